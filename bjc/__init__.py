@@ -1,0 +1,1 @@
+"""The behavior judge compiler."""

@@ -1,0 +1,76 @@
+"""The entry point: finds the command, runs it, and turns failures into messages and exit codes."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from bjc_runtime import __version__
+from bjc_runtime.errors import BjcError, Diagnostic, Exit
+
+COMMANDS = (
+    "compile",
+    "judge",
+    "calibrate",
+    "check",
+    "explain",
+    "fmt",
+    "events",
+    "report",
+    "run",
+    "baseline",
+    "compare",
+    "init",
+    "list",
+)
+"""Each is the function `command` in the module of that name."""
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bjc {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", "-v", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Compile a BEHAVIOR.md into a judge, and run it over agent logs and eval suites.
+
+    Exit codes: 0 pass; 1 a violation, disagreement or regression; 2 bad usage or input; 3 could not be judged.
+    """
+
+
+def build_app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        add_completion=False,
+        rich_markup_mode=None,  # Importing rich would double the time of --help.
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+        app.command(name)(import_module(f"bjc.cli.{name}").command)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = sys.argv[1:]
+    if arguments[:1] in ([], ["help"]):
+        arguments = [*arguments[1:], "--help"]
+    try:
+        build_app(arguments)(arguments, prog_name="bjc")
+    except BjcError as error:
+        print(error, file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)
+    except OSError as error:
+        print(Diagnostic(error.strerror or str(error), os.fsdecode(error.filename or "")), file=sys.stderr)
+        sys.exit(Exit.BAD_INPUT)

@@ -1,0 +1,57 @@
+"""The event model: what every log is read into, and what judges run on."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Actor = Literal["user", "agent", "tool"]
+Kind = Literal["message", "call", "result"]
+
+
+class Event(Struct, gc=False, omit_defaults=True):
+    id: str
+    actor: Actor
+    action: str
+    content: str = ""
+    metadata: dict[str, Any] | None = None
+    kind: Kind | None = None
+    step: int | float | str | None = None
+    time: float | str | None = None
+    args: Any = None
+    error: bool | None = None
+    agent: str | None = None
+    origin: str | None = None
+    """Where in the log it came from."""
+
+
+def kind_of(event: Event) -> Kind:
+    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+
+
+class Tool(Struct, omit_defaults=True):
+    """A tool that the agent was offered, whether or not it called it."""
+
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] | None = None
+
+
+class Expected(Struct, omit_defaults=True):
+    """Known verdicts, each "true", "false" or "na"."""
+
+    verdict: str | None = None
+    rules: dict[str, str] = {}
+
+
+class Trajectory(Struct, omit_defaults=True):
+    id: str
+    complete: bool
+    events: list[Event]
+    description: str | None = None
+    metadata: dict[str, Any] | None = None
+    """Facts about the run that are not events, such as a task id."""
+    expected: Expected | None = None
+    tools: tuple[Tool, ...] = ()
+    unread: str | None = None
+    """Why the run's tool activity could not be read. Rules about tools are then `error`."""
+    source: str | None = None

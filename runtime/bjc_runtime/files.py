@@ -1,0 +1,67 @@
+"""Reading people's text files, and writing files so that a failure leaves the old ones whole."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from bjc_runtime.errors import BjcError, Diagnostic
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 text with no byte-order mark and with LF line ends."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise BjcError(Diagnostic("this is not UTF-8 text", str(path), line, hint="save it as UTF-8")) from None
+    except OSError as error:
+        raise BjcError(Diagnostic(f"cannot read it: {error.strerror}", str(path))) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose bytes take the place of `path` only if the block ends well."""
+    if path.exists() and not path.is_file():  # A device or a pipe, such as /dev/stdout, must not be replaced.
+        with path.open("wb") as stream:
+            yield stream
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{os.urandom(6).hex()}.bjc-tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        stream = draft.open("xb")
+    except OSError as error:
+        raise BjcError(Diagnostic(f"cannot write it: {error.strerror}", str(path))) from None
+    try:
+        with stream:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_files(contents: Mapping[Path, str | bytes]) -> None:
+    """Writes every file in full before it replaces any."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            try:
+                stream = stack.enter_context(replacing(path))
+                stream.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+                stream.flush()
+            except OSError as error:
+                raise BjcError(Diagnostic(f"cannot write it: {error.strerror}", str(path))) from None
+
+
+def cache_folder(name: str) -> Path:
+    """A folder in the user's cache, or in BJC_CACHE_DIR. It may not exist yet, and may be read-only."""
+    if chosen := os.environ.get("BJC_CACHE_DIR"):
+        return Path(chosen, name)
+    from platformdirs import user_cache_path
+
+    return user_cache_path("bjc") / name

@@ -1,0 +1,40 @@
+"""The shape of a judgment, as generated modules return it and as `--json` prints it."""
+
+from typing import Literal, NotRequired, TypedDict
+
+Verdict = Literal["true", "false", "na", "error"]
+NaReason = Literal["not_applicable", "insufficient_evidence"]
+
+
+class Citation(TypedDict):
+    eventId: str
+    description: str
+
+
+class Clause(TypedDict):
+    kind: Literal["predicate", "semantic"]
+    quote: str
+    verdict: Verdict
+    naReason: NaReason | None
+    citations: list[Citation]
+    check: int | None
+    """Its place among the rule's checks, from 0; None for a trigger."""
+    reasoning: NotRequired[str]
+    """What happened, in plain words. It may hold values from the log, so it is masked before it is shown."""
+    skipped: NotRequired[bool]
+    verification: NotRequired[Literal["unverified", "confirmed", "overturned"]]
+
+
+class RuleResult(TypedDict):
+    name: str
+    verdict: Verdict
+    naReason: NaReason | None
+    triggered: bool
+    clauses: list[Clause]
+
+
+class Judgment(TypedDict):
+    behavior: str
+    trajectoryId: str
+    verdict: Verdict
+    metaBehaviors: list[RuleResult]
