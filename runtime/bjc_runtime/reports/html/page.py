@@ -1,0 +1,48 @@
+"""Joins a page's HTML, CSS, JavaScript and data into one document that can load nothing else."""
+
+import hashlib
+import json
+import re
+from base64 import b64encode
+from html import escape
+from pathlib import Path
+from string import Template
+
+from bjc_runtime.files import read_text
+
+ASSETS = Path(__file__).with_name("assets")
+
+_IMPORT = re.compile(r'^@?import\s[^"]*"(.+)";\n', re.MULTILINE)
+
+
+def build_page(title: str, script: Path, styles: Path, data: str, *, connect: str = "'none'") -> str:
+    """`data` is JSON text from `page_json`. `connect` is where the page may send requests."""
+    javascript, css = _bundle(script, set()), _bundle(styles, set())
+    policy = (
+        f"default-src 'none'; script-src {_digest(javascript)}; style-src {_digest(css)}; "
+        f"img-src data:; connect-src {connect}; base-uri 'none'; form-action 'none'"
+    )
+    template = Template(read_text(ASSETS / "page.html"))
+    return template.substitute(title=escape(title), policy=policy, css=css, javascript=javascript, data=data)
+
+
+def page_json(value: object) -> str:
+    """JSON that cannot end the element that holds it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _bundle(path: Path, seen: set[Path]) -> str:
+    """The file, with each import replaced by what it imports. Modules share one scope, so their names must differ."""
+    if path in seen:
+        return ""
+    seen.add(path)
+
+    def imported(found: re.Match[str]) -> str:
+        folder, name = found[1].split("/", 1)
+        return _bundle((ASSETS if folder == "shared" else path.parent) / name, seen)
+
+    return _IMPORT.sub(imported, read_text(path))
+
+
+def _digest(inline: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"

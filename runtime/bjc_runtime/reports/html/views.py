@@ -1,0 +1,96 @@
+"""Events and verdicts as the pages show them: masked, and of bounded size."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from bjc_runtime.events import Event, kind_of
+from bjc_runtime.masking import Masker
+from bjc_runtime.results import Clause, RuleResult
+from bjc_runtime.text import printable
+
+View = dict[str, Any]
+
+LONGEST_TEXT = 4000
+LONGEST_NAME = 300
+MOST_FIELDS = 30
+MOST_CITATIONS = 40
+
+
+def shown(text: str, masker: Masker, limit: int = LONGEST_TEXT) -> str:
+    return _cut(masker.text(text), limit)
+
+
+def event_views(events: Sequence[Event], positions: Iterable[int], masker: Masker, limit: int) -> list[View]:
+    """The events at those positions, each with about `limit` characters of its content at most."""
+    return [{"at": at, **_event_view(events[at], masker, limit)} for at in positions]
+
+
+def rule_view(result: RuleResult, positions: dict[str, int], masker: Masker) -> View:
+    """`positions` says where the event of each id stands in its trajectory."""
+    clauses = [_clause_view(clause, positions, masker) for clause in result["clauses"]]
+    return {"naReason": result["naReason"], "clauses": clauses}
+
+
+def _clause_view(clause: Clause, positions: dict[str, int], masker: Masker) -> View:
+    citations = [
+        {"at": positions[cited["eventId"]], "role": shown(cited["description"], masker, LONGEST_NAME)}
+        for cited in clause["citations"][:MOST_CITATIONS]
+        if cited["eventId"] in positions
+    ]
+    return _present(
+        check=clause["check"],
+        quote=shown(clause["quote"], masker) if clause["check"] is None else None,
+        verdict=clause["verdict"],
+        naReason=clause["naReason"],
+        semantic=clause["kind"] == "semantic" or None,
+        reasoning=shown(clause.get("reasoning", ""), masker),
+        skipped=clause.get("skipped"),
+        verification=clause.get("verification"),
+        citations=citations,
+        uncited=len(clause["citations"]) - len(citations) or None,
+    )
+
+
+def _event_view(event: Event, masker: Masker, limit: int) -> View:
+    repeated = bool(event.metadata) and _parsed(event.content) == event.metadata
+    return _present(
+        id=shown(event.id, masker, LONGEST_NAME),
+        actor=event.actor,
+        action=shown(event.action, masker, LONGEST_NAME),
+        kind=kind_of(event),
+        step=None if event.step is None else shown(str(event.step), masker, LONGEST_NAME),
+        text="" if repeated else shown(event.content, masker, limit),
+        fields=_fields(masker.value(event.metadata), limit) if event.metadata else None,
+        error=event.error or None,
+        agent=shown(event.agent or "", masker, LONGEST_NAME),
+        origin=shown(event.origin or "", masker, LONGEST_NAME),
+    )
+
+
+def _fields(metadata: dict[str, Any], limit: int) -> list[tuple[str, str]]:
+    fields = []
+    for name, value in islice(metadata.items(), MOST_FIELDS):
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        fields.append((_cut(str(name), LONGEST_NAME), _cut(text, max(limit, 80))))
+        limit -= len(text)
+    if len(metadata) > MOST_FIELDS:
+        fields.append(("…", f"[{len(metadata) - MOST_FIELDS:,} more fields left out]"))
+    return fields
+
+
+def _parsed(content: str) -> object:
+    try:
+        return json.loads(content) if content.startswith("{") else None
+    except (ValueError, RecursionError):
+        return None
+
+
+def _cut(masked: str, limit: int) -> str:
+    rest = f"… [{len(masked) - limit:,} more characters left out]" if len(masked) > limit else ""
+    return printable(masked[:limit].replace("\r\n", "\n")) + rest
+
+
+def _present(**fields: object) -> View:
+    return {name: value for name, value in fields.items() if value is not None and value != ""}
