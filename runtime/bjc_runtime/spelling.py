@@ -1,0 +1,82 @@
+"""Whether two names are one name spelled in two ways.
+
+Edit distance cannot tell: `delete_user` is nearer to `select_user` than to `mcp__crm__deleteUser`. So names are
+compared word by word, and only the changes that a rename or a slip of the fingers makes are accepted.
+"""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from os.path import commonprefix
+
+_WORD = r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|\*"
+_NAMESPACE = r"^.*(?:__|[.:/])(?=.)"
+
+_LINKS = {"to", "from", "into", "by", "of", "for"}
+_SYNONYMS = {"number": "id", "num": "id", "no": "id", "cmd": "command", "qty": "quantity", "dir": "directory"}
+_QUALIFIERS = {"id", "name", "path", "file", "value", "text", "usd", "eur", "cent", "dollar"}
+
+# Words that are one slip away from another word here, and mean something else.
+_REAL_WORDS = """
+    alert alter bill build built chain chair change chance charge chart chat cheat click clock close clone contact
+    contract count court data date draft drift form from forum grant graft later plan plane plant print point
+    produce product project protect read ready scale scan score scope serve server share shape shell shelf shop spend
+    send sent stack stock stage star start stat state statu stop store story stream steam tack task thread threat
+    trace track trade trail train trial unit unite write writer
+"""
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(_WORD, name)]
+
+
+def _stems(name: str) -> list[str]:
+    return [re.sub(r"(?<=\w\w)(?:(?<=ss|ch|sh)es|(?<=x)es|(?<!s)s)$", "", re.sub("ies$", "y", w)) for w in words(name)]
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """Whether two different words are one typing slip apart."""
+    short, long = sorted((one, other), key=len)
+    if not (short + long).isalpha() or {short, long} <= set(_REAL_WORDS.split()):
+        return False
+    at = len(commonprefix((short, long)))
+    if len(long) == len(short):
+        swapped = long[at : at + 2] == short[at : at + 2][::-1] and long[at + 2 :] == short[at + 2 :]
+        return (swapped and len(long) > 3) or (at > 0 and len(long) > 4 and long[at + 1 :] == short[at + 1 :])
+    if at == 0 or long[:at] + long[at + 1 :] != short:
+        return False
+    if long[at] == long[at - 1]:
+        return len(long) > 3
+    return len(long) > 4 and not long.endswith((short + "r", short + "d"))  # `order`, `deleted`: other words.
+
+
+def _respelled(one: list[str], other: list[str]) -> bool:
+    if not one or not other:
+        return False
+    if "".join(one) == "".join(other) or (sorted(one) == sorted(other) and _LINKS.isdisjoint(one)):
+        return True
+    if len(one) != len(other):
+        return False
+    differing = [pair for pair in zip(one, other, strict=True) if pair[0] != pair[1]]
+    return len(differing) == 1 and _is_slip(*differing[0])
+
+
+@lru_cache(maxsize=4096)
+def same_action(wanted: str, seen: str) -> bool:
+    """Whether `seen` looks like the action or wildcard `wanted`, renamed or misspelled."""
+    # Two namespaces that differ, as in prod.deploy and staging.deploy, are two tools.
+    bare_wanted, bare_seen = (re.sub(_NAMESPACE, "", name) for name in (wanted, seen))
+    if "*" in wanted:
+        return any(fnmatchcase("_".join(words(name)), "_".join(words(wanted))) for name in (seen, bare_seen))
+    # A judge that names a version means it: it may well forbid search_v1 beside search_v2.
+    unversioned = re.sub(r"(?<=.)[_-]?(?:(?<![a-z])v\d+|V\d+|(?<![a-z])tool|Tool)$", "", bare_seen)
+    pairs = {(wanted, seen), (wanted, bare_seen), (wanted, unversioned), (bare_wanted, seen)}
+    return any(_respelled(_stems(one), _stems(other)) for one, other in pairs)
+
+
+@lru_cache(maxsize=4096)
+def same_field(wanted: str, seen: str) -> bool:
+    """Whether the key `seen` looks like `wanted`, renamed (`order` to `order_id`) or misspelled."""
+    short, long = sorted(([_SYNONYMS.get(word, word) for word in _stems(name)] for name in (wanted, seen)), key=len)
+    qualified = short != [] and set(short) < set(long) and set(long) - set(short) <= _QUALIFIERS
+    return qualified or _respelled(short, long)

@@ -1,0 +1,101 @@
+import pickle
+
+import pytest
+
+from bjc_runtime.events import Event, Tool, Trajectory
+from bjc_runtime.near_misses import NamesSeen
+
+
+def run_of(*events, tools=()):
+    pairs = [(event, None) if isinstance(event, str) else event for event in events]
+    return Trajectory("t", True, [Event("e", "agent", action, metadata=data) for action, data in pairs], tools=tools)
+
+
+def tally(actions, *runs):
+    seen = NamesSeen([{"name": "Rule", "actions": actions}])
+    for run in runs:
+        seen.add(run)
+    return seen
+
+
+def suggestions(actions, *runs):
+    return [miss.seen for miss in tally(actions, *runs).near_misses()]
+
+
+def pairs(text):
+    return [pair.split("~") for pair in text.split()]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "seen"),
+    pairs("""
+        issue_refund~issueRefund issue_refund~Issue-Refund issue_refund~issue_refunds issue_refund~refund_issue
+        issue_refund~issue_refund_v2 issue_refund~issueRefundV2 issue_refund~mcp__shop__issue_refund bash~Bash
+        functions.issue_refund~issue_refund isue_refund~issue_refund issue_refnud~issue_refund issue_refnd~issue_refund
+        issue_refumd~issue_refund run_query~run_queries lookup_user~look_up_user search~search_tool
+        verify_result~Verify_result modify_order_*~modifyOrderItems lookup_ful_card~lookup_full_card
+    """),
+)
+def test_a_renamed_or_misspelled_action_is_a_near_miss(wanted, seen):
+    assert suggestions({wanted: []}, run_of("message", seen)) == [seen]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "seen"),
+    pairs("""
+        lookup_full_card~lookup_card_last4 lookup_full_card~lookup_card delete_user~select_user delete_user~get_user
+        set_user~get_user verify~verify_result verify_result~verify force_push~push lock_door~unlock_door
+        delete_card~delete_cart get_contact~get_contract charge_card~change_card search_v1~search_v2 search_v1~search
+        prod.deploy~staging.deploy usd_to_eur~eur_to_usd Edit~MultiEdit Write~TodoWrite enable_x~disable_x
+        encrypt_file~decrypt_file import_data~export_data patch_job~watch_job get_stats~get_status kill~skill
+        list_deleted~list_delete get_*~getty read_last4~read_last6 退款~付款 delete_user~delete_user_session
+    """),
+)
+def test_another_action_is_not(wanted, seen):
+    assert suggestions({wanted: []}, run_of(seen)) == []
+
+
+def test_a_sibling_that_the_judge_or_the_tool_definitions_know_is_not():
+    assert suggestions({"read_file": []}, run_of("read_files")) == ["read_files"]
+    assert suggestions({"read_file": [], "read_files_result": []}, run_of("read_files")) == []
+    assert suggestions({"read_file": []}, run_of("read_files"), run_of(tools=(Tool("read_file"),))) == []
+    assert suggestions({"read_file_result": []}, run_of("read_files_result", tools=(Tool("read_file"),))) == []
+
+
+@pytest.mark.parametrize(
+    ("field", "metadata", "expected"),
+    [
+        ("order", {"order_id": 1}, ["order_id"]),
+        ("order_id", {"orderNumber": 1}, ["orderNumber"]),
+        ("path", {"file_path": "a"}, ["file_path"]),
+        ("items.*.sku", {"items": [{"SKU": 1}]}, ["items.*.SKU"]),
+        ("user.id", {"User": {"id": 1}}, ["User.id"]),
+        ("user.id", {"user_name": "a"}, []),
+        ("user_id", {"user_name": "a"}, []),
+        ("force", {"force_rebuild": True}, []),
+        ("stage", {"state": 1}, []),
+        ("order", {"order": None, "order_id": 1}, []),
+        ("a.b", {"a.b": 1, "A": {"b": 1}}, []),
+    ],
+)
+def test_fields(field, metadata, expected):
+    assert suggestions({"act": [field]}, run_of(("act", metadata))) == expected
+
+
+def test_an_optional_argument_in_the_tool_definition_is_known():
+    tool = Tool("read", parameters={"properties": {"path": {}, "paths": {}}})
+    assert suggestions({"read": ["path"]}, run_of(("read", {"paths": []}), tools=(tool,))) == []
+
+
+def test_merged_tallies_say_what_one_tally_would():
+    actions = {"refund": ["order", "amount"], "log_note": [], "close": []}
+    runs = [
+        run_of(("refund", {"order_id": 1, "amounts": 2}), "logNote", "Close"),
+        run_of(("refund", {"amount": 1}), "close"),
+    ]
+    for order in (runs, runs[::-1]):
+        merged = tally(actions)
+        for run in order:
+            merged.merge(pickle.loads(pickle.dumps(tally(actions, run))))
+        assert merged.near_misses() == tally(actions, *runs).near_misses()
+        assert [miss.seen for miss in merged.near_misses()] == ["order_id", "logNote"]
