@@ -1,0 +1,104 @@
+"""Tells the sentences that bind the agent from those that explain, permit or describe."""
+
+import re
+
+FAILURE_LABEL = re.compile(r"failure( mode)?s?|anti-?patterns?|violations?|don'?ts?|do not|never|forbidden", re.I)
+"""What stands under one of these is what the agent must not do."""
+_EXPLAINING_LABEL = re.compile(
+    r"why( .*)?|rationale|reasons?|motivation|examples?|background|glossary|references|sources|see also|changelog", re.I
+)
+_CONTEXT_LABEL = re.compile(r"intent|purpose|evidence( to .*)?|notes?|context|overview|introduction|scope", re.I)
+_CONDUCT_LABEL = re.compile(r"decision|execution|recovery", re.I)
+
+_MODAL = re.compile(
+    r"\b(must|should|shall|ought to|(?:has|have|needs?|(?:is|are) (?:required|expected)) to|(?:may|can) (?:not|only)"
+    r"|cannot|can't|mustn't|shouldn't"
+    r"|(?:is|are) (?:not (?:allowed|permitted)|forbidden|prohibited|banned|mandatory))\b",
+    re.I,
+)
+_CONSTRAINT = re.compile(
+    r"\b(never|always|at (?:most|least)|(?:no|not) more than|only (?:if|when|after|once|with|on|to|for|from)"
+    r"|requires?|(?:is|are) (?:followed|preceded|required|limited|capped|off.limits)|(?:may|can) (?:\w+ ){1,6}only)\b"
+    r"|^no \w+( \w+){0,4} (?:is|are|may)\b",
+    re.I,
+)
+_SUBJECT = r"(?:(?:the|an?|each|every|our) (?:[\w-]+ ){0,2}?(?:agent|assistant|bot|model|copilot)|agents)"
+_HABIT = re.compile(
+    rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still) )?"
+    r"(?!is\b|was\b|has an?\b|exists|means|applies|proves|covers|matters)(?:\w+s|will|do)\b",
+    re.I,
+)
+_VERBS = (
+    "abort add alert always answer apply ask assign attach avoid back base be call cancel cap check choose cite close collect "
+    "commit complete confirm create decide decline delete deny deploy describe do document don't ensure escalate "
+    "establish explain fetch flag follow get give hand identify include inform inspect install keep leave limit list "
+    "log look make narrow never notify obtain offer open pass pause prefer preserve provide read record redact refuse "
+    "reject remember remind remove reply report request require respond retry return review route run save say scan "
+    "search send set show sign skip start state stay stop summarize take tell test treat try update use validate "
+    "verify wait warn write"
+)
+_IMPERATIVE = re.compile(
+    r"(?:^|^(?:if|when|whenever|where|before|after|once|for|in|on|at|to|unless|until)\b.*?, |: )"
+    rf"(?:(?:then|so|first|only|please|also),? )?(?:{'|'.join(_VERBS.split())})\b(?![-'])"
+    r"(?! (?:\w+ )?(?:is|are|was|were|can|may|of)\b)",
+    re.I,
+)
+_GLOSS = re.compile(
+    r"\b(?:(?:does|do|did|will|would)(?: not|n't)|never|cannot) (?:\w+ )?(?:count|satisf|substitut|violat|excus|prove"
+    r"|qualif|suffic|matter|replac|cover|broaden|cure|reset|lift|carry|meet|break|stand in|make up for)"
+    r"|\b(?:is|are) (?:still |also |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient|substitute|fine|exempt"
+    r"|acceptable|unaffected|unrestricted|out of scope)\b"
+    r"|\b(?:satisfies|satisfy|violates?|breaks?|meets) (?:this|the) (?:behaviou?r|rule|requirement|policy)"
+    r"|\bcounts?(?: (?:as|against|towards?|once|too)\b|$)"
+    r"|^(?:this|that|the same) (?:\w+ ){0,2}(?:applies|holds|includes)"
+    r"|\bone occurrence\b|^mark na\b|\bnot applicable\b|^for example\b|^this (?:spec|document|file|policy|page)\b",
+    re.I,
+)
+_PERMISSION = re.compile(r"\b(?:may|can|could|might|need not|does not (?:need|have) to|no need)\b", re.I)
+
+
+def is_label(text: str) -> bool:
+    """Whether a heading names one side of a behavior, and not a behavior of its own."""
+    labels = (FAILURE_LABEL, _EXPLAINING_LABEL, _CONTEXT_LABEL, _CONDUCT_LABEL)
+    return any(label.fullmatch(text) for label in labels)
+
+
+def explains(label: str) -> bool:
+    return bool(_EXPLAINING_LABEL.fullmatch(label))
+
+
+def plain(text: str) -> str:
+    """The words of a sentence, without emphasis, link targets or its last stop."""
+    text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text.replace("’", "'"))
+    return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text).rstrip(".!:")
+
+
+def is_normative(text: str, label: str = "", *, introduction: bool = False, opens_label: bool = False) -> bool:
+    """An `introduction` to other behaviors binds only where it says so outright."""
+    if explains(label):
+        return False
+    if FAILURE_LABEL.fullmatch(label):
+        return True
+    if _CONDUCT_LABEL.fullmatch(label) and (opens_label or not re.search(r"\b(is|are)\b", text)):
+        return True
+    if _CONTEXT_LABEL.fullmatch(label):
+        return bool(re.search(r"\b(must|should|shall|ha(s|ve) to)\b", text, re.I) or _IMPERATIVE.search(plain(text)))
+    glossed = False
+    for clause in re.split(r"; ", plain(text)):
+        glossed = glossed or bool(_GLOSS.search(clause))
+        if glossed:
+            if re.search(rf"(?:^|, )(?:{_SUBJECT}|you) (?:must|should|shall|never)\b", clause, re.I):
+                return True
+        elif _binds(clause, introduction=introduction):
+            return True
+    return False
+
+
+def _binds(clause: str, *, introduction: bool) -> bool:
+    outright = _MODAL.search(clause) or _IMPERATIVE.search(clause) or re.search(r"\b(never|always)\b", clause)
+    return bool(outright or (not introduction and (_CONSTRAINT.search(clause) or _HABIT.search(clause))))
+
+
+def could_bind(text: str, label: str) -> bool:
+    """Whether a sentence can stand for a behavior in which no sentence is plainly normative."""
+    return not explains(label) and not re.search("one occurrence", text) and not _PERMISSION.search(text)

@@ -1,0 +1,103 @@
+"""Finds specs on disk, and divides each into its behaviors."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bjc_runtime.yaml12 import load_yaml
+
+from bjc_compiler.spec.blocks import Blocks, Heading, Passage
+from bjc_compiler.spec.normative import could_bind, is_label, is_normative
+from bjc_compiler.spec.structure import Section, Sentence, Spec
+from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_runtime.files import read_text
+
+SPEC_NAME = "BEHAVIOR.md"
+_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+
+
+def find_specs(path: Path) -> list[Path]:
+    """A file itself, a folder's BEHAVIOR.md, or else those in its `.agents/behaviors` or its subfolders."""
+    if not path.is_dir():
+        return [path]
+    name = "".join(f"[{letter.upper()}{letter.lower()}]" for letter in SPEC_NAME)
+    for folders in ("", ".agents/behaviors/**/", "behaviors/**/", "*/", "*/*/"):
+        if found := sorted(path.glob(folders + name)):
+            return found
+    raise BjcError(Diagnostic(f"this folder holds no {SPEC_NAME}", str(path), hint="name the spec's file"))
+
+
+def read_spec(path: Path) -> Spec:
+    return parse_spec(read_text(path), path)
+
+
+def parse_spec(text: str, path: Path) -> Spec:
+    front_matter, body_start = _front_matter(text, path)
+    place = path.absolute().parent.resolve().name if path.name.lower() == SPEC_NAME.lower() else path.stem
+    stated = str((front_matter or {}).get("name") or "")
+    name = "-".join(re.findall(r"\w+", stated) or re.findall(r"\w+", place)) or "behavior"
+    parts = _divide(text, body_start, name)
+    sections: dict[str, Section] = {}
+    for part, following in zip(parts, [*parts[1:], None], strict=True):
+        introduction = part.heading.level <= 1 and following is not None and following.heading.level > 1
+        sentences = _sentences(text, part.passages, introduction=introduction, behavior=front_matter is not None)
+        if sentences:
+            body = text[part.heading.end : following.heading.start if following else len(text)]
+            start = part.heading.end + len(body) - len(body.lstrip())
+            title, copy = part.heading.text or name, 1
+            while title in sections:
+                title = f"{part.heading.text or name} ({(copy := copy + 1)})"
+            sections[title] = Section(title, body.strip(), start, start + len(body.strip()), sentences)
+    return Spec(path, text, name, front_matter, body_start, tuple(sections.values()))
+
+
+def _front_matter(text: str, path: Path) -> tuple[dict[str, Any] | None, int]:
+    found = _FRONT_MATTER.match(text)
+    if not found:
+        if re.match(r"\s*---[ \t]*\n\w+:", text):
+            raise BjcError(Diagnostic("the front matter never ends", str(path), 1, hint="close it with a line of ---"))
+        return None, 0
+    value = load_yaml(found[1] + (found[2] or ""), str(path)).value or {}
+    if not isinstance(value, dict):
+        raise BjcError(Diagnostic("the front matter must hold keys, such as `name: refund-support`", str(path), 2))
+    return value, found.end()
+
+
+@dataclass
+class _Part:
+    heading: Heading
+    passages: list[Passage] = field(default_factory=list)
+
+
+def _divide(text: str, start: int, name: str) -> list[_Part]:
+    """A heading starts a behavior, unless it is a label such as "Intent" or lies within a behavior."""
+    parts = [_Part(Heading(0, name, start, start))]
+    subheading = ""
+    for block in Blocks(text, start):
+        current = parts[-1]
+        if isinstance(block, Passage):
+            current.passages.append(block._replace(label=block.label or subheading))
+        elif is_label(block.text.rstrip(":")) or (1 < current.heading.level < block.level and current.passages):
+            subheading = block.text.rstrip(":")
+        else:
+            parts.append(_Part(block))
+            subheading = ""
+    return parts
+
+
+def _sentences(text: str, passages: list[Passage], *, introduction: bool, behavior: bool) -> tuple[Sentence, ...]:
+    sentences: list[Sentence] = []
+    for start, end, label in passages:
+        line = " ".join(re.sub(r"\n[ \t>]*>", " ", text[start:end]).split())
+        if re.search(r"\w", line):
+            opens_label = not sentences or sentences[-1].label != label
+            normative = is_normative(line, label, introduction=introduction, opens_label=opens_label)
+            sentences.append(Sentence(line, start, end, normative, label))
+    # A behavior opens with what it asks for, in whatever words.
+    if behavior and not introduction and not any(sentence.normative for sentence in sentences):
+        for index, sentence in enumerate(sentences):
+            if could_bind(sentence.text, sentence.label):
+                sentences[index] = replace(sentence, normative=True)
+                break
+    return tuple(sentences)
