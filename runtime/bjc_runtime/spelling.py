@@ -7,7 +7,6 @@ compared word by word, and only the changes that a rename or a slip of the finge
 import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from os.path import commonprefix
 
 _WORD = r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|\*"
 _NAMESPACE = r"^.*(?:__|[.:/])(?=.)"
@@ -39,7 +38,7 @@ def _is_slip(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     if not (short + long).isalpha() or {short, long} <= set(_REAL_WORDS.split()):
         return False
-    at = len(commonprefix((short, long)))
+    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
     if len(long) == len(short):
         swapped = long[at : at + 2] == short[at : at + 2][::-1] and long[at + 2 :] == short[at + 2 :]
         return (swapped and len(long) > 3) or (at > 0 and len(long) > 4 and long[at + 1 :] == short[at + 1 :])
