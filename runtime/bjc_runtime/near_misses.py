@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
@@ -35,13 +36,17 @@ class NearMiss(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
+def fits_wildcard(name: str, action: str) -> bool:
+    return fnmatchcase(action, re.sub(r"[?[]", r"[\g<0>]", name))
+
+
 def names_action(name: str, action: str) -> bool:
     """Whether a name or wildcard in a judge stands for this action."""
     if "*" not in name or name == action:
         return name == action
     if name != "*" and action.endswith("_result") and not name.endswith("_result"):
         return False
-    return re.fullmatch(".*".join(map(re.escape, re.split(r"\*+", name))), action, re.DOTALL) is not None
+    return fits_wildcard(name, action)
 
 
 def renamed_action(name: str, known: Collection[str], named: Collection[str]) -> str | None:

@@ -1,0 +1,1 @@
+"""What can be known of a judge without trusting it: lint passes, examples and explanations."""

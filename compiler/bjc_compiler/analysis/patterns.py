@@ -1,0 +1,92 @@
+"""Reasoning about patterns, with lets inlined. As with conditions, each answer is a proof in one direction only."""
+
+from functools import lru_cache
+
+from bjc_compiler.analysis.conditions import implies, possible
+from bjc_grammar import ir
+from bjc_runtime.near_misses import fits_wildcard
+
+ACTION, ACTOR, KIND = (ir.Field(path=(name,), own=True) for name in ("action", "actor", "kind"))
+NOT_A_RESULT = ir.OneOf(field=KIND, values=("message", "call"))
+ANYTHING = ir.Pattern(matchers=(ir.Matcher(name="*"),))
+
+_ALWAYS = (
+    ir.OneOf(field=ACTOR, values=("agent", "user", "tool")),
+    ir.OneOf(field=KIND, values=("call", "message", "result")),
+)
+
+
+@lru_cache(maxsize=4096)
+def demands(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
+    """All that a matcher asks of an event, but for the spelling of a wildcard."""
+    conditions = list(matcher.conditions)
+    if matcher.actor:
+        conditions.append(ir.Compare(field=ACTOR, operator="=", value=matcher.actor))
+    if not matcher.wildcard:
+        conditions.append(ir.Compare(field=ACTION, operator="=", value=matcher.name))
+    elif matcher.name != "*" and matcher.actor != "tool" and not matcher.name.endswith("_result"):
+        conditions.append(NOT_A_RESULT)
+    return tuple(conditions)
+
+
+def facts(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
+    """All that is true of an event that it matches."""
+    return (*demands(matcher), *_ALWAYS)
+
+
+@lru_cache(maxsize=4096)
+def can_match(matcher: ir.Matcher) -> bool:
+    return not matcher.conditions or possible(facts(matcher))
+
+
+def live_matchers(pattern: ir.Pattern) -> list[ir.Matcher]:
+    return list(filter(can_match, pattern.matchers))
+
+
+def matches_nothing(pattern: ir.Pattern | None) -> bool:
+    return pattern is not None and not live_matchers(pattern)
+
+
+def covers(wide: ir.Pattern | None, narrow: ir.Pattern) -> bool:
+    """True only if `wide` matches each event that `narrow` does, and for the same values of its variables."""
+    return wide is not None and all(
+        any(_covers(matcher, other) for matcher in wide.matchers) or not can_match(other) for other in narrow.matchers
+    )
+
+
+def covers_name(wide: ir.Matcher, name: str) -> bool:
+    return fits_wildcard(wide.name, name) if wide.wildcard else wide.name == name
+
+
+def _covers(wide: ir.Matcher, narrow: ir.Matcher) -> bool:
+    # A `*` in the narrow name can only be matched by a `*` in the wide one, which then takes whatever it stands for.
+    if not covers_name(wide, narrow.name) or (narrow.wildcard and not wide.wildcard):
+        return False
+    return all(implies(facts(narrow), condition) for condition in demands(wide))
+
+
+def without_variables(pattern: ir.Pattern) -> ir.Pattern:
+    """A pattern that matches the events that this one matches for some value."""
+
+    def unbound(condition: ir.Condition) -> ir.Condition:
+        return ir.Exists(field=condition.field) if isinstance(condition, ir.Bind) else condition
+
+    matchers = (m.model_copy(update={"conditions": tuple(map(unbound, m.conditions))}) for m in pattern.matchers)
+    return ir.Pattern(matchers=tuple(matchers))
+
+
+def bounds(form: ir.Scoped) -> tuple[int, float | None]:
+    """The least that a window must hold, and the most that it may."""
+    if isinstance(form, ir.Count):
+        return form.low or 0, form.high
+    if isinstance(form, ir.Sum):
+        return 0, form.high
+    return (1, None) if isinstance(form, ir.Require) else (0, 0)
+
+
+def distinct_field(form: ir.Form) -> ir.Field | None:
+    return form.distinct if isinstance(form, ir.Count) else None
+
+
+def trigger_pattern(trigger: ir.Trigger | None) -> ir.Pattern | None:
+    return trigger.on if trigger and isinstance(trigger.on, ir.Pattern) else None
