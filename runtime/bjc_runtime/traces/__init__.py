@@ -1,0 +1,32 @@
+"""Reads agent logs, in any known format, into trajectories of events."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from bjc_runtime.errors import BjcError
+from bjc_runtime.events import Trajectory, kind_of
+from bjc_runtime.traces.log import Broken, ReadOptions
+from bjc_runtime.traces.partitions import plan, read_partition
+from bjc_runtime.traces.timeline import MessageReader
+
+__all__ = ["MessageReader", "read_traces", "trajectory_to_dict"]
+
+
+def read_traces(*inputs: object, format: str | None = None, complete: bool | None = None) -> Iterator[Trajectory]:
+    """The runs in files, folders, globs, URLs, `-`, or in-memory messages and dicts. Raises on a broken record."""
+    for partition in plan(inputs, ReadOptions(format, complete)):
+        for item in read_partition(partition):
+            if isinstance(item, Broken):
+                raise BjcError(item.diagnostic)
+            if isinstance(item, Trajectory):
+                yield item
+
+
+def trajectory_to_dict(trajectory: Trajectory) -> dict[str, Any]:
+    """The native JSON form, with every event's `kind` spelled out."""
+    plain: dict[str, Any] = msgspec.to_builtins(trajectory)
+    for written, event in zip(plain["events"], trajectory.events, strict=True):
+        written["kind"] = kind_of(event)
+    return plain

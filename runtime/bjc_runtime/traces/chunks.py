@@ -1,0 +1,178 @@
+"""Finds where each JSON record in a stream starts and ends, in flat memory and without building any value."""
+
+import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from bjc_runtime.traces.log import Unreadable
+
+CHUNK_BYTES = 2 << 20
+RECORD_LIMIT = 256 << 20
+
+_skip = msgspec.json.Decoder(msgspec.Raw).decode
+_SPACE = re.compile(rb"(?:[ \t\r\n]|\xef\xbb\xbf)*+")
+_SEPARATOR = re.compile(rb"[ \t\r\n,]*+")
+_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
+
+
+class Chunk(msgspec.Struct):
+    """Neighbouring whole records."""
+
+    offset: int
+    spans: list[tuple[int, int, int]]
+    """Each record's start and end after `offset`, and its line."""
+    number: int
+    """The place of its first record in the file, from 1, or 0 if that is the file's only document."""
+    listed: bool
+    data: bytes | None = None
+    """None if the bytes are to be read again from the file."""
+    unended: bool = False
+    """Whether its last record is a last line with no line feed."""
+
+
+class Unscannable(Unreadable):
+    """The rest of a file cannot be cut into records."""
+
+    def __init__(self, message: str, hint: str, line: int = 0) -> None:
+        super().__init__(message, hint)
+        self.line = line
+
+
+def too_large(line: int = 0) -> Unscannable:
+    message = f"a record here is never closed, or is larger than the limit of {RECORD_LIMIT >> 20} MiB"
+    return Unscannable(message, "write one run to a line, or to a file", line)
+
+
+def scan(read: Callable[[int], bytes]) -> Iterator[Chunk]:
+    """Reads JSON Lines, one array, or documents one after another."""
+    return _Scanner(read).chunks()
+
+
+class _Scanner:
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self.read = read
+        self.data = b""
+        self.offset = 0
+        self.at = 0
+        self.line = 1
+        self.ended = False
+        self.listed = False
+        self.closed = False
+        self.last_size = 0
+
+    def chunks(self) -> Iterator[Chunk]:
+        self._fill()
+        if self.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            raise Unscannable("this is UTF-16 text", "save it as UTF-8")
+        self._advance(_after(_SPACE, self.data, 0))
+        find = self._lines if self._is_json_lines() else self._values
+        if find == self._values and self.data.startswith(b"[", self.at):
+            self.listed = True
+            self.at += 1
+        number = 1
+        while True:
+            if spans := list(find()):
+                alone = self.ended and len(spans) == number == 1 and not self.listed
+                unended = find == self._lines and spans[-1][1] == len(self.data)
+                yield Chunk(self.offset, spans, 0 if alone else number, self.listed, self.data, unended)
+                number += len(spans)
+            if self.ended:
+                break
+            self._fill()
+        if self.listed and not self.closed:
+            raise Unscannable("the file ends before its array does", "write or copy it again in full", self.line)
+
+    def _fill(self) -> None:
+        rest = self.data[self.at :]
+        if len(rest) > RECORD_LIMIT:
+            raise too_large(self.line)
+        wanted = min(max(CHUNK_BYTES, 2 * len(rest), self.last_size * 5 // 4), RECORD_LIMIT + 1) - len(rest)
+        self.data = b""
+        more = self.read(wanted)
+        self.offset += self.at
+        self.data, self.at, self.ended = rest + more, 0, len(more) < wanted
+
+    def _advance(self, to: int) -> None:
+        if self.data.find(b"\n", self.at, to) >= 0:  # Far quicker than counting, where there are none.
+            self.line += self.data.count(b"\n", self.at, to)
+        self.at = to
+
+    def _is_json_lines(self) -> bool:
+        """Whether a whole record fills a line: the first, with more to come, or the second after a broken one."""
+        lines = [line for line in self.data[self.at :].split(b"\n", 20)[:20] if line.strip()]
+        if len(lines) < 2:
+            return False
+        if _fills(lines[0]):
+            return True
+        opens_document = re.fullmatch(rb"\[.*|\{.*[\[{,]\s*|\{\s*", lines[0]) and not lines[0].startswith(b"[{")
+        is_array = lines[0].startswith(b"[") and lines[1].lstrip().startswith(b"{")
+        return not opens_document and not is_array and _fills(lines[1])
+
+    def _lines(self) -> Iterator[tuple[int, int, int]]:
+        while True:
+            self._advance(_after(_SPACE, self.data, self.at))
+            end = self.data.find(b"\n", self.at)
+            if end < 0:
+                if not self.ended or self.at == len(self.data):
+                    return
+                end = len(self.data)
+            yield self.at, end, self.line
+            self.at = end
+
+    def _values(self) -> Iterator[tuple[int, int, int]]:
+        data, view = self.data, memoryview(self.data)
+        while True:
+            self._advance(_after(_SEPARATOR, data, self.at))
+            start = self.at
+            if start == len(data):
+                return
+            if self.listed and data[start] == (ord("[") if self.closed else ord("]")):
+                self.closed = not self.closed
+                self.at += 1
+                continue
+            if not self.ended and len(data) - start < self.last_size:
+                return  # The next one is likely to be cut, and trying it would be wasted work.
+            end = _value_end(view, start, self.ended)
+            if end is None:
+                if not self.ended:
+                    return
+                end, self.closed = len(data), True  # Decoding it will say what is wrong.
+            yield start, end, self.line
+            self.last_size = end - start
+            self._advance(end)
+
+
+def _after(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
+    found = pattern.match(data, start)
+    return found.end() if found else start
+
+
+def _fills(line: bytes) -> bool:
+    line = line.removeprefix(BOM_UTF8).rstrip()
+    return line.startswith((b"{", b"[")) and _value_end(memoryview(line), 0, True) == len(line)
+
+
+def _value_end(data: memoryview, start: int, ended: bool) -> int | None:
+    """Where the value at `start` ends, or None if it runs past the data."""
+    try:
+        _skip(data[start:])
+    except (msgspec.DecodeError, RecursionError) as error:
+        # msgspec cannot decode a prefix, but it skips one at C speed and names the byte after it.
+        problem, _, place = str(error).partition(" (byte ")
+        if problem.endswith("trailing characters"):
+            return start + int(place[:-1]) - 1
+        return None if problem.endswith("truncated") and not ended else _bracket_end(data, start)
+    return len(data) if ended else None
+
+
+def _bracket_end(data: memoryview, at: int) -> int | None:
+    """The slow way, for a record that is not strict JSON."""
+    depth = 0
+    while found := _BRACKET.match(data, at):
+        at = found.end()
+        depth += 1 if data[at - 1] in b"[{" else -1
+        if depth <= 0:
+            return at
+    return None

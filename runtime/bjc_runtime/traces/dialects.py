@@ -1,0 +1,257 @@
+"""Parses a message of any dialect into the same few parts: speech, calls and results.
+
+The dialects are OpenAI chat, Anthropic Messages, OpenAI Responses items and LangChain. Span attributes and Gemini
+spell the same blocks with other keys, so they are read here too.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from bjc_runtime.events import Tool
+from bjc_runtime.traces.log import dig, first, has
+from bjc_runtime.traces.values import as_text, embedded
+
+Speaker = Literal["user", "agent"]
+
+
+class Speech(Struct):
+    actor: Speaker
+    text: str
+
+
+class Call(Struct):
+    name: str
+    arguments: Any
+    id: str | None = None
+    actor: Speaker = "agent"
+    joins: bool = False
+    """Whether it was chosen together with a call that comes just before it, in another item."""
+
+
+class Result(Struct):
+    value: Any
+    id: str | None = None
+    name: str | None = None
+    error: bool | None = None
+
+
+class Unread(Struct):
+    """Something that may be tool activity, and that could not be read."""
+
+    reason: str
+
+
+Part = Speech | Call | Result | Unread
+
+_SPEAKERS: dict[str, Speaker] = {
+    **dict.fromkeys(("user", "human", "customer"), "user"),
+    **dict.fromkeys(("assistant", "ai", "agent", "model", "tool-call"), "agent"),
+}
+_TOOL_ROLES = ("tool", "function", "tool-response", "tool_response", "ipython")
+_SILENT_ROLES = ("system", "developer", "remove")
+_TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
+_RESULT_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:result|return|call_response)$|_call_(?:output|result)$", re.IGNORECASE)
+_CALL_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:use|call)$|_call$", re.IGNORECASE)
+_IDLE_BLOCKS = ("mcp_list_tools", "tool_reference", "tool_definition", "tool_call_chunk")
+_REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
+_REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+_INJECTED = re.compile(
+    r"<(?:command-(?:name|message|args)>|local-command-|bash-(?:input|stdout|stderr)>|task-notification>|"
+    r"user-prompt-submit-hook>|teammate-message|environment_context>|user_instructions>|subagent_notification>|"
+    r"turn_aborted>|user_shell_command>|skill>)|\[Request interrupted|# AGENTS\.md instructions for"
+)
+
+
+def is_message(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    message = _unwrapped(value)
+    kind = as_text(message.get("type"))
+    if "role" in message or _role(message) in (*_SPEAKERS, *_TOOL_ROLES, *_SILENT_ROLES):
+        return any(key in message for key in ("content", "parts", "tool_calls", "function_call"))
+    return kind == "reasoning" or bool(_CALL_BLOCK.search(kind) or _RESULT_BLOCK.search(kind))
+
+
+def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
+    """LangChain stores a message's fields under `kwargs` or `data`, and its class beside them."""
+    if "role" in message:
+        return message
+    if has(message, "lc", "id") and isinstance(message.get("kwargs"), dict):
+        return {"type": as_text(message["id"][-1]), **message["kwargs"]}
+    if has(message.get("data"), "content"):
+        return {"type": message.get("type"), **message["data"]}
+    return message
+
+
+def _role(message: dict[str, Any]) -> str:
+    return as_text(first(message, "role", "type")).lower().removesuffix("chunk").removesuffix("message")
+
+
+def parse_message(message: Any) -> list[Part]:
+    if isinstance(message, list | tuple) and len(message) == 2:
+        message = {"role": message[0], "content": message[1]}
+    if not isinstance(message, dict):
+        raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
+    message = _unwrapped(message)
+    role = _role(message)
+    if role in _SILENT_ROLES:
+        return []
+    content = first(message, "content", "parts", "refusal")
+    if role in _TOOL_ROLES:
+        return _tool_message(message, content)
+    if role in _SPEAKERS:
+        return _spoken_message(message, content, _SPEAKERS[role])
+    if "role" in message:
+        return [Unread(f"a message has the unknown role `{role[:40]}`")]
+    if "type" not in message:
+        return [Unread("a message has no role")]
+    return list(_activity(message, "agent", joins=True))
+
+
+def _tool_message(message: dict[str, Any], content: Any) -> list[Part]:
+    if "tool_messages" in message:
+        return [part for inner in message["tool_messages"] for part in parse_message(inner)]
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    if results := [part for block in blocks for part in _activity(block, "agent") if isinstance(part, Result)]:
+        return list(results)
+    link = _id(message, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "id")
+    if link is None and (has(content, "type", "function") or has(content, "name", "input_schema")):
+        return []  # Langfuse lists the tools on offer as messages.
+    if not content and isinstance(message.get("error"), dict | str):
+        content = first(message["error"], "message") or message["error"]
+    return [Result(content, link, first(message, "name", "function", "tool_name"), _failed(message))]
+
+
+def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> list[Part]:
+    if actor == "user" and message.get("tool_call_id"):
+        return [] if isinstance(message["tool_call_id"], list) else _tool_message(message, content)
+    parts: list[Part] = []
+    for block in content if isinstance(content, list) else [content]:
+        if not isinstance(block, dict):
+            parts += _speech(as_text(block), actor)
+        elif _is_text(block):
+            parts += [] if block.get("thought") else _speech(content_text([block]), actor)
+        elif block is content and "type" not in block:
+            parts += _speech(as_text(block), actor)
+        else:
+            parts += _activity(block, actor)
+    in_blocks = {part.id for part in parts if isinstance(part, Call)} - {None}
+    listed = [call for call in _listed_calls(message, actor) if not (isinstance(call, Call) and call.id in in_blocks)]
+    return parts + listed
+
+
+def _speech(text: str, actor: Speaker) -> list[Part]:
+    if actor == "agent":
+        spoken = _REASONING.sub("", text) if "think" in text else text
+    else:
+        spoken = _REMINDER.sub("", text)
+        if _INJECTED.match(spoken.lstrip()):
+            return []
+    return [Speech(actor, text if spoken == text else spoken.strip())] if spoken.strip() else []
+
+
+def _listed_calls(message: dict[str, Any], actor: Speaker) -> Iterator[Part]:
+    """LangChain repeats the provider's calls in `additional_kwargs`, and now and then has them only there."""
+    for holder in (message, message.get("additional_kwargs") or {}):
+        calls = embedded(first(holder, "tool_calls", "toolCalls")) or []
+        calls = [*(calls if isinstance(calls, list) else [calls]), *(holder.get("invalid_tool_calls") or ())]
+        if calls := calls or [call for call in [holder.get("function_call")] if call]:
+            yield from (_call(embedded(call), actor) for call in calls)
+            return
+
+
+def _call(call: Any, actor: Speaker, joins: bool = False) -> Part:
+    inner = first(call, "function", "custom")
+    body = inner if isinstance(inner, dict) else call
+    name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name")
+    if not name or not isinstance(name, str):
+        return Unread("a tool call has no name")
+    arguments = embedded(first(body, "arguments", "args", "input", "parameters"))
+    link = _id(call, "call_id", "callId", "tool_call_id", "toolCallId", "id")
+    return Call(name, arguments, link, "user" if call.get("requestor") == "user" else actor, joins)
+
+
+def _activity(block: dict[str, Any], actor: Speaker, joins: bool = False) -> Iterator[Part]:
+    """The calls and results in a content block or a Responses item."""
+    kind = as_text(first(block, "type", "part_kind"))
+    if call := first(block, "function_call", "functionCall", "toolUse"):
+        yield _call(call, actor)
+    elif result := first(block, "function_response", "functionResponse", "toolResult"):
+        yield _result(result)
+    elif _RESULT_BLOCK.search(kind):
+        yield _result(block)
+    elif kind.endswith("_call") and not kind.endswith(("function_call", "tool_call")):
+        yield from _hosted_call(block, kind, joins)
+    elif _CALL_BLOCK.search(kind):
+        yield _call(block, actor, joins)
+        if "result" in block or kind == "hosted_tool_call":
+            yield _result(block)
+    elif ("tool" in kind or "function" in kind) and kind not in _IDLE_BLOCKS:
+        yield Unread(f"a block has the unknown type `{kind[:40]}`")
+
+
+def _hosted_call(item: dict[str, Any], kind: str, joins: bool) -> Iterator[Part]:
+    """A built-in tool of the Responses API is named by its item's type, and may hold its own result."""
+    inputs = {key: item[key] for key in ("queries", "code", "revised_prompt") if key in item}
+    arguments = embedded(first(item, "arguments", "action", "operation")) or inputs
+    link = _id(item, "call_id", "callId", "id")
+    yield Call(as_text(item.get("name")) or kind.removesuffix("_call"), arguments, link, joins=joins)
+    if first(item, "call_id", "callId") is None:
+        yield Result(first(item, "output", "outputs", "results", "error"), link, error=_failed(item))
+
+
+def _result(block: dict[str, Any]) -> Result:
+    value = first(block, "output", "response", "result", "content")
+    link = _id(block, "tool_use_id", "toolUseId", "call_id", "callId", "tool_call_id", "toolCallId", "id")
+    failed = True if as_text(dig(value, "type")).endswith("_tool_result_error") else _failed(block)
+    return Result(value, link, first(block, "name", "toolName", "tool_name"), failed)
+
+
+def _id(value: dict[str, Any], *keys: str) -> str | None:
+    return as_text(first(value, *keys)) or None
+
+
+def _failed(result: dict[str, Any]) -> bool | None:
+    if (flag := first(result, "is_error", "isError", "error")) is not None:
+        return bool(flag)
+    return {"error": True, "failed": True, "success": False}.get(as_text(result.get("status")))
+
+
+def _is_text(block: Any) -> bool:
+    if not isinstance(block, dict):
+        return False
+    return block["type"] in _TEXT_BLOCKS if "type" in block else "text" in block and block.keys() <= _PLAIN_KEYS
+
+
+_PLAIN_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}
+_MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
+
+
+def content_text(content: Any) -> str:
+    """The text of a string or of typed blocks. Any other value is data, and becomes its JSON."""
+    blocks = content if isinstance(content, list) else [content]
+    texts = []
+    for block in blocks:
+        if _is_text(block):
+            texts.append(as_text(first(block, "text", "content", "refusal")))
+        elif dig(block, "type") in _MEDIA_BLOCKS:
+            texts.append(f"[{block['type']}]")
+        else:
+            return as_text(content)
+    return "\n".join(texts) if blocks else "[]"
+
+
+def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
+    """Tool definitions as OpenAI, Anthropic, Gemini or MCP write them."""
+    tools: list[Tool] = []
+    for definition in map(embedded, definitions):
+        body = first(definition, "function", "custom", "toolSpec") or definition
+        if declared := first(body, "function_declarations", "functionDeclarations"):
+            tools += parse_tools(declared)
+        elif isinstance(name := first(body, "name"), str):
+            schema = embedded(first(body, "parameters", "input_schema", "inputSchema"))
+            tools.append(Tool(name, as_text(body.get("description")), schema if isinstance(schema, dict) else None))
+    return tuple(tools)

@@ -1,0 +1,49 @@
+"""Finds the messages in a model call's request and in its response, whichever API wrapped them."""
+
+from typing import Any
+
+from bjc_runtime.traces.dialects import is_message
+from bjc_runtime.traces.log import dig, first
+from bjc_runtime.traces.values import embedded
+
+_CONVERSATION_KEYS = ("messages", "input", "contents", "items", "history", "conversation")
+_CUT_OFF = ("tool_use", "tool_calls", "pause_turn", "max_tokens", "length", "incomplete", "failed", "in_progress")
+
+
+def request_messages(request: Any) -> list[Any]:
+    request = embedded(request)
+    if is_message(request):
+        return [request]
+    if isinstance(request, dict):
+        return request_messages(first(request, *_CONVERSATION_KEYS, "prompt"))
+    if isinstance(request, str):
+        return [{"role": "user", "content": request}]
+    if isinstance(request, list) and len(request) == 1 and isinstance(request[0], list) and request[0]:
+        return request if isinstance(request[0][0], str) else request[0]  # LangChain sends a batch of one.
+    return request if isinstance(request, list) else []
+
+
+def response_messages(response: Any) -> list[Any]:
+    """Of several choices, only the first became part of the conversation."""
+    parsed = embedded(response)
+    if is_message(parsed):
+        return [parsed]
+    if isinstance(parsed, list):
+        if any(map(is_message, parsed)):
+            return parsed
+        return response_messages(parsed[0]) if parsed else []
+    inner = first(parsed, "choices", "candidates", "generations", "message", "output", "messages", "content", "text")
+    if inner is not None:
+        return response_messages(inner)
+    return [{"role": "assistant", "content": response}] if isinstance(response, str) else []
+
+
+def was_cut_off(response: Any) -> bool:
+    """Whether the response says that more was due."""
+    choices = dig(response, "choices")
+    return first(choices[0] if choices else response, "stop_reason", "finish_reason", "status") in _CUT_OFF
+
+
+def holds_conversation(value: Any) -> bool:
+    messages = value if isinstance(value, list) else embedded(first(value, *_CONVERSATION_KEYS))
+    return isinstance(messages, list) and any(map(is_message, messages))

@@ -1,0 +1,59 @@
+"""The known formats. A module is imported only when those before it have not recognised a record."""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
+from bjc_runtime.traces.log import Format
+
+ENTRY_POINT_GROUP = "bjc.formats"
+
+# In order of recognition: the general message wrappers would also take several of the others.
+_MODULES = ("native", "tau", "messages")
+_MESSAGE_DIALECTS = ("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages", "langchain")
+
+
+@cache
+def _built_in(module: str) -> tuple[Format, ...]:
+    formats: tuple[Format, ...] = import_module(f"{__name__}.{module}").FORMATS
+    return formats
+
+
+@cache
+def _plugins() -> list[Format]:
+    from importlib.metadata import entry_points
+
+    formats = []
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        try:
+            formats.append(entry.load())
+        except Exception as error:
+            message = f"the log format `{entry.name}` ({entry.value}) failed to load: {error}"
+            raise BjcError(Diagnostic(message, hint="fix or uninstall its package")) from error
+    return formats
+
+
+def _all() -> Iterator[Format]:
+    for module in _MODULES:
+        yield from _built_in(module)
+    yield from _plugins()
+
+
+def known_names() -> list[str]:
+    return list(dict.fromkeys(known.name for known in _all()))
+
+
+def candidates(name: str | None) -> Iterator[Format]:
+    """The formats that `--format` leaves to choose from. There is at least one."""
+    name = "messages" if name in _MESSAGE_DIALECTS else name
+    if name is not None and not any(known.name == name for known in _all()):
+        names = known_names()
+        hint = f"{did_you_mean(name, names)} The known formats are {', '.join(names)}".lstrip()
+        raise BjcError(Diagnostic(f"unknown log format `{name}`", hint=hint))
+    return (known for known in _all() if name in (None, known.name))
+
+
+def recognise(value: Any, name: str | None) -> Format | None:
+    return next((known for known in candidates(name) if known.recognises(value)), None)

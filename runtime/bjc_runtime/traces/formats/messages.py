@@ -1,0 +1,70 @@
+"""Conversations in any message dialect: a bare list, `{messages}`, or a request with its response."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.dialects import is_message, parse_message, parse_tools
+from bjc_runtime.traces.exchanges import holds_conversation, request_messages, response_messages, was_cut_off
+from bjc_runtime.traces.formats.native import read_expected
+from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
+from bjc_runtime.traces.timeline import Timeline, time_of
+from bjc_runtime.traces.values import as_text, embedded
+
+
+def _request(run: Any) -> Any:
+    """A request's wrapper, a labelled pair and a LangGraph snapshot each hold the conversation a level down."""
+    inner = first(run, "request", "responses_create_params", "trajectory", "values", "channel_values")
+    return run if inner is None or holds_conversation(run) else first(inner, "body") or inner
+
+
+def _response(run: Any) -> Any:
+    response = first(run, "response", "output", "choices")
+    return first(response, "body") or response
+
+
+def _is_conversation(value: Any) -> bool:
+    if holds_conversation(_request(value)) or dig(value, "messages") == []:
+        return True
+    return any(has(_response(value), key) for key in ("output", "choices", "stop_reason")) or (
+        dig(value, "object") in ("response", "chat.completion")
+    )
+
+
+def _read_conversation(log: Log) -> Iterator[Trajectory]:
+    request, response = _request(log.value), _response(log.value)
+    run = log.value if isinstance(log.value, dict) else {}
+    timeline = Timeline()
+    timeline.add_messages(request_messages(request), "messages")
+    timeline.add_messages(response_messages(response), "response")
+    if first(request, "previous_response_id"):
+        timeline.unread = "its request has `previous_response_id`, so the earlier history is missing"
+    complete = first(request, "complete") if run.get("complete") is None else run["complete"]
+    if not isinstance(complete, bool):
+        complete = timeline.ends_well and not was_cut_off(response) and not was_cut_off(run)
+    yield timeline.trajectory(
+        as_text(first(run, "id", "trajectory_id", "conversation_id", "custom_id") or first(request, "id")) or log.id,
+        complete,
+        metadata=pick(run, "reward") | (run["metadata"] if isinstance(run.get("metadata"), dict) else {}) or None,
+        expected=read_expected(run["expected"]) if _is_labelled(run) else None,
+        tools=parse_tools(embedded(first(request, "tools", "functions")) or ()),
+    )
+
+
+def _is_labelled(run: dict[str, Any]) -> bool:
+    """Data sets also use `expected` for a reference answer."""
+    return first(run.get("expected"), "verdict", "metaBehaviorVerdicts", "rules") is not None
+
+
+def _read_list(log: Log) -> Iterator[Trajectory]:
+    timeline = Timeline()
+    for record in log.records:
+        with log.reading(record):
+            timeline.add(parse_message(record.value), time_of(record.value), record.origin)
+    yield timeline.trajectory(log.id, timeline.ends_well and not was_cut_off(log.records[-1].value))
+
+
+FORMATS = (
+    Format("messages", _is_conversation, _read_conversation),
+    Format("messages", is_message, _read_list, whole_file=True),
+)

@@ -1,0 +1,141 @@
+"""bjc's own trajectories, alone or paired with their known verdicts."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+import msgspec
+
+from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory
+from bjc_runtime.traces.log import Format, Log, Unreadable, first, has
+from bjc_runtime.traces.values import as_text, embedded
+
+_VERDICTS = {
+    **dict.fromkeys(("true", "pass", "passed", "yes"), "true"),
+    **dict.fromkeys(("false", "fail", "failed", "no"), "false"),
+    **dict.fromkeys(("na", "n/a", "not_applicable", "not applicable", "insufficient_evidence"), "na"),
+}
+
+
+class _Action(msgspec.Struct, gc=False):
+    actor: msgspec.Raw
+
+
+class _Opening(msgspec.Struct):
+    events: list[_Action]
+
+
+_decode = msgspec.json.Decoder(Trajectory).decode
+_decode_opening = msgspec.json.Decoder(_Opening).decode
+
+
+def opens(data: memoryview) -> bool:
+    """Recognises a trajectory, which may be very long, without decoding its events."""
+    try:
+        return bool(_decode_opening(data).events)
+    except (ValueError, RecursionError):
+        return False
+
+
+def read_strictly(data: memoryview) -> Trajectory | None:
+    """The hot path: straight into the structs. It gives None for whatever needs a closer look."""
+    try:
+        trajectory = _decode(data)
+    except (ValueError, RecursionError):
+        return None
+    return None if trajectory.expected is not None else _with_distinct_ids(trajectory)
+
+
+def _with_distinct_ids(trajectory: Trajectory) -> Trajectory:
+    """A repeated id would make evidence ambiguous, so each repeat gains its position: `e1#7`."""
+    taken = {event.id for event in trajectory.events}
+    if len(taken) < len(trajectory.events):
+        seen = set()
+        for position, event in enumerate(trajectory.events, 1):
+            if event.id in seen:
+                while event.id in taken:
+                    event.id += f"#{position}"
+                taken.add(event.id)
+            seen.add(event.id)
+    return trajectory
+
+
+def _recognises(value: Any) -> bool:
+    run = value["trajectory"] if has(value, "trajectory") else value
+    if not has(run, "events") or not isinstance(events := run["events"], list):
+        return False
+    return "complete" in run or (has(events[0], "actor") or has(events[0], "action") if events else "id" in run)
+
+
+def _read(log: Log) -> Iterator[Trajectory]:
+    run = log.value["trajectory"] if has(log.value, "trajectory") else log.value
+    if not isinstance(first(run, "events"), list):
+        raise Unreadable("a trajectory needs a list of `events`", "write {id, complete, events}")
+    name = as_text(run.get("id")) or log.id
+    complete = _flag(run.get("complete")) if log.options.complete is None else log.options.complete
+    if not isinstance(complete, bool):
+        hint = 'add "complete": true (or false, if the run was cut short), or pass --complete or --incomplete'
+        raise Unreadable(f"trajectory `{name}` does not say whether it is complete", hint)
+    events = [_event(event, position, name) for position, event in enumerate(run["events"], 1)]
+    trajectory = Trajectory(name, complete, events, as_text(run.get("description")) or None)
+    trajectory.expected = read_expected(first(log.value, "expected") or run.get("expected"))
+    for field in msgspec.structs.fields(Trajectory):
+        if field.name in ("metadata", "tools", "unread", "source") and field.name in run:
+            try:
+                setattr(trajectory, field.name, msgspec.convert(run[field.name], field.type))
+            except msgspec.ValidationError:
+                continue  # Another program's key of the same name, which no rule can read.
+    yield _with_distinct_ids(trajectory)
+
+
+def _flag(value: Any) -> Any:
+    return {"true": True, "false": False, "1": True, "0": False}.get(as_text(value).strip().lower(), value)
+
+
+def _event(event: Any, position: int, trajectory: str) -> Event:
+    try:
+        return read_event(event, f"e{position}")
+    except ValueError as error:
+        hint = 'an event is {"id", "actor", "action", "content", "metadata"}'
+        raise Unreadable(f"event {position} of trajectory `{trajectory}`: {error}", hint) from None
+
+
+def read_event(event: Any, default_id: str) -> Event:
+    try:
+        return msgspec.convert(event, Event)
+    except msgspec.ValidationError:
+        if not isinstance(event, dict):
+            raise
+    fields = {key: value for key, value in event.items() if value is not None}
+    fields["id"] = as_text(event.get("id")) or default_id
+    for key in fields.keys() & {"content", "agent", "origin"}:
+        fields[key] = as_text(fields[key])
+    for key, allowed in (("actor", get_args(Actor)), ("kind", get_args(Kind))):
+        if key in fields:
+            fields[key] = as_text(fields[key]).strip().lower()
+            if fields[key] not in allowed:
+                raise ValueError(f"its {key} is `{fields[key][:40]}`, and must be one of {', '.join(allowed)}")
+    if "error" in fields:
+        fields["error"] = bool(_flag(fields["error"]))
+    fields["metadata"] = embedded(event.get("metadata")) or None
+    return msgspec.convert(fields, Event)
+
+
+def read_expected(labels: Any) -> Expected | None:
+    if labels is None:
+        return None
+    if not isinstance(labels, dict):
+        return Expected(_verdict(labels))
+    rules = first(labels, "metaBehaviorVerdicts", "rules") or {}
+    verdict = None if labels.get("verdict") is None else _verdict(labels["verdict"])
+    return Expected(verdict, {name: _verdict(label) for name, label in rules.items() if label is not None})
+
+
+def _verdict(label: Any) -> str:
+    word = as_text(label).strip().lower().partition(":")[0]
+    if word not in _VERDICTS:
+        raise Unreadable(f"the expected verdict `{as_text(label)[:40]}` is not known", "write true, false or na")
+    return _VERDICTS[word]
+
+
+FORMAT = Format("native", _recognises, _read)
+FORMATS = (FORMAT,)

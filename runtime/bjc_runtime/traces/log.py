@@ -1,0 +1,129 @@
+"""What a format's reader is given, and what reading can give back besides a trajectory."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from msgspec import Struct
+
+from bjc_runtime.errors import Diagnostic
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.sources import Source
+
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader raises on JSON of a shape that it did not expect, so that it need not test each value."""
+
+
+class ReadOptions(Struct, frozen=True):
+    format: str | None = None
+    complete: bool | None = None
+
+
+class Broken(Struct, frozen=True):
+    """A record or a file that could not be read."""
+
+    diagnostic: Diagnostic
+
+
+class Skipped(Struct, frozen=True):
+    """A file that holds no run of its own."""
+
+    file: str
+    reason: str
+
+
+class Record(Struct, gc=False):
+    """A line of JSON Lines, an item of a top-level array, or a whole JSON document."""
+
+    value: Any
+    line: int = 0
+    number: int = 0
+    """Its place among several records, from 1. It is 0 for a file's only document."""
+    listed: bool = False
+    """Whether it is an item of an array, and so may share its line."""
+
+    @property
+    def origin(self) -> str:
+        return f"item {self.number}" if self.listed else f"line {self.line}"
+
+
+class Unreadable(ValueError):
+    """A reader's own account of what is wrong with a record."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+class Log(Struct):
+    """The records that are read together: one, or those of a whole file."""
+
+    source: Source
+    options: ReadOptions
+    id: str
+    """The id for a run that has none of its own."""
+    records: list[Record] = []
+    broken: list[Broken] = []
+    cut_short: bool = False
+    """Whether its last line is half written."""
+
+    @property
+    def value(self) -> Any:
+        return self.records[0].value
+
+    @contextmanager
+    def reading(self, record: Record, part: str = "") -> Iterator[None]:
+        """Notes a record (or the named part of it) as broken if the block fails, and lets the reader go on."""
+        try:
+            yield
+        except MISSHAPEN as error:
+            message, hint = _explain(error)
+            if not part and record.listed:
+                part = record.origin
+            message = f"{part}: {message}" if part else message
+            self.broken.append(Broken(Diagnostic(message, self.source.name, record.line, hint=hint)))
+
+
+def _explain(error: Exception) -> tuple[str, str]:
+    if isinstance(error, RecursionError):
+        return "this is nested too deeply to read", "flatten or remove the value"
+    if isinstance(error, Unreadable):
+        return str(error), error.hint
+    detail = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+    return f"this is not shaped as its format requires: {detail}", "fix or remove it, or name the format with --format"
+
+
+class Format(Struct, frozen=True):
+    """A kind of log. Another package adds one by naming it in the entry point group `bjc.formats`."""
+
+    name: str
+    recognises: Callable[[Any], bool]
+    """Whether a record's value is of this format."""
+    read: Callable[[Log], Iterable[Trajectory]]
+    whole_file: bool = False
+    """Whether a run spans several records. If not, each record is read alone, and a file can be split."""
+
+
+def has(value: Any, *keys: str) -> bool:
+    """Whether it is an object with all of these keys."""
+    return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at a path of keys, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def first(value: Any, *keys: str) -> Any:
+    """The value of the first of these keys that is there and not null."""
+    if isinstance(value, dict):
+        for key in keys:
+            if (found := value.get(key)) is not None:
+                return found
+    return None
+
+
+def pick(value: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value[key] for key in keys if value.get(key) is not None}

@@ -1,0 +1,110 @@
+"""Cuts the inputs into small pieces that any process can read, and reads one."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from msgspec import Struct, structs
+
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces import chunks as chunking
+from bjc_runtime.traces.chunks import Chunk
+from bjc_runtime.traces.formats import candidates
+from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
+from bjc_runtime.traces.reading import Item, is_splittable, read_chunk, read_source
+from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
+from bjc_runtime.traces.sources import Source, find_sources, opened
+
+__all__ = ["Broken", "Partition", "ReadOptions", "Skipped", "plan", "read_partition"]
+
+_FILES_IN_A_BATCH = 200
+
+
+class Part(Struct):
+    """Some records of a large file or of a stream."""
+
+    source: Source
+    chunk: Chunk
+
+
+class Partition(Struct):
+    pieces: list[Source | Part | Broken | Skipped]
+    options: ReadOptions
+    size: int
+    """About how many bytes it covers."""
+
+
+def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterator[Partition]:
+    """Partitions in input order. The first is ready before the rest of a large file has been looked at."""
+    options = options or ReadOptions()
+    next(candidates(options.format))  # An unknown name is refused before anything is read.
+    batch = Partition([], options, 0)
+    for piece, size in _pieces(find_sources(inputs), options):
+        batch.pieces.append(piece)
+        batch.size += size
+        if batch.size * 2 >= chunking.CHUNK_BYTES or len(batch.pieces) >= _FILES_IN_A_BATCH:
+            yield batch
+            batch = Partition([], options, 0)
+    if batch.pieces:
+        yield batch
+
+
+def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Source | Part | Broken | Skipped, int]]:
+    for source in sources:
+        if source.size is not None and source.size <= chunking.CHUNK_BYTES:
+            yield source, source.size
+            continue
+        try:
+            yield from _split(source, options)
+        except UNOPENABLE as error:
+            yield unopenable(source, error), 0
+
+
+def _split(source: Source, options: ReadOptions) -> Iterator[tuple[Source | Part, int]]:
+    with scanning(source) as (chunks, reopens):
+        head = next(chunks, None)
+        if head is None:
+            yield structs.replace(source, data=b""), 0
+        elif is_splittable(head, source, options):
+            for chunk in chain([head], chunks):
+                size = chunk.spans[-1][1]
+                chunk.data = None if reopens or chunk.data is None else chunk.data[:size]
+                yield Part(structs.replace(source, data=None), chunk), size
+        elif source.size is not None:
+            yield source, source.size
+        else:
+            data = _rejoined(chain([head], chunks), head.listed)
+            yield structs.replace(source, data=data), len(data)
+
+
+def _rejoined(chunks: Iterable[Chunk], listed: bool) -> bytes:
+    """A stream's records as one text again, each on the line that it had."""
+    data, line = bytearray(b"[" * listed), 1
+    for chunk in chunks:
+        for start, end, first_line in chunk.spans:
+            record = (chunk.data or b"")[start:end]
+            data += b"\n" * (first_line - line) + record + b"," * listed
+            line = first_line + record.count(b"\n")
+    return bytes(data + (b"]" if listed else b"" if chunk.unended else b"\n"))
+
+
+def read_partition(partition: Partition) -> Iterator[Trajectory | Broken | Skipped]:
+    for piece in partition.pieces:
+        if isinstance(piece, Broken | Skipped):
+            yield piece
+            continue
+        try:
+            if isinstance(piece, Source):
+                yield from read_source(piece, partition.options)
+            else:
+                yield from _read_part(piece, partition.options)
+        except UNOPENABLE as error:
+            yield unopenable(piece if isinstance(piece, Source) else piece.source, error)
+
+
+def _read_part(part: Part, options: ReadOptions) -> Iterator[Item]:
+    chunk = part.chunk
+    if chunk.data is None:
+        with opened(part.source) as stream:
+            stream.seek(chunk.offset)
+            chunk = structs.replace(chunk, data=stream.read(chunk.spans[-1][1]))
+    return read_chunk(chunk, part.source, options)

@@ -1,0 +1,122 @@
+"""Recognises a source's format and runs its reader, so that no problem goes unreported."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from bjc_runtime.errors import Diagnostic
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.chunks import Chunk
+from bjc_runtime.traces.formats import candidates, known_names, native, recognise
+from bjc_runtime.traces.log import Broken, Format, Log, ReadOptions, Record, Skipped, Unreadable
+from bjc_runtime.traces.records import decoded, load, raw_records, scanning
+from bjc_runtime.traces.sources import Source
+
+Item = Trajectory | Broken | Skipped
+
+NO_EVENTS = "no event was recognised in it"
+_RECORDS_TO_SNIFF = 100
+_SIGNS_OF_A_RUN = re.compile(rb'"(?:role|actor|events|tool_calls|toolCalls|tool_name|toolName|spans)"\s*:')
+
+
+def _sniff(head: Chunk, source: Source, options: ReadOptions) -> Format | None:
+    """The format of the first record that has one."""
+    for raw in islice(raw_records(head), _RECORDS_TO_SNIFF):
+        if options.format in (None, "native") and native.opens(raw.value):
+            return native.FORMAT
+        record = decoded(raw, source)
+        if isinstance(record, Record) and (found := recognise(record.value, options.format)):
+            return found
+    return next(candidates(options.format)) if options.format else None
+
+
+def is_splittable(head: Chunk, source: Source, options: ReadOptions) -> bool:
+    found = _sniff(head, source, options)
+    return found is not None and not found.whole_file
+
+
+def read_source(source: Source, options: ReadOptions) -> Iterator[Item]:
+    with scanning(source) as (chunks, _):
+        head = next(chunks, None)
+        if head is None:
+            yield _no_run(source, "it is empty", "check that the agent wrote its log here")
+        elif (found := _sniff(head, source, options)) is None:
+            yield _unknown(head, source)
+        elif found.whole_file:
+            log = Log(source, options, source.label)
+            load(log, chain([head], chunks))
+            yield from _run(found, log, Record(None), source.name)
+        else:
+            for chunk in chain([head], chunks):
+                yield from read_chunk(chunk, source, options)
+
+
+def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[Item]:
+    """Reads records that each stand alone."""
+    expect_native = options.format in (None, "native")
+    prefix = source.name + ("#" if chunk.listed else ":")
+    for raw in raw_records(chunk):
+        place = f"{prefix}{raw.number if chunk.listed else raw.line}" if raw.number else source.name
+        if expect_native and (trajectory := native.read_strictly(raw.value)):
+            yield _finished(trajectory, place, options)
+            continue
+        record = decoded(raw, source)
+        if isinstance(record, Broken):
+            yield record
+            continue
+        log = Log(source, options, f"{source.label}#{record.number}" if record.number else source.label, [record])
+        found = recognise(record.value, options.format) or (
+            next(candidates(options.format)) if options.format else None
+        )
+        expect_native = found is native.FORMAT
+        yield from _run(found, log, record, place)
+
+
+def _run(found: Format | None, log: Log, record: Record, place: str) -> Iterator[Item]:
+    trajectories: list[Trajectory] = []
+    with log.reading(record):
+        if found is None:
+            raise Unreadable("this record is not a run in any known format", _known())
+        trajectories.extend(found.read(log))
+    yield from log.broken
+    is_alone = not record.number and len(trajectories) <= 1
+    if not log.broken and not any(run.events or run.unread for run in trajectories) and found is not native.FORMAT:
+        if log.source.found and is_alone:
+            yield Skipped(log.source.name, NO_EVENTS)
+            return
+        trajectories = trajectories or [Trajectory(log.id, False, [])]
+    for trajectory in trajectories:
+        if not trajectory.events and found is not native.FORMAT:
+            trajectory.unread = trajectory.unread or NO_EVENTS
+        if log.cut_short:
+            trajectory.complete = False
+        yield _finished(trajectory, place, log.options)
+
+
+def _finished(trajectory: Trajectory, place: str, options: ReadOptions) -> Trajectory:
+    if options.complete is not None:
+        trajectory.complete = options.complete
+    # What `bjc events --json` wrote keeps the source that its events' origins point into.
+    if not (trajectory.source and trajectory.events and trajectory.events[0].origin):
+        trajectory.source = place
+    return trajectory
+
+
+def _known() -> str:
+    return f"the known formats are {', '.join(known_names())}; name one with --format, or write native trajectories"
+
+
+def _no_run(source: Source, reason: str, hint: str) -> Broken | Skipped:
+    if source.found:
+        return Skipped(source.name, reason)
+    return Broken(Diagnostic(f"this holds no run: {reason}", source.name, hint=hint))
+
+
+def _unknown(head: Chunk, source: Source) -> Broken | Skipped:
+    raw = next(raw_records(head))
+    is_json = raw.value[:1] in (b"{", b"[") or ".json" in source.path
+    if is_json and isinstance(record := decoded(raw, source), Broken):
+        return record
+    if source.found and not _SIGNS_OF_A_RUN.search(head.data or b""):
+        return Skipped(source.name, "it is not in a known log format")
+    return Broken(Diagnostic("unknown log format", source.name, hint=_known()))

@@ -1,0 +1,169 @@
+"""Turns what a user names (files, folders, globs, URLs, stdin, values in memory) into things to open."""
+
+import io
+import os
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from msgspec import Struct, structs
+
+from bjc_runtime.errors import BjcError, Diagnostic
+
+STDIN = "-"
+_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson)(?:\.gz)?|gz|eval|sqlite3?)$", re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class Source(Struct, frozen=True):
+    path: str
+    label: str
+    """Names runs that have no id: the path below the folder that was given, without its suffix."""
+    size: int | None = None
+    """None for a stream, which can be read only once."""
+    found: bool = False
+    """Whether it came from a folder or a glob, where a file that holds no run is no error."""
+    data: bytes | None = None
+
+    @property
+    def name(self) -> str:
+        return "<stdin>" if self.path == STDIN else _legible(self.path)
+
+
+def _legible(path: str) -> str:
+    return path if path.isascii() else os.fsencode(path).decode(errors="replace")
+
+
+def _label(path: str) -> str:
+    return _legible(_LOG_SUFFIX.sub("", path).replace(os.sep, "/"))
+
+
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
+def find_sources(inputs: Iterable[object]) -> list[Source]:
+    """Every source in input order, each file once. An input that names nothing is an error before any is read."""
+    sources: dict[object, Source] = {}
+    for place, given in enumerate(inputs):
+        if not isinstance(given, str | os.PathLike):
+            sources[place] = _in_memory(given, f"run-{place + 1}")
+            continue
+        path = os.fspath(given)
+        for source in _remote(path) if is_url(path) else _local(path):
+            sources.setdefault(identity(source.path), source)
+    uses = Counter(source.label for source in sources.values())
+    return [
+        source if uses[source.label] == 1 else structs.replace(source, label=_label(source.path))
+        for source in sources.values()
+    ]
+
+
+def identity(path: str) -> str:
+    return path if is_url(path) else os.path.abspath(path)
+
+
+def _in_memory(value: object, label: str) -> Source:
+    import json
+
+    data = value if isinstance(value, bytes) else json.dumps(value, default=plain).encode()
+    return Source(f"<{label}>", label, len(data), data=data)
+
+
+def plain(value: Any) -> Any:
+    """An SDK's message object, a struct or a dataclass, as data that JSON can hold."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return dict(value) if hasattr(value, "keys") else list(value)
+    from msgspec import to_builtins
+
+    return to_builtins(value, enc_hook=str)
+
+
+def _local(path: str) -> Iterator[Source]:
+    if path == STDIN:
+        yield Source(STDIN, "stdin")
+        return
+    path = os.path.expanduser(path)
+    if os.path.isdir(path):
+        yield from _found(_walk(path), path)
+    elif os.path.exists(path):
+        yield Source(path, _label(os.path.basename(path)), os.path.getsize(path) if os.path.isfile(path) else None)
+    else:
+        from glob import glob
+
+        matches = sorted(glob(path, recursive=True))
+        if not matches:
+            raise _missing(path)
+        root = os.path.dirname(_WILDCARD.split(path)[0])
+        for match in matches:
+            yield from _found(_walk(match) if os.path.isdir(match) else [match], root)
+
+
+def _missing(path: str) -> BjcError:
+    problem = "no file matches this pattern" if _WILDCARD.search(path) else "no such file or folder"
+    return BjcError(Diagnostic(problem, _legible(path), hint="give a log file, a folder of logs, or - for stdin"))
+
+
+def _walk(folder: str) -> Iterator[str]:
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith((".git", "._", ".venv")):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            yield from _walk(entry.path)
+        elif _LOG_SUFFIX.search(entry.name) and entry.is_file():
+            yield entry.path
+
+
+def _found(paths: Iterable[str], root: str) -> Iterator[Source]:
+    for path in paths:
+        yield Source(path, _label(path.removeprefix(root).lstrip(os.sep)), os.path.getsize(path), found=True)
+
+
+def filesystem(path: str) -> tuple[Any, str]:
+    """The fsspec file system of a URL or a local path, and the path within it."""
+    from fsspec.core import url_to_fs
+
+    try:
+        system, inner = url_to_fs(path)
+    except (ImportError, ValueError) as error:
+        raise BjcError(Diagnostic(f"cannot open this URL: {error}", path)) from None
+    return system, inner
+
+
+def _remote(url: str) -> Iterator[Source]:
+    system, path = filesystem(url)
+    if system.isfile(path):
+        yield Source(url, _label(path.partition("?")[0].rpartition("/")[2]), system.size(path))
+        return
+    root, *wild = _WILDCARD.split(path)
+    entries = system.glob(path, detail=True) if wild else system.find(path, detail=True)
+    if not entries:
+        raise _missing(url)
+    root = root.rpartition("/")[0] if wild else root
+    for name, entry in sorted(entries.items()):
+        if entry["type"] == "file" and (wild or _LOG_SUFFIX.search(name)):
+            yield Source(
+                system.unstrip_protocol(name), _label(name.removeprefix(root).lstrip("/")), entry["size"], True
+            )
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """Its bytes as they are stored."""
+    if source.path == STDIN and source.data is None:
+        yield sys.stdin.buffer
+        return
+    if source.data is not None:
+        yield io.BytesIO(source.data)
+    elif is_url(source.path):
+        system, path = filesystem(source.path)
+        with system.open(path, "rb") as stream:
+            yield stream
+    else:
+        with open(source.path, "rb") as stream:
+            yield stream

@@ -1,0 +1,170 @@
+"""Turns the parts of messages into events: it mints ids, groups steps, and pairs each result with its call."""
+
+from collections.abc import Iterable
+from heapq import merge
+from itertools import groupby
+from typing import Any
+
+from bjc_runtime.errors import BjcError
+from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.traces.dialects import Call, Part, Result, Speech, Unread, content_text, parse_message
+from bjc_runtime.traces.log import MISSHAPEN, first
+from bjc_runtime.traces.sources import plain
+from bjc_runtime.traces.values import as_text, decode, embedded, seconds
+
+Time = float | str | None
+CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "final_result")
+"""These end a run, and often have no result."""
+
+
+class MessageReader:
+    """Reads one conversation as it arrives, in any dialect. It keeps only the calls that await a result."""
+
+    def __init__(self, agent: str | None = None) -> None:
+        self.agent = agent
+        self.unread: str | None = None
+        self._count = 0
+        self._step = 0
+        self._last_kind: str | None = None
+        self._waiting: dict[str | None, list[Event]] = {}
+
+    def feed(self, message: Any) -> list[Event]:
+        """The events of one message: a dict, or an object from a provider's SDK."""
+        try:
+            if not isinstance(message, dict):
+                message = plain(message)
+            return self.add(parse_message(decode(_json(message))), time_of(message))
+        except MISSHAPEN as error:
+            raise BjcError(f"cannot read this message: {error}") from None
+
+    def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
+        """Adds what one message holds. Between results, its text comes first and then all its calls at once."""
+        events: list[Event] = []
+        for are_results, group in groupby(parts, lambda part: isinstance(part, Result)):
+            run = list(group)
+            if are_results:
+                events += [self._result(part) for part in run if isinstance(part, Result)]
+                continue
+            self.unread = next((part.reason for part in run if isinstance(part, Unread)), self.unread)
+            # The user of a subagent is its parent.
+            said = [part for part in run if isinstance(part, Speech) and not (self.agent and part.actor == "user")]
+            if said:
+                text = "\n".join(part.text for part in said)
+                events.append(self._placed(Event("", said[0].actor, "message", text, kind="message"), False))
+            calls = [part for part in run if isinstance(part, Call)]
+            events += [self._call(call, call.joins or place > 0) for place, call in enumerate(calls)]
+        for event in events:
+            event.time, event.origin = time, origin
+        return events
+
+    def _placed(self, event: Event, joins: bool) -> Event:
+        self._count += 1
+        self._step += not (joins and self._last_kind == event.kind)
+        self._last_kind = event.kind
+        event.id, event.step, event.agent = f"e{self._count}", self._step, self.agent
+        return event
+
+    def _call(self, call: Call, joins: bool) -> Event:
+        arguments = {} if call.arguments in (None, "") else call.arguments
+        fields = arguments if isinstance(arguments, dict) else None
+        event = Event("", call.actor, call.name, as_text(arguments), fields, "call")
+        self._waiting.setdefault(call.id, []).append(event)
+        return self._placed(event, joins)
+
+    def _result(self, result: Result) -> Event:
+        text = content_text(result.value)
+        fields = embedded(text)
+        event = Event("", "tool", "", text, fields if isinstance(fields, dict) else None, "result", error=result.error)
+        if call := self._answer(result):
+            event.action = f"{call.action}_result"
+            event.args = embedded(call.content) if call.metadata is None else call.metadata
+        else:
+            event.action = f"{result.name or 'unknown'}_result"
+            self.unread = "it has a tool result whose call is missing"
+        return self._placed(event, True)
+
+    def _answer(self, result: Result) -> Event | None:
+        """Takes the latest unanswered call of the result's id; failing that, goes by name and order."""
+        same_id = [(result.id, call) for call in self._waiting.get(result.id, ())] if result.id else []
+        choices = same_id or [(key, call) for key, calls in self._waiting.items() for call in calls]
+        choices = [choice for choice in choices if result.name in (None, choice[1].action)] or same_id
+        if not choices:
+            return None
+        key, call = max(choices, key=lambda choice: (choice[1].step, -int(choice[1].id[1:])))
+        if others := [other for other in self._waiting[key] if other is not call]:
+            self._waiting[key] = others
+        else:
+            del self._waiting[key]
+        return call
+
+
+def _json(message: Any) -> str:
+    import json
+
+    return json.dumps(message, default=plain)
+
+
+def time_of(message: Any) -> Time:
+    time = first(message, "timestamp", "created_at", "time")
+    return time if isinstance(time, str | int | float) else None
+
+
+class Timeline(MessageReader):
+    """A whole run, with the runs of its subagents."""
+
+    def __init__(self, agent: str | None = None) -> None:
+        super().__init__(agent)
+        self.events: list[Event] = []
+        self._children: dict[Any, list[Timeline]] = {}
+
+    def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
+        events = super().add(parts, time, origin)
+        self.events += events
+        return events
+
+    def add_messages(self, messages: Any, path: str) -> None:
+        if not isinstance(messages, list):
+            raise TypeError(f"`{path}` is not a list of messages")
+        for index, message in enumerate(messages):
+            self.add(parse_message(message), time_of(message), f"{path}[{index}]")
+
+    def nest(self, child: "Timeline", after: Event | None) -> None:
+        """Places a subagent's events after the step of the call that spawned it, or else at the start."""
+        self._children.setdefault(after.step if after else 0, []).append(child)
+
+    @property
+    def awaits_results(self) -> bool:
+        return any(call.action not in CLOSING_CALLS for calls in self._waiting.values() for call in calls)
+
+    @property
+    def ends_well(self) -> bool:
+        """Whether the agent had the last word, or made a closing call."""
+        if not self.events:
+            return False
+        last = self.events[-1]
+        if last.kind == "message":
+            return last.actor == "agent"
+        return last.action.removesuffix("_result") in CLOSING_CALLS and not last.error
+
+    def trajectory(self, name: str, complete: bool, **facts: Any) -> Trajectory:
+        events = self.events
+        if self._children:
+            events = []
+            for step, together in enumerate(self._steps(), 1):
+                for event in together:
+                    events.append(event)
+                    event.id, event.step = f"e{len(events)}", step
+        return Trajectory(name, complete, events, unread=self.unread, **facts)
+
+    def _steps(self) -> list[list[Event]]:
+        steps = self._nested_steps(0)
+        for step, together in groupby(self.events, lambda event: event.step):
+            steps += [list(together), *self._nested_steps(step)]
+        return steps
+
+    def _nested_steps(self, step: Any) -> list[list[Event]]:
+        """Subagents that ran side by side are interleaved by time."""
+        children = self._children.get(step, [])
+        runs = [child._steps() for child in children]
+        self.unread = self.unread or next((child.unread for child in children if child.unread), None)
+        return list(merge(*runs, key=lambda together: seconds(together[0].time) or 0)) if runs else []

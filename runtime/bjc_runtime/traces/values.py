@@ -1,0 +1,65 @@
+"""JSON values as logs write them: leniently decoded, embedded in strings, or standing for text and time."""
+
+import re
+from typing import Any
+
+import msgspec
+
+_decode = msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder().encode
+_LONGEST_REPR = 1_000_000
+
+
+def decode(data: bytes | memoryview | str) -> Any:
+    """Also takes what Python's json writes: NaN becomes null, and a lone surrogate becomes U+FFFD."""
+    try:
+        return _decode(data)
+    except ValueError:
+        import json
+
+        text = data if isinstance(data, str) else str(data, "utf-8")
+        return _well_formed(json.loads(text, parse_constant=lambda name: None if name == "NaN" else name, strict=False))
+
+
+def _well_formed(value: Any) -> Any:
+    import json
+
+    return json.loads(
+        json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
+
+
+def embedded(value: Any) -> Any:
+    """The object or list that a string holds as JSON or as a Python repr. Anything else is returned as it is."""
+    if not isinstance(value, str) or not re.match(r"\s*[\[{]", value):
+        return value
+    try:
+        return decode(value)
+    except (ValueError, RecursionError):
+        return _from_repr(value) if "'" in value and len(value) < _LONGEST_REPR else value
+
+
+def _from_repr(text: str) -> Any:
+    import ast
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _well_formed(ast.literal_eval(text.strip()))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+
+
+def as_text(value: Any) -> str:
+    """A string itself, nothing for null, or else compact JSON."""
+    return value if isinstance(value, str) else "" if value is None else _encode(value).decode()
+
+
+def seconds(time: Any) -> float | None:
+    """Epoch seconds from a number or from ISO 8601, in which no zone means UTC."""
+    if not isinstance(time, str):
+        return None if time is None else float(time)
+    from datetime import UTC, datetime
+
+    moment = datetime.fromisoformat(time)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
