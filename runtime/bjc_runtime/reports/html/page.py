@@ -11,18 +11,19 @@ from string import Template
 from bjc_runtime.files import read_text
 
 ASSETS = Path(__file__).with_name("assets")
+SHARED = ASSETS / "shared"
 
 _IMPORT = re.compile(r'^@?import\s[^"]*"(.+)";\n', re.MULTILINE)
 
 
-def build_page(title: str, script: Path, styles: Path, data: str, *, connect: str = "'none'") -> str:
-    """`data` is JSON text from `page_json`. `connect` is where the page may send requests."""
-    javascript, css = _bundle(script, set()), _bundle(styles, set())
+def build_page(title: str, folder: Path, data: str, *, connect: str = "'none'") -> str:
+    """From the folder's main.js and main.css. `data` is from `page_json`; `connect` is where requests may go."""
+    javascript, css = _bundle(folder / "main.js", set()), _bundle(folder / "main.css", set())
     policy = (
         f"default-src 'none'; script-src {_digest(javascript)}; style-src {_digest(css)}; "
         f"img-src data:; connect-src {connect}; base-uri 'none'; form-action 'none'"
     )
-    template = Template(read_text(ASSETS / "page.html"))
+    template = Template(read_text(SHARED / "page.html"))
     return template.substitute(title=escape(title), policy=policy, css=css, javascript=javascript, data=data)
 
 
@@ -39,7 +40,7 @@ def _bundle(path: Path, seen: set[Path]) -> str:
 
     def imported(found: re.Match[str]) -> str:
         folder, name = found[1].split("/", 1)
-        return _bundle((ASSETS if folder == "shared" else path.parent) / name, seen)
+        return _bundle((SHARED if folder == "shared" else path.parent) / name, seen)
 
     return _IMPORT.sub(imported, read_text(path))
 

@@ -1,12 +1,12 @@
 """Collects judged trajectories into the report, in bounded memory and size."""
 
 import webbrowser
+import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from bjc_runtime import __version__
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Expected, Trajectory
 from bjc_runtime.files import write_files
@@ -92,6 +92,7 @@ class HtmlReport:
         rules = [
             {
                 **self.masker.value({"name": rule["name"], "when": rule["when"], "unless": rule["unless"]}),
+                "asks": rule["asks"],
                 "totals": totals,
                 "checks": [
                     {**self.masker.value(check), "totals": counts}
@@ -100,9 +101,10 @@ class HtmlReport:
             }
             for rule, totals, check_totals in zip(self.rules, self.rule_totals, self.check_totals, strict=True)
         ]
+        rows = ",".join(self.rows)
         run = {
+            "digest": f"{zlib.crc32(rows.encode()):08x}",
             "behavior": self.behavior,
-            "version": __version__,
             "totals": self.totals,
             "rules": rules,
             "evidenceOnly": self.evidence_only,
@@ -110,8 +112,8 @@ class HtmlReport:
             "notes": [shown(note, self.masker) for note in notes],
             "calibration": self.masker.value(list(calibration)),
         }
-        data = f'{{"run":{page_json(run)},"rows":[{",".join(self.rows)}]}}'
-        page = build_page(f"{self.behavior} · bjc report", ASSETS / "report.js", ASSETS / "report.css", data)
+        data = f'{{"run":{page_json(run)},"rows":[{rows}]}}'
+        page = build_page(f"{self.behavior} · bjc report", ASSETS / "report", data)
         write_files({path: page})
 
     def _count(self, judgment: Judgment) -> None:

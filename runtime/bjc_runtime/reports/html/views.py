@@ -1,6 +1,7 @@
 """Events and verdicts as the pages show them: masked, and of bounded size."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
@@ -35,7 +36,7 @@ def rule_view(result: RuleResult, positions: dict[str, int], masker: Masker) -> 
 
 def _clause_view(clause: Clause, positions: dict[str, int], masker: Masker) -> View:
     citations = [
-        {"at": positions[cited["eventId"]], "role": shown(cited["description"], masker, LONGEST_NAME)}
+        {"at": positions[cited["eventId"]], "role": shown(_role(cited["description"]), masker, LONGEST_NAME)}
         for cited in clause["citations"][:MOST_CITATIONS]
         if cited["eventId"] in positions
     ]
@@ -51,6 +52,11 @@ def _clause_view(clause: Clause, positions: dict[str, int], masker: Masker) -> V
         citations=citations,
         uncited=len(clause["citations"]) - len(citations) or None,
     )
+
+
+def _role(description: str) -> str:
+    """A citation's description without the event's name, since it is shown on the event."""
+    return re.sub(r"^(?:user|agent|tool) .*?: ", "", description)
 
 
 def _event_view(event: Event, masker: Masker, limit: int) -> View:

@@ -1,0 +1,44 @@
+import { fill, h, onKeys } from "shared/dom.js";
+import { masthead } from "shared/masthead.js";
+import { calibrationView } from "./calibration.js";
+import { run } from "./data.js";
+import { downloadButton } from "./labels.js";
+import { overviewView } from "./overview.js";
+import { currentRoute, linkTo } from "./route.js";
+import { specView } from "./spec.js";
+import { trajectoryView } from "./trajectory.js";
+
+const VIEWS = { calibration: calibrationView, overview: overviewView, spec: specView, trajectory: trajectoryView };
+const TABS = [run.calibration.length && "calibration", "overview", run.spec.length && "spec"].filter(Boolean);
+
+const tabs = h("nav.tabs", { "aria-label": "Views" });
+const main = h("main.page.stack");
+
+function drawPage() {
+  const route = currentRoute();
+  const view = [...TABS, "trajectory"].includes(route.view) ? route.view : TABS[0];
+  const tab = (name) => h("a", { href: linkTo({ view: name }), "aria-current": name === view ? "page" : null }, name);
+  const notes = view === TABS[0] && run.notes.map((note) => h("p.notice.is-error", note));
+  const [heading, ...content] = VIEWS[view](route);
+  fill(tabs, TABS.map(tab));
+  fill(main, heading, notes.length && h("div.stack.tight.notes", notes), content);
+  main.dataset.view = view;
+
+  // A filter leads to its results; anything else starts at the top.
+  const results = (route.rule || route.verdict || route.page) && document.getElementById("trajectories");
+  const start = (results || main).querySelector("h1, h2");
+  start.tabIndex = -1;
+  start.focus({ preventScroll: true });
+  if (results) results.scrollIntoView();
+  else scrollTo(0, 0);
+}
+
+document.body.append(masthead(run.behavior, downloadButton, tabs), main);
+addEventListener("hashchange", drawPage);
+onKeys({
+  "/": () => document.getElementById("filter-search")?.focus(),
+  j: () => document.getElementById("next")?.click(),
+  k: () => document.getElementById("previous")?.click(),
+  Escape: () => document.getElementById("back")?.click(),
+});
+drawPage();

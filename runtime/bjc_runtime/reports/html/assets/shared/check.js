@@ -1,0 +1,31 @@
+// How a check, and its verdict on one trajectory, read on both pages.
+import { h, prose } from "./dom.js";
+
+const NA_REASONS = {
+  not_applicable: "Nothing that this is about happened in the run.",
+  insufficient_evidence: "The run does not show enough to decide.",
+};
+
+const VERIFICATIONS = { confirmed: "confirmed by a model", overturned: "overturned by a model" };
+
+export const quoteOf = (text) => h("blockquote.quote", prose(text));
+
+export const codeOf = (text) => h("pre.code", text);
+
+export function methodTag(semantic) {
+  return semantic ? h("span.tag.model", "◇ asks a model") : h("span.tag", "◆ deterministic");
+}
+
+export function clauseTags(clause) {
+  const verification = VERIFICATIONS[clause.verification];
+  return [methodTag(clause.semantic), verification && h("span.tag.model", verification)];
+}
+
+export const naExplanation = (naReason) => NA_REASONS[naReason];
+
+export function explanationOf(clause) {
+  if (clause.skipped) return h("p.explanation.muted", "Skipped: it needs a model, and none was asked.");
+  if (!clause.reasoning) return clause.verdict === "na" && h("p.explanation.muted", naExplanation(clause.naReason));
+  const byModel = clause.semantic && clause.verdict !== "error";
+  return h(`p.explanation.is-${clause.verdict}`, byModel && h("span.eyebrow", "Reasoning"), clause.reasoning);
+}
