@@ -1,6 +1,5 @@
 """Collects judged trajectories into the report, in bounded memory and size."""
 
-import webbrowser
 import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -145,11 +144,6 @@ class HtmlReport:
             "length": len(events),
             "timeline": timeline,
         }
-
-
-def show_in_browser(path: Path) -> bool:
-    """Whether a browser could be started."""
-    return webbrowser.open(path.resolve().as_uri())
 
 
 def _letters(verdicts: Sequence[str | None]) -> str:

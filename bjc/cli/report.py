@@ -1,0 +1,17 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from bjc.cli.options import Html, Open
+
+
+def command(
+    result: Annotated[Path, Argument(metavar="RESULT", help="A file that `bjc judge --out` saved.")],
+    html: Html = None,
+    open_report: Open = False,
+) -> None:
+    """Turn a saved result into an HTML report, by default beside it."""
+    from bjc.reporting import report_saved
+
+    report_saved(result, html, show=open_report)

@@ -1,0 +1,44 @@
+"""What `--html`, `--open` and `bjc report` do."""
+
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_runtime.judging.saved import read_saved
+from bjc_runtime.masking import Masker
+from bjc_runtime.reports.html.browser import open_in_browser
+from bjc_runtime.reports.html.report import HtmlReport
+from bjc_runtime.text import printable
+
+
+def publish(
+    report: HtmlReport,
+    path: Path | None,
+    *,
+    show: bool,
+    spec: str | None,
+    notes: Sequence[str] = (),
+    calibration: Sequence[Mapping[str, Any]] = (),
+) -> None:
+    """Writes the report, to a temporary folder if there is no `path`, and says where. `spec` is the spec's text."""
+    from bjc_compiler.outline import outline_spec
+
+    path = path or Path(tempfile.mkdtemp(prefix="bjc-"), "report.html")
+    report.write(path, spec=outline_spec(spec, report.rules), notes=notes, calibration=calibration)
+    print(f"Wrote {printable(str(path))}", file=sys.stderr)
+    if show and not open_in_browser(path.resolve().as_uri()):
+        print("No browser could be started here, so open that file yourself.", file=sys.stderr)
+
+
+def report_saved(result: Path, html: Path | None, *, show: bool) -> None:
+    saved = read_saved(result)
+    html = html or result.with_suffix(".html")
+    if html.exists() and html.samefile(result):
+        raise BjcError(Diagnostic("the report would replace the result", str(html), hint="name another with --html"))
+    report = HtmlReport(saved.judge.behavior, saved.judge.rules, Masker(), evidence_only=True)
+    for run in saved.runs:
+        report.add(run.trajectory, run.judgment)
+    publish(report, html, show=show, spec=saved.judge.spec, notes=saved.problems)
