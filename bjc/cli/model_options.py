@@ -1,0 +1,67 @@
+"""The options of every command that can call a model."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+Command = Callable[..., None]
+
+
+def _for_calls(
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="The model to call. [default: BJC_MODEL, or gpt-5-mini]")
+    ] = None,
+    concurrency: Annotated[int | None, Option(metavar="N", help="Model calls at a time. [default: 32]")] = None,
+    timeout: Annotated[
+        float | None, Option("--model-timeout", metavar="SECONDS", help="How long to wait for a reply. [default: 120]")
+    ] = None,
+    retries: Annotated[int | None, Option(metavar="N", help="Retries of a failed model call. [default: 3]")] = None,
+    max_calls: Annotated[int | None, Option(metavar="N", help="Make at most this many model calls.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="Stop calling the model at this cost.")] = None,
+    cache: Annotated[bool, Option(help="Reuse and keep replies in the cache.")] = True,
+    record: Annotated[Path | None, Option(metavar="FILE", help="Add the model's replies to this file.")] = None,
+    replay: Annotated[Path | None, Option(metavar="FILE", help="Take replies from this file; call nothing.")] = None,
+    mask: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="Also hide this in prompts and reports. Repeatable.")
+    ] = None,
+) -> None: ...
+
+
+def _for_questions(
+    no_llm: Annotated[bool, Option("--no-llm", help="Skip the checks that need a model.")] = False,
+    verify: Annotated[bool, Option(help="Get the model's second opinion on each deterministic failure.")] = False,
+    samples: Annotated[int | None, Option(metavar="N", help="Ask each question N times; take the majority.")] = None,
+    temperature: Annotated[float | None, Option(metavar="T", help="For questions. Sent only if given.")] = None,
+    context: Annotated[int | None, Option(metavar="TOKENS", help="The size of the model's context.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Estimate calls, tokens and cost; call nothing.")] = False,
+) -> None: ...
+
+
+def with_model_options(*, questions: bool = False) -> Callable[[Command], Command]:
+    """Puts these options in the place of a command's `models: "ModelOptions"` parameter, and passes them as one.
+
+    `questions` adds the options of a command that puts a judge's questions.
+    """
+    groups: list[Command] = [_for_questions, _for_calls] if questions else [_for_calls]
+    added = {name: option for group in groups for name, option in inspect.signature(group).parameters.items()}
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            from bjc_runtime.models.options import ModelOptions
+
+            given = {name: value for name in added if (value := arguments.pop(name)) is not None}
+            given["mask"] = tuple(given.get("mask", ()))
+            command(**arguments, models=ModelOptions(**given))
+
+        own = [option for name, option in inspect.signature(command).parameters.items() if name != "models"]
+        options = [option.replace(kind=option.KEYWORD_ONLY) for option in (*own, *added.values())]
+        vars(run)["__signature__"] = inspect.Signature(options)
+        run.__annotations__ = {option.name: option.annotation for option in options}
+        return run
+
+    return decorate

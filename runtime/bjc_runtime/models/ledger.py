@@ -1,0 +1,110 @@
+"""Counts calls, tokens and cost, and holds a run to its limits."""
+
+import threading
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.models.prices import price
+from bjc_runtime.models.replies import ModelError, Reply, Request
+from bjc_runtime.text import counted
+
+_TYPICAL_REPLY = 300
+_LONG_REPLY = 4000
+
+
+class Usage(Struct):
+    calls: int = 0
+    cache_hits: int = 0
+    """Replies that came from the cache, a recording, or an identical call in flight."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    """In US dollars; None once any call's cost is unknown."""
+    estimated: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.calls or self.cache_hits or self.estimated)
+
+    def __str__(self) -> str:
+        cost = "cost unknown" if self.cost is None else f"${self.cost:,.4f}"
+        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        figures = f"{counted(self.calls, 'model call')}, {counted(self.cache_hits, 'cache hit')}, {tokens}, {cost}"
+        return f"dry run, estimated: {figures}" if self.estimated else figures
+
+    def add(self, reply: Reply) -> None:
+        self.input_tokens += reply.input_tokens
+        self.output_tokens += reply.output_tokens
+        self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
+
+
+class Ledger:
+    def __init__(self, options: ModelOptions, notify: Callable[[str], None]) -> None:
+        self.usage = Usage(estimated=options.dry_run)
+        self._options = options
+        self._notify = notify
+        self._changed = threading.Condition()
+        self._in_flight: list[float] = []
+        """What is set aside for each call under way."""
+        self._spent = 0.0
+        self._longest_reply = 0
+
+    def hit(self) -> None:
+        with self._changed:
+            self.usage.cache_hits += 1
+
+    def estimate(self, provider: str, request: Request) -> None:
+        tokens_out = 0 if request.texts else min(_TYPICAL_REPLY, request.max_tokens or _TYPICAL_REPLY)
+        cost = price(provider, request.model, request.tokens, tokens_out)
+        with self._changed:
+            self.usage.calls += 1
+            self.usage.add(Reply(input_tokens=request.tokens, output_tokens=tokens_out, cost=cost))
+
+    def spend(self, provider: str, request: Request, send: Callable[[Request], Reply]) -> Reply:
+        """Makes the call once the limits allow it."""
+        with self._changed:
+            likely, reserved = self._forecast(provider, request)
+            while not self._has_room(reserved):
+                self._changed.wait()
+                likely, reserved = self._forecast(provider, request)
+            self._admit(likely)
+            self._in_flight.append(reserved)
+        reply = Reply(cost=0)
+        try:
+            reply = send(request)
+            return reply
+        finally:
+            with self._changed:
+                self._in_flight.remove(reserved)
+                self._spent += reserved if reply.cost is None else reply.cost
+                self._longest_reply = max(self._longest_reply, reply.output_tokens)
+                self.usage.add(reply)
+                self._changed.notify_all()
+
+    def _forecast(self, provider: str, request: Request) -> tuple[float, float]:
+        """What the call will probably cost, and what it may cost if the reply is long."""
+        if self._options.max_cost is None:
+            return 0, 0
+        long_reply = request.max_tokens or max(_LONG_REPLY, 2 * self._longest_reply)
+        likely = price(provider, request.model, request.tokens, min(self._longest_reply, long_reply))
+        if likely is None:
+            raise self._refuse(f"--max-cost cannot be kept, as no price is known for {request.model}; use --max-calls")
+        return likely, price(provider, request.model, request.tokens, long_reply) or likely
+
+    def _has_room(self, reserved: float) -> bool:
+        """Near the limit on cost, calls go one at a time."""
+        limit = self._options.max_cost
+        return limit is None or not self._in_flight or self._spent + sum(self._in_flight) + reserved <= limit
+
+    def _admit(self, likely: float) -> None:
+        max_calls, max_cost = self._options.max_calls, self._options.max_cost
+        if max_calls is not None and self.usage.calls >= max_calls:
+            raise self._refuse(f"--max-calls {max_calls} was reached; raise it to go on")
+        if max_cost is not None and self._spent + likely > max_cost:
+            raise self._refuse(f"--max-cost {max_cost:g} was reached; raise it to go on")
+        self.usage.calls += 1
+
+    def _refuse(self, message: str) -> ModelError:
+        self._notify(message)
+        return ModelError(message)
