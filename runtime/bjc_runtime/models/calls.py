@@ -52,7 +52,7 @@ class Calls:
     def reply(
         self, endpoint: Endpoint | None, request: Request, sample: int, fetch: Callable[[], Reply], *, reuse: bool
     ) -> Reply:
-        """The reply from the recording, the cache or an identical call in flight, and only failing those from `fetch`."""
+        """From the recording, the cache or an identical call in flight, and failing those from `fetch`."""
         # A recording leaves the endpoint out, so that it replays where none is set up.
         key = _digest(request.canonical(), sample)
         if self.replaying:
