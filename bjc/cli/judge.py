@@ -1,0 +1,42 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from bjc.cli.model_options import with_model_options
+from bjc.cli.options import Complete, Format, Html, Json, JudgePath, Junit, Markdown, NoFail, Open, Out, Traces
+
+if TYPE_CHECKING:
+    from bjc_runtime.models import ModelOptions
+
+
+@with_model_options(questions=True)
+def command(
+    judge: JudgePath,
+    traces: Traces,
+    models: "ModelOptions",
+    format: Format = None,
+    complete: Complete = None,
+    json: Json = False,
+    jsonl: Annotated[bool, Option("--jsonl", help="Print one line of JSON for each trajectory.")] = False,
+    out: Out = None,
+    html: Html = None,
+    open_report: Open = False,
+    markdown: Markdown = None,
+    junit: Junit = None,
+    no_fail: NoFail = False,
+    allow_na: Annotated[bool, Option("--allow-na", help="Exit 0 even if no rule applied to any trajectory.")] = False,
+    jobs: Annotated[
+        int | None, Option("--jobs", "-j", min=1, metavar="N", help="Processes. [default: all cores, for large input]")
+    ] = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
+    no_web: Annotated[bool, Option("--no-web", help="Open no browser, which is the default.")] = False,
+) -> None:
+    """Judge agent logs, and show the evidence for each violation."""
+    from bjc.judging import judge_logs
+    from bjc_runtime.judging.run import RunOptions
+    from bjc_runtime.traces.log import ReadOptions
+
+    options = RunOptions(
+        traces, ReadOptions(format, complete), json, jsonl, out, markdown, junit, no_fail, allow_na, jobs, cluster
+    )
+    raise Exit(judge_logs(judge, options, models, html=html, show=open_report and not no_web))

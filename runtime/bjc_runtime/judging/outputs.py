@@ -1,0 +1,85 @@
+"""The outputs that grow with a run. Workers encode their pieces, and one process writes them in order."""
+
+import os
+from collections.abc import Sequence
+from typing import IO, TextIO
+
+import msgspec
+
+from bjc_runtime.errors import Diagnostic
+from bjc_runtime.events import Trajectory
+from bjc_runtime.judging.evidence import evidence_only
+from bjc_runtime.judging.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
+from bjc_runtime.judging.summary import Summary, note_text
+from bjc_runtime.masking import Masker
+from bjc_runtime.results import Judgment
+
+_encode = msgspec.json.Encoder().encode
+_COMMA = b",\n"
+
+
+class Pipe:
+    """A standard stream whose reader may leave. That is no error, and must not change the exit code."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self.stream = stream
+
+    def write(self, data: bytes) -> None:
+        if self.stream is None:
+            return
+        try:
+            self.stream.buffer.write(data)
+            self.stream.buffer.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())  # Python flushes it again on exit.
+            self.stream = None
+
+    def print(self, text: object) -> None:
+        self.write(f"{text}\n".encode(errors="backslashreplace"))
+
+
+class Output:
+    """One judgment a line, unless a subclass says otherwise."""
+
+    def __init__(self, stream: Pipe | IO[bytes]) -> None:
+        self.stream = stream
+
+    @staticmethod
+    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
+        return _encode(judgment) + b"\n"
+
+    def write(self, encoded: bytes) -> None:
+        self.stream.write(encoded)
+
+    def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
+        """Called only if the run came to its end, so what is cut short does not parse as whole."""
+
+
+class JsonArray(Output):
+    opening = b"[\n"
+
+    @staticmethod
+    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
+        return _COMMA + _encode(judgment)
+
+    def write(self, encoded: bytes) -> None:
+        if encoded and self.opening:
+            encoded, self.opening = self.opening + encoded.removeprefix(_COMMA), b""
+        self.stream.write(encoded)
+
+    def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
+        self.stream.write(b"\n]\n")
+
+
+class Saved(JsonArray):
+    def __init__(self, stream: IO[bytes], judge: JudgeIdentity) -> None:
+        super().__init__(stream)
+        self.opening = _encode({"format": FORMAT, "version": VERSION, "judge": judge})[:-1] + b',"runs":[\n'
+
+    @staticmethod
+    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
+        return _COMMA + _encode(SavedRun(evidence_only(trajectory, judgment, masker), len(trajectory.events), judgment))
+
+    def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
+        problems = [note_text(problem) for problem in (*summary.problems, *faults)]
+        self.stream.write(b'\n],"problems":' + _encode(problems) + b"}\n")

@@ -1,0 +1,92 @@
+"""The report of a judge run in a terminal. Every text is a rich `Text`, so that none is read as markup."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from bjc_runtime.judging.evidence import Breach, Finding
+from bjc_runtime.judging.summary import VERDICT_NAMES, Summary
+from bjc_runtime.results import Verdict
+from bjc_runtime.text import counted, printable
+
+STYLES: dict[Verdict, str] = {"true": "green", "false": "red", "na": "dim", "error": "yellow"}
+MARKS: dict[Verdict, str] = {"false": "✗", "error": "!", "true": "✓", "na": "–"}  # Worst first.
+PIPED_WIDTH = 120
+BAR_WIDTH = 20
+
+
+def render_terminal(summary: Summary) -> str:
+    """With colour, and at the terminal's width, if standard output is one."""
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = PIPED_WIDTH
+    with console.capture() as captured:
+        console.print(_table(summary, bars=console.color_system is not None and console.width >= 100))
+        for part in (*_findings(summary, "false", "Violations"), *_findings(summary, "error", "Could not be judged")):
+            console.print(part)
+        console.print(Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.verdicts)]}"))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def _table(summary: Summary, *, bars: bool) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table.add_column(width=1)
+    table.add_column(Text(printable(summary.behavior)), overflow="fold")
+    for name in VERDICT_NAMES.values():
+        table.add_column(name, justify="right", no_wrap=True)
+    for rule, counts in zip(summary.rules, summary.rule_verdicts, strict=True):
+        worst = _worst(counts)
+        cells = [Text(f"{counts[name]:,}", STYLES[name] if counts[name] else "dim") for name in VERDICT_NAMES]
+        if bars:
+            cells.append(_bar(counts))
+        table.add_row(Text(MARKS[worst], STYLES[worst]), Text(printable(rule["name"])), *cells)
+    return table
+
+
+def _worst(counts: Counter[Verdict]) -> Verdict:
+    return next(verdict for verdict in MARKS if counts[verdict])
+
+
+def _bar(counts: Counter[Verdict]) -> Text:
+    """Any verdict that occurs gets a cell, however rare it is."""
+    widths = {name: max(1, BAR_WIDTH * counts[name] // counts.total()) for name in VERDICT_NAMES if counts[name]}
+    widths[counts.most_common(1)[0][0]] += BAR_WIDTH - sum(widths.values())
+    return Text.assemble(*(("━" * width, STYLES[name]) for name, width in widths.items()), no_wrap=True)
+
+
+def _findings(summary: Summary, verdict: Verdict, title: str) -> Iterator[RenderableType]:
+    findings, total = summary.first_findings(verdict), summary.total(verdict)
+    if findings:
+        yield Text(f"\n{title}", "bold")
+    for rule, of_rule in groupby(findings, key=lambda finding: finding.rule):
+        yield Text(f"\n{MARKS[verdict]} {rule}", f"bold {STYLES[verdict]}")
+        for finding in of_rule:
+            yield from _finding(finding)
+    if total > len(findings):
+        yield Text(f"\nShowing {len(findings)} of {total:,}. For the rest, use --html FILE or --json.", "dim")
+
+
+def _finding(finding: Finding) -> Iterator[RenderableType]:
+    yield Padding(Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")), (1, 0, 0, 2))
+    for breach in finding.breaches:
+        if breach.quote:
+            yield Padding(Text(f'"{breach.quote}"', "italic"), (0, 0, 0, 4))
+        yield Padding(Text.assemble(("model: " if breach.by_model else "", "dim"), breach.reasoning), (0, 0, 0, 4))
+        yield from _events(breach)
+
+
+def _events(breach: Breach) -> Iterator[RenderableType]:
+    id_width = max((len(shown.id) for shown in breach.exhibits), default=0)
+    for shown in breach.exhibits:
+        head = Text.assemble((shown.id.ljust(id_width), "cyan"), "  ", shown.name, (f"  ← {shown.role}", "dim"))
+        yield Padding(head, (0, 0, 0, 6))
+        if shown.text:
+            yield Padding(Text(shown.text, "dim", overflow="fold"), (0, 0, 0, 8 + min(id_width, 12)))
+    if breach.left_out:
+        yield Padding(Text(f"and {counted(breach.left_out, 'more event')}", "dim"), (0, 0, 0, 6))
