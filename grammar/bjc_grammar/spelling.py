@@ -1,0 +1,62 @@
+"""How names, fields, strings and regular expressions are spelt in a judge file, read and written."""
+
+import json
+import re
+from pathlib import Path
+
+from bjc_grammar import ir
+
+VERSION = 1
+GRAMMAR = Path(__file__).with_name("judge.lark").read_text(encoding="utf-8")
+KEYWORDS = frozenset(re.findall(r'"([a-z]+)"', GRAMMAR))
+RESERVED = KEYWORDS - {"version", "source", "drafted", "review"}
+"""As an action's name, these need backticks."""
+
+_QUOTED = r"`(?:[^`]|``)*+`"
+_KEY = rf"{_QUOTED}|\*|[\w-]+"
+_NUMBER = r"[0-9]+(\.[0-9]+)?([eE]-?[0-9]+)?(\.\..*)?"
+
+
+def is_bare(name: str) -> bool:
+    """Whether an action's name can stand without backticks."""
+    return bool(re.fullmatch(rf"(?!{_NUMBER}$)[\w*][\w.*-]*", name)) and name not in RESERVED
+
+
+def backticked(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def read_name(text: str) -> str | None:
+    """The name without its backticks, or None if only a part of it is in them."""
+    if re.fullmatch(_QUOTED, text):
+        return text[1:-1].replace("``", "`")
+    return None if "`" in text or text.startswith("@") else text
+
+
+def read_path(text: str) -> tuple[str | None, ...] | None:
+    """The keys of a field's path, or None if it is malformed."""
+    if not re.fullmatch(rf"(?:{_KEY})(?:\.(?:{_KEY}))*", text):
+        return None
+    return tuple(None if key == "*" else read_name(key) for key in re.findall(_KEY, text))
+
+
+def write_path(path: tuple[str | None, ...]) -> str:
+    keys = ["*" if key is None else key if re.fullmatch(r"\w[\w-]*", key) else backticked(key) for key in path]
+    if re.fullmatch(f"not|ask|{_NUMBER}", ".".join(keys)):
+        keys[0] = backticked(keys[0])
+    return ".".join(keys)
+
+
+def write_value(value: ir.Value) -> str:
+    """JSON, with only the characters that cannot be seen escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+
+
+def read_regex(body: str) -> str:
+    return re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\/" else escape[0], body)
+
+
+def write_regex(regex: str) -> str:
+    escapes = {"/": r"\/", "\n": r"\n", "\r": r"\r", "\\\n": r"\n"}
+    return re.sub(r"(?s)\\?.", lambda found: escapes.get(found[0], found[0]), regex) or "(?:)"
