@@ -12,15 +12,13 @@ from lark import Token, Transformer, v_args
 from lark.tree import Meta
 
 from bjc_grammar import ir
-from bjc_grammar.problems import Problems
-from bjc_grammar.spelling import VERSION, read_name, read_path, read_regex
+from bjc_grammar.problems import Problems, suggest
+from bjc_grammar.spelling import ACTORS, VERSION, read_name, read_path, read_regex
 from bjc_grammar.syntax import span_of
-from bjc_runtime.errors import did_you_mean
 
 Bounds = tuple[int | None, int | None]
 Scope = ir.Pattern | None
 
-_ACTORS = ("user", "agent", "tool")
 _UNITS = ("steps", "seconds", "minutes", "hours")
 _METHODS = ("model", "offline", "fallback", "reviewed")
 
@@ -118,7 +116,7 @@ class Builder(Transformer[Token, Any]):
         return ir.Pattern(matchers=matchers)
 
     def matcher(self, actor: Token | None, name: Token, *conditions: ir.Condition) -> ir.Matcher:
-        chosen = self._choice(actor, "an actor", _ACTORS) if actor else None
+        chosen = self._choice(actor, "an actor", ACTORS) if actor else None
         return ir.Matcher(actor=chosen, name=self._name(name), quoted=name.startswith("`"), conditions=conditions)
 
     def condition(self, negation: Token | None, test: ir.Condition) -> ir.Condition:
@@ -163,7 +161,7 @@ class Builder(Transformer[Token, Any]):
     def _choice(self, word: Token, what: str, choices: tuple[str, ...]) -> Any:
         if word in choices:
             return word.value
-        self._report(word, f"`{word}` is not {what}", did_you_mean(word, choices) or f"use one of {', '.join(choices)}")
+        self._report(word, f"`{word}` is not {what}", suggest(word, choices))
         return choices[0]
 
     def _name(self, token: Token) -> str:

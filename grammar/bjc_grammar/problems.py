@@ -1,9 +1,15 @@
 """Collects what is wrong with one file, so that a single run reports all of it."""
 
+from collections.abc import Collection
+
 from bjc_grammar import ir
-from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
 
 MOST_SHOWN = 100
+
+
+def suggest(word: str, choices: Collection[str]) -> str:
+    return did_you_mean(word, choices) or f"use one of {', '.join(choices)}"
 
 
 class Problems:

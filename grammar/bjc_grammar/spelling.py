@@ -7,6 +7,7 @@ from pathlib import Path
 from bjc_grammar import ir
 
 VERSION = 1
+ACTORS = ("user", "agent", "tool")
 GRAMMAR = Path(__file__).with_name("judge.lark").read_text(encoding="utf-8")
 KEYWORDS = frozenset(re.findall(r'"([a-z]+)"', GRAMMAR))
 RESERVED = KEYWORDS - {"version", "source", "drafted", "review"}
