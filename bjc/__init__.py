@@ -6,15 +6,25 @@ from typing import TYPE_CHECKING
 from bjc_runtime import __version__ as __version__
 
 if TYPE_CHECKING:
+    from bjc.library import load as load
     from bjc_runtime.errors import BjcError as BjcError
     from bjc_runtime.events import Event as Event
     from bjc_runtime.events import Trajectory as Trajectory
+    from bjc_runtime.judging.judge import Judge as Judge
+    from bjc_runtime.judging.monitor import Monitor as Monitor
+    from bjc_runtime.judging.result import Result as Result
+    from bjc_runtime.judging.result import Violation as Violation
     from bjc_runtime.traces import read_traces as read_traces
 
 _HOMES = {
     "BjcError": "bjc_runtime.errors",
     "Event": "bjc_runtime.events",
+    "Judge": "bjc_runtime.judging.judge",
+    "Monitor": "bjc_runtime.judging.monitor",
+    "Result": "bjc_runtime.judging.result",
     "Trajectory": "bjc_runtime.events",
+    "Violation": "bjc_runtime.judging.result",
+    "load": "bjc.library",
     "read_traces": "bjc_runtime.traces",
 }
 

@@ -66,27 +66,29 @@ def _findings(summary: Summary, verdict: Verdict, title: str) -> Iterator[Render
         yield Text(f"\n{title}", "bold")
     for rule, of_rule in groupby(findings, key=lambda finding: finding.rule):
         yield Text(f"\n{MARKS[verdict]} {rule}", f"bold {STYLES[verdict]}")
-        for finding in of_rule:
-            yield from _finding(finding)
+        cases = [(breach, finding) for finding in of_rule for breach in finding.breaches]
+        for place, quote in enumerate(dict.fromkeys(breach.quote for breach, _ in cases)):
+            if quote:
+                yield _indented(2, Text("\n" * bool(place) + f'"{quote}"', "italic"))
+            for breach, finding in cases:
+                if breach.quote == quote:
+                    yield from _case(breach, finding)
     if total > len(findings):
         yield Text(f"\nShowing {len(findings)} of {total:,}. For the rest, use --html FILE or --json.", "dim")
 
 
-def _finding(finding: Finding) -> Iterator[RenderableType]:
-    yield Padding(Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")), (1, 0, 0, 2))
-    for breach in finding.breaches:
-        if breach.quote:
-            yield Padding(Text(f'"{breach.quote}"', "italic"), (0, 0, 0, 4))
-        yield Padding(Text.assemble(("model: " if breach.by_model else "", "dim"), breach.reasoning), (0, 0, 0, 4))
-        yield from _events(breach)
-
-
-def _events(breach: Breach) -> Iterator[RenderableType]:
+def _case(breach: Breach, finding: Finding) -> Iterator[RenderableType]:
+    yield Text()
+    yield _indented(4, Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")))
+    yield _indented(6, Text.assemble(("model: " if breach.by_model else "", "dim"), breach.reasoning))
     id_width = max((len(shown.id) for shown in breach.exhibits), default=0)
     for shown in breach.exhibits:
-        head = Text.assemble((shown.id.ljust(id_width), "cyan"), "  ", shown.name, (f"  ← {shown.role}", "dim"))
-        yield Padding(head, (0, 0, 0, 6))
+        yield _indented(8, Text.assemble((shown.id.ljust(id_width), "cyan"), f"  {shown.name}: ", (shown.role, "dim")))
         if shown.text:
-            yield Padding(Text(shown.text, "dim", overflow="fold"), (0, 0, 0, 8 + min(id_width, 12)))
+            yield _indented(10 + min(id_width, 12), Text(shown.text, "dim", no_wrap=True, overflow="ellipsis"))
     if breach.left_out:
-        yield Padding(Text(f"and {counted(breach.left_out, 'more event')}", "dim"), (0, 0, 0, 6))
+        yield _indented(8, Text(f"and {counted(breach.left_out, 'more event')}", "dim"))
+
+
+def _indented(columns: int, text: Text) -> Padding:
+    return Padding(text, (0, 0, 0, columns))

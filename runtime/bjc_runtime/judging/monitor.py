@@ -1,0 +1,69 @@
+"""Judges a conversation as it happens, from chat messages or events."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+import msgspec
+
+from bjc_runtime.errors import BjcError
+from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.result import Result, Violation
+from bjc_runtime.traces import MessageReader
+
+
+class Monitor:
+    """Each method takes a chat message in any dialect, an object from a provider's SDK, or an event."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.events: list[Event] = []
+        self._engine = engine
+        self._reader = MessageReader()
+        self._live = self._replayed()
+
+    def step(self, message: object) -> None:
+        """Takes what happened next. Give it everything: what is said, calls and results."""
+        for event in self._events_of(message, self._reader):
+            self._live.step(event)
+            self.events.append(event)
+
+    def would_violate(self, message: object) -> list[Violation]:
+        """What the message would newly make false or error, if the run were cut off after it. Changes nothing."""
+        events = self._events_of(message, None)
+        # Calls in one message can break a limit together, so each is tried after the others, on a copy of the run.
+        live = self._live if len(events) <= 1 else self._replayed()
+        found = []
+        for event in events:
+            found += live.would_violate(event)
+            if live is not self._live:
+                live.step(event)
+        mask = self._engine.masker.text
+        return [Violation(rule, quote, verdict, mask(reasoning)) for rule, quote, verdict, reasoning in found]
+
+    def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
+        """The verdict so far. More may follow."""
+        trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=self._reader.unread)
+        return Result(trajectory, self._engine.judge(trajectory), self._engine.masker)
+
+    def _replayed(self) -> Any:
+        live = self._engine.compiled.module.Monitor(self._engine.ask)
+        for event in self.events:
+            live.step(event)
+        return live
+
+    def _events_of(self, message: object, reader: MessageReader | None) -> list[Event]:
+        """With no `reader`, a copy reads it, and so this monitor does not change."""
+        position = len(self.events) + 1
+        if isinstance(message, Event):
+            return [message]
+        if isinstance(message, Mapping) and "actor" in message:
+            try:
+                checked = self._engine.compiled.module.Event(message, position)
+                return [msgspec.convert(checked, Event, from_attributes=True)]
+            except ValueError as error:
+                raise BjcError(f"cannot read this event: {error}") from None
+        events = (reader or deepcopy(self._reader)).feed(message)
+        for number, event in enumerate(events, position):
+            event.id = f"e{number}"
+        return events
