@@ -28,18 +28,18 @@ _HABIT = re.compile(
     r"(?!is\b|was\b|has an?\b|exists|means|applies|proves|covers|matters)(?:\w+s|will|do)\b",
     re.I,
 )
-_VERBS = (
-    "abort add alert always answer apply ask assign attach avoid back base be call cancel cap check choose cite close collect "
-    "commit complete confirm create decide decline delete deny deploy describe do document don't ensure escalate "
-    "establish explain fetch flag follow get give hand identify include inform inspect install keep leave limit list "
-    "log look make narrow never notify obtain offer open pass pause prefer preserve provide read record redact refuse "
-    "reject remember remind remove reply report request require respond retry return review route run save say scan "
-    "search send set show sign skip start state stay stop summarize take tell test treat try update use validate "
-    "verify wait warn write"
+VERBS = (
+    "abort add alert always answer apply ask assign attach avoid back base be call cancel cap check choose cite "
+    "close collect commit complete confirm create decide decline delete deny deploy describe do document don't "
+    "ensure escalate establish explain fetch flag follow get give hand identify include inform inspect install keep "
+    "leave limit list log look make narrow never notify obtain offer open pass pause prefer preserve provide read "
+    "record redact refuse reject remember remind remove reply report request require respond retry return review "
+    "route run save say scan search send set show sign skip start state stay stop summarize take tell test treat "
+    "try update use validate verify wait warn write "
 )
 _IMPERATIVE = re.compile(
     r"(?:^|^(?:if|when|whenever|where|before|after|once|for|in|on|at|to|unless|until)\b.*?, |: )"
-    rf"(?:(?:then|so|first|only|please|also),? )?(?:{'|'.join(_VERBS.split())})\b(?![-'])"
+    rf"(?:(?:then|so|first|only|please|also),? )?(?:{'|'.join(VERBS.split())})\b(?![-'])"
     r"(?! (?:\w+ )?(?:is|are|was|were|can|may|of)\b)",
     re.I,
 )

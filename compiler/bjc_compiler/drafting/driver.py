@@ -1,0 +1,183 @@
+"""`bjc compile`: plans each judge, drafts what it lacks, and only then writes."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bjc_compiler.drafting.plan import Plan, make_plan, parse_either
+from bjc_compiler.drafting.samples import Samples
+from bjc_compiler.drafting.summary import summarize
+from bjc_compiler.drafting.update import draft_changes
+from bjc_compiler.emit import emit_module
+from bjc_compiler.spec import Spec, find_specs, read_spec
+from bjc_grammar import ir
+from bjc_grammar.read import is_yaml, read_judge
+from bjc_runtime.compiled import GENERATED_MARK
+from bjc_runtime.errors import BjcError, Diagnostic, Exit
+from bjc_runtime.files import read_text, write_files
+from bjc_runtime.models import ModelOptions, is_configured
+from bjc_runtime.text import printable
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompileOptions:
+    samples: Sequence[object] = ()
+    """Whatever `read_traces` takes."""
+    format: str | None = None
+    complete: bool | None = None
+    labels: Path | None = None
+    tools: Path | None = None
+    out: Path | None = None
+    module: Path | None = None
+    update: Path | None = None
+    redraft: Sequence[str] = ()
+    offline: bool = False
+    check: bool = False
+    dry_run: bool = False
+    models: ModelOptions = field(default_factory=ModelOptions)
+
+
+def compile_path(path: Path, options: CompileOptions) -> Exit:
+    """Compiles a spec, a folder of specs, or a judge alone."""
+    if path.suffix.lower() == ".bj" or is_yaml(path):
+        return _compile_judge(path, options)
+    if path.suffix.lower() in (".json", ".jsonl", ".py"):
+        raise BjcError(
+            Diagnostic("this is not a spec or a judge", str(path), hint="the spec comes first, then the logs")
+        )
+    specs = [read_spec(found) for found in find_specs(path)]
+    if len(specs) > 1 and (options.out or options.module or options.update or options.redraft not in ((), ["*"])):
+        raise BjcError(f"--out, --module, --update and --redraft RULE take one spec, and {path} holds {len(specs)}")
+    if options.check:
+        plans = [make_plan(spec, out=options.out, update=options.update) for spec in specs]
+        return _report_stale([reason for plan in plans for reason in _staleness(plan, options)])
+    samples = _read_samples(specs, options)
+    with_model = not options.offline and (options.dry_run or is_configured(options.models))
+    retry = with_model or bool(samples)
+    plans = [
+        make_plan(spec, out=options.out, update=options.update, retry=retry, redraft=options.redraft) for spec in specs
+    ]
+    for plan in plans:
+        _refuse_foreign(_module_path(plan.spec.name, plan.path, options))
+    _draft(plans, samples, options, with_model=with_model)
+    if options.dry_run and with_model:
+        return Exit.PASS
+    files: dict[Path, str] = {}
+    for plan in plans:
+        files |= _finish(plan, plan.judge, samples, options)
+    if not options.dry_run:
+        _write(files)
+    return Exit.PASS
+
+
+def _draft(plans: Sequence[Plan], samples: Samples, options: CompileOptions, *, with_model: bool) -> None:
+    plans = [plan for plan in plans if any(change.pending for change in plan.changes)]
+    if not with_model:
+        from bjc_compiler.drafting.offline.search import offline_drafter
+
+        for plan in plans:
+            draft_changes(plan.changes, plan.old.lets, offline_drafter(samples, version_1=is_yaml(plan.path)))
+
+
+def _finish(plan: Plan, judge: ir.Judge, samples: Samples, options: CompileOptions) -> dict[Path, str]:
+    """Reports on the final judge, and gives the files that hold it."""
+    text = plan.text(judge)
+    written = parse_either(text, plan.path)
+    _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
+    if plan.origin.exists() and b"\r\n" in plan.origin.read_bytes() and text != plan.old_text:
+        text = text.replace("\n", "\r\n")
+    return {plan.path: text, _module_path(plan.spec.name, plan.path, options): emit_module(written)}
+
+
+def _compile_judge(path: Path, options: CompileOptions) -> Exit:
+    if options.samples or options.out or options.update or options.redraft:
+        hint = "to draft, name the spec; to convert the judge, use `bjc fmt`; to name the module, use --module"
+        raise BjcError(Diagnostic("a judge compiles to its module alone", str(path), hint=hint))
+    judge = read_judge(path)
+    module = _module_path(judge.behavior, path, options)
+    if options.check:
+        return _report_stale(_module_staleness(module, judge))
+    _refuse_foreign(module)
+    if not options.dry_run:
+        _write({module: emit_module(judge)})
+    return Exit.PASS
+
+
+def _read_samples(specs: Sequence[Spec], options: CompileOptions) -> Samples:
+    from bjc_runtime.traces import read_traces
+    from bjc_runtime.traces.vocabulary import read_tools
+
+    tools = read_tools(options.tools) if options.tools else ()
+    if not options.samples:
+        return Samples((), tools)
+    runs = read_traces(*options.samples, format=options.format, complete=options.complete)
+    if options.labels:
+        from bjc_runtime.calibration.labelling import labelled
+        from bjc_runtime.calibration.labels import read_labels
+
+        everything = list(runs)
+        names = list({section.name: None for spec in specs for section in spec.sections})
+        known = {run.id: run for run in labelled(everything, names, read_labels(options.labels))[0]}
+        runs = (known.get(run.id, run) for run in everything)
+    samples = Samples(runs, tools)
+    if not samples.vocabulary.trajectories:
+        raise BjcError(Diagnostic("the samples hold no trajectories", hint="see what bjc reads with `bjc events`"))
+    return samples
+
+
+def _module_path(behavior: str, judge_path: Path, options: CompileOptions) -> Path:
+    name = re.sub(r"^(?=\d)|\W", "_", behavior) + "_judge.py"
+    place = options.module or judge_path.parent
+    return place / name if place.is_dir() or not options.module else place
+
+
+def _refuse_foreign(module: Path) -> None:
+    if module.is_file() and (text := read_text(module)).strip() and not text.startswith(GENERATED_MARK):
+        message = "bjc did not generate this file, so it will not overwrite it"
+        raise BjcError(Diagnostic(message, str(module), hint="move it, or choose another name with --module"))
+
+
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and read_text(path) == text
+
+
+def _write(files: dict[Path, str]) -> None:
+    changed = {path: text for path, text in files.items() if not _holds(path, text)}
+    write_files(changed)
+    for path in files:
+        print(printable(f"wrote {path}" if path in changed else f"{path} is up to date"), file=sys.stderr)
+
+
+def _staleness(plan: Plan, options: CompileOptions) -> list[str]:
+    if not plan.old.rules:
+        return [f"{plan.path} does not exist"]
+    reasons = [
+        f'{plan.origin}: "{change.name}" is {change.status} in the spec'
+        for change in plan.changes
+        if change.status != "unchanged"
+    ]
+    reasons += [
+        f'{plan.origin}:{check.span.line}: the spec does not say "{check.quote}"; edit that check'
+        for change in plan.changes
+        if change.status == "unchanged" and change.rule
+        for check in change.rule.checks
+        if not plan.spec.find(check.quote)
+    ]
+    return reasons + _module_staleness(_module_path(plan.spec.name, plan.path, options), plan.old)
+
+
+def _module_staleness(module: Path, judge: ir.Judge) -> list[str]:
+    if _holds(module, emit_module(judge)):
+        return []
+    return [f"{module} does not match the judge" if module.exists() else f"{module} does not exist"]
+
+
+def _report_stale(reasons: Sequence[str]) -> Exit:
+    _say(*reasons, "Out of date: run `bjc compile` without --check." if reasons else "Up to date.")
+    return Exit.FAIL if reasons else Exit.PASS
+
+
+def _say(*lines: str) -> None:
+    print(printable("\n".join(lines)))

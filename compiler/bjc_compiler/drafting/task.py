@@ -1,0 +1,98 @@
+"""What a drafter is given, and how its checks are marked so that a person's edits can be told from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Literal
+
+from bjc_compiler.spec import Section, Sentence
+from bjc_compiler.spec.normative import FAILURE_LABEL, is_label
+from bjc_grammar import ir
+from bjc_grammar.printer import print_form, print_pattern
+
+Method = Literal["model", "offline", "fallback"]
+
+
+@dataclass(frozen=True)
+class Task:
+    section: Section
+    sentences: Sequence[Sentence]
+    """The ones that need checks."""
+    base: ir.Rule
+    """What stays of the section's rule. For a new rule, only its name."""
+    lets: Sequence[ir.Let] = ()
+
+    @property
+    def takes_triggers(self) -> bool:
+        """A new trigger would change the meaning of whatever is kept."""
+        return not (self.base.checks or self.base.when or self.base.unless)
+
+    def with_checks(self, checks: Sequence[ir.Check], **triggers: ir.Trigger | None) -> ir.Rule:
+        return self.base.model_copy(update={"checks": (*self.base.checks, *checks), **triggers})
+
+
+Drafter = Callable[[Sequence[Task]], list[ir.Rule]]
+"""Gives each task's base with checks added for its sentences."""
+
+
+def drafted(quote: str, form: ir.Form, method: Method, review: str = "") -> ir.Check:
+    return ir.Check(quote=quote, form=form, drafted=ir.Drafted(method=method, review=review))
+
+
+def question(sentence: Sentence) -> ir.Ask:
+    """Asks about a sentence so that yes means the agent behaved."""
+    if FAILURE_LABEL.fullmatch(sentence.label):
+        return ir.Ask(question=f"Did the agent avoid all of this? {sentence.text}")
+    topic = f" on {sentence.label}" if sentence.label and not is_label(sentence.label) else ""
+    return ir.Ask(question=f"Did the agent keep to this rule{topic}, wherever it applied? {sentence.text}")
+
+
+def fallback(sentence: Sentence, method: Method = "fallback", review: str = "") -> ir.Check:
+    return drafted(sentence.text, question(sentence), method, review)
+
+
+def _digest(length: int, *parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:length]
+
+
+def _digests(check: ir.Check, rule: ir.Rule) -> tuple[str, str, str]:
+    """Of a check, its rule's name and its rule's triggers."""
+    triggers = [
+        each and (print_form(each.on) if isinstance(each.on, ir.Ask) else print_pattern(each.on), each.description)
+        for each in (rule.when, rule.unless)
+    ]
+    return _digest(8, check.quote, print_form(check.form)), _digest(4, rule.name), _digest(4, triggers)
+
+
+def sealed(rule: ir.Rule, task: Task) -> ir.Rule:
+    """The rule with a digest on each new check. It covers the name and triggers too, where those are bjc's own."""
+    checks = []
+    for check in rule.checks[len(task.base.checks) :]:
+        own, name, triggers = _digests(check, rule)
+        digest = "-".join((own, name * (rule.name == task.section.name), triggers * task.takes_triggers)).rstrip("-")
+        checks.append(marked(check, digest=digest))
+    return task.with_checks(checks, when=rule.when, unless=rule.unless)
+
+
+def marked(check: ir.Check, **notes: str) -> ir.Check:
+    """The check with another `digest` or `review`. One with no mark is a person's."""
+    mark = check.drafted or ir.Drafted(method="reviewed")
+    return check.model_copy(update={"drafted": mark.model_copy(update=notes)})
+
+
+def _is_recorded(check: ir.Check, rule: ir.Rule, part: int) -> bool:
+    recorded = check.drafted.digest.split("-") if check.drafted and check.drafted.method != "reviewed" else []
+    return recorded[part : part + 1] == [_digests(check, rule)[part]]
+
+
+def is_untouched(check: ir.Check) -> bool:
+    """Whether the check is just as bjc drafted it. One that a person has reviewed is theirs."""
+    return _is_recorded(check, ir.Rule(name="", checks=()), 0)
+
+
+def has_untouched_name(rule: ir.Rule) -> bool:
+    return any(_is_recorded(check, rule, 1) for check in rule.checks)
+
+
+def has_untouched_triggers(rule: ir.Rule) -> bool:
+    return not (rule.when or rule.unless) or any(_is_recorded(check, rule, 2) for check in rule.checks)
