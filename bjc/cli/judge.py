@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from bjc.cli.model_options import with_model_options
-from bjc.cli.options import Complete, Format, Html, Json, JudgePath, Junit, Markdown, NoFail, Open, Out, Traces
+from bjc.cli.options import Complete, Format, Html, Json, JudgePath, Junit, Markdown, NoFail, NoWeb, Open, Out, Traces
 
 if TYPE_CHECKING:
     from bjc_runtime.models import ModelOptions
@@ -29,7 +29,7 @@ def command(
         int | None, Option("--jobs", "-j", min=1, metavar="N", help="Processes. [default: all cores, for large input]")
     ] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
-    no_web: Annotated[bool, Option("--no-web", help="Open no browser, which is the default.")] = False,
+    no_web: NoWeb = False,
 ) -> None:
     """Judge agent logs, and show the evidence for each violation."""
     from bjc.judging import judge_logs

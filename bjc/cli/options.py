@@ -9,6 +9,10 @@ JudgePath = Annotated[
     Path, Argument(metavar="JUDGE", help="A judge.bj, a judge.yaml, a generated module, or a spec or its folder.")
 ]
 Traces = Annotated[list[str], Argument(metavar="TRACES...", help="Log files, folders, globs, URLs, or - for stdin.")]
+Samples = Annotated[
+    list[str] | None, Argument(metavar="[SAMPLES]...", help="Logs that show the agent's real tools and fields.")
+]
+Tools = Annotated[Path | None, Option("--tools", metavar="FILE", help="The agent's tool definitions, as JSON.")]
 Format = Annotated[
     str | None, Option("--format", metavar="NAME", help="The logs' format. By default it is recognised from content.")
 ]
@@ -21,6 +25,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.
 Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the result, for report and compare.")]
 Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Write a self-contained HTML report.")]
 Open = Annotated[bool, Option("--open", help="Show the HTML report in a browser.")]
+NoWeb = Annotated[bool, Option("--no-web", help="Open no browser, which is the default.")]
 Markdown = Annotated[Path | None, Option("--md", metavar="FILE", help="Write a Markdown report.")]
 Junit = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write a JUnit XML report.")]
 NoFail = Annotated[bool, Option("--no-fail", help="Exit 0 in place of 1. Bad input and errors still fail.")]

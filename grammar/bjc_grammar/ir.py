@@ -98,6 +98,11 @@ class Matcher(Node):
     def wildcard(self) -> bool:
         return "*" in self.name and not self.quoted
 
+    @property
+    def skips_results(self) -> bool:
+        """A wildcard matches results only if it is `*`, ends in `_result` or follows `tool:`."""
+        return self.wildcard and self.name != "*" and self.actor != "tool" and not self.name.endswith("_result")
+
 
 class Pattern(Node):
     matchers: tuple[Matcher, ...]

@@ -59,7 +59,7 @@ def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> Find
         one_line(rule["name"], LONGEST_LINE),
         one_line(masker.text(trajectory.id), LONGEST_LINE),
         one_line(masker.text(trajectory.source or ""), LONGEST_TEXT),
-        [_breach(trajectory, clause, masker) for clause in clauses],
+        [breach_of(trajectory, clause, masker) for clause in clauses],
     )
 
 
@@ -92,7 +92,7 @@ def _cited_events(trajectory: Trajectory, cited: Collection[str]) -> Iterator[Ev
     return (event for event in trajectory.events if event.id in cited)
 
 
-def _breach(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
+def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
     citations = clause["citations"]
     # A window's many events come between its start and the one that ends it, so both ends are kept.
     kept = citations[: MOST_EVENTS - 1] + citations[MOST_EVENTS - 1 :][-1:]

@@ -52,6 +52,13 @@ class Model:
         )
         self._context = options.context or (calls.replaying.context if calls.replaying else None)
         self._set_up_hint = SET_UP_HINT
+        self._first_sample = 0
+
+    def afresh(self, run: int) -> Self:
+        """This model for a later run over the same questions, which no earlier run's reply may answer."""
+        other = copy.copy(self)
+        other._first_sample = run * self.options.samples
+        return other
 
     def using(self, provider: str, name: str | None = None) -> Self:
         """Another model, which shares this one's limits, usage, cache and recording."""
@@ -153,6 +160,7 @@ class Model:
         return [{**message, "content": self.masker.value(message["content"])} for message in messages]
 
     def _reply(self, request: Request, sample: int, send: Callable[[Request], Reply], reuse: bool = True) -> Reply:
+        sample += self._first_sample
         reply = self._calls.reply(self.endpoint, request, sample, lambda: send(request), reuse=reuse)
         if reply.too_long:
             raise TooLong(f"the prompt is too long for the context of {self.name}")
