@@ -175,9 +175,10 @@ class Run:
     def followed(self, form, each, by, before):
         for a in each:
             end = min([c.step for c in before if c.step > a.step], default=None)
-            found = some([self.near(form.within, a, b) for b in by if a.step < b.step < (end or 1e9)])
-            ran_out = end or any(self.near(form.within, a, event) is False for event in self.events)
-            yield "holds" if found else "open" if found is None else "broken" if ran_out else self.owed
+            late = min([e.step for e in self.events if self.near(form.within, a, e) is False], default=None)
+            in_reach = [b for b in by if a.step < b.step < (end or 1e9) and b.step <= (late or 1e9)]
+            found = some([self.near(form.within, a, b) for b in in_reach])
+            yield "holds" if found else "open" if found is None else "broken" if end or late else self.owed
 
     def windows(self, form, after, before):
         start = min([x.step for x in after], default=None) if form.after else 0

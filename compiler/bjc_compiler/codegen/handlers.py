@@ -34,8 +34,11 @@ def _needs(conditions: Sequence[ir.Condition]) -> Needs:
     return tuple((c.question, "no" if c.negated else "yes") for c in conditions if isinstance(c, ir.AskEvent))
 
 
-def _skips_results(matcher: ir.Matcher) -> bool:
-    return matcher.wildcard and matcher.name != "*" and matcher.actor != "tool" and not matcher.name.endswith("_result")
+def _event_tests(matcher: ir.Matcher) -> Iterator[str]:
+    if matcher.actor:
+        yield f"event.actor == {literal(matcher.actor)}"
+    if matcher.wildcard and matcher.name != "*" and matcher.actor != "tool" and not matcher.name.endswith("_result"):
+        yield 'kind(event) != "result"'
 
 
 def _either(matches: Sequence[Match]) -> str:
@@ -70,13 +73,11 @@ class _Body:
         return expression._replace(code=self.variables.get(expression.code, expression.code))
 
     def matches(self, wire: Wire) -> Iterator[Match]:
-        for matcher in wire.pattern.matchers:
-            if (tests := self.name_tests(matcher)) is None:
-                continue
-            if matcher.actor:
-                tests.append(f"event.actor == {literal(matcher.actor)}")
-            if _skips_results(matcher):
-                tests.append('kind(event) != "result"')
+        possible = [
+            (m, [*tests, *_event_tests(m)]) for m in wire.pattern.matchers if (tests := self.name_tests(m)) is not None
+        ]
+        certain = [(matcher, tests) for matcher, tests in possible if not (tests or matcher.conditions)]
+        for matcher, tests in certain[:1] or possible:
             value = self.local("match", self.conditions.conjunction(matcher.conditions, tests))
             if binds := list(matcher.find(ir.Bind)):
                 keys = bind_keys(value.code, binds, wire.anchor)

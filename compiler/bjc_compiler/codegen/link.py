@@ -7,6 +7,8 @@ from graphlib import TopologicalSorter
 from importlib.resources import files
 from typing import NamedTuple
 
+from bjc_compiler.codegen.python_text import literal
+
 _PRELUDE = "bjc_compiler.codegen.prelude"
 
 
@@ -24,7 +26,8 @@ class _Prelude(NamedTuple):
 
 def names_in(tree: ast.AST) -> frozenset[str]:
     """The names that the code reads and never binds, which must come from outside it."""
-    read, bound = set(), set()
+    read: set[str] = set()
+    bound: set[str] = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
             (read if isinstance(node.ctx, ast.Load) else bound).add(node.id)
@@ -70,13 +73,13 @@ def _import_lines(imports: dict[str, str | None]) -> list[str]:
     return whole + [f"from {module} import {', '.join(names)}" for module, names in sorted(by_module.items())]
 
 
-def link(body: str) -> str:
+def link(body: str, exports: list[str]) -> str:
     prelude = _prelude()
     used: set[str] = set()
-    wanted = {name for statement in ast.parse(body).body for name in names_in(statement)}
+    wanted = {*exports, *(name for statement in ast.parse(body).body for name in names_in(statement))}
     while wanted := wanted - used:
         used |= wanted
         wanted = {name for found in wanted & prelude.definitions.keys() for name in prelude.definitions[found].uses}
     imports = _import_lines({name: module for name, module in prelude.imports.items() if name in used})
     definitions = [part.source for name, part in prelude.definitions.items() if name in used]
-    return "\n".join(imports) + "\n\n" + "\n\n\n".join([*definitions, body])
+    return "\n".join(imports) + "\n\n" + "\n\n\n".join([f"__all__ = {literal(exports)}", *definitions, body])

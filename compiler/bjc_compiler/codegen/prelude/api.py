@@ -37,7 +37,7 @@ class Result:
     def __init__(self, judgment: Json) -> None:
         self._judgment = judgment
         self.verdict: str = judgment["verdict"]
-        self.passed = self.verdict == "true"
+        self.passed: bool = self.verdict == "true"
 
     @property
     def violations(self) -> list[Violation]:

@@ -12,6 +12,10 @@ Json = dict[str, Any]
 Ask = Callable[[Any], Any]
 
 
+def skip_questions(question: object) -> None:
+    """Pass this as `ask` to skip whatever needs a model, as `na`. With no `ask` at all, that is `error`."""
+
+
 class Ending:
     """Where a run stands when it is judged."""
 
@@ -57,6 +61,7 @@ class Check:
     index: int | None = None
     quote: str
     kind = "predicate"
+    live = True  # A guard heeds it.
     variables: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()  # The methods whose pattern has no variables, and so applies to every value.
     wanted = ""  # What the check looks for, in plain words.

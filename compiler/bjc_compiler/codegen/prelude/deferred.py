@@ -139,7 +139,7 @@ class Deferred(Asking):
     def answered(self, end: Ending) -> Json:
         def outcome(entries: list[Entry]) -> object:
             clause = self.replay(entries)[0].clause(end)
-            return clause["verdict"], clause["naReason"]
+            return clause["verdict"], "reasoning" in clause  # Only the reasoning tells an open check from an idle one.
 
         self.settle(self.entries, outcome, end)
         clause = self.replay(self.supported(self.entries, True))[0].clause(end)

@@ -46,9 +46,11 @@ class Followed(Check):
             self.due: deque[Debt] = deque()
 
     def each(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if trial is not None:
-            return
         debt = Debt(hit, key)
+        if trial is not None:
+            if self.microseconds is not None and hit.time is not None and hit.time + self.microseconds < hit.clock:
+                trial[self].broken = self.reasoning(debt, None)  # Another event of its step is already too late.
+            return
         self.unpaid += 1
         self.owed.setdefault(() if "follower" in self.shared else key, []).append(debt)
         if self.closes:

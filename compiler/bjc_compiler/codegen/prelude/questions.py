@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bjc_compiler.codegen.prelude.checks import Ending, Json, Trial, cite
+from bjc_compiler.codegen.prelude.checks import Ending, Json, Trial, cite, skip_questions
 from bjc_compiler.codegen.prelude.events import Event
-from bjc_compiler.codegen.prelude.rules import Gate, Rule, Violation, skip_questions
+from bjc_compiler.codegen.prelude.rules import Gate, Rule, Violation
 
 
 class Question:
@@ -85,6 +85,7 @@ class RunQuestion(Asking):
     """ask "question", of the whole run."""
 
     question: str
+    live = False
 
     def answer(self, end: Ending) -> Answer:
         kind = "trigger" if self.index is None else "check"

@@ -15,11 +15,6 @@ class Violation(NamedTuple):
     reasoning: str
 
 
-def skip_questions(question: object) -> str:
-    """Pass this as `ask` to skip whatever needs a model, as `na`, where no `ask` at all gives `error`."""
-    return "skipped"
-
-
 def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
@@ -60,7 +55,7 @@ class Trigger(Gate):
 class Rule:
     __slots__ = ("checks", "name", "unless", "when")
 
-    def __init__(self, name: str, when: Gate | None, unless: Gate | None, *checks: Check) -> None:
+    def __init__(self, name: str, checks: list[Check], when: Gate | None = None, unless: Gate | None = None) -> None:
         self.name = name
         self.when = when
         self.unless = unless
@@ -105,11 +100,11 @@ class Rule:
             if gate is not None and gate in trial and trial[gate].undecided:
                 return [Violation(self.name, gate.quote, "error", trial[gate].undecided)]
         found: dict[Check, Violation] = {}
-        if self.when is not None and self.when in trial:
-            # The event may bring the rule to bear on what has already happened.
+        when = self.when
+        if when is not None and when in trial and not when.occurs(None, end) and when.occurs(trial, end):
+            # The event brings the rule to bear on what has already happened.
             for check in self.checks:
-                clause = check.clause(Ending(end.events, False, skip_questions))
-                if clause["verdict"] in ("false", "error") and not self.when.occurs(None, end):
+                if check.live and (clause := check.clause(end))["verdict"] in ("false", "error"):
                     found[check] = Violation(self.name, check.quote, clause["verdict"], clause["reasoning"])
         for check in self.checks:
             if check in trial and ((effect := check.effect(trial, end)).undecided or effect.broken):
