@@ -27,5 +27,10 @@ export function explanationOf(clause) {
   if (clause.skipped) return h("p.explanation.muted", "Skipped: it needs a model, and none was asked.");
   if (!clause.reasoning) return clause.verdict === "na" && h("p.explanation.muted", naExplanation(clause.naReason));
   const byModel = clause.semantic && clause.verdict !== "error";
-  return h(`p.explanation.is-${clause.verdict}`, byModel && h("span.eyebrow", "Reasoning"), clause.reasoning);
+  const cases = clause.semantic || clause.verdict !== "false" ? [clause.reasoning] : clause.reasoning.split("; ");
+  return h(
+    `div.explanation.is-${clause.verdict}`,
+    byModel && h("span.eyebrow", "Reasoning"),
+    cases.map((text) => h("p", text)),
+  );
 }

@@ -1,7 +1,7 @@
 import { button, h } from "./dom.js";
 import { verdictSign } from "./verdict.js";
 
-const FOLD_ABOVE = { message: 420, call: 320, result: 140 };
+const FOLD_ABOVE = { message: 560, call: 320, result: 140 };
 
 function fieldsOf(fields) {
   return h(
@@ -27,11 +27,10 @@ function bodyOf(event) {
 
 /** One event. Each mark, `{verdict, text}`, says how it decided a check; the worst comes first. */
 export function eventCard(event, marks = []) {
-  const speaker = event.kind === "result" ? "result" : event.actor;
   return h(
     `article.event.${event.kind}.by-${event.actor}${marks.length ? `.marked.is-${marks[0].verdict}` : ""}`,
     { "data-at": event.at, tabindex: -1 },
-    h("span.speaker", speaker),
+    h("span.speaker", event.actor),
     h(
       "div.said",
       h("span.event-id", { title: event.origin ?? event.id }, event.id),
