@@ -1,7 +1,7 @@
 """The report of a judge run in a terminal. Every text is a rich `Text`, so that none is read as markup."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from rich import box
@@ -22,15 +22,20 @@ BAR_WIDTH = 20
 
 
 def render_terminal(summary: Summary) -> str:
+    console = Console()
+    table = _table(summary, bars=console.color_system is not None and console.width >= 100)
+    findings = (*_findings(summary, "false", "Violations"), *_findings(summary, "error", "Could not be judged"))
+    return rendered([table, *findings, Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.verdicts)]}")])
+
+
+def rendered(parts: Iterable[RenderableType]) -> str:
     """With colour, and at the terminal's width, if standard output is one."""
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = PIPED_WIDTH
     with console.capture() as captured:
-        console.print(_table(summary, bars=console.color_system is not None and console.width >= 100))
-        for part in (*_findings(summary, "false", "Violations"), *_findings(summary, "error", "Could not be judged")):
+        for part in parts:
             console.print(part)
-        console.print(Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.verdicts)]}"))
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
