@@ -31,6 +31,10 @@ class RuleResult(TypedDict):
     naReason: NaReason | None
     triggered: bool
     clauses: list[Clause]
+    leftOut: NotRequired[list[str]]
+    """What a model was not shown, because the run did not fit its context."""
+    disagreements: NotRequired[list[str]]
+    """The questions on which `--samples` differed, each with its votes."""
 
 
 class Judgment(TypedDict):

@@ -1,0 +1,125 @@
+"""A run's events as a model reads them: masked, one a line, and shortened only when they do not fit."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from bjc_runtime.events import Event, kind_of
+from bjc_runtime.masking import Masker
+from bjc_runtime.models.replies import estimate_tokens
+from bjc_runtime.text import counted, one_line
+
+_NEUTRAL_ID = r"(?:[A-Za-z]{0,2}|evt|event)[-_]?\d{1,6}"
+
+_CUTS = ((None, None), (None, 4000), (16000, 1000), (4000, 200), (4000, 0), (1000, 0), (300, 0))
+"""From mild to harsh, the characters kept of a tool event that the rule concerns and of any other. None keeps all."""
+
+
+class Excerpt(NamedTuple):
+    text: str
+    ids: dict[str, str]
+    """Each event's id as it is shown, and as it is in the log."""
+    left_out: str
+    """What was shortened or omitted, if anything."""
+
+
+class _Line(NamedTuple):
+    event: Event
+    id: str
+    head: str
+    body: str
+
+
+def _quoted(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+def _fenced(text: str) -> str:
+    """Whatever the log says, it can neither start a line nor close the fence."""
+    return re.sub(r"(?i)<(?=\s*/?\s*trace)|[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _head(event: Event, previous: Event | None) -> str:
+    notes = {
+        f"subagent {event.agent}": event.agent,
+        "failed": event.error,
+        "same step": previous and event.step is not None and event.step == previous.step,
+        str(event.time): event.time is not None and not (previous and event.time == previous.time),
+    }
+    shown = ", ".join(note for note, applies in notes.items() if applies)
+    return f"{event.actor} {event.action}" + (shown and f" ({shown})")
+
+
+def _body(event: Event, previous: Event | None, masker: Masker) -> str:
+    content: Any = event.content
+    with suppress(ValueError, RecursionError):
+        if content.startswith(("{", "[")):
+            content = json.loads(content)  # Quoting JSON again would double its length.
+    parts = [part for part in (event.metadata, content != event.metadata and content) if part or part == []]
+    body = " ".join(_quoted(masker.value(part)) for part in parts)
+    if event.args and not (previous and event.args == previous.metadata):
+        body += f" for {_quoted(masker.value(event.args))}"
+    return body
+
+
+def _shortened(text: str, length: int) -> str:
+    tail = length // 3
+    return f"{text[: length - tail]} …({len(text) - length:,} characters left out)… {text[-tail:]}"
+
+
+class Transcript:
+    def __init__(self, events: Sequence[Event], masker: Masker) -> None:
+        ids = [event.id for event in events]
+        # Other ids are long, or are made from the trajectory's own, which may give the verdict away.
+        if len(set(ids)) < len(ids) or not all(re.fullmatch(_NEUTRAL_ID, name) for name in ids):
+            ids = [f"e{number}" for number in range(1, len(ids) + 1)]
+        self.ids = ids
+        """Each event's id as it is shown."""
+        self._lines = [
+            _Line(
+                event,
+                name,
+                _fenced(one_line(masker.text(_head(event, previous)), 300)),
+                _fenced(_body(event, previous, masker)),
+            )
+            for name, event, previous in zip(ids, events, [None, *events], strict=False)
+        ]
+
+    def excerpt(self, length: int, actions: Collection[str], tokens: int) -> Excerpt | None:
+        """The first `length` events in so many tokens, for a rule that names those actions. None if they do not fit."""
+        lines = self._lines[:length]
+        tools = {action.removesuffix("_result") for action in actions} - {"message"}
+        concerned = {
+            action
+            for action in {line.event.action for line in lines}
+            if not tools or any(fnmatchcase(action.removesuffix("_result"), tool) for tool in tools)
+        }
+
+        def kept(line: _Line, of_concerned: int | None, of_other: int | None) -> int | None:
+            kind, last = kind_of(line.event), line is lines[-1]
+            if kind == "message" or (kind == "call" and (last or (tools and line.event.action in concerned))):
+                return None
+            return of_concerned if last or line.event.action in concerned else of_other
+
+        excerpts = (_cut([(line, kept(line, *cut)) for line in lines]) for cut in _CUTS)
+        return next((excerpt for excerpt in excerpts if estimate_tokens(excerpt.text) <= tokens), None)
+
+
+def _cut(lines: list[tuple[_Line, int | None]]) -> Excerpt:
+    text, ids, shortened = [], {}, 0
+    for omitted, group in groupby(lines, key=lambda pair: pair[1] == 0):
+        if omitted:
+            text.append(f"({counted(len(list(group)), 'tool event')} left out)")
+            continue
+        for line, limit in group:
+            body = min(line.body, _shortened(line.body, limit), key=len) if limit else line.body
+            shortened += body is not line.body
+            text.append(f"[{line.id}] {line.head}: {body}")
+            ids[line.id] = line.event.id
+    counts = {"shortened": shortened, "left out": len(lines) - len(ids)}
+    left_out = " and ".join(f"{counted(count, 'tool event')} {how}" for how, count in counts.items() if count)
+    return Excerpt("\n".join(text), ids, left_out)
