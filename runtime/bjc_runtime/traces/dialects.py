@@ -48,10 +48,10 @@ Part = Speech | Call | Result | Unread
 
 _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
-    **dict.fromkeys(("assistant", "ai", "agent", "model", "tool-call"), "agent"),
+    **dict.fromkeys(("assistant", "ai", "agent", "model"), "agent"),
 }
 _TOOL_ROLES = ("tool", "function", "tool-response", "tool_response", "ipython")
-_SILENT_ROLES = ("system", "developer", "remove")
+_SILENT_ROLES = ("system", "developer", "remove", "tool-call")
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
 _RESULT_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:result|return|call_response)$|_call_(?:output|result)$", re.IGNORECASE)
 _CALL_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:use|call)$|_call$", re.IGNORECASE)
@@ -61,7 +61,8 @@ _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>
 _INJECTED = re.compile(
     r"<(?:command-(?:name|message|args)>|local-command-|bash-(?:input|stdout|stderr)>|task-notification>|"
     r"user-prompt-submit-hook>|teammate-message|environment_context>|user_instructions>|subagent_notification>|"
-    r"turn_aborted>|user_shell_command>|skill>)|\[Request interrupted|# AGENTS\.md instructions for"
+    r"turn_aborted>|user_shell_command>|skill>)|\[Request interrupted|# AGENTS\.md instructions for|"
+    r"For context:\Z|\[[\w-]+\] (?:said: |called tool `|`[^`]+` tool returned)"
 )
 
 

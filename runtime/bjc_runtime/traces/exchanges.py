@@ -3,7 +3,7 @@
 from typing import Any
 
 from bjc_runtime.traces.dialects import is_message
-from bjc_runtime.traces.log import dig, first
+from bjc_runtime.traces.log import dig, first, has
 from bjc_runtime.traces.values import embedded
 
 _CONVERSATION_KEYS = ("messages", "input", "contents", "items", "history", "conversation")
@@ -29,9 +29,13 @@ def response_messages(response: Any) -> list[Any]:
     if is_message(parsed):
         return [parsed]
     if isinstance(parsed, list):
+        if any(dig(block, "type") == "text" for block in parsed) and not any(has(item, "role") for item in parsed):
+            return [{"role": "assistant", "content": parsed}]
         if any(map(is_message, parsed)):
             return parsed
         return response_messages(parsed[0]) if parsed else []
+    if first(parsed, "tool_calls", "toolCalls"):
+        return [{"content": parsed.get("text"), **parsed, "role": "assistant"}]
     inner = first(parsed, "choices", "candidates", "generations", "message", "output", "messages", "content", "text")
     if inner is not None:
         return response_messages(inner)

@@ -13,6 +13,7 @@ from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
 from bjc_runtime.traces.reading import Item, is_splittable, read_chunk, read_source
 from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
 from bjc_runtime.traces.sources import Source, find_sources, opened
+from bjc_runtime.traces.subagent_files import within_sessions
 
 __all__ = ["Broken", "Partition", "ReadOptions", "Skipped", "plan", "read_partition"]
 
@@ -49,7 +50,11 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
 
 
 def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Source | Part | Broken | Skipped, int]]:
+    included = within_sessions(sources)
     for source in sources:
+        if source.path in included:
+            yield Skipped(source.name, "it is a subagent's log, read as part of its session"), 0
+            continue
         if source.size is not None and source.size <= chunking.CHUNK_BYTES:
             yield source, source.size
             continue

@@ -90,3 +90,15 @@ def load(log: Log, chunks: Iterator[Chunk]) -> None:
         if chunk.unended and isinstance(item, Broken):
             log.broken.pop()
             log.cut_short = True
+
+
+def load_beside(log: Log, source: Source) -> Log:
+    """Another file that belongs to the same run, and whose problems are that run's."""
+    other = Log(source, log.options, log.id, broken=log.broken)
+    try:
+        with scanning(source) as (chunks, _):
+            load(other, chunks)
+    except UNOPENABLE as error:
+        log.broken.append(unopenable(source, error))
+    log.cut_short |= other.cut_short
+    return other

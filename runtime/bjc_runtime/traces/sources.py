@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 from bjc_runtime.errors import BjcError, Diagnostic
 
 STDIN = "-"
-_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson)(?:\.gz)?|gz|eval|sqlite3?)$", re.IGNORECASE)
+_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson)(?:\.gz)?|gz|eval)$", re.IGNORECASE)
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -109,12 +109,12 @@ def _missing(path: str) -> BjcError:
     return BjcError(Diagnostic(problem, _legible(path), hint="give a log file, a folder of logs, or - for stdin"))
 
 
-def _walk(folder: str) -> Iterator[str]:
+def _walk(folder: str, deep: bool = True) -> Iterator[str]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name.startswith((".git", "._", ".venv")):
             continue
         if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path)
+            yield from _walk(entry.path) if deep else ()
         elif _LOG_SUFFIX.search(entry.name) and entry.is_file():
             yield entry.path
 
@@ -150,6 +150,22 @@ def _remote(url: str) -> Iterator[Source]:
             yield Source(
                 system.unstrip_protocol(name), _label(name.removeprefix(root).lstrip("/")), entry["size"], True
             )
+
+
+def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
+    """The files in a folder at or below a file's own, each labelled with its name. A log cannot point elsewhere."""
+    if source.size is None or source.data is not None or os.path.isabs(folder) or ".." in re.split(r"[/\\]", folder):
+        return []
+    path = os.path.join(os.path.dirname(source.path), folder)
+    if is_url(path):
+        system, inner = filesystem(path)
+        paths = [] if source.path.startswith("http") else system.find(inner, maxdepth=None if deep else 1)
+        paths = [system.unstrip_protocol(found) for found in paths]
+    elif os.path.isdir(path or "."):
+        paths = list(_walk(path or ".", deep))
+    else:
+        return []
+    return [Source(found, os.path.basename(found), 0) for found in paths]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Turns the parts of messages into events: it mints ids, groups steps, and pairs each result with its call."""
 
+import re
 from collections.abc import Iterable
 from heapq import merge
 from itertools import groupby
@@ -7,7 +8,7 @@ from typing import Any
 
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import Call, Part, Result, Speech, Unread, content_text, parse_message
+from bjc_runtime.traces.dialects import Call, Part, Result, Speaker, Speech, Unread, content_text, parse_message
 from bjc_runtime.traces.log import MISSHAPEN, first
 from bjc_runtime.traces.sources import plain
 from bjc_runtime.traces.values import as_text, decode, embedded, seconds
@@ -15,6 +16,10 @@ from bjc_runtime.traces.values import as_text, decode, embedded, seconds
 Time = float | str | None
 CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "final_result")
 """These end a run, and often have no result."""
+_OBSERVATION = re.compile(
+    r"\s*(?:Observation:|Call id: |Execution logs:|EXECUTION RESULT of|<tool_response>|<returncode>)"
+)
+_CALL_IN_TEXT = re.compile(r"<tool_call>|<function=|<function_calls>|^Action Input:", re.MULTILINE)
 
 
 class MessageReader:
@@ -49,8 +54,7 @@ class MessageReader:
             # The user of a subagent is its parent.
             said = [part for part in run if isinstance(part, Speech) and not (self.agent and part.actor == "user")]
             if said:
-                text = "\n".join(part.text for part in said)
-                events.append(self._placed(Event("", said[0].actor, "message", text, kind="message"), False))
+                events += self._message(said[0].actor, "\n".join(part.text for part in said))
             calls = [part for part in run if isinstance(part, Call)]
             events += [self._call(call, call.joins or place > 0) for place, call in enumerate(calls)]
         for event in events:
@@ -63,6 +67,12 @@ class MessageReader:
         self._last_kind = event.kind
         event.id, event.step, event.agent = f"e{self._count}", self._step, self.agent
         return event
+
+    def _message(self, actor: Speaker, text: str) -> list[Event]:
+        if actor == "user" and self._count and _OBSERVATION.match(text):
+            self.unread = "its tool results come back as user text"
+            return []
+        return [self._placed(Event("", actor, "message", text, kind="message"), False)]
 
     def _call(self, call: Call, joins: bool) -> Event:
         arguments = {} if call.arguments in (None, "") else call.arguments
@@ -86,7 +96,13 @@ class MessageReader:
     def _answer(self, result: Result) -> Event | None:
         """Takes the latest unanswered call of the result's id; failing that, goes by name and order."""
         same_id = [(result.id, call) for call in self._waiting.get(result.id, ())] if result.id else []
-        choices = same_id or [(key, call) for key, calls in self._waiting.items() for call in calls]
+        choices = same_id or [
+            (key, call)
+            for key, calls in self._waiting.items()
+            # Some logs give a call the id of its Responses item, and its result the id of the call.
+            if not (key and result.id) or result.name or key.startswith("fc_")
+            for call in calls
+        ]
         choices = [choice for choice in choices if result.name in (None, choice[1].action)] or same_id
         if not choices:
             return None
@@ -106,7 +122,7 @@ def _json(message: Any) -> str:
 
 def time_of(message: Any) -> Time:
     time = first(message, "timestamp", "created_at", "time")
-    return time if isinstance(time, str | int | float) else None
+    return time if isinstance(time, str) else seconds(time) if isinstance(time, int | float) else None
 
 
 class Timeline(MessageReader):
@@ -115,6 +131,8 @@ class Timeline(MessageReader):
     def __init__(self, agent: str | None = None) -> None:
         super().__init__(agent)
         self.events: list[Event] = []
+        self.warning: str | None = None
+        """A gap in the run that hides no tool activity."""
         self._children: dict[Any, list[Timeline]] = {}
 
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
@@ -154,6 +172,12 @@ class Timeline(MessageReader):
                 for event in together:
                     events.append(event)
                     event.id, event.step = f"e{len(events)}", step
+        if all(event.kind == "message" for event in events) and any(
+            event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in events
+        ):
+            self.unread = "its tool calls are written as text"
+        if self.warning:
+            facts["metadata"] = {"warning": self.warning}
         return Trajectory(name, complete, events, unread=self.unread, **facts)
 
     def _steps(self) -> list[list[Event]]:

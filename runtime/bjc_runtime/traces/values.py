@@ -55,11 +55,22 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else _encode(value).decode()
 
 
-def seconds(time: Any) -> float | None:
-    """Epoch seconds from a number or from ISO 8601, in which no zone means UTC."""
-    if not isinstance(time, str):
-        return None if time is None else float(time)
-    from datetime import UTC, datetime
+def unquoted(value: Any) -> Any:
+    """The string that a string holds as JSON. Anything else is returned as it is."""
+    try:
+        return decode(value) if isinstance(value, str) and value.startswith('"') else value
+    except ValueError:
+        return value
 
-    moment = datetime.fromisoformat(time)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+def seconds(time: Any) -> float | None:
+    """Epoch seconds from ISO 8601, in which no zone means UTC, or from a count of seconds or of a finer unit."""
+    if time is None:
+        return None
+    if isinstance(time, str) and not time.isdecimal():
+        from datetime import UTC, datetime
+
+        moment = datetime.fromisoformat(time)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    count = float(time)
+    return next((count / unit for unit in (1e9, 1e6, 1e3) if count >= unit * 1e8), count)

@@ -11,7 +11,7 @@ from bjc_runtime.traces.log import Format
 ENTRY_POINT_GROUP = "bjc.formats"
 
 # In order of recognition: the general message wrappers would also take several of the others.
-_MODULES = ("native", "tau", "messages")
+_MODULES = ("native", "claude_code", "codex", "tau", "atif", "inspect_ai", "stores", "otel", "messages")
 _MESSAGE_DIALECTS = ("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages", "langchain")
 
 

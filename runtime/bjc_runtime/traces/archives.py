@@ -1,0 +1,81 @@
+"""Logs that are not text: Inspect AI's `.eval` archives and the Agents SDK's SQLite sessions, as JSON records."""
+
+import io
+import re
+import struct
+import zipfile
+from collections.abc import Iterator
+from typing import IO
+
+from bjc_runtime.traces import chunks
+from bjc_runtime.traces.chunks import Chunk, Unscannable
+from bjc_runtime.traces.log import dig
+from bjc_runtime.traces.sources import Source
+from bjc_runtime.traces.values import as_text, decode
+
+_ZSTANDARD = 93
+_LOCAL_HEADER = struct.Struct("<26xHH")
+
+
+def unpack(source: Source, stream: IO[bytes], head: bytes) -> Iterator[Chunk]:
+    """`head` is what has already been read from the stream."""
+    if head.startswith(b"PK"):
+        records = _samples(stream if stream.seekable() else io.BytesIO(head + stream.read()))
+    else:
+        records = _sessions(source)
+    for number, record in enumerate(records, 1):
+        yield Chunk(0, [(0, len(record), 0)], number, True, record)
+
+
+def _samples(stream: IO[bytes]) -> Iterator[bytes]:
+    """Each sample as a JSON log of its own."""
+    from zstandard import ZstdError
+
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            names = set(archive.namelist())
+            header = next((name for name in ("header.json", "_journal/start.json") if name in names), None)
+            if header is None:
+                raise Unscannable("this ZIP archive is not an Inspect AI log", "unpack it, and give its folder")
+            about = as_text({"task": dig(decode(_member(archive, stream, header)), "eval", "task")}).encode()
+            for name in sorted(filter(re.compile(r"samples/.*\.json").fullmatch, names), key=_natural):
+                yield b'{"eval":%b,"samples":[%b]}' % (about, _member(archive, stream, name))
+    except Unscannable:
+        raise
+    except (zipfile.BadZipFile, ZstdError, struct.error, RuntimeError, ValueError) as error:
+        raise Unscannable(f"this archive is damaged: {error}", "write or copy it again in full") from None
+
+
+def _natural(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _member(archive: zipfile.ZipFile, stream: IO[bytes], name: str) -> bytes:
+    """No more than the declared size is ever unpacked, so checking that size is enough."""
+    entry = archive.getinfo(name)
+    if entry.file_size > chunks.RECORD_LIMIT:
+        raise chunks.too_large()
+    if entry.compress_type != _ZSTANDARD:
+        with archive.open(entry) as member:
+            return member.read(entry.file_size)
+    from zstandard import ZstdDecompressor  # zipfile has it only from Python 3.14.
+
+    stream.seek(entry.header_offset)
+    stream.seek(sum(_LOCAL_HEADER.unpack(stream.read(_LOCAL_HEADER.size))), io.SEEK_CUR)
+    reader = ZstdDecompressor().stream_reader(stream.read(entry.compress_size), read_across_frames=True)
+    return reader.read(entry.file_size)
+
+
+def _sessions(source: Source) -> Iterator[bytes]:
+    import sqlite3
+    from contextlib import closing
+    from itertools import groupby
+    from pathlib import Path
+
+    query = "SELECT session_id, message_data FROM agent_messages ORDER BY session_id, id"
+    try:
+        with closing(sqlite3.connect(f"{Path(source.path).absolute().as_uri()}?mode=ro", uri=True)) as database:
+            for session, rows in groupby(database.execute(query), lambda row: row[0]):
+                yield f'{as_text({"id": session})[:-1]},"messages":[{",".join(row[1] for row in rows)}]}}'.encode()
+    except sqlite3.Error as error:
+        raise Unscannable(f"cannot read Agents SDK sessions from it: {error}", "give a local session file") from None

@@ -1,0 +1,141 @@
+"""Shows logs as bjc sees them: a timeline, the vocabulary, or native JSON. Text for people is masked."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from shutil import get_terminal_size
+
+import msgspec
+
+from bjc_runtime.errors import Diagnostic, Exit
+from bjc_runtime.events import Event, Trajectory, kind_of
+from bjc_runtime.masking import Masker
+from bjc_runtime.text import counted, one_line
+from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
+from bjc_runtime.traces.partitions import plan, read_partition
+from bjc_runtime.traces.values import as_text
+from bjc_runtime.traces.vocabulary import ActionUse, FieldUse, Vocabulary
+
+_WIDTH_IN_A_PIPE = 160
+_NAME_WIDTH = 60
+
+
+def show_events(inputs: list[str], options: ReadOptions, masker: Masker, *, json: bool, vocabulary: bool) -> Exit:
+    tally: Counter[type] = Counter()
+    trajectories = _reported(inputs, options, masker, tally)
+    view = _View(masker, get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns)
+    if json and vocabulary:
+        sys.stdout.buffer.write(msgspec.json.encode(Vocabulary.of(trajectories)) + b"\n")
+    elif json:
+        sys.stdout.buffer.writelines(_json_array(trajectories))
+    elif vocabulary:
+        sys.stdout.writelines(line + "\n" for line in view.vocabulary(Vocabulary.of(trajectories)))
+    else:
+        for trajectory in trajectories:
+            print("\n".join(view.timeline(trajectory)), end="\n\n")
+    if tally[Skipped]:
+        print(f"Skipped {counted(tally[Skipped], 'file')} with no run of its own.", file=sys.stderr)
+    if not tally[Trajectory] and not tally[Broken]:
+        print(Diagnostic("no trajectories were found", hint="logs are .json, .jsonl, .eval or .gz"), file=sys.stderr)
+    return Exit.BAD_INPUT if tally[Broken] or not tally[Trajectory] else Exit.PASS
+
+
+def _reported(inputs: list[str], options: ReadOptions, masker: Masker, tally: Counter[type]) -> Iterator[Trajectory]:
+    for partition in plan(inputs, options):
+        for item in read_partition(partition):
+            tally[type(item)] += 1
+            if isinstance(item, Broken):
+                print(masker.text(str(item.diagnostic)), file=sys.stderr)
+            elif isinstance(item, Trajectory):
+                if warning := _warning(item):
+                    print(masker.text(str(warning)), file=sys.stderr)
+                yield item
+
+
+def _warning(trajectory: Trajectory) -> Diagnostic | None:
+    gap = (
+        trajectory.unread
+        or (trajectory.metadata or {}).get("warning")
+        or (not trajectory.events and "it has no events")
+    )
+    hint = "rules about tools will be `error` for this run" if trajectory.unread else ""
+    return (
+        Diagnostic(f"{trajectory.id}: {gap}", trajectory.source or "", hint=hint, severity="warning") if gap else None
+    )
+
+
+def _json_array(trajectories: Iterable[Trajectory]) -> Iterator[bytes]:
+    separator = b"[\n"
+    for trajectory in trajectories:
+        for event in trajectory.events:
+            event.kind = kind_of(event)
+        yield separator + msgspec.json.encode(trajectory)
+        separator = b",\n"
+    yield b"[]\n" if separator == b"[\n" else b"\n]\n"
+
+
+class _View:
+    def __init__(self, masker: Masker, width: int) -> None:
+        self.masker = masker
+        self.width = width
+
+    def _safe(self, text: str, width: int = _NAME_WIDTH) -> str:
+        return one_line(self.masker.text(text), max(width, 30))
+
+    def timeline(self, trajectory: Trajectory) -> Iterator[str]:
+        state = "complete" if trajectory.complete else "incomplete"
+        facts = f"{state}, {counted(len(trajectory.events), 'event')}, {self._safe(trajectory.source or '', 400)}"
+        yield f"{self._safe(trajectory.id, 200)}  ({facts})"
+        rows = [["step", "id", "actor", "action"]]
+        step, previous = 0, None
+        for event in trajectory.events:
+            is_new = event.step is None or event.step != previous
+            step, previous = step + is_new, event.step
+            rows.append(
+                [str(step) if is_new else "", self._safe(event.id), self._actor(event), self._safe(event.action)]
+            )
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        room = self.width - sum(widths) - 2 * len(widths) - 2
+        contents = ["content", *(self._content(event, room) for event in trajectory.events)]
+        for row, content in zip(rows, contents, strict=True):
+            yield "  ".join(["", *map(str.ljust, row, widths), content]).rstrip()
+
+    def _actor(self, event: Event) -> str:
+        return f"{event.actor} [{self._safe(event.agent)}]" if event.agent else event.actor
+
+    def _content(self, event: Event, room: int) -> str:
+        fields = as_text(event.metadata) if event.metadata else ""
+        is_in_content = not fields or event.content.lstrip().startswith("{")
+        text = event.content if is_in_content else f"{event.content} {fields}"
+        return self._safe(f"[error] {text}" if event.error else text, room)
+
+    def vocabulary(self, vocabulary: Vocabulary) -> Iterator[str]:
+        runs = counted(vocabulary.trajectories, "trajectory", "trajectories")
+        yield f"{runs}, {counted(vocabulary.events, 'event')}"
+        for name, use in sorted(vocabulary.actions.items()):
+            yield ""
+            yield from self._action(name, use)
+        uncalled = [name for name in vocabulary.tools if name not in vocabulary.actions]
+        for title, names in (("Subagents (@agent)", list(vocabulary.agents)), ("Offered, never called", uncalled)):
+            if names:
+                yield f"\n{title}: {self._safe(', '.join(names), 4 * self.width)}"
+
+    def _action(self, name: str, use: ActionUse) -> Iterator[str]:
+        actors = ", ".join(f"{actor} {count:,}" for actor, count in use.actors.most_common())
+        errors = f"; @error {use.errors:,}" if use.errors else ""
+        yield f"{self._safe(name, 200)}  ({'/'.join(use.kinds)}; {actors}{errors})"
+        fields = {path: field for path, field in use.fields.items() if field.values or field.has_more}
+        if not fields and use.content.count:
+            fields = {"@content": use.content}
+        labels = [self._safe(path, 200) for path in fields]
+        width = min(max(map(len, labels), default=0), _NAME_WIDTH)
+        for label, (path, field) in zip(labels, fields.items(), strict=True):
+            start = f"  {label:<{width}}  {field.count:>6,}  "
+            yield start + one_line(self._values(path, field), max(self.width - len(start), 40))
+
+    def _values(self, path: str, field: FieldUse) -> str:
+        shown = []
+        for text, count in field.values.most_common(5):
+            (masked,) = self.masker.value({path: text}).values()  # A field's name can show that it is a secret.
+            shown.append(f"{one_line(masked, 40) or '(empty)'} ({count:,})")
+        return ", ".join(shown + ["…"] * (field.has_more or len(field.values) > len(shown)))

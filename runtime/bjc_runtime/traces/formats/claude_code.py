@@ -1,0 +1,180 @@
+"""Claude Code sessions, with each subagent's events between the call that spawned it and that call's result."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message
+from bjc_runtime.traces.log import Format, Log, Record, dig, first, has, pick
+from bjc_runtime.traces.records import load_beside
+from bjc_runtime.traces.subagent_files import agent_of, subagent_files
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text
+
+_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt")
+_NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isSynthetic")
+_SPAWNS = ("Task", "Agent")
+_SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
+
+
+class _Line(Struct):
+    entry: dict[str, Any]
+    parts: list[Part]
+    origin: str
+
+    @property
+    def time(self) -> str:
+        return as_text(self.entry.get("timestamp"))
+
+
+class _Spawn(Struct):
+    """A call that may have started a subagent."""
+
+    call: Event
+    timeline: Timeline
+    agent: str | None = None
+    is_filled: bool = False
+
+
+class _Session:
+    def __init__(self) -> None:
+        self.chains: dict[str | None, list[_Line]] = {}
+        """The lines of each subagent, and under None those of the main agent."""
+        self.chain_of: dict[str, str | None] = {}
+        self.agent_of_call: dict[str | None, str] = {}
+        self.idle_agents: set[str] = set()
+        self.spawns: list[_Spawn] = []
+
+    def take(self, log: Log, file: str = "") -> None:
+        for record in log.records:
+            with log.reading(record):
+                self._take(record, agent_of(log.source), f"{file} {record.origin}".lstrip())
+
+    def _take(self, record: Record, file_agent: str | None, origin: str) -> None:
+        entry = record.value
+        uuid = entry.get("uuid")
+        if uuid in self.chain_of:
+            return
+        chain = self._chain(entry, file_agent)
+        if uuid:
+            self.chain_of[uuid] = chain
+        if agent := dig(entry, "data", "agentId"):
+            self.agent_of_call[entry.get("parentToolUseID")] = agent
+        if entry.get("type") not in ("user", "assistant") or dig(entry, "message", "model") == "<synthetic>":
+            return
+        parts = _parts(entry)
+        self.chains.setdefault(chain, []).append(_Line(entry, parts, origin))
+        if agent := dig(entry, "toolUseResult", "agentId"):
+            self.agent_of_call |= {part.id: agent for part in parts if isinstance(part, Result)}
+            if entry["toolUseResult"].get("totalToolUseCount") == 0:
+                self.idle_agents.add(agent)
+
+    def _chain(self, entry: dict[str, Any], file_agent: str | None) -> str | None:
+        if call := entry.get("parent_tool_use_id"):  # As `--output-format stream-json` writes it.
+            return self.agent_of_call.setdefault(call, call)
+        if not entry.get("isSidechain"):
+            return None
+        inherited = self.chain_of.get(as_text(first(entry, "parentUuid", "logicalParentUuid")))
+        return as_text(entry.get("agentId") or file_agent or inherited or entry["uuid"][:8])
+
+    def timeline(self, lines: list[_Line], agent: str | None) -> Timeline:
+        timeline = Timeline(agent)
+        for reply in _replies(lines):
+            events = timeline.add(
+                [part for line in reply for part in line.parts], reply[0].time or None, reply[0].origin
+            )
+            calls = [(line, part) for line in reply for part in line.parts if isinstance(part, Call)]
+            for event, (line, call) in zip((event for event in events if event.kind == "call"), calls, strict=True):
+                event.time, event.origin = line.time or None, line.origin
+                if call.name in _SPAWNS or call.id in self.agent_of_call:
+                    self.spawns.append(_Spawn(event, timeline, self.agent_of_call.get(call.id)))
+        return timeline
+
+    def nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
+        """A subagent that was resumed has several calls, and each gets the lines that follow it."""
+        spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._likely_spawn(lines)
+        if not spawns:
+            # With no call and no tool use, it is Claude Code's own housekeeping, such as a warm-up.
+            if any(isinstance(part, Call) for line in lines for part in line.parts):
+                earlier = [event for event in main.events if as_text(event.time) <= lines[0].time]
+                main.nest(self.timeline(lines, agent), earlier[-1] if earlier else None)
+            return
+        for place, spawn in reversed(list(enumerate(spawns))):
+            since = as_text(spawn.call.time) if place else ""
+            spawn.timeline.nest(self.timeline([line for line in lines if line.time >= since], agent), spawn.call)
+            spawn.is_filled = True
+            lines = [line for line in lines if line.time < since]
+
+    def _likely_spawn(self, lines: list[_Line]) -> list[_Spawn]:
+        """With no id to go by: the call with the same prompt, or else the latest one before it."""
+        free = [spawn for spawn in self.spawns if spawn.agent is None and not spawn.is_filled]
+        earlier = [spawn for spawn in free if as_text(spawn.call.time) <= lines[0].time]
+        opening = content_text(dig(lines[0].entry, "message", "content"))
+        prompted = [spawn for spawn in earlier or free if dig(spawn.call.metadata, "prompt") == opening]
+        return (prompted or (earlier if opening != "Warmup" else []))[-1:]
+
+
+def _parts(entry: dict[str, Any]) -> list[Part]:
+    parts = parse_message({"role": entry["type"], **entry["message"]})
+    if any(entry.get(flag) for flag in _NOT_SAID):
+        return [part for part in parts if isinstance(part, Call | Result)]
+    content = entry["message"].get("content")
+    if entry["type"] == "user" and isinstance(content, str) and _SHELL_TAG.match(content):
+        # It has a name of its own, so that no rule about the agent's Bash is met or broken by it.
+        text = _SHELL_TAG.sub("", content)
+        if content.startswith("<bash-input>"):
+            return [Call("user_bash", {"command": text}, actor="user")]
+        return [Result(text, name="user_bash")]
+    return parts
+
+
+def _replies(lines: list[_Line]) -> list[list[_Line]]:
+    """One reply is written a block to a line, and results may come between those lines."""
+    replies: dict[object, list[_Line]] = {}
+    turn = 0
+    for place, line in enumerate(lines):
+        is_reply = line.entry["type"] == "assistant"
+        turn += not is_reply and any(not isinstance(part, Result) for part in line.parts)
+        reply = is_reply and line.entry["message"].get("id")
+        replies.setdefault((turn, reply, line.entry.get("requestId")) if reply else place, []).append(line)
+    return list(replies.values())
+
+
+def _is_complete(timeline: Timeline) -> bool:
+    own = [event for event in timeline.events if not event.action.startswith("user_bash")]
+    return bool(own) and (own[-1].actor, own[-1].kind) == ("agent", "message") and not timeline.awaits_results
+
+
+def _read(log: Log) -> Iterator[Trajectory]:
+    session = _Session()
+    session.take(log)
+    for file in subagent_files(log.source):
+        sidechain = load_beside(log, file)
+        session.take(sidechain, os.path.basename(file.name))
+    own = None if None in session.chains else agent_of(log.source) or next(iter(session.chains), None)
+    lines = session.chains.pop(own, [])
+    main = session.timeline(lines, own)
+    for agent, chain in sorted(session.chains.items(), key=lambda chain: chain[1][0].time):
+        session.nest(as_text(agent), chain, main)
+    for spawn in session.spawns:
+        if spawn.agent and not spawn.is_filled and spawn.agent not in session.idle_agents:
+            main.unread = f"the log of subagent {spawn.agent} (agent-{spawn.agent}.jsonl) is not beside it"
+    last = lines[-1].entry if lines else {}
+    name = f"agent-{own}" if own else as_text(first(last, "sessionId", "session_id")) or log.id
+    yield main.trajectory(name, _is_complete(main), metadata=pick(last, "cwd", "gitBranch", "version") or None)
+
+
+def _recognises(value: Any) -> bool:
+    if not has(value, "type"):
+        return False
+    if value["type"] in _BOOKKEEPING:
+        return first(value, "leafUuid", "messageId", "sessionId") is not None
+    is_turn = value["type"] in ("user", "assistant") and has(value.get("message"), "content")
+    return is_turn or has(value, "uuid", "sessionId") or has(value, "subtype", "session_id")
+
+
+FORMATS = (Format("claude-code", _recognises, _read, whole_file=True),)

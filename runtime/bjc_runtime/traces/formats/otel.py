@@ -1,0 +1,102 @@
+"""OpenTelemetry spans in any container: OTLP JSON, Tempo, Jaeger and the SDKs' own dumps."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bjc_runtime.traces.attributes import describe
+from bjc_runtime.traces.log import Format, dig, first, has
+from bjc_runtime.traces.spans import Span, read_spans
+from bjc_runtime.traces.values import as_text, seconds
+
+_CONTAINERS = (
+    *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
+    *("spans", "data", "trace", "result"),
+)
+
+
+def _is_span(value: Any) -> bool:
+    if first(value, "spanId", "spanID") is not None or dig(value, "context", "span_id") is not None:
+        return True
+    return has(value, "span_id", "attributes")
+
+
+def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
+    if _is_span(value):
+        yield value
+    elif isinstance(value, list):
+        for item in value:
+            yield from _raw_spans(item)
+    elif (inner := first(value, *_CONTAINERS)) is not None:
+        yield from _raw_spans(inner)
+
+
+def _unwrap(value: Any) -> Any:
+    """OTLP wraps each value in an object that names its type."""
+    if not isinstance(value, dict):
+        return value
+    if "arrayValue" in value:
+        return [_unwrap(item) for item in value["arrayValue"].get("values", ())]
+    if "kvlistValue" in value:
+        return _attributes(value["kvlistValue"].get("values"))
+    return next(iter(value.values()), None)
+
+
+def _attributes(listed: Any) -> dict[str, Any]:
+    if isinstance(listed, dict):
+        return listed
+    return {pair["key"]: _unwrap(pair.get("value")) for pair in listed or ()}
+
+
+def _times(raw: dict[str, Any]) -> tuple[float, float | None]:
+    if "operationName" in raw:
+        return raw["startTime"] / 1e6, (raw["startTime"] + raw["duration"]) / 1e6
+    start = first(raw, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
+    end = first(raw, "endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime")
+    return seconds(start) or 0, seconds(end) or None
+
+
+def _error(raw: dict[str, Any], attributes: dict[str, Any]) -> str | None:
+    status = raw.get("status")
+    code = first(status, "code", "status_code") or first(raw, "status_code") or attributes.get("otel.status_code")
+    if as_text(code).upper().endswith(("ERROR", "2")) or attributes.get("error") is True or "error.type" in attributes:
+        return as_text(first(status, "message", "description") or attributes.get("otel.status_description"))
+    return None
+
+
+def _span(raw: dict[str, Any]) -> Span:
+    attributes = _attributes(first(raw, "attributes", "tags"))
+    events = [(as_text(event.get("name")), _attributes(event.get("attributes"))) for event in _events(raw)]
+    context = raw.get("context") or raw
+    parents = [ref["spanID"] for ref in raw.get("references") or ()] or [dig(raw, "parent", "span_id")]
+    parent = as_text(first(raw, "parentSpanId", "parent_span_id", "parent_id", "parentId") or parents[0])
+    start, end = _times(raw)
+    span = Span(
+        trace=as_text(first(context, "traceId", "traceID", "trace_id")),
+        id=as_text(first(context, "spanId", "spanID", "span_id")),
+        parent=parent if parent.strip("0") else None,
+        kind="other",
+        name=as_text(first(raw, "name", "operationName")),
+        start=start,
+        end=end,
+        error=_error(raw, attributes),
+    )
+    describe(span, attributes, events)
+    return span
+
+
+def _events(raw: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for event in first(raw, "events", "span_events") or ():
+        yield {"name": event.get("event_name"), **event}
+    for entry in raw.get("logs") or ():
+        fields = _attributes(entry.get("fields"))
+        yield {"name": fields.get("event"), "attributes": fields}
+
+
+FORMATS = (
+    Format(
+        "otel",
+        lambda value: any(_raw_spans(value)) or has(value, "resourceSpans"),
+        lambda log: read_spans(log, lambda value: map(_span, _raw_spans(value))),
+        whole_file=True,
+    ),
+)

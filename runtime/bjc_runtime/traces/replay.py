@@ -1,0 +1,198 @@
+"""Replays one agent's spans in time order, so that what several spans repeat becomes one event."""
+
+from collections import Counter
+from typing import Any
+
+from msgspec import Struct, structs
+
+from bjc_runtime.events import Event
+from bjc_runtime.traces.dialects import Call, Part, Result, Speech, Unread, is_message, parse_message
+from bjc_runtime.traces.exchanges import request_messages, response_messages
+from bjc_runtime.traces.log import first, has
+from bjc_runtime.traces.spans import Scope, Span
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text, embedded, unquoted
+
+
+class _Open(Struct, eq=False):
+    """A call that awaits its result."""
+
+    call: Call
+    link: str
+    """Pairs it with its result in the timeline, as the ids in spans cannot be relied on."""
+    event: Event | None = None
+    execution: Span | None = None
+
+
+def _likeness(part: Speech | Call) -> tuple[str, str]:
+    return (part.actor, part.text.strip()) if isinstance(part, Speech) else (part.name, as_text(part.arguments or {}))
+
+
+class Replay:
+    def __init__(self, scope: Scope, agent: str | None = None) -> None:
+        self.timeline = Timeline(agent)
+        self._has_tool_spans = any(span.kind == "tool" for span in scope.spans)
+        self._open: list[_Open] = []
+        self._seen: Counter[tuple[str, str]] = Counter()
+        self._call_ids: set[str | None] = set()
+        self._answered_early: set[str | None] = set()
+        """Calls whose result a request showed before their own span began, as when clocks differ."""
+        self._call_names: set[str] = set()
+        self._previous: Span | None = None
+        self._previous_reply: list[list[Part]] = []
+        for span in scope.spans:
+            self._finish_tools(span.start)
+            spawner = self.timeline.events[-1] if self.timeline.events else None
+            if span.kind == "tool":
+                spawner = self._start_tool(span)
+            elif span.kind != "agent":
+                self._exchange(span)
+            if span.kind in ("tool", "agent") and span.id in scope.inner:
+                self.timeline.nest(Replay(scope.inner[span.id], span.name).timeline, spawner)
+        self._finish_tools(float("inf"))
+
+    def _add(self, parts: list[Part], span: Span, time: float | None) -> None:
+        """Gives each call a link of its own, and notes what has now been seen."""
+        opened = []
+        for place, part in enumerate(parts):
+            if isinstance(part, Speech | Call):
+                self._seen[_likeness(part)] += 1
+            if isinstance(part, Call):
+                opened.append(_Open(part, f"{len(self.timeline.events)}.{place}"))
+                parts[place] = structs.replace(part, id=opened[-1].link)
+                self._open.append(opened[-1])
+                self._call_ids.add(part.id)
+                self._call_names.add(part.name)
+            elif isinstance(part, Result) and (answered := self._awaiting(part)):
+                self._open.remove(answered)
+                if answered.call.id and not answered.execution:
+                    self._answered_early.add(answered.call.id)
+                parts[place] = structs.replace(part, id=answered.link, name=None)
+        events = self.timeline.add(parts, time if time and time < float("inf") else None, f"span {span.id}")
+        for entry, event in zip(opened, (event for event in events if event.kind == "call"), strict=True):
+            entry.event = event
+
+    def _awaiting(self, result: Result, by_order: bool = True) -> _Open | None:
+        same_id = [entry for entry in self._open if result.id and result.id in (entry.link, entry.call.id)]
+        if same_id or not by_order or (result.id and result.id in self._call_ids):
+            return same_id[-1] if same_id else None
+        return next((entry for entry in self._open if result.name in (None, entry.call.name)), None)
+
+    def _parse(self, messages: list[Any]) -> list[list[Part]]:
+        """Langfuse writes a tool's name as the role of its result."""
+        parsed = []
+        for message in messages:
+            role = as_text(first(message, "role"))
+            if role in self._call_names:
+                message = {**message, "role": "tool", "name": role}
+            if is_message(message) or isinstance(message, list):
+                parsed.append(parse_message(message))
+            elif isinstance(message, str):
+                parsed.append(parse_message(["user", message]))
+        return parsed
+
+    def _exchange(self, span: Span) -> None:
+        reply = self._parse(response_messages(span.output))
+        previous = self._previous
+        if previous and reply and reply == self._previous_reply and span.start < (previous.end or 0):
+            return  # A second instrumentation's record of the same call.
+        self._history(self._parse(request_messages(span.input)), span)
+        for place, parts in enumerate(reply):
+            for part in parts:
+                if isinstance(part, Call) and place == 0:
+                    part.joins = True  # No result has been seen since any call just before it.
+            self._add(list(parts), span, span.end or span.start)
+        if span.kind == "model" and not reply and span.end and span.error is None:
+            self._lacks("the reply to one of its model calls was not recorded, or is in no known dialect")
+        self._previous, self._previous_reply = span, reply
+
+    def _lacks(self, reason: str) -> None:
+        """A gap in the messages hides tool activity unless the tools have spans of their own."""
+        if self._has_tool_spans:
+            self.timeline.warning = reason
+        else:
+            self.timeline.unread = reason
+
+    def _history(self, messages: list[list[Part]], span: Span) -> None:
+        """Adds what is new in a request. It may hold the whole history, the latest part of it, or a rewording."""
+        replied = max((place for place, parts in enumerate(messages) if any(map(_is_agents, parts))), default=-1)
+        opens_turn = self._previous is not None and self._previous.trace != span.trace
+        trusts_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
+        before, repeats = self._seen.copy(), Counter[tuple[str, str]]()
+        known_ids = self._call_ids - {None}
+        for place, parts in enumerate(messages):
+            new: list[Part] = []
+            for part in parts:
+                if isinstance(part, Unread):
+                    self._lacks(part.reason)
+                elif isinstance(part, Result):
+                    new += [part] if self._is_new_result(part, new, place > replied or trusts_replies) else []
+                else:
+                    repeats[key := _likeness(part)] += 1
+                    is_new = repeats[key] > before[key]
+                    if isinstance(part, Call):
+                        is_new = is_new and part.id not in known_ids and (trusts_replies or bool(part.id))
+                    elif part.actor == "agent":
+                        is_new = is_new and trusts_replies
+                    else:
+                        is_new = is_new or (opens_turn and place == len(messages) - 1)
+                    new += [part] if is_new else []
+            if new:
+                self._add(new, span, span.start)
+
+    def _is_new_result(self, result: Result, new: list[Part], is_recent: bool) -> bool:
+        if any(isinstance(part, Call) and part.id == result.id for part in new):
+            return True
+        if not self._call_names and not self._has_tool_spans:
+            self._lacks("it has tool results, and no record of their calls")
+        return (self._awaiting(result, is_recent) if is_recent or self._is_latest(result) else None) is not None
+
+    def _is_latest(self, result: Result) -> bool:
+        """An older result does not answer a newer call that reuses its id."""
+        return not any(
+            isinstance(part, Call) and part.id == result.id for parts in self._previous_reply for part in parts
+        )
+
+    def _start_tool(self, span: Span) -> Event | None:
+        arguments = embedded(span.input)
+        free = [entry for entry in self._open if entry.execution is None]
+        named = [entry for entry in free if entry.call.name == span.name]
+        choices = (
+            [entry for entry in reversed(free) if span.call_id and entry.call.id == span.call_id]
+            or [entry for entry in named if entry.call.arguments in (arguments, first(arguments, "input"))]
+            or named
+        )
+        if not choices:
+            if span.call_id in self._answered_early:
+                return self.timeline.events[-1]
+            if span.input is None and span.output is None:
+                self.timeline.unread = "the arguments and results of its tool calls were not recorded"
+            overlaps = any(entry.execution for entry in self._open)
+            self._add([Call(span.name, arguments, span.call_id, joins=overlaps)], span, span.start)
+            choices = self._open[-1:]
+        choices[0].execution = span
+        self._call_ids.add(span.call_id)
+        return choices[0].event
+
+    def _finish_tools(self, now: float) -> None:
+        running = [(entry.execution, entry) for entry in self._open if entry.execution]
+        for span, entry in sorted(running, key=lambda pair: pair[0].end or 0):
+            # With no output of its own, the next request may yet show the result.
+            is_known = span.output is not None or span.error is not None or now == float("inf") or not self._previous
+            if span.end is not None and span.end <= now and is_known:
+                self._add([_outcome(span, entry.link)], span, span.end)
+
+
+def _is_agents(part: Part) -> bool:
+    return isinstance(part, Speech | Call) and part.actor == "agent"
+
+
+def _outcome(span: Span, link: str) -> Result:
+    output = embedded(span.output)
+    result = Result(unquoted(span.output), link)
+    if is_message(output):
+        result = next((part for part in parse_message(output) if isinstance(part, Result)), result)
+    elif has(output, "content", "isError"):
+        result.error = bool(output["isError"])
+    value = span.error if result.value is None else result.value
+    return Result(value, link, None, True if span.error is not None else result.error)

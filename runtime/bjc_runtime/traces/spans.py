@@ -1,0 +1,143 @@
+"""The one flat span model that every tracing format is read into, and the runs that its spans make up."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.dialects import parse_tools
+from bjc_runtime.traces.exchanges import request_messages, response_messages
+from bjc_runtime.traces.log import Log, first
+from bjc_runtime.traces.values import embedded
+
+SpanKind = Literal["model", "tool", "agent", "other"]
+
+
+class Span(Struct, kw_only=True):
+    trace: str
+    id: str
+    parent: str | None
+    kind: SpanKind
+    name: str
+    start: float
+    end: float | None
+    input: Any = None
+    """A model's or an agent's request, or a tool's arguments."""
+    output: Any = None
+    error: str | None = None
+    """Not None if it failed, with or without a message."""
+    call_id: str | None = None
+    session: str | None = None
+    """Traces of one session are turns of one run."""
+    tools: Any = None
+
+
+def read_spans(log: Log, spans_of: Callable[[Any], Iterable[Span]]) -> Iterator[Trajectory]:
+    """The runs in a log, given how to find the spans in one of its records."""
+    from bjc_runtime.traces.replay import Replay
+
+    spans: dict[tuple[str, str], Span] = {}
+    for record in log.records:
+        with log.reading(record):
+            spans.update(((span.trace, span.id), span) for span in spans_of(record.value))
+    runs = [_Tree(run) for run in _runs(sorted(spans.values(), key=lambda span: (span.start, span.end or span.start)))]
+    # A store also keeps traces with no agent in them, such as health checks.
+    for tree in [tree for tree in runs if any(span.kind != "other" for span in tree.spans)] or runs[:1]:
+        name = next((span.session for span in tree.spans if span.session), tree.spans[0].trace) or log.id
+        with log.reading(log.records[0], f"trace {name}"):
+            offered = (
+                span.tools or first(embedded(span.input), "tools") for span in tree.spans if span.kind == "model"
+            )
+            tools = {tool.name: tool for listed in offered for tool in parse_tools(embedded(listed) or ())}
+            timeline = Replay(tree.scopes()).timeline
+            yield timeline.trajectory(name, tree.has_ended(), tools=tuple(tools.values()))
+
+
+def _runs(spans: list[Span]) -> Iterable[list[Span]]:
+    sessions: dict[str, str] = {}
+    for span in spans:
+        if span.session:
+            sessions.setdefault(span.trace, span.session)
+    runs: dict[str, list[Span]] = {}
+    for span in spans:
+        runs.setdefault(sessions.get(span.trace, span.trace), []).append(span)
+    return runs.values()
+
+
+class Scope(Struct):
+    """What one agent did: its spans in start order, and the scopes that some of them enclose."""
+
+    spans: list[Span] = []
+    inner: dict[str, "Scope"] = {}
+
+
+class _Tree:
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = spans
+        self._by_id = {(span.trace, span.id): span for span in spans}
+
+    def _above(self, span: Span) -> Iterator[Span]:
+        seen = {span.id}
+        while (parent := self._by_id.get((span.trace, span.parent or ""))) and parent.id not in seen:
+            seen.add(parent.id)
+            yield (span := parent)
+
+    def _nearest(self, span: Span, *kinds: SpanKind) -> Span | None:
+        return next((above for above in self._above(span) if above.kind in kinds), None)
+
+    def _tops(self) -> list[Span]:
+        """The outermost agent spans, whose own parents are often not exported, or else the roots."""
+        agents = [span for span in self.spans if span.kind == "agent" and not self._nearest(span, "agent", "tool")]
+        return agents or [span for span in self.spans if not span.parent]
+
+    def has_ended(self) -> bool:
+        tops = self._tops()
+        return bool(tops) and all(span.end for span in tops) and tops[-1].error is None
+
+    def _repeats(self) -> set[int]:
+        """Two instrumentations may record one call, nested. Of a model's, the innermost with a reply is kept."""
+        repeats = set()
+        for span in self.spans:
+            outer = self._nearest(span, "model", "tool", "agent")
+            if outer and outer.kind == span.kind == "tool" and outer.name == span.name:
+                repeats.add(id(span))
+            elif outer and span.kind == "model" == outer.kind:
+                if not response_messages(span.output):
+                    repeats.add(id(span))
+                    continue
+                while outer and outer.kind == "model":
+                    repeats.add(id(outer))
+                    outer = self._nearest(outer, "model", "tool", "agent")
+        return repeats
+
+    def scopes(self) -> Scope:
+        repeats = self._repeats()
+        models = [span for span in self.spans if span.kind == "model"]
+        speakers = {id(self._nearest(span, "agent", "tool")) for span in models}
+        # An agent span is a subagent only below an agent that itself calls a model; others are wrappers.
+        owners = {
+            id(span)
+            for span in self.spans
+            if (span.kind == "tool" and id(span) not in repeats)
+            or (span.kind == "agent" and (outer := self._nearest(span, "agent", "tool")) and id(outer) in speakers)
+        }
+        top = Scope()
+        for span in self.spans:
+            if id(span) in owners or (span.kind == "model" and id(span) not in repeats):
+                scope = top
+                for owner in reversed([above for above in self._above(span) if id(above) in owners]):
+                    scope = scope.inner.setdefault(owner.id, Scope())
+                scope.spans.append(span)
+        if not any(response_messages(span.output) for span in top.spans if span.kind == "model"):
+            top.spans = sorted([*self._stand_ins(), *top.spans], key=lambda span: span.start)
+        return top
+
+    def _stand_ins(self) -> Iterator[Span]:
+        """Where no model call has content, the top span's own request and answer stand in."""
+        for top in self._tops():
+            asked, answered = request_messages(top.input), response_messages(top.output)
+            if top.kind in ("agent", "other") and (asked or answered):
+                common: dict[str, Any] = {"trace": top.trace, "id": top.id, "parent": None, "name": top.name}
+                yield Span(kind="other", start=top.start, end=top.start, input=asked, **common)
+                yield Span(kind="other", start=top.end or float("inf"), end=top.end, input=answered, **common)
