@@ -79,3 +79,9 @@ def same_field(wanted: str, seen: str) -> bool:
     short, long = sorted(([_SYNONYMS.get(word, word) for word in _stems(name)] for name in (wanted, seen)), key=len)
     qualified = short != [] and set(short) < set(long) and set(long) - set(short) <= _QUALIFIERS
     return qualified or _respelled(short, long)
+
+
+def same_value(wanted: str, seen: str) -> bool:
+    """Whether the value `seen` looks like `wanted`, misspelled. In a path, an id or a command, every mark counts."""
+    plain = all(re.fullmatch(r"[^\W\d_]+(?:[ _-][^\W\d_]+)*", text.strip()) for text in (wanted, seen))
+    return plain and _respelled(words(wanted), words(seen))

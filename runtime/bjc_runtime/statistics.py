@@ -28,15 +28,20 @@ class Rate(NamedTuple):
         weight = self.total + Z_95**2
         return max(0.0, (centre - spread) / weight), min(1.0, (centre + spread) / weight)
 
+    @property
+    def span(self) -> str:
+        """The interval, as people read it."""
+        return "–".join(map(_percent, self.interval or ()))
+
     def to_dict(self) -> dict[str, object]:
         return {"hits": self.hits, "total": self.total, "value": self.value, "interval": self.interval}
 
     def __str__(self) -> str:
         counts = f"{self.hits:,}/{self.total:,}"
-        return counts if self.value is None else f"{counts} ({percent(self.value)})"
+        return counts if self.value is None else f"{counts} ({_percent(self.value)})"
 
 
-def percent(share: float) -> str:
+def _percent(share: float) -> str:
     """A whole percentage that is 0% or 100% only when the share is."""
     return f"{share if share < 1e-12 or share > 1 - 1e-12 else min(max(share, 0.01), 0.99):.0%}"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from bjc_compiler.prelude.values import number, text
+from bjc_compiler.codegen.prelude.values import number, text
 from bjc_grammar import ir
 
 _ORDERINGS: dict[str, Callable[[float | Fraction, float | Fraction], bool]] = {
@@ -73,7 +73,7 @@ def is_number(literal: ir.Value) -> bool:
     return not isinstance(literal, bool | str)
 
 
-def by_field(conditions: Iterable[ir.Condition]) -> dict[ir.Field, list[ir.FieldCondition]]:
+def by_field(conditions: Iterable[ir.Node]) -> dict[ir.Field, list[ir.FieldCondition]]:
     groups: dict[ir.Field, list[ir.FieldCondition]] = {}
     for condition in conditions:
         if isinstance(condition, ir.FieldCondition):
@@ -89,7 +89,7 @@ def about_one_value(field: ir.Field, conditions: list[ir.FieldCondition]) -> lis
     return [[condition, *negated] for condition in conditions if not condition.negated]
 
 
-def possible(conditions: Iterable[ir.Condition]) -> bool:
+def possible(conditions: Iterable[ir.Node]) -> bool:
     """False only if no event makes all of them true."""
     groups = by_field(conditions).items()
     return all(_value_possible(group) for field, same in groups for group in about_one_value(field, same))

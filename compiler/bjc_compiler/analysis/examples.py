@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bjc_compiler.analysis.conditions import by_field, is_ordering, literals, negation
+from bjc_compiler.analysis.conditions import by_field, is_ordering, negation
 from bjc_compiler.analysis.patterns import ANYTHING, bounds, distinct_field, facts, live_matchers, trigger_pattern
 from bjc_compiler.analysis.sample_events import Sample, sample_event, sample_values
+from bjc_compiler.codegen.prelude.values import text
 from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_runtime.compiled import CompiledJudge, Question
@@ -106,7 +107,7 @@ def _window_plans(form: ir.Scoped, passing: bool) -> Iterator[list[Slot]]:
     elif low:
         yield opening + closing
     if isinstance(form, ir.Sum):
-        sign = "<=" if passing else ">"
+        sign: ir.Operator = "<=" if passing else ">"
         for times in (1, 2, 3, 5, 10, 100, 1000):
             share = ir.Compare(field=form.field, operator=sign, value=form.high / times if times > 1 else form.high)
             yield opening + [[_narrowed(matcher, share) for matcher in live_matchers(form.pattern)]] * times
@@ -120,11 +121,12 @@ def _counted(form: ir.Scoped, total: int) -> list[Slot]:
     if (field := distinct_field(form)) is None or not total:
         return [matchers] * total
     ways: list[tuple[ir.Matcher, ir.Condition]] = []
-    for number, matcher in product(range(total), matchers):
-        taken = ir.OneOf(field=field, values=tuple(literals(way)[0] for _, way in ways), negated=True)
+    taken: set[str] = set()
+    for matcher, number in product(matchers, range(total)):
         given = [c for c in by_field(facts(matcher)).get(field, []) if c.negated or not field.many]
-        value = next(sample_values([*given, taken], field.path[-1] or "value", number), None)
-        if value is not None and len(ways) < total:
+        fresh = (value for value in sample_values(given, field.path[-1] or "value", number) if text(value) not in taken)
+        if len(ways) < total and (value := next(fresh, None)) is not None:
+            taken.add(text(value))
             ways.append((matcher, ir.OneOf(field=field, values=(value,))))
     if field.many:
         return [[_narrowed(matcher, *(way for _, way in ways)) for matcher in matchers]]
@@ -180,7 +182,7 @@ def _variables(matchers: Sequence[ir.Matcher]) -> dict[str, ir.Value]:
             if isinstance(bind, ir.Bind) and bind.field != _STEP:
                 same = by_field(facts(matcher))[bind.field]
                 conditions.setdefault(bind.variable, []).extend(c for c in same if c.negated or not bind.field.many)
-    values = {name: next(sample_values(group, name), None) for name, group in conditions.items()}
+    values = {name: next(sample_values(group, name[0].upper()), None) for name, group in conditions.items()}
     return {name: value for name, value in values.items() if value is not None}
 
 

@@ -7,13 +7,16 @@ from bjc_grammar import ir
 from bjc_runtime.near_misses import fits_wildcard
 
 ACTION, ACTOR, KIND = (ir.Field(path=(name,), own=True) for name in ("action", "actor", "kind"))
-NOT_A_RESULT = ir.OneOf(field=KIND, values=("message", "call"))
 ANYTHING = ir.Pattern(matchers=(ir.Matcher(name="*"),))
 
 _ALWAYS = (
     ir.OneOf(field=ACTOR, values=("agent", "user", "tool")),
     ir.OneOf(field=KIND, values=("call", "message", "result")),
 )
+
+
+class NeverAResult(ir.Matcher):
+    """A matcher whose events are taken to be calls or messages."""
 
 
 @lru_cache(maxsize=4096)
@@ -24,8 +27,8 @@ def demands(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
         conditions.append(ir.Compare(field=ACTOR, operator="=", value=matcher.actor))
     if not matcher.wildcard:
         conditions.append(ir.Compare(field=ACTION, operator="=", value=matcher.name))
-    elif matcher.name != "*" and matcher.actor != "tool" and not matcher.name.endswith("_result"):
-        conditions.append(NOT_A_RESULT)
+    if matcher.skips_results or isinstance(matcher, NeverAResult):
+        conditions.append(ir.OneOf(field=KIND, values=("message", "call")))
     return tuple(conditions)
 
 
@@ -84,7 +87,7 @@ def bounds(form: ir.Scoped) -> tuple[int, float | None]:
     return (1, None) if isinstance(form, ir.Require) else (0, 0)
 
 
-def distinct_field(form: ir.Form) -> ir.Field | None:
+def distinct_field(form: ir.Node) -> ir.Field | None:
     return form.distinct if isinstance(form, ir.Count) else None
 
 

@@ -1,6 +1,5 @@
 """Makes up events that meet conditions. The work is a best effort: the compiled module has the last word."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, permutations
@@ -19,7 +18,7 @@ from bjc_compiler.analysis.conditions import (
 )
 from bjc_compiler.analysis.patterns import covers_name, demands, facts
 from bjc_compiler.analysis.regex_samples import regex_samples
-from bjc_compiler.prelude.values import text
+from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
 from bjc_runtime.events import Event, kind_of
 
@@ -48,7 +47,7 @@ def _candidates(conditions: Sequence[ir.FieldCondition], word: str, number: int)
             for point in points_around(given):
                 yield int(point + nudge) if (point + nudge).denominator == 1 else float(point + nudge)
         return
-    wanted = [condition for condition in conditions if not condition.negated]
+    wanted = [condition for condition in dict.fromkeys(conditions) if not condition.negated]
     fixed = [condition.text for condition in wanted if isinstance(condition, ir.Contains)]
     samples = [regex_samples(condition.regex) for condition in wanted if isinstance(condition, ir.Matches)]
     for suffix in (f" {number + 1}", str(number + 1), "") if number else ("", " x"):
@@ -57,7 +56,7 @@ def _candidates(conditions: Sequence[ir.FieldCondition], word: str, number: int)
                 yield from (" ".join(parts) + suffix, "".join(parts) + suffix)
     if not number:
         yield from (not literal for literal in given if isinstance(literal, bool))
-    yield from (f"{'other' if given else word}-{number + 1}", number + 1, "?" * number)
+    yield from ("other" if given and not number else f"{word}-{number + 1}", number + 1, "?" * number)
 
 
 def sample_event(
@@ -73,13 +72,13 @@ def sample_event(
     for matcher in avoided:
         if sample is None or not covers_name(matcher, action):
             continue
-        # Failing one condition is enough. If none can be failed, the matcher must at least not be left undecided.
         own = demands(matcher)
-        ways = [[negation(condition)] for condition in own if not isinstance(condition, ir.Bind)]
-        ways.sort(key=lambda way: getattr(getattr(way[0], "field", None), "own", False))
         if not possible([*conditions, *own]) and not any(map(is_ordering, own)):
             continue
-        for way in [*ways, [ir.Exists(field=c.field) if isinstance(c, ir.Bind) else c for c in own]]:
+        # Failing one condition is enough. If none can be failed, the matcher must at least not be left undecided.
+        ways = [[negation(condition)] for condition in own if not isinstance(condition, ir.Bind)]
+        ways.append([_with_value(condition, {}) for condition in own])
+        for way in ways:
             if possible([*conditions, *way]) and (better := _build(action, [*conditions, *way])):
                 sample = better
                 conditions += way
@@ -112,13 +111,13 @@ def _build(action: str, conditions: Sequence[ir.Condition]) -> Sample | None:
     # Longer paths first: they make the objects that a shorter path may only need to exist.
     for field, same in sorted(by_field(conditions).items(), key=lambda item: -len(item[0].path)):
         word = next((key for key in reversed(field.path) if key), "value")
-        values = []
-        for group in about_one_value(field, same):
+        values: list[ir.Value] = []
+        for group in sorted(about_one_value(field, same), key=lambda group: pinned(group) is None):
             usual = {"actor": event.actor, "kind": kind_of(event), "content": ""}.get(word) if field.own else None
-            if all(holds(condition, usual) for condition in group):
+            if any(all(holds(condition, value) for condition in group) for value in (usual, *values)):
                 continue
             if field.own and word == "error":
-                group = [*group, ir.OneOf(field=field, values=(False, True))]
+                group.append(ir.OneOf(field=field, values=(False, True)))
             if (value := next(sample_values(group, word), None)) is None:
                 return None
             values.append(value)
@@ -128,10 +127,9 @@ def _build(action: str, conditions: Sequence[ir.Condition]) -> Sample | None:
             event.actor = own["actor"]
     event.metadata = metadata or None
     event.content = text(own.get("content", ""))
-    event.kind, event.args, event.error = own.get("kind"), own.get("args"), own.get("error")
+    event.kind, event.args = own.get("kind"), own.get("args")
+    event.error = text(own["error"]) == "true" if "error" in own else None
     event.agent = text(own["agent"]) if "agent" in own else None
-    if not isinstance(event.error, bool | None):
-        event.error = json.loads(text(event.error))
     return Sample(event, {c.question: not c.negated for c in conditions if isinstance(c, ir.AskEvent)})
 
 

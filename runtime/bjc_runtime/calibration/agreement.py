@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.errors import Exit
+from bjc_runtime.errors import BjcError, Diagnostic, Exit
 from bjc_runtime.events import Expected, Trajectory
+from bjc_runtime.near_misses import NearMiss
 from bjc_runtime.results import Clause, Judgment
-from bjc_runtime.statistics import Rate, cohens_kappa, percent
+from bjc_runtime.statistics import Rate, cohens_kappa
 
 LABELS = ("true", "false", "na")
 
@@ -55,11 +56,7 @@ class Agreement:
     @property
     def figures(self) -> dict[str, str]:
         """Every figure, as people read it."""
-        figures = {}
-        for name, rate in self.rates.items():
-            figures[name] = str(rate)
-            if rate.interval:
-                figures[name] += f", 95% interval {percent(rate.interval[0])} to {percent(rate.interval[1])}"
+        figures = {name: f"{rate}{rate.span and f', 95% interval {rate.span}'}" for name, rate in self.rates.items()}
         figures["kappa"] = "undefined" if self.kappa is None else f"{self.kappa:.2f}"
         return figures | ({"unanimous": str(self.unanimous)} if self.unanimous else {})
 
@@ -119,13 +116,17 @@ class Calibration:
     """`add` each labelled trajectory. `minimums`, by the name of a rate, take the place of "no disagreement"."""
 
     def __init__(self, rules: Sequence[RuleInfo], minimums: Mapping[str, float]) -> None:
+        for name, minimum in minimums.items():
+            if name not in Agreement(None).rates or not 0 <= minimum <= 1:
+                hint = "a minimum is for agreement, precision or recall, and is a share from 0 to 1, such as 0.9"
+                raise BjcError(Diagnostic(f"the minimum {name} cannot be {minimum:g}", hint=hint))
         self.rules = rules
         self.minimums = minimums
         self.runs: list[tuple[Trajectory, Judgment]] = []
         self.disagreements: list[Comparison] = []
         self.errors: list[Comparison] = []
-        self.problems: list[str] = []
-        """Why the figures are not the whole story, such as a rule that looks for a renamed tool."""
+        self.near_misses: list[NearMiss] = []
+        self.unlabelled = 0
         self._by_rule = [Agreement(rule["name"]) for rule in rules]
         self._whole = Agreement(None)
         self._check_verdicts: list[list[set[str]]] = [[set() for _ in rule["checks"]] for rule in rules]
@@ -194,7 +195,7 @@ class Calibration:
         met = [gate.met for gate in self.gates]
         if False in met or (self.disagreements and not self.minimums):
             return Exit.FAIL
-        return Exit.NOT_JUDGED if self.errors or self.problems or None in met else Exit.PASS
+        return Exit.NOT_JUDGED if self.errors or self.near_misses or None in met else Exit.PASS
 
     def to_dict(self) -> dict[str, Any]:
         untested = self.untested_checks
@@ -210,7 +211,8 @@ class Calibration:
             ],
             "unexercised": [{"rule": check.rule, "quote": check.quote} for check in untested if not check.held],
             "neverBroken": [{"rule": check.rule, "quote": check.quote} for check in untested if check.held],
-            "problems": self.problems,
+            "nearMisses": [miss._asdict() for miss in self.near_misses],
+            "unlabelled": self.unlabelled,
         }
 
     def _comparisons(self) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,46 @@
+"""What `bjc check` does."""
+
+import json
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from bjc_compiler.analysis.findings import FAULT, Code
+from bjc_compiler.analysis.targets import find_targets, lint_target
+from bjc_runtime.errors import BjcError, Diagnostic, Exit
+from bjc_runtime.reports.annotations import github_annotation
+from bjc_runtime.text import counted
+from bjc_runtime.traces import read_traces
+from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
+
+
+def check(
+    target: Path | str, *samples: object, tools: Path | str | None = None, format: str | None = None
+) -> list[Diagnostic]:
+    """The faults (severity "error") and notes of a spec, a judge, or a folder of them, given sample logs."""
+    targets = find_targets(Path(target))
+    runs = read_traces(*samples, format=format) if samples else ()
+    vocabulary = Vocabulary.of(runs, read_tools(Path(tools)) if tools else ())
+    if samples and not vocabulary.events:
+        raise BjcError(Diagnostic("the samples hold no events", hint="see what bjc reads in them with `bjc events`"))
+    return [finding for spec, judge in targets for finding in lint_target(spec, judge, vocabulary)]
+
+
+def report_findings(findings: Sequence[Diagnostic], *, as_json: bool) -> Exit:
+    faults = sum(finding.severity == FAULT for finding in findings)
+    notes = len(findings) - faults
+    if as_json:
+        keys = ("code", "severity", "file", "line", "column", "message", "hint")
+        listed = [{key: getattr(finding, key) for key in keys} for finding in findings]
+        print(json.dumps({"findings": listed, "faults": faults, "notes": notes}, indent=2))
+    else:
+        for finding in findings:
+            print(finding, end="\n\n")
+        print(f"{counted(faults, 'fault')}, {counted(notes, 'note')}")
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        for finding in findings:
+            print(github_annotation(finding), file=sys.stderr if as_json else sys.stdout)
+    if any(finding.code == Code.INVALID_JUDGE.label for finding in findings):
+        return Exit.BAD_INPUT
+    return Exit.FAIL if faults else Exit.PASS

@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from bjc.cli.options import Format, Json, Samples, Tools
+
+
+def command(
+    target: Annotated[
+        Path, Argument(metavar="[SPEC|JUDGE]", help="A spec, a judge, their folder, or a folder of behaviors.")
+    ] = Path(),
+    samples: Samples = None,
+    tools: Tools = None,
+    format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Find faults in a spec and its judge, such as a check that can never fail."""
+    from bjc.checking import check, report_findings
+
+    raise Exit(report_findings(check(target, *samples or (), tools=tools, format=format), as_json=as_json))

@@ -1,0 +1,60 @@
+"""What `bjc explain` does."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from bjc_compiler.analysis.explain import Json, explain_rules, explain_run, rule_lines, run_lines
+from bjc_compiler.analysis.targets import judge_source
+from bjc_compiler.load import load_judge
+from bjc_grammar import ir
+from bjc_grammar.resolve import inline_lets
+from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
+from bjc_runtime.events import Trajectory
+from bjc_runtime.judging.engine import Engine
+from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.text import printable
+
+
+def print_explained_rules(judge: Path, rule: str, *, as_json: bool) -> None:
+    _print(explain_rules(_rules(judge, rule)), rule_lines, as_json)
+
+
+def print_explained_runs(
+    judge: Path, runs: Iterable[Trajectory], rule: str, only_id: str | None, models: ModelOptions, *, as_json: bool
+) -> None:
+    rules = _rules(judge, rule)
+    with Engine(load_judge(judge), models) as engine:
+        judged = engine.stream(_chosen(runs, only_id))
+        _print((explain_run(rules, *pair, engine.masker) for pair in judged), run_lines, as_json)
+
+
+def _rules(path: Path, part_of_name: str) -> list[ir.Rule]:
+    file, judge = judge_source(path)
+    if rules := [rule for rule in inline_lets(judge).rules if part_of_name.casefold() in rule.name.casefold()]:
+        return rules
+    hint = f"its rules are: {'; '.join(rule.name for rule in judge.rules[:20])}"
+    raise BjcError(Diagnostic(f'no rule\'s name holds "{part_of_name}"', str(file), hint=hint))
+
+
+def _chosen(runs: Iterable[Trajectory], only_id: str | None) -> Iterator[Trajectory]:
+    others, found = [], False
+    for run in runs:
+        if only_id in (None, run.id):
+            found = True
+            yield run
+        else:
+            others.append(run.id)
+    if not found:
+        message = f"no trajectory has the id `{only_id}`" if others else "there are no trajectories to explain"
+        raise BjcError(
+            Diagnostic(message, hint=did_you_mean(only_id or "", others) or "name logs that `bjc events` reads")
+        )
+
+
+def _print(explained: Iterable[Json], lines: Callable[[Json], Iterable[str]], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(list(explained), indent=2))
+        return
+    for item in explained:
+        print("\n".join(printable(line.replace("\n", " ")) for line in lines(item)))
