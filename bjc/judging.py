@@ -1,11 +1,10 @@
 """What `bjc judge` does: joins the compiler's loader and the HTML report to a run."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from bjc_compiler.load import load_judge, locate_judge
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import read_text
+from bjc_runtime.files import read_text, refuse_overwriting
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.run import Run, RunOptions
 from bjc_runtime.judging.workers import WorkerLost
@@ -46,12 +45,3 @@ def spec_of(judge: Path) -> str | None:
     located = locate_judge(judge)
     spec = judge if judge.is_file() and judge != located else located.with_name("BEHAVIOR.md")
     return read_text(spec) if spec.is_file() else None
-
-
-def refuse_overwriting(written: Sequence[Path], read: Sequence[Path]) -> None:
-    taken = {path.resolve() for path in read}
-    for path in written:
-        if path.resolve() in taken and not path.is_char_device():
-            message = "this file is already an input or another output of this run"
-            raise BjcError(Diagnostic(message, str(path), hint="write to another name"))
-        taken.add(path.resolve())

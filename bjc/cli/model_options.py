@@ -44,12 +44,16 @@ def _for_questions(
 def with_model_options(*, questions: bool = False) -> Callable[[Command], Command]:
     """Puts these options in the place of a command's `models: "ModelOptions"` parameter, and passes them as one.
 
-    `questions` adds the options of a command that puts a judge's questions.
+    `questions` adds the options of a command that puts a judge's questions. An option that the command declares
+    itself is left to it.
     """
     groups: list[Command] = [_for_questions, _for_calls] if questions else [_for_calls]
-    added = {name: option for group in groups for name, option in inspect.signature(group).parameters.items()}
+    shared = {name: option for group in groups for name, option in inspect.signature(group).parameters.items()}
 
     def decorate(command: Command) -> Command:
+        declared = inspect.signature(command).parameters
+        added = {name: option for name, option in shared.items() if name not in declared}
+
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
             from bjc_runtime.models.options import ModelOptions
@@ -58,7 +62,7 @@ def with_model_options(*, questions: bool = False) -> Callable[[Command], Comman
             given["mask"] = tuple(given.get("mask", ()))
             command(**arguments, models=ModelOptions(**given))
 
-        own = [option for name, option in inspect.signature(command).parameters.items() if name != "models"]
+        own = [option for name, option in declared.items() if name != "models"]
         options = [option.replace(kind=option.KEYWORD_ONLY) for option in (*own, *added.values())]
         vars(run)["__signature__"] = inspect.Signature(options)
         run.__annotations__ = {option.name: option.annotation for option in options}

@@ -1,10 +1,10 @@
 """Reading people's text files, and writing files so that a failure leaves the old ones whole."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from bjc_runtime.errors import BjcError, Diagnostic
 
@@ -56,6 +56,35 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 stream.flush()
             except OSError as error:
                 raise BjcError(Diagnostic(f"cannot write it: {error.strerror}", str(path))) from None
+
+
+def refuse_overwriting(written: Sequence[Path], read: Sequence[Path]) -> None:
+    taken = {path.resolve() for path in read}
+    for path in written:
+        if path.resolve() in taken and not path.is_char_device():
+            message = "this file is already an input or another output of this run"
+            raise BjcError(Diagnostic(message, str(path), hint="write to another name"))
+        taken.add(path.resolve())
+
+
+class Pipe:
+    """A standard stream whose reader may leave. That is no error, and must not change the exit code."""
+
+    def __init__(self, stream: TextIO | None) -> None:
+        self.stream = stream
+
+    def write(self, data: bytes) -> None:
+        if self.stream is None:
+            return
+        try:
+            self.stream.buffer.write(data)
+            self.stream.buffer.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())  # Python flushes it again on exit.
+            self.stream = None
+
+    def print(self, text: object) -> None:
+        self.write(f"{text}\n".encode(errors="backslashreplace"))
 
 
 def cache_folder(name: str) -> Path:

@@ -1,13 +1,13 @@
 """The outputs that grow with a run. Workers encode their pieces, and one process writes them in order."""
 
-import os
 from collections.abc import Sequence
-from typing import IO, TextIO
+from typing import IO
 
 import msgspec
 
 from bjc_runtime.errors import Diagnostic
 from bjc_runtime.events import Trajectory
+from bjc_runtime.files import Pipe
 from bjc_runtime.judging.evidence import evidence_only
 from bjc_runtime.judging.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
 from bjc_runtime.judging.summary import Summary, note_text
@@ -16,26 +16,6 @@ from bjc_runtime.results import Judgment
 
 _encode = msgspec.json.Encoder().encode
 _COMMA = b",\n"
-
-
-class Pipe:
-    """A standard stream whose reader may leave. That is no error, and must not change the exit code."""
-
-    def __init__(self, stream: TextIO | None) -> None:
-        self.stream = stream
-
-    def write(self, data: bytes) -> None:
-        if self.stream is None:
-            return
-        try:
-            self.stream.buffer.write(data)
-            self.stream.buffer.flush()
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())  # Python flushes it again on exit.
-            self.stream = None
-
-    def print(self, text: object) -> None:
-        self.write(f"{text}\n".encode(errors="backslashreplace"))
 
 
 class Output:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import replacing, write_files
+from bjc_runtime.files import Pipe, replacing, write_files
 from bjc_runtime.judging.batches import Batch, Batcher, Watch, in_this_process, on_workers
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.outputs import JsonArray, Output, Pipe, Saved
+from bjc_runtime.judging.outputs import JsonArray, Output, Saved
 from bjc_runtime.judging.progress import ProgressBar
 from bjc_runtime.judging.saved import JudgeIdentity
 from bjc_runtime.judging.summary import Place, Summary, note_text
