@@ -50,8 +50,17 @@ class Engine:
         else:
             from bjc_runtime.semantic import judge_with_model
 
-            judgment = judge_with_model(self.compiled, trajectory, self.model)
+            judgment = judge_with_model(self.compiled, trajectory, self.model, self.ask)
         return self.finished(judgment, trajectory.unread)
+
+    @property
+    def live_ask(self) -> Ask | None:
+        """The `ask` for a run that is still growing."""
+        if self.ask or self.model is None:
+            return self.ask
+        from bjc_runtime.semantic import live_ask
+
+        return live_ask(self.compiled, self.model)
 
     def stream(self, trajectories: Iterable[Trajectory]) -> Iterator[tuple[Trajectory, Judgment]]:
         """In input order. Where a model is asked, several trajectories are judged at once."""

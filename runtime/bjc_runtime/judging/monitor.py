@@ -47,7 +47,7 @@ class Monitor:
         return Result(trajectory, self._engine.judge(trajectory), self._engine.masker)
 
     def _replayed(self) -> Any:
-        live = self._engine.compiled.module.Monitor(self._engine.ask)
+        live = self._engine.compiled.module.Monitor(self._engine.live_ask)
         for event in self.events:
             live.step(event)
         return live

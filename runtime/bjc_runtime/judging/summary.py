@@ -16,6 +16,7 @@ from bjc_runtime.text import counted
 VERDICT_NAMES: dict[Verdict, str] = {"true": "pass", "false": "fail", "na": "n/a", "error": "error"}
 MOST_FINDINGS: dict[Verdict, int] = {"false": 20, "error": 5}
 MOST_PROBLEMS = 50
+CAVEATS = {"leftOut": "tool events were shortened or left out to fit the model", "disagreements": "samples disagreed"}
 
 Place = tuple[Verdict, int]
 """A verdict and a rule's position."""
@@ -39,6 +40,7 @@ class Summary:
         self.findings: defaultdict[Place, list[Finding]] = defaultdict(list)
         self.names = NamesSeen(rules)
         self.skipped_checks = 0
+        self.caveats: Counter[str] = Counter()
         self.skipped_files = 0
         self.broken = 0
         self.problems: list[Diagnostic] = []
@@ -52,6 +54,8 @@ class Summary:
             counts[verdict] += 1
             if counts[verdict] <= MOST_FINDINGS.get(verdict, 0) and (verdict, position) not in self.full:
                 self.findings[verdict, position].append(finding_of(trajectory, rule, masker))
+            if "leftOut" in rule or "disagreements" in rule:
+                self.caveats.update(key for key in CAVEATS if key in rule)
             if self.rules[position]["asks"]:
                 self.skipped_checks += sum("skipped" in clause for clause in rule["clauses"])
 
@@ -70,6 +74,7 @@ class Summary:
                 self.full |= {place}
         self.names.merge(later.names)
         self.skipped_checks += later.skipped_checks
+        self.caveats += later.caveats
         self.skipped_files += later.skipped_files
         self.broken += later.broken
         self.problems = (self.problems + later.problems)[:MOST_PROBLEMS]
@@ -130,6 +135,8 @@ class Summary:
         ]
         if self.skipped_checks:
             remarks.append(f"--no-llm skipped {counted(self.skipped_checks, 'check')} that only a model can answer")
+        for key, count in self.caveats.items():
+            remarks.append(f"{CAVEATS[key]} for {counted(count, 'rule result')}; see `{key}` in --json")
         if self.skipped_files:
             remarks.append(f"skipped {counted(self.skipped_files, 'file')} with no run to judge")
         return [Diagnostic(remark, severity="note") for remark in remarks]

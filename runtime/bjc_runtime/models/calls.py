@@ -56,21 +56,20 @@ class Calls:
         # A recording leaves the endpoint out, so that it replays where none is set up.
         key = _digest(request.canonical(), sample)
         if self.replaying:
-            reply = self._replayed(self.replaying.replies.get(key))
+            reply = self._replayed(self.replaying.replies.get(key), request.model)
         elif reuse:
             reply = self._shared(_digest(key, endpoint and (endpoint.provider, endpoint.url)), fetch)
         else:
             reply = fetch()
         if self.recorder:
             last = request.messages[-1]["content"] if request.messages else request.texts[-1]
-            asked = " ".join(self.masker.text(str(last)).split())[-200:]
+            asked = " ".join(self.masker.text(str(last)).split())[-300:]
             self.recorder.add(key, Recorded(asked, _for_keeping(self.masked(reply))))
         return reply
 
-    def _replayed(self, recorded: Recorded | None) -> Reply:
+    def _replayed(self, recorded: Recorded | None, model: str) -> Reply:
         if recorded is None:
-            message = f"{self.options.replay} holds no reply to this request; run with --record to add it"
-            raise ModelError(message)
+            raise ModelError(f"{self.options.replay} holds no reply from {model} to this; run with --record to add it")
         self.ledger.hit()
         return recorded.reply
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from bjc_runtime.compiled import Ask, CompiledJudge, Question
+from bjc_runtime.compiled import Answer, Ask, CompiledJudge, Question
 from bjc_runtime.events import Trajectory
 from bjc_runtime.models import DryRun, Model
 from bjc_runtime.results import Judgment
@@ -32,6 +32,15 @@ def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Mod
         if disagreements := asker.disagreements.get(result["name"]):
             result["disagreements"] = disagreements
     return judgment
+
+
+def live_ask(compiled: CompiledJudge, model: Model) -> Ask:
+    """An `ask` for a module's Monitor, which takes the events from each question."""
+
+    def ask(question: Question) -> Answer:
+        return Asker(compiled, Trajectory("live", question.complete, list(question.events)), model)(question)
+
+    return ask
 
 
 @dataclass
