@@ -7,13 +7,24 @@ from bjc_runtime import __version__ as __version__
 
 if TYPE_CHECKING:
     from bjc.library import load as load
+    from bjc.suites import load_suite as load_suite
+    from bjc.suites import render as render
     from bjc_runtime.errors import BjcError as BjcError
     from bjc_runtime.events import Event as Event
     from bjc_runtime.events import Trajectory as Trajectory
+    from bjc_runtime.gate.compare import compare as compare
     from bjc_runtime.judging.judge import Judge as Judge
     from bjc_runtime.judging.monitor import Monitor as Monitor
     from bjc_runtime.judging.result import Result as Result
     from bjc_runtime.judging.result import Violation as Violation
+    from bjc_runtime.suites.parts import Provider as Provider
+    from bjc_runtime.suites.parts import Reply as Reply
+    from bjc_runtime.suites.parts import Request as Request
+    from bjc_runtime.suites.parts import Score as Score
+    from bjc_runtime.suites.parts import Scorer as Scorer
+    from bjc_runtime.suites.registry import register_provider as register_provider
+    from bjc_runtime.suites.registry import register_scorer as register_scorer
+    from bjc_runtime.suites.runner import run_suite as run_suite
     from bjc_runtime.traces import read_traces as read_traces
 
 _HOMES = {
@@ -21,11 +32,22 @@ _HOMES = {
     "Event": "bjc_runtime.events",
     "Judge": "bjc_runtime.judging.judge",
     "Monitor": "bjc_runtime.judging.monitor",
+    "Provider": "bjc_runtime.suites.parts",
+    "Reply": "bjc_runtime.suites.parts",
+    "Request": "bjc_runtime.suites.parts",
     "Result": "bjc_runtime.judging.result",
+    "Score": "bjc_runtime.suites.parts",
+    "Scorer": "bjc_runtime.suites.parts",
     "Trajectory": "bjc_runtime.events",
     "Violation": "bjc_runtime.judging.result",
+    "compare": "bjc_runtime.gate.compare",
     "load": "bjc.library",
+    "load_suite": "bjc.suites",
     "read_traces": "bjc_runtime.traces",
+    "register_provider": "bjc_runtime.suites.registry",
+    "register_scorer": "bjc_runtime.suites.registry",
+    "render": "bjc.suites",
+    "run_suite": "bjc_runtime.suites.runner",
 }
 
 if not TYPE_CHECKING:  # Hidden, so that a type checker still reports a misspelt name.
