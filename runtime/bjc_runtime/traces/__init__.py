@@ -1,7 +1,7 @@
 """Reads agent logs, in any known format, into trajectories of events."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -9,7 +9,19 @@ from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Trajectory, kind_of
 from bjc_runtime.traces.log import Broken, ReadOptions
 from bjc_runtime.traces.partitions import plan, read_partition
-from bjc_runtime.traces.timeline import MessageReader
+
+if TYPE_CHECKING:
+    from bjc_runtime.traces.timeline import MessageReader
+else:
+
+    def __getattr__(name: str) -> object:
+        """Native trajectories need no dialect, so a quick start does not import them."""
+        if name != "MessageReader":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from bjc_runtime.traces.timeline import MessageReader
+
+        return MessageReader
+
 
 __all__ = ["MessageReader", "read_traces", "trajectory_to_dict"]
 

@@ -10,6 +10,7 @@ from bjc_runtime.traces.log import Unreadable
 
 CHUNK_BYTES = 2 << 20
 RECORD_LIMIT = 256 << 20
+_READ_BYTES = 1 << 16
 
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _SPACE = re.compile(rb"(?:[ \t\r\n]|\xef\xbb\xbf)*+")
@@ -26,8 +27,8 @@ class Chunk(msgspec.Struct):
     number: int
     """The place of its first record in the file, from 1, or 0 if that is the file's only document."""
     listed: bool
-    data: bytes | None = None
-    """None if the bytes are to be read again from the file."""
+    data: bytes | bytearray | None = None
+    """Valid until the scan goes on. None if the bytes are to be read again from the file."""
     unended: bool = False
     """Whether its last record is a last line with no line feed."""
 
@@ -53,17 +54,16 @@ def scan(read: Callable[[int], bytes]) -> Iterator[Chunk]:
 class _Scanner:
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self.read = read
-        self.data = b""
+        self.data: bytes | bytearray = read(CHUNK_BYTES)
         self.offset = 0
         self.at = 0
         self.line = 1
-        self.ended = False
+        self.ended = len(self.data) < CHUNK_BYTES
         self.listed = False
         self.closed = False
         self.last_size = 0
 
     def chunks(self) -> Iterator[Chunk]:
-        self._fill()
         if self.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise Unscannable("this is UTF-16 text", "save it as UTF-8")
         self._advance(_after(_SPACE, self.data, 0))
@@ -80,19 +80,26 @@ class _Scanner:
                 number += len(spans)
             if self.ended:
                 break
-            self._fill()
+            self._refill()
         if self.listed and not self.closed:
             raise Unscannable("the file ends before its array does", "write or copy it again in full", self.line)
 
-    def _fill(self) -> None:
+    def _refill(self) -> None:
+        """Keeps what is not yet scanned, and reuses the buffer: fresh memory would cost as much as the scan."""
         rest = self.data[self.at :]
         if len(rest) > RECORD_LIMIT:
             raise too_large(self.line)
-        wanted = min(max(CHUNK_BYTES, 2 * len(rest), self.last_size * 5 // 4), RECORD_LIMIT + 1) - len(rest)
-        self.data = b""
-        more = self.read(wanted)
-        self.offset += self.at
-        self.data, self.at, self.ended = rest + more, 0, len(more) < wanted
+        wanted = min(max(2 * len(rest), self.last_size * 5 // 4), RECORD_LIMIT + 1)
+        if wanted > len(self.data) or not isinstance(self.data, bytearray):
+            self.data = bytearray(max(wanted, CHUNK_BYTES))
+        self.data[: len(rest)] = rest
+        size = len(rest)
+        while size < len(self.data) and (more := self.read(min(len(self.data) - size, _READ_BYTES))):
+            self.data[size : size + len(more)] = more
+            size += len(more)
+        self.offset, self.at, self.ended = self.offset + self.at, 0, size < len(self.data)
+        if self.ended:
+            self.data = self.data[:size]
 
     def _advance(self, to: int) -> None:
         if self.data.find(b"\n", self.at, to) >= 0:  # Far quicker than counting, where there are none.
@@ -144,12 +151,12 @@ class _Scanner:
             self._advance(end)
 
 
-def _after(pattern: re.Pattern[bytes], data: bytes, start: int) -> int:
+def _after(pattern: re.Pattern[bytes], data: bytes | bytearray, start: int) -> int:
     found = pattern.match(data, start)
     return found.end() if found else start
 
 
-def _fills(line: bytes) -> bool:
+def _fills(line: bytes | bytearray) -> bool:
     line = line.removeprefix(BOM_UTF8).rstrip()
     return line.startswith((b"{", b"[")) and _value_end(memoryview(line), 0, True) == len(line)
 

@@ -9,11 +9,11 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import candidates
+from bjc_runtime.traces.formats.claude_code_files import within_sessions
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
 from bjc_runtime.traces.reading import Item, is_splittable, read_chunk, read_source
 from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
 from bjc_runtime.traces.sources import Source, find_sources, opened
-from bjc_runtime.traces.subagent_files import within_sessions
 
 __all__ = ["Broken", "Partition", "ReadOptions", "Skipped", "plan", "read_partition"]
 

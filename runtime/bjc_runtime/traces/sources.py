@@ -126,7 +126,7 @@ def _found(paths: Iterable[str], root: str) -> Iterator[Source]:
 
 def filesystem(path: str) -> tuple[Any, str]:
     """The fsspec file system of a URL or a local path, and the path within it."""
-    from fsspec.core import url_to_fs
+    from fsspec.core import url_to_fs  # type: ignore[import-untyped]
 
     try:
         system, inner = url_to_fs(path)

@@ -95,12 +95,13 @@ class MessageReader:
 
     def _answer(self, result: Result) -> Event | None:
         """Takes the latest unanswered call of the result's id; failing that, goes by name and order."""
-        same_id = [(result.id, call) for call in self._waiting.get(result.id, ())] if result.id else []
+        link = result.id
+        same_id = [(link, call) for call in self._waiting.get(link, ()) if link]
         choices = same_id or [
             (key, call)
             for key, calls in self._waiting.items()
             # Some logs give a call the id of its Responses item, and its result the id of the call.
-            if not (key and result.id) or result.name or key.startswith("fc_")
+            if not (key and link) or result.name or key.startswith("fc_")
             for call in calls
         ]
         choices = [choice for choice in choices if result.name in (None, choice[1].action)] or same_id

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message
+from bjc_runtime.traces.formats.claude_code_files import agent_of, subagent_files
 from bjc_runtime.traces.log import Format, Log, Record, dig, first, has, pick
 from bjc_runtime.traces.records import load_beside
-from bjc_runtime.traces.subagent_files import agent_of, subagent_files
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text
 

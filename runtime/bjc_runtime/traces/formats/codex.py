@@ -30,7 +30,7 @@ def _failed_by_output(result: Result) -> bool | None:
 
 def _read(log: Log) -> Iterator[Trajectory]:
     entries = [record.value for record in log.records if isinstance(first(record.value, "payload"), dict)]
-    about = next((entry["payload"] for entry in entries if entry.get("type") == "session_meta"), {})
+    about: dict[str, Any] = next((entry["payload"] for entry in entries if entry.get("type") == "session_meta"), {})
     events = [entry["payload"] for entry in entries if entry.get("type") == "event_msg"]
     failed = {as_text(event["call_id"]): _failed_by_event(event) for event in events if "call_id" in event}
     has_typed_text = any(event.get("type") == "user_message" for event in events)

@@ -1,15 +1,11 @@
-"""The one flat span model that every tracing format is read into, and the runs that its spans make up."""
+"""The one flat span model that every tracing format is read into, and which agent each span belongs to."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.dialects import parse_tools
 from bjc_runtime.traces.exchanges import request_messages, response_messages
-from bjc_runtime.traces.log import Log, first
-from bjc_runtime.traces.values import embedded
 
 SpanKind = Literal["model", "tool", "agent", "other"]
 
@@ -33,38 +29,6 @@ class Span(Struct, kw_only=True):
     tools: Any = None
 
 
-def read_spans(log: Log, spans_of: Callable[[Any], Iterable[Span]]) -> Iterator[Trajectory]:
-    """The runs in a log, given how to find the spans in one of its records."""
-    from bjc_runtime.traces.replay import Replay
-
-    spans: dict[tuple[str, str], Span] = {}
-    for record in log.records:
-        with log.reading(record):
-            spans.update(((span.trace, span.id), span) for span in spans_of(record.value))
-    runs = [_Tree(run) for run in _runs(sorted(spans.values(), key=lambda span: (span.start, span.end or span.start)))]
-    # A store also keeps traces with no agent in them, such as health checks.
-    for tree in [tree for tree in runs if any(span.kind != "other" for span in tree.spans)] or runs[:1]:
-        name = next((span.session for span in tree.spans if span.session), tree.spans[0].trace) or log.id
-        with log.reading(log.records[0], f"trace {name}"):
-            offered = (
-                span.tools or first(embedded(span.input), "tools") for span in tree.spans if span.kind == "model"
-            )
-            tools = {tool.name: tool for listed in offered for tool in parse_tools(embedded(listed) or ())}
-            timeline = Replay(tree.scopes()).timeline
-            yield timeline.trajectory(name, tree.has_ended(), tools=tuple(tools.values()))
-
-
-def _runs(spans: list[Span]) -> Iterable[list[Span]]:
-    sessions: dict[str, str] = {}
-    for span in spans:
-        if span.session:
-            sessions.setdefault(span.trace, span.session)
-    runs: dict[str, list[Span]] = {}
-    for span in spans:
-        runs.setdefault(sessions.get(span.trace, span.trace), []).append(span)
-    return runs.values()
-
-
 class Scope(Struct):
     """What one agent did: its spans in start order, and the scopes that some of them enclose."""
 
@@ -72,7 +36,7 @@ class Scope(Struct):
     inner: dict[str, "Scope"] = {}
 
 
-class _Tree:
+class Tree:
     def __init__(self, spans: list[Span]) -> None:
         self.spans = spans
         self._by_id = {(span.trace, span.id): span for span in spans}
@@ -93,7 +57,8 @@ class _Tree:
 
     def has_ended(self) -> bool:
         tops = self._tops()
-        return bool(tops) and all(span.end for span in tops) and tops[-1].error is None
+        last = [tops[-1], *self._above(tops[-1])] if tops else []
+        return bool(tops) and all(span.end for span in tops + last) and all(span.error is None for span in last)
 
     def _repeats(self) -> set[int]:
         """Two instrumentations may record one call, nested. Of a model's, the innermost with a reply is kept."""

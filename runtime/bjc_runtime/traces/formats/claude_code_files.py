@@ -13,7 +13,7 @@ _SESSION_ID = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"')
 
 
 def agent_of(source: Source) -> str | None:
-    found = _AGENT_FILE.search(source.path)
+    found = _AGENT_FILE.search(source.path) if "agent-" in source.path else None
     return found[2] if found else None
 
 

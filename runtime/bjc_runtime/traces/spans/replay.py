@@ -1,6 +1,8 @@
 """Replays one agent's spans in time order, so that what several spans repeat becomes one event."""
 
+import re
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 from msgspec import Struct, structs
@@ -9,9 +11,11 @@ from bjc_runtime.events import Event
 from bjc_runtime.traces.dialects import Call, Part, Result, Speech, Unread, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
 from bjc_runtime.traces.log import first, has
-from bjc_runtime.traces.spans import Scope, Span
+from bjc_runtime.traces.spans.tree import Scope, Span
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, unquoted
+
+_CODE_ACTION = re.compile(r"^<code>|<end_code>|^Code:\s*```", re.MULTILINE)
 
 
 class _Open(Struct, eq=False):
@@ -117,28 +121,36 @@ class Replay:
         """Adds what is new in a request. It may hold the whole history, the latest part of it, or a rewording."""
         replied = max((place for place, parts in enumerate(messages) if any(map(_is_agents, parts))), default=-1)
         opens_turn = self._previous is not None and self._previous.trace != span.trace
-        trusts_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
-        before, repeats = self._seen.copy(), Counter[tuple[str, str]]()
-        known_ids = self._call_ids - {None}
+        # Replies are taken from the history only where no span recorded them.
+        takes_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
+        unmatched, known_ids = self._seen.copy(), self._call_ids - {None}
         for place, parts in enumerate(messages):
             new: list[Part] = []
             for part in parts:
                 if isinstance(part, Unread):
                     self._lacks(part.reason)
-                elif isinstance(part, Result):
-                    new += [part] if self._is_new_result(part, new, place > replied or trusts_replies) else []
+                    continue
+                if isinstance(part, Result):
+                    is_new = self._is_new_result(part, new, place > replied or takes_replies)
                 else:
-                    repeats[key := _likeness(part)] += 1
-                    is_new = repeats[key] > before[key]
-                    if isinstance(part, Call):
-                        is_new = is_new and part.id not in known_ids and (trusts_replies or bool(part.id))
-                    elif part.actor == "agent":
-                        is_new = is_new and trusts_replies
-                    else:
-                        is_new = is_new or (opens_turn and place == len(messages) - 1)
-                    new += [part] if is_new else []
+                    unmatched[likeness := _likeness(part)] -= 1
+                    is_new = unmatched[likeness] < 0
+                if isinstance(part, Call):
+                    is_new = is_new and part.id not in known_ids and (takes_replies or bool(part.id))
+                elif isinstance(part, Speech) and part.actor == "agent":
+                    is_new = is_new and takes_replies
+                elif isinstance(part, Speech):
+                    is_new = (is_new or place == len(messages) - 1) if opens_turn else (is_new and self._is_heard())
+                new += [part] if is_new else []
             if new:
                 self._add(new, span, span.start)
+
+    def _is_heard(self) -> bool:
+        """A code agent replies with code to be run, and what follows as user text is that code's output."""
+        if any(isinstance(part, Speech) and _CODE_ACTION.search(part.text) for part in chain(*self._previous_reply)):
+            self._lacks("its actions are code in its replies, and their results come back as user text")
+            return False
+        return True
 
     def _is_new_result(self, result: Result, new: list[Part], is_recent: bool) -> bool:
         if any(isinstance(part, Call) and part.id == result.id for part in new):

@@ -22,6 +22,8 @@ _OUTPUT = ("output.value", "traceloop.entity.output", "gen_ai.completion")
 
 def describe(span: Span, attributes: Attributes, events: list[tuple[str, Attributes]]) -> None:
     """Fills in a span's kind and content."""
+    if isinstance(listed := embedded(attributes.get("events")), list):  # Where early Pydantic AI keeps them.
+        events = [(as_text(event.get("event.name")), event) for event in listed if isinstance(event, dict)]
     for name, details in events:
         if name == "gen_ai.client.inference.operation.details":
             attributes = details | attributes
