@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from bjc.cli.model_options import with_model_options
+from bjc.cli.options import Json, Junit, Markdown
+from bjc.cli.suite_options import Concurrency, Model, Provider, Repeats, SuitePath, Tags
+
+if TYPE_CHECKING:
+    from bjc_runtime.models import ModelOptions
+
+
+@with_model_options()
+def command(
+    suite: SuitePath,
+    models: "ModelOptions",
+    provider: Provider = None,
+    model: Model = None,
+    tags: Tags = None,
+    repeats: Repeats = None,
+    concurrency: Concurrency = 1,
+    json: Json = False,
+    out: Annotated[
+        Path | None, Option("--out", "-o", metavar="FILE", help="Where to save it. [default: evalgate.baseline.json]")
+    ] = None,
+    markdown: Markdown = None,
+    junit: Junit = None,
+    no_fail: Annotated[bool, Option("--no-fail", hidden=True)] = False,  # Failures never fail this command.
+) -> None:
+    """Run a suite, and save the result for later runs to be compared with."""
+    from bjc.gating import Outputs, Running, save_baseline
+
+    running = Running(provider, model, tags, repeats, concurrency, models)
+    raise Exit(save_baseline(suite, running, Outputs(json, out, markdown, junit)))

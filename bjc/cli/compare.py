@@ -1,0 +1,64 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from bjc.cli.model_options import with_model_options
+from bjc.cli.options import Json, Junit, Markdown, NoFail
+from bjc.cli.suite_options import Comment, Concurrency, Model, Provider, Repeats, Tags
+
+if TYPE_CHECKING:
+    from bjc_runtime.models import ModelOptions
+
+
+@with_model_options()
+def command(
+    base: Annotated[Path, Option(metavar="FILE", help="The baseline: a saved suite result or judge result.")],
+    models: "ModelOptions",
+    suite: Annotated[Path | None, Argument(metavar="[SUITE]", help="A suite to run now.")] = None,
+    head: Annotated[Path | None, Option(metavar="FILE", help="A saved result, in place of running a suite.")] = None,
+    tolerance: Annotated[float, Option(metavar="X", help="The drop in score to allow, from 0 to 1.")] = 0.0,
+    key: Annotated[str | None, Option(metavar="FIELD", help="Pair trajectories by this metadata field.")] = None,
+    exact: Annotated[
+        bool | None,
+        Option("--exact/--sampled", help="Count every drop, or test drops against noise. [default: by the runs]"),
+    ] = None,
+    zero_tolerance: Annotated[
+        list[str] | None, Option(metavar="RULE", help="Fail on any violation of this rule. Repeatable.")
+    ] = None,
+    allow_removed: Annotated[bool, Option("--allow-removed", help="Allow cases and rules to be removed.")] = False,
+    allow_new_failures: Annotated[
+        bool, Option("--allow-new-failures", help="Allow new cases and rules to fail.")
+    ] = False,
+    accept: Annotated[bool, Option("--accept", help="Report a regression as accepted, and exit 0.")] = False,
+    provider: Provider = None,
+    model: Model = None,
+    tags: Tags = None,
+    repeats: Repeats = None,
+    concurrency: Concurrency = 1,
+    json: Json = False,
+    out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the head's result.")] = None,
+    markdown: Markdown = None,
+    junit: Junit = None,
+    comment: Comment = False,
+    no_fail: NoFail = False,
+) -> None:
+    """Fail if a suite or a judge's result is worse than its baseline."""
+    from bjc.gating import Outputs, Running, compare
+
+    raise Exit(
+        compare(
+            suite,
+            base,
+            head,
+            Running(provider, model, tags, repeats, concurrency, models),
+            Outputs(json, out, markdown, junit, comment, no_fail),
+            tolerance=tolerance,
+            key=key,
+            exact=exact,
+            zero_tolerance=zero_tolerance or (),
+            allow_removed=allow_removed,
+            allow_new_failures=allow_new_failures,
+            accept=accept,
+        )
+    )

@@ -1,0 +1,33 @@
+from typing import TYPE_CHECKING
+
+from typer import Exit
+
+from bjc.cli.model_options import with_model_options
+from bjc.cli.options import Json, Junit, Markdown, NoFail, Out
+from bjc.cli.suite_options import Comment, Concurrency, Model, Provider, Repeats, SuitePath, Tags
+
+if TYPE_CHECKING:
+    from bjc_runtime.models import ModelOptions
+
+
+@with_model_options()
+def command(
+    suite: SuitePath,
+    models: "ModelOptions",
+    provider: Provider = None,
+    model: Model = None,
+    tags: Tags = None,
+    repeats: Repeats = None,
+    concurrency: Concurrency = 1,
+    json: Json = False,
+    out: Out = None,
+    markdown: Markdown = None,
+    junit: Junit = None,
+    comment: Comment = False,
+    no_fail: NoFail = False,
+) -> None:
+    """Run a suite of cases against a model or an agent, and score them."""
+    from bjc.gating import Outputs, Running, run
+
+    running = Running(provider, model, tags, repeats, concurrency, models)
+    raise Exit(run(suite, running, Outputs(json, out, markdown, junit, comment, no_fail)))

@@ -1,0 +1,74 @@
+"""How each rule of a judge fared in the head, against the base."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+
+from bjc_runtime.gate.comparison import Change, RuleChange, Tally, Violation
+from bjc_runtime.gate.sides import Run, Side, Sides
+
+
+def rule_names(*sides: Side) -> list[str]:
+    return [*{name: None for side in sides for runs in side.cases.values() for run in runs for name in run.rules}]
+
+
+def rule_change(
+    name: str, sides: Sides, sampled: Collection[str], tested: Mapping[str, Change], zero_tolerance: bool
+) -> RuleChange:
+    """`tested` has what the tests against noise found, by rule, among the `sampled` cases."""
+    base, head = (
+        {case: _verdicts(name, runs) for case, runs in side.cases.items()} for side in (sides.base, sides.head)
+    )
+    shared = [case for case in head if case in base]
+    worse = {case for case in shared if _violation_rate(head[case]) > _violation_rate(base[case])}
+    listed = head.keys() if zero_tolerance else worse | (head.keys() - base.keys())
+    violations = [
+        Violation(run.id, run.rules[name].evidence)
+        for case, runs in sides.head.cases.items()
+        if case in listed
+        for run in runs
+        if name in run.rules and run.rules[name].verdict == "false"
+    ]
+    before, now = _tally(base.values()), _tally(head.values())
+    unjudged = any(
+        run.error and _verdict(name, run) in ("error", None) for runs in sides.head.cases.values() for run in runs
+    )
+    change: Change
+    if zero_tolerance and violations:
+        change = "regressed"
+    elif before is None:
+        change = "added"
+    elif tested.get(name) == "regressed" or any(case not in sampled and base[case] for case in worse):
+        change = "regressed"
+    elif unjudged:
+        change = "error"
+    elif now is None:
+        change = "removed"
+    elif not now.applied and any(_applied(base[case]) for case in shared):
+        change = "stopped"
+    elif tested.get(name) == "inconclusive":
+        change = "inconclusive"
+    else:
+        mended = (case for case in shared if _violation_rate(head[case]) < _violation_rate(base[case]))
+        change = "improved" if any(case not in sampled for case in mended) else "unchanged"
+    return RuleChange(name, change, before, now, violations)
+
+
+def _verdict(name: str, run: Run) -> str | None:
+    return run.rules[name].verdict if name in run.rules else None
+
+
+def _verdicts(name: str, runs: Iterable[Run]) -> list[str]:
+    return [run.rules[name].verdict for run in runs if name in run.rules]
+
+
+def _violation_rate(verdicts: list[str]) -> float:
+    return verdicts.count("false") / len(verdicts) if verdicts else 0.0
+
+
+def _applied(verdicts: list[str]) -> bool:
+    return "true" in verdicts or "false" in verdicts
+
+
+def _tally(cases: Iterable[list[str]]) -> Tally | None:
+    counts = Counter(verdict for verdicts in cases for verdict in verdicts)
+    return Tally(counts["false"], counts["true"] + counts["false"]) if counts else None

@@ -1,0 +1,1 @@
+"""Eval suites: cases that run a model or an agent, and the scorers that grade them."""

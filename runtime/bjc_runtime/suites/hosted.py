@@ -1,0 +1,44 @@
+"""The providers that the model layer serves: openai, anthropic, groq and openrouter."""
+
+import re
+from collections.abc import Sequence
+
+from bjc_runtime.models import PROVIDERS, Model
+from bjc_runtime.suites.parts import Invalid, Provider, Reply, Request, ToolCall
+
+_EMBEDDING_MODELS = {"openai": "text-embedding-3-small", "openrouter": "openai/text-embedding-3-small"}
+_TAKES_NO_TEMPERATURE = re.compile(r"(?:.*/)?(?:gpt-[5-9]|o\d)")
+
+
+class Hosted(Provider):
+    def __init__(self, name: str, models: Model) -> None:
+        self.name = name
+        self.model = models.using(name)
+        self.embeds = name in _EMBEDDING_MODELS
+        if not self.model.available:
+            hint = f"set {PROVIDERS[name].key_variable}, or try the suite with --provider mock"
+            raise Invalid(f"the provider `{name}` is not set up", hint=hint)
+
+    def complete(self, request: Request) -> Reply:
+        model = self.model.using(self.name, request.model)
+        reply = model.chat(
+            request.messages,
+            tools=request.tools or (),
+            temperature=self._temperature(request),
+            max_tokens=request.max_tokens,
+            sample=request.repeat,
+            under_test=True,
+        )
+        calls = [ToolCall(call.name, call.arguments) for call in reply.tool_calls]
+        return Reply(reply.text, reply.model or model.name, reply.latency_ms, reply.cost, calls)
+
+    def samples(self, request: Request) -> bool:
+        return self._temperature(request) != 0
+
+    def embed(self, texts: Sequence[str], model: str | None) -> list[list[float]]:
+        return self.model.using(self.name, model or _EMBEDDING_MODELS[self.name]).embed(texts)
+
+    def _temperature(self, request: Request) -> float | None:
+        if request.temperature is None and not _TAKES_NO_TEMPERATURE.match(request.model or self.model.name):
+            return 0
+        return request.temperature

@@ -1,0 +1,56 @@
+"""What the cases of one suite share: providers, judges, models and masking."""
+
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from bjc_runtime.masking import Masker
+from bjc_runtime.suites.parts import Case, Provider
+from bjc_runtime.suites.registry import PROVIDERS
+
+if TYPE_CHECKING:
+    from bjc_runtime.compiled import CompiledJudge
+    from bjc_runtime.models import Model, ModelOptions
+
+LoadJudge = Callable[[Path], "CompiledJudge"]
+
+
+class Resources:
+    def __init__(self, folder: Path, load_judge: LoadJudge, options: "ModelOptions | None", all_mock: bool) -> None:
+        self.folder = folder
+        """What the suite's paths start from."""
+        self.load_judge = cache(load_judge)
+        self.provider = cache(self._make_provider)
+        self._options = options
+        self._all_mock = all_mock
+
+    def grading_provider(self, case: Case, chosen: str | None) -> str | None:
+        """The provider for a scorer that has `chosen` one, or has not. `--provider mock` keeps every call offline."""
+        return "mock" if self._all_mock else chosen or case.provider
+
+    @cached_property
+    def models(self) -> "Model":
+        from bjc_runtime.models import Model
+
+        # --model names the model under test, which is not the one that grades it.
+        return Model(self._options and replace(self._options, model=None))
+
+    @cached_property
+    def masker(self) -> Masker:
+        return self.models.masker
+
+    def finish(self) -> None:
+        """Writes the recording and reports the usage, if a model was called."""
+        if "models" in vars(self) and self.models.usage:
+            self.models.save()
+            self.models.say_once(str(self.models.usage))
+
+    def _make_provider(self, name: str) -> Provider:
+        if make := PROVIDERS.find(name):
+            return make()
+        from bjc_runtime.suites.hosted import Hosted
+
+        return Hosted(name, self.models)
