@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Trajectory
@@ -25,7 +26,7 @@ WORTH_A_POOL = 8 << 20
 MOST_DEFAULT_JOBS = 16
 
 
-class Batch(NamedTuple):
+class Batch(Struct):
     summary: Summary
     encoded: list[bytes]
     """What each encoder made of the trajectories."""
@@ -33,7 +34,7 @@ class Batch(NamedTuple):
     """About how many bytes of logs it covers."""
 
 
-class Batcher(NamedTuple):
+class Batcher(Struct):
     """All that a worker needs to turn a partition into a batch."""
 
     compiled: CompiledJudge
@@ -46,12 +47,14 @@ class Batcher(NamedTuple):
         for item in judged:
             if isinstance(item, tuple):
                 summary.add(*item, masker)
+                if self.compiled.asks or self.options.verify:
+                    summary.add_caveats(item[1])
                 for encode, pieces in outputs:
                     pieces.append(encode(*item, masker))
             elif isinstance(item, Broken):
                 summary.add_broken(item.diagnostic._replace(message=masker.text(item.diagnostic.message)))
             else:
-                summary.skipped_files += 1
+                summary.caveats["files"] += 1
         return Batch(summary, [b"".join(pieces) for _, pieces in outputs], size)
 
     def __call__(self, task: tuple[Partition, frozenset[Place]]) -> Batch:

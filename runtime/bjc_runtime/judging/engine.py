@@ -51,7 +51,13 @@ class Engine:
             from bjc_runtime.semantic import judge_with_model
 
             judgment = judge_with_model(self.compiled, trajectory, self.model, self.ask)
-        return self.finished(judgment, trajectory.unread)
+        if trajectory.unread:
+            self._doubt_tools(judgment, trajectory.unread)
+        for rule in judgment["metaBehaviors"]:
+            for clause in rule["clauses"]:
+                if "reasoning" in clause:
+                    clause["reasoning"] = shortened(self.masker.text(clause["reasoning"]))
+        return judgment
 
     @property
     def live_ask(self) -> Ask | None:
@@ -78,16 +84,6 @@ class Engine:
             yield from map_ahead(threads, function, items, self.options.concurrency * AHEAD_PER_CALL)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
-
-    def finished(self, judgment: Judgment, unread: str | None) -> Judgment:
-        """A module's own judgment, made honest about what the log hid, and safe to show."""
-        if unread:
-            self._doubt_tools(judgment, unread)
-        for rule in judgment["metaBehaviors"]:
-            for clause in rule["clauses"]:
-                if "reasoning" in clause:
-                    clause["reasoning"] = shortened(self.masker.text(clause["reasoning"]))
-        return judgment
 
     def _doubt_tools(self, judgment: Judgment, unread: str) -> None:
         for rule, result in zip(self.compiled.rules, judgment["metaBehaviors"], strict=True):

@@ -2,7 +2,9 @@
 
 import weakref
 from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
+from inspect import iscoroutinefunction
 from itertools import chain, islice
 from os import PathLike
 from typing import TYPE_CHECKING, Self
@@ -40,21 +42,22 @@ class Judge:
         return self._engine.model.usage if self._engine.model else None
 
     def judge(self, run: object, *, complete: bool | None = None) -> Result:
-        trajectories = list(islice(_trajectories(run, complete), 2))
-        if len(trajectories) != 1:
-            raise BjcError("this holds several runs; use judge_all" if trajectories else "this holds no run to judge")
-        return self._result(trajectories[0])
+        return _judge_one(self._engine, run, complete)
 
     async def judge_async(self, run: object, *, complete: bool | None = None) -> Result:
-        """Leaves the event loop free. Up to `concurrency` runs are judged at once."""
-        from asyncio import wrap_future
+        """Leaves the event loop free, and judges up to `concurrency` runs at once. Here `ask` may be async."""
+        import asyncio
 
-        return await wrap_future(self._threads.submit(self.judge, run, complete=complete))
+        loop, engine = asyncio.get_running_loop(), copy(self._engine)
+        if iscoroutinefunction(ask := engine.ask):
+            engine.ask = lambda question: asyncio.run_coroutine_threadsafe(ask(question), loop).result()
+        return await loop.run_in_executor(self._threads, _judge_one, engine, run, complete)
 
     def judge_all(self, runs: Iterable[object] | PathLike[str], *, complete: bool | None = None) -> Iterator[Result]:
         """Lazily and in order. Where a model is asked, several runs are judged at once."""
         inputs = [runs] if isinstance(runs, str | PathLike) else runs
-        return self._engine.map(self._result, chain.from_iterable(_trajectories(run, complete) for run in inputs))
+        judged = self._engine.stream(chain.from_iterable(_trajectories(run, complete) for run in inputs))
+        return (Result(trajectory, judgment, self._engine.masker) for trajectory, judgment in judged)
 
     def monitor(self) -> Monitor:
         """Starts watching one live run."""
@@ -66,14 +69,18 @@ class Judge:
     def __exit__(self, *exception: object) -> None:
         self._engine.__exit__()
 
-    def _result(self, trajectory: Trajectory) -> Result:
-        return Result(trajectory, self._engine.judge(trajectory), self._engine.masker)
-
     @cached_property
     def _threads(self) -> "Executor":
         from concurrent.futures import ThreadPoolExecutor
 
         return ThreadPoolExecutor(self._engine.options.concurrency)
+
+
+def _judge_one(engine: Engine, run: object, complete: bool | None) -> Result:
+    found = list(islice(_trajectories(run, complete), 2))
+    if len(found) != 1:
+        raise BjcError("this holds several runs; use judge_all" if found else "this holds no run to judge")
+    return Result(found[0], engine.judge(found[0]), engine.masker)
 
 
 def _trajectories(run: object, complete: bool | None) -> Iterable[Trajectory]:

@@ -139,6 +139,6 @@ class Run:
         return self.summary.verdicts["false"] > 0 and not options.no_fail
 
     def _nothing_found(self) -> Diagnostic:
-        skipped = self.summary.skipped_files
+        skipped = self.summary.caveats["files"]
         message = "there is no trajectory to judge" + (f" ({counted(skipped, 'file')} held no run)" if skipped else "")
         return Diagnostic(message, hint="`bjc events TRACES` shows what bjc reads in a log")

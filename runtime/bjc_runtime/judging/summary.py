@@ -16,7 +16,16 @@ from bjc_runtime.text import counted
 VERDICT_NAMES: dict[Verdict, str] = {"true": "pass", "false": "fail", "na": "n/a", "error": "error"}
 MOST_FINDINGS: dict[Verdict, int] = {"false": 20, "error": 5}
 MOST_PROBLEMS = 50
-CAVEATS = {"leftOut": "tool events were shortened or left out to fit the model", "disagreements": "samples disagreed"}
+CAVEATS = {
+    "files": ("file", "skipped {} with no run to judge"),
+    "skipped": ("check", "--no-llm skipped {} that only a model can answer"),
+    "leftOut": (
+        "rule result",
+        "tool events were shortened or left out to fit the model for {}; see `leftOut` in --json",
+    ),
+    "disagreements": ("rule result", "samples disagreed for {}; see `disagreements` in --json"),
+    "overturned": ("failed check", "--verify overturned {}"),
+}
 
 Place = tuple[Verdict, int]
 """A verdict and a rule's position."""
@@ -39,9 +48,8 @@ class Summary:
         self.rule_verdicts: list[Counter[Verdict]] = [Counter() for _ in rules]
         self.findings: defaultdict[Place, list[Finding]] = defaultdict(list)
         self.names = NamesSeen(rules)
-        self.skipped_checks = 0
         self.caveats: Counter[str] = Counter()
-        self.skipped_files = 0
+        """How often each of CAVEATS holds."""
         self.broken = 0
         self.problems: list[Diagnostic] = []
 
@@ -54,10 +62,14 @@ class Summary:
             counts[verdict] += 1
             if counts[verdict] <= MOST_FINDINGS.get(verdict, 0) and (verdict, position) not in self.full:
                 self.findings[verdict, position].append(finding_of(trajectory, rule, masker))
-            if "leftOut" in rule or "disagreements" in rule:
-                self.caveats.update(key for key in CAVEATS if key in rule)
-            if self.rules[position]["asks"]:
-                self.skipped_checks += sum("skipped" in clause for clause in rule["clauses"])
+
+    def add_caveats(self, judgment: Judgment) -> None:
+        """Counts where a model, or the lack of one, limits a verdict."""
+        for rule in judgment["metaBehaviors"]:
+            self.caveats.update(rule.keys() & CAVEATS.keys())
+            for clause in rule["clauses"]:
+                self.caveats["skipped"] += "skipped" in clause
+                self.caveats["overturned"] += clause.get("verification") == "overturned"
 
     def add_broken(self, problem: Diagnostic) -> None:
         self.broken += 1
@@ -73,9 +85,7 @@ class Summary:
             if len(self.findings[place]) == MOST_FINDINGS[place[0]]:
                 self.full |= {place}
         self.names.merge(later.names)
-        self.skipped_checks += later.skipped_checks
         self.caveats += later.caveats
-        self.skipped_files += later.skipped_files
         self.broken += later.broken
         self.problems = (self.problems + later.problems)[:MOST_PROBLEMS]
 
@@ -133,10 +143,7 @@ class Summary:
             for rule, counts in zip(self.rules, self.rule_verdicts, strict=True)
             if counts["na"] == counts.total()
         ]
-        if self.skipped_checks:
-            remarks.append(f"--no-llm skipped {counted(self.skipped_checks, 'check')} that only a model can answer")
-        for key, count in self.caveats.items():
-            remarks.append(f"{CAVEATS[key]} for {counted(count, 'rule result')}; see `{key}` in --json")
-        if self.skipped_files:
-            remarks.append(f"skipped {counted(self.skipped_files, 'file')} with no run to judge")
+        for name, (noun, template) in CAVEATS.items():
+            if self.caveats[name]:
+                remarks.append(template.format(counted(self.caveats[name], noun)))
         return [Diagnostic(remark, severity="note") for remark in remarks]

@@ -106,7 +106,7 @@ def _cluster(address: str) -> Iterator[tuple["Executor", int]]:
     except ImportError:
         raise BjcError(Diagnostic("--cluster needs Dask", hint="pip install 'bjc[cluster]'")) from None
     try:
-        client = Client(address, timeout=10, set_as_default=False)
+        client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
         client.wait_for_workers(1, timeout=60)
     except (OSError, ValueError) as error:
         hint = "check that the scheduler is running and has a worker"

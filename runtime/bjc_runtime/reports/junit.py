@@ -68,4 +68,5 @@ def _outcome(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> list[E
 
 def _suite(name: str, cases: list[Element]) -> bytes:
     counts = {total: sum(case.find(tag) is not None for case in cases) for total, tag in _OUTCOMES.items()}
-    return tostring(xml_element("testsuite", "", *cases, name=name, tests=len(cases), **counts), "utf-8") + b"\n"
+    suite = xml_element("testsuite", "", *cases, name=name, tests=len(cases), **counts)
+    return f"{tostring(suite, 'unicode')}\n".encode()
