@@ -52,13 +52,24 @@ class FieldCondition(Node):
     negated: bool = False
 
 
+def _same_kind(one: Value, other: Value) -> bool:
+    """Python takes `true` for 1, and the language does not."""
+    return isinstance(one, bool) == isinstance(other, bool)
+
+
 class Compare(FieldCondition):
     operator: Operator
     value: Value
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Compare) and super().__eq__(other) and _same_kind(self.value, other.value)
+
 
 class OneOf(FieldCondition):
     values: tuple[Value, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, OneOf) and super().__eq__(other) and all(map(_same_kind, self.values, other.values))
 
 
 class Contains(FieldCondition):
