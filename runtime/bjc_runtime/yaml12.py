@@ -46,7 +46,7 @@ class Document:
             self._loader = _FAST_LOADER
             self._reading = _Reading(self._loader(text), most_aliased)
         except yaml.scanner.ScannerError as error:
-            if "invalid Unicode" not in str(error.problem):
+            if "invalid Unicode" not in str(error.problem) or r"\U" in text:
                 raise
             self._loader = yaml.BaseLoader  # Unlike libyaml, it reads the surrogate escapes that JSON writers emit.
             self._reading = _Reading(self._loader(text), most_aliased, join_surrogates=True)
@@ -75,6 +75,18 @@ class Document:
             start, node = entry
         line, column = (start.start_mark.line, start.start_mark.column) if start else (0, 0)
         return _diagnostic(message, self.file, self._lines, line, column, hint)
+
+    def comments(self) -> dict[int, str]:
+        """Each comment, by its line number."""
+        content_ends: dict[int, int] = {}
+        for token in yaml.scan(self.text, self._loader):
+            start, end = token.start_mark, token.end_mark
+            content_ends.update(dict.fromkeys(range(start.line, end.line), len(self.text)))
+            content_ends[end.line] = end.column
+            if getattr(token, "style", None) in ("|", ">"):
+                content_ends[start.line] = start.column
+        rests = (line[content_ends.get(index, 0) :] for index, line in enumerate(self._lines))
+        return {number: rest[rest.index("#") :].rstrip() for number, rest in enumerate(rests, 1) if "#" in rest}
 
     @cached_property
     def _root(self) -> yaml.Node | None:
