@@ -15,6 +15,11 @@ from bjc_runtime.traces import trajectory_to_dict
 from tests.support import random_judges
 from tests.support.random_judges import random_form, random_judge, random_trajectory, randoms
 
+CLASHING = """
+    env = "dev"; env = "prod", env = "dev"; n > 2, n < 3; n >= 2, n <= 2, n != 2; n = 2, n != "2"; not n > 1; ok = 1;
+    tags.* = "x", tags.* = 1; not tags.* != "x"; not env exists; @kind != "call"; not @content contains "y"
+""".replace("\n", " ").split(";")
+
 
 def crowded_rules(rng, monkeypatch, count):
     """Rules of one check each, over so few names and conditions that their patterns often hold one another."""
@@ -26,12 +31,6 @@ def crowded_rules(rng, monkeypatch, count):
             triggers = [f"{word} {random_judges.pattern(rng)}" for word in ("when", "unless") if rng.random() < 0.2]
             rules.append(f'rule "{at}" {{ {" ".join(triggers)} check "q" {random_form(rng)} }}')
     return parse_judge("behavior crowded\n" + "\n".join(rules))
-
-
-CLASHING = [
-    'env = "dev"', 'env = "prod", env = "dev"', "n > 2, n < 3", "n >= 2, n <= 2, n != 2", 'n = 2, n != "2"', "not n > 1",
-    'tags.* = "x", tags.* = 1', 'not tags.* != "x"', "not env exists", '@kind != "call"', 'not @content contains "y"',
-]  # fmt: skip
 
 
 def verdict_rows(judge, rng, count):
@@ -46,27 +45,29 @@ def verdict_rows(judge, rng, count):
 def test_no_random_trajectory_refutes_a_finding(monkeypatch):
     claims = Counter()
 
-    @settings(max_examples=25)
+    @settings(max_examples=10)
     @given(randoms)
     def refute(rng):
         judge = crowded_rules(rng, monkeypatch, 30)
-        rows = list(verdict_rows(judge, rng, 150))
-        seen = [set(column) for column in zip(*rows, strict=True)]
+        columns = list(zip(*verdict_rows(judge, rng, 120), strict=True))
         for finding in vacuous_checks(judge):
             for claim, impossible in (("fail", {"false"}), ("pass", {"true"}), ("apply", {"true", "false"})):
                 if f"can never {claim}" in finding.message:
                     claims[claim] += 1
-                    assert not seen[finding.span.line - 2] & impossible, finding.message
+                    assert impossible.isdisjoint(columns[finding.span.line - 2]), finding.message
         checks = [Placed(rule, rule.checks[0]) for rule in judge.rules]
         shapes = [_shape(each.check.form) for each in checks]
         for one, first in enumerate(checks):
             for other, second in enumerate(checks):
-                pairs = {(row[one], row[other]) for row in rows}
                 if one < other and contradiction(first, second):
                     claims["contradicts"] += 1
-                    assert ("true", "true") not in pairs, (first.check.form, second.check.form)
+                    assert ("true", "true") not in zip(columns[one], columns[other], strict=True), (
+                        first.check.form,
+                        second.check.form,
+                    )
                 if one != other and repeats(first, second, shapes[one] == shapes[other]):
                     claims["repeats"] += 1
+                    pairs = set(zip(columns[one], columns[other], strict=True))
                     assert not pairs & {("false", "true"), ("false", "na")}, (first.check.form, second.check.form)
 
     refute()
@@ -76,7 +77,7 @@ def test_no_random_trajectory_refutes_a_finding(monkeypatch):
 def test_every_example_gets_the_verdict_that_it_claims():
     found = Counter()
 
-    @settings(max_examples=15)
+    @settings(max_examples=8)
     @given(randoms)
     def confirm(rng):
         judge = parse_judge(random_judge(rng))

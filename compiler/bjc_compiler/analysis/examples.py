@@ -100,8 +100,10 @@ def _breaking(conditions: Sequence[ir.Condition], broken: ir.Condition) -> list[
 def _window_plans(form: ir.Scoped, passing: bool) -> Iterator[list[Slot]]:
     low, high = bounds(form)
     opening: list[Slot] = [live_matchers(form.after)] if form.after else []
-    closing: list[Slot] = [live_matchers(form.before)] if form.before and low and not form.after else []
+    closing: list[Slot] = [live_matchers(form.before)] if form.before and not form.after else []
     if passing:
+        if not low:
+            yield opening
         if low <= LONGEST_EXAMPLE:
             yield opening + _counted(form, low) + closing
     elif low:

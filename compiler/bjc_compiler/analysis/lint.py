@@ -14,6 +14,7 @@ from bjc_compiler.spec import Spec
 from bjc_grammar import ir
 from bjc_grammar.resolve import inline_lets
 from bjc_runtime.errors import Diagnostic
+from bjc_runtime.regex_safety import backtracking
 
 if TYPE_CHECKING:
     from bjc_runtime.traces.vocabulary import Vocabulary
@@ -88,7 +89,5 @@ def _unused_lets(judge: ir.Judge) -> Iterator[Finding]:
 
 def _slow_regexes(judge: ir.Judge) -> Iterator[Finding]:
     for condition in judge.find(ir.Matches):
-        from bjc_runtime.regex_safety import backtracking  # TEMP
-
         if risk := backtracking(condition.regex, re.IGNORECASE if condition.ignore_case else 0):
             yield Finding(Code.SLOW_REGEX, condition.span, risk.message, risk.hint)

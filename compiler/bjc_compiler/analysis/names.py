@@ -39,9 +39,10 @@ def _reads(judge: ir.Judge) -> Iterator[tuple[ir.Matcher, ir.Field, ir.FieldCond
         if isinstance(node, ir.Matcher | ir.Has):
             for matcher in (node,) if isinstance(node, ir.Matcher) else node.each.matchers:
                 yield from ((matcher, c.field, c) for c in node.conditions if isinstance(c, ir.FieldCondition))
-        elif isinstance(node, ir.Count | ir.Sum):
-            if field := node.field if isinstance(node, ir.Sum) else distinct_field(node):
-                yield from ((matcher, field, None) for matcher in node.pattern.matchers)
+        elif isinstance(node, ir.Scoped) and (
+            field := node.field if isinstance(node, ir.Sum) else distinct_field(node)
+        ):
+            yield from ((matcher, field, None) for matcher in node.pattern.matchers)
 
 
 def _declared(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldUse]]:

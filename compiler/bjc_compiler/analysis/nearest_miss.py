@@ -94,13 +94,14 @@ class NearestMisses:
             if isinstance(condition, ir.AskEvent) or self._meets(condition, at, key):
                 continue
             field, values = condition.field, self._values(condition.field, at)
+            name, shown = print_field(field), self._shown(field, values)
             if not values:
-                yield f"has no {print_field(field)}"
+                yield f"has no {name}"
             elif isinstance(condition, ir.Bind):
                 wanted = self._shown(field, [key[condition.variable]])
-                yield f"is for {print_field(field)} {self._shown(field, values)}, not {wanted}"
+                yield f"is for {name} {shown}, not {wanted}"
             else:
-                yield f'has {print_field(field)} "{self._shown(field, values)}", which fails `{print_condition(condition)}`'
+                yield f'has {name} "{shown}", which fails `{print_condition(condition)}`'
 
     def _meets(self, condition: ir.FieldCondition, at: int, key: Key) -> bool:
         values = self._values(condition.field, at)

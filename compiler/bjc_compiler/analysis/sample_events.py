@@ -76,7 +76,7 @@ def sample_event(
         if not possible([*conditions, *own]) and not any(map(is_ordering, own)):
             continue
         # Failing one condition is enough. If none can be failed, the matcher must at least not be left undecided.
-        ways = [[negation(condition)] for condition in own if not isinstance(condition, ir.Bind)]
+        ways = [[negation(c)] for c in own if not isinstance(c, ir.Bind) and c not in conditions]
         ways.append([_with_value(condition, {}) for condition in own])
         for way in ways:
             if possible([*conditions, *way]) and (better := _build(action, [*conditions, *way])):

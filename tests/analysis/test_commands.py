@@ -1,0 +1,88 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from bjc.checking import check
+
+SPEC = """---
+name: notes
+description: Refunds are logged.
+---
+
+## Log every refund
+
+The agent must record a **case note**
+for each refund. The agent must never guess an order.
+"""
+JUDGE = """behavior notes
+
+rule "Log every refund" {
+  check "must record a case note for each refund"
+    each refund(order = $o) followed by log_note(order = $o)
+}
+"""
+RUN = {
+    "id": "run-1",
+    "complete": True,
+    "events": [
+        {"id": "e8", "actor": "agent", "action": "refund", "content": "", "metadata": {"order": 88}},
+        {"id": "e9", "actor": "agent", "action": "log_note", "content": "\x1b[2J", "metadata": {"order": 87}},
+    ],
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    (folder / "BEHAVIOR.md").write_text(SPEC)
+    (folder / "judge.bj").write_text(JUDGE)
+    (tmp_path / "run.json").write_text(json.dumps(RUN))
+    return folder
+
+
+def test_notes_alone_pass(bjc, folder):
+    done = bjc("check", "notes", "run.json")
+    assert 'BEHAVIOR.md:9:18: note[uncovered-sentence]: no check covers "The agent must never guess' in done.stdout
+    assert done.stdout.endswith("0 faults, 1 note\n")
+
+
+def test_faults_as_json_and_as_annotations(bjc, folder, tmp_path):
+    (folder / "judge.bj").write_text(JUDGE.replace("a case note", "a note").replace("log_note", "log_notes"))
+    actions = {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(tmp_path)}
+    done = bjc("check", "judge.bj", "../run.json", "--json", code=1, cwd=folder, env=actions)
+    faults = [found for found in json.loads(done.stdout)["findings"] if found["severity"] == "error"]
+    assert [(found["code"], found["line"]) for found in faults] == [("quote-not-in-spec", 4), ("near-miss", 5)]
+    assert "line 8" in faults[0]["hint"]
+    assert "::error file=notes/judge.bj,line=5,col=41,title=near-miss::the samples never show" in done.stderr
+
+
+def test_a_judge_that_does_not_parse_is_bad_input(bjc, folder):
+    (folder / "judge.bj").write_text(JUDGE.replace("followed", "folowed"))
+    assert "error[invalid-judge]" in bjc("check", code=2).stdout
+
+
+def test_a_spec_or_a_judge_alone(folder):
+    (folder / "judge.bj").rename(folder.parent / "judge.bj")
+    assert [found.code for found in check(folder)] == ["no-judge"]
+    assert [found.code for found in check(folder.parent / "judge.bj")] == ["no-spec"]
+
+
+def test_our_examples_have_no_fault():
+    judges = sorted(Path(__file__).parents[2].glob("examples/*/judge.bj"))
+    assert judges
+    for judge in judges:
+        assert [str(found) for found in check(judge, judge.with_name("traces")) if found.severity == "error"] == []
+
+
+def test_the_examples_of_explain_can_be_judged(bjc, folder):
+    ((explained,),) = (rule["checks"] for rule in json.loads(bjc("explain", "notes", "--json").stdout))
+    runs = json.dumps([explained[key]["trajectory"] for key in ("passing", "failing")])
+    judged = json.loads(bjc("judge", "notes", "-", "--json", stdin=runs, code=1).stdout)
+    assert [judgment["verdict"] for judgment in judged] == ["true", "false"]
+
+
+def test_explain_walks_through_a_trajectory(bjc, folder):
+    assert "Nearest miss: log_note e9 is for order 87, not 88" in bjc("explain", "notes", "run.json").stdout
+    assert "did you mean `run-1`" in bjc("explain", "notes", "run.json", "--id", "run1", code=2).stderr

@@ -1,0 +1,74 @@
+import pytest
+
+from bjc_compiler.analysis.examples import examples_for
+from bjc_compiler.analysis.nearest_miss import NearestMisses
+from bjc_compiler.load import build_judge
+from bjc_grammar.parse import parse_judge
+from bjc_runtime.events import Event
+from bjc_runtime.masking import Masker
+
+
+def judge_of(form, triggers=""):
+    return parse_judge(f'behavior b rule "R" {{ {triggers} check "q" {form} }}')
+
+
+@pytest.mark.parametrize(
+    ("triggers", "form", "passing", "failing"),
+    [
+        ("", "each b(id = $x) preceded by a(items.*.id = $x) within 2 seconds", "a b", "b"),
+        ("when a(env = 1)", "each a(n > 5) followed by b", "a b", "a"),
+        ("when t", "never a after x", "t x", "t x a"),
+        ("when a", "count a <= 2", "a", "a a a"),
+        ("", "count a(n > 1, n < 9) distinct n >= 3 before y", "a a a y", "y"),
+        ("", "count a distinct tags.* <= 2", "message", "a"),
+        ("", "count a in 0..1 before y", "y", "a a"),
+        ("", "count a(@step = $s) <= 1", "message", "a a"),
+        ("", "sum n of a(n <= 60) <= 100", "message", "a a"),
+        (
+            "unless a(n > 3)",
+            r"never a(cmd matches /^git push .*(--force|-f)\b/, not cmd contains \"-f \")",
+            "message",
+            "a",
+        ),
+        ("", 'each a has (tags.* = "x", n < 3)', "a", "a"),
+        ('when ask "Angry?"', 'each b preceded by a(ask "Consent?")', "a b", "b"),
+    ],
+)
+def test_examples_are_shortest(triggers, form, passing, failing):
+    (rule,) = judge_of(form.replace('\\"', '"'), triggers).rules
+    examples = examples_for(rule, rule.checks[0])
+    assert [" ".join(event.action for event in each.trajectory.events) for each in examples] == [passing, failing]
+
+
+def test_an_example_says_which_answers_it_assumes():
+    (rule,) = judge_of('never a(ask "Rude?")').rules
+    assert examples_for(rule, rule.checks[0]).failing.answers == ('yes to "Rude?" about e1',)
+
+
+@pytest.mark.parametrize(
+    ("form", "events", "expected"),
+    [
+        ("each a(id = $x) followed by b(id = $x)", [("a", {"id": 88}), ("b", {"id": 87})], "b e2 is for id 87, not 88"),
+        ("each a followed by b", ["b", "a"], "b e1 comes before a e2"),
+        ("each a followed by b before c", ["a", "c", "b"], "b e3 comes after c e2"),
+        ("each a followed by log_note", ["a", "logNote"], "logNote e2 is not named log_note"),
+        ("each b preceded by a since c", ["a", "c", "b"], "a e1 comes before c e2"),
+        ("each b preceded by a within 1 step", ["a", "c", "b"], "a e1 is 2 steps from b e3, and the limit is 1"),
+        ("require a(ok = true) before b", [("a", {"ok": False}), "b"], 'a e1 has ok "false", which fails `ok = true`'),
+        ("require user:a", ["a"], "a e1 is by the agent, not the user"),
+        ("count a distinct h >= 2", [("a", {"h": 1}), ("a", {"h": 1})], "a e2 repeats the h of e1"),
+        (
+            "each a(ids.* = $x) preceded by b(id = $x)",
+            [("b", {"id": 1}), ("a", {"ids": [1, 2]})],
+            "b e1 is for id 1, not 2",
+        ),
+        ("each a followed by b", ["a", "c"], None),
+    ],
+)
+def test_the_nearest_miss(form, events, expected):
+    judge = judge_of(form)
+    pairs = [(event, None) if isinstance(event, str) else event for event in events]
+    events = [Event(f"e{at}", "agent", action, metadata=fields) for at, (action, fields) in enumerate(pairs, 1)]
+    (clause,) = build_judge(judge).judge_events("t", events, True, None)["metaBehaviors"][0]["clauses"]
+    misses = NearestMisses(events, Masker()).of_check(judge.rules[0].checks[0].form, clause)
+    assert misses == ([expected] if expected else [])
