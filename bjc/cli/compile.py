@@ -34,6 +34,10 @@ def command(
         bool, Option("--check", help="Write nothing; exit 1 if the judge or module is out of date.")
     ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Print what a model would be sent; write nothing.")] = False,
+    review: Annotated[
+        bool, Option("--review", help="Keep, edit or drop each drafted check in a browser, before anything is written.")
+    ] = False,
+    no_web: Annotated[bool, Option("--no-web", help="Hold the review in the terminal.")] = False,
     format: Format = None,
     complete: Complete = None,
 ) -> None:
@@ -53,6 +57,8 @@ def command(
         offline=offline,
         check=check,
         dry_run=dry_run,
+        review=review,
+        web=not no_web,
         models=models,
     )
     raise Exit(compile_path(spec, options))

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,11 +37,15 @@ class CompileOptions:
     offline: bool = False
     check: bool = False
     dry_run: bool = False
+    review: bool = False
+    web: bool = True
     models: ModelOptions = field(default_factory=ModelOptions)
 
 
 def compile_path(path: Path, options: CompileOptions) -> Exit:
     """Compiles a spec, a folder of specs, or a judge alone."""
+    if options.review:
+        _refuse_unattended_review(options)
     if path.suffix.lower() == ".bj" or is_yaml(path):
         return _compile_judge(path, options)
     if path.suffix.lower() in (".json", ".jsonl", ".py"):
@@ -64,12 +69,29 @@ def compile_path(path: Path, options: CompileOptions) -> Exit:
     _draft(plans, samples, options, with_model=with_model)
     if options.dry_run and with_model:
         return Exit.PASS
-    files: dict[Path, str] = {}
-    for plan in plans:
-        files |= _finish(plan, plan.judge, samples, options)
-    if not options.dry_run:
-        _write(files)
+    with _approved(plans, samples, options) as judges:
+        files: dict[Path, str] = {}
+        for plan, judge in zip(plans, judges, strict=True):
+            files |= _finish(plan, judge, samples, options)
+        if not options.dry_run:
+            _write(files)
     return Exit.PASS
+
+
+def _refuse_unattended_review(options: CompileOptions) -> None:
+    if options.check or options.dry_run:
+        raise BjcError("--review ends by writing the judge, so it goes with neither --check nor --dry-run")
+    if not (sys.stdin and sys.stdin.isatty()):
+        hint = "run it in a terminal; in CI, leave out --review"
+        raise BjcError(Diagnostic("--review needs a person, and there is no terminal here", hint=hint))
+
+
+def _approved(plans: list[Plan], samples: Samples, options: CompileOptions) -> AbstractContextManager[list[ir.Judge]]:
+    if not options.review:
+        return nullcontext([plan.judge for plan in plans])
+    from bjc_compiler.review.conduct import reviewed
+
+    return reviewed(plans, samples, options.models.mask, web=options.web)
 
 
 def _draft(plans: Sequence[Plan], samples: Samples, options: CompileOptions, *, with_model: bool) -> None:
@@ -92,8 +114,8 @@ def _finish(plan: Plan, judge: ir.Judge, samples: Samples, options: CompileOptio
 
 
 def _compile_judge(path: Path, options: CompileOptions) -> Exit:
-    if options.samples or options.out or options.update or options.redraft:
-        hint = "to draft, name the spec; to convert the judge, use `bjc fmt`; to name the module, use --module"
+    if options.samples or options.out or options.update or options.redraft or options.review:
+        hint = "to draft or review, name the spec; to convert, use `bjc fmt`; to name the module, use --module"
         raise BjcError(Diagnostic("a judge compiles to its module alone", str(path), hint=hint))
     judge = read_judge(path)
     module = _module_path(judge.behavior, path, options)

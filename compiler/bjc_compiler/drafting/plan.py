@@ -42,6 +42,12 @@ class Plan:
         if not judge.rules:
             message = "no sentence here says what the agent must or must not do, so there is nothing to judge"
             raise BjcError(Diagnostic(message, str(self.spec.path), hint='write one, such as "The agent never ..."'))
+        # Without its `skip` line, a rule that a review dropped would be drafted again.
+        kept = {rule.name for rule in judge.rules}
+        dropped = [each.section.name for each in self.changes if each.section and each.rule and each.name not in kept]
+        return self._printed(judge) + "".join(f"\n# skip {json.dumps(name, ensure_ascii=False)}\n" for name in dropped)
+
+    def _printed(self, judge: ir.Judge) -> str:
         in_place = bool(self.old.rules) and is_yaml(self.origin) == is_yaml(self.path)
         if is_yaml(self.path):
             from bjc_compiler.drafting.splice_yaml import splice_yaml

@@ -1,0 +1,31 @@
+// The server holds the review. This is its latest state, and the way to ask it for anything.
+import { pageData } from "shared/dom.js";
+
+export const state = pageData();
+
+export const OUTCOMES = { keep: "kept", edit: "edited", question: "now a question", drop: "dropped" };
+
+export const askedItems = () => state.items.filter((item) => item.asked);
+
+export const keptItems = () => state.items.filter((item) => !item.asked);
+
+/** The cards in order: each asked item by its number, then the kept ones together, then the whole. */
+export const STEPS = [...askedItems().map((item) => `${item.at}`), ...(keptItems().length ? ["kept"] : []), "confirm"];
+
+export const currentStep = () => location.hash.slice(1);
+
+/** From a kept item that was opened, both ways lead back to the kept ones. */
+export function move(by) {
+  const place = STEPS.indexOf(currentStep());
+  location.hash = place < 0 ? "kept" : STEPS[Math.max(place + by, 0)];
+}
+
+/** Resolves to the server's reply, or rejects with its message. */
+export async function request(action, fields) {
+  const options = { method: "POST", body: JSON.stringify({ action, ...fields }), referrerPolicy: "same-origin" };
+  const response = await fetch(location.pathname, options).catch(() => {
+    throw new Error("bjc is no longer running. Run the same command to go on from your answers.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}

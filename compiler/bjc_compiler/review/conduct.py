@@ -1,0 +1,46 @@
+"""Holds the reviews of one compile."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from bjc_compiler.drafting.plan import Plan
+from bjc_compiler.drafting.samples import Samples
+from bjc_compiler.review.driver import Review
+from bjc_compiler.review.server import review_in_browser
+from bjc_compiler.review.terminal import review_in_terminal
+from bjc_grammar import ir
+from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_runtime.files import read_text
+from bjc_runtime.masking import Masker
+
+_RESUME = "run the same command to go on from your answers"
+
+
+@contextmanager
+def reviewed(plans: Sequence[Plan], samples: Samples, mask: Sequence[str], *, web: bool) -> Iterator[list[ir.Judge]]:
+    """Gives each plan's confirmed judge. The answers are kept until the block, which writes them, has ended well."""
+    reviews = [Review(plan, samples, Masker(mask)) for plan in plans]
+    for review in reviews:
+        review.plan.text(review.plan.judge)  # What cannot be written is refused before anyone reviews it.
+    for review in reviews:
+        try:
+            confirmed = review_in_browser(review) if web else review_in_terminal(review)
+        except (KeyboardInterrupt, EOFError):
+            print(file=sys.stderr)
+            confirmed = False
+        if not confirmed:
+            hint = f"your answers could not be saved in {review.saved.path.parent}" if review.saved.failed else _RESUME
+            raise BjcError(Diagnostic("the review was stopped, so nothing was written", hint=hint, severity="note"))
+    for plan in plans:
+        _refuse_if_edited(plan)
+    yield [review.judge() for review in reviews]
+    for review in reviews:
+        review.saved.forget()
+
+
+def _refuse_if_edited(plan: Plan) -> None:
+    """A review takes minutes, and what was saved in an editor meanwhile must not be overwritten."""
+    if plan.path.exists() and read_text(plan.path) != plan.old_text:
+        message = "this file changed during the review, so nothing was written"
+        raise BjcError(Diagnostic(message, str(plan.path), hint=_RESUME))

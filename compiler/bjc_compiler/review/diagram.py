@@ -1,0 +1,67 @@
+"""A check as a few boxes along the arrow of time."""
+
+from typing import Literal, NamedTuple, assert_never
+
+from bjc_compiler.describe import describe_within
+from bjc_grammar import ir
+from bjc_grammar.printer import print_condition, print_field, print_pattern
+
+Tone = Literal["given", "needed", "forbidden", "model", "edge"]
+
+
+class Box(NamedTuple):
+    caption: str
+    label: str
+    tone: Tone
+    link: str = ""
+    """What stands on the arrow that leads to it."""
+
+
+def diagram_of(form: ir.Form) -> list[Box]:
+    match form:
+        case ir.Preceded():
+            each = _boxes("each", form.each, link=describe_within(form.within).strip())
+            return _boxes("the last", form.since) + _boxes("must come first", form.by, "needed") + each
+        case ir.Followed():
+            follower = _boxes("must follow", form.by, "needed", describe_within(form.within).strip())
+            return _boxes("each", form.each) + follower + _boxes("the next", form.before)
+        case ir.Has():
+            conditions = ", ".join(map(print_condition, form.conditions))
+            return [*_boxes("each", form.each), Box("must have", conditions, "needed")]
+        case ir.Require() | ir.Never() | ir.Count() | ir.Sum():
+            start = _boxes("after", form.after) or [Box("", "start", "edge")]
+            end = _boxes("before", form.before) or [Box("", "end", "edge")]
+            return (
+                start
+                + _boxes(_bound(form), form.pattern, "forbidden" if isinstance(form, ir.Never) else "needed")
+                + end
+            )
+        case ir.Ask():
+            return [Box("", "the run", "edge"), _asked(form), Box("must answer", "yes", "needed")]
+    assert_never(form)
+
+
+def trigger_diagram(trigger: ir.Trigger, role: str) -> list[Box]:
+    outcome = Box("the rule", "applies" if role == "when" else "does not apply", "needed")
+    if isinstance(trigger.on, ir.Ask):
+        return [_asked(trigger.on), outcome._replace(link="if yes")]
+    return [*_boxes("anywhere in the run", trigger.on), outcome]
+
+
+def _boxes(caption: str, pattern: ir.Pattern | None, tone: Tone = "given", link: str = "") -> list[Box]:
+    return [Box(caption, print_pattern(pattern), tone, link)] if pattern else []
+
+
+def _asked(ask: ir.Ask) -> Box:
+    return Box("a model is asked", ask.question, "model")
+
+
+def _bound(form: ir.Require | ir.Never | ir.Count | ir.Sum) -> str:
+    if isinstance(form, ir.Require | ir.Never):
+        return "at least one" if isinstance(form, ir.Require) else "never"
+    if isinstance(form, ir.Sum):
+        return f"total {print_field(form.field)} at most {form.high}"
+    limits = [
+        f"{words} {limit}" for words, limit in (("at least", form.low), ("at most", form.high)) if limit is not None
+    ]
+    return ", ".join(limits) + (f" different {print_field(form.distinct)}" if form.distinct else "")
