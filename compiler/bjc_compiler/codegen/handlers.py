@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from bjc_compiler.codegen.automata import Automaton, Wire, covers
 from bjc_compiler.codegen.conditions import ALWAYS, ConditionWriter, Expression, bind_keys, read_amounts, read_field
@@ -11,6 +11,7 @@ from bjc_compiler.codegen.link import names_in
 from bjc_compiler.codegen.python_text import Names, comment, literal
 from bjc_grammar import ir
 from bjc_grammar.printer import print_field
+from bjc_runtime.events import Actor
 
 Needs = tuple[tuple[str, str], ...]
 NameTests = Callable[[ir.Matcher], list[str] | None]
@@ -20,6 +21,7 @@ NameTests = Callable[[ir.Matcher], list[str] | None]
 class Handler(NamedTuple):
     name: str
     actions: tuple[str, ...]
+    actors: set[str]
     lines: list[str]
 
 
@@ -57,6 +59,7 @@ class _Body:
         self.conditions = conditions
         self.name_tests = name_tests
         self.variables: dict[str, str] = {}
+        self.actors: set[str] = set()
         self.lines: list[str] = []
 
     def add(self, automaton: Automaton) -> None:
@@ -78,6 +81,7 @@ class _Body:
         ]
         certain = [(matcher, tests) for matcher, tests in possible if not (tests or matcher.conditions)]
         for matcher, tests in certain[:1] or possible:
+            self.actors.update([matcher.actor] if matcher.actor else get_args(Actor))
             value = self.local("match", self.conditions.conjunction(matcher.conditions, tests))
             if binds := list(matcher.find(ir.Bind)):
                 keys = bind_keys(value.code, binds, wire.anchor)
@@ -189,4 +193,4 @@ class Dispatch:
         body = _Body(self.conditions, name_tests)
         for place in sorted(places):
             body.add(self._automata[place])
-        return Handler(f"on_{self._names.claim(' or '.join(actions))}", actions, _with_locals(body.lines))
+        return Handler(f"on_{self._names.claim(' or '.join(actions))}", actions, body.actors, _with_locals(body.lines))

@@ -65,12 +65,18 @@ def _prelude() -> _Prelude:
     )
 
 
+def _from_import(module: str, names: list[str]) -> str:
+    """Laid out so that import sorters leave it alone at any usual line length."""
+    line = f"from {module} import {', '.join(names)}"
+    return line if len(line) < 80 else "\n    ".join([f"from {module} import (", *(f"{n}," for n in names)]) + "\n)"
+
+
 def _import_lines(imports: dict[str, str | None]) -> list[str]:
     by_module = defaultdict(list)
     for name in sorted(imports, key=lambda name: (not name.isupper(), not name[0].isupper(), name.lower())):
         by_module[imports[name] or ""].append(name)
     whole = [f"import {name}" for name in by_module.pop("", [])]
-    return whole + [f"from {module} import {', '.join(names)}" for module, names in sorted(by_module.items())]
+    return whole + [_from_import(module, names) for module, names in sorted(by_module.items())]
 
 
 def link(body: str, exports: list[str]) -> str:

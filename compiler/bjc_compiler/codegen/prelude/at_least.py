@@ -105,6 +105,8 @@ class Window:
 class AtLeastAfter(LowerBound):
     """require A after X [before Y]: each X that finds no window open starts one."""
 
+    all_closed_at = 0
+
     def __init__(self) -> None:
         super().__init__()
         self.short = []
@@ -122,7 +124,7 @@ class AtLeastAfter(LowerBound):
 
     def gather(self, hit: Hit, key: Key, trial: Trial | None, things: Sequence[object]) -> None:
         hungry = self.hungry.get(key)
-        if trial is not None or not hungry:
+        if trial is not None or not hungry or hungry[0].opener.step == hit.step:
             return
         for thing in things:
             # Once a window has the thing, so have all older ones; stopping there keeps the time linear.
@@ -136,7 +138,12 @@ class AtLeastAfter(LowerBound):
             hungry.extend(reversed(still_hungry))
 
     def close_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        for window_key in list(self.windows) if "close_window" in self.shared else (key,):
+        keys = [key]
+        if "close_window" in self.shared:
+            keys = list(self.windows) if hit.step > self.all_closed_at else []
+            if trial is None:
+                self.all_closed_at = hit.step
+        for window_key in keys:
             window = self.windows.get(window_key)
             if window is None or window.opener.step == hit.step:
                 continue

@@ -108,8 +108,9 @@ class AtMostIn(AtMost):
             if self.early_step != hit.step and not self.overlaps:
                 return
             marks = trial[self].scratch = trial[self].scratch or ChainMap({}, marks)
-        marks[role, key] = Latest(hit, marks.get((role, key)))
-        if self.early_step == hit.step:
+        known = marks.get((role, key))
+        marks[role, key] = Latest(hit, known)
+        if self.early_step == hit.step and (known is None or known.last.step < hit.step):
             for early_key in list(self.early) if role in self.shared else (key,):
                 if early_key in self.early:
                     self.place(hit, early_key, trial, None)

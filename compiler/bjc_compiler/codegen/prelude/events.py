@@ -50,18 +50,16 @@ def kind(event: Event) -> str:
 
 
 class Hit:
-    """An event that a check has seen, at the position of its step."""
+    """An event that a check has seen, at the position of its step. It has no __init__, which would double its cost."""
 
+    event: Event
+    step = 0
     # These are filled in only by judges that need them. Times are in microseconds.
     index = 0
     time: int | None = None
     floor = 0  # The latest time in earlier steps.
     clock = 0  # The latest time so far.
     answers: dict[str, Any] | None = None
-
-    def __init__(self, event: Event, step: int) -> None:
-        self.event = event
-        self.step = step
 
 
 class Latest:

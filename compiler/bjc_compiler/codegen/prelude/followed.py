@@ -70,14 +70,16 @@ class Followed(Check):
         if trial is not None:
             return
         timed = self.microseconds is not None
-        debts = self.owed.pop(key, ())
+        debts = self.owed.pop(key) if key in self.owed and self.owed[key][0].hit.step < hit.step else []
         if timed and hit.time is not None:
-            debts = [*self.untimed.pop(key, ()), *debts]
+            debts[:0] = self.untimed.pop(key, ())
         for debt in debts:
             if debt.over or self.lapse(debt, hit):
                 continue
-            if debt.hit.step == hit.step or (timed and (hit.time or 0) > debt.deadline):
+            if debt.hit.step == hit.step:
                 self.owed.setdefault(key, []).append(debt)
+            elif timed and (hit.time or 0) > debt.deadline:  # Another follower in this step may be in time.
+                self.owed.setdefault(key, []).insert(0, debt)
             elif timed and (hit.time is None or debt.hit.time is None):
                 debt.maybe_paid = debt.maybe_paid or hit
                 if debt.hit.time is not None:

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO := build/demo/refund-support
+
+.PHONY: demo test lint benchmarks examples
+
+# Drafts a judge from a spec and its samples, with no model. The samples hold violations, so the judge must exit 1.
+demo: $(VENV)/.installed
+	rm -rf $(DEMO) && mkdir -p $(DEMO) && cp examples/refund-support/BEHAVIOR.md $(DEMO)
+	$(BIN)/bjc compile $(DEMO) examples/refund-support/traces --offline
+	$(BIN)/bjc judge $(DEMO) examples/refund-support/traces --html $(DEMO)/report.html; test $$? -eq 1
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks
+
+# Run this after a change to the code generator.
+examples: $(VENV)/.installed
+	for judge in examples/*/judge.bj; do $(BIN)/bjc compile $$judge || exit 1; done
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e '.[dev]'
+	touch $@ $(VENV)/.installed
