@@ -28,6 +28,8 @@ COMMANDS = (
 )
 """Each is the function `command` in the module of that name."""
 
+INTERRUPTED = 130
+
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -68,6 +70,10 @@ def main() -> None:
         arguments = [*arguments[1:], "--help"]
     try:
         build_app(arguments)(arguments, prog_name="bjc")
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            os._exit(INTERRUPTED)  # Files are closed by now. A normal exit would wait for the model calls under way.
+        raise
     except BjcError as error:
         print(error, file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)

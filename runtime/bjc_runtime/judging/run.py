@@ -127,6 +127,8 @@ class Run:
         engine, options = self.engine, self.options
         batcher = Batcher(engine.compiled, engine.options, [output.encode for output in outputs])
         partitions = plan(options.traces, options.reading)
+        if options.cluster:
+            partitions = (partition.anchored() for partition in partitions)
         if engine.model or watch:
             return in_this_process(batcher, partitions, self.summary, engine, watch, options.cluster)
         return on_workers(batcher, partitions, self.summary, options.jobs, options.cluster)

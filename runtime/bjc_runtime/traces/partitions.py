@@ -33,6 +33,16 @@ class Partition(Struct):
     size: int
     """About how many bytes it covers."""
 
+    def anchored(self) -> "Partition":
+        """The same partition, for a process with another working folder."""
+        return structs.replace(self, pieces=[_anchored(piece) for piece in self.pieces])
+
+
+def _anchored(piece: Source | Part | Broken | Skipped) -> Source | Part | Broken | Skipped:
+    if isinstance(piece, Part):
+        return Part(piece.source.anchored(), piece.chunk)
+    return piece.anchored() if isinstance(piece, Source) else piece
+
 
 def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterator[Partition]:
     """Partitions in input order. The first is ready before the rest of a large file has been looked at."""

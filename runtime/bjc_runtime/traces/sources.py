@@ -27,10 +27,16 @@ class Source(Struct, frozen=True):
     found: bool = False
     """Whether it came from a folder or a glob, where a file that holds no run is no error."""
     data: bytes | None = None
+    given: str = ""
+    """The path as the user wrote it, once `path` has been made absolute."""
 
     @property
     def name(self) -> str:
-        return "<stdin>" if self.path == STDIN else _legible(self.path)
+        return "<stdin>" if self.path == STDIN else _legible(self.given or self.path)
+
+    def anchored(self) -> "Source":
+        """The same source, for a process with another working folder."""
+        return self if self.path == STDIN else structs.replace(self, path=identity(self.path), given=self.path)
 
 
 def _legible(path: str) -> str:
