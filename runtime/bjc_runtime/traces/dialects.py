@@ -97,6 +97,8 @@ def parse_message(message: Any) -> list[Part]:
     if not isinstance(message, dict):
         raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
     message = _unwrapped(message)
+    if "role" not in message and message.get("type") == "function" and isinstance(message.get("function"), dict):
+        message = {"role": "assistant", "tool_calls": [message]}  # One of a reply's calls, as a guard is given it.
     role = _role(message)
     if role in _SILENT_ROLES:
         return []
