@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
-import msgspec
-
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.result import Result, Violation
 from bjc_runtime.traces import MessageReader
+from bjc_runtime.traces.formats.native import read_event
 
 
 class Monitor:
@@ -24,13 +23,20 @@ class Monitor:
 
     def step(self, message: object) -> None:
         """Takes what happened next. Give it everything: what is said, calls and results."""
-        for event in self._events_of(message, self._reader):
+        for event in self._as_event(message) or self._numbered(self._reader.feed(message)):
             self._live.step(event)
             self.events.append(event)
 
     def would_violate(self, message: object) -> list[Violation]:
         """What the message would newly make false or error, if the run were cut off after it. Changes nothing."""
-        events = self._events_of(message, None)
+        if not (events := self._as_event(message)):
+            reader = deepcopy(self._reader)
+            reader.unread = None
+            events = self._numbered(reader.feed(message))
+            if reader.unread:
+                reasoning = self._engine.masker.text(f"the message could not be read: {reader.unread}")
+                rules = (rule for rule in self._engine.compiled.rules if rule["about_tools"])
+                return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
         # Calls in one message can break a limit together, so each is tried after the others, on a copy of the run.
         live = self._live if len(events) <= 1 else self._replayed()
         found = []
@@ -52,18 +58,19 @@ class Monitor:
             live.step(event)
         return live
 
-    def _events_of(self, message: object, reader: MessageReader | None) -> list[Event]:
-        """With no `reader`, a copy reads it, and so this monitor does not change."""
-        position = len(self.events) + 1
-        if isinstance(message, Event):
-            return [message]
-        if isinstance(message, Mapping) and "actor" in message:
-            try:
-                checked = self._engine.compiled.module.Event(message, position)
-                return [msgspec.convert(checked, Event, from_attributes=True)]
-            except ValueError as error:
-                raise BjcError(f"cannot read this event: {error}") from None
-        events = (reader or deepcopy(self._reader)).feed(message)
-        for number, event in enumerate(events, position):
-            event.id = f"e{number}"
+    def _as_event(self, given: object) -> list[Event]:
+        """Empty if it is a message."""
+        if isinstance(given, Event):
+            return [given]
+        if not (isinstance(given, Mapping) and "actor" in given):
+            return []
+        try:
+            return [read_event(dict(given), f"e{len(self.events) + 1}")]
+        except ValueError as error:
+            raise BjcError(f"cannot read this event: {error}") from None
+
+    def _numbered(self, events: list[Event]) -> list[Event]:
+        """The reader counts only its own events, and others may have come between them."""
+        for position, event in enumerate(events, len(self.events) + 1):
+            event.id = f"e{position}"
         return events

@@ -1,0 +1,116 @@
+import asyncio
+import json
+from pathlib import Path
+
+import pytest
+
+import bjc
+from tests.judging.samples import SECRET, bad, call, calling, event, good, idle, log, run
+from tests.support.model_server import ModelServer, answer
+
+USER = {"role": "user", "content": "Refund order 88."}
+
+
+def result_of(call_id="c"):
+    return {"role": "tool", "tool_call_id": call_id, "content": "ok"}
+
+
+def test_every_export_resolves():
+    assert all(getattr(bjc, name) for name in bjc.__all__)
+
+
+def test_a_run_can_be_a_dict_a_trajectory_a_path_or_messages():
+    judge = bjc.load("judge.bj")
+    [trajectory] = bjc.read_traces(log(bad()))
+    messages = [USER, calling(call("refund", order=88, amount=5)), result_of(), {"role": "assistant", "content": "Ok."}]
+    for given in (bad(), trajectory, "log.jsonl", messages):
+        result = judge.judge(given)
+        assert (result.verdict, result.passed, bool(result)) == ("false", False, False)
+        assert result.rules == {"Log refunds": "false", "Small refunds": "true"}
+        assert [(found.rule, found.quote) for found in result.violations] == [("Log refunds", "notes each refund")]
+        assert "for order 88 has no later log_note" in str(result)
+        assert judge.judge(given, complete=False).rules["Log refunds"] == "na"
+
+
+def test_na_is_no_pass():
+    assert not bjc.load("judge.bj").judge(idle())
+
+
+def test_several_runs_need_judge_all():
+    judge = bjc.load("judge.bj")
+    with pytest.raises(bjc.BjcError, match="judge_all"):
+        judge.judge(log(good(), bad()))
+    for runs in ("log.jsonl", Path("log.jsonl"), bjc.read_traces("log.jsonl"), [good(), bad()]):
+        assert [result.verdict for result in judge.judge_all(runs)] == ["true", "false"]
+
+
+def test_async_judging_awaits_an_async_ask_for_many_runs_at_once():
+    async def judge_together():
+        everyone = asyncio.Barrier(10)
+
+        async def ask(question):
+            await asyncio.wait_for(everyone.wait(), 10)
+            return "no"
+
+        judge = bjc.load("asking", ask=ask)
+        return await asyncio.gather(*(judge.judge_async(idle()) for _ in range(10)))
+
+    assert [result.verdict for result in asyncio.run(judge_together())] == ["false"] * 10
+
+
+def test_answers_are_recorded_and_replayed(monkeypatch):
+    runs = [run(f"t{number}", event("message", f"Hello {number}.", "user")) for number in range(5)]
+    with ModelServer(answer("yes")) as server, monkeypatch.context() as patch:
+        patch.setenv("OPENAI_BASE_URL", server.url)
+        with bjc.load("asking", record="answers.json") as judge:
+            first = [result.to_dict() for result in judge.judge_all(runs)]
+    assert judge.usage.calls == 5
+    assert [(one["trajectoryId"], one["verdict"]) for one in first] == [(one["id"], "true") for one in runs]
+    assert [result.to_dict() for result in bjc.load("asking", replay="answers.json").judge_all(runs)] == first
+
+
+def test_a_monitor_gives_the_verdict_of_the_whole_conversation():
+    judge = bjc.load("judge.bj")
+    messages = [USER, calling(call("refund", order=SECRET, amount=5)), result_of()]
+    monitor = judge.monitor()
+    for message in messages:
+        assert monitor.would_violate(message) == []
+        monitor.step(message)
+    live = monitor.result().to_dict()
+    assert live["metaBehaviors"] == judge.judge(messages, complete=True).to_dict()["metaBehaviors"]
+    assert live["verdict"] == "false"
+    assert SECRET not in json.dumps(live)
+
+
+def test_calls_that_break_a_limit_only_together_are_caught_and_leave_no_trace():
+    monitor = bjc.load("judge.bj").monitor()
+    monitor.step(event("refund", order=1, amount=30))
+    one, other = call("refund", "a", order=2, amount=40), call("refund", "b", order=3, amount=40)
+    assert [found.rule for found in monitor.would_violate(calling(one, other))] == ["Small refunds"]
+    assert monitor.would_violate(calling(one)) == []
+    assert len(monitor.events) == 1
+
+
+def test_a_monitor_asks_about_single_events():
+    monitor = bjc.load("asking", ask=lambda question: question.events[-1].content == "Yes.").monitor()
+    refund = calling(call("refund"))
+    monitor.step(USER)
+    assert [found.rule for found in monitor.would_violate(refund)] == ["Ask first"]
+    monitor.step({"role": "user", "content": "Yes."})
+    assert monitor.would_violate(refund) == []
+
+
+@pytest.mark.parametrize("junk", [{"actor": "robot", "action": "refund"}, "refund", None])
+def test_a_monitor_refuses_what_it_cannot_read(junk):
+    with pytest.raises(bjc.BjcError):
+        bjc.load("judge.bj").monitor().would_violate(junk)
+
+
+def test_a_guard_takes_one_call_of_a_reply():
+    [found] = bjc.load("judge.bj").monitor().would_violate(call("refund", order=1, amount=500))
+    assert (found.rule, found.verdict) == ("Small refunds", "false")
+
+
+@pytest.mark.parametrize("message", [{"name": "refund"}, {"role": "assistant", "content": [{"type": "tool_use"}]}])
+def test_a_guard_does_not_allow_a_call_that_it_cannot_read(message):
+    assert {found.verdict for found in bjc.load("judge.bj").monitor().would_violate(message)} == {"error"}

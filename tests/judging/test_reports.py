@@ -1,0 +1,106 @@
+import json
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from bjc_runtime.errors import BjcError
+from bjc_runtime.judging.saved import is_saved_result, read_saved
+from bjc_runtime.reports.markup import markdown_table, markdown_text, xml_document, xml_element
+from bjc_runtime.text import printable
+from tests.judging.samples import SECRET, bad, good, idle, lines, log, undecided
+
+FILES = ["--out", "r.json", "--md", "r.md", "--junit", "r.xml", "--html", "r.html"]
+SAMPLE = Path(__file__).parents[1] / "stored_formats/judge-result-v1.json"
+
+
+def test_the_terminal_leads_with_counts_and_then_shows_evidence(bjc):
+    report = bjc("judge", "judge.bj", log(good(), bad(content="Refund 88."), idle(), undecided()), code=1).stdout
+    assert re.search(r"pass +fail +n/a +error\n.*\n✗ +Log refunds +2 +1 +1 +0\n! +Small refunds +2 +0 +1 +1", report)
+    for part in ('"notes each refund"', "refund e1 for order 88 has no later log_note", "Refund 88.", "$4,200"):
+        assert part in report
+    assert report.endswith("4 trajectories: 1 pass, 1 fail, 1 n/a, 1 error\n")
+
+
+def test_a_long_list_is_bounded_and_keeps_a_rare_rule(bjc):
+    rare = good("rare")
+    rare["events"][1]["metadata"]["amount"] = 500
+    report = bjc("judge", "judge.bj", log(*(bad(f"t{number}") for number in range(50)), rare), code=1).stdout
+    assert "Showing 20 of 51" in report
+    assert "rare" in report
+
+
+def test_no_output_holds_a_secret_or_an_escape_sequence(bjc):
+    hostile = bad("[red]\x1b[2J", content="x " * 90 + SECRET, order=f"{SECRET} [/bold]\x1b]0;\x07")
+    hostile |= {"description": SECRET, "metadata": {"token": SECRET, "who": "Ada Byron"}}
+    report = bjc("judge", "judge.bj", log(hostile), *FILES, "--mask", "Ada \\w+", code=1).stdout
+    printed = bjc("judge", "judge.bj", "log.jsonl", "--json", code=1).stdout
+    assert "[/bold]" in report
+    for text in (report, printed, *(Path(name).read_text() for name in FILES[1::2])):
+        assert "[masked]" in text.replace("\\", "")
+        assert not re.search(f"{SECRET[:12]}|Byron|\x1b", text)
+
+
+def test_files_agree_on_a_run_with_a_broken_record(bjc):
+    Path("BEHAVIOR.md").write_text("The agent notes each refund.\n")
+    Path("log.jsonl").write_text(lines([good(), bad(), idle(), undecided()]) + "{oops}\n")
+    bjc("judge", "judge.bj", "log.jsonl", *FILES, code=2)
+
+    saved = read_saved(Path("r.json"))
+    assert [run.judgment["verdict"] for run in saved.runs] == ["true", "false", "na", "error"]
+    assert ([event.id for event in saved.runs[1].trajectory.events], saved.runs[1].event_count) == (["e1"], 2)
+    assert saved.judge.spec == "The agent notes each refund.\n"
+    assert "log.jsonl:5" in saved.problems[0]
+
+    junit = ElementTree.parse("r.xml").getroot()
+    for total, tag in {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
+        assert int(junit.get(total)) == len(junit.findall(f".//{tag}")) > 0
+    assert junit.get("errors") == "2"
+
+    assert "| Log refunds | 2 | 1 | 1 | 0 |" in Path("r.md").read_text()
+    assert all("could not be read" in Path(name).read_text() for name in ("r.md", "r.html"))
+
+
+def test_the_first_saved_format_still_opens():
+    saved = read_saved(SAMPLE)
+    assert saved.judge.behavior == "refunds"
+    assert [(run.trajectory.id, run.judgment["verdict"]) for run in saved.runs] == [("good", "true"), ("bad", "false")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (json.dumps({"format": "bjc-judge-result", "version": 2}), "version 2"),
+        (json.dumps({"format": "bjc-judge-result", "version": 1}), "damaged"),
+        (SAMPLE.read_text()[:-40], "not a whole saved judge result"),
+        ("[]", "not a whole saved judge result"),
+    ],
+    ids=["newer", "damaged", "cut", "other"],
+)
+def test_other_files_are_refused_by_name(text, message):
+    Path("r.json").write_text(text)
+    assert is_saved_result(Path("r.json")) == text.endswith(("1}", "2}"))
+    with pytest.raises(BjcError, match=message):
+        read_saved(Path("r.json"))
+
+
+@given(st.text(st.sampled_from("\\`*_[]()<>&|~#!@-+=.:/1a;\n \x1b"), min_size=1).filter(str.strip))
+def test_markdown_keeps_text_as_text(text):
+    escaped = markdown_text(text)
+    for source, blocks in ((escaped, 3), (markdown_table([escaped], []), 9)):
+        tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(source)
+        [inline] = (token for token in tokens if token.type == "inline")
+        assert len(tokens) == blocks
+        assert [part.type for part in inline.children] == ["text"]
+        assert inline.children[0].content.replace("\u200b", "") == printable(" ".join(text.split()))
+    assert not re.search(r"@\w", escaped)
+
+
+@given(st.text(st.characters() | st.sampled_from('\x00\x1b\ud800\uffff<&"')))
+def test_xml_is_valid_whatever_the_text(text):
+    root = ElementTree.fromstring(xml_document(xml_element("case", text, name=text)).encode())
+    assert root.get("name") == (root.text or "")
