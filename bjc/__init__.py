@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from bjc_runtime import __version__ as __version__
 
 if TYPE_CHECKING:
+    from bjc.calibrating import calibrate as calibrate
+    from bjc.checking import check as check
     from bjc.library import load as load
     from bjc.suites import load_suite as load_suite
     from bjc.suites import render as render
@@ -40,6 +42,8 @@ _HOMES = {
     "Scorer": "bjc_runtime.suites.parts",
     "Trajectory": "bjc_runtime.events",
     "Violation": "bjc_runtime.judging.result",
+    "calibrate": "bjc.calibrating",
+    "check": "bjc.checking",
     "compare": "bjc_runtime.gate.compare",
     "load": "bjc.library",
     "load_suite": "bjc.suites",

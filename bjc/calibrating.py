@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -35,12 +35,15 @@ def calibrate(
     labels: Sequence[Path | str] | Path | str = (),
     runs: int = 1,
     minimums: Mapping[str, float] | None = None,
-    models: ModelOptions | None = None,
+    **options: Any,
 ) -> Calibration:
-    """Compares a judge with the labels in the traces and in `labels` files. `minimums` is like {"recall": 0.9}."""
+    """Compares a judge with the labels in the traces and in `labels` files.
+
+    `minimums` is like `{"recall": 0.9}`. `options` are the fields of `ModelOptions`, as for `load`.
+    """
     files = [labels] if isinstance(labels, Path | str) else labels
     known = [label for file in files for label in read_labels(Path(file))]
-    engine = Engine(load_judge(Path(judge)), models)
+    engine = Engine(load_judge(Path(judge)), ModelOptions(**options))
     return run_calibration(engine, read_traces(*traces), known, runs, minimums or {})
 
 

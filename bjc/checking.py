@@ -27,7 +27,7 @@ def check(
     return [finding for spec, judge in targets for finding in lint_target(spec, judge, vocabulary)]
 
 
-def report_findings(findings: Sequence[Diagnostic], *, as_json: bool) -> Exit:
+def report_findings(findings: Sequence[Diagnostic], *, names_checked: bool, as_json: bool) -> Exit:
     faults = sum(finding.severity == FAULT for finding in findings)
     notes = len(findings) - faults
     if as_json:
@@ -38,6 +38,8 @@ def report_findings(findings: Sequence[Diagnostic], *, as_json: bool) -> Exit:
         for finding in findings:
             print(finding, end="\n\n")
         print(f"{counted(faults, 'fault')}, {counted(notes, 'note')}")
+        if not names_checked:
+            print("Give sample logs, or --tools, to check the judge's names too.", file=sys.stderr)
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for finding in findings:
             print(github_annotation(finding), file=sys.stderr if as_json else sys.stdout)

@@ -18,4 +18,5 @@ def command(
     """Find faults in a spec and its judge, such as a check that can never fail."""
     from bjc.checking import check, report_findings
 
-    raise Exit(report_findings(check(target, *samples or (), tools=tools, format=format), as_json=as_json))
+    findings = check(target, *samples or (), tools=tools, format=format)
+    raise Exit(report_findings(findings, names_checked=bool(samples or tools), as_json=as_json))

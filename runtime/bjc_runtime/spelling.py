@@ -15,13 +15,24 @@ _LINKS = {"to", "from", "into", "by", "of", "for"}
 _SYNONYMS = {"number": "id", "num": "id", "no": "id", "cmd": "command", "qty": "quantity", "dir": "directory"}
 _QUALIFIERS = {"id", "name", "path", "file", "value", "text", "usd", "eur", "cent", "dollar"}
 
+# A spreadsheet turns a typed `true` into its own language's word for it.
+_VERDICTS = {
+    "true": {"true", "pass", "passed", "yes", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"},
+    "false": {"false", "fail", "failed", "no", "violation", "violated", "falsch", "faux", "falso", "onwaar"},
+    "na": {"na", "notapplicable", "insufficientevidence"},
+}
+
 # Words that are one slip away from another word here, and mean something else.
 _REAL_WORDS = """
-    alert alter bill build built chain chair change chance charge chart chat cheat click clock close clone contact
-    contract count court data date draft drift form from forum grant graft later plan plane plant print point
-    produce product project protect read ready scale scan score scope serve server share shape shell shelf shop spend
-    send sent stack stock stage star start stat state statu stop store story stream steam tack task thread threat
-    trace track trade trail train trial unit unite write writer
+    alert alter assert asset attach attack back batch bill black block build built case cause chain chair chance
+    change charge chart chat cheat clean clear click clock clone close code codex contact content context contract
+    count court data date decide decode deliver delivery draft drift even event exist exit expire expiry force forge
+    forget form forum from graft grant host identify identity internal interval later match math mode model older
+    order parse part party patch path pause plain plan plane plant point post present prevent print produce product
+    project protect read reader ready remote remove render reset rest route router sample scale scan scope score
+    send sent serve server shape share shelf shell shop short simple sort spend spent stack stage stale star start
+    stat state statu steam stock stop store story stream tack task test text thread threat tier timer trace track
+    trade trail train trial unit unite unsent unset word world write writer
 """
 
 
@@ -46,7 +57,7 @@ def _is_slip(one: str, other: str) -> bool:
         return False
     if long[at] == long[at - 1]:
         return len(long) > 3
-    return len(long) > 4 and not long.endswith((short + "r", short + "d"))  # `order`, `deleted`: other words.
+    return len(long) > 4 and long not in (short + "r", short[:-1] + "ed")  # `loader` and `deleted` are other words.
 
 
 def _respelled(one: list[str], other: list[str]) -> bool:
@@ -85,3 +96,9 @@ def same_value(wanted: str, seen: str) -> bool:
     """Whether the value `seen` looks like `wanted`, misspelled. In a path, an id or a command, every mark counts."""
     plain = all(re.fullmatch(r"[^\W\d_]+(?:[ _-][^\W\d_]+)*", text.strip()) for text in (wanted, seen))
     return plain and _respelled(words(wanted), words(seen))
+
+
+def spelled_verdict(typed: str) -> str | None:
+    """The verdict that a label means, however a person or a spreadsheet wrote it. A reason may follow a colon."""
+    word = re.sub(r"[\s#./_-]", "", typed.partition(":")[0]).casefold()
+    return next((verdict for verdict, spellings in _VERDICTS.items() if word in spellings), None)

@@ -49,6 +49,7 @@ def test_a_renamed_or_misspelled_action_is_a_near_miss(wanted, seen):
         prod.deploy~staging.deploy usd_to_eur~eur_to_usd Edit~MultiEdit Write~TodoWrite enable_x~disable_x
         encrypt_file~decrypt_file import_data~export_data patch_job~watch_job get_stats~get_status kill~skill
         list_deleted~list_delete get_*~getty read_last4~read_last6 退款~付款 delete_user~delete_user_session
+        get_content~get_context list_remote~list_remove data_load~data_loader
     """),
 )
 def test_another_action_is_not(wanted, seen):

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 from hypothesis import given, settings
 
-from bjc_compiler.analysis.conflicts import Placed, _shape, contradiction, repeats
+from bjc_compiler.analysis.conflicts import Placed, contradiction, repeats, shape_of
 from bjc_compiler.analysis.examples import examples_for_all
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, vacuous_checks
 from bjc_compiler.load import build_judge
@@ -56,7 +56,7 @@ def test_no_random_trajectory_refutes_a_finding(monkeypatch):
                     claims[claim] += 1
                     assert impossible.isdisjoint(columns[finding.span.line - 2]), finding.message
         checks = [Placed(rule, rule.checks[0]) for rule in judge.rules]
-        shapes = [_shape(each.check.form) for each in checks]
+        shapes = [shape_of(each.check.form) for each in checks]
         for one, first in enumerate(checks):
             for other, second in enumerate(checks):
                 if one < other and contradiction(first, second):

@@ -22,8 +22,10 @@ def expected_from(text, ids=("7", "é"), own=None):
     "text",
     [
         'trajectory,rule,verdict\n7,"Don\'t guess, ask",false\né,Log,na\né,,true\n',
-        "\ufeffsep=;\r\nLabels for May;;\r\n;;\r\nTrajectory ID;Rule;Verdict\r\n7,0;Don’t guess, ask;FALSCH\r\né;Log;N/A\r\né;;WAHR",
-        "\tnotes\tlabel\trule\tid\n\tx\tFail \tdon't  guess, ask\t007\n\n\t\t#N/A\tLog\te\u0301\n\t\tTRUE\t\té\n\t\t\tLog\t7\n",
+        "\ufeffsep=;\r\nLabels for May;;\r\n;;\r\nTrajectory ID;Rule;Verdict\r\n"
+        "7,0;Don’t guess, ask;FALSCH\r\né;Log;N/A\r\né;;WAHR",
+        "\tnotes\tlabel\trule\tid\n\tx\tFail \tdon't  guess, ask\t007\n\n"
+        "\t\t#N/A\tLog\te\u0301\n\t\tTRUE\t\té\n\t\t\tLog\t7\n",
         '7, "Don\'t guess, ask", no\ré, Log, not applicable\ré, (whole trajectory), pass\ré, Log, na',
         '{"trajectoryId": 7, "rule": "Don\'t guess, ask", "verdict": false}\r\n\r\n'
         '{"id": "é", "rule": "Log", "verdict": "N/A"}\n{"trajectory": "é", "rule": null, "verdict": "True"}',

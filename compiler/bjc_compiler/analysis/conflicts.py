@@ -23,7 +23,7 @@ class Placed(NamedTuple):
 def conflicting_checks(judge: ir.Judge) -> Iterator[Finding]:
     checks = [Placed(rule, check) for rule in judge.rules for check in rule.checks]
     checks = [each for each in checks if not (never_fails(each.check.form) or never_passes(each.check.form))]
-    shapes = [_shape(each.check.form) for each in checks]
+    shapes = [shape_of(each.check.form) for each in checks]
     repeated: set[int] = set()
     for later, earlier in _related(checks):
         if reason := contradiction(checks[later], checks[earlier]):
@@ -61,7 +61,7 @@ def _related(checks: list[Placed]) -> Iterator[tuple[int, int]]:
             by_name.setdefault(name, []).append(at)
 
 
-def _shape(form: ir.Form) -> Hashable:
+def shape_of(form: ir.Form) -> Hashable:
     """The same for forms that differ only in the order of their parts and the names of their variables."""
     variables = list(dict.fromkeys(bind.variable for bind in form.find(ir.Bind)))
 

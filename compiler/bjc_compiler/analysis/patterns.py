@@ -21,20 +21,20 @@ class NeverAResult(ir.Matcher):
 
 @lru_cache(maxsize=4096)
 def demands(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
-    """All that a matcher asks of an event, but for the spelling of a wildcard."""
+    """All that a matcher asks of an event, but for its name."""
     conditions = list(matcher.conditions)
     if matcher.actor:
         conditions.append(ir.Compare(field=ACTOR, operator="=", value=matcher.actor))
-    if not matcher.wildcard:
-        conditions.append(ir.Compare(field=ACTION, operator="=", value=matcher.name))
     if matcher.skips_results or isinstance(matcher, NeverAResult):
         conditions.append(ir.OneOf(field=KIND, values=("message", "call")))
     return tuple(conditions)
 
 
+@lru_cache(maxsize=4096)
 def facts(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
     """All that is true of an event that it matches."""
-    return (*demands(matcher), *_ALWAYS)
+    named = () if matcher.wildcard else (ir.Compare(field=ACTION, operator="=", value=matcher.name),)
+    return (*demands(matcher), *named, *_ALWAYS)
 
 
 @lru_cache(maxsize=4096)

@@ -16,7 +16,7 @@ from bjc_compiler.analysis.conditions import (
     points_around,
     possible,
 )
-from bjc_compiler.analysis.patterns import covers_name, demands, facts
+from bjc_compiler.analysis.patterns import ACTION, covers_name, demands, facts
 from bjc_compiler.analysis.regex_samples import regex_samples
 from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
@@ -67,7 +67,7 @@ def sample_event(
     action = _action(wanted, conditions)
     if action is None:
         return None
-    conditions.append(ir.Compare(field=ir.Field(path=("action",), own=True), operator="=", value=action))
+    conditions.append(ir.Compare(field=ACTION, operator="=", value=action))
     sample = _build(action, conditions)
     for matcher in avoided:
         if sample is None or not covers_name(matcher, action):
@@ -95,7 +95,7 @@ def _with_value(condition: ir.Condition, variables: Mapping[str, ir.Value]) -> i
 
 
 def _action(wanted: Sequence[ir.Matcher], conditions: Sequence[ir.Condition]) -> str | None:
-    own = [c for field, group in by_field(conditions).items() if field.own and field.path == ("action",) for c in group]
+    own = by_field(conditions).get(ACTION, [])
     usual = "message" if any(matcher.actor == "user" for matcher in wanted) else "other_tool"
     names = [matcher.name.replace("*", "x") if matcher.wildcard else matcher.name for matcher in wanted]
     for name in (usual, *names, *(text(value) for value in sample_values(own, "tool"))):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from bjc_runtime.errors import BjcError, Diagnostic, refuse_newer
 from bjc_runtime.files import read_text, write_files
+from bjc_runtime.spelling import spelled_verdict
 
 VERSION = 1
 WHOLE = "(whole trajectory)"
@@ -22,13 +23,6 @@ _COLUMNS = {
     "verdict": ("label", "expected", "expectedverdict", "verdict"),
     "version": ("labelsversion",),
 }
-# A spreadsheet turns a typed `true` into its own language's word for it.
-_SPELLINGS = {
-    "true": "true pass passed yes wahr vrai verdadero verdadeiro vero waar",
-    "false": "false fail failed no violation violated falsch faux falso onwaar",
-    "na": "na notapplicable insufficientevidence",
-}
-_VERDICTS = {word: verdict for verdict, words in _SPELLINGS.items() for word in words.split()}
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MOST_TITLE_ROWS = 50
 
@@ -52,7 +46,8 @@ def read_labels(path: Path) -> list[Label]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise BjcError(Diagnostic("this is a workbook", str(path), hint="save its sheet as CSV UTF-8"))
     text = read_text(path)
-    rows = _json_rows(text, str(path)) if re.match(r"\s*(\{|\[\s*\{)", text) else _table_rows(text, str(path))
+    is_json = path.suffix.lower() in _JSON_SUFFIXES or re.match(r"\s*(\{|\[\s*\{)", text)
+    rows = _json_rows(text, str(path)) if is_json else _table_rows(text, str(path))
     labels, problems = [], []
     for line, row in rows:
         if row.get("version", "").isdecimal():
@@ -60,7 +55,7 @@ def read_labels(path: Path) -> list[Label]:
         if not (typed := row.get("verdict")):
             continue
         rule = row.get("rule", "")
-        verdict = _VERDICTS.get(_letters(typed), "") if not typed.endswith("?") else ""
+        verdict = spelled_verdict(typed) or ""
         label = Label(row.get("trajectory", ""), None if rule in ("", WHOLE) else rule, verdict, str(path), line)
         if not verdict:
             hint = "write true (the agent behaved), false (it broke the rule) or na, or leave it empty"
@@ -167,7 +162,7 @@ def _layout(text: str, file: str) -> tuple[str, int, dict[str, int]]:
                 return delimiter, at + 1, columns
     for delimiter, rows in tables.items():
         first = next(filter(any, rows), [])
-        if len(first) == 3 and _letters(first[2]) in _VERDICTS:
+        if len(first) == 3 and spelled_verdict(first[2]):
             return delimiter, 0, {"trajectory": 0, "rule": 1, "verdict": 2}
     message = "no row names the columns trajectory, rule and verdict"
     raise BjcError(Diagnostic(message, file, hint="add that header, or start from `bjc calibrate --template FILE`"))

@@ -6,14 +6,9 @@ from typing import Any, get_args
 import msgspec
 
 from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory
+from bjc_runtime.spelling import spelled_verdict
 from bjc_runtime.traces.log import Format, Log, Unreadable, first, has
 from bjc_runtime.traces.values import as_text, embedded
-
-_VERDICTS = {
-    **dict.fromkeys(("true", "pass", "passed", "yes"), "true"),
-    **dict.fromkeys(("false", "fail", "failed", "no"), "false"),
-    **dict.fromkeys(("na", "n/a", "not_applicable", "not applicable", "insufficient_evidence"), "na"),
-}
 
 
 class _Action(msgspec.Struct, gc=False):
@@ -131,10 +126,9 @@ def read_expected(labels: Any) -> Expected | None:
 
 
 def _verdict(label: Any) -> str:
-    word = as_text(label).strip().lower().partition(":")[0]
-    if word not in _VERDICTS:
+    if (verdict := spelled_verdict(as_text(label))) is None:
         raise Unreadable(f"the expected verdict `{as_text(label)[:40]}` is not known", "write true, false or na")
-    return _VERDICTS[word]
+    return verdict
 
 
 FORMAT = Format("native", _recognises, _read)
