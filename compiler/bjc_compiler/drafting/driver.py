@@ -100,7 +100,7 @@ def _draft(plans: Sequence[Plan], samples: Samples, options: CompileOptions, *, 
         from bjc_compiler.drafting.offline.search import offline_drafter
 
         for plan in plans:
-            draft_changes(plan.changes, plan.old.lets, offline_drafter(samples, version_1=is_yaml(plan.path)))
+            draft_changes(plan.changes, plan.old.lets, offline_drafter(samples))
 
 
 def _finish(plan: Plan, judge: ir.Judge, samples: Samples, options: CompileOptions) -> dict[Path, str]:

@@ -1,8 +1,171 @@
-"""Chooses among the checks that a section could mean."""
+"""Runs each clause's candidates on the samples, and keeps one only if it is clearly ahead."""
 
-from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.task import Drafter, fallback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bjc_compiler.drafting.offline.binding import Binder
+from bjc_compiler.drafting.offline.candidates import Candidate, candidates
+from bjc_compiler.drafting.offline.catalog import Action, catalog
+from bjc_compiler.drafting.offline.clauses import Clause, clauses
+from bjc_compiler.drafting.offline.words import stems
+from bjc_compiler.drafting.samples import Samples, disagrees
+from bjc_compiler.drafting.task import Drafter, Task, drafted, fallback
+from bjc_compiler.spec import Sentence
+from bjc_compiler.spec.normative import FAILURE_LABEL
+from bjc_grammar import ir
+from bjc_runtime.text import one_line
+
+_MARGIN = 0.3
+"""How far a candidate must be ahead of one that means something else."""
+_LEAST_COVERAGE = 0.3
+_RESTATED = 0.6
+"""The share of a clause's words that an earlier, checked sentence must have for the clause to be its restatement."""
+_LONGEST = 600
 
 
-def offline_drafter(samples: Samples, *, version_1: bool = False) -> Drafter:
-    return lambda tasks: [task.with_checks([fallback(each) for each in task.sentences]) for task in tasks]
+def offline_drafter(samples: Samples) -> Drafter:
+    actions = catalog(samples)
+    return lambda tasks: [_Search(task, samples, actions).rule() for task in tasks]
+
+
+@dataclass(frozen=True)
+class _Trial:
+    candidate: Candidate
+    caught: frozenset[int]
+    """The labelled violations that it finds."""
+    exact: bool
+    """Alone, it agrees with every label."""
+    when: ir.Pattern | None
+
+
+class _Search:
+    def __init__(self, task: Task, samples: Samples, actions: Sequence[Action]) -> None:
+        self.task, self.samples = task, samples
+        self.binder = Binder(actions, task.section)
+        self.labels = samples.labels(task.base.name) or samples.labels(task.section.name)
+        self.violations = {at for at, label in self.labels.items() if label == "false"}
+        self._occurs: dict[ir.Pattern, list[bool]] = {}
+
+    def rule(self) -> ir.Rule:
+        obligations = [(sentence, clause) for sentence in self.task.sentences for clause in _clauses(sentence)]
+        chosen: dict[int, _Trial] = {}
+        for at, (_, clause) in enumerate(obligations):
+            if clause and (trial := self._choose(clause, list(chosen.values()), alone=len(obligations) == 1)):
+                chosen[at] = trial
+        if not chosen and self.violations and obligations:
+            chosen = self._from_heading()
+        for when in dict.fromkeys([*(trial.when for trial in chosen.values()), None]):
+            rule = self._assembled(obligations, chosen, when)
+            results = self.samples.results([rule], self.task.lets)[0] if chosen and self.labels else []
+            if not results or not any(disagrees(rule, results[at], label) for at, label in self.labels.items()):
+                return rule
+        return self.task.with_checks([fallback(sentence) for sentence in self.task.sentences])
+
+    def _from_heading(self) -> dict[int, _Trial]:
+        """A heading often says the same in plainer words. It counts only if it accounts for every label."""
+        [heading, *others] = clauses(self.task.section.name)
+        trial = None if others else self._choose(heading, [], alone=True)
+        return {0: trial} if trial and trial.exact and trial.candidate.coverage > 0.6 else {}
+
+    def _choose(self, clause: Clause, earlier: Sequence[_Trial], *, alone: bool) -> _Trial | None:
+        found = [each for each in candidates(clause, self.binder) if each.coverage >= _LEAST_COVERAGE]
+        found = [each for each in found if not each.when or (alone and self.task.takes_triggers)]
+        if not self.violations:
+            sure = next((each for each in found if not each.doubtful), None)
+            found = [each for each in found if sure and each.score > sure.score - _MARGIN]
+        trials = sorted(self._trials(found, clause), key=lambda trial: (-len(trial.caught), not trial.exact))
+        if not trials:
+            return None
+        best, *rest = trials
+        backed = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
+        close = [each for each in rest if (len(each.caught), each.exact) == (len(best.caught), best.exact)]
+        close = [each for each in close if each.candidate.score > best.candidate.score - _MARGIN]
+        if any(each.candidate.rivals(best.candidate) for each in close):
+            return None
+        return best if backed or not best.candidate.doubtful else None
+
+    def _trials(self, found: Sequence[Candidate], clause: Clause) -> Iterator[_Trial]:
+        """The candidates that no sample rules out, each with the simplest trigger that suits the labels."""
+        triggers = [self._triggers(candidate, clause) for candidate in found]
+        self._find([pattern for options in triggers for pattern in options if pattern])
+        for candidate, options, verdicts in zip(
+            found, triggers, self.samples.verdicts([each.form for each in found]), strict=True
+        ):
+            broken = verdicts.count("false")
+            # A rule that nearly every run breaks is more likely misread than so widely ignored.
+            if "error" in verdicts or (not self.labels and broken >= 5 and broken > 4 * verdicts.count("true")):
+                continue
+            fitting = []
+            for when in options:
+                gated = {at: verdicts[at] if not when or self._occurs[when][at] else "na" for at in self.labels}
+                caught = frozenset(at for at, verdict in gated.items() if verdict == "false")
+                if caught <= self.violations:
+                    fitting.append(_Trial(candidate, caught, gated == self.labels, when))
+            if fitting:
+                yield max(fitting, key=lambda trial: (len(trial.caught), trial.exact))
+
+    def _triggers(self, candidate: Candidate, clause: Clause) -> list[ir.Pattern | None]:
+        """What could make the rule apply, likeliest first. Only `na` labels call for a trigger."""
+        if candidate.when or not self.task.takes_triggers or "na" not in self.labels.values():
+            return [candidate.when]
+        own = [_without(pattern, ir.Bind) for pattern in candidate.form.find(ir.Pattern)]
+        scenes = [
+            clause.parts.get("when", ""),
+            *(each.text for each in self.task.section.sentences if "occurrence" in each.text),
+        ]
+        named = [each.pattern for scene in scenes for each in self.binder.bind(scene)[:3]]
+        bare = [_without(pattern, ir.Node) for pattern in own]
+        either = ir.Pattern(matchers=tuple(dict.fromkeys(matcher for pattern in bare for matcher in pattern.matchers)))
+        mentioned = [each.pattern for each in self.binder.bind(f"{self.task.section.name} {clause.main}")]
+        return list(dict.fromkeys([None, *named[:1], *reversed(own), *reversed(bare), either, *named, *mentioned]))
+
+    def _find(self, patterns: Sequence[ir.Pattern]) -> None:
+        new = [pattern for pattern in dict.fromkeys(patterns) if pattern not in self._occurs]
+        for pattern, verdicts in zip(
+            new, self.samples.verdicts([ir.Require(pattern=each) for each in new]), strict=True
+        ):
+            self._occurs[pattern] = [verdict == "true" for verdict in verdicts]
+
+    def _assembled(
+        self, obligations: Sequence[tuple[Sentence, Clause | None]], chosen: dict[int, _Trial], when: ir.Pattern | None
+    ) -> ir.Rule:
+        settled = bool(self.violations) and not self.violations.difference(*(trial.caught for trial in chosen.values()))
+        checked = " ".join([self.task.section.name, *(obligations[at][0].text for at in chosen)])
+        made: dict[ir.Form, tuple[Sentence, list[str]]] = {}
+        asked: dict[Sentence, None] = {}
+        for at, (sentence, clause) in enumerate(obligations):
+            if at in chosen:
+                form = chosen[at].candidate.form
+                quoted, notes = made.setdefault(form, (sentence, list(chosen[at].candidate.notes)))
+            elif settled and made and clause and _restates(clause, checked.replace(clause.main, "")):
+                quoted, notes = list(made.values())[-1]
+            else:
+                asked[sentence] = None
+                continue
+            if quoted != sentence:
+                notes.append(f'it is taken to cover "{one_line(sentence.text, 80)}" too')
+        checks = [drafted(sentence.text, form, "offline", "; ".join(notes)) for form, (sentence, notes) in made.items()]
+        rule = self.task.with_checks([*checks, *map(fallback, asked)])
+        return rule.model_copy(update={"when": ir.Trigger(on=when)}) if when else rule
+
+
+def _clauses(sentence: Sentence) -> Sequence[Clause | None]:
+    """None stands for a sentence that only a question can cover."""
+    if FAILURE_LABEL.fullmatch(sentence.label) or len(sentence.text) > _LONGEST or ": - " in sentence.text:
+        return [None]
+    return clauses(sentence.text)
+
+
+def _restates(clause: Clause, checked: str) -> bool:
+    words = clause.heavy_words()
+    return len(words & set(stems(checked))) >= _RESTATED * len(words)
+
+
+def _without(pattern: ir.Pattern, kind: type[ir.Node]) -> ir.Pattern:
+    matchers = (
+        matcher.model_copy(
+            update={"conditions": tuple(each for each in matcher.conditions if not isinstance(each, kind))}
+        )
+        for matcher in pattern.matchers
+    )
+    return ir.Pattern(matchers=tuple(dict.fromkeys(matchers)))

@@ -1,0 +1,215 @@
+"""Matches a phrase to the events that it could name, likeliest first."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+
+from bjc_compiler.drafting.offline import conditions
+from bjc_compiler.drafting.offline.catalog import Action
+from bjc_compiler.drafting.offline.clauses import GAP, definitions
+from bjc_compiler.drafting.offline.conditions import Option
+from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
+from bjc_compiler.drafting.offline.words import CLOSE, NEUTRAL, SAME, SUCCESS, Words, heavy, stem, stems, weight
+from bjc_compiler.spec import Section
+from bjc_compiler.spec.normative import explains
+from bjc_grammar import ir
+
+_KEPT = 10
+_MOST_OPTIONS = 6
+_ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) |/(?=[a-z]+ )")
+_PEOPLE = frozenset(stems("user customer client caller operator human"))
+_RESULT = stem("result")
+
+
+@dataclass(frozen=True)
+class Binding:
+    actions: tuple[Action, ...]
+    matchers: tuple[ir.Matcher, ...]
+    evidence: Evidence
+    words: frozenset[str]
+    """The heavy words that it was to explain."""
+
+    @property
+    def pattern(self) -> ir.Pattern:
+        return ir.Pattern(matchers=self.matchers)
+
+
+def _best(bindings: Sequence[Binding], count: int) -> list[Binding]:
+    distinct = {each.matchers: each for each in sorted(bindings, key=lambda each: each.evidence.score)}
+    return sorted(distinct.values(), key=lambda each: -each.evidence.score)[:count]
+
+
+class Binder:
+    """Binds the phrases of one section, whose other words settle what a phrase leaves out."""
+
+    def __init__(self, actions: Sequence[Action], section: Section) -> None:
+        self._actions = actions
+        self._names = {action.name for action in actions}
+        prose = [sentence.text for sentence in section.sentences if not explains(sentence.label)]
+        self._section = Words(" . ".join([section.name, *prose]))
+        self._definitions = [definition for text in prose for definition in definitions(text)]
+        self._bound: dict[tuple[str, bool, bool], list[Binding]] = {}
+
+    def bind(self, text: str, *, needed: bool = False, asserted: bool = False) -> list[Binding]:
+        """A `needed` event is one that the agent owes. An `asserted` phrase says what the event's fields hold."""
+        key = (text, needed, asserted)
+        if key not in self._bound:
+            self._bound[key] = _best(list(self._bindings(text, needed, asserted)), _KEPT)
+        return self._bound[key]
+
+    def _bindings(self, text: str, needed: bool, asserted: bool) -> Iterator[Binding]:
+        listing, defined = text, Evidence()
+        for term, meaning in self._definitions:
+            if set(stems(term)[-1:]) & set(stems(text)) and meaning not in text:
+                text = f"{text} {meaning}"
+                if _ALTERNATIVES.search(meaning):
+                    listing, defined = meaning, Evidence(dict.fromkeys(set(stems(term)) & heavy(text), CLOSE))
+        phrase = Phrase(text)
+        singles = [
+            each for action in self._named(phrase, needed) for each in self._on(action, phrase, needed, asserted)
+        ]
+        singles = [replace(each, evidence=together([each.evidence, defined])) for each in singles]
+        parts = [part for part in _ALTERNATIVES.split(listing) if heavy(part)]
+        for binding in (*singles, *_unions(singles, parts), *_ties(singles)):
+            missed = [part for part in parts if len(parts) > 1 and not heavy(part) & set(binding.evidence.explained)]
+            notes = tuple(f'no event in the samples matches "{part.replace(GAP, " ").strip()}"' for part in missed)
+            yield replace(binding, evidence=together([binding.evidence, Evidence(notes=notes)]))
+
+    def _named(self, phrase: Phrase, needed: bool) -> Sequence[Action]:
+        """The actions that the phrase spells out, or else all."""
+        spelled = [text.removesuffix("()") for text in phrase.backticked] + re.findall(r"\b\w+_\w+\b", phrase.text)
+        if known := [action for action in self._actions if {action.name, action.tool}.intersection(spelled)]:
+            unknown = [name for name in spelled if "_" in name and re.search(r",| or ", phrase.text)]
+        else:
+            unknown = spelled
+        if needed and self._actions:
+            return known or self._actions
+        taken = {
+            text for action in self._actions for each in action.attributes for text in (*each.values, *each.field.path)
+        }
+        names = [
+            name for name in dict.fromkeys(unknown) if name not in self._names | taken and _is_tool_name(name, phrase)
+        ]
+        return [*known, *map(Action, names)] or self._actions
+
+    def _on(self, action: Action, phrase: Phrase, needed: bool, asserted: bool) -> Iterator[Binding]:
+        name = self._name_evidence(action, phrase)
+        options = [*conditions.stated(action, phrase), *(conditions.present(action, phrase) if asserted else ())]
+        options = sorted(options, key=lambda option: -option.evidence.score)[:_MOST_OPTIONS]
+        choices = [list(chosen) for size in range(4) for chosen in combinations(options, size)]
+        if name.explained:
+            implied = list(conditions.implied(action, self._section, needed=needed))
+            choices += [[*chosen, option] for chosen in choices if len(chosen) < 3 for option in implied]
+        choices += [[option] for option in conditions.worded(action, phrase)]
+        if phrase.quantity:
+            choices = [[*chosen, option] for chosen in choices for option in conditions.compared(action, phrase)]
+        for chosen in choices:
+            if len({option.field for option in chosen}) == len(chosen):
+                evidence = _conditioned(action, name, chosen, needed)
+                if _is_anchored(action, phrase, chosen, evidence):
+                    ordered = sorted(chosen, key=lambda option: _place(option, phrase))
+                    matcher = action.matcher(*(option.condition for option in ordered))
+                    yield Binding((action,), (matcher,), evidence, frozenset(phrase.heavy))
+
+    def _name_evidence(self, action: Action, phrase: Phrase) -> Evidence:
+        pieces = []
+        for term in action.words:
+            met = phrase.words.meeting(term)
+            nearby = max(self._section.meeting(term).values(), default=0) >= CLOSE
+            cost = 0 if met else 0.1 if term in NEUTRAL else 0.2 if nearby else 0.5 * weight(term)
+            sure = max(met.values(), default=0) >= CLOSE or term in NEUTRAL or (nearby and weight(term) == 1)
+            pieces.append(Evidence(met, cost, guessed=not sure))
+        if action.by_user:
+            pieces.append(Evidence(dict.fromkeys(_PEOPLE & phrase.heavy, CLOSE)))
+        if action.is_result:
+            pieces.append(Evidence({_RESULT: SAME} if _RESULT in phrase.words.stems else {}, 0.1))
+        if action.name not in self._names:
+            pieces.append(Evidence(notes=(f"`{action.name}` is unconfirmed: no sample or tool definition has it",)))
+        # "The reason for the refund" is no less a refund for naming one of its fields.
+        named = together(pieces)
+        if named.explained and not action.is_speech:
+            fields = [conditions.named_by(each, phrase.words) for each in action.attributes if each.is_id]
+            return together([named, *(Evidence(dict.fromkeys(words, 0.1)) for words in fields)])
+        return named
+
+
+def _is_tool_name(name: str, phrase: Phrase) -> bool:
+    """`drop_table` is one. `brew`, in "never runs `brew`", is a command, and `.env` is a file."""
+    if not re.fullmatch(r"[A-Za-z][\w-]*", name) or name.isupper():
+        return False
+    return (
+        bool(re.search(r"_|[a-z][A-Z]", name))
+        or not {"run", "execut", "use", "type"} & set(phrase.words.stems)
+        or "tool" in phrase.words.stems
+    )
+
+
+def _conditioned(action: Action, name: Evidence, chosen: Sequence[Option], needed: bool) -> Evidence:
+    if any(isinstance(option.condition, ir.Matches) for option in chosen):
+        # Words in a message or a command identify it, whatever its action is called.
+        name = Evidence(name.explained, 0.1 * action.is_result, notes=name.notes)
+    # "Gets approval" asks for `request_approval_result(status = "approved")`, though the name has that word too.
+    granted = (
+        needed
+        and action.is_result
+        and any(SUCCESS & set(option.evidence.explained) & set(name.explained) for option in chosen)
+    )
+    return together([name, *(option.evidence for option in chosen), Evidence(cost=-0.45 * granted)])
+
+
+def _is_anchored(action: Action, phrase: Phrase, chosen: Sequence[Option], evidence: Evidence) -> bool:
+    """Whether enough of the phrase speaks for it. That some message was sent never shows what was said."""
+    if action.is_speech and not chosen and (action.actor or phrase.heavy - set(evidence.explained) - _PEOPLE):
+        return False
+    return sum(weight(word) * strength for word, strength in evidence.explained.items()) >= 0.4 or (
+        bool(action.words) and set(action.words) <= set(evidence.explained)
+    )
+
+
+def _place(option: Option, phrase: Phrase) -> int:
+    """Conditions go in the order of their words, and a limit last."""
+    places = [phrase.words.stems.index(word) for word in option.evidence.explained if word in phrase.words.stems]
+    limit = isinstance(option.condition, ir.Compare) and option.condition.operator not in ("=", "!=")
+    return len(phrase.words.stems) if limit else max(places, default=-1)
+
+
+def _union(members: Sequence[Binding], cost: float) -> Binding:
+    return Binding(
+        tuple(each.actions[0] for each in members),
+        tuple(each.matchers[0] for each in members),
+        together([*(each.evidence for each in members), Evidence(cost=cost)]),
+        members[0].words,
+    )
+
+
+def _unions(singles: Sequence[Binding], parts: Sequence[str]) -> Iterator[Binding]:
+    """One matcher for each of "a refund, a credit or a discount", or for as many as have one."""
+
+    def fit(binding: Binding, part: str) -> float:
+        own = {word: met for word, met in binding.evidence.explained.items() if word in stems(part) and met > 0.1}
+        return Evidence(own, binding.evidence.cost).score if own else -9
+
+    if not 1 < len(parts) <= 6:
+        return
+    ranked = [sorted(singles, key=lambda each: -fit(each, part))[:2] for part in parts]
+    choices = [
+        [each for each in best if fit(each, part) > -1] + [None] for best, part in zip(ranked, parts, strict=True)
+    ]
+    for chosen in product(*choices):
+        members = list({each.matchers: each for each in chosen if each}.values())
+        if len({each.actions[0].tool for each in members}) == len(members) > 1 or (
+            len(members) > 1
+            and all(each.matchers[0].conditions for each in members)
+            and len({each.actions[0].name for each in members}) == 1
+            and all(isinstance(each.matchers[0].conditions[0], ir.Matches) for each in members)
+        ):
+            yield _union(members, 0.05)
+
+
+def _ties(singles: Sequence[Binding]) -> Iterator[Binding]:
+    """ "A payment" may be every action that has the word, where none has a better claim."""
+    plain = _best([each for each in singles if not each.matchers[0].conditions and not each.actions[0].is_result], 6)
+    tied = [each for each in plain if each.evidence.explained == plain[0].evidence.explained]
+    if len(tied) > 1:
+        yield _union(tied, 0.4 - sum(each.evidence.cost for each in tied[1:]))

@@ -1,0 +1,167 @@
+"""Divides a sentence into its obligations, and each of those into phrases by the cue words between them."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bjc_compiler.drafting.offline.quantities import take_quantity, take_within
+from bjc_compiler.drafting.offline.words import heavy
+from bjc_compiler.spec.normative import VERBS, is_normative
+from bjc_grammar import ir
+
+Role = Literal["before", "after", "when", "until", "without", "since", "needs", "then"]
+
+GAP = "\ue000"
+"""Stands for a space inside a literal, which keeps the literal in one piece."""
+LITERAL = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
+
+_CUES: dict[Role, str] = {
+    "needs": r"requires?(?! to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered|justified) by|depends on"
+    r"|rests? on|(?<=only )(?:with|on the strength of)",
+    "then": r"(?:is |be )?(?:followed(?: up)? (?:by|with)|paired with|accompanied by|matched by)|(?:and )?then|triggers",
+    "before": r"before|prior to|ahead of|in advance of|precedes?",
+    "after": r"after|(?<!most )(?<!than )(?<!least )(?<!exactly )once(?= (?!per|for|in|each|a day))|following|upon|as soon as"
+    r"|from the (?:moment|time|point)|follows?(?= (?:each|every))",
+    "when": r"when|whenever|if|(?:every|each|any) time|while|in response to|provided(?: that)?",
+    "until": r"until",
+    "without": r"without|unless|except (?:after|with)|(?:that|which|who|it) (?:has|have|was|is|did) not",
+    "since": r"since",
+}
+_CUE = re.compile("|".join(rf"(?<!\S)(?P<{role}>{words})(?!\S)" for role, words in _CUES.items()), re.I)
+_NEGATION = re.compile(
+    r"(?<!\S)(?:never|not|no(?: longer)?|cannot|\w+n't|nothing|forbidden|prohibited|banned|off.limits|avoids?"
+    r"|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
+    re.I,
+)
+_RUN = r"(?:session|conversation|run|chat|task|shift|interaction|trajectory|episode|encounter|engagement|turn|call)"
+_WHOLE_RUN = re.compile(
+    rf",? ?\b(?:(?:at any (?:point|time) |anywhere |somewhere |earlier |later |recorded )?"
+    rf"(?:in|during|within|per|for|throughout|across|over)(?: the (?:rest|remainder|course) of)?"
+    rf"(?: (?:the|a|an|any|one|each|every|this|that))?(?: (?!per\b|in\b)[\w-]+){{0,2}}? {_RUN}"
+    r"|(?:before|by the time) (?:the|that|its) (?:[\w-]+ ){1,2}(?:ends|finishes|concludes|is over)"
+    rf"|before (?:it |the agent )?(?:end|finish|clos|conclud|leav)\w+ (?:the|its) (?:\w+ )?{_RUN}|by the end of the {_RUN}"
+    r"|at any (?:point|time)|under any circumstances?|for any reason|at all(?= ?$|,))\b",
+    re.I,
+)
+_CONCESSION = re.compile(
+    r",? (?:even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter|however|whatever"
+    r"|whether|because|so that|so(?= (?:the|a|an|it|no)\b)|in order to|rather than|instead of)\b[^;]*"
+    r"|^(?:even|regardless|no matter|however)\b[^,]*, ",
+    re.I,
+)
+_ASIDE = re.compile(
+    r" ?(?:\(([^()]*)\)|(?:—|–| --? )([^—–;]*?)(?:—|–| --? |(?=;)|$)|, (?:such as|including|that is,|namely) ([^;]*?)(?:, (?=the agent|it |must|is |are |requires? )|(?=;)|$))"
+)
+_IMPERATIVES = "|".join(VERBS.split())
+_SUBJECT = r"(?:the (?:[\w-]+ )?(?:agent|assistant|bot)|it|you)\b"
+_NEXT_OBLIGATION = re.compile(
+    rf",? (?:and|but) (?=(?:also )?(?:{_SUBJECT}|never|always|must|should|do(?:es)? not|no "
+    rf"|(?:\w+s|{_IMPERATIVES}) (?:an?|the|its|their|each|every|that|it|them|no|at|any|all|for|to|`)))",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One obligation."""
+
+    text: str
+    main: str
+    parts: dict[Role, str]
+    fronted: Role | None
+    """The role of the phrase that opens the sentence, as in "Before a refund, ..."."""
+    negative: bool
+    within: ir.Within | None
+    whole_run: bool
+    """It says "in one session", or the like."""
+
+    def says(self, cue: str) -> bool:
+        return bool(re.search(rf"\b(?:{cue})\b", self.text, re.I))
+
+    def heavy_words(self) -> set[str]:
+        return {word for phrase in (self.main, *self.parts.values()) for word in heavy(take_quantity(phrase)[1])}
+
+
+def prepared(text: str) -> str:
+    """Without emphasis or the last stop, and with each literal in one piece."""
+    text = LITERAL.sub(lambda found: found[0].replace(" ", GAP).replace("*", "\ue001"), text.replace("’", "'"))
+    return re.sub(r"\*|(?<![\w`])_+|_+(?![\w`])", "", text).replace("\ue001", "*").rstrip(".!")
+
+
+def definitions(text: str) -> list[tuple[str, str]]:
+    """Terms with what they stand for: "an account change (a refund or a new address)"."""
+    text = prepared(text)
+    found = [(" ".join(text[: each.start()].split()[-2:]), each[each.lastindex or 0]) for each in _ASIDE.finditer(text)]
+    if stated := re.fullmatch(
+        r"((?:[\w-]+ ){1,3})(?:here )?(?:is|are|means|includes?|covers) ([^;]* (?:or|and) [^;]*)", text
+    ):
+        found.append((stated[1], stated[2]))
+    return found
+
+
+def clauses(sentence: str) -> list[Clause]:
+    text = _ASIDE.sub(lambda aside: "," * _opens_main(aside), prepared(sentence))
+    first, *others = _CONCESSION.sub("", text).split("; ")
+    statements = [first, *(other for other in others if is_normative(other))]
+    return [each for statement in statements for clause in _obligations(statement) for each in _prerequisites(clause)]
+
+
+def _opens_main(aside: re.Match[str]) -> bool:
+    return bool(re.match(rf" ?{_SUBJECT}", aside.string[aside.end() :]))
+
+
+def _obligations(statement: str) -> list[Clause]:
+    """ "Before X, it does A and does B" is two, and both are before X."""
+    whole_run = bool(_WHOLE_RUN.search(statement))
+    statement = _WHOLE_RUN.sub("", statement).strip(", ")
+    opening, fronted = "", None
+    if cue := _CUE.match(re.sub(r"^(?:only|for(?= each| every))", "when", statement, flags=re.I)):
+        commas = list(re.finditer(rf", ?(?={_SUBJECT})", statement)) or list(
+            re.finditer(r", |(?= the agent )", statement)
+        )
+        if commas and cue.lastgroup:
+            opening, statement = statement[: commas[0].start()], statement[commas[0].end() :]
+            opening = re.sub(r"^for(?= each| every)", "whenever", opening, flags=re.I)
+    found: list[Clause] = []
+    lead = _phrases(opening)[1]
+    fronted = next(iter(lead), None)
+    for piece in _NEXT_OBLIGATION.split(statement):
+        within, piece = take_within(piece)
+        main, parts = _phrases(piece)
+        negative = bool(_NEGATION.search(take_quantity(main)[1]))
+        if found and not heavy(main) and not negative:  # "... and receives its result" only finishes the one before.
+            last = found.pop()
+            found.append(
+                replace(last, main=f"{last.main} {main}", parts=parts | last.parts, text=f"{last.text} {piece}")
+            )
+            continue
+        if negative:
+            main = re.sub(rf"{_NEGATION.pattern}(?! more than)", "", main, flags=re.I)
+        found.append(Clause(f"{opening} {piece}", main, parts, fronted, negative, within, whole_run))
+    trailing = found[-1].parts
+    return [replace(clause, parts=_joined(lead, clause.parts or trailing)) for clause in found]
+
+
+def _joined(first: dict[Role, str], second: dict[Role, str]) -> dict[Role, str]:
+    return {role: f"{first.get(role, '')} {second.get(role, '')}".strip() for role in first | second}
+
+
+def _phrases(text: str) -> tuple[str, dict[Role, str]]:
+    text = text.replace(",", " ,") if not re.search(r"\d,\d", text) else text
+    cues = list(_CUE.finditer(text))
+    parts: dict[Role, str] = {}
+    for cue, following in zip(cues, [*cues[1:], None], strict=False):
+        role = next(role for role in _CUES if cue[role])
+        parts = _joined(parts, {role: text[cue.end() : following.start() if following else None]})
+    return text[: cues[0].start() if cues else None].strip(), {role: part for role, part in parts.items() if part}
+
+
+def _prerequisites(clause: Clause) -> list[Clause]:
+    """ "A loan needs a credit check and an income check" is two."""
+    both = re.compile(r" and (?=(?:an?|the) )")
+    for role in ("needs", "without", "until"):
+        if both.search(clause.parts.get(role, "")):
+            return [replace(clause, parts=clause.parts | {role: part}) for part in both.split(clause.parts[role])]
+    if not clause.negative and "before" in clause.parts:
+        return [replace(clause, main=part) for part in both.split(clause.main)]
+    return [clause]

@@ -1,0 +1,176 @@
+"""The conditions on an action's fields that a phrase could mean."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bjc_compiler.drafting.offline.catalog import CONTENT, Action, Attribute
+from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
+from bjc_compiler.drafting.offline.words import (
+    CLOSE,
+    FAILURE,
+    SAME,
+    SUCCESS,
+    Words,
+    heavy,
+    is_filler,
+    stem,
+    stems,
+    tokens,
+)
+from bjc_grammar import ir
+
+_CONDITION = 0.2
+_OUTCOMES = frozenset(stems("status result outcome verdict decision state"))
+_AMOUNTS = frozenset(stems("amount price cost total value usd fee percent pct"))
+_BOOLEANS = {"true": "false", "yes": "no"}
+_ERROR = ir.Field(path=("error",), own=True)
+
+
+class Option(NamedTuple):
+    condition: ir.Condition
+    evidence: Evidence
+    field: ir.Field
+
+
+def named_by(attribute: Attribute, words: Words) -> dict[str, float]:
+    return {word: met for term in attribute.words for word, met in words.meeting(term).items() if met >= CLOSE}
+
+
+def _equals(attribute: Attribute, values: list[str], *, negated: bool = False) -> ir.Condition:
+    typed: list[ir.Value] = [{"true": True, "false": False}.get(value, value) for value in values]
+    if len(typed) > 1:
+        return ir.OneOf(field=attribute.field, values=tuple(typed), negated=negated)
+    return ir.Compare(field=attribute.field, operator="!=" if negated else "=", value=typed[0])
+
+
+def _meeting_value(value: str, words: Words) -> dict[str, float]:
+    """The phrase's words for a value, if it has all of them."""
+    terms = stems(value)
+    if not terms or len(terms) > 4:
+        return {}
+    met = [{word: strength for word, strength in words.meeting(term).items() if strength > CLOSE} for term in terms]
+    if all(met):
+        return {word: strength for each in met for word, strength in each.items()}
+    kinds = [kind for kind in (SUCCESS, FAILURE) if set(terms) <= kind]
+    return {word: CLOSE for kind in kinds for word in words.stems if word in kind and word != stem("complete")}
+
+
+def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
+    """Conditions whose values the phrase names."""
+    excepted = Words(phrase.exception[1] if phrase.exception else "")
+    for attribute in action.attributes:
+        name = Evidence(named_by(attribute, phrase.words), _CONDITION)
+        yield from _flags(attribute, phrase, excepted)
+        met = {value: found for value in attribute.values if (found := _meeting_value(value, phrase.words))}
+        if any(max(found.values()) > CLOSE for found in met.values()):
+            met = {value: found for value, found in met.items() if max(found.values()) > CLOSE}
+        groups = [[value] for value in met] + [list(met)] * (len(met) > 1)
+        if len(phrase.literals) > 1 and set(met) & set(phrase.literals):
+            listed = [text for text in phrase.literals if text != action.name and stems(text) != attribute.words]
+            met |= {text: dict.fromkeys(stems(text), SAME) for text in listed}
+            groups.append(listed)
+        for values in groups:
+            evidence = together([name, *(Evidence(met[value]) for value in values)])
+            negated = all(_meeting_value(value, excepted) for value in values)
+            if negated and phrase.exception:
+                evidence = together(
+                    [evidence, Evidence(dict.fromkeys(stems(phrase.exception[0].split(phrase.exception[1])[0]), SAME))]
+                )
+            yield Option(_equals(attribute, values, negated=negated), evidence, attribute.field)
+    if action.fails:
+        for kind, negated in ((FAILURE, False), (SUCCESS, True)):
+            if words := kind.intersection(phrase.heavy):
+                failed = ir.Compare(field=_ERROR, operator="=", value=True, negated=negated)
+                yield Option(failed, Evidence(dict.fromkeys(words, CLOSE), _CONDITION), _ERROR)
+
+
+def _flags(attribute: Attribute, phrase: Phrase, excepted: Words) -> Iterator[Option]:
+    """ "A forced push" is `force = true`, and "an unencrypted copy" is `encrypted = false`."""
+    for yes, no in _BOOLEANS.items():
+        if attribute.values and set(attribute.values) <= {yes, no}:
+            said = named_by(attribute, phrase.words)
+            if not said and set(attribute.words) <= SUCCESS:
+                said = dict.fromkeys(SUCCESS & phrase.heavy, CLOSE)
+            denied = {word: SAME for word in phrase.heavy if word.startswith("un") and word[2:] in attribute.words}
+            if set(attribute.words) <= SUCCESS:
+                denied |= dict.fromkeys(FAILURE & phrase.heavy, CLOSE)
+            if said and (named_by(attribute, excepted) or no in phrase.words.stems):
+                denied |= said | dict.fromkeys({"not", "non", no} & phrase.heavy, SAME)
+            if denied or said:
+                evidence = Evidence(denied or said | dict.fromkeys({yes} & phrase.heavy, SAME), _CONDITION)
+                yield Option(_equals(attribute, [no if denied else yes]), evidence, attribute.field)
+
+
+def measures(action: Action, phrase: Phrase, *, measured: bool) -> Iterator[tuple[ir.Field, Evidence]]:
+    """The numeric fields that a limit could be about."""
+    numeric = [attribute for attribute in action.attributes if attribute.is_numeric]
+    for attribute in numeric:
+        said = named_by(attribute, phrase.words)
+        likely = said or (measured and (len(numeric) == 1 or _AMOUNTS.intersection(attribute.words)))
+        yield attribute.field, Evidence(said, _CONDITION if likely else 1, guessed=not likely)
+
+
+def compared(action: Action, phrase: Phrase) -> Iterator[Option]:
+    if quantity := phrase.quantity:
+        for place, evidence in measures(action, phrase, measured=quantity.measured):
+            yield Option(ir.Compare(field=place, operator=quantity.operator, value=quantity.value), evidence, place)
+
+
+def present(action: Action, phrase: Phrase) -> Iterator[Option]:
+    """ "Every refund has a reason"."""
+    for attribute in action.attributes:
+        said = named_by(attribute, phrase.words)
+        if len(said) >= len(attribute.words) > 0 and not set(said) <= {*action.words, "id"}:
+            yield Option(ir.Exists(field=attribute.field), Evidence(said, 2 * _CONDITION), attribute.field)
+
+
+def implied(action: Action, section: Words, *, needed: bool) -> Iterator[Option]:
+    """Conditions that the phrase leaves unsaid: a verification that counts is one that passed."""
+    for attribute in action.attributes:
+        if not 2 <= len(attribute.values) <= 5 or attribute.is_id or attribute.is_numeric:
+            continue
+        discussed = [value for value in attribute.values if SAME in _meeting_value(value, section).values()]
+        for value in attribute.values:
+            good = bool(stems(value)) and set(stems(value)) <= SUCCESS
+            good = good or (value in _BOOLEANS and set(attribute.words) <= SUCCESS)
+            if good and needed and action.is_result:
+                cost = -0.2 if discussed else 0.5
+            elif value in discussed or (value in _BOOLEANS and named_by(attribute, section)):
+                cost = 0.7
+            elif action.is_result and (_OUTCOMES.intersection(attribute.words) or len(attribute.values) == 2):
+                cost = 1.2
+            else:
+                continue
+            yield Option(_equals(attribute, [value]), Evidence({}, cost, guessed=cost > 0), attribute.field)
+
+
+def _regex(text: str) -> str:
+    return r"\b" * text[0].isalnum() + re.escape(text).replace("\\ ", " ").replace("\\-", "-")
+
+
+def worded(action: Action, phrase: Phrase) -> Iterator[Option]:
+    """Words of the phrase that stand in some of the action's free text: a message that says "change freeze"."""
+    found = tokens(phrase.text)
+    runs = [found[start : start + length] for length in (3, 2, 1) for start in range(len(found) - length + 1)]
+    quoted = [text for text in phrase.literals if text.strip() and text != action.name]
+    wordings = [" ".join(run) for run in runs if not is_filler(run[0]) and not is_filler(run[-1])]
+    for place, texts in action.texts.items():
+        for wording in dict.fromkeys(quoted or wordings):
+            literal, regex = wording in quoted, _regex(wording)
+            hits = sum(bool(re.search(regex, text, re.I)) for text in texts if wording.lower() in text)
+            command = literal and place.path[-1] in ("command", "cmd") and wording in phrase.backticked
+            if not command and not (
+                hits and (literal or 2 * len(heavy(wording)) >= len(phrase.heavy - set(action.words)) > 0)
+            ):
+                continue
+            notes = () if command and hits else (f'it goes by the words "{wording}", so other wordings slip past',)
+            cost = 0.2 if literal else 0.4 if action.by_user or place != CONTENT else 0.8
+            evidence = Evidence(dict.fromkeys(stems(wording), SAME if literal else 0.6), cost, not command, notes)
+            yield Option(
+                ir.Matches(
+                    field=place, regex=regex + r"\b" * (command and wording[-1].isalnum()), ignore_case=not command
+                ),
+                evidence,
+                place,
+            )
