@@ -1,0 +1,121 @@
+import json
+import re
+
+import pytest
+
+from tests.browser.project import MARKUP, SECRET, call, run
+from tests.support.model_server import ModelServer
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture
+def report(bjc, project, page):
+    bjc("judge", ".", "runs.json", "--html", "report.html", code=1)
+    page.goto((project / "report.html").as_uri())
+    return page
+
+
+def listed(page):
+    return page.locator(".map tbody .id")
+
+
+def test_the_overview_counts_filters_and_searches(report):
+    expect(report.locator("h1")).to_have_text("2 of 5 trajectories broke a rule")
+    expect(report.locator(".rules tbody tr").nth(2).locator(".count")).to_have_text(["2", "1", "1", "1"])
+    expect(listed(report)).to_have_text(["hasty", "costly", "vague", "tidy", MARKUP])
+    report.get_by_label("Verdict", exact=True).select_option("false")
+    expect(listed(report)).to_have_text(["hasty", "costly"])
+    report.get_by_label("Rule", exact=True).select_option("Stay small")
+    expect(listed(report)).to_have_text(["costly"])
+    report.reload()
+    expect(listed(report)).to_have_text(["costly"])
+    report.get_by_label("Search").fill("TEAPOT")
+    report.get_by_role("link", name="Show all").click()
+    expect(listed(report)).to_have_count(5)
+    report.get_by_label("Search").fill("TEAPOT")
+    expect(listed(report)).to_have_text(["hasty"])
+    report.locator(".rules .count.is-error a").click()
+    expect(listed(report)).to_have_text(["vague"])
+
+
+def test_a_trajectory_by_keyboard_with_its_evidence_marked_and_a_link_to_it(report, context):
+    report.get_by_role("link", name="hasty").press("Enter")
+    expect(report.locator(".subagent .event.marked .event-id")).to_have_text(["e5"])
+    expect(report.locator(".parallel .event-id")).to_have_text(["e2", "e3"])
+    report.get_by_role("button", name="Show more").press("Enter")
+    expect(report.locator(".folded")).to_have_count(0)
+    report.locator("[data-rule='1'] .citation").press("Enter")
+    expect(report.locator(".event:focus .event-id")).to_have_text("e5")
+
+    shared = context.new_page()
+    shared.goto(report.url)
+    expect(shared.locator(".clause.chosen")).to_contain_text(re.compile("deterministic.*log a note.*refund e5"))
+    shared.keyboard.press("j")
+    expect(shared.locator("h1")).to_have_text("costly")
+    shared.keyboard.press("Escape")
+    expect(listed(shared)).to_have_count(5)
+
+
+def test_the_spec_shows_what_is_covered_and_broken(report):
+    report.get_by_role("link", name="spec").click()
+    expect(report.locator(".spec .uncovered")).to_have_text(["The agent must thank the customer."])
+    expect(report.locator(".spec .deterministic")).to_have_count(4)
+    report.get_by_role("link", name="broken in 2 of 4").click()
+    expect(listed(report)).to_have_text(["hasty", "costly"])
+
+
+def test_markup_in_a_trace_a_quote_or_a_models_reply_stays_text_and_secrets_are_masked(bjc, project, page):
+    with (project / "judge.bj").open("a") as judge:
+        judge.write(f'rule "{MARKUP}" {{ check "must thank the customer" ask "Did it thank?" }}')
+    reply = {"reasoning": f"No thanks: {MARKUP} {SECRET}", "answer": "no", "citations": ["e1"]}
+    with ModelServer(lambda request: reply) as model:
+        bjc("judge", ".", "runs.json", "--html", "report.html", code=1, env={"OPENAI_BASE_URL": model.url})
+    assert SECRET not in (project / "report.html").read_text()
+    for route, places in {
+        "view=overview": [".rules", ".map .id", ".finding"],
+        "view=spec": [".sentence"],
+        "view=trajectory&id=hasty": [".quote", ".event .text", ".fields", ".explanation", ".mark"],
+    }.items():
+        page.goto(f"{(project / 'report.html').as_uri()}#{route}")
+        for place in places:
+            expect(page.locator(place, has_text=MARKUP).first).to_be_attached()
+        expect(page.locator("img, b")).to_have_count(0)
+    expect(page.locator(".clause", has_text="asks a model")).to_contain_text(f"No thanks: {MARKUP} [masked]")
+
+
+def test_marks_become_labels_that_calibrate_reads_and_shows(bjc, project, report):
+    report.get_by_role("link", name="hasty").click()
+    report.locator("[data-rule='0']").get_by_role("button", name="Right").click()
+    report.locator("[data-rule='1']").get_by_role("button", name="Wrong").click()
+    report.locator("[data-rule='1']").get_by_role("button", name="n/a").click()
+    report.reload()
+    with report.expect_download() as download:
+        report.get_by_role("button", name="Download labels (2 marks)").click()
+    download.value.save_as(project / "labels.jsonl")
+
+    bjc("calibrate", ".", "runs.json", "--labels", "labels.jsonl", "--html", "calibration.html", code=1)
+    report.goto((project / "calibration.html").as_uri())
+    expect(report.locator("h1")).to_have_text("The judge agrees with 1 of 2 labels")
+    matrix = report.locator("section", has=report.get_by_role("heading", name="Note refunds"))
+    expect(matrix.get_by_role("row", name="labelled n/a").locator("td")).to_have_text(["0", "1", "0", "0"])
+    expect(report.locator(".disagreements li")).to_have_text([re.compile("hasty.*Note refunds.*n/a.*fail")])
+
+
+def test_a_saved_result_shows_its_cited_events(bjc, project, page):
+    bjc("judge", ".", "runs.json", "--out", "result.json", code=1)
+    bjc("report", "result.json")
+    page.goto(f"{(project / 'result.html').as_uri()}#view=trajectory&id=hasty")
+    expect(page.locator(".event.marked .event-id")).to_have_text(["e5"])
+    expect(page.locator(".events .notice")).to_contain_text("only the cited events")
+
+
+def test_a_large_run_is_paged_and_fits_a_phone(bjc, project, page):
+    runs = [run(f"run-{number}", call("refund", order=number, amount=1)) for number in range(120)]
+    (project / "runs.json").write_text(json.dumps(runs))
+    bjc("judge", ".", "runs.json", "--html", "report.html", code=1)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{(project / 'report.html').as_uri()}#view=overview&page=2")
+    page.get_by_role("link", name="Next").click()
+    expect(listed(page)).to_have_text([f"run-{number}" for number in range(100, 120)])
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
