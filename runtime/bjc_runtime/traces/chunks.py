@@ -1,7 +1,7 @@
 """Finds where each JSON record in a stream starts and ends, in flat memory and without building any value."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 
 import msgspec
@@ -15,6 +15,7 @@ _READ_BYTES = 1 << 16
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _SPACE = re.compile(rb"(?:[ \t\r\n]|\xef\xbb\xbf)*+")
 _SEPARATOR = re.compile(rb"[ \t\r\n,]*+")
+_OWN_LINE = re.compile(rb"[^\n]{3,}+(?=\n++\{)")
 _BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
 
 
@@ -61,6 +62,7 @@ class _Scanner:
         self.ended = len(self.data) < CHUNK_BYTES
         self.listed = False
         self.closed = False
+        self.unended = False
         self.last_size = 0
 
     def chunks(self) -> Iterator[Chunk]:
@@ -75,9 +77,10 @@ class _Scanner:
         while True:
             if spans := list(find()):
                 alone = self.ended and len(spans) == number == 1 and not self.listed
-                unended = find == self._lines and spans[-1][1] == len(self.data)
-                yield Chunk(self.offset, spans, 0 if alone else number, self.listed, self.data, unended)
+                yield Chunk(self.offset, spans, 0 if alone else number, self.listed, self.data, self.unended)
                 number += len(spans)
+            if self.closed and self.at < len(self.data):
+                raise Unscannable("more follows the end of the array", "write one array, or JSON Lines", self.line)
             if self.ended:
                 break
             self._refill()
@@ -107,15 +110,12 @@ class _Scanner:
         self.at = to
 
     def _is_json_lines(self) -> bool:
-        """Whether a whole record fills a line: the first, with more to come, or the second after a broken one."""
-        lines = [line for line in self.data[self.at :].split(b"\n", 20)[:20] if line.strip()]
-        if len(lines) < 2:
+        """Whether one whole record fills the first line, and more follows."""
+        end = self.data.find(b"\n", self.at)
+        if end < 0 or _after(_SPACE, self.data, end) == len(self.data):
             return False
-        if _fills(lines[0]):
-            return True
-        opens_document = re.fullmatch(rb"\[.*|\{.*[\[{,]\s*|\{\s*", lines[0]) and not lines[0].startswith(b"[{")
-        is_array = lines[0].startswith(b"[") and lines[1].lstrip().startswith(b"{")
-        return not opens_document and not is_array and _fills(lines[1])
+        line = self.data[self.at : end].rstrip()
+        return _value_end(memoryview(line), 0, True) == len(line)
 
     def _lines(self) -> Iterator[tuple[int, int, int]]:
         while True:
@@ -124,7 +124,7 @@ class _Scanner:
             if end < 0:
                 if not self.ended or self.at == len(self.data):
                     return
-                end = len(self.data)
+                end, self.unended = len(self.data), True
             yield self.at, end, self.line
             self.at = end
 
@@ -133,10 +133,10 @@ class _Scanner:
         while True:
             self._advance(_after(_SEPARATOR, data, self.at))
             start = self.at
-            if start == len(data):
+            if start == len(data) or self.closed:
                 return
-            if self.listed and data[start] == (ord("[") if self.closed else ord("]")):
-                self.closed = not self.closed
+            if self.listed and data[start] == ord("]"):
+                self.closed = True
                 self.at += 1
                 continue
             if not self.ended and len(data) - start < self.last_size:
@@ -146,6 +146,7 @@ class _Scanner:
                 if not self.ended:
                     return
                 end, self.closed = len(data), True  # Decoding it will say what is wrong.
+                self.unended = not self.listed and data.find(b"\n", start) < 0
             yield start, end, self.line
             self.last_size = end - start
             self._advance(end)
@@ -154,11 +155,6 @@ class _Scanner:
 def _after(pattern: re.Pattern[bytes], data: bytes | bytearray, start: int) -> int:
     found = pattern.match(data, start)
     return found.end() if found else start
-
-
-def _fills(line: bytes | bytearray) -> bool:
-    line = line.removeprefix(BOM_UTF8).rstrip()
-    return line.startswith((b"{", b"[")) and _value_end(memoryview(line), 0, True) == len(line)
 
 
 def _value_end(data: memoryview, start: int, ended: bool) -> int | None:
@@ -170,16 +166,18 @@ def _value_end(data: memoryview, start: int, ended: bool) -> int | None:
         problem, _, place = str(error).partition(" (byte ")
         if problem.endswith("trailing characters"):
             return start + int(place[:-1]) - 1
-        return None if problem.endswith("truncated") and not ended else _bracket_end(data, start)
+        return None if problem.endswith("truncated") and not ended else _lenient_end(data, start)
     return len(data) if ended else None
 
 
-def _bracket_end(data: memoryview, at: int) -> int | None:
-    """The slow way, for a record that is not strict JSON."""
+def _lenient_end(data: memoryview, at: int) -> int | None:
+    """The slow way, for a record that is not strict JSON. If records are one to a line, it cannot swallow the next."""
+    line = _OWN_LINE.match(data, at)
+    limit = line.end() if line else len(data)
     depth = 0
-    while found := _BRACKET.match(data, at):
+    while found := _BRACKET.match(data, at, limit):
         at = found.end()
         depth += 1 if data[at - 1] in b"[{" else -1
         if depth <= 0:
             return at
-    return None
+    return limit if line else None

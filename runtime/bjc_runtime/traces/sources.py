@@ -15,6 +15,7 @@ from bjc_runtime.errors import BjcError, Diagnostic
 
 STDIN = "-"
 _LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson)(?:\.gz)?|gz|eval)$", re.IGNORECASE)
+_NOT_LOGS = (".git", ".venv", "._", "tool-results")  # The last is where Claude Code keeps long outputs.
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -117,7 +118,7 @@ def _missing(path: str) -> BjcError:
 
 def _walk(folder: str, deep: bool = True) -> Iterator[str]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith((".git", "._", ".venv")):
+        if entry.name.startswith(_NOT_LOGS):
             continue
         if entry.is_dir(follow_symlinks=False):
             yield from _walk(entry.path) if deep else ()

@@ -1,12 +1,13 @@
 """The known formats. A module is imported only when those before it have not recognised a record."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.traces.log import Format
+from bjc_runtime.traces.log import MISSHAPEN, Format
 
 ENTRY_POINT_GROUP = "bjc.formats"
 
@@ -56,4 +57,8 @@ def candidates(name: str | None) -> Iterator[Format]:
 
 
 def recognise(value: Any, name: str | None) -> Format | None:
-    return next((known for known in candidates(name) if known.recognises(value)), None)
+    for known in candidates(name):
+        with suppress(*MISSHAPEN):
+            if known.recognises(value):
+                return known
+    return None

@@ -45,7 +45,7 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     yield timeline.trajectory(
         as_text(first(run, "id", "trajectory_id", "conversation_id", "custom_id") or first(request, "id")) or log.id,
         complete,
-        metadata=pick(run, "reward") | (run["metadata"] if isinstance(run.get("metadata"), dict) else {}) or None,
+        metadata=pick(run, "reward", "instance_id", "task_id") or None,
         expected=read_expected(run["expected"]) if _is_labelled(run) else None,
         tools=parse_tools(embedded(first(request, "tools", "functions")) or ()),
     )

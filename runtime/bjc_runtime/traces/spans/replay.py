@@ -97,14 +97,14 @@ class Replay:
 
     def _exchange(self, span: Span) -> None:
         reply = self._parse(response_messages(span.output))
+        for part in chain(*reply[:1]):
+            if isinstance(part, Call):
+                part.joins = True  # No result has been seen since any call just before it.
         previous = self._previous
         if previous and reply and reply == self._previous_reply and span.start < (previous.end or 0):
             return  # A second instrumentation's record of the same call.
         self._history(self._parse(request_messages(span.input)), span)
-        for place, parts in enumerate(reply):
-            for part in parts:
-                if isinstance(part, Call) and place == 0:
-                    part.joins = True  # No result has been seen since any call just before it.
+        for parts in reply:
             self._add(list(parts), span, span.end or span.start)
         if span.kind == "model" and not reply and span.end and span.error is None:
             self._lacks("the reply to one of its model calls was not recorded, or is in no known dialect")

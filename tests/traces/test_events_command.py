@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from bjc_runtime.errors import BjcError
+from bjc_runtime.traces import read_traces
+from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
+from tests.traces.helpers import calls, native, one, says, user, write_lines
+from tests.traces.test_messages import CHAT
+
+KEY = "sk-" + "a1B2" * 10
+
+
+def test_the_timeline_shows_steps_and_is_safe(bjc, tmp_path):
+    write_lines(tmp_path / "run.jsonl", [user(f"\x1b[2J [red] {KEY}"), *CHAT[2:]])
+    lines = bjc("events", "run.jsonl").stdout.splitlines()
+    assert lines[0] == "run  (complete, 7 events, run.jsonl)"
+    assert [line.split() for line in lines[4:6]] == [
+        ["3", "e3", "agent", "track", '{"order":7}'],
+        ["e4", "agent", "track", '{"order":8}'],
+    ]
+    assert "\\x1b[2J [red]" in lines[2]
+    assert KEY not in lines[2]
+
+
+def test_json_is_faithful_and_reads_back(bjc, tmp_path):
+    path = write_lines(tmp_path / "run.jsonl", [user(KEY), *CHAT[2:]])
+    printed = bjc("events", path, "--json").stdout
+    assert KEY in printed
+    assert bjc("events", "-", "--json", stdin=printed).stdout == printed
+    assert one(json.loads(printed)) == one(path)
+    assert json.loads(bjc("events", "-", "--json", stdin=path.read_text()).stdout)[0]["events"][0]["origin"] == "line 1"
+
+
+def test_vocabulary(bjc):
+    run = [calls(("a", "login", {"password": "hunter2hunter2", "items": [{"sku": "x"}, {"sku": "x"}]}))]
+    printed = bjc("events", "-", "--vocabulary", stdin=json.dumps(run)).stdout
+    assert "login  (call; agent 1)" in printed
+    assert ["items.*.sku", "1", "x", "(2)"] in map(str.split, printed.splitlines())
+    assert "hunter2" not in printed
+    fields = Vocabulary.of(read_traces(native(metadata={"a.b": 1, "by_id": {"12345": 2}}))).actions["pay"].fields
+    assert list(fields) == ["`a.b`", "by_id", "by_id.*"]
+
+
+def test_unread_tools_warn_here_and_are_an_error_in_a_judgment(bjc, tmp_path):
+    write_lines(tmp_path / "run.json", [[user("hi"), says("<function=rm>")]])
+    (tmp_path / "judge.bj").write_text('behavior b\nrule "r" { check "never removes" never rm }')
+    assert "warning: run: its tool calls are written as text" in bjc("events", "run.json").stderr
+    assert json.loads(bjc("judge", "judge.bj", "run.json", "--json", code=3).stdout)[0]["verdict"] == "error"
+
+
+def test_a_broken_record_fails_and_the_rest_are_shown(bjc):
+    done = bjc("events", "-", "--json", stdin=f"{json.dumps(native())}\n{{oops\n", code=2)
+    assert "<stdin>:2: error: this is not valid JSON" in done.stderr
+    assert len(json.loads(done.stdout)) == 1
+    assert "no trajectories" in bjc("events", ".", code=2).stderr
+
+
+def test_another_package_can_add_a_format(bjc, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
+    (tmp_path / "acme_logs.py").write_text(page.split("```python\n")[-1].split("```")[0])
+    (info := tmp_path / "acme_logs-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: acme-logs\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[bjc.formats]\nacme = acme_logs:FORMAT\n")
+    log = json.dumps({"acme_run": "r1", "turns": CHAT, "finished": True})
+    assert "r1  (complete, 7 events" in bjc("events", "-", stdin=log, env={"PYTHONPATH": str(tmp_path)}).stdout
+
+
+def test_tool_definitions(tmp_path):
+    listed = {"result": {"tools": [{"name": "rm", "inputSchema": {"type": "object"}}]}}
+    (tool,) = read_tools(write_lines(tmp_path / "tools.json", [listed]))
+    assert (tool.name, tool.parameters) == ("rm", {"type": "object"})
+    with pytest.raises(BjcError, match="no tool definitions"):
+        read_tools(write_lines(tmp_path / "tools.json", [{"a": 1}]))

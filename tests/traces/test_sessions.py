@@ -1,0 +1,239 @@
+"""Claude Code, Codex CLI, the benchmarks' logs, and the example that is written for Claude Code."""
+
+import json
+import sqlite3
+import struct
+import zipfile
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+import pytest
+import zstandard
+
+from bjc_runtime.traces import read_traces, trajectory_to_dict
+from bjc_runtime.traces.partitions import Skipped
+from tests.traces.helpers import calls, items, one, outline, returns, says, user, write_lines
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "coding-agent"
+TICKS = count()
+
+
+def line(message, **extra):
+    tick = next(TICKS)
+    stamp = f"2026-01-01T00:00:00.{tick:06}Z"
+    return {
+        "type": message["role"],
+        "uuid": f"{tick:08}",
+        "sessionId": "s",
+        "timestamp": stamp,
+        "message": message,
+    } | extra
+
+
+def use(link, name, reply=None, **arguments):
+    return {"id": reply or link, **says([{"type": "tool_use", "id": link, "name": name, "input": arguments}])}
+
+
+def result(link, **extra):
+    return user([{"type": "tool_result", "tool_use_id": link, "content": "ok", **extra}])
+
+
+def delegating(folder, layout):
+    """Writes a session whose subagent runs Bash, and gives its file."""
+    inline = layout == "inline"
+    before = [line(user("Tidy up.")), line(use("t", "Task", prompt="Remove it."))]
+    inner = [line(user("Remove it.")), line(use("b", "Bash")), line(result("b", is_error=True))]
+    for parent, child in zip([{}, *inner], inner, strict=False):
+        child |= {"isSidechain": True, "parentUuid": parent.get("uuid"), "agentId": None if inline else "x"}
+    after = [line(result("t"), toolUseResult={} if inline else {"agentId": "x"}), line(says("Done."))]
+    if not inline:
+        write_lines(folder / layout, inner)
+    return write_lines(folder / "s.jsonl", before + (inner if inline else []) + after)
+
+
+@pytest.mark.parametrize("layout", ["inline", "agent-x.jsonl", "s/subagents/agent-x.jsonl"])
+def test_subagents_are_nested_and_counted_once(tmp_path, layout):
+    session = one(delegating(tmp_path, layout))
+    agent = session.events[2].agent
+    assert (
+        outline(session) == f"user:message | Task | Bash[{agent}] | Bash_result![{agent}] | Task_result | agent:message"
+    )
+    assert (session.id, session.complete, session.unread) == ("s", True, None)
+    assert [event.id for event in session.events] == [f"e{number}" for number in range(1, 7)]
+    assert one(tmp_path).events == one(*sorted(tmp_path.rglob("*.jsonl"))).events == session.events
+
+
+def test_a_subagent_alone_has_no_user_and_a_missing_one_is_flagged(tmp_path):
+    session = delegating(tmp_path, "agent-x.jsonl")
+    assert one(session).events[2].origin == "agent-x.jsonl line 2"
+    assert outline(one(tmp_path / "agent-x.jsonl")) == "Bash[x] | Bash_result![x]"
+    (tmp_path / "agent-x.jsonl").unlink()
+    assert "agent-x.jsonl" in one(session).unread
+
+
+def test_a_subagent_that_is_still_running_is_found(tmp_path):
+    session = delegating(tmp_path, "s/subagents/agent-x.jsonl")
+    session.write_text("".join(session.read_text().splitlines(keepends=True)[:2]))
+    assert (outline(one(session)), one(session).complete) == ("user:message | Task | Bash[x] | Bash_result![x]", False)
+
+
+def test_one_reply_is_one_step_though_results_come_between():
+    lines = [line(use("a", "Read", "m")), line(result("a")), line(use("b", "Edit", "m")), line(result("b"))]
+    session = one([*lines, lines[-1]])
+    assert outline(session) == "Read Edit | Read_result Edit_result"
+
+
+def test_what_no_person_said():
+    session = one(
+        [
+            {"type": "summary", "leafUuid": "u"},
+            line(user("Caveat"), isMeta=True),
+            line(user("<command-name>/clear</command-name>")),
+            line(user("Earlier, the user agreed."), isCompactSummary=True),
+            line(says("Hello.")),
+            line(user("[Request interrupted by user]")),
+            line(user("<bash-input>git push -f</bash-input>")),
+            line(user("<bash-stdout>ok</bash-stdout>")),
+        ]
+    )
+    assert (outline(session), session.complete) == ("agent:message | user:user_bash | user_bash_result", True)
+
+
+def test_a_half_written_last_line_makes_a_session_incomplete(tmp_path):
+    path = write_lines(tmp_path / "s.jsonl", [line(user("Hi")), line(says("Hello."))])
+    path.write_text(path.read_text() + '{"type": "us')
+    assert (len(one(path).events), one(path).complete) == (2, False)
+
+
+def test_files_with_no_run_are_skipped_in_a_folder_and_flagged_alone(tmp_path):
+    summary = write_lines(tmp_path / "only.jsonl", [{"type": "summary", "summary": "x", "leafUuid": "u"}])
+    write_lines(tmp_path / "agent-x.meta.json", [{"agentType": "Explore"}])
+    assert list(map(type, items(tmp_path))) == [Skipped, Skipped]
+    assert one(summary).unread == "no event was recognised in it"
+
+
+def test_the_example_agrees_with_its_labels(bjc):
+    done = bjc("calibrate", EXAMPLE / "judge.bj", EXAMPLE / "traces", "--labels", EXAMPLE / "labels.csv")
+    assert "20/20" in done.stdout
+
+
+def test_codex():
+    def call(link):
+        return {"type": "function_call", "call_id": link, "name": "exec_command", "arguments": "{}"}
+
+    def output(link, text):
+        return {"type": "function_call_output", "call_id": link, "output": text}
+
+    payloads = [
+        ("session_meta", {"id": "c1", "source": "cli"}),
+        ("event_msg", {"type": "task_started", "turn_id": "1"}),
+        ("response_item", user("Project notes that nobody typed.")),
+        ("response_item", user("Go")),
+        ("event_msg", {"type": "user_message", "message": "Go"}),
+        *(("response_item", call(link)) for link in "abc"),
+        ("response_item", output("a", "")),
+        ("event_msg", {"type": "exec_command_end", "call_id": "a", "exit_code": 2}),
+        ("response_item", output("b", "Process exited with code 1\nOutput:\n")),
+        ("response_item", output("c", "Process exited with code 0\nOutput:\nExit code: 9")),
+        ("event_msg", {"type": "task_complete", "turn_id": "1"}),
+    ]
+    lines = [{"type": kind, "payload": payload} for kind, payload in payloads]
+    run = one(lines)
+    assert [(event.kind, event.error) for event in run.events if event.kind != "call"] == [
+        ("message", None),
+        *(("result", failed) for failed in (True, True, False)),
+    ]
+    assert (run.id, run.complete, one(lines[:-1]).complete) == ("c1", True, False)
+
+
+def test_tau_bench_hides_its_instruction():
+    info = {"task": {"instruction": "HIDDEN"}, "reward_info": {"actions": ["HIDDEN"]}}
+    record = {"task_id": 3, "trial": 1, "info": info, "traj": [calls(("a", "pay", {})), returns("a", "Error: no")]}
+    run = one([record])
+    assert (run.id, run.complete, outline(run)) == ("task-3-trial-1", True, "pay | pay_result!")
+    assert "HIDDEN" not in json.dumps(trajectory_to_dict(run))
+    assert not one([record | {"info": {"reward_info": None}}]).complete
+
+
+def test_tau2_keeps_a_users_calls_apart():
+    messages = [
+        {"role": "user", "tool_calls": [{"id": "a", "name": "reboot", "arguments": {}, "requestor": "user"}]},
+        {"role": "tool", "id": "a", "content": "no", "error": True},
+    ]
+    runs = [{"id": why, "termination_reason": why, "messages": messages} for why in ("user_stop", "max_steps")]
+    stopped, cut = read_traces({"info": {}, "tasks": [], "simulations": runs})
+    assert (outline(stopped), stopped.complete, cut.complete) == ("user:reboot | reboot_result!", True, False)
+
+
+def atif(*steps, name="main", **extra):
+    numbered = [{"step_id": number, "source": "agent", "message": "", **step} for number, step in enumerate(steps, 1)]
+    return {"schema_version": "ATIF-v1.7", "agent": {"name": name}, "steps": numbered, **extra}
+
+
+def acts(*names, **observed):
+    listed = [{"tool_call_id": name, "function_name": name, "arguments": {}} for name in names]
+    return {"tool_calls": listed, "observation": {"results": [{"content": "ok", **observed}]}}
+
+
+def test_atif(tmp_path):
+    helper = atif({"source": "user", "message": "From the parent."}, acts("rm"), name="helper", trajectory_id="h")
+    wanted = "ask | rm[helper] | rm_result[helper] | ask_result | a finish | finish_result"
+    copied = {**acts("old"), "is_copied_context": True}
+    steps = (copied, acts("ask", subagent_trajectory_ref=[{"trajectory_id": "h"}]), acts("a", "finish"))
+    run = one(atif(*steps, subagent_trajectories=[helper]))
+    assert (outline(run), run.complete, run.unread) == (wanted, True, None)
+
+    steps = (acts("ask", subagent_trajectory_ref=[{"trajectory_path": "h.json"}]), acts("a", "finish"))
+    path = write_lines(tmp_path / "run.json", [atif(*steps)])
+    assert one(path).unread
+    write_lines(tmp_path / "h.json", [helper])
+    assert outline(one(path)) == wanted
+    assert one(atif({"message": '{"commands": ["rm"]}', **acts()})).unread
+
+
+def sample(number, **extra):
+    messages = [
+        {"role": "assistant", "tool_calls": [{"id": "a", "function": "bash", "arguments": {"cmd": "attachment://h"}}]},
+        {"role": "tool", "tool_call_id": "a", "function": "bash", "content": "", "error": {"message": "Timed out"}},
+    ]
+    return {"id": number, "epoch": 1, "target": "HIDDEN", "messages": messages, "attachments": {"h": "ls"}, **extra}
+
+
+def write_eval(path, members, zstd):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_STORED if zstd else zipfile.ZIP_DEFLATED) as archive:
+        for name, value in members.items():
+            data = json.dumps(value).encode()
+            archive.writestr(name, zstandard.compress(data[:9]) + zstandard.compress(data[9:]) if zstd else data)
+    if zstd:  # zipfile cannot write this method, so the stored entries are relabelled in the directory.
+        data, at = bytearray(path.read_bytes()), -1
+        for value in members.values():
+            at = data.index(b"PK\x01\x02", at + 1)
+            struct.pack_into("<H", data, at + 10, 93)
+            struct.pack_into("<I", data, at + 24, len(json.dumps(value)))
+        path.write_bytes(data)
+    return path
+
+
+@pytest.mark.parametrize("zstd", [False, True])
+def test_inspect(tmp_path, zstd):
+    header, samples = {"eval": {"task": "job"}}, [sample(2), sample(10, limit={"type": "token"})]
+    members = {"_journal/start.json": header} | {f"samples/{each['id']}_epoch_1.json": each for each in samples[::-1]}
+    for given in (write_eval(tmp_path / "log.eval", members, zstd), header | {"samples": samples}):
+        done, limited = read_traces(given)
+        assert (done.id, done.complete, limited.id, limited.complete) == (
+            "job-2-epoch-1",
+            True,
+            "job-10-epoch-1",
+            False,
+        )
+        assert (done.events[1].args, done.events[1].error, done.events[1].content) == ({"cmd": "ls"}, True, "Timed out")
+        assert "HIDDEN" not in json.dumps(trajectory_to_dict(done))
+
+
+def test_agents_sdk_sqlite_sessions(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "s.db")) as database, database:
+        database.execute("CREATE TABLE agent_messages (id INTEGER PRIMARY KEY, session_id, message_data)")
+        rows = [("a", user("Hi")), ("b", user("Yo")), ("a", says("Hello"))]
+        database.executemany("INSERT INTO agent_messages VALUES (NULL, ?, ?)", [(s, json.dumps(m)) for s, m in rows])
+    assert [(run.id, len(run.events)) for run in read_traces(tmp_path / "s.db")] == [("a", 2), ("b", 1)]
