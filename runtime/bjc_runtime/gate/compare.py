@@ -48,7 +48,7 @@ def compare(
     failures += [] if allow_new_failures else _new_failures(sides, cases, rules)
     errors = _errors(sides, rules)
     doubts = [
-        f"Too few runs to tell a drop in `{t.measure}` from noise: {_MORE_RUNS}."
+        f'Too few runs to tell a drop in "{t.measure}" from noise: {_MORE_RUNS}.'
         for t in tests
         if t.change == "inconclusive"
     ]
@@ -163,20 +163,20 @@ def _regressions(sides: Sides, cases: list[CaseChange], rules: list[RuleChange],
     ]
     if fallen := sum(case.change == "regressed" for case in cases):
         found.append(f"{_count(sides, fallen)} regressed.")
-    found += [f"Rule `{rule.name}` regressed." for rule in rules if rule.change == "regressed"]
+    found += [f'Rule "{rule.name}" regressed.' for rule in rules if rule.change == "regressed"]
     stopped = (rule.name for rule in rules if rule.change == "stopped")
-    return found + [f"Rule `{name}` no longer applies anywhere: was a tool renamed?" for name in stopped]
+    return found + [f'Rule "{name}" no longer applies anywhere: was a tool renamed?' for name in stopped]
 
 
 def _removals(sides: Sides, cases: list[CaseChange], rules: list[RuleChange]) -> list[str]:
-    gone = [f"Rule `{rule.name}`" for rule in rules if rule.change == "removed"]
+    gone = [f'Rule "{rule.name}"' for rule in rules if rule.change == "removed"]
     if number := sum(case.change == "removed" for case in cases):
         gone.insert(0, _count(sides, number))
     return [f"{what} went missing (--allow-removed accepts that)." for what in gone]
 
 
 def _new_failures(sides: Sides, cases: list[CaseChange], rules: list[RuleChange]) -> list[str]:
-    new = [f"rule `{rule.name}`" for rule in rules if rule.change == "added" and rule.newly_failing]
+    new = [f'rule "{rule.name}"' for rule in rules if rule.change == "added" and rule.newly_failing]
     added = (sides.head.cases[case.id] for case in cases if case.change == "added")
     if number := sum(any(run.failed for run in runs) for runs in added):
         new.insert(0, _count(sides, number))
@@ -187,7 +187,7 @@ def _errors(sides: Sides, rules: list[RuleChange]) -> list[str]:
     errors = [f"The head is not whole: {gap}" for gap in sides.gaps]
     if unjudged := [run for runs in sides.head.cases.values() for run in runs if run.error]:
         errors.append(
-            f"{counted(len(unjudged), 'run')} could not be judged, such as `{unjudged[0].id}`: {unjudged[0].why}"
+            f"{counted(len(unjudged), 'run')} could not be judged, such as {unjudged[0].id}: {unjudged[0].why}"
         )
     elif sides.pairing != "case" and not any(rule.head and rule.head.applied for rule in rules):
         errors.append("No rule applied to any trajectory of the head.")

@@ -11,11 +11,13 @@ from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from time import perf_counter
 from types import ModuleType
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Trajectory, kind_of
@@ -38,12 +40,15 @@ class Function(Provider):
             raise Invalid(f"`{target}` is not a function", hint="write `agent: FILE.py:FUNCTION`")
 
     def complete(self, request: Request) -> Reply:
-        answer = self.function(deepcopy(_task(request)))  # Agents append to the messages that they are given.
+        task = deepcopy(_task(request))  # Agents append to the messages that they are given.
+        started = perf_counter()
+        answer = self.function(task)
         if inspect.iscoroutine(answer):
             import asyncio
 
             answer = asyncio.run(answer)
-        return Reply(answer) if isinstance(answer, str) else _reply(answer)
+        latency = _milliseconds_since(started)
+        return replace(Reply(answer) if isinstance(answer, str) else _reply(answer), latency_ms=latency)
 
 
 def _import(target: str, folder: Path) -> Any:
@@ -84,18 +89,24 @@ class Command(Provider):
 
     def complete(self, request: Request) -> Reply:
         task = json.dumps(_task(request)).encode() + b"\n"
+        started = perf_counter()
         try:
             done = subprocess.run(self.words, input=task, capture_output=True, cwd=self.folder, timeout=self.timeout)
         except subprocess.TimeoutExpired:
             raise NotScored(f"the command ran past its {self.timeout:g} s; raise `timeoutSeconds`") from None
+        latency = _milliseconds_since(started)
         if done.returncode:
             last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise NotScored(f"the command exited with {done.returncode}: {last_line}")
         printed = done.stdout.decode("utf-8-sig", errors="replace").rstrip("\r\n")
         try:
-            return _reply(_records(printed))
+            return replace(_reply(_records(printed)), latency_ms=latency)
         except (ValueError, NotScored):  # It is no log, so it is the answer itself.
-            return Reply(printed)
+            return Reply(printed, latency_ms=latency)
+
+
+def _milliseconds_since(started: float) -> float:
+    return round(1000 * (perf_counter() - started), 1)
 
 
 def _records(text: str) -> Any:

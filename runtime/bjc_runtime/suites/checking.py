@@ -26,7 +26,7 @@ Keys = tuple[str | int, ...]
 
 _OWN_PREFIXES = ("x-", "_", ".", "$")
 """Keys that start so are the user's own, such as a place for YAML anchors."""
-_REMARKS = ("description", "comment", "note", "notes")
+_REMARKS = ("comment", "description", "id", "label", "metadata", "note", "notes", "title")
 _TYPE_NAMES = {
     "str": "text",
     "int": "a whole number",

@@ -8,6 +8,7 @@ from functools import lru_cache
 from bjc_runtime.suites.javascript import code_units
 from bjc_runtime.suites.parts import Invalid
 
+_REPEATED_GROUP = re.compile(r"\)[*+{]")
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 _SURROGATE_ESCAPE = r"\\(?:u([dD][89a-fA-F][0-9a-fA-F]{2})|\\)"
 _SYNTAX = r"""(?x)
@@ -36,7 +37,8 @@ class Pattern:
             self.regex = Regex(self._characters(source), flags)
         except RegressError as error:
             raise Invalid(f"this is not a valid JavaScript pattern: {error}", "pattern") from None
-        _refuse_exponential(self.source, flags)
+        if _REPEATED_GROUP.search(source):  # Nothing else can be exponential, and the analysis is slow.
+            _refuse_exponential(self.source, flags)
 
     def found_in(self, text: str) -> bool:
         found = self.regex.find(self._characters(text))

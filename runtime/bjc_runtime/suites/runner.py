@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import islice
-from time import perf_counter
 
 from msgspec.structs import replace
 
@@ -58,11 +57,8 @@ def run_suite(suite: Suite, *, concurrency: int = 1) -> SuiteResult:
 def _run_once(case: Case, repeat: int) -> CaseResult:
     request = replace(case.request, repeat=repeat) if repeat else case.request
     error = None
-    started = perf_counter()
     try:
         reply = case.system.complete(request)
-        if case.system_name == "agent":
-            reply.latency_ms = round(1000 * (perf_counter() - started), 1)
         scores = [_score(scorer, reply) for scorer in case.scorers]
     except (Exception, SystemExit) as failure:  # Users' agents and providers can raise anything.
         reply, scores, error = Reply(""), [], _message(failure)

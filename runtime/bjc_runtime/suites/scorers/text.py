@@ -30,10 +30,10 @@ class Regex(Scorer):
     expect_match: bool = True
 
     def __post_init__(self) -> None:
-        compile_pattern(self.pattern, self.flags)
+        self.regex = compile_pattern(self.pattern, self.flags)
 
     def score(self, reply: Reply) -> Score:
-        found = compile_pattern(self.pattern, self.flags).found_in(reply.output)
+        found = self.regex.found_in(reply.output)
         return pass_or_fail(found == self.expect_match, f"/{self.pattern}/ {'matches' if found else 'does not match'}")
 
 

@@ -1,0 +1,104 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.suites import JUDGE, case, run, save, suite, trajectory
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+GOOD, BAD = trajectory("good", "verify", "refund", "note"), trajectory("bad", "verify", "refund")
+CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "hello"}]
+
+
+@pytest.fixture
+def behavior(tmp_path):
+    (tmp_path / "judge.bj").write_text(JUDGE)
+    return {"type": "behavior", "judge": str(tmp_path)}
+
+
+def python(program):
+    return [sys.executable, "-S", "-c", program]
+
+
+def test_a_violation_comes_with_its_evidence(behavior):
+    [result] = run(case(scorers=[behavior]), agent=lambda task: BAD).cases
+    assert (result.score, result.passed) == (0.5, False)
+    assert "Note refunds" in result.why
+    assert "e2 agent refund" in result.why
+
+
+def test_nothing_judged_is_no_pass(behavior):
+    assert not run(case(scorers=[behavior]), agent=lambda task: CHAT).passed
+    assert run(case(scorers=[behavior | {"allowNa": True}]), agent=lambda task: CHAT).passed
+    assert "needs its log" in run(case(scorers=[behavior]), agent=lambda task: "hello").cases[0].error
+
+
+def test_a_renamed_tool_is_no_pass(tmp_path):
+    (tmp_path / "judge.bj").write_text('behavior safe\nrule "Keep" { check "never deletes" never delete_user }')
+    scorers = [{"type": "behavior", "judge": str(tmp_path)}]
+    assert run(case(scorers=scorers), agent=lambda task: trajectory("t", "deleteUser")).exit_code == 3
+
+
+def test_repeats(behavior):
+    [result] = run(case(scorers=[behavior]), repeats=4, agent=lambda task: BAD if task["repeat"] == 2 else GOOD).cases
+    assert [each.passed for each in result.runs] == [True, True, False, True]
+    assert (result.score, result.passed, result.sampled) == (0.875, False, True)
+
+
+def test_an_async_agent_with_its_own_cost():
+    async def agent(task):
+        return {"log": CHAT, "costUsd": 0.01}
+
+    [result] = run(case(scorers=[{"type": "cost", "budgetUsd": 0.02}]), agent=agent).cases
+    assert (result.output, result.passed) == ("hello", True)
+
+
+@pytest.mark.parametrize("agent", [lambda task: 1 / 0, lambda task: sys.exit(0), lambda task: None, lambda task: ["a"]])
+def test_an_agent_that_fails_is_an_error(agent):
+    assert run(case(scorers=[{"type": "not-contains", "value": "x"}]), agent=agent).exit_code == 3
+
+
+@pytest.mark.parametrize(
+    ("printed", "output"),
+    [
+        ("hello", "hello"),
+        ('{"answer": 4}', '{"answer": 4}'),
+        ("[1, 2]", "[1, 2]"),
+        (json.dumps(CHAT), "hello"),
+        ("\n".join(map(json.dumps, CHAT)), "hello"),
+    ],
+)
+def test_a_command_prints_an_answer_or_a_log(printed, output):
+    echo = python("import json, sys; print(json.load(sys.stdin)['prompt'])")
+    assert run(case(input={"prompt": printed}), command=echo).cases[0].output == output
+
+
+def test_a_command_that_fails_or_stalls_is_an_error():
+    assert "exited with 1: broken" in run(command=python("raise SystemExit('broken')")).cases[0].error
+    assert "timeoutSeconds" in run(command=python("import time; time.sleep(9)"), timeoutSeconds=0.1).cases[0].error
+
+
+def test_a_recorded_log(behavior, tmp_path):
+    log = save(tmp_path / "runs.json", [GOOD, BAD])
+    [result] = run({"id": "recorded", "log": str(log), "scorers": [behavior]}).cases
+    assert ([each.passed for each in result.runs], result.sampled) == ([True, False], False)
+
+
+def test_what_an_agent_prints_stays_out_of_the_json(bjc, tmp_path):
+    (tmp_path / "chatty.py").write_text("print('loading')\ndef run(task):\n    print('thinking')\n    return 'hello'")
+    done = bjc("run", save(tmp_path / "s.json", suite(agent="chatty:run")), "--json")
+    assert json.loads(done.stdout)["passed"]
+
+
+def test_the_gate_catches_the_example_agents_regression(bjc):
+    example = EXAMPLES / "refund-agent/agent.eval.yaml"
+    bjc("baseline", example, "--out", "base.json")
+    bjc("compare", example, "--base", "base.json")
+    done = bjc("compare", example, "--base", "base.json", env={"SKIP_REPEAT_NOTES": "1"}, code=1)
+    assert 'Rule "Note every refund" regressed' in done.stdout
+    assert "order 62" in done.stdout
+
+
+def test_the_example_prompt_suite_passes(bjc):
+    assert "3 of 3 cases passed" in bjc("run", EXAMPLES / "ticket-triage/triage.eval.yaml").stdout

@@ -1,0 +1,140 @@
+import json
+
+import pytest
+
+import bjc
+from bjc_runtime.models import ModelOptions
+from tests.support.model_server import ModelServer, Response, answer, failure
+from tests.support.suites import JUDGE, case, run, suite
+
+JUDGED = [{"type": "llm-judge", "criteria": "is polite"}]
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ModelServer("hello") as server:
+        for name in ("OPENAI", "GROQ", "OPENROUTER", "ANTHROPIC"):
+            monkeypatch.setenv(f"{name}_BASE_URL", server.root if name == "ANTHROPIC" else server.url)
+            monkeypatch.setenv(f"{name}_API_KEY", f"key-of-{name}")
+        yield server
+
+
+@pytest.mark.parametrize("provider", ["openai", "groq", "openrouter"])
+def test_chat_completions(server, provider):
+    assert run(provider=provider, model="m", maxTokens=9).passed
+    [request] = server.requests
+    assert (request.path, request.headers["authorization"]) == (
+        "/v1/chat/completions",
+        f"Bearer key-of-{provider.upper()}",
+    )
+    messages = [{"role": "user", "content": "echo: hello"}]
+    assert request.body == {"model": "m", "messages": messages, "temperature": 0, "max_tokens": 9}
+
+
+def test_anthropic_messages(server):
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    assert run(case(input={"prompt": "unused", "messages": messages}), provider="anthropic", model="m").passed
+    [request] = server.requests
+    assert (request.path, request.headers["x-api-key"]) == ("/v1/messages", "key-of-ANTHROPIC")
+    assert request.body == {
+        "model": "m",
+        "system": "Be brief.",
+        "messages": messages[1:],
+        "temperature": 0,
+        "max_tokens": 1024,
+    }
+
+
+def test_a_missing_key_is_found_before_any_call():
+    with pytest.raises(bjc.BjcError, match="GROQ_API_KEY"):
+        run(provider="groq")
+
+
+def test_a_failure_is_retried_and_then_spoils_only_its_case(server):
+    server.script = [failure(429), lambda request: failure(500) if "doomed" in request.prompt else "hello"]
+    silent = [{"type": "not-contains", "value": "x"}]
+    result = run(case("a"), case("b", "doomed", silent), case("c"), provider="openai", model="m")
+    assert [(each.passed, each.score) for each in result.cases] == [(True, 1), (False, None), (True, 1)]
+    assert (result.cases[1].scores, result.exit_code) == ([], 3)
+
+
+def test_the_model_under_test_is_never_cached_but_can_be_replayed(server, tmp_path):
+    timed = suite(case(scorers=[{"type": "latency", "budgetMs": 60_000}]), provider="openai", model="m")
+    for _ in range(2):
+        assert bjc.run_suite(bjc.load_suite(timed, models=ModelOptions(record=tmp_path / "r.json"))).passed
+    replayed = bjc.run_suite(bjc.load_suite(timed, models=ModelOptions(replay=tmp_path / "r.json")))
+    assert len(server.requests) == 2
+    assert "latency is not known" in replayed.cases[0].error
+
+
+def test_an_unknown_cost_meets_no_budget(server):
+    budget = [{"type": "cost", "budgetUsd": 1}]
+    result = run(
+        case("a", scorers=budget, model="gpt-4o-mini"), case("b", scorers=budget, model="home-made"), provider="openai"
+    )
+    assert [each.passed for each in result.cases] == [True, False]
+    assert result.cost_usd is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "score"),
+    [('So: {"score": "0.9", "reason": "ok"}', 0.9), ({"score": 8}, None), ({"score": True}, None), ("fine", None)],
+)
+def test_a_real_judge(server, reply, score):
+    server.script = ["hello", reply]
+    result = run(case(scorers=JUDGED), provider="openai")
+    assert (result.cases[0].score, result.notes) == (score, [])
+    assert "is polite" in server.requests[1].prompt
+
+
+def test_secrets_reach_neither_the_judge_nor_the_result(server):
+    server.script = ["Your card is 4111 1111 1111 1111", {"score": 1}]
+    result = run(case(scorers=[*JUDGED, {"type": "exact-match", "expected": "no"}]), provider="openai", model="m")
+    assert "4111" not in server.requests[1].prompt + result.to_json().decode()
+
+
+def test_real_embeddings_or_an_error(server):
+    similar = case(scorers=[{"type": "embedding-similarity", "expected": "hello"}])
+    server.script = ["hello", Response(embeddings=[[1, 0], [0, 1]])]
+    assert run(similar, provider="openai", model="m").score == 0.5
+    with pytest.raises(bjc.BjcError, match="has no embeddings"):
+        run(similar, provider="anthropic")
+
+
+def test_word_overlap_stands_in_only_for_the_mock_and_the_report_says_so():
+    assert "word overlap" in bjc.render(run(case(scorers=JUDGED)), "markdown")
+    with pytest.raises(bjc.BjcError, match="needs a model"):
+        run(case(scorers=JUDGED), agent=lambda task: "hello")
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_native_tool_calls(server, provider, tmp_path):
+    (tmp_path / "judge.bj").write_text(JUDGE)
+    server.script = [Response(tool_calls=[("refund", {"amount": 5})])]
+    scorers = [
+        {"type": "tool-call", "allowedTools": ["refund"], "schemas": {"refund": {"required": ["amount"]}}},
+        {"type": "behavior", "judge": str(tmp_path)},
+    ]
+    offer = {"prompt": "Refund me", "tools": [{"name": "refund", "parameters": {"type": "object"}}]}
+    called, behaved = run(case(input=offer, scorers=scorers), provider=provider, model="m").cases[0].scores
+    assert "refund" in json.dumps(server.requests[0].body["tools"])
+    assert called.passed
+    assert [rule.verdict for rule in behaved.rules] == ["false", "na"]
+
+
+def test_a_judges_questions_go_to_the_model(server, tmp_path):
+    (tmp_path / "judge.bj").write_text('behavior kind\nrule "Kind" { check "is kind" ask "Was it kind?" }')
+    server.script = [answer("no")]
+    data = suite(case(scorers=[{"type": "behavior", "judge": str(tmp_path)}]))
+    data["agent"] = lambda task: [*task["messages"], {"role": "assistant", "content": "Go away."}]
+    assert bjc.run_suite(bjc.load_suite(data)).cases[0].scores[0].rules[0].verdict == "false"
+    with pytest.raises(bjc.BjcError, match="noLlm"):
+        bjc.load_suite(data, provider="mock")
+
+
+def test_concurrency_keeps_the_order(server):
+    server.script, server.latency = [lambda request: request.prompt], 0.05
+    cases = [case(str(number), f"hello {number}") for number in range(8)]
+    result = bjc.run_suite(bjc.load_suite(suite(*cases, provider="openai", model="m")), concurrency=4)
+    assert [each.output for each in result.cases] == [f"echo: hello {number}" for number in range(8)]
+    assert 1 < server.most_at_once <= 4
