@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from bjc.judging import refuse_overwriting, spec_of
+from bjc.judging import spec_of
 from bjc_compiler.load import load_judge, locate_judge
 from bjc_runtime.calibration.agreement import Calibration
 from bjc_runtime.calibration.labels import read_labels, write_template
@@ -16,9 +16,9 @@ from bjc_runtime.calibration.run import run_calibration
 from bjc_runtime.calibration.terminal import calibration_parts, headline
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
 from bjc_runtime.events import Trajectory
-from bjc_runtime.files import replacing
+from bjc_runtime.files import Pipe, refuse_overwriting, replacing
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.outputs import Pipe, Saved
+from bjc_runtime.judging.outputs import Saved
 from bjc_runtime.judging.saved import JudgeIdentity
 from bjc_runtime.judging.summary import Summary, note_text
 from bjc_runtime.judging.workers import relax_collector

@@ -98,6 +98,7 @@ def same_value(wanted: str, seen: str) -> bool:
     return plain and _respelled(words(wanted), words(seen))
 
 
+@lru_cache(maxsize=64)
 def spelled_verdict(typed: str) -> str | None:
     """The verdict that a label means, however a person or a spreadsheet wrote it. A reason may follow a colon."""
     word = re.sub(r"[\s#./_-]", "", typed.partition(":")[0]).casefold()

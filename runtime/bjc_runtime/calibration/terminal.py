@@ -13,6 +13,8 @@ from bjc_runtime.masking import Masker
 from bjc_runtime.statistics import Rate
 from bjc_runtime.text import counted, one_line, printable
 
+_MOST_ERRORS = 10
+
 
 def calibration_parts(calibration: Calibration, masker: Masker) -> Iterator[RenderableType]:
     yield _figures(calibration.agreements)
@@ -21,7 +23,7 @@ def calibration_parts(calibration: Calibration, masker: Masker) -> Iterator[Rend
     for title, listed in (("Disagreements", calibration.disagreements), ("Could not be judged", calibration.errors)):
         if listed:
             yield Text(f"\n{title}", "bold")
-            yield Text("\n".join(line for comparison in listed for line in _evidence(comparison, masker)))
+            yield Text("\n".join(_listing(listed, masker)))
     for held, title in ((False, "Checks that no label exercised"), (True, "Checks that no labelled trajectory broke")):
         if checks := [check for check in calibration.untested_checks if check.held == held]:
             yield Text(f"\n{title}", "bold")
@@ -31,7 +33,7 @@ def calibration_parts(calibration: Calibration, masker: Masker) -> Iterator[Rend
         if gate.met is False:
             yield Text(printable(f"{gate.title}: {gate.figure} is {gate.rate}, under {gate.minimum:g}"), "red")
         elif gate.met is None:
-            fix = "label a trajectory that breaks it" if gate.figure != "agreement" else "every verdict was an error"
+            fix = "clear the errors first" if calibration.errors else "label a trajectory that breaks it"
             yield Text(printable(f"{gate.title}: {gate.figure} cannot be measured (0/0); {fix}"), "yellow")
     yield Text(headline(calibration), "bold")
 
@@ -84,13 +86,25 @@ def _matrices(agreements: Sequence[Agreement]) -> Table:
     return table
 
 
+def _listing(comparisons: Sequence[Comparison], masker: Masker) -> Iterator[str]:
+    """Every disagreement, but only the first errors: they mostly have one cause."""
+    shown = comparisons[:_MOST_ERRORS] if comparisons[0].verdict == "error" else comparisons
+    previous = None
+    for comparison in shown:
+        trajectory, rule, label, verdict, _ = comparison
+        yield ""
+        yield one_line(f"{masker.text(trajectory.id)}, {rule or 'as a whole'}: labelled {label}, judged {verdict}", 400)
+        if rule is not None or trajectory is not previous:  # Otherwise the evidence is just above.
+            yield from _evidence(comparison, masker)
+        previous = trajectory
+    if len(shown) < len(comparisons):
+        yield f"\nShowing {len(shown)} of {len(comparisons):,}. For the rest, use --html FILE or --json."
+
+
 def _evidence(comparison: Comparison, masker: Masker) -> Iterator[str]:
-    trajectory, rule, label, verdict, clauses = comparison
-    name, source = (masker.text(text) for text in (trajectory.id, trajectory.source or ""))
-    yield ""
-    yield one_line(f"{name}, {rule or 'as a whole'}: labelled {label}, judged {verdict}", 400)
-    if source:
-        yield f"  in {one_line(source, 400)}"
+    trajectory, rule, _, verdict, clauses = comparison
+    if trajectory.source:
+        yield f"  in {one_line(masker.text(trajectory.source), 400)}"
     if not clauses:
         yield "  no rule applied" if rule is None else "  the rule's trigger never occurred"
     for clause in clauses:

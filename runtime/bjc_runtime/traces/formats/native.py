@@ -19,6 +19,7 @@ class _Opening(msgspec.Struct):
     events: list[_Action]
 
 
+_FIELDS = msgspec.structs.fields(Trajectory)
 _decode = msgspec.json.Decoder(Trajectory).decode
 _decode_opening = msgspec.json.Decoder(_Opening).decode
 
@@ -73,7 +74,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
     events = [_event(event, position, name) for position, event in enumerate(run["events"], 1)]
     trajectory = Trajectory(name, complete, events, as_text(run.get("description")) or None)
     trajectory.expected = read_expected(first(log.value, "expected") or run.get("expected"))
-    for field in msgspec.structs.fields(Trajectory):
+    for field in _FIELDS:
         if field.name in ("metadata", "tools", "unread", "source") and field.name in run:
             try:
                 setattr(trajectory, field.name, msgspec.convert(run[field.name], field.type))
