@@ -45,7 +45,7 @@ def _reads(judge: ir.Judge) -> Iterator[tuple[ir.Matcher, ir.Field, ir.FieldCond
             yield from ((matcher, field, None) for matcher in node.pattern.matchers)
 
 
-def _declared(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldUse]]:
+def declared_fields(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldUse]]:
     """The fields of a tool's JSON Schema, with the values of an `enum`."""
     if not isinstance(schema, dict):
         return
@@ -53,9 +53,9 @@ def _declared(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldUse]]:
     for value in schema["enum"] if isinstance(schema.get("enum"), list) else ():
         use.note(value)
     yield path, use
-    yield from _declared(schema.get("items"), (*path, "*"))
+    yield from declared_fields(schema.get("items"), (*path, "*"))
     for key, inner in schema["properties"].items() if isinstance(schema.get("properties"), dict) else ():
-        yield from _declared(inner, (*path, key))
+        yield from declared_fields(inner, (*path, key))
 
 
 def _differences(wanted: Path, known: Path) -> list[tuple[str, str]]:
@@ -117,7 +117,7 @@ class _Names:
         for action in actions:
             # A result has its call's fields under `@args`.
             for source, prefix in ((action, ()), (action.removesuffix("_result"), ("@args",))):
-                found = list(_declared(tool.parameters)) if (tool := self.vocabulary.tools.get(source)) else []
+                found = list(declared_fields(tool.parameters)) if (tool := self.vocabulary.tools.get(source)) else []
                 if seen := self.vocabulary.actions.get(source):
                     found += [(_split(path), use) for path, use in seen.fields.items()]
                 for path, use in found:
