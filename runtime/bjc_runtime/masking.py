@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 from bjc_runtime.errors import BjcError, Diagnostic
@@ -11,36 +10,61 @@ from bjc_runtime.errors import BjcError, Diagnostic
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
 
-# A key starts a word, or follows an escape such as \n or %20 in encoded text.
-_KEY = r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:
-    sk-(?:(?:proj|ant|or|svcacct|admin|lf)-[\w-]{16,}|(?=[a-z_-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{16,})
-  | [sr]k_(?:live|test)_\w{10,} | whsec_\w{20,}
-  | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{20,}
-  | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{30,} | ya29\.[\w.-]{20,}
-  | xox[abeprs]-[\w-]{10,} | xapp-\d-[\w-]{10,} | hooks\.slack\.com/services/[\w/]{20,}
-  | (?:gsk_|hf_|npm_|xai-|pplx-)[A-Za-z0-9]{30,} | lsv2_\w{30,} | pypi-AgE[\w-]{30,} | SG\.[\w-]{20,}\.[\w-]{20,}
-  | (?<![_-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*
-)"""
-_PRIVATE_KEY = r"-----BEGIN[ A-Z]{0,20} PRIVATE KEY[ A-Z]{0,6}-----(?s:.*?)(?:-----END[ A-Z]{0,40}-----|\Z)"
-_SECRET_NAME = r"(?:api[_-]?key|(?:secret|access)[_-]?key|(?:access|auth|refresh)[_-]?token|secret|password)"
+# Each format is tried only on text that holds its prefix, which is far quicker to find than any pattern.
+_KEY_FORMATS = {
+    "sk-": r"(?:(?:proj|ant|or|svcacct|admin|lf)-|(?=[a-z_-]{0,40}[A-Z0-9]|[a-z]{20}))[\w-]{16,}",
+    **dict.fromkeys(("sk_", "rk_"), r"(?:live|test)_\w{10,}"),
+    **dict.fromkeys(("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "whsec_", "lsv2_"), r"\w{20,}"),
+    **dict.fromkeys(("gsk_", "hf_", "npm_", "xai-", "pplx-"), r"[A-Za-z0-9]{30,}"),
+    **dict.fromkeys(("glpat-", "AIza", "ya29.", "pypi-AgE"), r"[\w-]{20,}"),
+    **dict.fromkeys(("AKIA", "ASIA"), r"[A-Z0-9]{16}"),
+    "xox": r"[abeprs]-[\w-]{10,}",
+    "hooks.slack.com/services/": r"[\w/]{20,}",
+    "SG.": r"[\w-]{22}\.[\w-]{20,}",
+    "eyJ": r"[\w-]{8,1000}\.eyJ[\w-]{8,}\.[\w-]*",
+    "-----BEGIN": r"[ A-Z]{0,20} PRIVATE KEY[ A-Z]{0,6}-----(?s:.*?)(?:-----END[ A-Z]{0,40}-----|\Z)",
+}
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?=-))"
+"""In encoded text, a word also starts after an escape such as %20."""
+
+_SECRET_NAME = r"(?:(?:api|secret|access)[_-]?key|(?:access|auth|refresh)[_-]?token|secret|password)"
 _SECRET_VALUE = r"(?=[\w+/.~!@#$%^&*-]{0,64}\d)[\w+/.~!@#$%^&*-]{8,}=*"
-_LABELLED = rf"""(?ix)(
-    {_SECRET_NAME}\\?["']?\ ?[:=]\ ?\\?["']?
-  | bearer\ (?=\S{{16}}) | authorization\\?["']?:\ ?\\?["']?basic\ +
+_LABELS = ("key", "token", "secret", "password", "bearer", "basic")
+_LABELLED = rf"""(?aix)(
+    {_SECRET_NAME}\\?["']?\ ?[:=]\ ?\\?["']? | bearer\ (?=\S{{16}}) | authorization\\?["']?:\ ?\\?["']?basic\ +
 ){_SECRET_VALUE}"""
 _URL_PASSWORD = r"(://[^\s/:@\"']{0,100}:)[^\s/@\"']{1,200}(?=@)"
-_CARD = r"""(?x)(?<!\d)(?<!\d\.)(?:(?<![A-Za-z])|(?<=\\[nrt]))(?:
-    [2-6]\d{3}([ \xa0-]?)\d{4}\1\d{4}\1\d{4} | [46]\d{18} | 4\d{12} | 3\d{3}([ \xa0-]?)\d{6}\2\d{4,5}
-)(?![0-9A-Za-z])"""
 
-# Most text holds none of these, which is far quicker to find out than to try each format.
-_CLUE = r"\d\d\d\d|[-_](?:[\w-]{10}|----)|[A-Za-z0-9]{16}|eyJ|ya29|://|hooks\.|SG\."
-_LABEL_CLUES = ("key", "token", "secret", "password", "bearer", "basic")
+_CARD_START = re.compile(r"[2-6][0-9]{3}[ \xa0-]?[0-9]{4}")
+_CARD = rf"""(?ax)(?=[2-6]\d\d\d)(?<!\d\.){_WORD_START}(?=(?P<number>
+    \d{{4}}([ \xa0-]?)\d{{4}}\2\d{{4}}\2\d{{4}} | [46]\d{{18}} | 4\d{{12}} | 3\d\d\d([ \xa0-]?)\d{{6}}\3\d{{4,5}}
+)(?![0-9A-Za-z]))"""
 
 
 def _passes_luhn(number: str) -> bool:
     digits = [int(character) for character in reversed(number) if character.isdigit()]
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+
+
+def _without_cards(text: str) -> str:
+    """Candidates may overlap: a year before a card number must not hide it."""
+    kept, end = [], 0
+    for found in re.finditer(_CARD, text):
+        if found.start() >= end and _passes_luhn(found["number"]):
+            kept.append(text[end : found.start()])
+            end = found.end("number")
+    return MASK.join([*kept, text[end:]])
+
+
+def _without_known_formats(text: str) -> str:
+    for prefix in _KEY_FORMATS:
+        if prefix in text:
+            text = re.sub(_WORD_START + re.escape(prefix) + _KEY_FORMATS[prefix], MASK, text, flags=re.ASCII)
+    if "://" in text:
+        text = re.sub(_URL_PASSWORD, rf"\1{MASK}", text)
+    if any(map(text.lower().__contains__, _LABELS)):
+        text = re.sub(_LABELLED, rf"\1{MASK}", text)
+    return _without_cards(text) if _CARD_START.search(text) else text
 
 
 def _user_pattern(pattern: str) -> re.Pattern[str]:
@@ -57,7 +81,7 @@ class Masker:
 
     def __init__(self, patterns: Iterable[str] = (), *, secrets: Iterable[str] = ()) -> None:
         self._patterns = [_user_pattern(pattern) for pattern in patterns]
-        own_keys = [value.strip() for name, value in os.environ.items() if name.endswith("_API_KEY")]
+        own_keys = [os.environ[name].strip() for name in os.environ if name.endswith("_API_KEY")]
         found = {secret for secret in (*secrets, *own_keys) if len(secret) >= _SHORTEST_SECRET}
         self._secrets = sorted(found, key=len, reverse=True)
 
@@ -65,7 +89,7 @@ class Masker:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         if len(text) > _SHORTEST_SECRET:
-            text = self._without_known_formats(text)
+            text = _without_known_formats(text)
         for pattern in self._patterns:
             text = pattern.sub(lambda found: found[0] and MASK, text)
         return text
@@ -75,28 +99,13 @@ class Masker:
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, dict):
-            return {self.value(key): self._field(key, item) for key, item in value.items()}
+            return {self.value(key): self._field(str(key), item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [self.value(item) for item in value]
         if type(value) in (int, float) and (masked := self.text(str(value))) != str(value):
             return masked
         return value
 
-    def _field(self, key: object, value: Any) -> Any:
-        if isinstance(value, str) and re.search(f"(?i){_SECRET_NAME}$", str(key)) and re.match(_SECRET_VALUE, value):
-            return MASK
-        return self.value(value)
-
-    @cached_property
-    def _clue(self) -> re.Pattern[str]:
-        return re.compile(_CLUE)
-
-    def _without_known_formats(self, text: str) -> str:
-        if self._clue.search(text):
-            text = re.sub(_PRIVATE_KEY, MASK, text)
-            text = re.sub(_KEY, MASK, text, flags=re.VERBOSE | re.ASCII)
-            text = re.sub(_URL_PASSWORD, rf"\1{MASK}", text)
-            text = re.sub(_CARD, lambda found: MASK if _passes_luhn(found[0]) else found[0], text)
-        if any(map(text.lower().__contains__, _LABEL_CLUES)):
-            text = re.sub(_LABELLED, rf"\1{MASK}", text)
-        return text
+    def _field(self, name: str, value: Any) -> Any:
+        labelled = isinstance(value, str) and name.lower().endswith(_LABELS) and re.search(f"(?i){_SECRET_NAME}$", name)
+        return MASK if labelled and re.match(_SECRET_VALUE, value) else self.value(value)

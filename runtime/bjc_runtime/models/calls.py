@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from bjc_runtime.errors import BjcError
 from bjc_runtime.masking import Masker
@@ -64,7 +65,7 @@ class Calls:
         if self.recorder:
             last = request.messages[-1]["content"] if request.messages else request.texts[-1]
             asked = " ".join(self.masker.text(str(last)).split())[-300:]
-            self.recorder.add(key, Recorded(asked, _for_keeping(self.masked(reply))))
+            self.recorder.add(key, Recorded(asked, _for_keeping(reply if reuse else self.masked(reply))))
         return reply
 
     def _replayed(self, recorded: Recorded | None, model: str) -> Reply:
@@ -117,18 +118,23 @@ class Calls:
             transport.wait_for_turn(request.model)
             return self.ledger.spend(endpoint.provider, request, announced)
 
-    def masked(self, reply: Reply) -> Reply:
+    def masked(self, reply: Reply, sent: str = "") -> Reply:
+        """A field that only repeats the masked request, such as an id or a choice, stays whatever the patterns say."""
+
+        def field(value: object) -> object:
+            if isinstance(value, list):
+                return [field(item) for item in value]
+            return value if isinstance(value, str) and value in sent else self.masker.value(value)
+
         try:
             value = reply.json()
-            masked = self.masker.value(value)
+            masked = {field(key): field(item) for key, item in value.items()}
             text = reply.text if masked == value else msgspec.json.encode(masked).decode()
-        except ValueError:
+        except (ValueError, AttributeError):
             text = self.masker.text(reply.text)
-        calls = [
-            msgspec.structs.replace(call, arguments=self.masker.value(call.arguments)) for call in reply.tool_calls
-        ]
-        return msgspec.structs.replace(reply, text=text, tool_calls=calls, model=self.masker.text(reply.model))
+        calls = [replace(call, arguments=self.masker.value(call.arguments)) for call in reply.tool_calls]
+        return replace(reply, text=text, tool_calls=calls, model=self.masker.text(reply.model))
 
 
 def _for_keeping(reply: Reply) -> Reply:
-    return msgspec.structs.replace(reply, latency_ms=None)
+    return replace(reply, latency_ms=None)

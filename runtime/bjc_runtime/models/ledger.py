@@ -29,7 +29,7 @@ class Usage(Struct):
 
     def __str__(self) -> str:
         cost = "cost unknown" if self.cost is None else f"${self.cost:,.4f}"
-        tokens = f"{self.input_tokens:,} tokens in, {self.output_tokens:,} out"
+        tokens = f"{counted(self.input_tokens, 'token')} in, {self.output_tokens:,} out"
         figures = f"{counted(self.calls, 'model call')}, {counted(self.cache_hits, 'cache hit')}, {tokens}, {cost}"
         return f"dry run, estimated: {figures}" if self.estimated else figures
 
@@ -48,7 +48,8 @@ class Ledger:
         self._in_flight: list[float] = []
         """What is set aside for each call under way."""
         self._spent = 0.0
-        self._longest_reply = 0
+        self._most_beyond_prompt: float | None = None
+        """The most that a call has cost above the forecast for its prompt."""
 
     def hit(self) -> None:
         with self._changed:
@@ -63,13 +64,15 @@ class Ledger:
 
     def spend(self, provider: str, request: Request, send: Callable[[Request], Reply]) -> Reply:
         """Makes the call once the limits allow it."""
+        prompt_cost, long_reply_cost = self._forecast(provider, request)
+
+        def worst_case() -> float:
+            return max(long_reply_cost, prompt_cost + 2 * (self._most_beyond_prompt or 0))
+
         with self._changed:
-            likely, reserved = self._forecast(provider, request)
-            while not self._has_room(reserved):
-                self._changed.wait()
-                likely, reserved = self._forecast(provider, request)
-            self._admit(likely)
-            self._in_flight.append(reserved)
+            self._changed.wait_for(lambda: self._has_room(worst_case()))
+            self._admit(prompt_cost + (self._most_beyond_prompt or 0))
+            self._in_flight.append(reserved := worst_case())
         reply = Reply(cost=0)
         try:
             reply = send(request)
@@ -77,31 +80,35 @@ class Ledger:
         finally:
             with self._changed:
                 self._in_flight.remove(reserved)
-                self._spent += reserved if reply.cost is None else reply.cost
-                self._longest_reply = max(self._longest_reply, reply.output_tokens)
+                if cost := long_reply_cost if reply.cost is None else reply.cost:
+                    self._spent += cost
+                    self._most_beyond_prompt = max(self._most_beyond_prompt or 0, cost - prompt_cost)
                 self.usage.add(reply)
                 self._changed.notify_all()
 
     def _forecast(self, provider: str, request: Request) -> tuple[float, float]:
-        """What the call will probably cost, and what it may cost if the reply is long."""
+        """What the call costs with no reply, and with a long one."""
         if self._options.max_cost is None:
             return 0, 0
-        long_reply = request.max_tokens or max(_LONG_REPLY, 2 * self._longest_reply)
-        likely = price(provider, request.model, request.tokens, min(self._longest_reply, long_reply))
-        if likely is None:
+        least, most = (
+            price(provider, request.model, request.tokens, n) for n in (0, request.max_tokens or _LONG_REPLY)
+        )
+        if least is None or most is None:
             raise self._refuse(f"--max-cost cannot be kept, as no price is known for {request.model}; use --max-calls")
-        return likely, price(provider, request.model, request.tokens, long_reply) or likely
+        return least, most
 
-    def _has_room(self, reserved: float) -> bool:
-        """Near the limit on cost, calls go one at a time."""
+    def _has_room(self, cost: float) -> bool:
+        """Calls go one at a time until one has shown what they cost, and again near the limit."""
         limit = self._options.max_cost
-        return limit is None or not self._in_flight or self._spent + sum(self._in_flight) + reserved <= limit
+        if limit is None or not self._in_flight:
+            return True
+        return self._most_beyond_prompt is not None and self._spent + sum(self._in_flight) + cost <= limit
 
     def _admit(self, likely: float) -> None:
         max_calls, max_cost = self._options.max_calls, self._options.max_cost
         if max_calls is not None and self.usage.calls >= max_calls:
             raise self._refuse(f"--max-calls {max_calls} was reached; raise it to go on")
-        if max_cost is not None and self._spent + likely > max_cost:
+        if max_cost is not None and self._spent + likely >= max_cost:
             raise self._refuse(f"--max-cost {max_cost:g} was reached; raise it to go on")
         self.usage.calls += 1
 

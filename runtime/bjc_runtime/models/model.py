@@ -111,11 +111,13 @@ class Model:
         *,
         temperature: float | None = None,
         sample: int = 0,
+        retry_schema: Json | None = None,
         already_masked: bool = False,
     ) -> T:
         """What `parse` makes of a JSON reply. Every object in `schema` must require all its keys and allow no others.
 
-        If `parse` raises ValueError, the model is told why and has one more try. Only an accepted reply is kept.
+        If `parse` raises ValueError, the model is told why and has one more try, under `retry_schema` if there is one.
+        Only an accepted reply is kept.
         """
 
         def fault_in(reply: Reply) -> str:
@@ -128,9 +130,8 @@ class Model:
         def corrected(request: Request) -> Reply:
             reply = self._send_whole(request)
             if not reply.too_long and (fault := fault_in(reply)):
-                correction = f"That reply cannot be used: {fault}. Reply again, with the JSON object alone."
-                turns = [{"role": "assistant", "content": reply.text or "{}"}, {"role": "user", "content": correction}]
-                reply = self._send_whole(msgspec.structs.replace(request, messages=[*request.messages, *turns]))
+                note = f"You replied: {reply.text}\nThat cannot be used: {fault}. Reply again, with the JSON alone."
+                reply = self._send_whole(request.ending_with(note, retry_schema or schema))
                 if not reply.too_long and (fault := fault_in(reply)):
                     raise ModelError(f"the model's reply could not be used, even after a correction: {fault}")
             return reply
@@ -175,7 +176,7 @@ class Model:
         return self._calls.send(self.endpoint, request)
 
     def _send_whole(self, request: Request) -> Reply:
-        reply = self._calls.masked(self._send(request))
+        reply = self._calls.masked(self._send(request), request.canonical().decode())
         if reply.cut and not reply.too_long:
             raise ModelError("the model's reply was cut short")
         return reply

@@ -40,6 +40,12 @@ class Request(Struct, frozen=True, omit_defaults=True):
     def canonical(self) -> bytes:
         return json.dumps(msgspec.to_builtins(self), ensure_ascii=False).encode(errors="replace")
 
+    def ending_with(self, note: str, schema: Json | None) -> "Request":
+        """The note joins the last message: as a new turn, it could make a server drop earlier ones to make room."""
+        *earlier, last = self.messages
+        messages = [*earlier, {**last, "content": f"{last['content']}\n\n{note}"}]
+        return msgspec.structs.replace(self, messages=messages, schema=schema)
+
     @property
     def tokens(self) -> int:
         return estimate_tokens(self.canonical().decode())

@@ -109,7 +109,7 @@ class Transport:
         if reply.input_tokens:
             reply.cost = price(self._endpoint.provider, request.model, reply.input_tokens, reply.output_tokens, cached)
         reply.latency_ms = response.elapsed.total_seconds() * 1000
-        reply.too_long = _was_truncated(request, reply)
+        reply.too_long = _was_truncated(request, body, reply.input_tokens)
         return reply
 
     def _refused(self, request: Request, error: openai.APIStatusError) -> Reply:
@@ -153,13 +153,9 @@ def _with_schema_in_prompt(request: Request) -> Request:
     """The request for a server that has no structured output."""
     if not request.schema:
         return request
-    *earlier, last = request.messages
-    content = f"{last['content']}\n\nReply with JSON alone, valid for this schema: {json.dumps(request.schema)}"
-    messages: list[Json] = [*map(dict, earlier), {**last, "content": content}]
-    return msgspec.structs.replace(request, schema=None, messages=messages)
+    return request.ending_with(f"Reply with JSON alone, valid for this schema: {json.dumps(request.schema)}", None)
 
 
-def _was_truncated(request: Request, reply: Reply) -> bool:
-    """Ollama cuts a long prompt to its context, a power of two, and shows it only in the count of tokens."""
-    counted = reply.input_tokens
-    return counted >= 2048 and counted.bit_count() == 1 and request.tokens > counted * 0.6
+def _was_truncated(request: Request, body: Json, counted: int) -> bool:
+    """Ollama cuts a long prompt to its context, a round number, and shows that only in its count of tokens."""
+    return body.get("system_fingerprint") == "fp_ollama" and counted % 1024 == 0 and 0 < counted < request.tokens * 1.5

@@ -9,7 +9,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.models import SET_UP_HINT, DryRun, Model, ModelError, TooLong
 from bjc_runtime.models.replies import estimate_tokens
 from bjc_runtime.semantic.prompts import CANNOT_TELL, SYSTEM, messages_for, read_answer, schema_for, task_of
-from bjc_runtime.semantic.transcript import Excerpt, Transcript
+from bjc_runtime.semantic.transcript import Excerpt, Transcript, shown_ids
 from bjc_runtime.text import one_line
 
 _NO_MODEL = f"no model is set up to answer questions: {SET_UP_HINT}, or pass --no-llm to skip them"
@@ -22,6 +22,8 @@ class Asker:
 
     def __init__(self, compiled: CompiledJudge, trajectory: Trajectory, model: Model) -> None:
         self.trajectory = trajectory
+        self.ids = shown_ids(trajectory.events)
+        self.masker = model.masker
         self._model = model
         self._rules = {rule["name"]: rule for rule in compiled.rules}
         self._answers: dict[tuple[str, str, int], Answer | ModelError] = {}
@@ -31,24 +33,22 @@ class Asker:
         """By rule, the questions on which samples differed."""
 
     @cached_property
-    def transcript(self) -> Transcript:
-        return Transcript(self.trajectory.events, self._model.masker)
+    def _transcript(self) -> Transcript:
+        return Transcript(self.trajectory.events, self.ids, self.masker)
 
     def __call__(self, question: Question) -> Answer:
-        self.require_model()
         length = len(question.events)
-        return self.put(question.rule, task_of(question, self.transcript.ids[length - 1]), question.choices, length)
-
-    def require_model(self) -> None:
-        if not self._model.available:
-            raise ModelError(_NO_MODEL)
+        task = task_of(question, self.ids[length - 1], self.masker)
+        return self.put(question.rule, task, question.choices, length)
 
     def put(self, rule: str, task: str, choices: Sequence[str], length: int) -> Answer:
-        """Asks about the first `length` events, once however often it is called."""
+        """Puts a masked task about the first `length` events, once however often it is called."""
+        if not self._model.available:
+            raise ModelError(_NO_MODEL)
         key = (rule, task, length)
         if key not in self._answers:
             try:
-                self._answers[key] = self._fitted(rule, self._model.masker.text(task), choices, length)
+                self._answers[key] = self._fitted(rule, task, choices, length)
             except ModelError as error:
                 self._answers[key] = error
         if isinstance(answer := self._answers[key], ModelError):
@@ -58,11 +58,12 @@ class Asker:
     def _fitted(self, rule: str, task: str, choices: Sequence[str], length: int) -> Answer:
         context = self._model.context()
         tokens = context - min(context // 4, _ROOM_TO_REPLY) - estimate_tokens(SYSTEM + task)
-        while excerpt := self.transcript.excerpt(length, self._rules[rule]["actions"], tokens):
+        while excerpt := self._transcript.excerpt(length, self._rules[rule]["actions"], tokens):
             try:
                 return self._from_excerpt(rule, excerpt, task, choices)
             except TooLong:  # The server's context is smaller than it was thought to be.
                 tokens = estimate_tokens(excerpt.text) * 2 // 3
+                self._model.say_once(f"a prompt was too long for {self._model.name}; give --context to save calls")
         raise ModelError(
             f"the run does not fit the context of {self._model.name}, even with its tool output shortened;"
             " use a model with a larger context, and give its size with --context"
@@ -87,6 +88,7 @@ class Asker:
             schema_for(choices),
             partial(read_answer, excerpt, choices),
             temperature=options.temperature,
+            retry_schema=schema_for(choices, excerpt.ids),
             already_masked=True,
         )
         answers, failures = [], []

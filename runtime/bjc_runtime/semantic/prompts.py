@@ -1,13 +1,15 @@
 """What a model is told, and how its answer is read. The question comes last, so that providers can cache the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from bjc_runtime.compiled import Answer, Question
+from bjc_runtime.masking import Masker
 from bjc_runtime.models.replies import Json, Message
 from bjc_runtime.semantic.transcript import Excerpt
 
 CANNOT_TELL = "insufficient_evidence"
+_MOST_LISTED_IDS = 250
 
 SYSTEM = """\
 You judge an AI agent's run from its trace, which has one event a line: [id] actor action: data.
@@ -26,12 +28,13 @@ def _state(complete: bool) -> str:
     return "The run is complete." if complete else "The run is not complete: more events may follow."
 
 
-def task_of(question: Question, last_id: str) -> str:
+def task_of(question: Question, last_id: str, masker: Masker) -> str:
+    text, quote = masker.text(question.text), masker.text(question.quote)
     if question.kind == "event":
-        return f"Question, about event {last_id} alone: {question.text}"
+        return f"Question, about event {last_id} alone: {text}"
     if question.kind == "trigger":
-        return f"{_state(question.complete)}\nDoes this hold of the run? {question.text}"
-    return f'{_state(question.complete)}\nThe requirement: "{question.quote}"\nQuestion: {question.text}'
+        return f"{_state(question.complete)}\nDoes this hold of the run? {text}"
+    return f'{_state(question.complete)}\nThe requirement: "{quote}"\nQuestion: {text}'
 
 
 def second_opinion_task(rule: str, quote: str, plain: str, cited_ids: Sequence[str], complete: bool) -> str:
@@ -52,10 +55,12 @@ def messages_for(excerpt: Excerpt, task: str, choices: Sequence[str]) -> list[Me
     return [{"role": "system", "content": SYSTEM}, {"role": "user", "content": "\n".join(filter(None, parts))}]
 
 
-def schema_for(choices: Sequence[str]) -> Json:
+def schema_for(choices: Sequence[str], ids: Collection[str] = ()) -> Json:
+    """A provider caches the schema ahead of the prompt, so only a corrective retry is held to the run's `ids`."""
+    citation = {"type": "string", "enum": list(ids)} if 0 < len(ids) <= _MOST_LISTED_IDS else {"type": "string"}
     properties = {
         "reasoning": {"type": "string"},
-        "citations": {"type": "array", "items": {"type": "string"}},
+        "citations": {"type": "array", "items": citation},
         "answer": {"type": "string", "enum": list(choices)},
     }
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

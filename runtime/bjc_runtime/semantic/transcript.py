@@ -71,14 +71,16 @@ def _shortened(text: str, length: int) -> str:
     return f"{text[: length - tail]} …({len(text) - length:,} characters left out)… {text[-tail:]}"
 
 
+def shown_ids(events: Sequence[Event]) -> list[str]:
+    """Ids that are more than a number are replaced, since one made from the trajectory's id can hint at a label."""
+    ids = [event.id for event in events]
+    if len(set(ids)) == len(ids) and all(re.fullmatch(_NEUTRAL_ID, name) for name in ids):
+        return ids
+    return [f"e{number}" for number in range(1, len(ids) + 1)]
+
+
 class Transcript:
-    def __init__(self, events: Sequence[Event], masker: Masker) -> None:
-        ids = [event.id for event in events]
-        # Other ids are long, or are made from the trajectory's own, which may give the verdict away.
-        if len(set(ids)) < len(ids) or not all(re.fullmatch(_NEUTRAL_ID, name) for name in ids):
-            ids = [f"e{number}" for number in range(1, len(ids) + 1)]
-        self.ids = ids
-        """Each event's id as it is shown."""
+    def __init__(self, events: Sequence[Event], ids: Sequence[str], masker: Masker) -> None:
         self._lines = [
             _Line(
                 event,

@@ -15,9 +15,9 @@ def verified(clause: Clause, rule: RuleInfo, check: int, asker: Asker) -> Clause
     events = asker.trajectory.events
     found = clause.get("reasoning", "")
     cited = {citation["eventId"] for citation in clause["citations"][:_MOST_CITED]}
-    shown = [name for name, event in zip(asker.transcript.ids, events, strict=True) if event.id in cited]
-    plain = rule["checks"][check]["plain"]
-    task = second_opinion_task(rule["name"], clause["quote"], plain, shown, asker.trajectory.complete)
+    shown = [name for name, event in zip(asker.ids, events, strict=True) if event.id in cited]
+    name, quote, plain = asker.masker.value([rule["name"], clause["quote"], rule["checks"][check]["plain"]])
+    task = second_opinion_task(name, quote, plain, shown, asker.trajectory.complete)
     try:
         answer = asker.put(rule["name"], task, _CHOICES, len(events))
     except ModelError as error:

@@ -1,0 +1,85 @@
+import json
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bjc_runtime.errors import BjcError
+from bjc_runtime.masking import Masker
+
+TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+SECRETS = [
+    *(prefix + TAIL for prefix in ("sk-", "sk-proj-", "sk-ant-api03-", "sk_live_", "ghp_", "github_pat_", "glpat-")),
+    *(prefix + TAIL for prefix in ("AIza", "xoxb-", "hf_", "gsk_", "npm_")),
+    "AKIA" + "ABCDEFGHIJKLMNOP",
+    f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}",
+    f"-----BEGIN RSA PRIVATE KEY-----\n{TAIL}\n-----END RSA PRIVATE KEY-----",
+    "4242424242424242",
+    "4242 4242 4242 4242",
+    "5555-5555-5555-4444",
+    "3782 822463 10005",
+]
+
+
+@pytest.mark.parametrize("secret", SECRETS)
+def test_known_formats_are_hidden_wherever_they_stand(secret):
+    for frame in ("{}", "it is {}.", "key={}&x", '"{}"', r"line\n{}\n", "密钥{}です", "no.{}"):
+        assert Masker().text(frame.format(secret)) == frame.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        (f"Authorization: Bearer {TAIL}", "Authorization: Bearer [masked]"),
+        (f"AWS_SECRET_ACCESS_KEY={TAIL}/x+y", "AWS_SECRET_ACCESS_KEY=[masked]"),
+        ('{"password": "tr0ub4dor&3"}', '{"password": "[masked]"}'),
+        ("postgres://app:s3cret@db/main", "postgres://app:[masked]@db/main"),
+        ("4242 4242 4242 4242 123", "[masked] 123"),
+        ("in 2026 4242 4242 4242 4242", "in 2026 [masked]"),
+    ],
+)
+def test_a_secret_is_known_by_what_surrounds_it(text, masked):
+    assert Masker().text(text) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "order 4242424242424241",
+        "at 1767225600000",
+        "score 0.4242424242424242",
+        "task-management-system-2026-overview",
+        "pip install sk-learn-extra-plugins",
+        "commit 3f4242424242424242ab",
+        "password = request.password",
+        "https://example.com:8080/a@b",
+        "ending in 4242",
+    ],
+)
+def test_lookalikes_stay(text):
+    assert Masker().text(text) == text
+
+
+def test_values_are_masked_in_keys_numbers_and_lists_and_the_original_stays():
+    value = {"card": 4242424242424242, SECRETS[0]: [SECRETS[1], 3, None, True], "api_key": "plain123value"}
+    before = json.dumps(value)
+    assert Masker().value(value) == {"card": "[masked]", "[masked]": ["[masked]", 3, None, True], "api_key": "[masked]"}
+    assert json.dumps(value) == before
+
+
+def test_own_patterns_and_keys_survive_pickling(monkeypatch):
+    monkeypatch.setenv("GROQ_API_KEY", "oddly shaped")
+    masker = pickle.loads(pickle.dumps(Masker([r"(?i)emp-\d+", "z*"])))
+    assert masker.text("EMP-7 has oddly shaped keys") == "[masked] has [masked] keys"
+
+
+@pytest.mark.parametrize("pattern", ["(", "(a+)+$"])
+def test_a_bad_pattern_is_refused(pattern):
+    with pytest.raises(BjcError, match="--mask"):
+        Masker([pattern])
+
+
+@given(st.text(), st.sampled_from(SECRETS), st.text())
+def test_no_neighbouring_text_lets_a_secret_through(before, secret, after):
+    assert secret not in Masker().text(f"{before} {secret} {after}")
