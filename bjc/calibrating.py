@@ -126,5 +126,5 @@ def _publish(
     page = HtmlReport(engine.compiled.behavior, engine.compiled.rules, engine.masker)
     for trajectory, judgment in calibration.runs:
         page.add(trajectory, judgment)
-    figures = [{"rule": each.rule, "matrix": each.matrix, "figures": each.figures} for each in calibration.agreements]
-    publish(page, outputs.html, show=outputs.show, spec=spec, notes=list(map(note_text, faults)), calibration=figures)
+    notes = list(map(note_text, faults))
+    publish(page, outputs.html, show=outputs.show, spec=spec, notes=notes, agreements=calibration.agreements)

@@ -4,14 +4,11 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from operator import attrgetter
 from typing import NamedTuple
 
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Trajectory
 from bjc_runtime.spelling import same_action, same_field
-
-_action_of = attrgetter("action")
 
 
 class NearMiss(NamedTuple):
@@ -79,16 +76,17 @@ class NamesSeen:
     def add(self, trajectory: Trajectory) -> None:
         if not (self._missing_actions or self._watched):
             return
-        if not self._known.issuperset(map(_action_of, trajectory.events)):
-            self._learn(map(_action_of, trajectory.events))
+        actions = {event.action for event in trajectory.events}
+        if not actions <= self._known:
+            self._learn(actions)
         for tool in trajectory.tools:
             if tool.name not in self._known:
                 self._learn([tool.name])
             if tool.name in self._watched:
                 self._read_fields(tool.name, (tool.parameters or {}).get("properties"))
-        if watched := self._watched:
+        if not actions.isdisjoint(self._watched):
             for event in trajectory.events:
-                if event.action in watched:
+                if event.action in self._watched:
                     self._read_fields(event.action, event.metadata)
 
     def merge(self, other: "NamesSeen") -> None:

@@ -159,8 +159,8 @@ def _triggered(slots: list[Slot], rule: ir.Rule) -> Iterator[Plan]:
 
 def _fill(plan: Plan, rule: ir.Rule) -> Iterator[list[Sample]]:
     """Events for the plan, for a few choices of matchers. Like slots get like events."""
-    kinds = list(dict.fromkeys(tuple(map(tuple, slots)) for slots in plan))
-    places = [kinds.index(tuple(map(tuple, slots))) for slots in plan]
+    kinds: dict[tuple[Slot, ...], int] = {}
+    places = [kinds.setdefault(tuple(map(tuple, slots)), len(kinds)) for slots in plan]
     form = rule.checks[0].form
     others = [*(rule.unless.find(ir.Matcher) if rule.unless else ()), *form.find(ir.Matcher)]
     others += rule.when.find(ir.Matcher) if rule.when else ()
