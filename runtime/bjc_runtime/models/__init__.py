@@ -18,6 +18,7 @@ __all__ = [
     "Reply",
     "TooLong",
     "ToolCall",
+    "Unusable",
     "Usage",
     "is_configured",
 ]

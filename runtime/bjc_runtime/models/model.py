@@ -12,7 +12,7 @@ from bjc_runtime.models.endpoints import PROVIDERS, SET_UP_HINT, Settings
 from bjc_runtime.models.ledger import Usage
 from bjc_runtime.models.options import ModelOptions
 from bjc_runtime.models.prices import context_window
-from bjc_runtime.models.replies import DryRun, Json, Message, ModelError, Reply, Request, TooLong
+from bjc_runtime.models.replies import DryRun, Json, Message, ModelError, Reply, Request, TooLong, Unusable
 from bjc_runtime.text import one_line
 
 T = TypeVar("T")
@@ -133,7 +133,7 @@ class Model:
                 note = f"You replied: {reply.text}\nThat cannot be used: {fault}. Reply again, with the JSON alone."
                 reply = self._send_whole(request.ending_with(note, retry_schema or schema))
                 if not reply.too_long and (fault := fault_in(reply)):
-                    raise ModelError(f"the model's reply could not be used, even after a correction: {fault}")
+                    raise Unusable(f"the model's reply could not be used, even after a correction: {fault}")
             return reply
 
         sent = messages if already_masked else self._masked(messages)
@@ -178,5 +178,5 @@ class Model:
     def _send_whole(self, request: Request) -> Reply:
         reply = self._calls.masked(self._send(request), request.canonical().decode())
         if reply.cut and not reply.too_long:
-            raise ModelError("the model's reply was cut short")
+            raise Unusable("the model's reply was cut short")
         return reply

@@ -18,6 +18,10 @@ class ModelError(Exception):
     """A call gave no usable reply. The message is safe to show."""
 
 
+class Unusable(ModelError):
+    """The model did reply, but not with what was asked for."""
+
+
 class TooLong(ModelError):
     """The prompt did not fit the model's context."""
 
