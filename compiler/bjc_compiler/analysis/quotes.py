@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from bjc_compiler.analysis.findings import Code, Finding
-from bjc_compiler.outline import quoted_sentences
 from bjc_compiler.spec import Spec, fold
 from bjc_grammar import ir
 from bjc_runtime.text import one_line
@@ -25,7 +24,7 @@ def stray_quotes(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
 
 def uncovered_sentences(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
     quotes = ((rule.name, check.quote) for rule in judge.rules for check in rule.checks)
-    covered = {sentence for rule, quote in quotes for sentence in quoted_sentences(spec, rule, quote)}
+    covered = {sentence for rule, quote in quotes for sentence in spec.quoted(rule, quote)}
     for sentence in spec.sentences:
         if sentence.normative and sentence not in covered:
             message = f'no check covers "{one_line(sentence.text, 80)}"'
