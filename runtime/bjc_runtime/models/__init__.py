@@ -4,7 +4,7 @@ from bjc_runtime.models.endpoints import PROVIDERS, SET_UP_HINT, Endpoint
 from bjc_runtime.models.ledger import Usage
 from bjc_runtime.models.model import Model, is_configured
 from bjc_runtime.models.options import ModelOptions
-from bjc_runtime.models.replies import DryRun, Message, ModelError, Reply, ToolCall, TooLong
+from bjc_runtime.models.replies import DryRun, Message, ModelError, Reply, ToolCall, TooLong, Unusable
 
 __all__ = [
     "PROVIDERS",
