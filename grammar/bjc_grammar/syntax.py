@@ -88,6 +88,8 @@ def _resume(parser: InteractiveParser, tokens: list[Token], index: int) -> int:
     def shifts(kind: str) -> bool:
         return parser.choices().get(kind, (None,))[0] is Shift
 
+    if tokens[index].type in _OUTSIDE_RULES and "RBRACE" in parser.accepts():
+        parser.feed_token(Token.new_borrow_pos("RBRACE", "}", tokens[index]))
     while not (shifts("RULE") or shifts("RBRACE")):
         parser.parser_state.state_stack.pop()
         parser.parser_state.value_stack.pop()

@@ -75,7 +75,7 @@ def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
         if found.value in texts and (not instead or instead in expected):
             return advice
     if found.value in RESERVED and "NAME" in expected:
-        return f"if `{found}` is a name here, put it in backticks"
+        return f"a name is missing before the keyword; if `{found}` is the name, put it in backticks"
     if found.type == "NAME" and (close := did_you_mean(found, (w for w in sorted(KEYWORDS) if w.upper() in expected))):
         return close
     if found.type == "NAME" and "STRING" in expected and "RBRACE" not in expected:

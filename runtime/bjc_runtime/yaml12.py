@@ -26,6 +26,7 @@ _NUMBER = re.compile(
     r"|(?P<special>[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))"
     r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)\Z"
 )
+_BEYOND_UNICODE = r"\\U(?!000|0010)[0-9a-fA-F]{8}"
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _CORE + "str")
 _TAGS = {*_TEXT_TAGS, *(_CORE + name for name in ("null", "bool", "int", "float", "seq", "map"))}
@@ -46,7 +47,7 @@ class Document:
             self._loader = _FAST_LOADER
             self._reading = _Reading(self._loader(text), most_aliased)
         except yaml.scanner.ScannerError as error:
-            if "invalid Unicode" not in str(error.problem) or r"\U" in text:
+            if "invalid Unicode" not in str(error.problem) or re.search(_BEYOND_UNICODE, text):
                 raise
             self._loader = yaml.BaseLoader  # Unlike libyaml, it reads the surrogate escapes that JSON writers emit.
             self._reading = _Reading(self._loader(text), most_aliased, join_surrogates=True)

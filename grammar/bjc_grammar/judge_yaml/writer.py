@@ -99,7 +99,7 @@ class _Writer:
         return f"metadata.{_flat_key(field)}"
 
     def _pattern(self, pattern: ir.Pattern) -> Data | list[Data]:
-        matchers = []
+        matchers: list[Data] = []
         for matcher in map(self._matcher, pattern.matchers):
             matchers += [matcher] if matcher else [{"actor": actor} for actor in ACTORS]
         return matchers[0] if len(matchers) == 1 else matchers

@@ -209,6 +209,7 @@ class Automaton:
             part = self._join(part, self._sequence(items, flags, final=False))
         if single or not final or low > 1:
             self._loop(part, start, unbounded=high > _NEARLY_UNBOUNDED)
+        part = self._join(part, Part(empty=[Way(), *part.empty]))  # The engine also tries one last, empty round.
         part = part if low else self._either([part, _NOTHING])
         if single and final and high == _parser.MAXREPEAT:
             return self._join(part, Part(empty=[Way(after=~self.positions[start].characters)]))
