@@ -1,0 +1,1 @@
+"""Seeded benchmarks. Run them with `python -m benchmarks [NAME...]`."""

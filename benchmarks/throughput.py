@@ -1,0 +1,41 @@
+"""The whole process of `bjc judge --json`, beside a process that only loads the same file."""
+
+from collections.abc import Iterator
+
+from benchmarks.inputs import EXAMPLE, JUDGE, trajectories, write_array
+from benchmarks.measure import at_most, bjc, json_load, megabytes, print_table, python, scratch
+
+SHAPES = ((20_000, 39, 0.18), (20, 39_000, 0.27))
+"""Trajectories, the events in each, and the target."""
+
+
+def _starts() -> Iterator[list[object]]:
+    yardstick = python("-c", "import typer, msgspec", repeats=20).seconds
+    small = ["judge", JUDGE, EXAMPLE / "traces/routine-release.json"]
+    cases = {"One small trajectory, --json": [*small, "--json"], "The same, with the report": small}
+    for name, arguments in {**cases, "bjc --help": ["--help"]}.items():
+        seconds = bjc(*arguments, repeats=20).seconds
+        ratio = seconds / yardstick
+        yield [name, f"{seconds * 1000:.0f} ms", f"{yardstick * 1000:.0f} ms", f"{ratio:.2f}", at_most(ratio, 2)]
+
+
+def _large() -> Iterator[list[object]]:
+    for count, length, target in SHAPES:
+        with scratch() as folder:
+            log = write_array(folder / "log.json", trajectories(count, length))
+            yardstick = json_load(log, repeats=2).seconds
+            for jobs in ([], ["--jobs", "1"]):
+                cost = bjc("judge", JUDGE, log, "--json", *jobs, code=1)
+                ratio = cost.seconds / yardstick
+                yield [
+                    f"{count:,} trajectories of {length:,} events, {megabytes(log):.0f} MB {' '.join(jobs)}",
+                    f"{cost.seconds:.2f} s ({cost.cpu_seconds:.2f} s of CPU), {cost.mebibytes} MiB",
+                    f"{yardstick:.2f} s",
+                    f"{ratio:.2f}",
+                    "" if jobs else at_most(ratio, target),
+                ]
+
+
+def main() -> None:
+    print_table(["Warm start", "bjc", "import typer, msgspec", "Ratio", "Target"], _starts())
+    print_table(["One JSON array", "bjc", "json.load", "Ratio", "Target"], _large())
