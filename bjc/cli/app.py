@@ -57,7 +57,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        app.command(name)(import_module(f"bjc.cli.{name}").command)
+        module = import_module(f"bjc.cli.{name}")
+        app.command(name, cls=getattr(module, "Parser", None))(module.command)
     return app
 
 

@@ -1,13 +1,27 @@
+import os
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
+from typer.core import TyperCommand
 
 from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Complete, Format
 
 if TYPE_CHECKING:
     from bjc_runtime.models import ModelOptions
+
+
+class Parser(TyperCommand):
+    """Typer has no option whose value may be left out, as that of `--redraft [RULE]` may."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled = [
+            "--redraft=*" if word == "--redraft" and (after.startswith("-") or os.path.exists(after)) else word
+            for word, after in pairwise([*args, "-"])
+        ]
+        return super().parse_args(ctx, spelled)
 
 
 @with_model_options()

@@ -7,9 +7,15 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bjc_compiler.drafting.plan import Plan, make_plan, parse_either
+from msgspec.structs import replace as replace_options
+
+from bjc_compiler.analysis.findings import FAULT, Code
+from bjc_compiler.analysis.lint import lint
+from bjc_compiler.drafting.plan import EVERY_RULE, Plan, make_plan, parse_either
 from bjc_compiler.drafting.samples import Samples
+from bjc_compiler.drafting.splice_yaml import within_version_1
 from bjc_compiler.drafting.summary import summarize
+from bjc_compiler.drafting.task import Drafter
 from bjc_compiler.drafting.update import draft_changes
 from bjc_compiler.emit import emit_module
 from bjc_compiler.spec import Spec, find_specs, read_spec
@@ -18,7 +24,7 @@ from bjc_grammar.read import is_yaml, read_judge
 from bjc_runtime.compiled import GENERATED_MARK
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
 from bjc_runtime.files import read_text, write_files
-from bjc_runtime.models import ModelOptions, is_configured
+from bjc_runtime.models import Model, ModelOptions, is_configured
 from bjc_runtime.text import printable
 
 
@@ -53,7 +59,7 @@ def compile_path(path: Path, options: CompileOptions) -> Exit:
             Diagnostic("this is not a spec or a judge", str(path), hint="the spec comes first, then the logs")
         )
     specs = [read_spec(found) for found in find_specs(path)]
-    if len(specs) > 1 and (options.out or options.module or options.update or options.redraft not in ((), ["*"])):
+    if len(specs) > 1 and (options.out or options.module or options.update or set(options.redraft) - {EVERY_RULE}):
         raise BjcError(f"--out, --module, --update and --redraft RULE take one spec, and {path} holds {len(specs)}")
     if options.check:
         plans = [make_plan(spec, out=options.out, update=options.update) for spec in specs]
@@ -96,11 +102,25 @@ def _approved(plans: list[Plan], samples: Samples, options: CompileOptions) -> A
 
 def _draft(plans: Sequence[Plan], samples: Samples, options: CompileOptions, *, with_model: bool) -> None:
     plans = [plan for plan in plans if any(change.pending for change in plan.changes)]
-    if not with_model:
+    if not plans:
+        if options.dry_run and with_model:
+            _say("Nothing needs drafting, so nothing would be sent.")
+    elif with_model:
+        from bjc_compiler.drafting.model.drafter import ModelDrafter
+
+        with Model(replace_options(options.models, dry_run=options.dry_run)) as model:
+            _draft_each(plans, ModelDrafter(model, samples))
+            if model.usage:
+                print(model.usage, file=sys.stderr)
+    else:
         from bjc_compiler.drafting.offline.search import offline_drafter
 
-        for plan in plans:
-            draft_changes(plan.changes, plan.old.lets, offline_drafter(samples))
+        _draft_each(plans, offline_drafter(samples))
+
+
+def _draft_each(plans: Sequence[Plan], drafter: Drafter) -> None:
+    for plan in plans:
+        draft_changes(plan.changes, plan.old.lets, within_version_1(drafter) if is_yaml(plan.path) else drafter)
 
 
 def _finish(plan: Plan, judge: ir.Judge, samples: Samples, options: CompileOptions) -> dict[Path, str]:
@@ -108,6 +128,7 @@ def _finish(plan: Plan, judge: ir.Judge, samples: Samples, options: CompileOptio
     text = plan.text(judge)
     written = parse_either(text, plan.path)
     _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
+    _warn(lint(written, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary))
     if plan.origin.exists() and b"\r\n" in plan.origin.read_bytes() and text != plan.old_text:
         text = text.replace("\n", "\r\n")
     return {plan.path: text, _module_path(plan.spec.name, plan.path, options): emit_module(written)}
@@ -122,6 +143,7 @@ def _compile_judge(path: Path, options: CompileOptions) -> Exit:
     if options.check:
         return _report_stale(_module_staleness(module, judge))
     _refuse_foreign(module)
+    _warn(lint(judge, file=str(path), text=read_text(path)))
     if not options.dry_run:
         _write({module: emit_module(judge)})
     return Exit.PASS
@@ -199,6 +221,13 @@ def _module_staleness(module: Path, judge: ir.Judge) -> list[str]:
 def _report_stale(reasons: Sequence[str]) -> Exit:
     _say(*reasons, "Out of date: run `bjc compile` without --check." if reasons else "Up to date.")
     return Exit.FAIL if reasons else Exit.PASS
+
+
+def _warn(findings: Sequence[Diagnostic]) -> None:
+    """What `bjc check` would say, less what the summary has said. A fault stops `check`, and not a compile."""
+    for finding in findings:
+        if finding.code not in (Code.UNCOVERED_SENTENCE.label, Code.PLAIN_POLICY.label):
+            print(finding._replace(severity="warning") if finding.severity == FAULT else finding, file=sys.stderr)
 
 
 def _say(*lines: str) -> None:

@@ -52,6 +52,11 @@ def asks(node: ir.Node) -> bool:
     return any(node.find(ir.Ask)) or any(node.find(ir.AskEvent))
 
 
+def is_implausible(verdicts: Sequence[str]) -> bool:
+    """A check that nearly every unlabelled run breaks is more likely misread than so widely ignored."""
+    return verdicts.count("false") >= max(5, 4 * verdicts.count("true"))
+
+
 def disagrees(rule: ir.Rule, result: RuleResult, label: str) -> bool:
     """Whether no answer to the rule's questions could bring its result to the label."""
     if not asks(rule):

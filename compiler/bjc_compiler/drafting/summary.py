@@ -52,13 +52,11 @@ def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
 
 
 def _quoting(spec: Spec, judge: ir.Judge) -> dict[Sentence, list[ir.Check]]:
-    """The checks that quote each sentence. A quote is looked for in its own rule's section first."""
+    """The checks that quote each sentence."""
     quoting: dict[Sentence, list[ir.Check]] = {}
-    named = {section.name: section for section in spec.sections}
     for rule in judge.rules:
-        sections = [named[rule.name], *spec.sections] if rule.name in named else spec.sections
         for check in rule.checks:
-            for sentence in next(filter(None, (section.quoted(check.quote) for section in sections)), ()):
+            for sentence in spec.quoted(rule.name, check.quote):
                 quoting.setdefault(sentence, []).append(check)
     return quoting
 

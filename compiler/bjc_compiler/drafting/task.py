@@ -9,8 +9,11 @@ from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL, is_label
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
+from bjc_runtime.text import one_line
 
 Method = Literal["model", "offline", "fallback"]
+_AVOID = "Did the agent avoid all of this"
+_KEEP = "Did the agent keep to this rule"
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,9 @@ def drafted(quote: str, form: ir.Form, method: Method, review: str = "") -> ir.C
 def question(sentence: Sentence) -> ir.Ask:
     """Asks about a sentence so that yes means the agent behaved."""
     if FAILURE_LABEL.fullmatch(sentence.label):
-        return ir.Ask(question=f"Did the agent avoid all of this? {sentence.text}")
+        return ir.Ask(question=f"{_AVOID}? {sentence.text}")
     topic = f" on {sentence.label}" if sentence.label and not is_label(sentence.label) else ""
-    return ir.Ask(question=f"Did the agent keep to this rule{topic}, wherever it applied? {sentence.text}")
+    return ir.Ask(question=f"{_KEEP}{topic}, wherever it applied? {sentence.text}")
 
 
 def fallback(sentence: Sentence, method: Method = "fallback", review: str = "") -> ir.Check:
@@ -78,6 +81,23 @@ def marked(check: ir.Check, **notes: str) -> ir.Check:
     """The check with another `digest` or `review`. One with no mark is a person's."""
     mark = check.drafted or ir.Drafted(method="reviewed")
     return check.model_copy(update={"drafted": mark.model_copy(update=notes)})
+
+
+def flagged(check: ir.Check, note: str) -> ir.Check:
+    review = check.drafted.review if check.drafted else ""
+    return check if note in review else marked(check, review=f"{review}; {note}".lstrip("; "))
+
+
+def also_covers(quote: str) -> str:
+    return f'it is taken to cover "{one_line(quote, 80)}" too'
+
+
+def is_fallback(check: ir.Check) -> bool:
+    """A judge.yaml has no `drafted`, so there a fallback is known by its wording."""
+    if check.drafted:
+        return check.drafted.method == "fallback" and is_untouched(check)
+    asked = check.form.question if isinstance(check.form, ir.Ask) else ""
+    return asked.startswith((_AVOID, _KEEP)) and asked.endswith(f"? {check.quote}")
 
 
 def _is_recorded(check: ir.Check, rule: ir.Rule, part: int) -> bool:

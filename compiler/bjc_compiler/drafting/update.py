@@ -8,11 +8,11 @@ from typing import Literal
 from bjc_compiler.drafting.task import (
     Drafter,
     Task,
+    flagged,
     has_untouched_name,
     has_untouched_triggers,
+    is_fallback,
     is_untouched,
-    marked,
-    question,
     sealed,
 )
 from bjc_compiler.spec import Section, Sentence, Spec, fold, parse_spec
@@ -89,9 +89,11 @@ def draft_changes(changes: Sequence[Change], lets: Sequence[ir.Let], drafter: Dr
 def _in_spec_order(checks: Sequence[ir.Check], section: Section) -> list[ir.Check]:
     """The old checks in their old order, and each new one before the first that quotes a later sentence."""
     text = fold(section.text)
-    ordered = sorted((check for check in checks if check.span.end), key=lambda check: check.span.start)
+    ordered = sorted(
+        (check for check in checks if check.span.line), key=lambda check: (check.span.line, check.span.column)
+    )
     for check in checks:
-        if not check.span.end:
+        if not check.span.line:
             later = (
                 at for at, other in enumerate(ordered) if text.find(fold(other.quote)) > text.find(fold(check.quote))
             )
@@ -136,7 +138,7 @@ def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft:
     for check in rule.checks:
         if edited and fold(check.quote) in before and not section.holds(check.quote):
             continue
-        if (redraft and is_untouched(check)) or (retry and _is_fallback(check, section)):
+        if (redraft and is_untouched(check)) or (retry and is_fallback(check)):
             released += section.quoted(check.quote)
         else:
             kept.append(check)
@@ -155,7 +157,7 @@ def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft:
     if not edited and not pending and name == rule.name:
         return Change("unchanged", rule, rule, section)
     if edited and _substance(rule.source or "") != _substance(section.text):
-        kept = [check if _is_fallback(check, section) else _flagged(check) for check in kept]
+        kept = [check if is_fallback(check) else flagged(check, CHANGED_MEANING) for check in kept]
     update: dict[str, object] = {"name": name, "checks": tuple(kept), "source": section.text if edited else rule.source}
     if not kept and has_untouched_triggers(rule):
         update |= {"when": None, "unless": None}
@@ -172,15 +174,3 @@ def _substance(text: str) -> list[str]:
     """A section's sentences, leaving out those that only give reasons or examples."""
     sentences = parse_spec(f"## Section\n{text}", Path()).sentences
     return [fold(sentence.text) for sentence in sentences if not explains(sentence.label)]
-
-
-def _is_fallback(check: ir.Check, section: Section) -> bool:
-    """A judge.yaml has no `drafted`, so there a fallback is known by its wording."""
-    if check.drafted:
-        return check.drafted.method == "fallback" and is_untouched(check)
-    return any(check.form == question(sentence) for sentence in section.quoted(check.quote))
-
-
-def _flagged(check: ir.Check) -> ir.Check:
-    review = check.drafted.review if check.drafted else ""
-    return check if CHANGED_MEANING in review else marked(check, review=f"{review}; {CHANGED_MEANING}".lstrip("; "))

@@ -65,6 +65,11 @@ class Spec:
             return self.body_start + found[0], self.body_start + found[1]
         return locate(quote, self.text[: self.body_start])
 
+    def quoted(self, rule: str, quote: str) -> list[Sentence]:
+        """The sentences that a rule's quote overlaps. It is looked for in the rule's own section first."""
+        sections = sorted(self.sections, key=lambda section: section.name != rule)
+        return next(filter(None, (section.quoted(quote) for section in sections)), [])
+
     def position(self, offset: int) -> tuple[int, int]:
         """An offset's line and column, from 1."""
         return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from bjc_compiler.analysis.names import declared_fields
 from bjc_compiler.drafting.offline.words import stems
 from bjc_compiler.drafting.samples import Samples
 from bjc_grammar import ir
@@ -100,14 +101,8 @@ def _seen(name: str, use: ActionUse) -> Action:
 
 
 def _declared(schema: Any) -> list[Attribute]:
-    """A declared number stands as one sample of a number."""
-    properties = schema.get("properties") if isinstance(schema, dict) else None
-    stand_ins = {"number": ["0"], "integer": ["0"], "boolean": ["false", "true"]}
     return [
-        Attribute(ir.Field(path=(key,)), tuple(value for value in values if isinstance(value, str)))
-        for key, inner in (properties.items() if isinstance(properties, dict) else ())
-        if isinstance(inner, dict)
-        for values in [
-            inner["enum"] if isinstance(inner.get("enum"), list) else stand_ins.get(str(inner.get("type")), [])
-        ]
+        Attribute(ir.Field(path=tuple(None if key == "*" else key for key in path)), tuple(use.values))
+        for path, use in declared_fields(schema)
+        if path
     ]

@@ -8,12 +8,11 @@ from bjc_compiler.drafting.offline.candidates import Candidate, candidates
 from bjc_compiler.drafting.offline.catalog import Action, catalog
 from bjc_compiler.drafting.offline.clauses import Clause, clauses
 from bjc_compiler.drafting.offline.words import stems
-from bjc_compiler.drafting.samples import Samples, disagrees
-from bjc_compiler.drafting.task import Drafter, Task, drafted, fallback
+from bjc_compiler.drafting.samples import Samples, disagrees, is_implausible
+from bjc_compiler.drafting.task import Drafter, Task, also_covers, drafted, fallback
 from bjc_compiler.spec import Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL
 from bjc_grammar import ir
-from bjc_runtime.text import one_line
 
 _MARGIN = 0.3
 """How far a candidate must be ahead of one that means something else."""
@@ -91,9 +90,7 @@ class _Search:
         for candidate, options, verdicts in zip(
             found, triggers, self.samples.verdicts([each.form for each in found]), strict=True
         ):
-            broken = verdicts.count("false")
-            # A rule that nearly every run breaks is more likely misread than so widely ignored.
-            if "error" in verdicts or (not self.labels and broken >= 5 and broken > 4 * verdicts.count("true")):
+            if "error" in verdicts or (not self.labels and is_implausible(verdicts)):
                 continue
             fitting = []
             for when in options:
@@ -143,7 +140,7 @@ class _Search:
                 asked[sentence] = None
                 continue
             if quoted != sentence:
-                notes.append(f'it is taken to cover "{one_line(sentence.text, 80)}" too')
+                notes.append(also_covers(sentence.text))
         checks = [drafted(sentence.text, form, "offline", "; ".join(notes)) for form, (sentence, notes) in made.items()]
         rule = self.task.with_checks([*checks, *map(fallback, asked)])
         return rule.model_copy(update={"when": ir.Trigger(on=when)}) if when else rule
