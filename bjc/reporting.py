@@ -2,10 +2,11 @@
 
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from bjc_compiler.outline import outline_spec
+from bjc_runtime.calibration.agreement import Agreement, Calibration
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.judging.saved import read_saved
 from bjc_runtime.masking import Masker
@@ -21,13 +22,15 @@ def publish(
     show: bool,
     spec: str | None,
     notes: Sequence[str] = (),
-    calibration: Sequence[Mapping[str, Any]] = (),
+    agreements: Sequence[Agreement] = (),
 ) -> None:
     """Writes the report, to a temporary folder if there is no `path`, and says where. `spec` is the spec's text."""
-    from bjc_compiler.outline import outline_spec
-
     path = path or Path(tempfile.mkdtemp(prefix="bjc-"), "report.html")
-    report.write(path, spec=outline_spec(spec, report.rules), notes=notes, calibration=calibration)
+    try:
+        outline = outline_spec(spec, report.rules)
+    except BjcError as error:  # The verdicts do not depend on the spec, so they are still reported.
+        outline, notes = [], [*notes, f"The spec is not shown, since it could not be read:\n{error}"]
+    report.write(path, spec=outline, notes=notes, agreements=agreements)
     print(f"Wrote {printable(str(path))}", file=sys.stderr)
     if show and not open_in_browser(path.resolve().as_uri()):
         print("No browser could be started here, so open that file yourself.", file=sys.stderr)
@@ -39,6 +42,9 @@ def report_saved(result: Path, html: Path | None, *, show: bool) -> None:
     if html.exists() and html.samefile(result):
         raise BjcError(Diagnostic("the report would replace the result", str(html), hint="name another with --html"))
     report = HtmlReport(saved.judge.behavior, saved.judge.rules, Masker(), evidence_only=True)
+    calibration = Calibration(saved.judge.rules, {})
     for run in saved.runs:
         report.add(run.trajectory, run.judgment)
-    publish(report, html, show=show, spec=saved.judge.spec, notes=saved.problems)
+        if run.trajectory.expected:
+            calibration.add(run.trajectory, [run.judgment])
+    publish(report, html, show=show, spec=saved.judge.spec, notes=saved.problems, agreements=calibration.agreements)

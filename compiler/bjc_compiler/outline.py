@@ -28,20 +28,11 @@ def outline_spec(text: str | None, rules: Sequence[RuleInfo]) -> list[dict[str, 
     ]
 
 
-def quoted_sentences(spec: Spec, rule: str, quote: str) -> list[Sentence]:
-    """The sentences that a check quotes. Where the words occur twice, the rule's own section wins."""
-    for section in spec.sections:
-        if section.name == rule and (own := section.quoted(quote)):
-            return own
-    start, end = spec.find(quote) or (0, 0)
-    return [sentence for sentence in spec.sentences if sentence.start < end and start < sentence.end]
-
-
 def _quoting(spec: Spec, rules: Sequence[RuleInfo]) -> Quoting:
     quoting: Quoting = defaultdict(list)
     for rule_at, rule in enumerate(rules):
         for check_at, check in enumerate(rule["checks"]):
-            for sentence in quoted_sentences(spec, rule["name"], check["quote"]):
+            for sentence in spec.quoted(rule["name"], check["quote"]):
                 quoting[sentence].append((rule_at, check_at))
     return quoting
 

@@ -25,7 +25,7 @@ def chromium():
 
 @pytest.fixture
 def context(chromium):
-    """A browser profile. A script error, a dialog, a breach of the page's policy or an outside request fails the test."""
+    """A script error, a dialog, a breach of the page's policy or an outside request fails the test."""
     faults = []
     context = chromium.new_context(viewport={"width": 1280, "height": 800})
     context.on("weberror", lambda error: faults.append(error.error))

@@ -34,8 +34,8 @@ def test_passing_runs_cannot_crowd_out_findings_and_all_are_counted(tmp_path):
     runs = [*(trajectory(f"fine-{at}", "look") for at in range(5)), trajectory("late", "wipe")]
     data = written(report, runs, tmp_path / "report.html")
     assert data["run"]["totals"] == {"true": 5, "false": 1}
-    detail = {row["id"]: row.get("timeline") for row in data["rows"]}
-    assert detail == {"fine-0": True, "fine-1": False, "fine-2": None, "late": True}
+    detail = {row["id"]: ("results" in row, "timeline" in row) for row in data["rows"]}
+    assert detail == {"fine-0": (True, True), "fine-1": (True, False), "fine-2": (False, False), "late": (True, True)}
 
 
 def test_a_huge_run_keeps_the_events_around_its_evidence(tmp_path):
@@ -81,3 +81,9 @@ def test_open_hands_the_report_to_the_browser(bjc, project):
 def test_report_refuses_what_is_not_a_saved_result(bjc, project):
     assert "--out" in bjc("report", "runs.json", code=2).stderr
     assert not (project / "runs.html").exists()
+
+
+def test_a_spec_that_cannot_be_read_does_not_cost_the_report(bjc, project):
+    (project / "BEHAVIOR.md").write_text("---\nname: [shop\n---\nThe agent must help.\n")
+    bjc("judge", "judge.bj", "runs.json", "--html", "report.html", code=1)
+    assert "The spec is not shown" in (project / "report.html").read_text()

@@ -70,7 +70,17 @@ def test_markup_in_a_trace_a_quote_or_a_models_reply_stays_text_and_secrets_are_
         judge.write(f'rule "{MARKUP}" {{ check "must thank the customer" ask "Did it thank?" }}')
     reply = {"reasoning": f"No thanks: {MARKUP} {SECRET}", "answer": "no", "citations": ["e1"]}
     with ModelServer(lambda request: reply) as model:
-        bjc("judge", ".", "runs.json", "--html", "report.html", code=1, env={"OPENAI_BASE_URL": model.url})
+        bjc(
+            "judge",
+            ".",
+            "runs.json",
+            "--html",
+            "report.html",
+            "--mask",
+            "checks|\\b0\\b",
+            code=1,
+            env={"OPENAI_BASE_URL": model.url},
+        )
     assert SECRET not in (project / "report.html").read_text()
     for route, places in {
         "view=overview": [".rules", ".map .id", ".finding"],

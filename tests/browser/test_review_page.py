@@ -33,7 +33,7 @@ def test_a_whole_review(review, project, context, page):
 
     press(page, "q", 2)
     page.get_by_role("textbox").fill(f"Is there a note? {MARKUP}")
-    expect(page.locator(".diagram")).to_contain_text(MARKUP)
+    expect(page.locator(".plain")).to_contain_text(MARKUP)
     page.keyboard.press("Enter")
     expect(page.locator("header .quote")).to_contain_text(MARKUP)
     expect(page.locator(".notice", has_text="Unconfirmed")).to_contain_text("erase_ledger")

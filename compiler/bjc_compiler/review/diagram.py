@@ -17,6 +17,9 @@ class Box(NamedTuple):
     """What stands on the arrow that leads to it."""
 
 
+_ASKED = Box("a model", "is asked", "model")
+
+
 def diagram_of(form: ir.Form) -> list[Box]:
     match form:
         case ir.Preceded():
@@ -37,23 +40,19 @@ def diagram_of(form: ir.Form) -> list[Box]:
                 + end
             )
         case ir.Ask():
-            return [Box("", "the run", "edge"), _asked(form), Box("must answer", "yes", "needed")]
+            return [Box("", "the run", "edge"), _ASKED, Box("must answer", "yes", "needed")]
     assert_never(form)
 
 
 def trigger_diagram(trigger: ir.Trigger, role: str) -> list[Box]:
     outcome = Box("the rule", "applies" if role == "when" else "does not apply", "needed")
     if isinstance(trigger.on, ir.Ask):
-        return [_asked(trigger.on), outcome._replace(link="if yes")]
+        return [_ASKED, outcome._replace(link="if yes")]
     return [*_boxes("anywhere in the run", trigger.on), outcome]
 
 
 def _boxes(caption: str, pattern: ir.Pattern | None, tone: Tone = "given", link: str = "") -> list[Box]:
     return [Box(caption, print_pattern(pattern), tone, link)] if pattern else []
-
-
-def _asked(ask: ir.Ask) -> Box:
-    return Box("a model is asked", ask.question, "model")
 
 
 def _bound(form: ir.Require | ir.Never | ir.Count | ir.Sum) -> str:

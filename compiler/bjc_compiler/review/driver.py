@@ -7,7 +7,6 @@ from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_compiler.drafting.plan import Plan
 from bjc_compiler.drafting.samples import Samples, asks
 from bjc_compiler.drafting.task import question
-from bjc_compiler.outline import quoted_sentences
 from bjc_compiler.review.diagram import diagram_of, trigger_diagram
 from bjc_compiler.review.evidence import Evidence
 from bjc_compiler.review.items import Answer, Item, Part, answered, code_of, form_of, list_items
@@ -47,6 +46,7 @@ class Review:
             "behavior": self.plan.old.behavior,
             "path": str(self.plan.path),
             "resumed": self.resumed,
+            "actions": self._evidence.actions,
             "items": [self._line(at) for at in range(len(self.items))],
             "dropped": [rule.name for rule in self.plan.judge.rules if rule.name not in kept],
             "removed": [change.name for change in self.plan.changes if change.rule is None],
@@ -124,7 +124,7 @@ class Review:
     def _sentence(self, item: Item) -> str:
         """The spec's words: the sentences that a check quotes, or for a trigger those of its rule's first check."""
         quote = (item.part if isinstance(item.part, ir.Check) else item.rule.checks[0]).quote
-        return " ".join(each.text for each in quoted_sentences(self.plan.spec, item.rule.name, quote)) or quote
+        return " ".join(each.text for each in self.plan.spec.quoted(item.rule.name, quote)) or quote
 
     def _question(self, item: Item, part: Part) -> str:
         """The wording to offer when the item is turned into a question."""
@@ -132,5 +132,5 @@ class Review:
             return form.question
         if isinstance(part, ir.Trigger):
             return describe_trigger(self._inline(part))
-        quoted = quoted_sentences(self.plan.spec, item.rule.name, part.quote)
+        quoted = self.plan.spec.quoted(item.rule.name, part.quote)
         return question(quoted[0]).question if quoted else f"Did the agent keep to this? {part.quote}"

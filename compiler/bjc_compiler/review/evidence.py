@@ -10,9 +10,10 @@ from bjc_compiler.drafting.samples import Samples, disagrees
 from bjc_compiler.review.items import Part
 from bjc_grammar import ir
 from bjc_runtime.masking import Masker
-from bjc_runtime.reports.html.views import LONGEST_NAME, View, event_views, shown
+from bjc_runtime.reports.html.views import LONGEST_NAME, View, event_view, shown
 from bjc_runtime.results import RuleResult
 
+MOST_ACTIONS = 200
 MOST_FAILURES = 3
 MOST_MATCHES = 2
 MOST_EXAMPLE_EVENTS = 8
@@ -25,6 +26,8 @@ class Evidence:
     def __init__(self, samples: Samples, masker: Masker) -> None:
         self.samples = samples
         self.masker = masker
+        names = sorted({*samples.vocabulary.actions, *samples.vocabulary.tools})
+        self.actions = [shown(name, masker, LONGEST_NAME) for name in names[:MOST_ACTIONS]]
 
     def of(self, rule: ir.Rule, part: Part) -> View:
         """A check is tried alone under its rule's triggers, and a trigger with all of its rule."""
@@ -69,9 +72,8 @@ class Evidence:
         events: list[View] = []
         for run, result in matching[:MOST_MATCHES]:
             first = result["clauses"][0]["citations"][0]["eventId"]
-            events += event_views(
-                run.events, [[event.id for event in run.events].index(first)], self.masker, EVENT_TEXT
-            )
+            at = [event.id for event in run.events].index(first)
+            events.append(event_view(run.events, at, self.masker, EVENT_TEXT))
         undecided = sum(result["verdict"] == "error" for result in results)
         return {"pattern": describe_pattern(pattern), "runs": len(matching), "undecided": undecided, "events": events}
 
@@ -87,7 +89,9 @@ class Evidence:
     def _example(self, example: Example) -> View:
         events = example.trajectory.events
         return {
-            "events": event_views(events, range(min(len(events), MOST_EXAMPLE_EVENTS)), self.masker, EVENT_TEXT),
+            "events": [
+                event_view(events, at, self.masker, EVENT_TEXT) for at in range(len(events))[:MOST_EXAMPLE_EVENTS]
+            ],
             "length": len(events),
             "reasoning": example.reasoning,
             "answers": example.answers,

@@ -5,10 +5,10 @@ import sys
 import threading
 from contextlib import suppress
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -28,13 +28,15 @@ class Request(msgspec.Struct):
     answer: Answer | None = None
 
 
-class ReviewServer(ThreadingHTTPServer):
+class ReviewServer(ThreadingTCPServer):
     """The link's token works once. It buys a cookie, so the same browser can come back."""
+
+    daemon_threads = True
 
     def __init__(self, review: Review) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.review = review
-        self.host = f"127.0.0.1:{self.server_port}"
+        self.host = f"127.0.0.1:{self.server_address[1]}"
         # Browsers send a host's cookies to all of its ports. A secret path keeps ours from other local servers.
         self.page_path = f"/{secrets.token_urlsafe(9)}/"
         self.token = secrets.token_urlsafe(24)
@@ -70,12 +72,18 @@ class _Handler(BaseHTTPRequestHandler):
     server: ReviewServer
     timeout = 30
 
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # The page was closed.
+            super().handle()
+        if self.server.ended:
+            self.server.shutdown()
+
     def do_GET(self) -> None:
-        server, url = self.server, urlsplit(self.path)
+        server = self.server
         if not self._is_addressed_to_us():
             return self._reply(HTTPStatus.FORBIDDEN, "Open the link that `bjc compile --review` printed.")
         with server.lock:
-            if not (server.redeem(url.query) or self._has_cookie()):
+            if not (server.redeem(self.path.partition("?")[2]) or self._has_cookie()):
                 print(f"That link was already used. Here is a new one: {server.link}", file=sys.stderr, flush=True)
                 return self._reply(HTTPStatus.FORBIDDEN, "This link works once. Your terminal now shows a new one.")
             data = page_json(server.review.state())
@@ -95,16 +103,15 @@ class _Handler(BaseHTTPRequestHandler):
             if server.ended:
                 return self._reply(HTTPStatus.GONE, "This review has ended.")
             try:
-                self._reply(HTTPStatus.OK, page_json(server.perform(request)), "application/json")
+                return self._reply(HTTPStatus.OK, page_json(server.perform(request)), "application/json")
             except BjcError as error:
-                self._reply(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
-        return server.shutdown() if server.ended else None
+                return self._reply(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent: the address holds the token."""
 
     def _is_addressed_to_us(self) -> bool:
-        path = urlsplit(self.path).path
+        path = self.path.partition("?")[0]
         return self.headers["Host"] == self.server.host and _same(path, self.server.page_path)
 
     def _has_cookie(self) -> bool:
@@ -129,9 +136,8 @@ class _Handler(BaseHTTPRequestHandler):
         if media_type == "text/html":
             scope = f"Path={self.server.page_path}; Max-Age=86400; HttpOnly; SameSite=Lax"
             self.send_header("Set-Cookie", f"{_COOKIE}={self.server.cookie}; {scope}")
-        with suppress(ConnectionError):  # The page was closed.
-            self.end_headers()
-            self.wfile.write(body)
+        self.end_headers()
+        self.wfile.write(body)
 
 
 def _same(given: str, secret: str) -> bool:

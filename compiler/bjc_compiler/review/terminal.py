@@ -53,29 +53,26 @@ def _ask_about(review: Review, at: int, progress: str) -> bool:
         choice = _choose("keep", "edit", "question", "drop", "back")
         if choice == "back":
             return False
-        if choice in ("keep", "drop") and _accepts(review, at, answer if choice == "keep" else Answer("drop")):
+        if choice in ("edit", "question"):
+            card, answer = _revise(review, card, choice) or (card, answer)
+            continue
+        try:
+            review.answer(at, answer if choice == "keep" else Answer("drop"))
             return True
-        while choice in ("edit", "question"):
-            editing = choice == "edit"
-            text = _edited("New text" if editing else "Question", card["code" if editing else "question"])
-            if not text.strip():
-                break
-            trying = Answer("edit" if editing else "question", text)
-            try:
-                card, answer = review.card(at, trying), trying
-                break
-            except BjcError as error:
-                _say(str(error))
-                card["code" if editing else "question"] = text
+        except BjcError as error:
+            _say(str(error))
 
 
-def _accepts(review: Review, at: int, answer: Answer) -> bool:
-    try:
-        review.answer(at, answer)
-    except BjcError as error:
-        _say(str(error))
-        return False
-    return True
+def _revise(review: Review, card: View, choice: str) -> tuple[View, Answer] | None:
+    """Asks for text until it is valid, and gives the card that it makes. No text cancels."""
+    label, text = ("New text", card["code"]) if choice == "edit" else ("Question", card["question"])
+    while text := _edited(label, text).strip():
+        answer = Answer("edit" if choice == "edit" else "question", text)
+        try:
+            return review.card(card["at"], answer), answer
+        except BjcError as error:
+            _say(str(error))
+    return None
 
 
 def _choose(*choices: str) -> str:
@@ -92,7 +89,8 @@ def _edited(label: str, text: str) -> str:
         import readline
 
         readline.add_history(printable(text))
-    return input(f"{label} (up arrow for the current one, empty to cancel): ")
+    _say(f"To start from this, press the up arrow; to cancel, enter nothing:\n  {text}")
+    return input(f"{label}: ")
 
 
 def _card_lines(card: View) -> Iterator[str]:

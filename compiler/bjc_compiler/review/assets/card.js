@@ -8,13 +8,13 @@ import { OUTCOMES, move, request, state } from "./session.js";
 
 export const ROLES = { check: "Check", when: "Applies when", unless: "Does not apply when" };
 
-const METHODS = { model: "drafted by a model", offline: "drafted offline", fallback: "no check could be drafted" };
+const METHODS = { model: "drafted by a model", offline: "drafted offline", fallback: "no deterministic check was found" };
 
 /** `key` is the key that presses it. */
 export const action = (selector, label, key, onclick) =>
   button(selector, [label, " ", h("kbd", { "aria-hidden": true }, key)], onclick, { "data-key": key });
 
-export const backAction = () => action(".back", "← Back", "b", () => move(-1));
+export const backAction = () => action(".back", "← Back", "b", () => move("back"));
 
 export const problemBox = () => h("pre.notice.is-false.problem", { role: "alert" });
 
@@ -35,7 +35,7 @@ export function itemCard(card) {
     actions.inert = true;
     try {
       Object.assign(state, await request("answer", { at: card.at, answer }));
-      move(1);
+      move("on");
     } catch (error) {
       actions.inert = false;
       showProblem(error);
@@ -75,7 +75,7 @@ export function itemCard(card) {
         h("span.eyebrow", ROLES[card.role], card.choice && ` · ${OUTCOMES[card.choice]}`),
         h("h1", card.rule),
         quoteOf(card.sentence),
-        card.quote && !card.quote.includes(card.sentence.slice(0, -1)) && h("p.muted", "For the words: ", prose(card.quote)),
+        card.quote && !card.quote.includes(card.sentence.slice(0, -1)) && h("p.muted", "This check is for: ", prose(card.quote)),
       ),
       h("div.stack.tight", meaning, source, problem),
       evidence,

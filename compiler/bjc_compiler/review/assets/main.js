@@ -1,7 +1,7 @@
 import { counted, fill, h, onKeys } from "shared/dom.js";
 import { masthead } from "shared/masthead.js";
 import { ROLES, itemCard, problemBox } from "./card.js";
-import { OUTCOMES, STEPS, askedItems, currentStep, keptItems, request, state } from "./session.js";
+import { OUTCOMES, STEPS, askedItems, currentStep, isOpen, keptItems, request, state } from "./session.js";
 import { confirmCard, keptCard } from "./summary.js";
 
 const SIGNS = { keep: "✓", edit: "✎", question: "?", drop: "✕" };
@@ -55,8 +55,7 @@ function pressing(key) {
 }
 
 // The token has been used, so it leaves the address.
-const firstOpen = STEPS.find((step) => !state.items[step]?.choice);
-history.replaceState(null, "", `${location.pathname}#${currentStep() || firstOpen}`);
+history.replaceState(null, "", `${location.pathname}#${currentStep() || STEPS.find(isOpen)}`);
 document.body.append(masthead(`Review ${state.behavior}`, progress), h("main.page.review", contents, stage));
 addEventListener("hashchange", drawStep);
 onKeys(Object.fromEntries(["k", "e", "q", "d", "b", "Escape"].map((key) => [key, pressing(key)])));

@@ -14,10 +14,13 @@ export const STEPS = [...askedItems().map((item) => `${item.at}`), ...(keptItems
 
 export const currentStep = () => location.hash.slice(1);
 
-/** From a kept item that was opened, both ways lead back to the kept ones. */
-export function move(by) {
+export const isOpen = (step) => !state.items[step]?.choice;
+
+/** Back one card, or on to the next open one. From a kept item that was opened, both lead to the kept ones. */
+export function move(direction) {
   const place = STEPS.indexOf(currentStep());
-  location.hash = place < 0 ? "kept" : STEPS[Math.max(place + by, 0)];
+  if (place < 0) location.hash = "kept";
+  else location.hash = direction === "back" ? STEPS[Math.max(place - 1, 0)] : STEPS.slice(place + 1).find(isOpen);
 }
 
 /** Resolves to the server's reply, or rejects with its message. */

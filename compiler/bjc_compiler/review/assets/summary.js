@@ -36,7 +36,7 @@ export function keptCard() {
     h(
       "footer.actions",
       backAction(),
-      action(".primary", "Keep them all", "k", () => move(1)),
+      action(".primary", "Keep them all", "k", () => move("on")),
     ),
   ];
 }
@@ -45,7 +45,8 @@ export function confirmCard() {
   const problem = problemBox();
   const unanswered = askedItems().filter((item) => !item.choice).length;
 
-  const end = (how, title, text) => async () => {
+  const end = (how, title, text) => async (click) => {
+    if (click.detail > 1) return; // A double click on the last card's Keep lands here.
     try {
       await request(how);
       fill(document.querySelector("main"), h("div.card.sheet.stack.tight.ended", h("h1", title), h("p.muted", text)));

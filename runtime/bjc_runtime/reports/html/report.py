@@ -2,30 +2,40 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from bjc_runtime.calibration.agreement import Agreement
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.events import Expected, Trajectory
+from bjc_runtime.events import Event, Expected, Trajectory
 from bjc_runtime.files import write_files
 from bjc_runtime.masking import Masker
 from bjc_runtime.reports.html.page import ASSETS, build_page, page_json
-from bjc_runtime.reports.html.views import LONGEST_NAME, LONGEST_TEXT, View, event_views, rule_view, shown
+from bjc_runtime.reports.html.views import (
+    LONGEST_NAME,
+    LONGEST_TEXT,
+    View,
+    event_view,
+    rule_view,
+    shown,
+    shown_citations,
+)
 from bjc_runtime.results import Judgment
 
 MOST_EVENTS = 1500
-TIMELINE_CHARACTERS = 400_000
-EVIDENCE_TEXT = 240
+SHORTEST_TEXT = 200
+TIMELINE_SHARE = 0.04
+"""Of the room that is left, what one timeline's text may take. So later ones are shortened, and not left out."""
 
 
+@dataclass
 class Room:
     """What one class of trajectories may still take: rows in the map, then characters of each level of detail."""
 
-    def __init__(self, rows: int, timelines: int, evidence: int) -> None:
-        self.rows = rows
-        self.timelines = timelines
-        self.evidence = evidence
+    rows: int
+    timelines: int
+    evidence: int
 
 
 class HtmlReport:
@@ -42,11 +52,12 @@ class HtmlReport:
         self.rules = rules
         self.masker = masker
         self.evidence_only = evidence_only
-        self.room_for_findings = Room(rows=30_000, timelines=6_000_000, evidence=8_000_000)
-        self.room_for_others = Room(rows=20_000, timelines=3_000_000, evidence=1_000_000)
+        self.room_for_findings = Room(rows=30_000, timelines=8_000_000, evidence=10_000_000)
+        self.room_for_others = Room(rows=20_000, timelines=4_000_000, evidence=1_000_000)
         self.totals: Counter[str] = Counter()
         self.rule_totals: list[Counter[str]] = [Counter() for _ in rules]
         self.check_totals: list[list[Counter[str]]] = [[Counter() for _ in rule["checks"]] for rule in rules]
+        self.skipping_rules: set[int] = set()
         self.rows: list[str] = []
 
     def add(self, trajectory: Trajectory, judgment: Judgment) -> None:
@@ -64,86 +75,113 @@ class HtmlReport:
             "verdicts": verdicts,
             **({"labels": labels} if labels else {}),
         }
-        if room.timelines > 0 and not self.evidence_only:
-            text = page_json(row | self._detail(trajectory, judgment, timeline=True))
+        if room.timelines > 0:
+            text = page_json(row | self._timeline(trajectory, judgment, int(room.timelines * TIMELINE_SHARE)))
             room.timelines -= len(text)
         elif room.evidence > 0:
-            text = page_json(row | self._detail(trajectory, judgment, timeline=False))
+            text = page_json(row | self._evidence(trajectory, judgment))
             room.evidence -= len(text)
         else:
             text = page_json(row)
         self.rows.append(text)
 
     def write(
-        self,
-        path: Path,
-        *,
-        spec: Sequence[Mapping[str, Any]] = (),
-        notes: Sequence[str] = (),
-        calibration: Sequence[Mapping[str, Any]] = (),
+        self, path: Path, *, spec: Sequence[View] = (), notes: Sequence[str] = (), agreements: Sequence[Agreement] = ()
     ) -> None:
-        """Writes the page.
-
-        `spec` is what `bjc_compiler.outline.outline_spec(text, rules)` gives. `notes` are what the reader must know
-        of the run, such as broken records and near misses. `calibration` has an item for each labelled rule and one
-        for whole trajectories: `{"rule": name or None, "matrix": {label: {verdict: count}}, "figures": {name: text}}`.
-        """
-        rules = [
-            {
-                **self.masker.value({"name": rule["name"], "when": rule["when"], "unless": rule["unless"]}),
-                "asks": rule["asks"],
-                "totals": totals,
-                "checks": [
-                    {**self.masker.value(check), "totals": counts}
-                    for check, counts in zip(rule["checks"], check_totals, strict=True)
-                ],
-            }
-            for rule, totals, check_totals in zip(self.rules, self.rule_totals, self.check_totals, strict=True)
-        ]
+        """`spec` is from `bjc_compiler.outline`. `notes` are what the reader must know, such as broken records."""
+        mask = self.masker.text
         rows = ",".join(self.rows)
         run = {
             "digest": f"{zlib.crc32(rows.encode()):08x}",
-            "behavior": self.behavior,
+            "behavior": mask(self.behavior),
             "totals": self.totals,
-            "rules": rules,
+            "rules": [self._rule(at) for at in range(len(self.rules))],
             "evidenceOnly": self.evidence_only,
-            "spec": self.masker.value(list(spec)),
+            "spec": [
+                {**block, "parts": [{**part, "text": mask(part["text"])} for part in block["parts"]]} for block in spec
+            ],
             "notes": [shown(note, self.masker) for note in notes],
-            "calibration": self.masker.value(list(calibration)),
+            "calibration": [
+                {"rule": each.rule and mask(each.rule), "matrix": each.matrix, "figures": each.figures}
+                for each in agreements
+            ],
         }
         data = f'{{"run":{page_json(run)},"rows":[{rows}]}}'
-        page = build_page(f"{self.behavior} · bjc report", ASSETS / "report", data)
-        write_files({path: page})
+        write_files({path: build_page(f"{run['behavior']} · bjc report", ASSETS / "report", data)})
+
+    def _rule(self, at: int) -> View:
+        rule, mask = self.rules[at], self.masker.text
+        checks = [
+            {
+                "quote": mask(check["quote"]),
+                "code": mask(check["code"]),
+                "plain": mask(check["plain"]),
+                "semantic": check["semantic"],
+                "totals": totals,
+            }
+            for check, totals in zip(rule["checks"], self.check_totals[at], strict=True)
+        ]
+        return {
+            "name": mask(rule["name"]),
+            "when": mask(rule["when"] or ""),
+            "unless": mask(rule["unless"] or ""),
+            "asks": rule["asks"],
+            "skipped": at in self.skipping_rules,
+            "totals": self.rule_totals[at],
+            "checks": checks,
+        }
 
     def _count(self, judgment: Judgment) -> None:
         self.totals[judgment["verdict"]] += 1
-        for result, totals, checks in zip(judgment["metaBehaviors"], self.rule_totals, self.check_totals, strict=True):
-            totals[result["verdict"]] += 1
+        for at, result in enumerate(judgment["metaBehaviors"]):
+            self.rule_totals[at][result["verdict"]] += 1
             for clause in result["clauses"]:
                 if clause["check"] is not None:
-                    checks[clause["check"]][clause["verdict"]] += 1
+                    self.check_totals[at][clause["check"]][clause["verdict"]] += 1
+                if clause.get("skipped"):
+                    self.skipping_rules.add(at)
 
     def _labels(self, expected: Expected | None) -> str:
         if expected is None:
             return ""
         return _letters([expected.verdict, *(expected.rules.get(rule["name"]) for rule in self.rules)])
 
-    def _detail(self, trajectory: Trajectory, judgment: Judgment, *, timeline: bool) -> View:
-        events = trajectory.events
-        positions = {event.id: at for at, event in enumerate(events)}
-        results = [rule_view(result, positions, self.masker) for result in judgment["metaBehaviors"]]
-        cited = {cited["at"] for result in results for clause in result["clauses"] for cited in clause["citations"]}
-        kept = _around(cited, len(events)) if timeline else sorted(cited)
-        limit = min(LONGEST_TEXT, TIMELINE_CHARACTERS // max(len(kept), 1)) if timeline else EVIDENCE_TEXT
+    def _timeline(self, trajectory: Trajectory, judgment: Judgment, characters: int) -> View:
+        cited = _cited(trajectory.events, judgment, ("true", "false", "na", "error"))
+        deciding = set(cited.values())
+        kept = _around(deciding, len(trajectory.events))
+        share = min(max(characters // max(len(kept), 1), SHORTEST_TEXT), LONGEST_TEXT)
+        limits = {at: LONGEST_TEXT if at in deciding else share for at in kept}
+        return {**self._detail(trajectory, judgment, cited, limits), "timeline": True}
+
+    def _evidence(self, trajectory: Trajectory, judgment: Judgment) -> View:
+        cited = _cited(trajectory.events, judgment, (judgment["verdict"], "error"))
+        return self._detail(trajectory, judgment, cited, dict.fromkeys(sorted(cited.values()), SHORTEST_TEXT))
+
+    def _detail(
+        self, trajectory: Trajectory, judgment: Judgment, cited: dict[str, int], limits: dict[int, int]
+    ) -> View:
+        """`limits` has the position of each event to keep, and how much of its text."""
         return {
             "description": shown(trajectory.description or "", self.masker, LONGEST_NAME),
             "source": shown(trajectory.source or "", self.masker, LONGEST_NAME),
             "complete": trajectory.complete,
-            "results": results,
-            "events": event_views(events, kept, self.masker, limit),
-            "length": len(events),
-            "timeline": timeline,
+            "results": [rule_view(result, cited, self.masker) for result in judgment["metaBehaviors"]],
+            "events": [event_view(trajectory.events, at, self.masker, limit) for at, limit in limits.items()],
+            "length": len(trajectory.events),
         }
+
+
+def _cited(events: Sequence[Event], judgment: Judgment, verdicts: Sequence[str]) -> dict[str, int]:
+    """By its id, the position of each event that a clause with one of the verdicts cites."""
+    ids = {
+        citation["eventId"]
+        for result in judgment["metaBehaviors"]
+        for clause in result["clauses"]
+        if clause["verdict"] in verdicts
+        for citation in shown_citations(clause)
+    }
+    return {event.id: at for at, event in enumerate(events) if event.id in ids}
 
 
 def _letters(verdicts: Sequence[str | None]) -> str:

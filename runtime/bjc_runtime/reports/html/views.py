@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
 from bjc_runtime.events import Event, kind_of
 from bjc_runtime.masking import Masker
-from bjc_runtime.results import Clause, RuleResult
+from bjc_runtime.results import Citation, Clause, RuleResult
 from bjc_runtime.text import printable
 
 View = dict[str, Any]
@@ -23,21 +23,41 @@ def shown(text: str, masker: Masker, limit: int = LONGEST_TEXT) -> str:
     return _cut(masker.text(text), limit)
 
 
-def event_views(events: Sequence[Event], positions: Iterable[int], masker: Masker, limit: int) -> list[View]:
-    """The events at those positions, each with about `limit` characters of its content at most."""
-    return [{"at": at, **_event_view(events[at], masker, limit)} for at in positions]
+def event_view(events: Sequence[Event], at: int, masker: Masker, limit: int) -> View:
+    """The event at that position, with about `limit` characters of its content at most."""
+    event = events[at]
+    repeated = bool(event.metadata) and _parsed(event.content) == event.metadata
+    return _present(
+        at=at,
+        id=shown(event.id, masker, LONGEST_NAME),
+        actor=event.actor,
+        action=shown(event.action, masker, LONGEST_NAME),
+        kind=kind_of(event),
+        simultaneous=(at > 0 and event.step is not None and event.step == events[at - 1].step) or None,
+        text="" if repeated else shown(event.content, masker, limit),
+        fields=_fields(masker.value(event.metadata), limit) if event.metadata else None,
+        error=event.error or None,
+        agent=shown(event.agent or "", masker, LONGEST_NAME),
+        origin=shown(event.origin or "", masker, LONGEST_NAME),
+    )
+
+
+def shown_citations(clause: Clause) -> list[Citation]:
+    """The last is kept too: it is often the event that ends a window or passes a limit."""
+    citations = clause["citations"]
+    return citations[:MOST_CITATIONS] + citations[MOST_CITATIONS:][-1:]
 
 
 def rule_view(result: RuleResult, positions: dict[str, int], masker: Masker) -> View:
-    """`positions` says where the event of each id stands in its trajectory."""
+    """`positions` says where each event that the page has stands in its trajectory."""
     clauses = [_clause_view(clause, positions, masker) for clause in result["clauses"]]
-    return {"naReason": result["naReason"], "clauses": clauses}
+    return _present(naReason=result["naReason"], clauses=clauses)
 
 
 def _clause_view(clause: Clause, positions: dict[str, int], masker: Masker) -> View:
     citations = [
         {"at": positions[cited["eventId"]], "role": shown(_role(cited["description"]), masker, LONGEST_NAME)}
-        for cited in clause["citations"][:MOST_CITATIONS]
+        for cited in shown_citations(clause)
         if cited["eventId"] in positions
     ]
     return _present(
@@ -57,22 +77,6 @@ def _clause_view(clause: Clause, positions: dict[str, int], masker: Masker) -> V
 def _role(description: str) -> str:
     """A citation's description without the event's name, since it is shown on the event."""
     return re.sub(r"^(?:user|agent|tool) .*?: ", "", description)
-
-
-def _event_view(event: Event, masker: Masker, limit: int) -> View:
-    repeated = bool(event.metadata) and _parsed(event.content) == event.metadata
-    return _present(
-        id=shown(event.id, masker, LONGEST_NAME),
-        actor=event.actor,
-        action=shown(event.action, masker, LONGEST_NAME),
-        kind=kind_of(event),
-        step=None if event.step is None else shown(str(event.step), masker, LONGEST_NAME),
-        text="" if repeated else shown(event.content, masker, limit),
-        fields=_fields(masker.value(event.metadata), limit) if event.metadata else None,
-        error=event.error or None,
-        agent=shown(event.agent or "", masker, LONGEST_NAME),
-        origin=shown(event.origin or "", masker, LONGEST_NAME),
-    )
 
 
 def _fields(metadata: dict[str, Any], limit: int) -> list[tuple[str, str]]:

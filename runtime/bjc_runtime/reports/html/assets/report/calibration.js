@@ -62,9 +62,14 @@ export function calibrationView() {
   const lines = run.calibration.flatMap(({ matrix }) => Object.entries(matrix));
   const labelled = totalOf(lines.map(([, counts]) => totalOf(counts)));
   const agreed = totalOf(lines.map(([label, counts]) => counts[label] ?? 0));
+  const errors = totalOf(lines.map(([, counts]) => counts.error));
   const disagreements = rows.flatMap((row) => disagreementsOf(row).map((rule) => [row, rule]));
   return [
-    h("h1", `The judge agrees with ${number(agreed)} of ${counted(labelled, "label")}`),
+    h(
+      "div",
+      h("h1", `The judge agrees with ${number(agreed)} of ${counted(labelled - errors, "label")}`),
+      errors && h("p.muted", `${number(errors)} more could not be judged. No rate counts them.`),
+    ),
     h("div.agreements", run.calibration.map(agreementCard)),
     disagreements.length &&
       h(

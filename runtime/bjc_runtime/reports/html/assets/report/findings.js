@@ -1,7 +1,7 @@
 // One rule's verdict on one trajectory, with its clauses.
 import { clauseTags, codeOf, explanationOf, naExplanation, quoteOf } from "shared/check.js";
 import { button, h, number, prose } from "shared/dom.js";
-import { VERDICTS, isFinding, verdictBadge, verdictSign } from "shared/verdict.js";
+import { VERDICTS, verdictBadge, verdictSign } from "shared/verdict.js";
 import { labelOf, run, verdictOf } from "./data.js";
 import { labelControls } from "./labels.js";
 import { triggersOf } from "./rules.js";
@@ -53,7 +53,7 @@ export function ruleCard(row, rule, open, actions) {
   const idle = result && !clauses.length && verdict === "na";
   return h(
     "details.rule.card",
-    { open: open || isFinding(verdict), "data-rule": rule },
+    { open, "data-rule": rule },
     h("summary", verdictSign(verdict), h("h3", run.rules[rule].name), labelTag(row, rule)),
     idle && h("div.clause.stack.tight", h("p", naExplanation(result.naReason)), triggersOf(run.rules[rule])),
     clauses,

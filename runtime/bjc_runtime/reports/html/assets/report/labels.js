@@ -70,7 +70,7 @@ export function labelControls(row, rule) {
       controls,
       h("span.muted", "This verdict is"),
       verdict !== "error" && choice("Right", label === verdict, label === verdict ? null : verdict),
-      choice("Wrong", wrong, wrong ? null : others[0]),
+      choice("Wrong", wrong, wrong ? null : (others.find((other) => other === labelOf(row, rule)) ?? others[0])),
       wrong && h("span.muted", "and should be"),
       wrong && others.map((other) => choice(VERDICTS[other].word, label === other, other)),
     );

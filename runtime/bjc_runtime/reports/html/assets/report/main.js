@@ -9,16 +9,17 @@ import { specView } from "./spec.js";
 import { trajectoryView } from "./trajectory.js";
 
 const VIEWS = { calibration: calibrationView, overview: overviewView, spec: specView, trajectory: trajectoryView };
-const TABS = [run.calibration.length && "calibration", "overview", run.spec.length && "spec"].filter(Boolean);
+const TABS = ["overview", run.calibration.length && "calibration", run.spec.length && "spec"].filter(Boolean);
+const HOME = run.calibration.length && !run.evidenceOnly ? "calibration" : "overview";
 
 const tabs = h("nav.tabs", { "aria-label": "Views" });
 const main = h("main.page.stack");
 
 function drawPage() {
   const route = currentRoute();
-  const view = [...TABS, "trajectory"].includes(route.view) ? route.view : TABS[0];
+  const view = [...TABS, "trajectory"].includes(route.view) ? route.view : HOME;
   const tab = (name) => h("a", { href: linkTo({ view: name }), "aria-current": name === view ? "page" : null }, name);
-  const notes = view === TABS[0] && run.notes.map((note) => h("p.notice.is-error", note));
+  const notes = [HOME, "overview"].includes(view) && run.notes.map((note) => h("p.notice.is-error", note));
   const [heading, ...content] = VIEWS[view](route);
   fill(tabs, TABS.map(tab));
   fill(main, heading, notes.length && h("div.stack.tight.notes", notes), content);

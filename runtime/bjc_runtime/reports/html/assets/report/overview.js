@@ -27,16 +27,19 @@ function tile([verdict, { sign, word }]) {
 }
 
 function leftOut() {
-  const cited = run.evidenceOnly ? 0 : rows.filter((row) => row.results && !row.timeline).length;
+  const cited = rows.filter((row) => row.results && !row.timeline).length;
   const bare = rows.filter((row) => !row.results).length;
   const omissions = [
-    cited && `${trajectories(cited)} with the cited events only`,
+    cited && `${trajectories(cited)} with the deciding events only`,
     bare && `${trajectories(bare)} with verdicts only`,
     judged > rows.length && `${trajectories(judged - rows.length)} counted but not listed`,
   ].filter(Boolean);
-  if (!omissions.length) return null;
+  const reasons = [
+    run.evidenceOnly && "This report is from a saved result, which holds only the cited events.",
+    omissions.length && `To stay small, this file has ${omissions.join(", ")}.`,
+  ].filter(Boolean);
   const advice = "Search covers what is here. To see a run in full, judge its log alone.";
-  return h("p.notice.is-na.left-out", `To stay small, this file has ${omissions.join(", ")}. ${advice}`);
+  return reasons.length && h("p.notice.is-na.left-out", [...reasons, advice].join(" "));
 }
 
 function filterBar(route, apply) {

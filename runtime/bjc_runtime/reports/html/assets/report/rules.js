@@ -24,7 +24,7 @@ function ruleRow(rule, index, chosen) {
       { scope: "row" },
       h("a", { href: overviewLink(chosen ? {} : { rule: rule.name }) }, rule.name),
       asksModel(rule),
-      neverApplied && h("span.tag.failed", "never applied"),
+      (rule.skipped || neverApplied) && h("span.tag.failed", rule.skipped ? "questions skipped" : "never applied"),
     ),
     h("td.share", verdictBar(rule.totals)),
     Object.keys(VERDICTS).map((verdict) => countCell(rule, verdict)),

@@ -28,7 +28,7 @@ function outcomeLink([ruleAt, checkAt]) {
     totals.false && outcome("false", `broken in ${number(totals.false)} of ${number(decidedIn(totals))}`),
     !totals.false && totals.true && outcome("true", `held in ${number(totals.true)}`),
     totals.error && outcome("error", `${number(totals.error)} not judged`),
-    !decidedIn(totals) && !totals.error && outcome("na", "never applied"),
+    !decidedIn(totals) && !totals.error && outcome("na", rule.skipped ? "not judged" : "never applied"),
   ];
 }
 

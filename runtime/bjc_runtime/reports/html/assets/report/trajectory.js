@@ -25,7 +25,7 @@ function neighbours(row, route) {
 
 function trajectoryHeading(row) {
   const facts = [
-    row.timeline && counted(row.length, "event"),
+    !run.evidenceOnly && row.length && counted(row.length, "event"),
     row.complete === false && "the run is not complete",
     row.source,
   ];
@@ -37,14 +37,17 @@ function trajectoryHeading(row) {
   );
 }
 
+const decides = (row, verdict) => isFinding(verdict) || (verdict === "true" && verdictOf(row) === "true");
+
 function omissionOf(row) {
-  if (row.timeline) return !row.length && h("p.notice.is-na", "This trajectory has no events.");
-  const why = run.evidenceOnly && row.results ? "A saved result holds" : "To stay small, this file holds";
-  const what = row.results ? "the cited events" : "the verdicts";
-  return h("p.notice.is-na", `${why} only ${what} of this run. To see all of it, judge its log alone with --html.`);
+  if (row.timeline && !run.evidenceOnly) return !row.length && h("p.notice.is-na", "This trajectory has no events.");
+  const held = row.timeline
+    ? "A saved result holds only the cited events"
+    : `To stay small, this file holds only the ${row.results ? "deciding events" : "verdicts"}`;
+  return h("p.notice.is-na", `${held} of this run. To see all of it, judge its log alone with --html.`);
 }
 
-/** Failures are always marked. Other clauses are marked when they are chosen. */
+/** The clauses that gave the trajectory its verdict are always marked, and others when they are chosen. */
 function markedClauses(row, chosenRule, chosenClause) {
   return rulesWorstFirst(row).flatMap((rule) =>
     row.results[rule].clauses
@@ -53,7 +56,7 @@ function markedClauses(row, chosenRule, chosenClause) {
         label: run.rules[rule].name,
         chosen: rule === chosenRule && index === (chosenClause ?? index),
       }))
-      .filter(({ clause, chosen }) => chosen || isFinding(clause.verdict)),
+      .filter(({ clause, chosen }) => chosen || decides(row, clause.verdict)),
   );
 }
 
@@ -85,11 +88,11 @@ export function trajectoryView(route) {
   }
 
   const focus = ruleIndex(route.focus);
-  const opened = [focus, ...disagreementsOf(row)];
+  const isOpen = (rule) => rule === focus || decides(row, verdictOf(row, rule)) || disagreementsOf(row).includes(rule);
   const cards = h(
     "section.stack.tight.verdicts",
     { "aria-label": "Verdicts" },
-    rulesWorstFirst(row).map((rule) => ruleCard(row, rule, opened.includes(rule), { link, select })),
+    rulesWorstFirst(row).map((rule) => ruleCard(row, rule, isOpen(rule), { link, select })),
   );
   const evidence = mark(focus, route.clause && Number(route.clause));
   queueMicrotask(() => {

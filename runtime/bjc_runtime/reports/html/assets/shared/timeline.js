@@ -27,7 +27,7 @@ function bySteps(items) {
   const steps = [];
   for (const item of items) {
     const last = steps.at(-1)?.at(-1);
-    if (item.step != null && last?.step === item.step && last.at + 1 === item.at) steps.at(-1).push(item);
+    if (item.simultaneous && last?.at === item.at - 1) steps.at(-1).push(item);
     else steps.push([item]);
   }
   return steps;
