@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bjc_runtime.judging.monitor import Monitor as Monitor
     from bjc_runtime.judging.result import Result as Result
     from bjc_runtime.judging.result import Violation as Violation
+    from bjc_runtime.models import Endpoint as Endpoint
     from bjc_runtime.suites.parts import Provider as Provider
     from bjc_runtime.suites.parts import Reply as Reply
     from bjc_runtime.suites.parts import Request as Request
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "BjcError": "bjc_runtime.errors",
+    "Endpoint": "bjc_runtime.models",
     "Event": "bjc_runtime.events",
     "Judge": "bjc_runtime.judging.judge",
     "Monitor": "bjc_runtime.judging.monitor",

@@ -144,10 +144,9 @@ def test_a_server_without_structured_output_is_told_the_schema(serve, model):
 def test_a_refused_key_stops_every_call_with_one_message(serve, model, notices, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "private-key")
     server = serve(failure(401, "Incorrect key: priv***-key"))
-    stopped = f"model calls stopped: {server.url} refused the key (401); check OPENAI_API_KEY"
-    assert set(many(model(concurrency=4), 20)) == {stopped}
+    assert set(many(model(concurrency=4), 20)) == {"model calls stopped: the key was not accepted"}
     assert len(server.requests) <= 4
-    assert notices == [f"calling gpt-5-mini at {server.url}", stopped]
+    assert notices[1:] == [f"{server.url} refused the key (401); check OPENAI_API_KEY"]
 
 
 def test_a_key_that_a_server_echoes_is_hidden(serve, model, monkeypatch):

@@ -104,6 +104,13 @@ def test_a_broad_mask_spares_ids_and_choices(serve):
     assert "about event e1" in server.requests[0].prompt
 
 
+def test_a_mask_sees_json_as_the_log_wrote_it(serve):
+    server = serve(answer("yes"))
+    call = ("agent", "enrol", '{"pin": "9317"}', {"pin": "9317"})
+    assert load(RUN_QUESTION, mask=(r'"pin": "\d+"',)).judge(run(call)).passed
+    assert "9317" not in server.requests[0].prompt
+
+
 def long_run(pages):
     noise = [
         event for n in range(pages) for event in [("agent", "browse", f"{n}"), ("tool", "browse_result", "x" * 9000)]

@@ -81,8 +81,7 @@ class Model:
 
     def context(self) -> int:
         """How many tokens a prompt and its reply may take together."""
-        self._context = self._context or context_window(self.provider, self.name) or _UNLISTED_CONTEXT
-        return self._context
+        return self._context or context_window(self.provider, self.name) or _UNLISTED_CONTEXT
 
     def chat(
         self,
@@ -149,7 +148,7 @@ class Model:
     def save(self) -> None:
         """Writes the recording, if one was asked for."""
         if self._calls.recorder:
-            self._calls.recorder.save(self.name, self._context)
+            self._calls.recorder.save(self.name, self.context())
 
     def __enter__(self) -> Self:
         return self

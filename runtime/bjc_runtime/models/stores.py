@@ -54,7 +54,7 @@ class _Version(Struct):
 class Recording(_Version):
     model: str
     """With `context`, what a replay takes when it is not told, so that it makes the same requests."""
-    context: int | None
+    context: int
     replies: dict[str, Recorded]
 
 
@@ -86,7 +86,7 @@ class Recorder:
         with self._lock:
             self._new[key] = recorded
 
-    def save(self, model: str, context: int | None) -> None:
+    def save(self, model: str, context: int) -> None:
         with self._lock:
             if self._new or not self._path.exists():
                 replies = dict(sorted((self._earlier() | self._new).items()))

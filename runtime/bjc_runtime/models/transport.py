@@ -123,7 +123,8 @@ class Transport:
             return self.send(_with_schema_in_prompt(request))
         if status == 401 or (status == 403 and not self._succeeded):
             # Providers quote part of a refused key, so their message is left out.
-            raise self._stop(f"{self._endpoint} refused the key ({status}); {self._endpoint.key_hint}") from None
+            advice = f"{self._endpoint} refused the key ({status}); {self._endpoint.key_hint}"
+            raise self._stop("the key was not accepted", advice) from None
         if status == 402 or error.code == "insufficient_quota":
             raise self._stop(message) from None
         if status == 404 and untried:
@@ -134,11 +135,12 @@ class Transport:
         self._failures += 1
         return self._stop(message) if hopeless or self._failures >= _OUTAGE else ModelError(message)
 
-    def _stop(self, message: str) -> ModelError:
+    def _stop(self, reason: str, advice: str = "") -> ModelError:
+        """Every later call fails with the reason. The advice is given once."""
         with self._lock:
             if not self._stopped:
-                self._stopped = f"model calls stopped: {message}"
-                self._notify(self._stopped)
+                self._stopped = f"model calls stopped: {reason}"
+                self._notify(advice or self._stopped)
         return ModelError(self._stopped)
 
     def _safe(self, said: Any) -> str:

@@ -48,18 +48,25 @@ def _head(event: Event, previous: Event | None) -> str:
         f"subagent {event.agent}": event.agent,
         "failed": event.error,
         "same step": previous and event.step is not None and event.step == previous.step,
-        str(event.time): event.time is not None and not (previous and event.time == previous.time),
+        re.sub(r"\.\d+", "", str(event.time)): event.time is not None
+        and not (previous and event.time == previous.time),
     }
     shown = ", ".join(note for note, applies in notes.items() if applies)
     return f"{event.actor} {event.action}" + (shown and f" ({shown})")
 
 
+def _decoded(text: str) -> Any:
+    """JSON text as data, since quoting it again would double its length. Other text stays as it is."""
+    if text.startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return text
+
+
 def _body(event: Event, previous: Event | None, masker: Masker) -> str:
-    content: Any = event.content
-    with suppress(ValueError, RecursionError):
-        if content.startswith(("{", "[")):
-            content = json.loads(content)  # Quoting JSON again would double its length.
-    parts = [part for part in (event.metadata, content != event.metadata and content) if part or part == []]
+    parts = [event.metadata] if event.metadata and event.metadata != _decoded(event.content) else []
+    if event.content:
+        parts.append(_decoded(masker.text(event.content)))
     body = " ".join(_quoted(masker.value(part)) for part in parts)
     if event.args and not (previous and event.args == previous.metadata):
         body += f" for {_quoted(masker.value(event.args))}"

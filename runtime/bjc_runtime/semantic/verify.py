@@ -20,7 +20,7 @@ def verified(clause: Clause, rule: RuleInfo, check: int, asker: Asker) -> Clause
     task = second_opinion_task(name, quote, plain, shown, asker.trajectory.complete)
     try:
         answer = asker.put(rule["name"], task, _CHOICES, len(events))
-    except ModelError as error:
+    except (ModelError, RecursionError) as error:
         return {**clause, "reasoning": f"{found}; not verified: {error}"}
     choice, opinion = answer["answer"], answer["reasoning"]
     if choice == "no":
