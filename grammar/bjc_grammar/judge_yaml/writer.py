@@ -113,7 +113,9 @@ class _Writer:
             match condition:
                 case ir.Contains(negated=False) if condition.field == CONTENT and content is None:
                     content = condition.text
-                case ir.Compare(operator="=", negated=False, value=value) if key := _flat_key(condition.field):
+                case ir.Compare(operator="=", negated=False, value=value) if (
+                    key := _flat_key(condition.field)
+                ) is not None:
                     text = value if isinstance(value, str) else write_value(value)
                     if not isinstance(value, str | bool):
                         self._refuse(condition, "comparison by value", f'to compare as text, write "{text}"')

@@ -1,0 +1,169 @@
+"""Printing, formatting and converting lose nothing, whatever the names and texts."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bjc_grammar import ir
+from bjc_grammar.formatter import bj_to_yaml, format_judge, yaml_to_bj
+from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
+from bjc_grammar.parse import parse_form, parse_judge
+from bjc_grammar.printer import print_form, print_judge
+from bjc_grammar.spelling import KEYWORDS, is_bare
+from bjc_grammar.syntax import tokenize
+from bjc_runtime.errors import BjcError
+
+
+def node(kind, **parts):
+    """Like `st.builds`, which takes minutes to print a failure this deeply nested."""
+    return st.composite(lambda draw: kind(**{name: draw(part) for name, part in parts.items()}))()
+
+
+def tuples(items, least=0):
+    return st.lists(items, min_size=least, max_size=2).map(tuple)
+
+
+def maybe(strategy):
+    return st.none() | strategy
+
+
+awkward = st.sampled_from([*sorted(KEYWORDS), "no", "1e3", "007", "1..2", "a.b", "a*", "~", "<<", "0o7", " x\n\n"])
+texts = awkward | st.text('a1.-*`@ "\\/#:é\n\t\x1b\x85\u2028😀\ud800', max_size=6)
+phrases = texts.map("x{}".format)
+keys = texts.filter(lambda text: "\n" not in text)
+names = keys.filter(bool)
+numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+values = st.booleans() | numbers | texts
+CONTENT = ir.Field(path=("content",), own=True)
+fields = st.just(CONTENT) | node(ir.Field, path=tuples(maybe(keys), 1))
+about = {"field": fields, "negated": st.booleans()}
+conditions = st.one_of(
+    node(ir.Compare, **about, operator=st.sampled_from(["=", "!="]), value=values),
+    node(ir.Compare, **about, operator=st.sampled_from(["<", "<=", ">", ">="]), value=numbers),
+    node(ir.OneOf, **about, values=tuples(values, 1)),
+    node(ir.Contains, **about, text=texts),
+    node(ir.Matches, **about, regex=st.sampled_from(["a/b", r"\\/", "[/#]", '"`']), ignore_case=st.booleans()),
+    node(ir.Exists, **about),
+    node(ir.AskEvent, question=phrases, negated=st.booleans()),
+)
+
+
+def patterns_with(condition_lists):
+    def matcher(name, actor, chosen):
+        return ir.Matcher(name=name, actor=actor, conditions=chosen, quoted="*" in name or not is_bare(name))
+
+    matchers = st.builds(matcher, names, st.sampled_from([None, "user", "tool"]), condition_lists)
+    return node(ir.Pattern, matchers=tuples(matchers, 1))
+
+
+def judges_of(check_lists, **rule_parts):
+    rules = st.builds(
+        ir.Rule, name=phrases, checks=check_lists, source=maybe(texts.map(lambda text: text * 40)), **rule_parts
+    )
+    distinct = st.lists(rules, min_size=1, max_size=2, unique_by=lambda rule: rule.name).map(tuple)
+    return node(ir.Judge, behavior=phrases, rules=distinct)
+
+
+patterns = patterns_with(tuples(conditions))
+asks = node(ir.Ask, question=phrases)
+within = maybe(node(ir.Within, amount=st.integers(1, 3), unit=st.sampled_from(["steps", "seconds", "hours"])))
+scoped = {"pattern": patterns, "after": maybe(patterns), "before": maybe(patterns)}
+forms = st.one_of(
+    node(ir.Preceded, each=patterns, by=patterns, since=maybe(patterns), within=within),
+    node(ir.Followed, each=patterns, by=patterns, before=maybe(patterns), within=within),
+    node(ir.Has, each=patterns, conditions=tuples(conditions, 1)),
+    node(ir.Require, **scoped),
+    node(ir.Never, **scoped),
+    node(ir.Count, **scoped, distinct=maybe(fields), low=st.integers(0, 2), high=maybe(st.integers(2, 9))),
+    node(ir.Count, **scoped, high=st.integers(0, 9)),
+    node(ir.Sum, **scoped, field=fields, high=numbers),
+    asks,
+)
+drafted = maybe(node(ir.Drafted, method=st.just("model"), digest=texts | st.just(""), review=texts | st.just("")))
+triggers = maybe(node(ir.Trigger, on=patterns | asks, description=maybe(texts)))
+judges = judges_of(
+    tuples(node(ir.Check, quote=phrases, form=forms, drafted=drafted), 1), when=triggers, unless=triggers
+)
+
+flat_fields = keys.map(lambda key: ir.Field(path=(key,)))
+v1_patterns = patterns_with(
+    st.tuples(
+        maybe(node(ir.Contains, field=st.just(CONTENT), text=texts)),
+        maybe(node(ir.Compare, field=flat_fields, operator=st.just("="), value=texts)),
+    ).map(lambda pair: tuple(filter(None, pair)))
+)
+v1_forms = st.one_of(
+    node(ir.Require, pattern=v1_patterns, before=v1_patterns),
+    node(ir.Followed, each=v1_patterns, by=v1_patterns),
+    node(ir.Require, pattern=v1_patterns, after=maybe(v1_patterns)),
+    node(ir.Never, pattern=v1_patterns, after=maybe(v1_patterns)),
+    node(ir.Count, pattern=v1_patterns, low=st.integers(0, 2), distinct=maybe(st.just(CONTENT))),
+)
+v1_judges = judges_of(
+    st.tuples(node(ir.Check, quote=phrases, form=v1_forms), node(ir.Check, quote=phrases, form=asks)),
+    when=node(ir.Trigger, on=v1_patterns, description=phrases) | node(ir.Trigger, on=asks),
+)
+
+
+def comments_of(text):
+    return [str(token) for token in tokenize(text) if token.type == "COMMENT"]
+
+
+@given(forms)
+def test_a_printed_form_is_one_line_that_parses_back(form):
+    text = print_form(form)
+    assert "\n" not in text
+    assert parse_form(text) == form
+
+
+@settings(max_examples=40)
+@given(judges)
+def test_a_printed_judge_parses_back_and_is_formatted(judge):
+    text = print_judge(judge)
+    assert parse_judge(text) == judge
+    assert format_judge(text) == text
+
+
+@settings(max_examples=40)
+@given(judges, st.randoms(use_true_random=True))
+def test_formatting_keeps_the_judge_and_every_comment_wherever_it_is(judge, random):
+    gaps = [" "] * 6 + ["\n", "\n\n\n\t", " # after {}\n", "\n# above {}\n"]
+    tokens = enumerate(["", *tokenize(print_judge(judge))])
+    text = "".join(token + random.choice(gaps).format(index) for index, token in tokens)
+    formatted = format_judge(text)
+    assert parse_judge(formatted) == judge
+    assert comments_of(formatted) == comments_of(text)
+    assert format_judge(formatted) == formatted
+
+
+@settings(max_examples=40)
+@given(v1_judges)
+def test_a_judge_that_fits_version_1_survives_conversion(judge):
+    assert parse_yaml_judge(print_yaml_judge(judge)) == judge
+    text = "# top\n" + print_judge(judge).replace("\nrule ", "\n# about it\nrule ")
+    assert yaml_to_bj(bj_to_yaml(text)) == text
+
+
+SAMPLE = """behavior b let c = d | e
+rule "r" { when c "w" check "q" each a(x = $v, y matches /z+/i) preceded by user:c(x = $v) within 2 steps source "s" }
+rule "t" { check "q" count a distinct @content in 1..2 after b(n in [1, "x"]) drafted model "d" }"""
+
+
+@pytest.mark.parametrize(
+    ("parse", "text"),
+    [(parse_judge, SAMPLE), (parse_yaml_judge, bj_to_yaml('behavior b rule "r" { check "q" count a(b = "c") >= 1 }'))],
+    ids=["bj", "yaml"],
+)
+@given(st.data())
+def test_a_damaged_judge_parses_or_gets_errors_with_places(parse, text, data):
+    for _ in range(data.draw(st.integers(1, 4))):
+        start = data.draw(st.integers(0, len(text)))
+        text = (
+            text[:start] + data.draw(texts | st.sampled_from("{}[]()|")) + text[start + data.draw(st.integers(0, 20)) :]
+        )
+    try:
+        judge = parse(text, "f")
+    except BjcError as error:
+        assert all(problem.file == "f" and problem.line for problem in error.diagnostics)
+    else:
+        assert parse_judge(print_judge(judge)) == judge
