@@ -88,6 +88,8 @@ class NamesSeen:
             for event in trajectory.events:
                 if event.action in self._watched:
                     self._read_fields(event.action, event.metadata)
+                    if not self._watched:
+                        break
 
     def merge(self, other: "NamesSeen") -> None:
         for name, fields in self._missing_fields.items():

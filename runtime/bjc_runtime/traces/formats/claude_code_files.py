@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 
 from bjc_runtime.traces.records import UNOPENABLE, scanning
-from bjc_runtime.traces.sources import Source, beside, identity
+from bjc_runtime.traces.sources import Source, beside, identity, is_url
 
 _AGENT_FILE = re.compile(r"(?:^|[/\\])(?:([^/\\]+)[/\\]subagents[/\\](?:.+[/\\])?)?agent-([^/\\]+)\.jsonl(?:\.gz)?$")
 _SESSION_ID = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"')
@@ -44,8 +45,17 @@ def subagent_files(session: Source) -> list[Source]:
         return []
     names = _names(session)
     nested = [file for name in sorted(names) for file in beside(session, f"{name}/subagents", deep=True)]
-    siblings = [file for file in beside(session, "") if agent_of(file) and _session_id(file) in names]
+    folder = os.path.dirname(session.path)
+    state = object() if is_url(folder) else (identity(folder), os.stat(folder or ".").st_mtime_ns)
+    siblings = [file for name, file in _loose_agents(folder, state) if name in names]
     return [file for file in nested if agent_of(file)] + siblings
+
+
+@lru_cache(maxsize=1)
+def _loose_agents(folder: str, state: object) -> list[tuple[str, Source]]:
+    """Each with its session's name. A folder of many sessions is listed once, and again when `state` changes."""
+    files = beside(Source(os.path.join(folder, ""), "", 0), "")
+    return [(_session_id(file), file) for file in files if agent_of(file)]
 
 
 def within_sessions(sources: Iterable[Source]) -> set[str]:
