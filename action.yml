@@ -29,6 +29,12 @@ inputs:
   key:
     description: The metadata field that pairs trajectories with the baseline's.
     default: ""
+  sampled:
+    description: Test drops against noise even where each case or trajectory ran once.
+    default: "false"
+  concurrency:
+    description: Cases, or a judge's model calls, to run at a time.
+    default: ""
   zero-tolerance:
     description: Rules that fail on any violation, one on each line.
     default: ""
@@ -80,6 +86,8 @@ runs:
         GATE_MODEL: ${{ inputs.model }}
         GATE_TOLERANCE: ${{ inputs.tolerance }}
         GATE_KEY: ${{ inputs.key }}
+        GATE_SAMPLED: ${{ inputs.sampled }}
+        GATE_CONCURRENCY: ${{ inputs.concurrency }}
         GATE_ZERO_TOLERANCE: ${{ inputs.zero-tolerance }}
         GATE_ALLOW_REMOVED: ${{ inputs.allow-removed }}
         GATE_ALLOW_NEW_FAILURES: ${{ inputs.allow-new-failures }}

@@ -38,8 +38,10 @@ fetch_baseline
 
 running=("--md=$report")
 [[ -z $GATE_MODEL ]] || running+=("--model=$GATE_MODEL")
+[[ -z $GATE_CONCURRENCY ]] || running+=("--concurrency=$GATE_CONCURRENCY")
 gate=("--base=$baseline" "--tolerance=${GATE_TOLERANCE:-0}")
 [[ -z $GATE_KEY ]] || gate+=("--key=$GATE_KEY")
+[[ $GATE_SAMPLED != true ]] || gate+=(--sampled)
 [[ $GATE_ALLOW_REMOVED != true ]] || gate+=(--allow-removed)
 [[ $GATE_ALLOW_NEW_FAILURES != true ]] || gate+=(--allow-new-failures)
 [[ $GATE_ACCEPT != true ]] || gate+=(--accept)

@@ -67,9 +67,9 @@ def main() -> None:
     print("| Cases | Repeats | Rules | Noise | False alarms | Inconclusive | Drop caught 80% of the time |")
     print("|---|---|---|---|---|---|---|")
     for design in DESIGNS:
-        same = verdicts(design, 0, 2000)
+        same = verdicts(design, 0, 1000)
         caught = next(
-            (f"{100 * drop:g} points" for drop in DROPS if verdicts(design, drop, 200)["fail"] >= POWER * 200), "none"
+            (f"{100 * drop:g} points" for drop in DROPS if verdicts(design, drop, 100)["fail"] >= POWER * 100), "none"
         )
         shares = [f"{same[verdict] / same.total():.2%}" for verdict in ("fail", "inconclusive")]
         print("|", " | ".join([*map(str, design[:3]), f"{design.noise:.0%}", *shares, caught]), "|", flush=True)

@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -63,7 +63,21 @@ class Running(NamedTuple):
             for warning in suite.warnings:
                 print(warning)
             check(suite)
-            return run_suite(suite, concurrency=self.concurrency)
+            with _progress(suite) as watch:
+                return run_suite(suite, concurrency=self.concurrency, watch=watch)
+
+
+@contextmanager
+def _progress(suite: Suite) -> Iterator[Callable[[object], None] | None]:
+    if not sys.stderr.isatty() or all(case.system_name == "mock" for case in suite.cases):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Running", total=sum(case.repeats for case in suite.cases))
+        yield lambda run: bar.advance(task)
 
 
 class Outputs(NamedTuple):

@@ -79,6 +79,10 @@ def test_a_command_that_fails_or_stalls_is_an_error():
     assert "timeoutSeconds" in run(command=python("import time; time.sleep(9)"), timeoutSeconds=0.1).cases[0].error
 
 
+def test_a_command_that_prints_several_runs_is_an_error():
+    assert "holds 2 runs" in run(command=["echo", json.dumps([GOOD, BAD])]).cases[0].error
+
+
 def test_a_recorded_log(behavior, tmp_path):
     log = save(tmp_path / "runs.json", [GOOD, BAD])
     [result] = run({"id": "recorded", "log": str(log), "scorers": [behavior]}).cases

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -112,3 +113,9 @@ def test_the_pytest_plugin_fails_with_the_evidence(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload", "-p", "bjc.pytest_plugin"]
     printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     assert all(part in printed for part in ("2 failed, 1 passed", "Verify first: bad", "e1 agent refund", "no rule"))
+
+
+def test_the_manuals_python_runs():
+    manual = (Path(__file__).parents[2] / "docs/suites.md").read_text(encoding="utf-8")
+    [code] = re.findall(r"(?s)```python\n(.*?)```", manual)
+    assert "**PASS**" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

@@ -15,6 +15,8 @@ STEADY_REPEATS = 3
 """A system that gives one result so many times, in every case and on both sides, is taken as deterministic."""
 
 _MORE_RUNS = "add cases or repeats, or pass --exact if the results do not vary"
+_FEW_RUNS = f"No drop was seen, but so few sampled runs are inconclusive by themselves: {_MORE_RUNS}."
+_MAY_BE_NOISY = "Runs were compared exactly. If they are fresh runs of an agent that varies, pass --sampled."
 
 
 def compare(
@@ -47,15 +49,11 @@ def compare(
     failures += [] if allow_removed else _removals(sides, cases, rules)
     failures += [] if allow_new_failures else _new_failures(sides, cases, rules)
     errors = _errors(sides, rules)
-    doubts = [
-        f'Too few runs to tell a drop in "{t.measure}" from noise: {_MORE_RUNS}.'
-        for t in tests
-        if t.change == "inconclusive"
-    ]
-    if not doubts and any(case.change == "inconclusive" for case in cases):
-        doubts = [f"A case fell in both its runs, which could still be noise: {_MORE_RUNS}."]
+    doubts = _doubts(cases, tests)
     if sampled and not doubts and too_few_runs([*sampled.values()]):
-        sides.notes.append(f"No drop was seen, but so few sampled runs are inconclusive by themselves: {_MORE_RUNS}.")
+        sides.notes.append(_FEW_RUNS)
+    if failures and not sampled and sides.pairing != "case" and any(case.change == "improved" for case in cases):
+        sides.notes.append(_MAY_BE_NOISY)
 
     return Comparison(
         suite=sides.name,
@@ -120,13 +118,10 @@ def _case_changes(sides: Sides, sampled: dict[str, Pair], tests: list[NoiseTest]
         all_fell = any(test.change == "regressed" and not test.rule for test in tests)
         maybe_steady = agreeing_repeats(sampled.values()) > 1
         for case in cases:
-            if case.id not in sampled:
-                continue
-            if case.change == "regressed" and not (all_fell or case.id in broken):
+            if case.id in sampled and case.change == "regressed" and not (all_fell or case.id in broken):
                 unjudged = any(run.error for run in sampled[case.id][1])
                 case.change = "error" if unjudged else "inconclusive" if maybe_steady else "unchanged"
-            elif case.change == "improved":
-                case.change = "unchanged"
+                case.why = f"(could be noise) {case.why}"
     return sorted(cases, key=lambda case: case.delta)
 
 
@@ -192,3 +187,9 @@ def _errors(sides: Sides, rules: list[RuleChange]) -> list[str]:
     elif sides.pairing != "case" and not any(rule.head and rule.head.applied for rule in rules):
         errors.append("No rule applied to any trajectory of the head.")
     return errors
+
+
+def _doubts(cases: list[CaseChange], tests: list[NoiseTest]) -> list[str]:
+    unsure = [test.measure for test in tests if test.change == "inconclusive"]
+    unsure = unsure or [case.id for case in cases if case.change == "inconclusive"]
+    return [f'Too few runs to tell the drop in "{name}" from noise: {_MORE_RUNS}.' for name in unsure]

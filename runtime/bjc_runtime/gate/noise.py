@@ -10,7 +10,7 @@ from bjc_runtime.gate.significance import Table, corrected_level, least_p_value,
 from bjc_runtime.suites.results import FLOAT_ERROR
 
 FALSE_ALARMS_OVERALL = 0.01
-FALSE_ALARMS_BY_CASE = 0.005
+FALSE_ALARMS_BY_CASE = 0.008
 """Together these bound how often an unchanged system fails."""
 LARGE_DROP = 0.3
 """A drop of this size that could still be noise shows that there are too few runs."""

@@ -25,6 +25,10 @@ from bjc_runtime.suites.parts import Invalid, NotNegative, NotScored, Provider, 
 from bjc_runtime.traces import read_traces
 
 
+class _NoLog(NotScored):
+    pass
+
+
 class _Envelope(Struct, rename="camel", forbid_unknown_fields=True):
     """How an agent says more than its log does."""
 
@@ -101,7 +105,7 @@ class Command(Provider):
         printed = done.stdout.decode("utf-8-sig", errors="replace").rstrip("\r\n")
         try:
             return replace(_reply(_records(printed)), latency_ms=latency)
-        except (ValueError, NotScored):  # It is no log, so it is the answer itself.
+        except (ValueError, _NoLog):  # Then it is the answer itself.
             return Reply(printed, latency_ms=latency)
 
 
@@ -164,14 +168,16 @@ def _trajectory(log: Any) -> Trajectory:
         or not isinstance(log, dict | list)
         or (isinstance(log, list) and any(isinstance(item, str) for item in log))
     ):
-        raise NotScored(f"the agent returned {log!r}, which is neither text nor a log")
+        raise _NoLog(f"the agent returned {log!r}, which is neither text nor a log")
     try:
-        [trajectory] = read_traces(log, complete=not (isinstance(log, dict) and log.get("complete") is False))
+        found = list(read_traces(log, complete=not (isinstance(log, dict) and log.get("complete") is False)))
     except BjcError as error:
-        raise NotScored(f"the agent's log cannot be read: {error.diagnostics[0].message}") from None
-    except ValueError:
-        raise NotScored("the agent's log must hold exactly one run") from None
-    return trajectory
+        raise _NoLog(
+            f"the agent returned no text, and no log that can be read: {error.diagnostics[0].message}"
+        ) from None
+    if len(found) != 1:
+        raise (NotScored if found else _NoLog)(f"the agent's log holds {len(found)} runs, and a case takes one")
+    return found[0]
 
 
 def _reply_in(trajectory: Trajectory) -> Reply:

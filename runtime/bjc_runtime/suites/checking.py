@@ -96,6 +96,8 @@ class Source:
                 return msgspec.convert(value, shape, strict=False)
             except msgspec.ValidationError as error:
                 problem, _, where = str(error).partition(" - at `")
+            except UnicodeEncodeError:
+                raise Invalid("a key or an option here holds half of a surrogate pair") from None
             path = [name or int(index) for name, index in re.findall(r"\.([\w-]+)|\[(\d+)\]", where)]
             if not (
                 path

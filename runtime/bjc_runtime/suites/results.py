@@ -178,7 +178,7 @@ def read_result(path: str | Path) -> SuiteResult:
     if isinstance(data.get("cases"), list):
         data["cases"] = [_BARE_CASE | case if isinstance(case, dict) else case for case in data["cases"]]
     try:
-        result = msgspec.convert(_BARE_RESULT | data | {"version": version}, SuiteResult)
+        result = msgspec.convert(_BARE_RESULT | data | {"version": version}, SuiteResult, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
         raise refusal(str(error)) from None
     if len({case.id for case in result.cases}) < len(result.cases):

@@ -1,6 +1,6 @@
 """Runs a suite's cases and scores them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -13,8 +13,11 @@ from bjc_runtime.suites.parts import Case, NotScored, Reply, Scorer, Suite
 from bjc_runtime.suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score
 
 
-def run_suite(suite: Suite, *, concurrency: int = 1) -> SuiteResult:
-    """Runs every case. One that cannot be run or scored is marked as an error, and the others go on."""
+def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult], None] | None = None) -> SuiteResult:
+    """Runs every case. One that cannot be run or scored is marked as an error, and the others go on.
+
+    `watch` is called with each run as it ends.
+    """
     if concurrency < 1:
         raise BjcError(f"concurrency must be at least 1, not {concurrency}")
     real = any(case.system_name != "mock" for case in suite.cases)
@@ -22,8 +25,11 @@ def run_suite(suite: Suite, *, concurrency: int = 1) -> SuiteResult:
 
     def run(job: tuple[Case, int]) -> CaseResult:
         result = _run_once(*job)
-        # The mock only repeats what the suite itself says.
-        return _masked(result, masker) if masker and result.provider != "mock" else result
+        if masker and result.provider != "mock":  # The mock only repeats what the suite itself says.
+            result = _masked(result, masker)
+        if watch:
+            watch(result)
+        return result
 
     jobs = [(case, repeat) for case in suite.cases for repeat in range(case.repeats)]
     try:

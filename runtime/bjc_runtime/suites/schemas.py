@@ -56,8 +56,8 @@ def _check_parts(part: "Resource[Any]", resolver: Any) -> None:
         _pattern(source)
     for reference in filter(None, (keywords.get("$ref"), keywords.get("$dynamicRef"))):
         try:
-            resolver.lookup(reference)
-        except Unresolvable:
+            resolver.lookup(str(reference))
+        except (Unresolvable, ValueError):
             hint = "bjc fetches no schema: put it under `$defs`"
             raise Invalid(f"the reference `{reference}` is not in this schema", "$ref", hint=hint) from None
     for inner in part.subresources():
