@@ -72,6 +72,7 @@ class Pipe:
 
     def __init__(self, stream: TextIO | None) -> None:
         self.stream = stream
+        self.is_terminal = stream is not None and stream.isatty()
 
     def write(self, data: bytes) -> None:
         if self.stream is None:
