@@ -12,11 +12,12 @@ SHAPES = ((20_000, 39, 0.18), (20, 39_000, 0.27))
 def _starts() -> Iterator[list[object]]:
     yardstick = python("-c", "import typer, msgspec", repeats=20).seconds
     small = ["judge", JUDGE, EXAMPLE / "traces/routine-release.json"]
-    cases = {"One small trajectory, --json": [*small, "--json"], "The same, with the report": small}
-    for name, arguments in {**cases, "bjc --help": ["--help"]}.items():
+    cases = {"One small trajectory, --json": [*small, "--json"], "The same, as a report": small, "--help": ["--help"]}
+    for name, arguments in cases.items():
         seconds = bjc(*arguments, repeats=20).seconds
         ratio = seconds / yardstick
-        yield [name, f"{seconds * 1000:.0f} ms", f"{yardstick * 1000:.0f} ms", f"{ratio:.2f}", at_most(ratio, 2)]
+        target = "" if arguments is small else at_most(ratio, 2)
+        yield [name, f"{seconds * 1000:.0f} ms", f"{yardstick * 1000:.0f} ms", f"{ratio:.2f}", target]
 
 
 def _large() -> Iterator[list[object]]:

@@ -92,3 +92,7 @@ def test_a_judge_seen_before_needs_no_heavy_library(bjc):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "msgspec" in imported
     assert not imported & {"lark", "jinja2", "pydantic", "rich", "openai", "yaml", "multiprocessing"}
+
+
+def test_a_bad_cluster_address_is_bad_usage(bjc):
+    assert "cannot use the cluster" in bjc("judge", "judge.bj", log(good()), "--cluster", "no://where", code=2).stderr

@@ -101,7 +101,8 @@ def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
         _exhibit(event, roles[event.id], masker) for event in islice(_cited_events(trajectory, roles), len(kept))
     ]
     quote, reasoning = (one_line(text, LONGEST_TEXT) for text in (clause["quote"], clause.get("reasoning", "")))
-    return Breach(quote, reasoning, clause["kind"] == "semantic", exhibits, len(citations) - len(kept))
+    by_model = clause["kind"] == "semantic" and clause["verdict"] != "error"
+    return Breach(quote, reasoning, by_model, exhibits, len(citations) - len(kept))
 
 
 def _exhibit(event: Event, description: str, masker: Masker) -> Exhibit:

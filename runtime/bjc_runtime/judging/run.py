@@ -55,8 +55,8 @@ class Run:
         relax_collector()
         with self.engine, ExitStack() as stack:
             outputs = list(self._outputs(stack, spec))
-            shows_data = self.options.prints_data and sys.stdout.isatty()
-            progress = ProgressBar(self.options.traces, wanted=sys.stderr.isatty() and not shows_data)
+            shows_data = self.options.prints_data and self.stdout.is_terminal
+            progress = ProgressBar(self.options.traces, wanted=self.stderr.is_terminal and not shows_data)
             stack.callback(progress.close)
             for batch in stack.enter_context(closing(self._batches(outputs, watch))):
                 self.summary.merge(batch.summary)

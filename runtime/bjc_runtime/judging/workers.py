@@ -103,9 +103,11 @@ def _cluster(address: str) -> Iterator[tuple["Executor", int]]:
     """The scheduler gives a lost worker's partitions to another."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import resolve_address
     except ImportError:
         raise BjcError(Diagnostic("--cluster needs Dask", hint="pip install 'bjc[cluster]'")) from None
     try:
+        resolve_address(address)  # A client that fails on a bad address is slow and noisy to close.
         client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
         client.wait_for_workers(1, timeout=60)
     except (OSError, ValueError) as error:

@@ -75,16 +75,16 @@ def _findings(summary: Summary, verdict: Verdict, title: str) -> Iterator[Render
         for place, quote in enumerate(dict.fromkeys(breach.quote for breach, _ in cases)):
             if quote:
                 yield _indented(2, Text("\n" * bool(place) + f'"{quote}"', "italic"))
-            for breach, finding in cases:
-                if breach.quote == quote:
-                    yield from _case(breach, finding)
+            for breach, alike in groupby((case for case in cases if case[0].quote == quote), key=lambda case: case[0]):
+                yield from _case(breach, (finding for _, finding in alike))
     if total > len(findings):
         yield Text(f"\nShowing {len(findings)} of {total:,}. For the rest, use --html FILE or --json.", "dim")
 
 
-def _case(breach: Breach, finding: Finding) -> Iterator[RenderableType]:
+def _case(breach: Breach, findings: Iterable[Finding]) -> Iterator[RenderableType]:
     yield Text()
-    yield _indented(4, Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")))
+    for finding in findings:
+        yield _indented(4, Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")))
     yield _indented(6, Text.assemble(("model: " if breach.by_model else "", "dim"), breach.reasoning))
     id_width = max((len(shown.id) for shown in breach.exhibits), default=0)
     for shown in breach.exhibits:
