@@ -99,6 +99,12 @@ def test_another_file_is_refused_and_left_alone(option, content, message, model)
     assert Path("file.json").read_text() == content
 
 
+def test_a_recording_that_cannot_be_written_is_refused_before_any_call(model):
+    Path("file").touch()
+    with pytest.raises(BjcError, match="cannot write it"):
+        model(record="file/replies.json")
+
+
 def test_frozen_samples_still_open(model):
     assert model(replay=FROZEN / "recording-1.json").chat(say()).text == "hi"
     key = json.loads((FROZEN / "cached-reply-1.json").read_text())["key"]

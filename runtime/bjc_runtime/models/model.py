@@ -53,6 +53,7 @@ class Model:
         self._context = options.context or (calls.replaying.context if calls.replaying else None)
         self._set_up_hint = SET_UP_HINT
         self._first_sample = 0
+        self.save()  # A recording that cannot be written is found out before anything is spent.
 
     def afresh(self, run: int) -> Self:
         """This model for a later run over the same questions, which no earlier run's reply may answer."""

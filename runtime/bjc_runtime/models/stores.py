@@ -80,7 +80,7 @@ class Recorder:
         self._earlier()  # A file of another kind is refused before anything is spent.
 
     def _earlier(self) -> dict[str, Recorded]:
-        return read_recording(self._path).replies if self._path.is_file() and self._path.stat().st_size else {}
+        return read_recording(self._path).replies if self._path.exists() and self._path.stat().st_size else {}
 
     def add(self, key: str, recorded: Recorded) -> None:
         with self._lock:
