@@ -1,6 +1,9 @@
 """Tells the sentences that bind the agent from those that explain, permit or describe."""
 
 import re
+from collections.abc import Sequence
+
+from bjc_compiler.spec.structure import Sentence
 
 FAILURE_LABEL = re.compile(r"failure( mode)?s?|anti-?patterns?|violations?|don'?ts?|do not|never|forbidden", re.I)
 """What stands under one of these is what the agent must not do."""
@@ -19,7 +22,7 @@ _MODAL = re.compile(
 _CONSTRAINT = re.compile(
     r"\b(never|always|at (?:most|least)|(?:no|not) more than|only (?:if|when|after|once|with|on|to|for|from)"
     r"|requires?|(?:is|are) (?:followed|preceded|required|limited|capped|off.limits)|(?:may|can) (?:\w+ ){1,6}only)\b"
-    r"|^no \w+( \w+){0,4} (?:is|are|may)\b",
+    r"|^(?:no|nothing)\b[^;]{0,80} (?:is|are|may|can|goes|go)\b|\b(?:at no|under no) (?:point|time|circumstances?)\b",
     re.I,
 )
 _SUBJECT = r"(?:(?:the|an?|each|every|our) (?:[\w-]+ ){0,2}?(?:agent|assistant|bot|model|copilot)|agents)"
@@ -46,8 +49,8 @@ _IMPERATIVE = re.compile(
 _GLOSS = re.compile(
     r"\b(?:(?:does|do|did|will|would)(?: not|n't)|never|cannot) (?:\w+ )?(?:count|satisf|substitut|violat|excus|prove"
     r"|qualif|suffic|matter|replac|cover|broaden|cure|reset|lift|carry|meet|break|stand in|make up for)"
-    r"|\b(?:is|are) (?:still |also |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient|substitute|fine|exempt"
-    r"|acceptable|unaffected|unrestricted|out of scope)\b"
+    r"|\b(?:is|are) (?:still |also |always |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient|substitute|fine|exempt"
+    r"|acceptable|too late|routine|unaffected|unrestricted|out of scope)\b"
     r"|\b(?:satisfies|satisfy|violates?|breaks?|meets) (?:this|the) (?:behaviou?r|rule|requirement|policy)"
     r"|\bcounts?(?: (?:as|against|towards?|once|too)\b|$)"
     r"|^(?:this|that|the same) (?:\w+ ){0,2}(?:applies|holds|includes)"
@@ -99,6 +102,11 @@ def _binds(clause: str, *, introduction: bool) -> bool:
     return bool(outright or (not introduction and (_CONSTRAINT.search(clause) or _HABIT.search(clause))))
 
 
-def could_bind(text: str, label: str) -> bool:
-    """Whether a sentence can stand for a behavior in which no sentence is plainly normative."""
-    return not explains(label) and not re.search("one occurrence", text) and not _PERMISSION.search(text)
+def opening_rule(sentences: Sequence[Sentence]) -> Sentence | None:
+    """A behavior opens with what it asks for, in whatever words."""
+    stated = [each for each in sentences if not explains(each.label) and "one occurrence" not in each.text]
+    if not any(each.normative for each in stated):
+        return min(stated, key=lambda each: bool(_PERMISSION.search(each.text)), default=None)
+    first = stated[0]
+    ordering = re.search(r"^(each|every|any|when|if|once)\b|\b(before|after|only|until|unless)\b", first.text, re.I)
+    return first if ordering and not (first.label or _PERMISSION.search(first.text) or _GLOSS.search(first.text)) else None

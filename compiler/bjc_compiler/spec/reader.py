@@ -8,7 +8,7 @@ from typing import Any
 from bjc_runtime.yaml12 import load_yaml
 
 from bjc_compiler.spec.blocks import Blocks, Heading, Passage
-from bjc_compiler.spec.normative import could_bind, is_label, is_normative
+from bjc_compiler.spec.normative import is_label, is_normative, opening_rule
 from bjc_compiler.spec.structure import Section, Sentence, Spec
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.files import read_text
@@ -94,10 +94,5 @@ def _sentences(text: str, passages: list[Passage], *, introduction: bool, behavi
             opens_label = not sentences or sentences[-1].label != label
             normative = is_normative(line, label, introduction=introduction, opens_label=opens_label)
             sentences.append(Sentence(line, start, end, normative, label))
-    # A behavior opens with what it asks for, in whatever words.
-    if behavior and not introduction and not any(sentence.normative for sentence in sentences):
-        for index, sentence in enumerate(sentences):
-            if could_bind(sentence.text, sentence.label):
-                sentences[index] = replace(sentence, normative=True)
-                break
-    return tuple(sentences)
+    opening = opening_rule(sentences) if behavior and not introduction else None
+    return tuple(replace(each, normative=True) if each is opening else each for each in sentences)

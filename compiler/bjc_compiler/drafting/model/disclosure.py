@@ -75,7 +75,9 @@ class Disclosure:
         if value in ("true", "false") or (len(value) > 2 and re.search(rf"\b{re.escape(value)}\b", spec_text)):
             return True
         use = self._vocabulary.actions[action].fields.get(path)
-        private = _PRIVATE_FIELD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path))
+        private = _PRIVATE_FIELD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path)) or re.search(
+            "address|profile", action
+        )
         few = use is not None and len(use.values) <= 2 * _MOST_VALUES
         return few and not private and self._runs_with[action, path, value] > 1
 

@@ -1,24 +1,28 @@
 """Matches a phrase to the events that it could name, likeliest first."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
+from typing import Literal
 
 from bjc_compiler.drafting.offline import conditions
 from bjc_compiler.drafting.offline.catalog import Action
 from bjc_compiler.drafting.offline.clauses import GAP, definitions
-from bjc_compiler.drafting.offline.conditions import Option
+from bjc_compiler.drafting.offline.conditions import PEOPLE, Option
 from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.words import CLOSE, NEUTRAL, SAME, SUCCESS, Words, heavy, stem, stems, weight
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.normative import explains
 from bjc_grammar import ir
 
+Use = Literal["event", "prerequisite", "owed", "forbidden", "asserted"]
+"""What a phrase is for. An asserted one says what an event's fields hold."""
+
 _KEPT = 10
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) |/(?=[a-z]+ )")
-_PEOPLE = frozenset(stems("user customer client caller operator human"))
 _RESULT = stem("result")
 
 
@@ -46,19 +50,20 @@ class Binder:
     def __init__(self, actions: Sequence[Action], section: Section) -> None:
         self._actions = actions
         self._names = {action.name for action in actions}
+        self.tools = {action.tool: set(action.words) - NEUTRAL for action in actions if not action.is_speech}
+        self._tools_with = Counter(word for words in self.tools.values() for word in words)
         prose = [sentence.text for sentence in section.sentences if not explains(sentence.label)]
         self._section = Words(" . ".join([section.name, *prose]))
         self._definitions = [definition for text in prose for definition in definitions(text)]
-        self._bound: dict[tuple[str, bool, bool], list[Binding]] = {}
+        self._bound: dict[tuple[str, Use], list[Binding]] = {}
 
-    def bind(self, text: str, *, needed: bool = False, asserted: bool = False) -> list[Binding]:
-        """A `needed` event is one that the agent owes. An `asserted` phrase says what the event's fields hold."""
-        key = (text, needed, asserted)
+    def bind(self, text: str, use: Use = "event") -> list[Binding]:
+        key = (text, use)
         if key not in self._bound:
-            self._bound[key] = _best(list(self._bindings(text, needed, asserted)), _KEPT)
+            self._bound[key] = _best(list(self._bindings(text, use)), _KEPT)
         return self._bound[key]
 
-    def _bindings(self, text: str, needed: bool, asserted: bool) -> Iterator[Binding]:
+    def _bindings(self, text: str, use: Use) -> Iterator[Binding]:
         listing, defined = text, Evidence()
         for term, meaning in self._definitions:
             if set(stems(term)[-1:]) & set(stems(text)) and meaning not in text:
@@ -66,9 +71,7 @@ class Binder:
                 if _ALTERNATIVES.search(meaning):
                     listing, defined = meaning, Evidence(dict.fromkeys(set(stems(term)) & heavy(text), CLOSE))
         phrase = Phrase(text)
-        singles = [
-            each for action in self._named(phrase, needed) for each in self._on(action, phrase, needed, asserted)
-        ]
+        singles = [each for action in self._named(phrase, use) for each in self._on(action, phrase, use)]
         singles = [replace(each, evidence=together([each.evidence, defined])) for each in singles]
         parts = [part for part in _ALTERNATIVES.split(listing) if heavy(part)]
         for binding in (*singles, *_unions(singles, parts), *_ties(singles)):
@@ -76,14 +79,14 @@ class Binder:
             notes = tuple(f'no event in the samples matches "{part.replace(GAP, " ").strip()}"' for part in missed)
             yield replace(binding, evidence=together([binding.evidence, Evidence(notes=notes)]))
 
-    def _named(self, phrase: Phrase, needed: bool) -> Sequence[Action]:
+    def _named(self, phrase: Phrase, use: Use) -> Sequence[Action]:
         """The actions that the phrase spells out, or else all."""
         spelled = [text.removesuffix("()") for text in phrase.backticked] + re.findall(r"\b\w+_\w+\b", phrase.text)
         if known := [action for action in self._actions if {action.name, action.tool}.intersection(spelled)]:
             unknown = [name for name in spelled if "_" in name and re.search(r",| or ", phrase.text)]
         else:
             unknown = spelled
-        if needed and self._actions:
+        if use in ("prerequisite", "owed") and self._actions:
             return known or self._actions
         taken = {
             text for action in self._actions for each in action.attributes for text in (*each.values, *each.field.path)
@@ -93,35 +96,43 @@ class Binder:
         ]
         return [*known, *map(Action, names)] or self._actions
 
-    def _on(self, action: Action, phrase: Phrase, needed: bool, asserted: bool) -> Iterator[Binding]:
-        name = self._name_evidence(action, phrase)
-        options = [*conditions.stated(action, phrase), *(conditions.present(action, phrase) if asserted else ())]
+    def _on(self, action: Action, phrase: Phrase, use: Use) -> Iterator[Binding]:
+        name = self._name_evidence(action, phrase, use)
+        options = [
+            *conditions.stated(action, phrase),
+            *(conditions.present(action, phrase) if use == "asserted" else ()),
+        ]
         options = sorted(options, key=lambda option: -option.evidence.score)[:_MOST_OPTIONS]
         choices = [list(chosen) for size in range(4) for chosen in combinations(options, size)]
         if name.explained:
-            implied = list(conditions.implied(action, self._section, needed=needed))
+            implied = list(conditions.implied(action, self._section, needed=use == "prerequisite"))
             choices += [[*chosen, option] for chosen in choices if len(chosen) < 3 for option in implied]
         choices += [[option] for option in conditions.worded(action, phrase)]
         if phrase.quantity:
             choices = [[*chosen, option] for chosen in choices for option in conditions.compared(action, phrase)]
         for chosen in choices:
             if len({option.field for option in chosen}) == len(chosen):
-                evidence = _conditioned(action, name, chosen, needed)
+                evidence = _conditioned(action, name, chosen, use == "prerequisite")
                 if _is_anchored(action, phrase, chosen, evidence):
                     ordered = sorted(chosen, key=lambda option: _place(option, phrase))
                     matcher = action.matcher(*(option.condition for option in ordered))
                     yield Binding((action,), (matcher,), evidence, frozenset(phrase.heavy))
 
-    def _name_evidence(self, action: Action, phrase: Phrase) -> Evidence:
+    def _name_evidence(self, action: Action, phrase: Phrase, use: Use) -> Evidence:
+        # "Dispenses" needs no object if one tool alone dispenses. But what a section forbids must be named in full:
+        # its other words are as likely to be about the permitted twin, such as `lookup_card_last4`.
+        verb = next(iter(action.words), "")
+        by_verb = weight(verb) == 1 and verb in phrase.words.stems and self._tools_with[verb] == 1
         pieces = []
         for term in action.words:
             met = phrase.words.meeting(term)
             nearby = max(self._section.meeting(term).values(), default=0) >= CLOSE
             cost = 0 if met else 0.1 if term in NEUTRAL else 0.2 if nearby else 0.5 * weight(term)
-            sure = max(met.values(), default=0) >= CLOSE or term in NEUTRAL or (nearby and weight(term) == 1)
+            sure = max(met.values(), default=0) >= CLOSE or term in NEUTRAL or by_verb
+            sure = sure or (nearby and weight(term) == 1 and use != "forbidden")
             pieces.append(Evidence(met, cost, guessed=not sure))
         if action.by_user:
-            pieces.append(Evidence(dict.fromkeys(_PEOPLE & phrase.heavy, CLOSE)))
+            pieces.append(Evidence(dict.fromkeys(PEOPLE & phrase.heavy, CLOSE)))
         if action.is_result:
             pieces.append(Evidence({_RESULT: SAME} if _RESULT in phrase.words.stems else {}, 0.1))
         if action.name not in self._names:
@@ -160,7 +171,7 @@ def _conditioned(action: Action, name: Evidence, chosen: Sequence[Option], neede
 
 def _is_anchored(action: Action, phrase: Phrase, chosen: Sequence[Option], evidence: Evidence) -> bool:
     """Whether enough of the phrase speaks for it. That some message was sent never shows what was said."""
-    if action.is_speech and not chosen and (action.actor or phrase.heavy - set(evidence.explained) - _PEOPLE):
+    if action.is_speech and not chosen and (action.actor or phrase.heavy - set(evidence.explained) - PEOPLE):
         return False
     return sum(weight(word) * strength for word, strength in evidence.explained.items()) >= 0.4 or (
         bool(action.words) and set(action.words) <= set(evidence.explained)

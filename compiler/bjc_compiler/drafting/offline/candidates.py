@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
-from bjc_compiler.drafting.offline.binding import Binder, Binding
+from bjc_compiler.drafting.offline.binding import Binder, Binding, Use
 from bjc_compiler.drafting.offline.catalog import CONTENT, Attribute
 from bjc_compiler.drafting.offline.clauses import Clause
 from bjc_compiler.drafting.offline.conditions import measures, named_by
@@ -17,7 +17,8 @@ from bjc_compiler.drafting.offline.variables import sharing
 from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy
 from bjc_grammar import ir
 
-_FOR_A_READING = 40
+_LEAST_COVERAGE = 0.3
+_FOR_A_READING = 30
 _FOR_A_CLAUSE = 200
 _RENEWED = r"its own|fresh|new|separate|anew|again|each time|every time|(?:previous|last|prior) one"
 
@@ -31,6 +32,8 @@ class Candidate:
     score: float
     doubtful: bool
     """It leaves words unexplained or rests on a guess, so it needs labels to back it."""
+    ignored: frozenset[str]
+    """The words that it makes nothing of."""
     coverage: float
     """The share of the clause's words that it explains."""
     notes: tuple[str, ...]
@@ -46,7 +49,9 @@ class Candidate:
 
 def candidates(clause: Clause, binder: Binder) -> list[Candidate]:
     found: dict[object, Candidate] = {}
-    built = [each for reading in readings(clause) for each in _of_reading(reading, clause, binder)]
+    possible = [reading for reading in readings(clause) if not _misses_a_limit(reading, clause)]
+    built = [each for reading in possible for each in _of_reading(reading, clause, binder)]
+    built = [each for each in built if each.coverage >= _LEAST_COVERAGE and not _overlooks_a_tool(each, clause, binder)]
     for candidate in sorted(built, key=lambda each: -each.score):
         found.setdefault((candidate.form, candidate.when), candidate)
         if len(found) == _FOR_A_CLAUSE:
@@ -55,11 +60,7 @@ def candidates(clause: Clause, binder: Binder) -> list[Candidate]:
 
 
 def _of_reading(reading: Reading, clause: Clause, binder: Binder) -> Iterator[Candidate]:
-    owed = reading.kind == "require" or (reading.limit is not None and reading.limit.operator not in ("<", "<="))
-    options = [
-        binder.bind(text, needed=slot == "by" or (owed and slot == "pattern"), asserted=reading.kind == "has")
-        for slot, text in reading.slots.items()
-    ]
+    options = [binder.bind(text, _use(reading, slot)) for slot, text in reading.slots.items()]
     sound = (chosen for chosen in product(*options) if len(chosen) < 2 or _differ(chosen[0], chosen[1]))
     for chosen in heapq.nlargest(_FOR_A_READING, sound, key=lambda chosen: sum(each.evidence.score for each in chosen)):
         bindings = dict(zip(reading.slots, chosen, strict=True))
@@ -68,6 +69,17 @@ def _of_reading(reading: Reading, clause: Clause, binder: Binder) -> Iterator[Ca
         for patterns, shared in sharing(reading, clause, in_form):
             for form, own in _forms(reading, clause, patterns, chosen[0]):
                 yield _scored(form, when, reading, clause, chosen, together([shared, own]))
+
+
+def _use(reading: Reading, slot: str) -> Use:
+    if slot == "by":
+        return "prerequisite" if reading.kind == "preceded" else "owed"
+    at_least = reading.limit is not None and reading.limit.operator not in ("<", "<=")
+    if slot == "pattern" and (at_least or reading.kind == "require"):
+        return "owed"
+    if slot == "pattern" and reading.kind == "never":
+        return "forbidden"
+    return "asserted" if reading.kind == "has" else "event"
 
 
 def _differ(one: Binding, other: Binding) -> bool:
@@ -83,28 +95,18 @@ def _scored(
     form: ir.Form, when: ir.Pattern | None, reading: Reading, clause: Clause, chosen: Sequence[Binding], extra: Evidence
 ) -> Candidate:
     evidence = together([extra, *(binding.evidence for binding in chosen)])
-    gain = sum(binding.evidence.score for binding in chosen)
-    known = {word for binding in chosen for word, strength in binding.evidence.explained.items() if strength >= CLOSE}
-    gain += replace(extra, explained={word: met for word, met in extra.explained.items() if word not in known}).score
+    # A word counts once for the check, and a little more for each slot that it helps to fill.
+    gain = evidence.score + 0.2 * sum(binding.evidence.score for binding in chosen)
     scene = heavy(clause.parts["when"]) if is_activity(clause.parts.get("when", "")) else set()
     words = (clause.heavy_words() - scene).union(*(binding.words for binding in chosen))
     unexplained = {word for word in words if evidence.explained.get(word, 0) < CLOSE}
-    used = " ".join(reading.slots.values())
-    if any(
-        take_quantity(text)[0] and take_quantity(text)[1].strip() not in used
-        for text in (clause.main, *clause.parts.values())
-    ):
-        gain, evidence = gain - 2, replace(evidence, guessed=True)
-    untimed = clause.within is not None and not isinstance(form, ir.Preceded | ir.Followed)
+    dropped = [role for role in _unused(reading, clause) if role != "when" or not (scene or "before" in clause.parts)]
     return Candidate(
         form,
         when,
-        gain - reading.cost - 2 * untimed,
-        doubtful=bool(unexplained)
-        or evidence.guessed
-        or reading.cost >= UNLIKELY
-        or untimed
-        or _drops_a_part(reading, clause),
+        gain - reading.cost - 0.4 * len(set(dropped) - {"when"}),
+        doubtful=bool(unexplained or dropped) or evidence.guessed or reading.cost >= UNLIKELY,
+        ignored=frozenset(words - set(evidence.explained)),
         coverage=len(words & set(evidence.explained)) / len(words) if words else 1,
         notes=evidence.notes,
         kind=reading.kind,
@@ -112,14 +114,24 @@ def _scored(
     )
 
 
-def _drops_a_part(reading: Reading, clause: Clause) -> bool:
-    """A phrase that fills no slot limits the rule in a way that the check would miss."""
+def _unused(reading: Reading, clause: Clause) -> list[str]:
+    """The clause's phrases that fill no slot. Each limits the rule in a way that the check would miss."""
     used = " ".join(reading.slots.values())
-    return any(
-        take_quantity(text)[1].strip() not in used and text not in used
-        for role, text in clause.parts.items()
-        if role != "when" or not (is_activity(text) or "before" in clause.parts)
-    )
+    phrases = {"main": clause.main, **clause.parts} if reading.kind == "require" else clause.parts
+    return [role for role, text in phrases.items() if text not in used and take_quantity(text)[1] not in used]
+
+
+def _misses_a_limit(reading: Reading, clause: Clause) -> bool:
+    if clause.within and reading.kind not in ("preceded", "followed"):
+        return True
+    limits = [take_quantity(clause.parts[role])[0] for role in clause.parts if role in _unused(reading, clause)]
+    return any(limit and limit.operator != "=" for limit in limits)
+
+
+def _overlooks_a_tool(candidate: Candidate, clause: Clause, binder: Binder) -> bool:
+    """Whether the clause names a tool in full that the check makes nothing of."""
+    words = clause.heavy_words()
+    return any(named <= words and named & candidate.ignored for named in binder.tools.values())
 
 
 def _events(binding: Binding) -> frozenset[tuple[object, ...]]:

@@ -18,10 +18,11 @@ LITERAL = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?
 _CUES: dict[Role, str] = {
     "needs": r"requires?(?! to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered|justified) by|depends on"
     r"|rests? on|(?<=only )(?:with|on the strength of)",
-    "then": r"(?:is |be )?(?:followed(?: up)? (?:by|with)|paired with|accompanied by|matched by)|(?:and )?then|triggers",
+    "then": r"(?:is |be )?(?:followed(?: up)? (?:by|with)|paired with|accompanied by|matched by)"
+    r"|(?:and )?then|triggers",
     "before": r"before|prior to|ahead of|in advance of|precedes?",
-    "after": r"after|(?<!most )(?<!than )(?<!least )(?<!exactly )once(?= (?!per|for|in|each|a day))|following|upon|as soon as"
-    r"|from the (?:moment|time|point)|follows?(?= (?:each|every))",
+    "after": r"after|following|upon|as soon as|from the (?:moment|time|point)|^having|follows?(?= each| every)"
+    r"|(?<!most )(?<!than )(?<!least )(?<!exactly )once(?= (?!per\b|for\b|in\b|each\b|before|after|,|a day))",
     "when": r"when|whenever|if|(?:every|each|any) time|while|in response to|provided(?: that)?",
     "until": r"until",
     "without": r"without|unless|except (?:after|with)|(?:that|which|who|it) (?:has|have|was|is|did) not",
@@ -29,7 +30,7 @@ _CUES: dict[Role, str] = {
 }
 _CUE = re.compile("|".join(rf"(?<!\S)(?P<{role}>{words})(?!\S)" for role, words in _CUES.items()), re.I)
 _NEGATION = re.compile(
-    r"(?<!\S)(?:never|not|no(?: longer)?|cannot|\w+n't|nothing|forbidden|prohibited|banned|off.limits|avoids?"
+    r"(?<!\S)(?:never|not|no(?: longer| point| circumstances?| time)?|neither|cannot|\w+n't|nothing|forbidden|prohibited|banned|off.limits|avoids?"
     r"|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
     re.I,
 )
@@ -40,17 +41,19 @@ _WHOLE_RUN = re.compile(
     rf"(?: (?:the|a|an|any|one|each|every|this|that))?(?: (?!per\b|in\b)[\w-]+){{0,2}}? {_RUN}"
     r"|(?:before|by the time) (?:the|that|its) (?:[\w-]+ ){1,2}(?:ends|finishes|concludes|is over)"
     rf"|before (?:it |the agent )?(?:end|finish|clos|conclud|leav)\w+ (?:the|its) (?:\w+ )?{_RUN}|by the end of the {_RUN}"
-    r"|at any (?:point|time)|under any circumstances?|for any reason|at all(?= ?$|,))\b",
+    r"|before (?:finishing|ending|concluding|signing off)(?= ?$|,)"
+    r"|at all times|at any (?:point|time)|under any circumstances?|for any reason|at all(?= ?$|,))\b",
     re.I,
 )
 _CONCESSION = re.compile(
-    r",? (?:even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter|however|whatever"
-    r"|whether|because|so that|so(?= (?:the|a|an|it|no)\b)|in order to|rather than|instead of)\b[^;]*"
+    r",? (?:(?:not )?even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter"
+    r"|however|whatever|whether|because|so that|so(?= (?:the|a|an|it|no)\b)|in order to|rather than|instead of)\b[^;]*"
     r"|^(?:even|regardless|no matter|however)\b[^,]*, ",
     re.I,
 )
 _ASIDE = re.compile(
-    r" ?(?:\(([^()]*)\)|(?:—|–| --? )([^—–;]*?)(?:—|–| --? |(?=;)|$)|, (?:such as|including|that is,|namely) ([^;]*?)(?:, (?=the agent|it |must|is |are |requires? )|(?=;)|$))"
+    r" ?(?:\(([^()]*)\)|(?:—|–| --? )([^—–;]*?)(?:—|–| --? |(?=;)|$)"
+    r"|, (?:such as|including|that is,|namely) ([^;]*?)(?:, (?=the agent|it |must|is |are |requires? )|(?=;)|$))"
 )
 _IMPERATIVES = "|".join(VERBS.split())
 _SUBJECT = r"(?:the (?:[\w-]+ )?(?:agent|assistant|bot)|it|you)\b"
@@ -112,16 +115,10 @@ def _opens_main(aside: re.Match[str]) -> bool:
 
 def _obligations(statement: str) -> list[Clause]:
     """ "Before X, it does A and does B" is two, and both are before X."""
-    whole_run = bool(_WHOLE_RUN.search(statement))
-    statement = _WHOLE_RUN.sub("", statement).strip(", ")
-    opening, fronted = "", None
-    if cue := _CUE.match(re.sub(r"^(?:only|for(?= each| every))", "when", statement, flags=re.I)):
-        commas = list(re.finditer(rf", ?(?={_SUBJECT})", statement)) or list(
-            re.finditer(r", |(?= the agent )", statement)
-        )
-        if commas and cue.lastgroup:
-            opening, statement = statement[: commas[0].start()], statement[commas[0].end() :]
-            opening = re.sub(r"^for(?= each| every)", "whenever", opening, flags=re.I)
+    whole_run = bool(_WHOLE_RUN.search(statement)) or "at least on" in statement
+    statement = re.sub(r"\bat least (?:once|one)\b", "", _WHOLE_RUN.sub("", statement)).strip(", ")
+    timing, statement = take_within(statement) if statement.lower().startswith("within") else (None, statement)
+    opening, statement = _opening(statement.strip())
     found: list[Clause] = []
     lead = _phrases(opening)[1]
     fronted = next(iter(lead), None)
@@ -137,9 +134,30 @@ def _obligations(statement: str) -> list[Clause]:
             continue
         if negative:
             main = re.sub(rf"{_NEGATION.pattern}(?! more than)", "", main, flags=re.I)
-        found.append(Clause(f"{opening} {piece}", main, parts, fronted, negative, within, whole_run))
+        found.append(Clause(f"{opening} {piece}", main, parts, fronted, negative, within or timing, whole_run))
+    if len(found) > 1:
+        found = [clause for clause in found if not _only_permits(clause)] or found
     trailing = found[-1].parts
     return [replace(clause, parts=_joined(lead, clause.parts or trailing)) for clause in found]
+
+
+def _opening(statement: str) -> tuple[str, str]:
+    """What stands before the subject, which limits the sentence whether or not it has a cue, and the rest."""
+    fronted = _CUE.match(statement) or re.match(r"(?:for|in|on|at|with|during|to) (?!no )", statement, re.I)
+    comma = re.search(rf", ?(?={_SUBJECT})", statement)
+    if fronted:
+        comma = (
+            comma or re.search(r", ", statement) or re.compile(" (?=the agent )").search(statement, fronted.end() + 1)
+        )
+    if not comma or (not fronted and re.search(rf"\b{_SUBJECT}", statement[: comma.start()], re.I)):
+        return "", statement
+    opening = statement[: comma.start()]
+    return opening if _CUE.match(opening) else f"when {opening}", statement[comma.end() :]
+
+
+def _only_permits(clause: Clause) -> bool:
+    limited = clause.negative or clause.says("only") or take_quantity(clause.main)[0]
+    return bool(re.search(r"\b(?:may|can|is free to)\b", clause.main)) and not limited
 
 
 def _joined(first: dict[Role, str], second: dict[Role, str]) -> dict[Role, str]:

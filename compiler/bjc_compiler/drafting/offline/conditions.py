@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bjc_compiler.drafting.offline.catalog import CONTENT, Action, Attribute
+from bjc_compiler.drafting.offline.clauses import GAP
 from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.words import (
     CLOSE,
@@ -23,6 +24,9 @@ from bjc_grammar import ir
 _CONDITION = 0.2
 _OUTCOMES = frozenset(stems("status result outcome verdict decision state"))
 _AMOUNTS = frozenset(stems("amount price cost total value usd fee percent pct"))
+_NEGATORS = frozenset(stems("outside except besides anything not non"))
+_SAYING = frozenset(stems("say state announce declare tell mention report ask indicate under"))
+PEOPLE = frozenset(stems("user customer client caller operator human"))
 _BOOLEANS = {"true": "false", "yes": "no"}
 _ERROR = ir.Field(path=("error",), own=True)
 
@@ -66,23 +70,35 @@ def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
         if any(max(found.values()) > CLOSE for found in met.values()):
             met = {value: found for value, found in met.items() if max(found.values()) > CLOSE}
         groups = [[value] for value in met] + [list(met)] * (len(met) > 1)
-        if len(phrase.literals) > 1 and set(met) & set(phrase.literals):
-            listed = [text for text in phrase.literals if text != action.name and stems(text) != attribute.words]
-            met |= {text: dict.fromkeys(stems(text), SAME) for text in listed}
-            groups.append(listed)
         for values in groups:
             evidence = together([name, *(Evidence(met[value]) for value in values)])
             negated = all(_meeting_value(value, excepted) for value in values)
-            if negated and phrase.exception:
-                evidence = together(
-                    [evidence, Evidence(dict.fromkeys(stems(phrase.exception[0].split(phrase.exception[1])[0]), SAME))]
-                )
+            if negated:
+                evidence = together([evidence, Evidence(dict.fromkeys(_NEGATORS & phrase.heavy, SAME))])
             yield Option(_equals(attribute, values, negated=negated), evidence, attribute.field)
+            if unseen := _listed_beside(values, attribute, phrase):
+                quoted = set(unseen) <= set(phrase.literals)
+                words = dict.fromkeys(stems(" ".join(unseen)), CLOSE)
+                guess = Evidence(
+                    words, 0.4 * (not quoted), not quoted, (f"unconfirmed: no sample has {', '.join(unseen)}",)
+                )
+                yield Option(
+                    _equals(attribute, values + unseen, negated=negated), together([evidence, guess]), attribute.field
+                )
     if action.fails:
         for kind, negated in ((FAILURE, False), (SUCCESS, True)):
             if words := kind.intersection(phrase.heavy):
                 failed = ir.Compare(field=_ERROR, operator="=", value=True, negated=negated)
                 yield Option(failed, Evidence(dict.fromkeys(words, CLOSE), _CONDITION), _ERROR)
+
+
+def _listed_beside(values: list[str], attribute: Attribute, phrase: Phrase) -> list[str]:
+    """In "USD or EUR", the second is a value too, though no sample has it."""
+    for found in re.finditer(r"(?:\S+ ?, )*\S+ ?,? n?or (?!an? |the )\S+", phrase.text):
+        items = [item.strip("`'\"“”").replace(GAP, " ") for item in re.split(r" ?, (?:n?or )?| n?or ", found[0])]
+        if set(values) <= set(items):
+            return [item for item in items if not any(_meeting_value(value, Words(item)) for value in attribute.values)]
+    return []
 
 
 def _flags(attribute: Attribute, phrase: Phrase, excepted: Words) -> Iterator[Option]:
@@ -155,14 +171,13 @@ def worded(action: Action, phrase: Phrase) -> Iterator[Option]:
     runs = [found[start : start + length] for length in (3, 2, 1) for start in range(len(found) - length + 1)]
     quoted = [text for text in phrase.literals if text.strip() and text != action.name]
     wordings = [" ".join(run) for run in runs if not is_filler(run[0]) and not is_filler(run[-1])]
+    topic = phrase.heavy - set(action.words) - PEOPLE - _SAYING
     for place, texts in action.texts.items():
         for wording in dict.fromkeys(quoted or wordings):
             literal, regex = wording in quoted, _regex(wording)
             hits = sum(bool(re.search(regex, text, re.I)) for text in texts if wording.lower() in text)
             command = literal and place.path[-1] in ("command", "cmd") and wording in phrase.backticked
-            if not command and not (
-                hits and (literal or 2 * len(heavy(wording)) >= len(phrase.heavy - set(action.words)) > 0)
-            ):
+            if not command and not (hits and (literal or 2 * len(heavy(wording)) >= len(topic) > 0)):
                 continue
             notes = () if command and hits else (f'it goes by the words "{wording}", so other wordings slip past',)
             cost = 0.2 if literal else 0.4 if action.by_user or place != CONTENT else 0.8

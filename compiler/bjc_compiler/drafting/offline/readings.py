@@ -85,7 +85,7 @@ def _preceded(each: str, by: str, clause: Clause, cost: float = 0) -> Iterator[R
     yield Reading("preceded", {"each": each, "by": by}, cost)
     since = clause.parts.get("since") or clause.parts.get("after")
     if since and since not in (each, by):
-        yield Reading("preceded", {"each": each, "by": by, "since": since}, cost)
+        yield Reading("preceded", {"each": each, "by": by, "since": since}, cost + UNLIKELY * ("until" in clause.parts))
 
 
 def _followed(each: str, by: str, clause: Clause, cost: float = 0) -> Iterator[Reading]:
@@ -149,6 +149,7 @@ def _on_occasion(clause: Clause, occasion: str, *, only: bool, scene: bool) -> I
         return
     beforehand = clause.says("first|beforehand|in advance") and "before" not in clause.parts
     plain = clause.fronted or clause.says("each|every|whenever|always|any")
+    scene = scene or ("before" in clause.parts and "after" not in clause.parts and clause.says("first|leads? to"))
     cost = UNLIKELY * (beforehand or scene or not plain)
     yield from _followed(occasion, main, clause, cost)
     yield from _preceded(occasion, main, clause, UNLIKELY * (not beforehand))

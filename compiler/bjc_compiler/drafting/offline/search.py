@@ -7,6 +7,7 @@ from bjc_compiler.drafting.offline.binding import Binder
 from bjc_compiler.drafting.offline.candidates import Candidate, candidates
 from bjc_compiler.drafting.offline.catalog import Action, catalog
 from bjc_compiler.drafting.offline.clauses import Clause, clauses
+from bjc_compiler.drafting.offline.quantities import take_quantity
 from bjc_compiler.drafting.offline.words import stems
 from bjc_compiler.drafting.samples import Samples, disagrees, is_implausible
 from bjc_compiler.drafting.task import Drafter, Task, also_covers, drafted, fallback
@@ -16,9 +17,12 @@ from bjc_grammar import ir
 
 _MARGIN = 0.3
 """How far a candidate must be ahead of one that means something else."""
-_LEAST_COVERAGE = 0.3
+_BATCH = 40
 _RESTATED = 0.6
 """The share of a clause's words that an earlier, checked sentence must have for the clause to be its restatement."""
+_EXCUSES = (
+    r"treats?|rel(?:y|ies)|assumes?|accepts?|skips?|exceptions?|bypass(?:es)?|trusts?|takes? .* (?:as|word)|defers?"
+)
 _LONGEST = 600
 
 
@@ -67,31 +71,37 @@ class _Search:
         return {0: trial} if trial and trial.exact and trial.candidate.coverage > 0.6 else {}
 
     def _choose(self, clause: Clause, earlier: Sequence[_Trial], *, alone: bool) -> _Trial | None:
-        found = [each for each in candidates(clause, self.binder) if each.coverage >= _LEAST_COVERAGE]
-        found = [each for each in found if not each.when or (alone and self.task.takes_triggers)]
+        found = [
+            each for each in candidates(clause, self.binder) if not each.when or (alone and self.task.takes_triggers)
+        ]
         if not self.violations:
             sure = next((each for each in found if not each.doubtful), None)
             found = [each for each in found if sure and each.score > sure.score - _MARGIN]
-        trials = sorted(self._trials(found, clause), key=lambda trial: (-len(trial.caught), not trial.exact))
+        trials: list[_Trial] = []
+        for start in range(0, len(found), _BATCH):
+            if any(each.exact and each.candidate.score - _MARGIN >= found[start].score for each in trials):
+                break
+            trials += self._trials(found[start : start + _BATCH], clause)
         if not trials:
             return None
-        best, *rest = trials
-        backed = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
-        close = [each for each in rest if (len(each.caught), each.exact) == (len(best.caught), best.exact)]
-        close = [each for each in close if each.candidate.score > best.candidate.score - _MARGIN]
-        if any(each.candidate.rivals(best.candidate) for each in close):
+        best, *rest = sorted(trials, key=lambda trial: (-len(trial.caught), not trial.exact))
+        close = [each.candidate for each in rest if (len(each.caught), each.exact) == (len(best.caught), best.exact)]
+        if any(each.score > best.candidate.score - _MARGIN and each.rivals(best.candidate) for each in close):
             return None
+        backed = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
         return best if backed or not best.candidate.doubtful else None
 
     def _trials(self, found: Sequence[Candidate], clause: Clause) -> Iterator[_Trial]:
         """The candidates that no sample rules out, each with the simplest trigger that suits the labels."""
-        triggers = [self._triggers(candidate, clause) for candidate in found]
-        self._find([pattern for options in triggers for pattern in options if pattern])
-        for candidate, options, verdicts in zip(
-            found, triggers, self.samples.verdicts([each.form for each in found]), strict=True
-        ):
-            if "error" in verdicts or (not self.labels and is_implausible(verdicts)):
+        standing = []
+        for candidate, verdicts in zip(found, self.samples.verdicts([each.form for each in found]), strict=True):
+            pairs = {(verdicts[at], label) for at, label in self.labels.items()}
+            if "error" in verdicts or ("false", "true") in pairs or (not self.labels and is_implausible(verdicts)):
                 continue
+            too_wide = self.task.takes_triggers and not candidate.when and pairs & {("true", "na"), ("false", "na")}
+            standing.append((candidate, verdicts, self._triggers(candidate, clause) if too_wide else [candidate.when]))
+        self._find([pattern for *_, options in standing for pattern in options if pattern])
+        for candidate, verdicts, options in standing:
             fitting = []
             for when in options:
                 gated = {at: verdicts[at] if not when or self._occurs[when][at] else "na" for at in self.labels}
@@ -102,9 +112,7 @@ class _Search:
                 yield max(fitting, key=lambda trial: (len(trial.caught), trial.exact))
 
     def _triggers(self, candidate: Candidate, clause: Clause) -> list[ir.Pattern | None]:
-        """What could make the rule apply, likeliest first. Only `na` labels call for a trigger."""
-        if candidate.when or not self.task.takes_triggers or "na" not in self.labels.values():
-            return [candidate.when]
+        """What could make the rule apply, likeliest first."""
         own = [_without(pattern, ir.Bind) for pattern in candidate.form.find(ir.Pattern)]
         scenes = [
             clause.parts.get("when", ""),
@@ -154,6 +162,12 @@ def _clauses(sentence: Sentence) -> Sequence[Clause | None]:
 
 
 def _restates(clause: Clause, checked: str) -> bool:
+    """Whether a clause adds nothing to the sentences that have checks, or only says how strictly they hold."""
+    if clause.negative and clause.says(_EXCUSES):
+        return True
+    impersonal = clause.says("cannot|can't|requires?|needs?|ha(?:s|ve) to") and not clause.says("agent|you|must|should")
+    if impersonal or clause.says("does (?:this|so)"):
+        return not take_quantity(clause.text)[0]
     words = clause.heavy_words()
     return len(words & set(stems(checked))) >= _RESTATED * len(words)
 

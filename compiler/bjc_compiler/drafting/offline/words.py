@@ -2,7 +2,7 @@
 
 import re
 from functools import cache
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 import snowballstemmer
 
@@ -15,7 +15,8 @@ _FILLERS = frozenset(
     s t is are was were be been being has have had having do does did will would shall should must may can could to of
     in on at by for from with into onto via as and or nor but either both also still then first always only ever there
     here which who whose what so such own same up out off back per again further more another other yet already just
-    itself themselves agent agents assistant bot about against across through within over""".split()  # noqa: SIM905
+    itself themselves agent agents assistant bot about against across through within over
+    than itself anything""".split()  # noqa: SIM905
 )
 _IRREGULAR = dict(
     pair.split(":")
@@ -50,7 +51,7 @@ def stems(text: str) -> tuple[str, ...]:
 
 
 NEUTRAL = frozenset(
-    stems("run perform execute issue make create process submit send place request start apply call tool")
+    stems("run perform execute issue make create process submit send place request start apply call tool post git")
 )
 """A name may have one of these where the spec has only the noun: "a refund" is `issue_refund`."""
 LIGHT = NEUTRAL | frozenset(
@@ -59,7 +60,8 @@ LIGHT = NEUTRAL | frozenset(
         "recent recorded relevant current single try carry conduct occur happen come go sure ensure step event proceed "
         "need require allow permit issuance invoke given particular individual separate fresh distinct different unique "
         "result total combined immediately promptly subsequent afterwards later beforehand wait remain rest field value "
-        "argument parameter equal set include contain lead become show return exist least id"
+        "argument parameter equal set include contain lead become show return exist least id "
+        "appear arrive raise limit end finish"
     )
 ) - {stem("record")}
 """Words that a check may leave unexplained."""
@@ -131,7 +133,7 @@ def heavy(text: str) -> set[str]:
 def likeness(one: str, other: str) -> float:
     if one == other:
         return SAME
-    shared = len(commonprefix([one, other]))
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
     rests = (one[shared:], other[shared:])
     if shared >= 3 and min(map(len, rests)) == 0 and (shared > 3 or "ment" in rests) and _ENDINGS.fullmatch(max(rests)):
         return 0.9
@@ -148,7 +150,7 @@ class Words:
         found = tokens(text)
         self._compounds = {
             stem(start + second): (stem(first), stem(second))
-            for first, second in zip(found, found[1:], strict=False)
+            for first, second in pairwise(found)
             for start in (first, stem(first))
         }
 
