@@ -98,10 +98,13 @@ class Masker:
         """A masked copy of JSON-like data."""
         if isinstance(value, str):
             return self.text(value)
-        if isinstance(value, dict):
-            return {self.value(key): self._field(str(key), item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.value(item) for item in value]
+        try:
+            if isinstance(value, dict):
+                return {self.value(key): self._field(str(key), item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return [self.value(item) for item in value]
+        except RecursionError:
+            return MASK  # What is nested too deeply to look through is not shown.
         if type(value) in (int, float) and (masked := self.text(str(value))) != str(value):
             return masked
         return value

@@ -73,3 +73,9 @@ def test_tool_definitions(tmp_path):
     assert (tool.name, tool.parameters) == ("rm", {"type": "object"})
     with pytest.raises(BjcError, match="no tool definitions"):
         read_tools(write_lines(tmp_path / "tools.json", [{"a": 1}]))
+
+
+def test_nesting_just_under_the_limit_is_judged_and_reported(bjc, tmp_path):
+    (tmp_path / "judge.bj").write_text('behavior b\nrule "r" { check "never pays" never pay(a exists) }')
+    log = json.dumps(native(metadata={"a": "DEEP"})).replace('"DEEP"', "[" * 850 + "]" * 850)
+    bjc("judge", "judge.bj", "-", "--out", "out.json", "--html", "out.html", stdin=log, code=1)

@@ -264,3 +264,8 @@ def test_content_in_span_events():
         {"name": "gen_ai.choice", "attributes": {"message": json.dumps(CALLED)}},
     ]
     assert outline(one([span])) == "user:message | pay pay"
+
+
+def test_parents_in_a_cycle_do_not_hang():
+    cycle = [(name, parent, "llm", 1, 2, ASKED, CALLED, None) for name, parent in ("ab", "ba")]
+    assert one(sdk_dump(cycle)).unread

@@ -122,8 +122,13 @@ def _json(message: Any) -> str:
 
 
 def time_of(message: Any) -> Time:
+    """ISO 8601 as it is written, or epoch seconds. What is neither is no time."""
     time = first(message, "timestamp", "created_at", "time")
-    return time if isinstance(time, str) else seconds(time) if isinstance(time, int | float) else None
+    try:
+        moment = seconds(time)
+    except MISSHAPEN:
+        return None
+    return time if isinstance(time, str) and not time.isdecimal() else moment
 
 
 class Timeline(MessageReader):

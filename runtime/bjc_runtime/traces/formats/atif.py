@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec import convert
+
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message, parse_tools
 from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.sources import beside
-from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text, embedded
 
 _SAYS_DONE = re.compile(r'"task_complete"\s*:\s*true|<task_complete>true')
@@ -43,12 +45,16 @@ def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[str
     follows_handoff = False
     for step in sorted(steps, key=lambda step: int(step.get("step_id") or 0)):
         calls = [
-            Call(call["function_name"], embedded(call.get("arguments")), call.get("tool_call_id") or f"#{place}")
-            for place, call in enumerate(step.get("tool_calls") or ())
+            Call(
+                convert(call["function_name"], str),
+                embedded(call.get("arguments")),
+                call.get("tool_call_id") or f"#{at}",
+            )
+            for at, call in enumerate(step.get("tool_calls") or ())
         ]
         is_injected = follows_handoff and step["source"] == "user"
         said = [] if is_injected else parse_message({"role": step["source"], "content": step.get("message")})
-        place = (step.get("timestamp"), f"step {step.get('step_id')}")
+        place = (time_of(step), f"step {step.get('step_id')}")
         timeline.add([*said, *calls], *place)
         references = [ref for result in _observed(step) for ref in result.get("subagent_trajectory_ref") or ()]
         for reference in references:

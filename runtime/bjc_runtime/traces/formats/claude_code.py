@@ -12,7 +12,7 @@ from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_
 from bjc_runtime.traces.formats.claude_code_files import agent_of, subagent_files
 from bjc_runtime.traces.log import Format, Log, Record, dig, first, has, pick
 from bjc_runtime.traces.records import load_beside
-from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt")
@@ -25,10 +25,7 @@ class _Line(Struct):
     entry: dict[str, Any]
     parts: list[Part]
     origin: str
-
-    @property
-    def time(self) -> str:
-        return as_text(self.entry.get("timestamp"))
+    time: str
 
 
 class _Spawn(Struct):
@@ -67,7 +64,7 @@ class _Session:
         if entry.get("type") not in ("user", "assistant") or dig(entry, "message", "model") == "<synthetic>":
             return
         parts = _parts(entry)
-        self.chains.setdefault(chain, []).append(_Line(entry, parts, origin))
+        self.chains.setdefault(chain, []).append(_Line(entry, parts, origin, as_text(time_of(entry))))
         if agent := dig(entry, "toolUseResult", "agentId"):
             self.agent_of_call |= {part.id: agent for part in parts if isinstance(part, Result)}
             if entry["toolUseResult"].get("totalToolUseCount") == 0:

@@ -7,7 +7,7 @@ from typing import Any
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import Part, Result, Speech, content_text, parse_message
 from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
-from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text, embedded
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
@@ -48,7 +48,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
                 if isinstance(part, Result):
                     known = failed.get(as_text(part.id))
                     part.error = _failed_by_output(part) if known is None else known
-            timeline.add(parts, record.value.get("timestamp"), record.origin)
+            timeline.add(parts, time_of(record.value), record.origin)
     for event in timeline.events:
         if event.action == "spawn_agent_result" and event.metadata is None:
             event.error = True  # It says why in prose, with no flag.

@@ -1,6 +1,7 @@
 """The one flat span model that every tracing format is read into, and which agent each span belongs to."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -71,9 +72,8 @@ class Tree:
                 if not response_messages(span.output):
                     repeats.add(id(span))
                     continue
-                while outer and outer.kind == "model":
-                    repeats.add(id(outer))
-                    outer = self._nearest(outer, "model", "tool", "agent")
+                enclosing = takewhile(lambda above: above.kind in ("model", "other"), self._above(span))
+                repeats.update(map(id, enclosing))
         return repeats
 
     def scopes(self) -> Scope:
