@@ -19,7 +19,9 @@ def rule_change(
         {case: _verdicts(name, runs) for case, runs in side.cases.items()} for side in (sides.base, sides.head)
     )
     shared = [case for case in head if case in base]
-    worse = {case for case in shared if _violation_rate(head[case]) > _violation_rate(base[case])}
+    worse = {
+        case for case in shared if "false" in head[case] and _violation_rate(head[case]) > _violation_rate(base[case])
+    }
     listed = head.keys() if zero_tolerance else worse | (head.keys() - base.keys())
     violations = [
         Violation(run.id, run.rules[name].evidence)

@@ -54,6 +54,8 @@ class Behavior(Scorer):
         reason = "; ".join(problems) or f"{applied} of {len(rules)} rules applied"
         if not (applied or problems or self.allow_na):
             reason = "no rule applied, which is not a pass; set `allowNa: true` if none should"
+        if self.no_llm and self.engine.compiled.asks:
+            reason += " (`noLlm` skips the judge's questions)"
         unjudged = problems and "false" not in verdicts
         passed = share == 1 and not problems
         return Score(None if unjudged else share, passed, reason, judge=self.engine.compiled.fingerprint, rules=rules)
