@@ -31,7 +31,7 @@ def _suites(folder: Path, count: int) -> Iterator[tuple[str, Cost]]:
     cases = [
         {
             "id": f"case-{number}",
-            "input": {"prompt": f"Say where order {number} is."},
+            "input": {"prompt": f"echo: Your order {number} is on its way."},
             "scorers": [{"type": "contains", "value": f"order {number}"}, {"type": "regex", "pattern": r"\d+"}],
         }
         for number in range(count)
@@ -51,7 +51,7 @@ def _compiling(folder: Path, count: int) -> Cost:
 
 
 def _row(name: str, size: str, cost: Cost) -> list[object]:
-    return [name, size, f"{cost.seconds:.2f} s", cost.mebibytes]
+    return [name, size, f"{cost.seconds:.2f} s", f"{cost.cpu_seconds:.2f} s", cost.mebibytes]
 
 
 def _rows(folder: Path) -> Iterator[list[object]]:
@@ -65,4 +65,4 @@ def _rows(folder: Path) -> Iterator[list[object]]:
 
 def main() -> None:
     with scratch() as folder:
-        print_table(["Command", "Input", "Time", "MiB"], _rows(folder))
+        print_table(["Command", "Input", "Time", "CPU", "MiB"], _rows(folder))

@@ -1,6 +1,5 @@
 """How the time of each form of check grows at ten times the events, the variable values and the rules."""
 
-import gc
 from collections.abc import Iterator
 from random import Random
 
@@ -59,6 +58,5 @@ def _rows() -> Iterator[list[object]]:
 
 
 def main() -> None:
-    gc.disable()  # As `bjc judge` all but does.
     print(f"From {EVENTS:,} events, {VALUES} values and {RULES} rules. Linear growth is 10x; quadratic is 100x.\n")
     print_table(["Check", "An event and rule", "10x events", "10x events and values", "10x rules"], _rows())

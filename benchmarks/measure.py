@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from time import perf_counter
+from time import perf_counter, process_time
+from timeit import repeat
 from typing import NamedTuple
 
 from bjc_runtime.reports.markup import markdown_row
@@ -51,12 +52,8 @@ def _run(command: list[str], code: int) -> Cost:
 
 
 def quickest(function: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = perf_counter()
-        function()
-        times.append(perf_counter() - start)
-    return min(times)
+    """Seconds of CPU, with the garbage collector off, as `bjc judge` all but has it."""
+    return min(repeat(function, timer=process_time, number=1, repeat=repeats))
 
 
 def at_most(figure: float, target: float) -> str:
