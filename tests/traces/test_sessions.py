@@ -237,3 +237,12 @@ def test_agents_sdk_sqlite_sessions(tmp_path):
         rows = [("a", user("Hi")), ("b", user("Yo")), ("a", says("Hello"))]
         database.executemany("INSERT INTO agent_messages VALUES (NULL, ?, ?)", [(s, json.dumps(m)) for s, m in rows])
     assert [(run.id, len(run.events)) for run in read_traces(tmp_path / "s.db")] == [("a", 2), ("b", 1)]
+
+
+def test_a_subagent_with_no_link_is_placed_by_time_and_a_warm_up_is_left_out(tmp_path):
+    side = {"isSidechain": True, "parentUuid": None}
+    write_lines(tmp_path / "agent-w.jsonl", [line(user("Warmup"), **side), line(use("w", "Glob"), **side)])
+    before, inner, after = line(user("Go.")), line(use("b", "Bash"), **side), line(says("Done."))
+    write_lines(tmp_path / "agent-x.jsonl", [inner])
+    write_lines(tmp_path / "renamed.jsonl", [before, after])
+    assert outline(one(tmp_path)) == "user:message | Bash[x] | agent:message"

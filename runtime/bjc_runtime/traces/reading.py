@@ -62,7 +62,9 @@ def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[I
             continue
         record = decoded(raw, source)
         if isinstance(record, Broken):
-            yield record
+            is_half_written = chunk.unended and raw.line == chunk.spans[-1][2]
+            hint = "the last line looks half written: try again when the run has ended"
+            yield Broken(record.diagnostic._replace(hint=hint)) if is_half_written else record
             continue
         log = Log(source, options, f"{source.label}#{record.number}" if record.number else source.label, [record])
         found = recognise(record.value, options.format) or (

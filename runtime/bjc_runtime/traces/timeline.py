@@ -96,7 +96,7 @@ class MessageReader:
     def _answer(self, result: Result) -> Event | None:
         """Takes the latest unanswered call of the result's id; failing that, goes by name and order."""
         link = result.id
-        same_id = [(link, call) for call in self._waiting.get(link, ()) if link]
+        same_id: list[tuple[str | None, Event]] = [(link, call) for call in self._waiting.get(link, ()) if link]
         choices = same_id or [
             (key, call)
             for key, calls in self._waiting.items()
@@ -107,7 +107,7 @@ class MessageReader:
         choices = [choice for choice in choices if result.name in (None, choice[1].action)] or same_id
         if not choices:
             return None
-        key, call = max(choices, key=lambda choice: (choice[1].step, -int(choice[1].id[1:])))
+        key, call = max(choices, key=lambda choice: choice[1].step or 0)
         if others := [other for other in self._waiting[key] if other is not call]:
             self._waiting[key] = others
         else:

@@ -33,7 +33,8 @@ class _Spawn(Struct):
 
     call: Event
     timeline: Timeline
-    agent: str | None = None
+    link: str | None
+    agent: str | None
     is_filled: bool = False
 
 
@@ -43,7 +44,8 @@ class _Session:
         """The lines of each subagent, and under None those of the main agent."""
         self.chain_of: dict[str, str | None] = {}
         self.agent_of_call: dict[str | None, str] = {}
-        self.idle_agents: set[str] = set()
+        self.delegated: set[str | None] = set()
+        """The calls whose results say that a subagent used tools, or may have."""
         self.spawns: list[_Spawn] = []
 
     def take(self, log: Log, file: str = "") -> None:
@@ -65,10 +67,11 @@ class _Session:
             return
         parts = _parts(entry)
         self.chains.setdefault(chain, []).append(_Line(entry, parts, origin, as_text(time_of(entry))))
+        answered = [part.id for part in parts if isinstance(part, Result)]
         if agent := dig(entry, "toolUseResult", "agentId"):
-            self.agent_of_call |= {part.id: agent for part in parts if isinstance(part, Result)}
-            if entry["toolUseResult"].get("totalToolUseCount") == 0:
-                self.idle_agents.add(agent)
+            self.agent_of_call |= dict.fromkeys(answered, agent)
+        if first(entry.get("toolUseResult"), "totalToolUseCount", "agentId"):
+            self.delegated.update(answered)
 
     def _chain(self, entry: dict[str, Any], file_agent: str | None) -> str | None:
         if call := entry.get("parent_tool_use_id"):  # As `--output-format stream-json` writes it.
@@ -88,31 +91,35 @@ class _Session:
             for event, (line, call) in zip((event for event in events if event.kind == "call"), calls, strict=True):
                 event.time, event.origin = line.time or None, line.origin
                 if call.name in _SPAWNS or call.id in self.agent_of_call:
-                    self.spawns.append(_Spawn(event, timeline, self.agent_of_call.get(call.id)))
+                    self.spawns.append(_Spawn(event, timeline, call.id, self.agent_of_call.get(call.id)))
         return timeline
 
     def nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
         """A subagent that was resumed has several calls, and each gets the lines that follow it."""
-        spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._likely_spawn(lines)
-        if not spawns:
-            # With no call and no tool use, it is Claude Code's own housekeeping, such as a warm-up.
-            if any(isinstance(part, Call) for line in lines for part in line.parts):
-                earlier = [event for event in main.events if as_text(event.time) <= lines[0].time]
-                main.nest(self.timeline(lines, agent), earlier[-1] if earlier else None)
-            return
+        spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._prompted(lines[0])
+        if not spawns and _uses_tools(lines):
+            earlier = [event for event in main.events if as_text(event.time) <= lines[0].time]
+            main.nest(self.timeline(lines, agent), earlier[-1] if earlier else None)
         for place, spawn in reversed(list(enumerate(spawns))):
             since = as_text(spawn.call.time) if place else ""
             spawn.timeline.nest(self.timeline([line for line in lines if line.time >= since], agent), spawn.call)
             spawn.is_filled = True
             lines = [line for line in lines if line.time < since]
 
-    def _likely_spawn(self, lines: list[_Line]) -> list[_Spawn]:
-        """With no id to go by: the call with the same prompt, or else the latest one before it."""
+    def _prompted(self, opening: _Line) -> list[_Spawn]:
+        """With no id to go by: the latest call before it whose prompt it opens with."""
         free = [spawn for spawn in self.spawns if spawn.agent is None and not spawn.is_filled]
-        earlier = [spawn for spawn in free if as_text(spawn.call.time) <= lines[0].time]
-        opening = content_text(dig(lines[0].entry, "message", "content"))
-        prompted = [spawn for spawn in earlier or free if dig(spawn.call.metadata, "prompt") == opening]
-        return (prompted or (earlier if opening != "Warmup" else []))[-1:]
+        same = [spawn for spawn in free if dig(spawn.call.metadata, "prompt") == _text(opening)]
+        return [spawn for spawn in same if as_text(spawn.call.time) <= opening.time][-1:] or same[:1]
+
+
+def _text(line: _Line) -> str:
+    return content_text(dig(line.entry, "message", "content"))
+
+
+def _uses_tools(lines: list[_Line]) -> bool:
+    """A subagent that nobody called and that does no work is Claude Code's own, such as a warm-up."""
+    return _text(lines[0]) != "Warmup" and any(isinstance(part, Call) for line in lines for part in line.parts)
 
 
 def _parts(entry: dict[str, Any]) -> list[Part]:
@@ -158,8 +165,8 @@ def _read(log: Log) -> Iterator[Trajectory]:
     for agent, chain in sorted(session.chains.items(), key=lambda chain: chain[1][0].time):
         session.nest(as_text(agent), chain, main)
     for spawn in session.spawns:
-        if spawn.agent and not spawn.is_filled and spawn.agent not in session.idle_agents:
-            main.unread = f"the log of subagent {spawn.agent} (agent-{spawn.agent}.jsonl) is not beside it"
+        if spawn.link in session.delegated and not spawn.is_filled:
+            main.unread = f"a subagent's log (agent-{spawn.agent or '*'}.jsonl) is not beside it"
     last = lines[-1].entry if lines else {}
     name = f"agent-{own}" if own else as_text(first(last, "sessionId", "session_id")) or log.id
     yield main.trajectory(name, _is_complete(main), metadata=pick(last, "cwd", "gitBranch", "version") or None)

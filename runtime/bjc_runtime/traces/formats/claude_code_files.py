@@ -60,7 +60,7 @@ def _loose_agents(folder: str, state: object) -> list[tuple[str, Source]]:
 
 def within_sessions(sources: Iterable[Source]) -> set[str]:
     """The paths of the subagent files whose sessions are among the same sources, and so include them."""
-    files = [source for source in sources if source.size is not None and source.data is None]
+    files = [source for source in sources if source.size is not None and ".jsonl" in source.path]
     homes = {source.path: _home(source) for source in files if agent_of(source)}
     folders = {folder for folder, _ in homes.values()}
     sessions = {
