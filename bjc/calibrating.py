@@ -21,7 +21,6 @@ from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.outputs import Saved
 from bjc_runtime.judging.saved import JudgeIdentity
 from bjc_runtime.judging.summary import Summary, note_text
-from bjc_runtime.judging.workers import relax_collector
 from bjc_runtime.models.options import ModelOptions
 from bjc_runtime.reports.terminal import rendered
 from bjc_runtime.text import counted, printable
@@ -83,7 +82,6 @@ def calibrate_logs(
     )
     engine = Engine(load_judge(judge), models)
     known = [label for file in labels for label in read_labels(file)]
-    relax_collector()
     trajectories = read_traces(*traces, format=reading.format, complete=reading.complete)
     calibration = run_calibration(engine, trajectories, known, runs, minimums)
     stdout, stderr = Pipe(sys.stdout), Pipe(sys.stderr)

@@ -1,6 +1,5 @@
 """What `bjc run`, `baseline`, `compare`, `init` and `list` do."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
     from bjc_runtime.models import ModelOptions
 
 DEFAULT_BASELINE = Path("evalgate.baseline.json")
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
-"""Large suites and results hold no cycles, and looking for some would take most of the time."""
 
 _STARTER = """\
 # Run it with `bjc run FILE`. `bjc list` shows the scorers and providers.
@@ -58,7 +55,6 @@ class Running(NamedTuple):
         return [tag.strip() for tag in self.tags.split(",")] if self.tags else []
 
     def run(self, path: Path, check: Callable[[Suite], None] = lambda suite: None) -> SuiteResult:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with redirect_stdout(sys.stderr):  # What an agent prints must not mix with --json.
             models = replace(self.models, concurrency=self.concurrency)
             suite = load_suite(
@@ -159,7 +155,6 @@ def compare(suite: Path | None, base: Path, head: Path | None, running: Running,
 
     outputs.protect(suite, base, head)
     check_tolerance(gate["tolerance"])
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     before = read_any(base)
     if head is not None:
         return outputs.deliver(compare(before, head, tags=running.tag_list, **gate), lambda: read_text(head))

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from bjc_runtime import __version__
+from bjc_runtime.collector import relax_collector
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
 
 COMMANDS = (
@@ -63,6 +64,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    relax_collector()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

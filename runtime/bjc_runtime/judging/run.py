@@ -14,7 +14,6 @@ from bjc_runtime.judging.outputs import JsonArray, Output, Saved
 from bjc_runtime.judging.progress import ProgressBar
 from bjc_runtime.judging.saved import JudgeIdentity
 from bjc_runtime.judging.summary import Place, Summary, note_text
-from bjc_runtime.judging.workers import relax_collector
 from bjc_runtime.text import counted
 from bjc_runtime.traces.log import ReadOptions
 from bjc_runtime.traces.partitions import plan
@@ -52,7 +51,6 @@ class Run:
 
     def judge(self, spec: str | None, watch: Watch | None) -> None:
         """Writes the outputs that grow with the run. `watch` is shown each trajectory with its judgment."""
-        relax_collector()
         with self.engine, ExitStack() as stack:
             outputs = list(self._outputs(stack, spec))
             shows_data = self.options.prints_data and self.stdout.is_terminal

@@ -1,6 +1,5 @@
 """Where partitions are worked on: in this process, in a pool of processes, or on a Dask cluster."""
 
-import gc
 import os
 import pickle
 import signal
@@ -11,6 +10,7 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+from bjc_runtime.collector import relax_collector
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
 
@@ -26,12 +26,6 @@ class WorkerLost(Exception):
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def relax_collector() -> None:
-    """Events are many and hold no cycles, so looking for cycles at the usual rate is wasted time."""
-    gc.freeze()
-    gc.set_threshold(200_000)
 
 
 def map_on_workers(
