@@ -8,10 +8,11 @@ from pathlib import Path
 from bjc_compiler.outline import outline_spec
 from bjc_runtime.calibration.agreement import Agreement, Calibration
 from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_runtime.files import refuse_overwriting
 from bjc_runtime.judging.saved import read_saved
 from bjc_runtime.masking import Masker
 from bjc_runtime.reports.html.browser import open_in_browser
-from bjc_runtime.reports.html.report import HtmlReport
+from bjc_runtime.reports.html.report import TITLE_ENDING, HtmlReport
 from bjc_runtime.text import printable
 
 
@@ -38,9 +39,11 @@ def publish(
 
 def report_saved(result: Path, html: Path | None, *, show: bool) -> None:
     saved = read_saved(result)
-    html = html or result.with_suffix(".html")
-    if html.exists() and html.samefile(result):
-        raise BjcError(Diagnostic("the report would replace the result", str(html), hint="name another with --html"))
+    if not (html or show):
+        html = result.with_suffix(".html")
+        if html.is_file() and TITLE_ENDING.encode() not in html.read_bytes():
+            raise BjcError(Diagnostic("this file is not a bjc report, so it stays", str(html), hint="pass --html FILE"))
+    refuse_overwriting([html] if html else [], [result])
     report = HtmlReport(saved.judge.behavior, saved.judge.rules, Masker(), evidence_only=True)
     calibration = Calibration(saved.judge.rules, {})
     for run in saved.runs:

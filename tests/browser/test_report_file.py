@@ -83,6 +83,14 @@ def test_report_refuses_what_is_not_a_saved_result(bjc, project):
     assert not (project / "runs.html").exists()
 
 
+def test_report_replaces_neither_its_input_nor_another_page(bjc, project):
+    bjc("judge", ".", "runs.json", "--out", "index.json", code=1)
+    (project / "index.html").write_text("Mine")
+    bjc("report", "index.json", code=2)
+    bjc("report", "index.json", "--html", "index.json", code=2)
+    assert (project / "index.html").read_text() == "Mine" and json.loads((project / "index.json").read_text())
+
+
 def test_a_spec_that_cannot_be_read_does_not_cost_the_report(bjc, project):
     (project / "BEHAVIOR.md").write_text("---\nname: [shop\n---\nThe agent must help.\n")
     bjc("judge", "judge.bj", "runs.json", "--html", "report.html", code=1)

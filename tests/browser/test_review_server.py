@@ -1,9 +1,11 @@
 import json
+import signal
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
 
+from bjc_grammar.read import read_judge
 from tests.browser.project import JUDGE
 
 
@@ -54,3 +56,13 @@ def test_a_judge_that_was_edited_meanwhile_is_not_overwritten(review, project):
     send(link, json.dumps({"action": "confirm"}), **headers)
     assert "changed during the review" in terminal.end(code=2)
     assert (project / "judge.bj").read_text() == JUDGE + "# Mine.\n"
+
+
+def test_ctrl_c_keeps_the_answers_for_either_kind_of_review(review, project):
+    terminal = review()
+    link = terminal.link()
+    send(link, json.dumps({"action": "answer", "at": 0, "answer": {"choice": "drop"}}), **admitted(link))
+    terminal.process.send_signal(signal.SIGINT)
+    assert "nothing was written" in terminal.end(code=2)
+    review("--no-web").type("k", "k", "k", "k", "y").end()
+    assert read_judge(project / "judge.bj").rules[0].when is None

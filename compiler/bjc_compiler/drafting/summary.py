@@ -92,9 +92,10 @@ def _trial(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) -> st
 
 def _advice(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     marks = [check.drafted for check in judge.find(ir.Check) if check.drafted]
+    drafted = any(change.status in ("new", "changed", "redrafted") for change in plan.changes)
     if flagged := sum(bool(mark.review) for mark in marks):
         yield f"To review: {counted(flagged, 'check')} marked `review` in {plan.path}. Delete the mark when you agree."
-    elif any(change.status in ("new", "changed", "redrafted") for change in plan.changes):
+    elif drafted and any(mark.method != "reviewed" for mark in marks):
         yield f"Read {plan.path} before you commit it, or step through it with --review."
     if any(mark.method == "fallback" for mark in marks):
         more = "labelled samples or a model" if samples else f"sample logs (`bjc compile {plan.spec.path} LOGS`)"

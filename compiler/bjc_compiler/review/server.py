@@ -88,8 +88,8 @@ class _Handler(BaseHTTPRequestHandler):
                 return self._reply(HTTPStatus.FORBIDDEN, "This link works once. Your terminal now shows a new one.")
             data = page_json(server.review.state())
         title = f"{server.review.plan.old.behavior} · bjc review"
-        page = build_page(title, Path(__file__).with_name("assets"), data, connect="'self'")
-        return self._reply(HTTPStatus.OK, page, "text/html")
+        page = build_page(title, Path(__file__).with_name("assets"), [data], connect="'self'")
+        return self._reply(HTTPStatus.OK, b"".join(page).decode(), "text/html")
 
     def do_POST(self) -> None:
         server = self.server

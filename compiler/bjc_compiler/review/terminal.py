@@ -105,15 +105,19 @@ def _card_lines(card: View) -> Iterator[str]:
     if card["choice"]:
         yield _labelled("So far", _OUTCOMES[card["choice"]])
     for warning in filter(None, (card["flag"], *card["names"])):
-        yield _labelled("! Look", warning)
+        yield _labelled("Warning", warning)
+    yield from _evidence_lines(card)
+
+
+def _evidence_lines(card: View) -> Iterator[str]:
     if card["samples"]:
         counts = [f"{card['totals'][verdict]:,} {word}" for verdict, word in _WORDS.items() if card["totals"][verdict]]
         counts += [f"{card['needModel']:,} left to a model"] * bool(card["needModel"])
         yield _labelled("Samples", ", ".join(counts))
-    if card["labels"]:
-        yield _labelled("Labels", f"the rule disagrees with {card['disagreements']:,} of {card['labels']:,}")
     for failure in card["failures"]:
         yield _labelled("", f"{_WORDS[failure['verdict']]} {failure['id']}: {failure['reasoning']}")
+    if card["labels"]:
+        yield _labelled("Labels", f"the rule disagrees with {card['disagreements']:,} of {card['labels']:,}")
     for match in card["matches"]:
         yield _labelled("Matches", f"{match['pattern']}: in {match['runs']:,} of {card['samples']:,}")
         yield from map(_event_line, match["events"])
@@ -128,7 +132,7 @@ def _card_lines(card: View) -> Iterator[str]:
 
 def _summary_lines(state: View) -> Iterator[str]:
     asked = [item for item in state["items"] if item["asked"] or item["choice"]]
-    kept = [item for item in state["items"] if item not in asked]
+    kept = [item for item in state["items"] if not (item["asked"] or item["choice"])]
     for title, items in (("Kept from before", kept), ("Your answers", asked)):
         if items:
             yield f"\n── {title}"

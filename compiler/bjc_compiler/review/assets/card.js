@@ -8,7 +8,11 @@ import { OUTCOMES, move, request, state } from "./session.js";
 
 export const ROLES = { check: "Check", when: "Applies when", unless: "Does not apply when" };
 
-const METHODS = { model: "drafted by a model", offline: "drafted offline", fallback: "no deterministic check was found" };
+const METHODS = {
+  model: "drafted by a model",
+  offline: "drafted offline",
+  fallback: "no deterministic check was found",
+};
 
 /** `key` is the key that presses it. */
 export const action = (selector, label, key, onclick) =>
@@ -55,7 +59,11 @@ export function itemCard(card) {
 
   function rest() {
     show(card);
-    fill(source, codeOf(card.code), card.code !== card.draft && h("p.muted.draft", "The draft: ", h("code", card.draft)));
+    fill(
+      source,
+      codeOf(card.code),
+      card.code !== card.draft && h("p.muted.draft", "The draft: ", h("code", card.draft)),
+    );
     fill(
       actions,
       backAction(),
@@ -75,7 +83,9 @@ export function itemCard(card) {
         h("span.eyebrow", ROLES[card.role], card.choice && ` · ${OUTCOMES[card.choice]}`),
         h("h1", card.rule),
         quoteOf(card.sentence),
-        card.quote && !card.quote.includes(card.sentence.slice(0, -1)) && h("p.muted", "This check is for: ", prose(card.quote)),
+        card.quote &&
+          !card.quote.includes(card.sentence.slice(0, -1)) &&
+          h("p.muted", "This check is for: ", prose(card.quote)),
       ),
       h("div.stack.tight", meaning, source, problem),
       evidence,

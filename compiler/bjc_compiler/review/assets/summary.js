@@ -60,12 +60,21 @@ export function confirmCard() {
   return [
     h(
       "div.sheet.stack",
-      h("header", h("h1", "Write this judge?"), h("p.muted", "Nothing is written yet. It goes to ", h("code", state.path))),
+      h(
+        "header",
+        h("h1", "Write this judge?"),
+        h("p.muted", "Nothing is written yet. It goes to ", h("code", state.path)),
+      ),
       problem,
       unanswered && h("p.notice.is-error", `${counted(unanswered, "card")} with no answer will stay as drafted.`),
       state.removed.map((name) => h("p.notice.is-na", h("strong", name), " is removed: the spec no longer has it.")),
       byRule(state.items),
     ),
-    h("footer.actions", backAction(), button("", "Stop without writing", stop), button(".primary", "Write it", confirm)),
+    h(
+      "footer.actions",
+      backAction(),
+      button("", "Stop without writing", stop),
+      button(".primary", "Write it", confirm),
+    ),
   ];
 }

@@ -4,7 +4,9 @@ import hashlib
 import json
 import re
 from base64 import b64encode
+from collections.abc import Iterable, Iterator
 from html import escape
+from itertools import chain
 from pathlib import Path
 from string import Template
 
@@ -16,20 +18,23 @@ SHARED = ASSETS / "shared"
 _IMPORT = re.compile(r'^@?import\s[^"]*"(.+)";\n', re.MULTILINE)
 
 
-def build_page(title: str, folder: Path, data: str, *, connect: str = "'none'") -> str:
-    """From the folder's main.js and main.css. `data` is from `page_json`; `connect` is where requests may go."""
+def build_page(title: str, folder: Path, data: Iterable[str], *, connect: str = "'none'") -> Iterator[bytes]:
+    """From the folder's main.js and main.css. `data` is JSON, in pieces; `connect` is where requests may go."""
     javascript, css = _bundle(folder / "main.js", set()), _bundle(folder / "main.css", set())
     policy = (
         f"default-src 'none'; script-src {_digest(javascript)}; style-src {_digest(css)}; "
         f"img-src data:; connect-src {connect}; base-uri 'none'; form-action 'none'"
     )
-    template = Template(read_text(SHARED / "page.html"))
-    return template.substitute(title=escape(title), policy=policy, css=css, javascript=javascript, data=data)
+    before, after = (
+        Template(half).substitute(title=escape(title), policy=policy, css=css, javascript=javascript)
+        for half in read_text(SHARED / "page.html").split("$data")
+    )
+    return (piece.encode(errors="backslashreplace") for piece in chain([before], data, [after]))
 
 
 def page_json(value: object) -> str:
-    """JSON that cannot end the element that holds it."""
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    """JSON that cannot end the element that holds it. It is ASCII, so its length is its size in the file."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _bundle(path: Path, seen: set[Path]) -> str:

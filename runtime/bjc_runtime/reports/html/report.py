@@ -9,7 +9,7 @@ from pathlib import Path
 from bjc_runtime.calibration.agreement import Agreement
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Event, Expected, Trajectory
-from bjc_runtime.files import write_files
+from bjc_runtime.files import replacing
 from bjc_runtime.masking import Masker
 from bjc_runtime.reports.html.page import ASSETS, build_page, page_json
 from bjc_runtime.reports.html.views import (
@@ -23,6 +23,7 @@ from bjc_runtime.reports.html.views import (
 )
 from bjc_runtime.results import Judgment
 
+TITLE_ENDING = " · bjc report"
 MOST_EVENTS = 1500
 SHORTEST_TEXT = 200
 TIMELINE_SHARE = 0.04
@@ -31,7 +32,7 @@ TIMELINE_SHARE = 0.04
 
 @dataclass
 class Room:
-    """What one class of trajectories may still take: rows in the map, then characters of each level of detail."""
+    """What one class of trajectories may still take: rows in the map, then bytes of each level of detail."""
 
     rows: int
     timelines: int
@@ -59,6 +60,8 @@ class HtmlReport:
         self.check_totals: list[list[Counter[str]]] = [[Counter() for _ in rule["checks"]] for rule in rules]
         self.skipping_rules: set[int] = set()
         self.rows: list[str] = []
+        self.digest = 0
+        """Tells this report's marks from those of others in a browser's storage."""
 
     def add(self, trajectory: Trajectory, judgment: Judgment) -> None:
         """Labels, for a calibration, are read from `trajectory.expected`."""
@@ -83,16 +86,16 @@ class HtmlReport:
             room.evidence -= len(text)
         else:
             text = page_json(row)
-        self.rows.append(text)
+        self.rows.append(f",{text}" if self.rows else text)
+        self.digest = zlib.crc32(text.encode(), self.digest)
 
     def write(
         self, path: Path, *, spec: Sequence[View] = (), notes: Sequence[str] = (), agreements: Sequence[Agreement] = ()
     ) -> None:
         """`spec` is from `bjc_compiler.outline`. `notes` are what the reader must know, such as broken records."""
         mask = self.masker.text
-        rows = ",".join(self.rows)
         run = {
-            "digest": f"{zlib.crc32(rows.encode()):08x}",
+            "digest": self.digest,
             "behavior": mask(self.behavior),
             "totals": self.totals,
             "rules": [self._rule(at) for at in range(len(self.rules))],
@@ -106,8 +109,9 @@ class HtmlReport:
                 for each in agreements
             ],
         }
-        data = f'{{"run":{page_json(run)},"rows":[{rows}]}}'
-        write_files({path: build_page(f"{run['behavior']} · bjc report", ASSETS / "report", data)})
+        data = ['{"run":', page_json(run), ',"rows":[', *self.rows, "]}"]
+        with replacing(path) as stream:
+            stream.writelines(build_page(mask(self.behavior) + TITLE_ENDING, ASSETS / "report", data))
 
     def _rule(self, at: int) -> View:
         rule, mask = self.rules[at], self.masker.text
@@ -150,8 +154,10 @@ class HtmlReport:
         cited = _cited(trajectory.events, judgment, ("true", "false", "na", "error"))
         deciding = set(cited.values())
         kept = _around(deciding, len(trajectory.events))
-        share = min(max(characters // max(len(kept), 1), SHORTEST_TEXT), LONGEST_TEXT)
-        limits = {at: LONGEST_TEXT if at in deciding else share for at in kept}
+        ample, brief = (
+            min(max(characters // (len(each) or 1), SHORTEST_TEXT), LONGEST_TEXT) for each in (deciding, kept)
+        )
+        limits = {at: ample if at in deciding else brief for at in kept}
         return {**self._detail(trajectory, judgment, cited, limits), "timeline": True}
 
     def _evidence(self, trajectory: Trajectory, judgment: Judgment) -> View:

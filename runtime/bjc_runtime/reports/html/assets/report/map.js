@@ -4,7 +4,8 @@ import { VERDICTS, isFinding, verdictBadge, verdictSign } from "shared/verdict.j
 import { WHOLE, disagreementsOf, reasonOf, ruleIndex, rulesWorstFirst, run, verdictOf } from "./data.js";
 import { filtersOf, overviewLink, trajectoryLink } from "./route.js";
 
-const ROWS_PER_PAGE = 50;
+// Fewer with many rules, so that a page is always quick to draw.
+const ROWS_PER_PAGE = Math.max(Math.min(50, Math.floor(3000 / run.rules.length)), 10);
 
 function findingOf(row, chosen) {
   const found = rulesWorstFirst(row).filter((rule) => isFinding(verdictOf(row, rule)));

@@ -4,7 +4,11 @@ import { verdictBadge } from "shared/verdict.js";
 import { run } from "./data.js";
 import { overviewLink } from "./route.js";
 
-const COVERAGE = { deterministic: "checked deterministically", semantic: "judged by a model", uncovered: "not covered" };
+const COVERAGE = {
+  deterministic: "checked deterministically",
+  semantic: "judged by a model",
+  uncovered: "not covered",
+};
 
 const coveringChecks = (part) => part.checks.map(([rule, check]) => run.rules[rule].checks[check]);
 
@@ -45,7 +49,7 @@ function sentenceOf(part) {
 }
 
 function specBlock({ kind, depth, parts }) {
-  const selector = { heading: depth > 2 ? "h3" : "h2", code: "pre.code" }[kind] ?? `p.${kind}`;
+  const selector = { heading: ["h2.spec-title", "h2"][depth - 1] ?? "h3", code: "pre.code" }[kind] ?? `p.${kind}`;
   return h(selector, { "--depth": depth }, parts.map(sentenceOf));
 }
 
@@ -56,7 +60,7 @@ export function specView() {
     h("p", h("strong", number(byCoverage[coverage]?.length ?? 0)), " ", h(`span.sentence.${coverage}`, text)),
   );
   const covered = sentences.length - (byCoverage.uncovered?.length ?? 0);
-  const shading = h("p.muted", "The ", h("span.sentence", { "--shade": "30%" }, "darker"), ", the more often broken.");
+  const shading = h("p.muted", "The ", h("span.sentence", { "--shade": "30%" }, "redder"), ", the more often broken.");
   return [
     h("h1", `The judge covers ${number(covered)} of the spec's ${number(sentences.length)} requirements`),
     h(

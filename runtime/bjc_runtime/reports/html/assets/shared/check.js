@@ -25,7 +25,10 @@ export const naExplanation = (naReason) => NA_REASONS[naReason];
 
 export function explanationOf(clause) {
   if (clause.skipped) return h("p.explanation.muted", "Skipped: it needs a model, and none was asked.");
-  if (!clause.reasoning) return clause.verdict === "na" && h("p.explanation.muted", naExplanation(clause.naReason));
+  if (!clause.reasoning) {
+    const held = clause.verdict === "true" && clause.check != null && "Nothing in the run breaks this.";
+    return h("p.explanation.muted", held || naExplanation(clause.naReason));
+  }
   const byModel = clause.semantic && clause.verdict !== "error";
   const cases = clause.semantic || clause.verdict !== "false" ? [clause.reasoning] : clause.reasoning.split("; ");
   return h(

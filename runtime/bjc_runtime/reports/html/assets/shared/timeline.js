@@ -3,6 +3,11 @@ import { eventCard } from "./event.js";
 
 const LONGEST_OPEN_SUBAGENT = 8;
 
+/** An agent must be waiting on a call, and not be running alongside. Otherwise the two are siblings. */
+function canHaveStarted(group, event) {
+  return !event.simultaneous && group.items.findLast((item) => !item.items).kind === "call";
+}
+
 /** Nests each subagent's events, as `{agent, items}`, under whoever was running when it began. */
 function nested(events) {
   const stack = [{ items: [] }];
@@ -10,8 +15,7 @@ function nested(events) {
     const depth = stack.findIndex((group) => group.agent === event.agent);
     if (depth >= 0) stack.length = depth + 1;
     else {
-      // Only an agent that waits on a call can have started another. Otherwise the two are siblings.
-      while (stack.length > 1 && stack.at(-1).items.at(-1).kind !== "call") stack.pop();
+      while (stack.length > 1 && !canHaveStarted(stack.at(-1), event)) stack.pop();
       const group = { agent: event.agent, items: [] };
       stack.at(-1).items.push(group);
       stack.push(group);
