@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from bjc_runtime.errors import BjcError, Diagnostic
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
+_LONGEST_REMEMBERED = 500
 
 # Each format is tried only on text that holds its prefix, which is far quicker to find than any pattern.
 _KEY_FORMATS = {
@@ -67,6 +69,10 @@ def _without_known_formats(text: str) -> str:
     return _without_cards(text) if _CARD_START.search(text) else text
 
 
+_recently_masked = lru_cache(maxsize=4096)(_without_known_formats)
+"""For short texts, such as field names and reasons, which recur throughout a run."""
+
+
 def _user_pattern(pattern: str) -> re.Pattern[str]:
     from bjc_runtime.regex_safety import regex_problem
 
@@ -89,7 +95,7 @@ class Masker:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         if len(text) > _SHORTEST_SECRET:
-            text = _without_known_formats(text)
+            text = _recently_masked(text) if len(text) <= _LONGEST_REMEMBERED else _without_known_formats(text)
         for pattern in self._patterns:
             text = pattern.sub(lambda found: found[0] and MASK, text)
         return text
