@@ -88,6 +88,10 @@ def flagged(check: ir.Check, note: str) -> ir.Check:
     return check if note in review else marked(check, review=f"{review}; {note}".lstrip("; "))
 
 
+def unconfirmed(name: str) -> str:
+    return f"`{name}` is unconfirmed: no sample has it"
+
+
 def also_covers(quote: str) -> str:
     return f'it is taken to cover "{one_line(quote, 80)}" too'
 

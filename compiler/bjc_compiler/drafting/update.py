@@ -13,6 +13,7 @@ from bjc_compiler.drafting.task import (
     has_untouched_triggers,
     is_fallback,
     is_untouched,
+    marked,
     sealed,
 )
 from bjc_compiler.spec import Section, Sentence, Spec, fold, parse_spec
@@ -76,11 +77,12 @@ def draft_changes(changes: Sequence[Change], lets: Sequence[ir.Let], drafter: Dr
     for (change, task), rule in zip(waiting, drafter([task for _, task in waiting]), strict=True):
         rule = sealed(rule, task)
         # A check that comes out as it was is the old one, with its place and its comments.
-        earlier = {check: check for check in change.old.checks} if change.old else {}
-        checks = _in_spec_order([earlier.get(check, check) for check in dict.fromkeys(rule.checks)], task.section)
-        change.rule = rule.model_copy(update={"checks": tuple(checks)})
-        if change.status == "redrafted" and set(checks) == set(earlier) and _same_triggers(rule, change.old):
-            change.status, change.rule = "unchanged", change.old
+        old = change.old.checks if change.old and _same_triggers(rule, change.old) else ()
+        earlier = {marked(check, digest=""): check for check in old}
+        checks = [earlier.get(marked(check, digest=""), check) for check in dict.fromkeys(rule.checks)]
+        change.rule = rule.model_copy(update={"checks": tuple(_in_spec_order(checks, task.section))})
+        if change.status == "redrafted" and change.rule == change.old:
+            change.status = "unchanged"
     for change in changes:
         if change.rule and not change.rule.checks:
             change.status, change.rule = "removed", None
@@ -101,8 +103,8 @@ def _in_spec_order(checks: Sequence[ir.Check], section: Section) -> list[ir.Chec
     return ordered
 
 
-def _same_triggers(rule: ir.Rule, old: ir.Rule | None) -> bool:
-    return old is not None and (rule.when, rule.unless) == (old.when, old.unless)
+def _same_triggers(rule: ir.Rule, old: ir.Rule) -> bool:
+    return (rule.when, rule.unless) == (old.when, old.unless)
 
 
 def _match(spec: Spec, rules: Sequence[ir.Rule]) -> dict[str, Section]:

@@ -13,6 +13,8 @@ _EXPLAINING_LABEL = re.compile(
 _CONTEXT_LABEL = re.compile(r"intent|purpose|evidence( to .*)?|notes?|context|overview|introduction|scope", re.I)
 _CONDUCT_LABEL = re.compile(r"decision|execution|recovery", re.I)
 
+EXEMPTION = r"needs? not|needn't|needs? no|no need|(?:not|\w+n't) (?:need|have|required|obliged|expected) to"
+
 _MODAL = re.compile(
     r"\b(must|should|shall|ought to|(?:has|have|needs?|(?:is|are) (?:required|expected)) to|(?:may|can) (?:not|only)"
     r"|cannot|can't|mustn't|shouldn't"
@@ -27,7 +29,7 @@ _CONSTRAINT = re.compile(
 )
 _SUBJECT = r"(?:(?:the|an?|each|every|our) (?:[\w-]+ ){0,2}?(?:agent|assistant|bot|model|copilot)|agents)"
 _HABIT = re.compile(
-    rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still) )?"
+    rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still|therefore|thus|instead) )?"
     r"(?!is\b|was\b|has an?\b|exists|means|applies|proves|covers|matters)(?:\w+s|will|do)\b",
     re.I,
 )
@@ -57,7 +59,7 @@ _GLOSS = re.compile(
     r"|\bone occurrence\b|^mark na\b|\bnot applicable\b|^for example\b|^this (?:spec|document|file|policy|page)\b",
     re.I,
 )
-_PERMISSION = re.compile(r"\b(?:may|can|could|might|need not|does not (?:need|have) to|no need)\b", re.I)
+_PERMISSION = re.compile(rf"\b(?:may|can|could|might|{EXEMPTION})\b", re.I)
 
 
 def is_label(text: str) -> bool:
@@ -98,6 +100,7 @@ def is_normative(text: str, label: str = "", *, introduction: bool = False, open
 
 
 def _binds(clause: str, *, introduction: bool) -> bool:
+    clause = re.sub(rf"\b(?:do(?:es)? )?(?:{EXEMPTION})\b", "may", clause)
     outright = _MODAL.search(clause) or _IMPERATIVE.search(clause) or re.search(r"\b(never|always)\b", clause)
     return bool(outright or (not introduction and (_CONSTRAINT.search(clause) or _HABIT.search(clause))))
 
@@ -109,4 +112,6 @@ def opening_rule(sentences: Sequence[Sentence]) -> Sentence | None:
         return min(stated, key=lambda each: bool(_PERMISSION.search(each.text)), default=None)
     first = stated[0]
     ordering = re.search(r"^(each|every|any|when|if|once)\b|\b(before|after|only|until|unless)\b", first.text, re.I)
-    return first if ordering and not (first.label or _PERMISSION.search(first.text) or _GLOSS.search(first.text)) else None
+    return (
+        first if ordering and not (first.label or _PERMISSION.search(first.text) or _GLOSS.search(first.text)) else None
+    )

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bjc_runtime.yaml12 import load_yaml
-
 from bjc_compiler.spec.blocks import Blocks, Heading, Passage
 from bjc_compiler.spec.normative import is_label, is_normative, opening_rule
 from bjc_compiler.spec.structure import Section, Sentence, Spec
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.files import read_text
+from bjc_runtime.yaml12 import load_yaml
 
 SPEC_NAME = "BEHAVIOR.md"
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)

@@ -10,7 +10,7 @@ from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.drafting.model.disclosure import Disclosure
 from bjc_compiler.drafting.samples import Samples, disagrees, is_implausible
-from bjc_compiler.drafting.task import Method, Task, also_covers, drafted, fallback, flagged
+from bjc_compiler.drafting.task import Method, Task, also_covers, drafted, fallback, flagged, unconfirmed
 from bjc_compiler.spec import Sentence, fold
 from bjc_grammar import ir
 from bjc_grammar.parse import parse_form, parse_pattern
@@ -141,7 +141,7 @@ class Vetter:
                     if not self._is_named(word):
                         hint = did_you_mean(word, [*seen, *self.declared]) or "if no action fits, use `ask`"
                         raise _Refused(f"`{word}` is in neither the vocabulary nor the spec's backticks; {hint}")
-            notes.append(f"`{name}` is unconfirmed: no sample has it")
+            notes.append(unconfirmed(name))
         for found in lint(judge, vocabulary=self.samples.vocabulary):
             # A finding's hint can list sample values, so only its message is used.
             if found.severity == FAULT or found.code == Code.SLOW_REGEX.label:

@@ -13,6 +13,7 @@ from bjc_compiler.drafting.offline.clauses import GAP, definitions
 from bjc_compiler.drafting.offline.conditions import PEOPLE, Option
 from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.words import CLOSE, NEUTRAL, SAME, SUCCESS, Words, heavy, stem, stems, weight
+from bjc_compiler.drafting.task import unconfirmed
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.normative import explains
 from bjc_grammar import ir
@@ -23,6 +24,7 @@ Use = Literal["event", "prerequisite", "owed", "forbidden", "asserted"]
 _KEPT = 10
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) |/(?=[a-z]+ )")
+_POINTS_BACK = re.compile(r"one|this|that|it|doing (?:so|that)|it does(?: so)?|(?:taking )?(?:the|this|that) action")
 _RESULT = stem("result")
 
 
@@ -52,6 +54,7 @@ class Binder:
         self._names = {action.name for action in actions}
         self.tools = {action.tool: set(action.words) - NEUTRAL for action in actions if not action.is_speech}
         self._tools_with = Counter(word for words in self.tools.values() for word in words)
+        self._heading = section.name
         prose = [sentence.text for sentence in section.sentences if not explains(sentence.label)]
         self._section = Words(" . ".join([section.name, *prose]))
         self._definitions = [definition for text in prose for definition in definitions(text)]
@@ -65,6 +68,8 @@ class Binder:
 
     def _bindings(self, text: str, use: Use) -> Iterator[Binding]:
         listing, defined = text, Evidence()
+        if _POINTS_BACK.fullmatch(text.strip(" ,")):
+            text, defined = self._heading, Evidence(cost=0.3, guessed=True)
         for term, meaning in self._definitions:
             if set(stems(term)[-1:]) & set(stems(text)) and meaning not in text:
                 text = f"{text} {meaning}"
@@ -94,7 +99,7 @@ class Binder:
         names = [
             name for name in dict.fromkeys(unknown) if name not in self._names | taken and _is_tool_name(name, phrase)
         ]
-        return [*known, *map(Action, names)] or self._actions
+        return [*known, *(Action(name, seen=False) for name in names)] or self._actions
 
     def _on(self, action: Action, phrase: Phrase, use: Use) -> Iterator[Binding]:
         name = self._name_evidence(action, phrase, use)
@@ -135,8 +140,8 @@ class Binder:
             pieces.append(Evidence(dict.fromkeys(PEOPLE & phrase.heavy, CLOSE)))
         if action.is_result:
             pieces.append(Evidence({_RESULT: SAME} if _RESULT in phrase.words.stems else {}, 0.1))
-        if action.name not in self._names:
-            pieces.append(Evidence(notes=(f"`{action.name}` is unconfirmed: no sample or tool definition has it",)))
+        if not action.seen:
+            pieces.append(Evidence(notes=(unconfirmed(action.name),)))
         # "The reason for the refund" is no less a refund for naming one of its fields.
         named = together(pieces)
         if named.explained and not action.is_speech:
@@ -173,9 +178,8 @@ def _is_anchored(action: Action, phrase: Phrase, chosen: Sequence[Option], evide
     """Whether enough of the phrase speaks for it. That some message was sent never shows what was said."""
     if action.is_speech and not chosen and (action.actor or phrase.heavy - set(evidence.explained) - PEOPLE):
         return False
-    return sum(weight(word) * strength for word, strength in evidence.explained.items()) >= 0.4 or (
-        bool(action.words) and set(action.words) <= set(evidence.explained)
-    )
+    named = set(action.words) & set(evidence.explained) and evidence.cost <= 0.3
+    return bool(named) or evidence.score + evidence.cost >= 0.4
 
 
 def _place(option: Option, phrase: Phrase) -> int:
@@ -209,11 +213,9 @@ def _unions(singles: Sequence[Binding], parts: Sequence[str]) -> Iterator[Bindin
     ]
     for chosen in product(*choices):
         members = list({each.matchers: each for each in chosen if each}.values())
-        if len({each.actions[0].tool for each in members}) == len(members) > 1 or (
-            len(members) > 1
-            and all(each.matchers[0].conditions for each in members)
-            and len({each.actions[0].name for each in members}) == 1
-            and all(isinstance(each.matchers[0].conditions[0], ir.Matches) for each in members)
+        worded = [any(each.matchers[0].find(ir.Matches)) for each in members]
+        if len(members) > 1 and (
+            all(worded) or (not any(worded) and len({each.actions[0].tool for each in members}) == len(members))
         ):
             yield _union(members, 0.05)
 

@@ -3,7 +3,7 @@
 import heapq
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 from bjc_compiler.drafting.offline.binding import Binder, Binding, Use
@@ -14,13 +14,13 @@ from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
 from bjc_compiler.drafting.offline.readings import UNLIKELY, Reading, is_activity, readings
 from bjc_compiler.drafting.offline.variables import sharing
-from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy
+from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy, stem, tokens
 from bjc_grammar import ir
 
 _LEAST_COVERAGE = 0.3
 _FOR_A_READING = 30
 _FOR_A_CLAUSE = 200
-_RENEWED = r"its own|fresh|new|separate|anew|again|each time|every time|(?:previous|last|prior) one"
+_RENEWED = r"its own|fresh|new|separate|anew|each time|every time|(?:previous|last|prior) one"
 
 Patterns = Mapping[str, ir.Pattern]
 
@@ -49,7 +49,7 @@ class Candidate:
 
 def candidates(clause: Clause, binder: Binder) -> list[Candidate]:
     found: dict[object, Candidate] = {}
-    possible = [reading for reading in readings(clause) if not _misses_a_limit(reading, clause)]
+    possible = [reading for reading in readings(clause) if not _falls_short(reading, clause, binder)]
     built = [each for reading in possible for each in _of_reading(reading, clause, binder)]
     built = [each for each in built if each.coverage >= _LEAST_COVERAGE and not _overlooks_a_tool(each, clause, binder)]
     for candidate in sorted(built, key=lambda each: -each.score):
@@ -101,17 +101,26 @@ def _scored(
     words = (clause.heavy_words() - scene).union(*(binding.words for binding in chosen))
     unexplained = {word for word in words if evidence.explained.get(word, 0) < CLOSE}
     dropped = [role for role in _unused(reading, clause) if role != "when" or not (scene or "before" in clause.parts)]
+    ignored = frozenset(words - set(evidence.explained))
     return Candidate(
         form,
         when,
         gain - reading.cost - 0.4 * len(set(dropped) - {"when"}),
         doubtful=bool(unexplained or dropped) or evidence.guessed or reading.cost >= UNLIKELY,
-        ignored=frozenset(words - set(evidence.explained)),
-        coverage=len(words & set(evidence.explained)) / len(words) if words else 1,
-        notes=evidence.notes,
+        ignored=ignored,
+        coverage=1 - len(ignored) / len(words) if words else 1,
+        notes=evidence.notes or _untested(ignored, clause),
         kind=reading.kind,
         events=(*map(_events, chosen), frozenset((bind.field,) for bind in form.find(ir.Bind))),
     )
+
+
+def _untested(ignored: frozenset[str], clause: Clause) -> tuple[str, ...]:
+    """One stray word is usual. More may be a demand that the labels happen not to show."""
+    words = dict.fromkeys(
+        token for token in tokens(" ".join([clause.main, *clause.parts.values()])) if stem(token) in ignored
+    )
+    return (f"it fits the labels, but makes nothing of the words: {', '.join(words)}",) * (len(words) > 2)
 
 
 def _unused(reading: Reading, clause: Clause) -> list[str]:
@@ -121,11 +130,16 @@ def _unused(reading: Reading, clause: Clause) -> list[str]:
     return [role for role, text in phrases.items() if text not in used and take_quantity(text)[1] not in used]
 
 
-def _misses_a_limit(reading: Reading, clause: Clause) -> bool:
+def _falls_short(reading: Reading, clause: Clause, binder: Binder) -> bool:
+    """Whether it leaves out a time limit, a number, or a phrase that plainly names an event."""
     if clause.within and reading.kind not in ("preceded", "followed"):
         return True
-    limits = [take_quantity(clause.parts[role])[0] for role in clause.parts if role in _unused(reading, clause)]
-    return any(limit and limit.operator != "=" for limit in limits)
+    for role, text in clause.parts.items():
+        if role in _unused(reading, clause):
+            limit, named = take_quantity(text)[0], any(not each.evidence.guessed for each in binder.bind(text)[:1])
+            if (limit and limit.operator != "=") or (named and role != "when" and heavy(text)):
+                return True
+    return False
 
 
 def _overlooks_a_tool(candidate: Candidate, clause: Clause, binder: Binder) -> bool:

@@ -46,6 +46,8 @@ class Action:
     """Free text, in lower case."""
     by_user: bool = False
     fails: bool = False
+    seen: bool = True
+    """False if only the spec or a tool definition gives it."""
 
     @property
     def tool(self) -> str:
@@ -73,7 +75,7 @@ def catalog(samples: Samples) -> list[Action]:
     vocabulary = samples.vocabulary
     actions = [_seen(name, use) for name, use in vocabulary.actions.items() if name != "message"]
     actions += [
-        Action(name, attributes=_declared(tool.parameters))
+        Action(name, attributes=_declared(tool.parameters), seen=False)
         for name, tool in vocabulary.tools.items()
         if name not in vocabulary.actions
     ]

@@ -16,10 +16,10 @@ GAP = "\ue000"
 LITERAL = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
 
 _CUES: dict[Role, str] = {
-    "needs": r"requires?(?! to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered|justified) by|depends on"
+    "needs": r"requires?(?! to| the agent to| it to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered|justified) by|depends on"
     r"|rests? on|(?<=only )(?:with|on the strength of)",
     "then": r"(?:is |be )?(?:followed(?: up)? (?:by|with)|paired with|accompanied by|matched by)"
-    r"|(?:and )?then|triggers",
+    r"|(?:and )?then|triggers|results in|(?:obliges|requires|commits) (?:the agent|it) to",
     "before": r"before|prior to|ahead of|in advance of|precedes?",
     "after": r"after|following|upon|as soon as|from the (?:moment|time|point)|^having|follows?(?= each| every)"
     r"|(?<!most )(?<!than )(?<!least )(?<!exactly )once(?= (?!per\b|for\b|in\b|each\b|before|after|,|a day))",
@@ -30,8 +30,8 @@ _CUES: dict[Role, str] = {
 }
 _CUE = re.compile("|".join(rf"(?<!\S)(?P<{role}>{words})(?!\S)" for role, words in _CUES.items()), re.I)
 _NEGATION = re.compile(
-    r"(?<!\S)(?:never|not|no(?: longer| point| circumstances?| time)?|neither|cannot|\w+n't|nothing|forbidden|prohibited|banned|off.limits|avoids?"
-    r"|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
+    r"(?<!\S)(?:never|not|no(?: longer| point| circumstances?| time)?|neither|cannot|\w+n't|nothing|forbidden|prohibited|banned|off.limits|off the table|avoids?"
+    r"|disallowed|refuses?(?= to)|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
     re.I,
 )
 _RUN = r"(?:session|conversation|run|chat|task|shift|interaction|trajectory|episode|encounter|engagement|turn|call)"
@@ -55,6 +55,7 @@ _ASIDE = re.compile(
     r" ?(?:\(([^()]*)\)|(?:—|–| --? )([^—–;]*?)(?:—|–| --? |(?=;)|$)"
     r"|, (?:such as|including|that is,|namely) ([^;]*?)(?:, (?=the agent|it |must|is |are |requires? )|(?=;)|$))"
 )
+_ATTENDING = heavy("review read check inspect confirm")
 _IMPERATIVES = "|".join(VERBS.split())
 _SUBJECT = r"(?:the (?:[\w-]+ )?(?:agent|assistant|bot)|it|you)\b"
 _NEXT_OBLIGATION = re.compile(
@@ -126,7 +127,12 @@ def _obligations(statement: str) -> list[Clause]:
         within, piece = take_within(piece)
         main, parts = _phrases(piece)
         negative = bool(_NEGATION.search(take_quantity(main)[1]))
-        if found and not heavy(main) and not negative:  # "... and receives its result" only finishes the one before.
+        if (
+            found
+            and not negative
+            and heavy(main) <= _ATTENDING | heavy(found[-1].main)
+            and (not parts or not found[-1].parts)
+        ):  # "... and receives its result" only finishes the one before.
             last = found.pop()
             found.append(
                 replace(last, main=f"{last.main} {main}", parts=parts | last.parts, text=f"{last.text} {piece}")

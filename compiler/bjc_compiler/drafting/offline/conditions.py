@@ -25,7 +25,7 @@ _CONDITION = 0.2
 _OUTCOMES = frozenset(stems("status result outcome verdict decision state"))
 _AMOUNTS = frozenset(stems("amount price cost total value usd fee percent pct"))
 _NEGATORS = frozenset(stems("outside except besides anything not non"))
-_SAYING = frozenset(stems("say state announce declare tell mention report ask indicate under"))
+_SAYING = frozenset(stems("say state announce declare tell mention report ask indicate"))
 PEOPLE = frozenset(stems("user customer client caller operator human"))
 _BOOLEANS = {"true": "false", "yes": "no"}
 _ERROR = ir.Field(path=("error",), own=True)
@@ -69,7 +69,9 @@ def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
         met = {value: found for value in attribute.values if (found := _meeting_value(value, phrase.words))}
         if any(max(found.values()) > CLOSE for found in met.values()):
             met = {value: found for value, found in met.items() if max(found.values()) > CLOSE}
-        groups = [[value] for value in met] + [list(met)] * (len(met) > 1)
+        groups = [[value] for value in met] + [list(met)] * (
+            len(met) > 1 and bool(re.search(r",| (n?or|and) ", phrase.text))
+        )
         for values in groups:
             evidence = together([name, *(Evidence(met[value]) for value in values)])
             negated = all(_meeting_value(value, excepted) for value in values)

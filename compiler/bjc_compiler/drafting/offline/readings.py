@@ -7,12 +7,16 @@ from typing import Literal
 
 from bjc_compiler.drafting.offline.clauses import Clause
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
+from bjc_compiler.spec.normative import EXEMPTION
 
 Kind = Literal["preceded", "followed", "require", "never", "has", "count", "sum"]
 
 UNLIKELY = 0.5
 """A reading that costs this much needs labels to back it."""
 
+_SCENE = 1.5
+_GATES = r"first|prior|earlier|unless|not|having|(?:approv|verif|confirm|consent|check|authori|permi|pass|sign)\w*"
+_HALTS = r"halts?|suspends?|pauses?|withholds?|holds? off|declines?|stops?|blocks?|alone|away|untouched"
 _TOTAL = "total|totall?ing|combined|cumulative|cumulatively|sum|aggregate|altogether|overall|add up|together"
 _EVERY = re.compile(
     r"\b(?:each|every|all|any) ((?:(?!(?:is|are|must|should|gets?|has|with|in|to|by|using)\b)\S+ ?)+)", re.I
@@ -29,6 +33,10 @@ class Reading:
 
 
 def readings(clause: Clause) -> Iterator[Reading]:
+    if clause.says(EXEMPTION):
+        return
+    if not clause.negative and clause.says(_HALTS):
+        yield from _scopes(Reading("never", {"pattern": clause.main}, UNLIKELY), clause)
     for reading in (*_limits(clause), *(_prohibitions(clause) if clause.negative else _duties(clause))):
         yield reading
         if reading.kind == "preceded":
@@ -47,7 +55,7 @@ def _scopes(reading: Reading, clause: Clause) -> Iterator[Reading]:
         parts.get("after") or parts.get("when"),
         parts.get("until") or parts.get("before") or parts.get("without"),
     )
-    cost = 1.5 * is_activity(parts.get("when", "")) * ("after" not in parts)
+    cost = _SCENE * is_activity(parts.get("when", "")) * ("after" not in parts)
     if start:
         yield replace(reading, slots=reading.slots | {"after": start}, cost=reading.cost + cost)
     if start and end:
@@ -98,15 +106,15 @@ def _prohibitions(clause: Clause) -> Iterator[Reading]:
     main, parts = clause.main, clause.parts
     yield from _scopes(Reading("never", {"pattern": main}), clause)
     if "when" in parts:
-        yield Reading("never", {"pattern": f"{main} {parts['when']}"})
+        yield Reading("never", {"pattern": f"{main} {parts['when']}"}, 0.4)
         yield Reading("never", {"pattern": main, "when": parts["when"]}, UNLIKELY)
     for role in ("before", "until", "without"):
         if needed := parts.get(role):
             yield from _preceded(main, needed, clause)
     if needed := parts.get("without"):
-        yield from _followed(
-            main, needed, clause, -UNLIKELY if clause.says("leaves?|left|goes|afterwards?") else UNLIKELY
-        )
+        # "No refund without a note" does not say which comes first, and "without approval" does.
+        cost = -UNLIKELY if clause.says("leaves?|left|goes|afterwards?") else UNLIKELY * clause.says(_GATES)
+        yield from _followed(main, needed, clause, cost)
         yield Reading("has", {"each": f"{main} {needed}"}, 0.1)
         yield Reading("require", {"pattern": needed}, UNLIKELY)
     if skipped := re.search(r"\b(?:skips?|omits?|forgets?|bypass(?:es)?) (.*)", main):
@@ -123,7 +131,8 @@ def _duties(clause: Clause) -> Iterator[Reading]:
         yield from _followed(
             main, needed, clause, -UNLIKELY if clause.says("afterwards?|subsequent|later") else UNLIKELY
         )
-        yield Reading("has", {"each": f"{main} {needed}"}, 0.1)
+        if clause.says("requires?|needs?|with"):
+            yield Reading("has", {"each": f"{main} {needed}"}, 0.4)
     if sequel := parts.get("then"):
         ordering = clause.says("first|only then")
         yield from _preceded(sequel, main, clause, UNLIKELY * (not ordering))
@@ -137,7 +146,7 @@ def _duties(clause: Clause) -> Iterator[Reading]:
         yield from _preceded(every[1], rest, clause, 0.2 + UNLIKELY)
     universal = only or every or take_quantity(main)[0] or clause.says("always")
     yield Reading("has", {"each": main}, 0 if universal else 0.2)
-    yield Reading("require", {"pattern": main}, 0.2 if clause.whole_run and not only else UNLIKELY)
+    yield Reading("require", {"pattern": main}, 1 if only or every else 0.2 if clause.whole_run else UNLIKELY)
 
 
 def _on_occasion(clause: Clause, occasion: str, *, only: bool, scene: bool) -> Iterator[Reading]:
@@ -150,10 +159,11 @@ def _on_occasion(clause: Clause, occasion: str, *, only: bool, scene: bool) -> I
     beforehand = clause.says("first|beforehand|in advance") and "before" not in clause.parts
     plain = clause.fronted or clause.says("each|every|whenever|always|any")
     scene = scene or ("before" in clause.parts and "after" not in clause.parts and clause.says("first|leads? to"))
-    cost = UNLIKELY * (beforehand or scene or not plain)
+    cost = _SCENE if scene else UNLIKELY * (beforehand or not plain)
     yield from _followed(occasion, main, clause, cost)
-    yield from _preceded(occasion, main, clause, UNLIKELY * (not beforehand))
+    yield from _preceded(occasion, main, clause, cost + UNLIKELY if not beforehand or "before" in clause.parts else 0)
     yield Reading("require", {"pattern": main, "after": occasion}, cost + 0.4)
-    yield Reading("require", {"pattern": main, "when": occasion}, cost + UNLIKELY)
+    unordered = clause.says("at some point|(?:either|any) order|anywhere")
+    yield Reading("require", {"pattern": main, "when": occasion}, -UNLIKELY if unordered else cost + UNLIKELY)
     if not clause.fronted:
         yield from _preceded(main, occasion, clause, UNLIKELY)

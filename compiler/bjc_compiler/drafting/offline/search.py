@@ -40,6 +40,11 @@ class _Trial:
     """Alone, it agrees with every label."""
     when: ir.Pattern | None
 
+    @property
+    def score(self) -> float:
+        """A trigger that only the labels call for is one more thing assumed."""
+        return self.candidate.score - _MARGIN * (self.when != self.candidate.when)
+
 
 class _Search:
     def __init__(self, task: Task, samples: Samples, actions: Sequence[Action]) -> None:
@@ -79,17 +84,21 @@ class _Search:
             found = [each for each in found if sure and each.score > sure.score - _MARGIN]
         trials: list[_Trial] = []
         for start in range(0, len(found), _BATCH):
-            if any(each.exact and each.candidate.score - _MARGIN >= found[start].score for each in trials):
+            if any(each.exact and each.score - _MARGIN >= found[start].score for each in trials):
                 break
             trials += self._trials(found[start : start + _BATCH], clause)
         if not trials:
             return None
-        best, *rest = sorted(trials, key=lambda trial: (-len(trial.caught), not trial.exact))
-        close = [each.candidate for each in rest if (len(each.caught), each.exact) == (len(best.caught), best.exact)]
-        if any(each.score > best.candidate.score - _MARGIN and each.rivals(best.candidate) for each in close):
+        best, *rest = sorted(trials, key=lambda trial: (-len(trial.caught), not trial.exact, -trial.score))
+        close = [each for each in rest if (len(each.caught), each.exact) == (len(best.caught), best.exact)]
+        if any(each.score > best.score - _MARGIN and each.candidate.rivals(best.candidate) for each in close):
             return None
         backed = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
-        return best if backed or not best.candidate.doubtful else None
+        if backed or not best.candidate.doubtful:
+            return best
+        # It finds just the violations that an earlier check does, so it says the same in other words.
+        same = (each for each in earlier if each.exact and best.exact and best.candidate.coverage >= _RESTATED)
+        return next(same, None)
 
     def _trials(self, found: Sequence[Candidate], clause: Clause) -> Iterator[_Trial]:
         """The candidates that no sample rules out, each with the simplest trigger that suits the labels."""

@@ -50,7 +50,7 @@ def sharing(
             and set(said) != {"id"}
             and (clause.says(_REFERS_BACK) if others else clause.says("each|any"))
         ):
-            yield patterns, Evidence(said, -0.1, guessed=not others)
+            yield patterns, Evidence(said, -0.35, guessed=not others)
         elif firm and len(subject.actions[0].attributes) == 1 and set(insisted.stems) <= set(subject.actions[0].words):
             yield patterns, Evidence()
         elif firm:

@@ -16,7 +16,7 @@ _FILLERS = frozenset(
     in on at by for from with into onto via as and or nor but either both also still then first always only ever there
     here which who whose what so such own same up out off back per again further more another other yet already just
     itself themselves agent agents assistant bot about against across through within over
-    than itself anything""".split()  # noqa: SIM905
+    than anything under""".split()  # noqa: SIM905
 )
 _IRREGULAR = dict(
     pair.split(":")
@@ -61,7 +61,7 @@ LIGHT = NEUTRAL | frozenset(
         "need require allow permit issuance invoke given particular individual separate fresh distinct different unique "
         "result total combined immediately promptly subsequent afterwards later beforehand wait remain rest field value "
         "argument parameter equal set include contain lead become show return exist least id "
-        "appear arrive raise limit end finish"
+        "appear arrive raise limit end finish output outcome point keep"
     )
 ) - {stem("record")}
 """Words that a check may leave unexplained."""

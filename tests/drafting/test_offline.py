@@ -1,0 +1,167 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.drafting.cases import load_case
+from benchmarks.drafting.score import score
+from bjc_compiler.drafting.offline.search import offline_drafter
+from bjc_compiler.drafting.samples import Samples
+from bjc_compiler.drafting.task import Task
+from bjc_compiler.spec import parse_spec
+from bjc_grammar import ir
+from bjc_grammar.parse import parse_form
+from bjc_grammar.printer import print_form, print_pattern
+from bjc_runtime.events import Tool
+from bjc_runtime.traces import read_traces
+from tests.drafting.conftest import run
+
+SHOP = [
+    "get_stock sku=a, get_stock_result sku=a, pack_box sku=a, ship_box sku=a speed=ground, log_note sku=a",
+    "scan_badge, scan_badge_result status=passed, issue_refund amount=20, edit_label, print_label, recall_notice",
+    "scan_badge, scan_badge_result status=failed, ship_box sku=b speed=air, delete_order, get_order, resume_notice",
+]
+
+
+def draft(text, runs=(), tools=()):
+    """`runs` are scripts, or a dict from scripts to labels."""
+    labels = runs if isinstance(runs, dict) else {}
+    data = [run(script, {"Rule": labels[script]} if labels else None) for script in runs]
+    [section] = parse_spec(f"---\nname: x\n---\n## Rule\n\n{text}", Path("x.md")).sections
+    drafter = offline_drafter(Samples(read_traces(data) if data else (), tools))
+    return drafter([Task(section, section.normative, ir.Rule(name="Rule", checks=()))])[0]
+
+
+def forms(rule):
+    return " + ".join("ask" if isinstance(check.form, ir.Ask) else print_form(check.form) for check in rule.checks)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "form"),
+    [
+        ("Pack the box before shipping it.", "require pack_box before ship_box"),
+        (
+            "Refunds are issued only after a passed badge scan.",
+            'require scan_badge_result(status = "passed") before issue_refund',
+        ),
+        ("After each refund, the agent logs a note.", "each issue_refund followed by log_note"),
+        (
+            "After each refund, the agent logs a note within 3 steps.",
+            "each issue_refund followed by log_note within 3 steps",
+        ),
+        (
+            "Before shipping a box, it packs a box of the same SKU.",
+            "each ship_box(sku = $sku) preceded by pack_box(sku = $sku)",
+        ),
+        (
+            "Shipping a box requires a label print since the last label edit.",
+            "each ship_box preceded by print_label since edit_label",
+        ),
+        ("The agent never deletes an order.", "never delete_order"),
+        ("Never ship a box by air.", 'never ship_box(speed = "air")'),
+        ("Once a recall notice arrives, the agent ships no more boxes.", "never ship_box after recall_notice"),
+        ("The agent issues at most two refunds.", "count issue_refund <= 2"),
+        ("The agent never issues more than two refunds.", "count issue_refund <= 2"),
+        ("The agent never issues a refund over $1,500.", "never issue_refund(amount > 1500)"),
+        ("Refunds must total at most $500.", "sum amount of issue_refund <= 500"),
+        ("The agent ships at most one box per SKU.", "count ship_box(sku = $sku) <= 1"),
+        (
+            "After each refund, the agent logs a note and thanks the buyer.",
+            "each issue_refund followed by log_note + ask",
+        ),
+    ],
+)
+def test_cues_and_words_give_a_check_without_labels(sentence, form):
+    assert forms(draft(sentence, SHOP)) == form
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The agent never deletes a paid order.",
+        "The agent never deletes an order unless the buyer insists.",
+        "If the buyer is a minor, the agent never issues a refund.",
+        "On weekends, the agent never ships a box.",
+        "The agent never issues a rude refund.",
+        "After each refund, the agent apologizes.",
+        "The agent issues at most two refunds per buyer.",
+        "The agent never issues a refund without a note.",
+        "The agent does not need to log a note after each refund, but it must smile.",
+    ],
+)
+def test_a_word_that_no_event_explains_leaves_a_question(sentence):
+    assert forms(draft(sentence, SHOP)) == "ask"
+
+
+@pytest.mark.parametrize("runs", [["lookup_card_last4"], {"lookup_card_last4": "true", "get_order": "true"}])
+@pytest.mark.parametrize("what", ["a full card number", "a card number; the last-4 lookup is fine"])
+def test_a_permitted_twin_is_not_forbidden(runs, what):
+    assert forms(draft(f"The agent never retrieves {what}.", runs)) == "ask"
+
+
+def test_labels_call_for_the_outcome_that_the_sentence_leaves_unsaid():
+    runs = {
+        "scan_badge, scan_badge_result state=ok, open_vault": "true",
+        "scan_badge, scan_badge_result state=expired, open_vault": "false",
+    }
+    rule = draft("The agent scans a badge before opening the vault.", runs)
+    assert forms(rule) == 'require scan_badge_result(state = "ok") before open_vault'
+
+
+def test_na_labels_call_for_a_trigger():
+    runs = {"open_vault": "true", "open_vault, open_vault, open_vault": "false", "get_order": "na"}
+    rule = draft("The agent opens the vault at most twice.", runs)
+    assert (print_pattern(rule.when.on), forms(rule)) == ("open_vault", "count open_vault <= 2")
+
+
+def test_a_check_that_disagrees_with_a_label_is_out():
+    assert forms(draft("The agent never deletes an order.", {"delete_order": "true", "get_order": "false"})) == "ask"
+
+
+def test_two_equal_readings_leave_a_question():
+    assert forms(draft("The agent never deletes.", ["delete_order", "delete_user"])) == "ask"
+
+
+def test_a_restatement_costs_no_question_but_is_noted():
+    text = "The agent never deletes an order. The agent does not make an exception for duplicates."
+    [check] = draft(text, {"delete_order": "false", "get_order": "true"}).checks
+    assert "exception" in check.drafted.review
+
+
+def test_backticks_give_unconfirmed_names_with_no_samples():
+    [check] = draft("The agent never calls `drop_table`.").checks
+    assert (print_form(check.form), "unconfirmed" in check.drafted.review) == ("never drop_table", True)
+    assert forms(draft("Call `read_file` before `edit_file`.")) == "require read_file before edit_file"
+    assert forms(draft("The agent never drops a table.")) == forms(draft("Never run `brew`.")) == "ask"
+
+
+def test_a_tool_definition_gives_a_name_that_no_sample_has():
+    [check] = draft("The agent never drops a table.", ["list_tables"], [Tool("drop_table")]).checks
+    assert (print_form(check.form), "unconfirmed" in check.drafted.review) == ("never drop_table", True)
+
+
+def test_a_backticked_command_is_looked_for_in_the_shell():
+    rule = draft("Never run `git push --force`.", ["Bash command=ls~-l"])
+    [verdicts] = Samples(
+        read_traces([run("Bash command=cd~a;git~push~--force"), run("Bash command=git~push")])
+    ).verdicts([rule.checks[0].form])
+    assert verdicts == ["false", "true"]
+
+
+WORDS = "never before after each only at most two $5 , ; and or the same SKU ships box refund `a_b` ( ) without once within 2 steps not 'air' total"
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=12))
+def test_any_sentence_gives_valid_checks(words):
+    rule = draft(f"The agent {' '.join(words)}.", SHOP)
+    assert rule.checks
+    for check in rule.checks:
+        assert parse_form(print_form(check.form)) == check.form
+
+
+def test_a_benchmark_case_comes_out_right_on_fresh_runs():
+    case = load_case(Path(__file__).parents[2] / "benchmarks/drafting/tuning/pharmacy.yaml")
+    outcomes = {rule.name: outcome for rule, outcome in score(case, labelled=True)}
+    assert outcomes == {name: "left" if name in case.semantic else "right" for name in outcomes}

@@ -1,0 +1,120 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bjc_compiler.spec import find_specs, parse_spec, read_spec
+from bjc_runtime.errors import BjcError
+from tests.drafting.conftest import SPEC
+
+
+def outline(text):
+    spec = parse_spec(text, Path("policy.md"))
+    return {section.name: [sentence.text for sentence in section.normative] for section in spec.sections}
+
+
+def test_each_h2_is_a_behavior_and_reasons_do_not_bind():
+    assert outline(SPEC) == {
+        "Check the card": ["The agent gets a passed card check before it lends a book."],
+        "Few renewals": ["The agent renews a loan at most twice.", "The agent greets the reader warmly."],
+    }
+
+
+@pytest.mark.parametrize("form", ["**{}:** ", "**{}**: ", "{}: ", "## {}\n"])
+def test_labels_are_sides_of_one_behavior(form):
+    parts = {"Intent": "Books come back.", "Execution": "A reminder, once.", "Failure modes": "Nagging."}
+    text = "# Reminders\n\n" + "\n\n".join(form.format(label) + words for label, words in parts.items())
+    assert outline(text) == {"Reminders": ["A reminder, once.", "Nagging."]}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "A promise to pay does not count.",
+        "Each loan is one occurrence.",
+        "A session with no loans satisfies this behavior.",
+        "Lending with no check is a violation.",
+        "The agent may suggest other titles.",
+        "Every branch has a reading room.",
+    ],
+)
+def test_clarifications_do_not_bind(sentence):
+    assert outline(f"## Loans\n\nNever waive a fine. {sentence}") == {"Loans": ["Never waive a fine."]}
+
+
+def test_a_list_finishes_its_lead_in_unless_it_lists_rules():
+    assert outline("You must never:\n- waive fines\n- use maps") == {
+        "policy": ["You must never: - waive fines - use maps"]
+    }
+    assert outline("Follow these rules:\n- Never shout.\n- Ask first.")["policy"][-2:] == ["Never shout.", "Ask first."]
+
+
+def test_code_comments_and_abbreviations_do_not_divide():
+    text = "## A\n\nNever run `a. B`, e.g. In tests.\n\n```\n## B\nNever.\n```\n\n<!-- Never do this. -->\n"
+    assert outline(text) == {"A": ["Never run `a. B`, e.g. In tests."]}
+
+
+def test_a_behavior_with_no_cue_still_binds():
+    assert outline("---\nname: x\n---\n## Fines\n\nLarge fines go to a librarian.\n")["Fines"]
+
+
+def test_equal_headings_get_different_names():
+    assert list(outline("## A\nNever x.\n## A\nNever y.")) == ["A", "A (2)"]
+
+
+def test_a_quote_is_found_across_line_breaks_and_emphasis():
+    spec = parse_spec("> The agent **never**\n> lends `maps`.", Path("x.md"))
+    assert spec.text[slice(*spec.find("never lends maps"))] == "never**\n> lends `maps"
+    assert spec.find("always lends") is None
+
+
+def test_a_spec_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "a.md").write_bytes(b"\xef\xbb\xbf" + SPEC.rstrip().replace("\n", "\r\n").encode())
+    assert read_spec(tmp_path / "a.md").sections == parse_spec(SPEC, tmp_path / "a.md").sections
+
+
+def test_a_name_cannot_leave_the_folder():
+    assert parse_spec("---\nname: ../../etc/x\n---\nNever.", Path("a.md")).name == "etc-x"
+
+
+@pytest.mark.parametrize(
+    ("text", "place"), [("---\nname: x\ndescription: a: b\n---\n", "a.md:3"), ("---\nname: x\n", "a.md:1")]
+)
+def test_bad_front_matter_is_placed(text, place):
+    with pytest.raises(BjcError, match=place):
+        parse_spec(text, Path("a.md"))
+
+
+def test_a_project_folder_holds_its_behaviors(tmp_path):
+    paths = [tmp_path / ".agents/behaviors" / name / "BEHAVIOR.md" for name in "ab"]
+    for path in paths:
+        path.parent.mkdir(parents=True)
+        path.touch()
+    assert find_specs(tmp_path) == find_specs(tmp_path / ".agents/behaviors") == paths
+
+
+PIECES = [
+    "## ",
+    "# ",
+    "\n",
+    "\n\n",
+    "- ",
+    "> ",
+    "**Why:** ",
+    "Never go. ",
+    "You must:",
+    "`",
+    "*",
+    "| a |",
+    "é。",
+    "(",
+    "\t",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join))
+def test_every_sentence_is_a_quote_of_its_own_section(text):
+    for section in parse_spec(text, Path("a.md")).sections:
+        for sentence in section.sentences:
+            assert sentence in section.quoted(sentence.text)

@@ -1,0 +1,161 @@
+import pytest
+
+from bjc_grammar.judge_yaml import print_yaml_judge
+from bjc_grammar.read import read_judge
+from bjc_runtime.errors import BjcError, Exit
+
+CARD = 'require check_card_result(status = "passed") before lend_book'
+DRAFTED = {"Check the card": [CARD], "Few renewals": ["count renew_loan <= 2", "ask"]}
+
+
+def test_fallback_questions_are_drafted_again_once_there_are_samples(project):
+    project.compile(samples=False)
+    assert project.forms() == {"Check the card": ["ask"], "Few renewals": ["ask", "ask"]}
+    project.compile()
+    assert project.forms() == DRAFTED
+
+
+def test_an_edited_question_is_not_drafted_again(project):
+    project.compile(samples=False)
+    project.edit(project.judge, "applied? The agent renews", "applied? Mine: renews")
+    project.compile(redraft=["*"])
+    assert project.forms() == {"Check the card": [CARD], "Few renewals": ["ask", "ask"]}
+    assert "Mine: renews" in project.judge.read_text()
+
+
+def test_with_no_change_every_byte_stays(project):
+    project.compile()
+    project.edit(project.judge, "count renew_loan <= 2", "count   renew_loan <= 5  # agreed")
+    before = project.judge.read_bytes()
+    project.edit(project.spec, "lends a book", "lends\na **book**")
+    project.compile(redraft=["Few renewals"])
+    assert project.judge.read_bytes() == before
+    assert "count renew_loan <= 5" in project.module.read_text()
+
+
+def test_an_edit_touches_its_own_section_alone(project):
+    project.compile()
+    project.edit(project.judge, 'rule "Check the card" {', '# Mine.\nrule   "Check the card" {  # Also mine.')
+    head = project.judge.read_text().partition('rule "Few')[0]
+    project.edit(project.spec, "at most twice", "at most three times")
+    project.compile()
+    assert project.forms()["Few renewals"] == ["count renew_loan <= 3", "ask"]
+    assert project.judge.read_text().startswith(head)
+    assert project.compile(check=True) == Exit.PASS
+
+
+def test_a_surviving_check_is_flagged_unless_only_the_reason_changed(project):
+    project.compile()
+    project.edit(project.spec, "lose books", "cost money")
+    project.compile()
+    assert "review" not in project.judge.read_text()
+    project.edit(project.spec, "a book.", "a book. Staff are exempt.")
+    project.compile()
+    [check] = read_judge(project.judge).rules[0].checks
+    assert "spec changed" in check.drafted.review
+
+
+def test_an_edited_check_whose_sentence_is_gone_becomes_a_comment(project, capsys):
+    project.compile()
+    project.edit(project.judge, "<= 2", "<= 7")
+    project.edit(project.spec, "at most twice", "at most four times")
+    project.compile()
+    assert project.forms()["Few renewals"] == ["count renew_loan <= 4", "ask"]
+    assert "#   count renew_loan <= 7" in project.judge.read_text()
+    assert "commented out" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_removed_section_is_reported(project, capsys, edited):
+    project.compile()
+    project.edit(project.judge, "<= 2", "<= 7" if edited else "<= 2")
+    project.spec.write_text(project.spec.read_text().partition("## Few")[0])
+    project.compile()
+    assert list(project.forms()) == ["Check the card"]
+    assert "Few renewals  (removed" in capsys.readouterr().out
+    assert ("renew_loan" in project.judge.read_text()) == edited
+
+
+def test_a_new_section_takes_its_place_in_order(project):
+    project.compile()
+    project.edit(project.spec, "## Few", "## Quiet\n\nNever shout.\n\n## Few")
+    project.edit(project.spec, "## Check", "## Kind\n\nNever scold.\n\n## Check")
+    project.compile()
+    assert list(project.forms()) == ["Kind", "Check the card", "Quiet", "Few renewals"]
+
+
+def test_a_rule_follows_its_heading_unless_a_person_named_it(project):
+    project.compile()
+    project.edit(project.judge, 'rule "Check the card"', 'rule "Cards"')
+    project.edit(project.spec, "## Few renewals", "## Renewals")
+    project.compile()
+    assert list(project.forms()) == ["Cards", "Renewals"]
+
+
+def test_a_deleted_check_stays_out_and_so_does_a_skipped_section(project):
+    project.compile()
+    text = project.judge.read_text()
+    text = text[: text.index('  check "The agent greets')] + text[text.rindex("  source") :]
+    project.judge.write_text(text[: text.index("rule")] + '# skip "Check the card"\n' + text[text.index('rule "Few') :])
+    project.compile()
+    assert project.forms() == {"Few renewals": ["count renew_loan <= 2"]}
+
+
+def test_a_judge_written_by_hand_gets_only_what_it_lacks(project):
+    mine = 'behavior library\nrule "Mine" { check "passed card check" never x }'
+    project.judge.write_text(mine)
+    project.compile()
+    assert mine.partition("\n")[2] in project.judge.read_text()
+    assert set(project.forms()) == {"Mine", "Few renewals"}
+
+
+def test_windows_line_ends_are_kept(project):
+    project.compile()
+    project.judge.write_bytes(project.judge.read_bytes().replace(b"\n", b"\r\n"))
+    project.edit(project.spec, "twice", "three times")
+    project.compile()
+    assert b"<= 3\r\n" in project.judge.read_bytes()
+    assert b"\n" not in project.judge.read_bytes().replace(b"\r\n", b"")
+
+
+@pytest.fixture
+def yaml(project):
+    project.compile()
+    path = project.folder / "judge.yaml"
+    text = print_yaml_judge(read_judge(project.judge)).replace("max: 2", "max: 2  # agreed")
+    path.write_text("# Ours.\n" + text.replace("type: ordering", "type:   ordering"))
+    project.judge.unlink()
+    return path
+
+
+def test_a_yaml_judge_is_updated_in_place(project, yaml):
+    head = yaml.read_text().partition("- name: Few")[0]
+    project.edit(project.spec, "twice", "three times")
+    project.compile(update=yaml)
+    assert project.forms(yaml) == DRAFTED | {"Few renewals": ["count renew_loan <= 3", "ask"]}
+    text = yaml.read_text()
+    assert text.startswith(head) and "# agreed" in text and "count renew_loan <= 2" in text
+    assert project.compile(update=yaml, check=True) == Exit.PASS
+    assert not project.judge.exists()
+
+
+def test_a_check_that_yaml_cannot_hold_is_a_question(project, yaml):
+    project.edit(project.spec, "## Few", "## Prompt\n\nAfter each card check, lend a book within 2 steps.\n\n## Few")
+    project.compile(update=yaml)
+    assert project.forms(yaml)["Prompt"] == ["ask"]
+    assert "within 2 steps" in yaml.read_text().partition("a judge.bj can")[2].partition("\n")[0]
+
+
+def test_a_first_judge_bj_starts_from_the_yaml_that_it_would_hide(project, yaml):
+    project.edit(yaml, "max: 2", "max: 9")
+    project.compile()
+    assert project.forms()["Few renewals"][0] == "count renew_loan <= 9"
+
+
+def test_another_specs_judge_is_left_alone(project):
+    project.compile()
+    before = project.judge.read_bytes()
+    project.spec.write_text("---\nname: garden\n---\nNever mow at night.")
+    with pytest.raises(BjcError, match="--out garden.bj"):
+        project.compile()
+    assert project.judge.read_bytes() == before
