@@ -72,7 +72,7 @@ def describe_measure(form: ir.Count | ir.Sum, *, bindings: bool = True) -> str:
         return f"the total {print_field(form.field)} of {pattern}"
     if form.distinct is not None:
         return f"the number of different {print_field(form.distinct)} values in {pattern}"
-    return f"the number of {pattern}"
+    return f"the count of {pattern}"
 
 
 def _optional(words: str, pattern: ir.Pattern | None) -> str:

@@ -39,7 +39,7 @@ def _needs(conditions: Sequence[ir.Condition]) -> Needs:
 def _event_tests(matcher: ir.Matcher) -> Iterator[str]:
     if matcher.actor:
         yield f"event.actor == {literal(matcher.actor)}"
-    if matcher.wildcard and matcher.name != "*" and matcher.actor != "tool" and not matcher.name.endswith("_result"):
+    if matcher.skips_results:
         yield 'kind(event) != "result"'
 
 

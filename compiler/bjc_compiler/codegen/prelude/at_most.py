@@ -65,7 +65,8 @@ class AtMost(Check):
         events = ", ".join(named(hit.event) for hit in islice(hits, 5)) + (", ..." if len(hits) > 5 else "")
         where = self.about(tally.key) + (f" after {named(tally.opener.event)}" if tally.opener else "")
         if self.high == 0 and self.tally is Tally:
-            return f"{events}{where} {'is' if len(hits) == 1 else 'are'} not allowed"
+            why = "" if self.wanted == hits[0].event.action else f": there must be no {self.wanted}"
+            return f"{events}{where} {'is' if len(hits) == 1 else 'are'} not allowed{why}"
         return f"{self.measure}{where} comes to {total}, over the limit of {self.high}: {events}"
 
     def findings(self, end: Ending) -> list[Finding]:
