@@ -137,3 +137,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_output(bjc, tmp_path_fact
                 url = Path("log.jsonl").absolute().as_uri()
                 bjc("judge", "asking", url, "--json", "--cluster", address, "--max-calls=1", env=server.env, code=1)
             assert len(server.requests) == 1
+
+
+def test_workers_also_start_where_forking_is_unsafe(bjc):
+    arguments = ["judge", "judge.bj", log(*many(300)), "--json", "-j2"]
+    program = (
+        "import threading as t; t.Thread(target=t.Event().wait, daemon=True).start(); import bjc.cli.app as a; a.main()"
+    )
+    spawned = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, timeout=60)
+    assert spawned.stdout == bjc(*arguments, code=1).stdout

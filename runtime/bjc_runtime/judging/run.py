@@ -62,6 +62,7 @@ class Run:
                     output.write(encoded)
                 progress.advance(batch.size, lambda: self.summary.headline)
                 if self._is_pointless(watch):
+                    self.stderr.print(Diagnostic("the output was closed, so judging stopped early", severity="note"))
                     break
             if not self.summary.verdicts:
                 raise BjcError(*self.summary.problems, self._nothing_found())

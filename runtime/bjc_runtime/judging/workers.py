@@ -10,12 +10,13 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+from bjc_runtime import __version__
 from bjc_runtime.collector import relax_collector
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, ProcessPoolExecutor
+    from concurrent.futures import Executor
 
 AHEAD_PER_WORKER = 3
 
@@ -50,31 +51,41 @@ def _unpickled(pickled: bytes) -> Any:
 @contextmanager
 def _pool(jobs: int) -> Iterator[tuple["Executor", int]]:
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-    from multiprocessing import active_children, get_context
+    from multiprocessing import get_context
 
     # Forking saves each worker its imports, and is safe only on Linux with no other thread.
     context = get_context("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
-    others = active_children()
     with ProcessPoolExecutor(jobs, context, _start_worker) as pool:
         try:
-            pool.map(int, range(jobs))  # Starts every worker.
-            workers = [child for child in active_children() if child not in others]
-            threading.Thread(target=_break_with_any, args=(workers, pool), daemon=True).start()
+            _launch(pool)
             yield pool, jobs
         except BrokenExecutor:
             raise WorkerLost("a worker process died, perhaps for lack of memory; try --jobs 1") from None
         finally:
-            for worker in workers:
-                worker.kill()
+            _kill_workers(pool)
 
 
-def _break_with_any(workers: list[Any], pool: "ProcessPoolExecutor") -> None:
-    """A pool waits for ever for the rest of a result whose sender was killed, unless nobody is left who could write."""
+def _launch(pool: Any) -> None:
+    """Starts every worker, such that the death of one closes the workers' ends of both pipes.
+
+    Left to itself, a pool waits for ever for the rest of a message that a killed worker was sending or reading.
+    """
     from multiprocessing.connection import wait
 
-    pool._result_queue._writer.close()  # type: ignore[attr-defined]
-    wait([worker.sentinel for worker in workers])
-    for worker in workers:
+    def watch(sentinels: list[int]) -> None:
+        wait(sentinels)
+        _kill_workers(pool)
+
+    pool._launch_processes()
+    pool._result_queue._writer.close()
+    pool._call_queue._reader.close()
+    threading.Thread(
+        target=watch, args=([worker.sentinel for worker in pool._processes.values()],), daemon=True
+    ).start()
+
+
+def _kill_workers(pool: Any) -> None:
+    for worker in list((pool._processes or {}).values()):
         worker.kill()
 
 
@@ -95,20 +106,40 @@ def _exit_with_parent() -> None:
 @contextmanager
 def _cluster(address: str) -> Iterator[tuple["Executor", int]]:
     """The scheduler gives a lost worker's partitions to another."""
+    import logging
+    from concurrent.futures import CancelledError
+
+    client = _connect(address)
+    from distributed import KilledWorker
+
     try:
-        from distributed import Client, KilledWorker
-        from distributed.comm import resolve_address
+        yield client.get_executor(pure=False), sum(client.nthreads().values())
+    except KilledWorker:
+        raise WorkerLost("every worker that tried one partition died; see the workers' logs") from None
+    except ImportError as error:
+        raise WorkerLost(f"a worker lacks a package: {error}; install it there") from None
+    except CancelledError:
+        raise WorkerLost(f"the scheduler at {address} was lost; run it again") from None
+    finally:
+        logging.getLogger("tornado.application").disabled = True  # It prints a traceback for each task cut off.
+        client.close()
+
+
+def _connect(address: str) -> Any:
+    from importlib.metadata import version
+
+    try:
+        from distributed import Client
+        from distributed.comm.addressing import resolve_address
     except ImportError:
         raise BjcError(Diagnostic("--cluster needs Dask", hint="pip install 'bjc[cluster]'")) from None
     try:
         resolve_address(address)  # A client that fails on a bad address is slow and noisy to close.
         client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
         client.wait_for_workers(1, timeout=60)
-    except (OSError, ValueError) as error:
-        hint = "check that the scheduler is running and has a worker"
+        if (theirs := client.run_on_scheduler(version, "bjc")) != __version__:
+            raise ImportError(f"it has bjc {theirs}")
+    except (OSError, ValueError, ImportError) as error:
+        hint = f"it needs a running scheduler and a worker, each with bjc {__version__} installed"
         raise BjcError(Diagnostic(f"cannot use the cluster at {address}: {error}", hint=hint)) from None
-    with client:
-        try:
-            yield client.get_executor(pure=False), sum(client.nthreads().values())
-        except KilledWorker:
-            raise WorkerLost("every worker that tried one partition died; see the workers' logs") from None
+    return client
