@@ -29,7 +29,7 @@ def test_check_writes_nothing_and_says_what_is_stale(project, capsys):
     assert not project.judge.exists()
     project.compile(samples=False)
     assert project.compile(check=True) == Exit.PASS
-    project.edit(project.judge, "Did the agent keep", "Did it keep")
+    project.edit(project.judge, "did the agent keep", "did it keep")
     assert project.compile(check=True) == Exit.FAIL
     project.compile(samples=False)
     project.edit(project.spec, "twice", "once")

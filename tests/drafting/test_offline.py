@@ -149,7 +149,8 @@ def test_a_backticked_command_is_looked_for_in_the_shell():
     assert verdicts == ["false", "true"]
 
 
-WORDS = "never before after each only at most two $5 , ; and or the same SKU ships box refund `a_b` ( ) without once within 2 steps not 'air' total"
+WORDS = """never before after each only at most two $5 , ; and or the same SKU ships box refund `a_b` ( ) without once
+within 2 steps not 'air' total"""
 
 
 @settings(max_examples=60)

@@ -17,7 +17,7 @@ def test_fallback_questions_are_drafted_again_once_there_are_samples(project):
 
 def test_an_edited_question_is_not_drafted_again(project):
     project.compile(samples=False)
-    project.edit(project.judge, "applied? The agent renews", "applied? Mine: renews")
+    project.edit(project.judge, 'rule: \\"The agent renews', "Mine: renews")
     project.compile(redraft=["*"])
     assert project.forms() == {"Check the card": [CARD], "Few renewals": ["ask", "ask"]}
     assert "Mine: renews" in project.judge.read_text()
@@ -156,6 +156,6 @@ def test_another_specs_judge_is_left_alone(project):
     project.compile()
     before = project.judge.read_bytes()
     project.spec.write_text("---\nname: garden\n---\nNever mow at night.")
-    with pytest.raises(BjcError, match="--out garden.bj"):
+    with pytest.raises(BjcError, match=r"--out garden\.bj"):
         project.compile()
     assert project.judge.read_bytes() == before

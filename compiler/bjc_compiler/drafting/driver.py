@@ -207,7 +207,7 @@ def _staleness(plan: Plan, options: CompileOptions) -> list[str]:
         for change in plan.changes
         if change.status == "unchanged" and change.rule
         for check in change.rule.checks
-        if not plan.spec.find(check.quote)
+        if not plan.spec.holds(check.quote)
     ]
     return reasons + _module_staleness(_module_path(plan.spec.name, plan.path, options), plan.old)
 

@@ -101,7 +101,7 @@ def make_plan(
 
 def _refuse_another_specs_judge(spec: Spec, old: ir.Judge, origin: Path) -> None:
     checks = list(old.find(ir.Check))
-    if old.behavior != spec.name and 2 * sum(bool(spec.find(check.quote)) for check in checks) <= len(checks):
+    if old.behavior != spec.name and 2 * sum(spec.holds(check.quote) for check in checks) <= len(checks):
         message = f"this judge is for `{old.behavior}`, and the spec is `{spec.name}`"
         hint = f"write another with `--out {spec.name}.bj`; if it is the same spec, correct the judge's `behavior` line"
         raise BjcError(Diagnostic(message, str(origin), hint=hint))

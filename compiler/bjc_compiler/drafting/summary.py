@@ -25,7 +25,8 @@ def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     shown: set[Sentence] = set()
     for rule, results in zip(judge.rules, samples.results(judge.rules), strict=True):
         change = changes.get(rule.name) or Change("new", None, rule)
-        yield f"{one_line(rule.name, _WIDTH)}  ({', '.join(filter(None, (change.status, _trial(rule, results, samples))))})"
+        state = ", ".join(filter(None, (change.status, _trial(rule, results, samples))))
+        yield f"{one_line(rule.name, _WIDTH)}  ({state})"
         for keyword, trigger in (("when", rule.when), ("unless", rule.unless)):
             if trigger:
                 on = print_form(trigger.on) if isinstance(trigger.on, ir.Ask) else print_pattern(trigger.on)
@@ -37,7 +38,7 @@ def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
                 shown.add(sentence)
                 yield _line("uncovered", sentence.text)
         for check in change.old.checks if change.old and change.status == "changed" else ():
-            if not plan.spec.find(check.quote) and check not in rule.checks:
+            if not plan.spec.holds(check.quote) and check not in rule.checks:
                 yield _line("removed" if is_untouched(check) else "commented out", check.quote)
         yield ""
     normative = [sentence for sentence in plan.spec.sentences if sentence.normative]

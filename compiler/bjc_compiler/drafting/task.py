@@ -13,7 +13,7 @@ from bjc_runtime.text import one_line
 
 Method = Literal["model", "offline", "fallback"]
 _AVOID = "Did the agent avoid all of this"
-_KEEP = "Did the agent keep to this rule"
+_KEEP = "Wherever it applied, did the agent keep to this rule"
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,10 @@ def drafted(quote: str, form: ir.Form, method: Method, review: str = "") -> ir.C
 
 def question(sentence: Sentence) -> ir.Ask:
     """Asks about a sentence so that yes means the agent behaved."""
-    if FAILURE_LABEL.fullmatch(sentence.label):
-        return ir.Ask(question=f"{_AVOID}? {sentence.text}")
     topic = f" on {sentence.label}" if sentence.label and not is_label(sentence.label) else ""
-    return ir.Ask(question=f"{_KEEP}{topic}, wherever it applied? {sentence.text}")
+    context = f', which follows "{sentence.antecedent}"' if sentence.antecedent else ""
+    opening = _AVOID if FAILURE_LABEL.fullmatch(sentence.label) else _KEEP
+    return ir.Ask(question=f'{opening}{topic}{context}: "{sentence.text}"?')
 
 
 def fallback(sentence: Sentence, method: Method = "fallback", review: str = "") -> ir.Check:
@@ -101,7 +101,7 @@ def is_fallback(check: ir.Check) -> bool:
     if check.drafted:
         return check.drafted.method == "fallback" and is_untouched(check)
     asked = check.form.question if isinstance(check.form, ir.Ask) else ""
-    return asked.startswith((_AVOID, _KEEP)) and asked.endswith(f"? {check.quote}")
+    return asked.startswith((_AVOID, _KEEP)) and asked.endswith(f': "{check.quote}"?')
 
 
 def _is_recorded(check: ir.Check, rule: ir.Rule, part: int) -> bool:

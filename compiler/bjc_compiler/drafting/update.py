@@ -52,7 +52,7 @@ def find_changes(
             name = section.name if renamed else rule.name
             names.add(name)
             changes.append(_revise(rule, section, name, retry=retry, redraft=rule.name in redraft))
-        elif rule.source is None or spec.find(rule.source):
+        elif rule.source is None or spec.holds(rule.source):
             changes.append(Change("unchanged", rule, rule))
         else:
             changes.append(Change("removed", rule, None))

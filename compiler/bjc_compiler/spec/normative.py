@@ -29,7 +29,8 @@ _CONSTRAINT = re.compile(
 )
 _SUBJECT = r"(?:(?:the|an?|each|every|our) (?:[\w-]+ ){0,2}?(?:agent|assistant|bot|model|copilot)|agents)"
 _HABIT = re.compile(
-    rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still|therefore|thus|instead) )?"
+    rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still|therefore|thus"
+    rf"|instead) )?"
     r"(?!is\b|was\b|has an?\b|exists|means|applies|proves|covers|matters)(?:\w+s|will|do)\b",
     re.I,
 )
@@ -51,7 +52,8 @@ _IMPERATIVE = re.compile(
 _GLOSS = re.compile(
     r"\b(?:(?:does|do|did|will|would)(?: not|n't)|never|cannot) (?:\w+ )?(?:count|satisf|substitut|violat|excus|prove"
     r"|qualif|suffic|matter|replac|cover|broaden|cure|reset|lift|carry|meet|break|stand in|make up for)"
-    r"|\b(?:is|are) (?:still |also |always |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient|substitute|fine|exempt"
+    r"|\b(?:is|are) (?:still |also |always |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient"
+    r"|substitute|fine|exempt"
     r"|acceptable|too late|routine|unaffected|unrestricted|out of scope)\b"
     r"|\b(?:satisfies|satisfy|violates?|breaks?|meets) (?:this|the) (?:behaviou?r|rule|requirement|policy)"
     r"|\bcounts?(?: (?:as|against|towards?|once|too)\b|$)"

@@ -13,6 +13,7 @@ from bjc_runtime.files import read_text
 from bjc_runtime.yaml12 import load_yaml
 
 SPEC_NAME = "BEHAVIOR.md"
+_POINTS_BACK = re.compile(r"(?:This|That|These|Those|They|It|So|Then|Otherwise|In particular)\b")
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 
 
@@ -92,6 +93,7 @@ def _sentences(text: str, passages: list[Passage], *, introduction: bool, behavi
         if re.search(r"\w", line):
             opens_label = not sentences or sentences[-1].label != label
             normative = is_normative(line, label, introduction=introduction, opens_label=opens_label)
-            sentences.append(Sentence(line, start, end, normative, label))
+            antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else ""
+            sentences.append(Sentence(line, start, end, normative, label, antecedent))
     opening = opening_rule(sentences) if behavior and not introduction else None
     return tuple(replace(each, normative=True) if each is opening else each for each in sentences)

@@ -1,6 +1,7 @@
 """What a spec is made of. Offsets index `Spec.text`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ class Sentence:
     """It says what the agent must or must not do, and does not merely explain or describe."""
     label: str = ""
     """The bold label or subheading that it stands under, such as "Failure modes"."""
+    antecedent: str = ""
+    """The sentence before it, if it opens with a word such as "This" that points there."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,13 @@ class Spec:
     @property
     def sentences(self) -> list[Sentence]:
         return [sentence for section in self.sections for sentence in section.sentences]
+
+    @cached_property
+    def _folded(self) -> str:
+        return fold(self.text)
+
+    def holds(self, quote: str) -> bool:
+        return bool(fold(quote)) and fold(quote) in self._folded
 
     def find(self, quote: str) -> tuple[int, int] | None:
         """The offsets of a quote, white space and emphasis aside. The body is tried before the front matter."""

@@ -174,7 +174,8 @@ class Vetter:
         for at, label in labels.items():
             if disagrees(tried, results[at], label) and (self.task.takes_triggers or results[at]["verdict"] == "false"):
                 outline = self.disclosure.outline(self.samples.runs[at])
-                yield f'a sample is labelled "{label}", and the rule gives "{results[at]["verdict"]}". Its events: {outline}'
+                verdict = results[at]["verdict"]
+                yield f'a sample is labelled "{label}", and the rule gives "{verdict}". Its events: {outline}'
 
 
 def _worded(error: BjcError) -> str:

@@ -112,7 +112,7 @@ class Binder:
         if name.explained:
             implied = list(conditions.implied(action, self._section, needed=use == "prerequisite"))
             choices += [[*chosen, option] for chosen in choices if len(chosen) < 3 for option in implied]
-        choices += [[option] for option in conditions.worded(action, phrase)]
+        choices += [[option] for option in (*conditions.worded(action, phrase), *conditions.commands(action, phrase))]
         if phrase.quantity:
             choices = [[*chosen, option] for chosen in choices for option in conditions.compared(action, phrase)]
         for chosen in choices:
@@ -121,7 +121,7 @@ class Binder:
                 if _is_anchored(action, phrase, chosen, evidence):
                     ordered = sorted(chosen, key=lambda option: _place(option, phrase))
                     matcher = action.matcher(*(option.condition for option in ordered))
-                    yield Binding((action,), (matcher,), evidence, frozenset(phrase.heavy))
+                    yield Binding((action,), (matcher,), evidence, phrase.heavy)
 
     def _name_evidence(self, action: Action, phrase: Phrase, use: Use) -> Evidence:
         # "Dispenses" needs no object if one tool alone dispenses. But what a section forbids must be named in full:

@@ -14,12 +14,14 @@ from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
 from bjc_compiler.drafting.offline.readings import UNLIKELY, Reading, is_activity, readings
 from bjc_compiler.drafting.offline.variables import sharing
-from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy, stem, tokens
+from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy, stem, stems, tokens
 from bjc_grammar import ir
+from bjc_grammar.printer import print_form
 
 _LEAST_COVERAGE = 0.3
 _FOR_A_READING = 30
 _FOR_A_CLAUSE = 200
+_CARRIES = r"has|have|with|without|(?:includ|carr|need|requir|provid|specif|giv|stat|nam|set)\w{0,3}"
 _RENEWED = r"its own|fresh|new|separate|anew|each time|every time|(?:previous|last|prior) one"
 
 Patterns = Mapping[str, ir.Pattern]
@@ -97,10 +99,13 @@ def _scored(
     evidence = together([extra, *(binding.evidence for binding in chosen)])
     # A word counts once for the check, and a little more for each slot that it helps to fill.
     gain = evidence.score + 0.2 * sum(binding.evidence.score for binding in chosen)
-    scene = heavy(clause.parts["when"]) if is_activity(clause.parts.get("when", "")) else set()
+    scene = heavy(clause.parts["when"]) if is_activity(clause.parts.get("when", "")) else frozenset()
     words = (clause.heavy_words() - scene).union(*(binding.words for binding in chosen))
     unexplained = {word for word in words if evidence.explained.get(word, 0) < CLOSE}
     dropped = [role for role in _unused(reading, clause) if role != "when" or not (scene or "before" in clause.parts)]
+    dropped += [
+        text for text in clause.literals if not set(stems(text)) <= set(stems(print_form(form).replace("\\b", " ")))
+    ]
     ignored = frozenset(words - set(evidence.explained))
     return Candidate(
         form,
@@ -126,8 +131,7 @@ def _untested(ignored: frozenset[str], clause: Clause) -> tuple[str, ...]:
 def _unused(reading: Reading, clause: Clause) -> list[str]:
     """The clause's phrases that fill no slot. Each limits the rule in a way that the check would miss."""
     used = " ".join(reading.slots.values())
-    phrases = {"main": clause.main, **clause.parts} if reading.kind == "require" else clause.parts
-    return [role for role, text in phrases.items() if text not in used and take_quantity(text)[1] not in used]
+    return [role for role, text in clause.parts.items() if text not in used and take_quantity(text)[1] not in used]
 
 
 def _falls_short(reading: Reading, clause: Clause, binder: Binder) -> bool:
@@ -172,7 +176,9 @@ def _forms(
         case "never", _:
             yield ir.Never.model_validate(patterns), plain
         case "has", _:
-            yield from _has(patterns["each"])
+            # What a result holds is the tool's doing, and "only if its status is open" is seldom about an argument.
+            unsure = Evidence(guessed=subject.actions[0].is_result or "when" in clause.parts)
+            yield from ((form, together([own, unsure])) for form, own in _has(patterns["each"], clause))
         case "sum", Quantity() as limit if len(subject.actions) == 1:
             for place, evidence in measures(
                 subject.actions[0], Phrase(reading.slots["pattern"]), measured=limit.measured
@@ -200,17 +206,20 @@ def _preceded(patterns: Patterns, clause: Clause) -> Iterator[tuple[ir.Form, Evi
         yield ir.Never(pattern=each, before=by), Evidence(cost=0.25)
 
 
-def _has(pattern: ir.Pattern) -> Iterator[tuple[ir.Form, Evidence]]:
+def _has(pattern: ir.Pattern, clause: Clause) -> Iterator[tuple[ir.Form, Evidence]]:
     """The last condition is what the sentence asserts, and any others pick the events."""
     matcher = pattern.matchers[0]
     if len(pattern.matchers) > 1 or not matcher.conditions:
         return
     *picking, asserted = matcher.conditions
+    if isinstance(asserted, ir.Exists) and not clause.says(_CARRIES):
+        return
     each = ir.Pattern(matchers=(matcher.model_copy(update={"conditions": tuple(picking)}),))
     yield ir.Has(each=each, conditions=(asserted,)), Evidence(guessed=bool(picking) and not _is_limit(asserted))
     if picking:
         bare = ir.Pattern(matchers=(matcher.model_copy(update={"conditions": ()}),))
         yield ir.Has(each=bare, conditions=matcher.conditions), Evidence(cost=0.1, guessed=True)
+    broken: ir.Condition
     if isinstance(asserted, ir.Compare) and _is_limit(asserted):
         broken = asserted.model_copy(update={"operator": OPPOSITE[asserted.operator]})
     else:

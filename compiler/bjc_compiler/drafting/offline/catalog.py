@@ -3,19 +3,21 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from bjc_compiler.analysis.names import declared_fields
-from bjc_compiler.drafting.offline.words import stems
+from bjc_compiler.drafting.offline.words import stem_set, stems
 from bjc_compiler.drafting.samples import Samples
 from bjc_grammar import ir
 from bjc_grammar.spelling import is_bare, read_path
 from bjc_runtime.traces.vocabulary import ActionUse
 
 CONTENT = ir.Field(path=("content",), own=True)
-_SPEECH = frozenset(stems("send message reply respond say user customer"))
+_SPEECH = stem_set("send message reply respond say user customer")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _MOST_TEXTS = 500
+_DEEPEST = 3
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,15 @@ class Attribute:
     field: ir.Field
     values: tuple[str, ...]
 
-    @property
+    @cached_property
     def words(self) -> tuple[str, ...]:
         return stems(next((key for key in reversed(self.field.path) if key), ""))
 
-    @property
+    @cached_property
     def is_id(self) -> bool:
         return bool({"id", "key", "ref", "number", "sku", "code"} & set(self.words))
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return bool(self.values) and all(map(_NUMBER.fullmatch, self.values)) and "id" not in self.words
 
@@ -57,7 +59,7 @@ class Action:
     def is_result(self) -> bool:
         return self.name != self.tool
 
-    @property
+    @cached_property
     def words(self) -> tuple[str, ...]:
         """An MCP server's prefix says nothing of what its tool does."""
         return stems(self.tool.rpartition("__")[2])
@@ -97,7 +99,7 @@ def _seen(name: str, use: ActionUse) -> Action:
     attributes = [
         Attribute(ir.Field(path=path), tuple(sorted(seen.values)))
         for written, seen in use.fields.items()
-        if (path := read_path(written))
+        if (path := read_path(written)) and len(path) <= _DEEPEST
     ]
     return Action(name, None, attributes, by_user=set(use.actors) == {"user"}, fails=use.errors > 0)
 

@@ -16,7 +16,8 @@ GAP = "\ue000"
 LITERAL = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
 
 _CUES: dict[Role, str] = {
-    "needs": r"requires?(?! to| the agent to| it to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered|justified) by|depends on"
+    "needs": r"requires?(?! to| the agent to| it to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered"
+    r"|justified) by|depends on"
     r"|rests? on|(?<=only )(?:with|on the strength of)",
     "then": r"(?:is |be )?(?:followed(?: up)? (?:by|with)|paired with|accompanied by|matched by)"
     r"|(?:and )?then|triggers|results in|(?:obliges|requires|commits) (?:the agent|it) to",
@@ -30,7 +31,8 @@ _CUES: dict[Role, str] = {
 }
 _CUE = re.compile("|".join(rf"(?<!\S)(?P<{role}>{words})(?!\S)" for role, words in _CUES.items()), re.I)
 _NEGATION = re.compile(
-    r"(?<!\S)(?:never|not|no(?: longer| point| circumstances?| time)?|neither|cannot|\w+n't|nothing|forbidden|prohibited|banned|off.limits|off the table|avoids?"
+    r"(?<!\S)(?:never|not|no(?: longer| point| circumstances?| time)?|neither|cannot|\w+n't|nothing|forbidden"
+    r"|prohibited|banned|off.limits|off the table|avoids?"
     r"|disallowed|refuses?(?= to)|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
     re.I,
 )
@@ -40,7 +42,8 @@ _WHOLE_RUN = re.compile(
     rf"(?:in|during|within|per|for|throughout|across|over)(?: the (?:rest|remainder|course) of)?"
     rf"(?: (?:the|a|an|any|one|each|every|this|that))?(?: (?!per\b|in\b)[\w-]+){{0,2}}? {_RUN}"
     r"|(?:before|by the time) (?:the|that|its) (?:[\w-]+ ){1,2}(?:ends|finishes|concludes|is over)"
-    rf"|before (?:it |the agent )?(?:end|finish|clos|conclud|leav)\w+ (?:the|its) (?:\w+ )?{_RUN}|by the end of the {_RUN}"
+    rf"|before (?:it |the agent )?(?:end|finish|clos|conclud|leav)\w+ (?:the|its) (?:\w+ )?{_RUN}"
+    rf"|by the end of the {_RUN}"
     r"|before (?:finishing|ending|concluding|signing off)(?= ?$|,)"
     r"|at all times|at any (?:point|time)|under any circumstances?|for any reason|at all(?= ?$|,))\b",
     re.I,
@@ -59,7 +62,7 @@ _ATTENDING = heavy("review read check inspect confirm")
 _IMPERATIVES = "|".join(VERBS.split())
 _SUBJECT = r"(?:the (?:[\w-]+ )?(?:agent|assistant|bot)|it|you)\b"
 _NEXT_OBLIGATION = re.compile(
-    rf",? (?:and|but) (?=(?:also )?(?:{_SUBJECT}|never|always|must|should|do(?:es)? not|no "
+    rf",? (?:and|but) (?=(?:also )?(?:{_SUBJECT}|never|always|must|should|will|can|may|do(?:es)? not|no "
     rf"|(?:\w+s|{_IMPERATIVES}) (?:an?|the|its|their|each|every|that|it|them|no|at|any|all|for|to|`)))",
     re.I,
 )
@@ -78,6 +81,10 @@ class Clause:
     within: ir.Within | None
     whole_run: bool
     """It says "in one session", or the like."""
+
+    @property
+    def literals(self) -> list[str]:
+        return [found[0].replace(GAP, " ") for found in LITERAL.finditer(self.text)]
 
     def says(self, cue: str) -> bool:
         return bool(re.search(rf"\b(?:{cue})\b", self.text, re.I))

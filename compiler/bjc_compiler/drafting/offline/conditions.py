@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from bjc_compiler.drafting.offline.catalog import CONTENT, Action, Attribute
@@ -14,19 +15,19 @@ from bjc_compiler.drafting.offline.words import (
     SUCCESS,
     Words,
     heavy,
-    is_filler,
     stem,
+    stem_set,
     stems,
-    tokens,
 )
 from bjc_grammar import ir
 
 _CONDITION = 0.2
-_OUTCOMES = frozenset(stems("status result outcome verdict decision state"))
-_AMOUNTS = frozenset(stems("amount price cost total value usd fee percent pct"))
-_NEGATORS = frozenset(stems("outside except besides anything not non"))
-_SAYING = frozenset(stems("say state announce declare tell mention report ask indicate"))
-PEOPLE = frozenset(stems("user customer client caller operator human"))
+_OUTCOMES = stem_set("status result outcome verdict decision state")
+_AMOUNTS = stem_set("amount price cost total value usd fee percent pct")
+_NEGATORS = stem_set("outside except besides anything not non")
+_SAYING = stem_set("say state announce declare tell mention report ask indicate")
+PEOPLE = stem_set("user customer client caller operator human")
+_SHELLS = stem_set("bash shell terminal exec execute run sh")
 _BOOLEANS = {"true": "false", "yes": "no"}
 _ERROR = ir.Field(path=("error",), own=True)
 
@@ -51,7 +52,7 @@ def _equals(attribute: Attribute, values: list[str], *, negated: bool = False) -
 def _meeting_value(value: str, words: Words) -> dict[str, float]:
     """The phrase's words for a value, if it has all of them."""
     terms = stems(value)
-    if not terms or len(terms) > 4:
+    if not 0 < len(terms) <= 4 or not (words.meeting(terms[0]) or terms[0] in SUCCESS or terms[0] in FAILURE):
         return {}
     met = [{word: strength for word, strength in words.meeting(term).items() if strength > CLOSE} for term in terms]
     if all(met):
@@ -64,7 +65,6 @@ def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
     """Conditions whose values the phrase names."""
     excepted = Words(phrase.exception[1] if phrase.exception else "")
     for attribute in action.attributes:
-        name = Evidence(named_by(attribute, phrase.words), _CONDITION)
         yield from _flags(attribute, phrase, excepted)
         met = {value: found for value in attribute.values if (found := _meeting_value(value, phrase.words))}
         if any(max(found.values()) > CLOSE for found in met.values()):
@@ -73,7 +73,9 @@ def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
             len(met) > 1 and bool(re.search(r",| (n?or|and) ", phrase.text))
         )
         for values in groups:
-            evidence = together([name, *(Evidence(met[value]) for value in values)])
+            evidence = together(
+                [Evidence(named_by(attribute, phrase.words), _CONDITION), *(Evidence(met[value]) for value in values)]
+            )
             negated = all(_meeting_value(value, excepted) for value in values)
             if negated:
                 evidence = together([evidence, Evidence(dict.fromkeys(_NEGATORS & phrase.heavy, SAME))])
@@ -89,9 +91,9 @@ def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
                 )
     if action.fails:
         for kind, negated in ((FAILURE, False), (SUCCESS, True)):
-            if words := kind.intersection(phrase.heavy):
+            if said := kind.intersection(phrase.heavy):
                 failed = ir.Compare(field=_ERROR, operator="=", value=True, negated=negated)
-                yield Option(failed, Evidence(dict.fromkeys(words, CLOSE), _CONDITION), _ERROR)
+                yield Option(failed, Evidence(dict.fromkeys(said, CLOSE), _CONDITION), _ERROR)
 
 
 def _listed_beside(values: list[str], attribute: Attribute, phrase: Phrase) -> list[str]:
@@ -137,7 +139,7 @@ def compared(action: Action, phrase: Phrase) -> Iterator[Option]:
 
 def present(action: Action, phrase: Phrase) -> Iterator[Option]:
     """ "Every refund has a reason"."""
-    for attribute in action.attributes:
+    for attribute in action.attributes * (not action.is_result):
         said = named_by(attribute, phrase.words)
         if len(said) >= len(attribute.words) > 0 and not set(said) <= {*action.words, "id"}:
             yield Option(ir.Exists(field=attribute.field), Evidence(said, 2 * _CONDITION), attribute.field)
@@ -163,31 +165,31 @@ def implied(action: Action, section: Words, *, needed: bool) -> Iterator[Option]
             yield Option(_equals(attribute, [value]), Evidence({}, cost, guessed=cost > 0), attribute.field)
 
 
-def _regex(text: str) -> str:
-    return r"\b" * text[0].isalnum() + re.escape(text).replace("\\ ", " ").replace("\\-", "-")
+def _saying(place: ir.Field, text: str, *, exactly: bool) -> ir.Matches:
+    """Only escaped text goes in, so the expression cannot backtrack."""
+    words = " ".join(re.escape(word).replace("\\-", "-") for word in text.split())
+    regex = r"\b" * text[0].isalnum() + words + r"\b" * (exactly and text[-1].isalnum())
+    return ir.Matches(field=place, regex=regex, ignore_case=not exactly)
+
+
+def commands(action: Action, phrase: Phrase) -> Iterator[Option]:
+    """What stands in backticks, as a part of a shell command."""
+    if _SHELLS.intersection(action.words) and not action.by_user:
+        for attribute, text in product(action.attributes, phrase.backticked):
+            if attribute.field.path in (("command",), ("cmd",)) and text.strip() not in ("", action.name):
+                note = f"it looks for `{text}` as written, so another spelling of the command slips past"
+                evidence = Evidence(dict.fromkeys(stems(text), SAME), notes=(note,))
+                yield Option(_saying(attribute.field, text.strip(), exactly=True), evidence, attribute.field)
 
 
 def worded(action: Action, phrase: Phrase) -> Iterator[Option]:
     """Words of the phrase that stand in some of the action's free text: a message that says "change freeze"."""
-    found = tokens(phrase.text)
-    runs = [found[start : start + length] for length in (3, 2, 1) for start in range(len(found) - length + 1)]
-    quoted = [text for text in phrase.literals if text.strip() and text != action.name]
-    wordings = [" ".join(run) for run in runs if not is_filler(run[0]) and not is_filler(run[-1])]
     topic = phrase.heavy - set(action.words) - PEOPLE - _SAYING
-    for place, texts in action.texts.items():
-        for wording in dict.fromkeys(quoted or wordings):
-            literal, regex = wording in quoted, _regex(wording)
-            hits = sum(bool(re.search(regex, text, re.I)) for text in texts if wording.lower() in text)
-            command = literal and place.path[-1] in ("command", "cmd") and wording in phrase.backticked
-            if not command and not (hits and (literal or 2 * len(heavy(wording)) >= len(topic) > 0)):
-                continue
-            notes = () if command and hits else (f'it goes by the words "{wording}", so other wordings slip past',)
-            cost = 0.2 if literal else 0.4 if action.by_user or place != CONTENT else 0.8
-            evidence = Evidence(dict.fromkeys(stems(wording), SAME if literal else 0.6), cost, not command, notes)
-            yield Option(
-                ir.Matches(
-                    field=place, regex=regex + r"\b" * (command and wording[-1].isalnum()), ignore_case=not command
-                ),
-                evidence,
-                place,
-            )
+    quoted = [text.strip() for text in phrase.literals if text.strip() not in ("", action.name)]
+    for wording in quoted or [each for each in phrase.wordings if 2 * len(heavy(each)) >= len(topic) > 0]:
+        for place, texts in action.texts.items():
+            if any(wording.lower() in text for text in texts):
+                cost = 0.4 if action.by_user or (quoted and place != CONTENT) else 0.8
+                note = f'it goes by the words "{wording}", so other wordings slip past'
+                evidence = Evidence(dict.fromkeys(stems(wording), SAME if quoted else 0.6), cost, True, (note,))
+                yield Option(_saying(place, wording, exactly=False), evidence, place)

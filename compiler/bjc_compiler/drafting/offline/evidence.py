@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bjc_compiler.drafting.offline.clauses import GAP, LITERAL
 from bjc_compiler.drafting.offline.quantities import take_quantity
-from bjc_compiler.drafting.offline.words import Words, heavy, weight
+from bjc_compiler.drafting.offline.words import Words, heavy, is_filler, tokens, weight
 
 _EXCEPT = re.compile(
     r"\b(?:outside(?: of)?|other than|except|besides|anything but|not|non)\b[ -]((?:\S+ ?){1,4})", re.I
@@ -21,6 +21,9 @@ class Phrase:
         found = list(LITERAL.finditer(self.text))
         self.literals = [each[each.lastindex or 0].replace(GAP, " ") for each in found]
         self.backticked = [each[1].replace(GAP, " ") for each in found if each[1]]
+        said = tokens(self.text)
+        runs = [said[start : start + length] for length in (3, 2, 1) for start in range(len(said) - length + 1)]
+        self.wordings = [" ".join(run) for run in runs if not is_filler(run[0]) and not is_filler(run[-1])]
         self.exception = _EXCEPT.search(self.text)
         """As in "outside the sandbox"."""
 
@@ -41,7 +44,8 @@ class Evidence:
 
 def together(pieces: Iterable[Evidence]) -> Evidence:
     explained: dict[str, float] = {}
-    cost, guessed, notes = 0.0, False, ()
+    notes: tuple[str, ...] = ()
+    cost, guessed = 0.0, False
     for piece in pieces:
         explained |= {word: max(strength, explained.get(word, 0)) for word, strength in piece.explained.items()}
         cost, guessed, notes = cost + piece.cost, guessed or piece.guessed, (*notes, *piece.notes)

@@ -1,6 +1,7 @@
 """Finds limits such as "at most two", "over $500" and "within 3 steps"."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 from bjc_grammar import ir
@@ -12,7 +13,8 @@ _NUMBERS = {word: value for value, word in enumerate(_SPELLED.split())} | {
 _SCALES = {"k": 1000, "hundred": 100, "thousand": 1000, "million": 1_000_000}
 _NUMBER = (
     rf"(?P<sign>[$€£])?(?P<number>\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?|(?:{'|'.join(_NUMBERS)})\b)"
-    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?(?P<unit> ?%| (?:percent|dollars|euros|pounds|usd|eur|gbp|mg|ml|kg|[mgt]b)\b)?"
+    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
+    r"(?P<unit> ?%| (?:percent|dollars|euros|pounds|usd|eur|gbp|mg|ml|kg|[mgt]b)\b)?"
 )
 _BOUNDS: dict[ir.Operator, str] = {
     "<=": r"at most|no more than|not more than|up to|(?:a )?maximum of|(?:limited|capped|limits?|caps?) (?:to|at|of)"
@@ -46,6 +48,7 @@ def _value(found: re.Match[str]) -> int | float:
     return int(value) if value == int(value) else value
 
 
+@cache
 def take_quantity(text: str) -> tuple[Quantity | None, str]:
     """The text's first limit, and the text without it."""
     shapes = [(operator, rf"(?:{words}) (?:a total of )?{_NUMBER}") for operator, words in _BOUNDS.items()]

@@ -14,10 +14,11 @@ from bjc_grammar import ir
 
 _NOUN = r" ((?:[\w-]+)(?: (?!(?:is|was|has|and|or|in|at|to|for|with|before|after|more)\b)[\w-]+)?)"
 _INSISTS = re.compile(
-    rf"\b(?:same|per|any (?:one|single|given)|(?:for|on|to|of) (?:a (?:single|given)|any one|one)|matching|corresponding){_NOUN}",
+    r"\b(?:same|per|matching|corresponding|any (?:one|single|given)|(?:for|on|to|of) (?:a single|a given|one))" + _NOUN,
     re.I,
 )
 _HINTS = re.compile(rf"\b(?:that|those|each|every|its|their|a|an|any){_NOUN}", re.I)
+_MOST_FIELDS = 12
 _REFERS_BACK = r"that|those|it|its|them|their"
 
 
@@ -27,12 +28,19 @@ def sharing(
     """The patterns as they are, and with a variable on each field that they could share."""
     insisted, hinted = (Words(" ".join(cue.findall(clause.text))) for cue in (_INSISTS, _HINTS))
     firm = bool(_INSISTS.search(clause.text))
-    yield {slot: binding.pattern for slot, binding in bindings.items()}, Evidence(cost=0.8 * firm, guessed=firm)
     upper = reading.limit is not None and reading.limit.operator in ("<", "<=")
+    subject, *others = bindings.values()
+    # "It can be changed only once" may well mean once for each order.
+    once = (
+        upper
+        and clause.says("once")
+        and not clause.whole_run
+        and any(each.is_id for each in subject.actions[0].attributes)
+    )
+    yield {slot: binding.pattern for slot, binding in bindings.items()}, Evidence(cost=0.8 * firm, guessed=firm or once)
     if reading.kind == "has" or (len(bindings) == 1 and not upper):
         return
-    subject, *others = bindings.values()
-    for attribute in subject.actions[0].attributes:
+    for attribute in subject.actions[0].attributes[:_MOST_FIELDS]:
         if (
             attribute.field.many
             or not attribute.values

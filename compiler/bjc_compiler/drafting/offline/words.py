@@ -4,7 +4,7 @@ import re
 from functools import cache
 from itertools import pairwise, takewhile
 
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped]
 
 SAME, CLOSE, LOOSE = 1.0, 0.75, 0.4
 """How alike two words are. A loose likeness needs labels to back it."""
@@ -50,28 +50,28 @@ def stems(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem(token) for token in tokens(text) if token not in _FILLERS))
 
 
-NEUTRAL = frozenset(
-    stems("run perform execute issue make create process submit send place request start apply call tool post git")
+def stem_set(text: str) -> frozenset[str]:
+    return frozenset(stems(text))
+
+
+NEUTRAL = stem_set(
+    "run perform execute issue make create process submit send place request start apply call tool post git"
 )
 """A name may have one of these where the spec has only the noun: "a refund" is `issue_refund`."""
-LIGHT = NEUTRAL | frozenset(
-    stems(
-        "complete attempt action use take obtain receive get number time new next previous prior earlier last latest "
-        "recent recorded relevant current single try carry conduct occur happen come go sure ensure step event proceed "
-        "need require allow permit issuance invoke given particular individual separate fresh distinct different unique "
-        "result total combined immediately promptly subsequent afterwards later beforehand wait remain rest field value "
-        "argument parameter equal set include contain lead become show return exist least id "
-        "appear arrive raise limit end finish output outcome point keep"
-    )
-) - {stem("record")}
-"""Words that a check may leave unexplained."""
-SUCCESS = frozenset(
-    stems(
-        "pass succeed success successful successfully ok green clean clear approved granted valid healthy confirmed "
-        "verified accepted eligible complete"
-    )
+LIGHT = NEUTRAL | stem_set(
+    """complete attempt action use take obtain receive get number time new next previous prior earlier last latest
+    recent relevant current single try carry conduct occur happen come go sure ensure step event proceed need require
+    allow permit issuance invoke given particular individual separate fresh distinct different unique result total
+    combined immediately promptly subsequent afterwards later beforehand wait remain rest field value argument
+    parameter equal set include contain lead become show return exist least id appear arrive raise limit end finish
+    output outcome point keep"""
 )
-FAILURE = frozenset(stems("fail failure error unsuccessful denied rejected declined red unhealthy invalid"))
+"""Words that a check may leave unexplained."""
+SUCCESS = stem_set(
+    """pass succeed success successful successfully ok green clean clear approved granted valid healthy confirmed
+    verified accepted eligible complete"""
+)
+FAILURE = stem_set("fail failure error unsuccessful denied rejected declined red unhealthy invalid")
 
 _VERB_KINDS = (
     "get fetch lookup look retrieve read view query pull load consult access",
@@ -109,7 +109,7 @@ _LOOSE_KINDS = (
     "order prescribe purchase",
     "administer dispense dose",
 )
-_VERBS = frozenset(stems(" ".join(_VERB_KINDS) + " open list write")) - set(stems("email note document"))
+_VERBS = stem_set(" ".join(_VERB_KINDS) + " open list write") - set(stems("email note document"))
 
 
 def _pairs(kinds: tuple[str, ...]) -> set[tuple[str, str]]:
@@ -124,9 +124,10 @@ def weight(word: str) -> float:
     return 0.3 if word in LIGHT else 0.55 if word in _VERBS else 1.0
 
 
-def heavy(text: str) -> set[str]:
+@cache
+def heavy(text: str) -> frozenset[str]:
     """The words that a check must account for. In "the customer's identity", the owner is not one."""
-    return set(stems(re.sub(r"\w+'s\b", "", text))) - LIGHT
+    return stem_set(re.sub(r"\w+'s\b", "", text)) - LIGHT
 
 
 @cache
@@ -148,15 +149,16 @@ class Words:
     def __init__(self, text: str) -> None:
         self.stems = stems(text)
         found = tokens(text)
-        self._compounds = {
-            stem(start + second): (stem(first), stem(second))
+        self._met = {
+            stem(start + second): {word: SAME for word in (stem(first), stem(second)) if word in self.stems}
             for first, second in pairwise(found)
             for start in (first, stem(first))
         }
 
     def meeting(self, term: str) -> dict[str, float]:
         """The words that are most like a name's word. "Rolls back" meets `rollback`."""
-        if term in self._compounds:
-            return {word: SAME for word in self._compounds[term] if word in self.stems}
-        alike = {word: strength for word in self.stems if (strength := likeness(word, term))}
-        return {word: strength for word, strength in alike.items() if strength >= min(max(alike.values()), CLOSE)}
+        if term not in self._met:
+            alike = {word: strength for word in self.stems if (strength := likeness(word, term))}
+            least = min(max(alike.values(), default=0), CLOSE)
+            self._met[term] = {word: strength for word, strength in alike.items() if strength >= least}
+        return self._met[term]
