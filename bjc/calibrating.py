@@ -21,7 +21,7 @@ from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.outputs import Saved
 from bjc_runtime.judging.saved import JudgeIdentity
 from bjc_runtime.judging.summary import Summary, note_text
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.reports.terminal import rendered
 from bjc_runtime.text import counted, printable
 from bjc_runtime.traces import read_traces

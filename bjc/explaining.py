@@ -12,7 +12,7 @@ from bjc_grammar.resolve import inline_lets
 from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.text import printable
 
 

@@ -8,7 +8,7 @@ from bjc_runtime.files import read_text, refuse_overwriting
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.run import Run, RunOptions
 from bjc_runtime.judging.workers import WorkerLost
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 
 
 def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: Path | None, show: bool) -> Exit:

@@ -8,7 +8,7 @@ from bjc_compiler.load import load_judge
 from bjc_runtime.compiled import Ask
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.judge import Judge
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 
 
 def load(path: str | PathLike[str], *, ask: Ask | None = None, **options: Any) -> Judge:

@@ -13,7 +13,7 @@ from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.summary import Place, Summary
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
 from bjc_runtime.masking import Masker
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.results import Judgment
 from bjc_runtime.traces.partitions import Broken, Partition, Skipped, read_partition
 

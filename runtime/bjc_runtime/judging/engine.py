@@ -8,7 +8,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import shortened
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
 from bjc_runtime.masking import Masker
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.results import Clause, Judgment
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from bjc_runtime.errors import BjcError
 from bjc_runtime.masking import Masker
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.models.endpoints import Endpoint, Settings
 from bjc_runtime.models.ledger import Ledger
-from bjc_runtime.models.options import ModelOptions
 from bjc_runtime.models.replies import DryRun, ModelError, Reply, Request
 from bjc_runtime.models.stores import Cache, Recorded, Recorder, read_recording
 from bjc_runtime.text import printable

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from bjc_runtime.models.options import ModelOptions
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.models.prices import price
 from bjc_runtime.models.replies import ModelError, Reply, Request
 from bjc_runtime.text import counted

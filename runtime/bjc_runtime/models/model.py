@@ -7,10 +7,10 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.models.calls import Calls
 from bjc_runtime.models.endpoints import PROVIDERS, SET_UP_HINT, Settings
 from bjc_runtime.models.ledger import Usage
-from bjc_runtime.models.options import ModelOptions
 from bjc_runtime.models.prices import context_window
 from bjc_runtime.models.replies import DryRun, Json, Message, ModelError, Reply, Request, TooLong, Unusable
 from bjc_runtime.text import one_line

@@ -10,8 +10,8 @@ import msgspec
 import openai
 
 from bjc_runtime.masking import MASK, Masker
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.models.endpoints import Endpoint
-from bjc_runtime.models.options import ModelOptions
 from bjc_runtime.models.prices import price
 from bjc_runtime.models.replies import Json, ModelError, Reply, Request
 from bjc_runtime.models.wire import read_usage, wire_for

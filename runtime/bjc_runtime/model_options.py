@@ -1,11 +1,14 @@
-"""Everything that a user can choose about model calls."""
+"""Everything that a user can choose about model calls. It is outside `models`, which most runs need not import."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from bjc_runtime.errors import BjcError
-from bjc_runtime.models.endpoints import Endpoint
+
+if TYPE_CHECKING:
+    from bjc_runtime.models.endpoints import Endpoint
 
 _LEAST = {"concurrency": 1, "samples": 1, "retries": 0, "max_calls": 0, "max_cost": 0, "timeout": 0.01, "context": 1000}
 
@@ -13,7 +16,7 @@ _LEAST = {"concurrency": 1, "samples": 1, "retries": 0, "max_calls": 0, "max_cos
 class ModelOptions(Struct, frozen=True, kw_only=True):
     model: str | None = None
     """By default BJC_MODEL, or else the provider's default."""
-    endpoint: Endpoint | None = None
+    endpoint: "Endpoint | None" = None
     """By default, the one that the environment or the nearest `.env` sets up."""
     concurrency: int = 32
     timeout: float = 120
