@@ -18,7 +18,14 @@ import operator
 import re
 from bisect import insort
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from itertools import islice, product
 from typing import Any, NamedTuple
 
@@ -179,6 +186,9 @@ Json = dict[str, Any]
 Ask = Callable[[Any], Any]
 
 
+Overturned = Collection[tuple[str, int | None]]  # Failures that a second opinion set aside, by rule name and check.
+
+
 def skip_questions(question: object) -> None:
     """Pass this as `ask` to skip whatever needs a model, as `na`. With no `ask` at all, that is `error`."""
 
@@ -186,10 +196,11 @@ def skip_questions(question: object) -> None:
 class Ending:
     """Where a run stands when it is judged."""
 
-    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None) -> None:
+    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None, overturned: Overturned = ()) -> None:
         self.events = events
         self.complete = complete
         self.ask = ask
+        self.overturned = overturned
         self.idle = "not_applicable" if complete else "insufficient_evidence"
 
 
@@ -984,10 +995,12 @@ ROUTES: dict[str, Handler] = {
 }
 
 
-def judge_events(trajectory_id: str, events: Sequence[Event], complete: bool, ask: Ask | None = None) -> Json:
+def judge_events(
+    trajectory_id: str, events: Sequence[Event], complete: bool, ask: Ask | None = None, overturned: Overturned = ()
+) -> Json:
     run = Run()
     run.feed(events, None)
-    return run.judgment(trajectory_id, Ending(events, complete, ask))
+    return run.judgment(trajectory_id, Ending(events, complete, ask, overturned))
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:

@@ -17,7 +17,14 @@ import math
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from decimal import Context, Decimal
 from enum import Enum
 from itertools import count, islice
@@ -164,6 +171,9 @@ Json = dict[str, Any]
 Ask = Callable[[Any], Any]
 
 
+Overturned = Collection[tuple[str, int | None]]  # Failures that a second opinion set aside, by rule name and check.
+
+
 def skip_questions(question: object) -> None:
     """Pass this as `ask` to skip whatever needs a model, as `na`. With no `ask` at all, that is `error`."""
 
@@ -171,10 +181,11 @@ def skip_questions(question: object) -> None:
 class Ending:
     """Where a run stands when it is judged."""
 
-    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None) -> None:
+    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None, overturned: Overturned = ()) -> None:
         self.events = events
         self.complete = complete
         self.ask = ask
+        self.overturned = overturned
         self.idle = "not_applicable" if complete else "insufficient_evidence"
 
 
@@ -890,8 +901,7 @@ class AskingRule(Rule):
         return result
 
     def with_answers(self, known: list[Json], end: Ending) -> list[Json]:
-        overturned = getattr(end.ask, "overturned", ())  # Failures that `bjc judge --verify` has set aside.
-        failed = any(c["verdict"] == "false" and (self.name, c["check"]) not in overturned for c in known)
+        failed = any(c["verdict"] == "false" and (self.name, c["check"]) not in end.overturned for c in known)
         clauses = []
         for check, clause in zip(self.checks, known, strict=True):
             if "skipped" not in clause:
@@ -1237,10 +1247,12 @@ ROUTES: dict[str, Handler] = {
 }
 
 
-def judge_events(trajectory_id: str, events: Sequence[Event], complete: bool, ask: Ask | None = None) -> Json:
+def judge_events(
+    trajectory_id: str, events: Sequence[Event], complete: bool, ask: Ask | None = None, overturned: Overturned = ()
+) -> Json:
     run = Run()
     run.feed(events, None)
-    return run.judgment(trajectory_id, Ending(events, complete, ask))
+    return run.judgment(trajectory_id, Ending(events, complete, ask, overturned))
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:

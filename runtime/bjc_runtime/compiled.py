@@ -1,7 +1,7 @@
 """A generated module, as the runtime sees it."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import CodeType, ModuleType
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
@@ -57,6 +57,18 @@ Ask = Callable[[Question], Answer | Mapping[str, Any] | str | bool | None]
 """Answers one of `question.choices`. If it raises, the check is `error` and carries the exception's message."""
 
 
+class JudgeEvents(Protocol):
+    def __call__(
+        self,
+        trajectory_id: str,
+        events: Sequence[Event],
+        complete: bool,
+        ask: Ask | None,
+        overturned: Collection[tuple[str, int | None]] = (),
+    ) -> Judgment:
+        """A failure stops its rule's questions, unless `overturned` has the rule's name and the check's place."""
+
+
 class CompiledJudge:
     """Loads a generated module from its source, which is also all that a worker process needs of it."""
 
@@ -72,8 +84,7 @@ class CompiledJudge:
         """Changes when what the judge checks changes, and not with its comments or layout."""
         self.rules: list[RuleInfo] = self.module.RULES
         self.asks = any(rule["asks"] for rule in self.rules)
-        self.judge_events: Callable[[str, Sequence[Event], bool, Ask | None], Judgment] = self.module.judge_events
-        """Takes a trajectory's id, its events, whether it is complete, and `ask`."""
+        self.judge_events: JudgeEvents = self.module.judge_events
         self.skip_questions: Ask = self.module.skip_questions
         """The `ask` of `--no-llm`."""
         self.fold: Callable[[Sequence[Mapping[str, Any]]], Verdict] = self.module.fold

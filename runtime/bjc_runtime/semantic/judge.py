@@ -1,7 +1,6 @@
 """Judges one trajectory with a model: its questions, second opinions, and dry runs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,8 @@ from bjc_runtime.results import Judgment
 from bjc_runtime.semantic.asker import Asker
 from bjc_runtime.semantic.verify import verified
 
-Run = Callable[[Ask], Judgment]
+Run = Callable[..., Judgment]
+"""`judge_events` for one trajectory."""
 
 
 def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Model, ask: Ask | None = None) -> Judgment:
@@ -43,17 +43,6 @@ def live_ask(compiled: CompiledJudge, model: Model) -> Ask:
     return ask
 
 
-@dataclass
-class _AskPast:
-    """An `ask` that tells the module which failures are overturned, so that it puts the questions behind them."""
-
-    ask: Ask
-    overturned: set[tuple[str, int | None]]
-
-    def __call__(self, question: Question) -> Any:
-        return self.ask(question)
-
-
 def _with_second_opinions(compiled: CompiledJudge, run: Run, judgment: Judgment, asker: Asker, ask: Ask) -> Judgment:
     opinions = {
         (rule["name"], clause["check"]): verified(clause, rule, clause["check"] or 0, asker)
@@ -62,7 +51,7 @@ def _with_second_opinions(compiled: CompiledJudge, run: Run, judgment: Judgment,
         if clause.get("verification") == "unverified"
     }
     if overturned := {place for place, clause in opinions.items() if clause["verification"] == "overturned"}:
-        judgment = run(_AskPast(ask, overturned))
+        judgment = run(ask, overturned)
     for result in judgment["metaBehaviors"]:
         if result["verdict"] == "false":
             clauses = [opinions.get((result["name"], clause["check"]), clause) for clause in result["clauses"]]

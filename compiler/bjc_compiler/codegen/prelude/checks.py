@@ -1,7 +1,7 @@
 """What every automaton shares: how its cases become a clause with evidence."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from bjc_compiler.codegen.prelude.events import Event, Hit
@@ -11,6 +11,8 @@ Json = dict[str, Any]
 
 Ask = Callable[[Any], Any]
 
+Overturned = Collection[tuple[str, int | None]]  # Failures that a second opinion set aside, by rule name and check.
+
 
 def skip_questions(question: object) -> None:
     """Pass this as `ask` to skip whatever needs a model, as `na`. With no `ask` at all, that is `error`."""
@@ -19,10 +21,11 @@ def skip_questions(question: object) -> None:
 class Ending:
     """Where a run stands when it is judged."""
 
-    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None) -> None:
+    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None, overturned: Overturned = ()) -> None:
         self.events = events
         self.complete = complete
         self.ask = ask
+        self.overturned = overturned
         self.idle = "not_applicable" if complete else "insufficient_evidence"
 
 

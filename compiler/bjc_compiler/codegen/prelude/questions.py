@@ -137,8 +137,7 @@ class AskingRule(Rule):
         return result
 
     def with_answers(self, known: list[Json], end: Ending) -> list[Json]:
-        overturned = getattr(end.ask, "overturned", ())  # Failures that `bjc judge --verify` has set aside.
-        failed = any(c["verdict"] == "false" and (self.name, c["check"]) not in overturned for c in known)
+        failed = any(c["verdict"] == "false" and (self.name, c["check"]) not in end.overturned for c in known)
         clauses = []
         for check, clause in zip(self.checks, known, strict=True):
             if "skipped" not in clause:
