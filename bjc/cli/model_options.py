@@ -20,7 +20,7 @@ def _for_calls(
         float | None, Option("--model-timeout", metavar="SECONDS", help="How long to wait for a reply. [default: 120]")
     ] = None,
     retries: Annotated[int | None, Option(metavar="N", help="Retries of a failed model call. [default: 3]")] = None,
-    max_calls: Annotated[int | None, Option(metavar="N", help="Make at most this many model calls.")] = None,
+    max_calls: Annotated[int | None, Option(metavar="N", help="Make at most N model calls, retries too.")] = None,
     max_cost: Annotated[float | None, Option(metavar="USD", help="Stop calling the model at this cost.")] = None,
     cache: Annotated[bool, Option(help="Reuse and keep replies in the cache.")] = True,
     record: Annotated[Path | None, Option(metavar="FILE", help="Add the model's replies to this file.")] = None,

@@ -190,6 +190,14 @@ def test_max_calls_holds_across_threads_and_a_later_run_resumes(serve, model, no
     assert many(model(max_calls=7), 12) == ["hi"] * 12
 
 
+@pytest.mark.parametrize("response", [failure(500), failure(429), failure(400, "no response_format"), {"n": 3}])
+def test_max_calls_counts_every_kind_of_retry(response, serve, model):
+    server, limited = serve(response), model(max_calls=1)
+    with pytest.raises(ModelError, match="--max-calls 1 was reached"):
+        limited.structured(say(), SCHEMA, even)
+    assert len(server.requests) == limited.usage.calls == 1
+
+
 @pytest.mark.parametrize("tokens", [(10, 500), (400_000, 10)])
 def test_max_cost_holds_across_threads(tokens, serve, model):
     serve(Response("hi", tokens=tokens), latency=0.01)

@@ -107,7 +107,8 @@ class Calls:
             if (transport := self._transports.get(name := f"{endpoint.provider} {endpoint.url}")) is None:
                 from bjc_runtime.models.transport import Transport
 
-                transport = self._transports[name] = Transport(endpoint, self.options, self.masker, self.say_once)
+                transport = Transport(endpoint, self.options, self.masker, self.say_once, self.ledger.count_call)
+                self._transports[name] = transport
 
         def announced(request: Request) -> Reply:
             source = f" (from {endpoint.dotenv})" if endpoint.dotenv else ""

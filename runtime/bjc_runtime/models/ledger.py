@@ -16,6 +16,7 @@ _LONG_REPLY = 4000
 
 class Usage(Struct):
     calls: int = 0
+    """Requests that were sent, retries included."""
     cache_hits: int = 0
     """Replies that came from the cache, a recording, or an identical call in flight."""
     input_tokens: int = 0
@@ -55,6 +56,13 @@ class Ledger:
         with self._changed:
             self.usage.cache_hits += 1
 
+    def count_call(self) -> None:
+        """Comes before each request that goes out, so that no retry can pass the limit."""
+        with self._changed:
+            if (limit := self._options.max_calls) is not None and self.usage.calls >= limit:
+                raise self._refuse(f"--max-calls {limit} was reached; raise it to go on")
+            self.usage.calls += 1
+
     def estimate(self, provider: str, request: Request) -> None:
         tokens_out = 0 if request.texts else min(_TYPICAL_REPLY, request.max_tokens or _TYPICAL_REPLY)
         cost = price(provider, request.model, request.tokens, tokens_out)
@@ -63,7 +71,7 @@ class Ledger:
             self.usage.add(Reply(input_tokens=request.tokens, output_tokens=tokens_out, cost=cost))
 
     def spend(self, provider: str, request: Request, send: Callable[[Request], Reply]) -> Reply:
-        """Makes the call once the limits allow it."""
+        """Makes the call once the limit on cost allows it."""
         prompt_cost, long_reply_cost = self._forecast(provider, request)
 
         def worst_case() -> float:
@@ -105,12 +113,8 @@ class Ledger:
         return self._most_beyond_prompt is not None and self._spent + sum(self._in_flight) + cost <= limit
 
     def _admit(self, likely: float) -> None:
-        max_calls, max_cost = self._options.max_calls, self._options.max_cost
-        if max_calls is not None and self.usage.calls >= max_calls:
-            raise self._refuse(f"--max-calls {max_calls} was reached; raise it to go on")
-        if max_cost is not None and self._spent + likely >= max_cost:
-            raise self._refuse(f"--max-cost {max_cost:g} was reached; raise it to go on")
-        self.usage.calls += 1
+        if (limit := self._options.max_cost) is not None and self._spent + likely >= limit:
+            raise self._refuse(f"--max-cost {limit:g} was reached; raise it to go on")
 
     def _refuse(self, message: str) -> ModelError:
         self._notify(message)

@@ -24,20 +24,37 @@ _OUTAGE = 20
 _TOO_LONG = r"(?i)context[ _](length|window|size)|(prompt|input) is too long|too many (input )?tokens"
 
 
+class _Client(openai.OpenAI):
+    before_request: Callable[[], None]
+
+    def _prepare_request(self, request: Any) -> None:
+        """The client's hook for each attempt. Unlike an HTTP hook's, what it raises is not retried."""
+        self.before_request()
+        super()._prepare_request(request)
+
+
 class Transport:
-    def __init__(self, endpoint: Endpoint, options: ModelOptions, masker: Masker, notify: Callable[[str], None]):
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        options: ModelOptions,
+        masker: Masker,
+        notify: Callable[[str], None],
+        count_call: Callable[[], None],
+    ) -> None:
         self._endpoint = endpoint
         self._masker = masker
         self._notify = notify
         self._timeout = options.timeout
         url, _, query = endpoint.url.partition("?")
         self._query = f"?{query}" if query else ""
-        self._client = openai.OpenAI(
+        self._client = _Client(
             base_url=url.removesuffix("/v1") if endpoint.provider == "anthropic" else url,
             api_key="unused",  # The headers carry the key. Without this, the client would take OPENAI_API_KEY.
             timeout=openai.Timeout(options.timeout, connect=min(options.timeout, 10)),
             max_retries=options.retries,
         )
+        self._client.before_request = count_call
         self._headers = self._choose_headers()
         self._lock = threading.Lock()
         self._first = threading.Lock()
