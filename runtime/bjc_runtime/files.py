@@ -78,7 +78,8 @@ class Pipe:
         if self.stream is None:
             return
         try:
-            self.stream.buffer.write(data)
+            while data:  # Under PYTHONUNBUFFERED, a write may take only a part.
+                data = data[self.stream.buffer.write(data) :]
             self.stream.buffer.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), self.stream.fileno())  # Python flushes it again on exit.
