@@ -15,6 +15,7 @@ def main(names: list[str]) -> None:
     if names and names[0] in NAMES and not set(names[1:]) & set(NAMES):
         sys.argv[1:] = names[1:]  # What follows a single name is that benchmark's own.
         print(f"## {names[0]}\n\nPython {platform.python_version()}, {os.cpu_count()} cores, {platform.machine()}\n")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed bjc does not compile its source at each start.
         with TemporaryDirectory() as cache:
             os.environ["BJC_CACHE_DIR"] = cache
             import_module(f"benchmarks.{names[0]}").main()

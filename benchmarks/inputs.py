@@ -12,13 +12,13 @@ EXAMPLE = Path(__file__).parents[1] / "examples/staged-deploys"
 JUDGE = EXAMPLE / "judge.bj"
 
 
-def labelled_sessions() -> list[Json]:
-    return [json.loads(path.read_bytes()) for path in sorted(EXAMPLE.glob("traces/*.json"))]
+def labelled_sessions(example: Path = EXAMPLE) -> list[Json]:
+    return [json.loads(path.read_bytes()) for path in sorted(example.glob("*/*.json"))]
 
 
-def trajectories(count: int, length: int = 39, seed: int = 1) -> Iterator[Json]:
-    random = Random(seed)
-    sessions = [pair["trajectory"]["events"] for pair in labelled_sessions()]
+def trajectories(count: int, length: int = 39, example: Path = EXAMPLE) -> Iterator[Json]:
+    random = Random(1)
+    sessions = [pair["trajectory"]["events"] for pair in labelled_sessions(example)]
     for number in range(count):
         joined: list[Json] = []
         while len(joined) < length:

@@ -1,6 +1,12 @@
-"""The whole process of `bjc judge --json`, beside a process that only loads the same file."""
+"""The whole process of `bjc judge --json`, beside a process that only loads the same file.
 
+`python -m benchmarks throughput FOLDER` makes the large inputs from another example: a judge, with a folder of
+labelled trajectories beside it.
+"""
+
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.inputs import EXAMPLE, JUDGE, trajectories, write_array
 from benchmarks.measure import at_most, bjc, json_load, megabytes, print_table, python, scratch
@@ -20,13 +26,13 @@ def _starts() -> Iterator[list[object]]:
         yield [name, f"{seconds * 1000:.0f} ms", f"{yardstick * 1000:.0f} ms", f"{ratio:.2f}", target]
 
 
-def _large() -> Iterator[list[object]]:
+def _large(example: Path) -> Iterator[list[object]]:
     for count, length, target in SHAPES:
         with scratch() as folder:
-            log = write_array(folder / "log.json", trajectories(count, length))
+            log = write_array(folder / "log.json", trajectories(count, length, example))
             yardstick = json_load(log, repeats=2).seconds
             for jobs in ([], ["--jobs", "1"]):
-                cost = bjc("judge", JUDGE, log, "--json", *jobs, code=1)
+                cost = bjc("judge", example, log, "--json", *jobs, code=1)
                 ratio = cost.seconds / yardstick
                 yield [
                     f"{count:,} trajectories of {length:,} events, {megabytes(log):.0f} MB {' '.join(jobs)}",
@@ -38,5 +44,6 @@ def _large() -> Iterator[list[object]]:
 
 
 def main() -> None:
+    example = Path(sys.argv[1]) if sys.argv[1:] else EXAMPLE
     print_table(["Warm start", "bjc", "import typer, msgspec", "Ratio", "Target"], _starts())
-    print_table(["One JSON array", "bjc", "json.load", "Ratio", "Target"], _large())
+    print_table(["One JSON array", "bjc", "json.load", "Ratio", "Target"], _large(example))

@@ -21,7 +21,7 @@ Encoder = Callable[[Trajectory, Judgment, Masker], bytes]
 Watch = Callable[[Trajectory, Judgment], None]
 Judged = tuple[Trajectory, Judgment] | Broken | Skipped
 
-WORTH_A_POOL = 8 << 20
+WORTH_A_POOL = 4 << 20
 """Bytes of logs. Below this, starting workers takes longer than it saves."""
 MOST_DEFAULT_JOBS = 16
 
