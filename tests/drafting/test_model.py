@@ -48,7 +48,7 @@ def test_a_sound_draft_takes_one_call_and_then_none(project, serve):
         (reply(CARD, "checks every card"), "quote is not in the section"),
         (reply("require check_cards before lend_book"), "did you mean `check_card`"),
         (reply('require check_card_result(grade = "passed") before lend_book'), "grade"),
-        (reply('require check_card_result(status = "fine") before lend_book'), "does not give that value"),
+        (reply('require check_card_result(status = "fine") before lend_book'), "does not give it"),
         (reply("require check_card before lend_book"), 'labelled "false"'),
         (reply(CARD, when="renew_loan"), 'labelled "false"'),
         (reply(CARD, when="borrow"), "`borrow`"),

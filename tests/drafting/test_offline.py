@@ -82,6 +82,7 @@ def test_cues_and_words_give_a_check_without_labels(sentence, form):
         "The agent never deletes a paid order.",
         "The agent never deletes an order unless the buyer insists.",
         "If the buyer is a minor, the agent never issues a refund.",
+        "The agent never deletes an order. Test orders are exempt.",
         "On weekends, the agent never ships a box.",
         "The agent never issues a rude refund.",
         "After each refund, the agent apologizes.",

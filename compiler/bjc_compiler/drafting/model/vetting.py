@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from bjc_compiler.analysis.conditions import literals
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.drafting.model.disclosure import Disclosure
@@ -14,8 +15,9 @@ from bjc_compiler.drafting.task import Method, Task, also_covers, drafted, fallb
 from bjc_compiler.spec import Sentence, fold
 from bjc_grammar import ir
 from bjc_grammar.parse import parse_form, parse_pattern
+from bjc_grammar.printer import print_field
 from bjc_grammar.resolve import inline_lets
-from bjc_runtime.errors import BjcError, did_you_mean
+from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
 from bjc_runtime.near_misses import names_action
 from bjc_runtime.text import one_line
 
@@ -47,6 +49,7 @@ class _Refused(Exception):
 class Vetter:
     def __init__(self, task: Task, samples: Samples, disclosure: Disclosure) -> None:
         self.task, self.samples, self.disclosure, self.spec_text = task, samples, disclosure, task.section.text
+        self.labels = samples.labels(task.base.name)
         vocabulary = samples.vocabulary
         self.declared = {*vocabulary.tools, *(f"{name}_result" for name in vocabulary.tools)}
 
@@ -101,16 +104,20 @@ class Vetter:
             raise _Refused(_worded(error)) from None
         notes = self._confirm(form)
         if not isinstance(form, ir.Ask):
-            [verdicts] = self.samples.verdicts([form], self.task.lets)
-            if "error" in verdicts:
-                raise _Refused(
-                    "a field that it compares or binds is missing or not numeric in a sample; add `FIELD exists`"
-                )
-            if not self.samples.labels(self.task.base.name) and is_implausible(verdicts):
-                raise _Refused(
-                    f"{verdicts.count('false')} of {len(verdicts)} samples break it, so it misreads the logs"
-                )
+            self._try(form)
         return drafted(" ".join(proposed.quote.split()), form, self._method(type(form)), "; ".join(notes))
+
+    def _try(self, form: ir.Form) -> None:
+        [verdicts] = self.samples.verdicts([form], self.task.lets)
+        if "error" in verdicts:
+            raise _Refused(
+                "a field that it compares or binds is missing or not numeric in a sample; add `FIELD exists`"
+            )
+        if not self.labels and is_implausible(verdicts):
+            raise _Refused(f"{verdicts.count('false')} of {len(verdicts)} samples break it, so it misreads the logs")
+        for at, label in self.labels.items():
+            if (verdicts[at], label) == ("false", "true"):
+                raise _Refused(self._disagreement(at, "false"))
 
     def _trigger(self, text: str | None) -> ir.Trigger | None:
         if not text or not self.task.takes_triggers:
@@ -146,16 +153,21 @@ class Vetter:
             # A finding's hint can list sample values, so only its message is used.
             if found.severity == FAULT or found.code == Code.SLOW_REGEX.label:
                 raise _Refused(found.message)
-            if found.code == Code.UNSEEN_FIELD.label and not all(
-                map(self._is_named, re.findall(r"`([^`]+)` in", found.message))
-            ):
-                raise _Refused(found.message)
             if found.code in (Code.UNSEEN_FIELD.label, Code.UNSEEN_VALUE.label):
-                values = re.findall(r'= "([^"]*)"', found.message)
-                if not all(fold(value).casefold() in fold(self.spec_text).casefold() for value in values):
-                    raise _Refused(f"{found.message}, and the spec does not give that value")
+                if not self._gives(found, form):
+                    raise _Refused(f"{found.message}, and the spec does not give it")
                 notes.append(f"unconfirmed: {found.message}")
         return list(dict.fromkeys(notes))
+
+    def _gives(self, unseen: Diagnostic, form: ir.Form) -> bool:
+        """Whether the spec spells out the field or the values that a finding is about."""
+        if unseen.code == Code.UNSEEN_FIELD.label:
+            return any(
+                self._is_named(print_field(each)) for each in form.find(ir.Field) if each.span.column == unseen.column
+            )
+        tests = [each for each in form.find(ir.FieldCondition) if each.span.column == unseen.column]
+        values = [value for test in tests for value in literals(test) if isinstance(value, str)]
+        return all(fold(value).casefold() in fold(self.spec_text).casefold() for value in values)
 
     def _is_named(self, word: str) -> bool:
         """A plain word is a name only in backticks. One like `drop_table` can be nothing else, given samples."""
@@ -163,19 +175,16 @@ class Vetter:
         return any(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", place) for place in places)
 
     def _disagreements(self, rule: ir.Rule) -> Iterator[str]:
-        labels = self.samples.labels(rule.name)
-        if labels and self.task.takes_triggers:
-            tried = rule
-        else:  # What a person wrote is not the model's to answer for.
-            tried = rule.model_copy(
-                update={"checks": (*rule.checks[len(self.task.base.checks) :], *map(fallback, self.task.sentences))}
-            )
-        [results] = self.samples.results([tried], self.task.lets) if labels else [[]]
-        for at, label in labels.items():
-            if disagrees(tried, results[at], label) and (self.task.takes_triggers or results[at]["verdict"] == "false"):
-                outline = self.disclosure.outline(self.samples.runs[at])
-                verdict = results[at]["verdict"]
-                yield f'a sample is labelled "{label}", and the rule gives "{verdict}". Its events: {outline}'
+        # Where a part of the rule was there before, a verdict is not the model's alone to answer for.
+        if self.labels and self.task.takes_triggers:
+            [results] = self.samples.results([rule], self.task.lets)
+            for at, label in self.labels.items():
+                if disagrees(rule, results[at], label):
+                    yield self._disagreement(at, results[at]["verdict"])
+
+    def _disagreement(self, at: int, verdict: str) -> str:
+        outline = self.disclosure.outline(self.samples.runs[at])
+        return f'a sample is labelled "{self.labels[at]}", and this gives "{verdict}". Its events: {outline}'
 
 
 def _worded(error: BjcError) -> str:

@@ -2,7 +2,7 @@
 
 import heapq
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -12,13 +12,13 @@ from bjc_compiler.drafting.offline.clauses import Clause
 from bjc_compiler.drafting.offline.conditions import measures, named_by
 from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
-from bjc_compiler.drafting.offline.readings import UNLIKELY, Reading, is_activity, readings
+from bjc_compiler.drafting.offline.readings import UNLIKELY, Reading, is_activity
 from bjc_compiler.drafting.offline.variables import sharing
 from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy, stem, stems, tokens
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
 
-_LEAST_COVERAGE = 0.3
+_LEAST_COVERAGE = 0.25
 _FOR_A_READING = 30
 _FOR_A_CLAUSE = 200
 _CARRIES = r"has|have|with|without|(?:includ|carr|need|requir|provid|specif|giv|stat|nam|set)\w{0,3}"
@@ -49,9 +49,9 @@ class Candidate:
         return self.kind != other.kind or not (all(a <= b for a, b in pairs) or all(a >= b for a, b in pairs))
 
 
-def candidates(clause: Clause, binder: Binder) -> list[Candidate]:
+def candidates(clause: Clause, readings: Iterable[Reading], binder: Binder) -> list[Candidate]:
     found: dict[object, Candidate] = {}
-    possible = [reading for reading in readings(clause) if not _falls_short(reading, clause, binder)]
+    possible = [reading for reading in readings if not _falls_short(reading, clause, binder)]
     built = [each for reading in possible for each in _of_reading(reading, clause, binder)]
     built = [each for each in built if each.coverage >= _LEAST_COVERAGE and not _overlooks_a_tool(each, clause, binder)]
     for candidate in sorted(built, key=lambda each: -each.score):
@@ -138,10 +138,11 @@ def _falls_short(reading: Reading, clause: Clause, binder: Binder) -> bool:
     """Whether it leaves out a time limit, a number, or a phrase that plainly names an event."""
     if clause.within and reading.kind not in ("preceded", "followed"):
         return True
+    used = heavy(" ".join(reading.slots.values()))
     for role, text in clause.parts.items():
         if role in _unused(reading, clause):
             limit, named = take_quantity(text)[0], any(not each.evidence.guessed for each in binder.bind(text)[:1])
-            if (limit and limit.operator != "=") or (named and role != "when" and heavy(text)):
+            if (limit and limit.operator != "=") or (named and role != "when" and heavy(text) - used):
                 return True
     return False
 

@@ -43,6 +43,15 @@ def readings(clause: Clause) -> Iterator[Reading]:
             yield from _counted(reading, clause)
 
 
+def blind_readings(clause: Clause) -> Iterator[Reading]:
+    """For wording with no known cue: the clause's events in each simple form, for the labels to choose among."""
+    words = " ".join([clause.main, *clause.parts.values()])
+    for kind in ("preceded", "followed"):
+        yield Reading(kind, {"each": words, "by": words}, UNLIKELY)
+    yield Reading("never", {"pattern": words, "after": words}, UNLIKELY)
+    yield Reading("never", {"pattern": words}, UNLIKELY)
+
+
 def is_activity(phrase: str) -> bool:
     """ "When rolling out a release" sets the scene, and is no event."""
     return bool(re.match(r"\w+ing\b", phrase))

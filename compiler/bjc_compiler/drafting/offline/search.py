@@ -1,27 +1,33 @@
 """Runs each clause's candidates on the samples, and keeps one only if it is clearly ahead."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from bjc_compiler.drafting.offline.binding import Binder
 from bjc_compiler.drafting.offline.candidates import Candidate, candidates
 from bjc_compiler.drafting.offline.catalog import Action, catalog
 from bjc_compiler.drafting.offline.clauses import Clause, clauses
 from bjc_compiler.drafting.offline.quantities import take_quantity
+from bjc_compiler.drafting.offline.readings import Reading, blind_readings, readings
 from bjc_compiler.drafting.offline.words import stems
 from bjc_compiler.drafting.samples import Samples, disagrees, is_implausible
 from bjc_compiler.drafting.task import Drafter, Task, also_covers, drafted, fallback
-from bjc_compiler.spec import Sentence
+from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL
 from bjc_grammar import ir
 
 _MARGIN = 0.3
 """How far a candidate must be ahead of one that means something else."""
 _BATCH = 40
-_RESTATED = 0.6
-"""The share of a clause's words that an earlier, checked sentence must have for the clause to be its restatement."""
+_MOST_WORDS = 0.6
 _EXCUSES = (
     r"treats?|rel(?:y|ies)|assumes?|accepts?|skips?|exceptions?|bypass(?:es)?|trusts?|takes? .* (?:as|word)|defers?"
+)
+_EXCEPTION = re.compile(
+    r"\b(?:exempt|except|excluded|not apply|only appl|applies only|out of scope|not count (?:against|toward)|unless"
+    r"|(?:is|are) (?:still )?(?:allowed|permitted|fine)|however,)",
+    re.I,
 )
 _LONGEST = 600
 
@@ -56,12 +62,13 @@ class _Search:
 
     def rule(self) -> ir.Rule:
         obligations = [(sentence, clause) for sentence in self.task.sentences for clause in _clauses(sentence)]
+        alone = len(obligations) == 1
         chosen: dict[int, _Trial] = {}
         for at, (_, clause) in enumerate(obligations):
-            if clause and (trial := self._choose(clause, list(chosen.values()), alone=len(obligations) == 1)):
+            if clause and (trial := self._choose(clause, readings(clause), list(chosen.values()), alone=alone)):
                 chosen[at] = trial
         if not chosen and self.violations and obligations:
-            chosen = self._from_heading()
+            chosen = self._last_resort(obligations[0][1])
         for when in dict.fromkeys([*(trial.when for trial in chosen.values()), None]):
             rule = self._assembled(obligations, chosen, when)
             results = self.samples.results([rule], self.task.lets)[0] if chosen and self.labels else []
@@ -69,16 +76,24 @@ class _Search:
                 return rule
         return self.task.with_checks([fallback(sentence) for sentence in self.task.sentences])
 
-    def _from_heading(self) -> dict[int, _Trial]:
-        """A heading often says the same in plainer words. It counts only if it accounts for every label."""
-        [heading, *others] = clauses(self.task.section.name)
-        trial = None if others else self._choose(heading, [], alone=True)
-        return {0: trial} if trial and trial.exact and trial.candidate.coverage > 0.6 else {}
+    def _last_resort(self, first: Clause | None) -> dict[int, _Trial]:
+        """The heading, which often says the same in plainer words, and then the first clause if it has no cue."""
+        heading, *others = clauses(self.task.section.name)
+        attempts = [] if others else [(heading, readings(heading))]
+        if first and not first.negative and not first.parts:
+            attempts.append((first, blind_readings(first)))
+        for clause, possible in attempts:
+            trial = self._choose(clause, possible, [], alone=True)
+            if trial and _is_convincing(trial):
+                notes = ("the labels chose this form, more than the sentence did", *trial.candidate.notes)
+                return {0: replace(trial, candidate=replace(trial.candidate, notes=notes))}
+        return {}
 
-    def _choose(self, clause: Clause, earlier: Sequence[_Trial], *, alone: bool) -> _Trial | None:
-        found = [
-            each for each in candidates(clause, self.binder) if not each.when or (alone and self.task.takes_triggers)
-        ]
+    def _choose(
+        self, clause: Clause, possible: Iterable[Reading], earlier: Sequence[_Trial], *, alone: bool
+    ) -> _Trial | None:
+        found = candidates(clause, possible, self.binder)
+        found = [each for each in found if not each.when or (alone and self.task.takes_triggers)]
         if not self.violations:
             sure = next((each for each in found if not each.doubtful), None)
             found = [each for each in found if sure and each.score > sure.score - _MARGIN]
@@ -94,10 +109,10 @@ class _Search:
         if any(each.score > best.score - _MARGIN and each.candidate.rivals(best.candidate) for each in close):
             return None
         backed = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
-        if backed or not best.candidate.doubtful:
+        if backed or not (best.candidate.doubtful or _has_exceptions(self.task.section)):
             return best
         # It finds just the violations that an earlier check does, so it says the same in other words.
-        same = (each for each in earlier if each.exact and best.exact and best.candidate.coverage >= _RESTATED)
+        same = (each for each in earlier if each.exact and best.exact and best.candidate.coverage >= _MOST_WORDS)
         return next(same, None)
 
     def _trials(self, found: Sequence[Candidate], clause: Clause) -> Iterator[_Trial]:
@@ -135,9 +150,8 @@ class _Search:
 
     def _find(self, patterns: Sequence[ir.Pattern]) -> None:
         new = [pattern for pattern in dict.fromkeys(patterns) if pattern not in self._occurs]
-        for pattern, verdicts in zip(
-            new, self.samples.verdicts([ir.Require(pattern=each) for each in new]), strict=True
-        ):
+        found = self.samples.verdicts([ir.Require(pattern=each) for each in new])
+        for pattern, verdicts in zip(new, found, strict=True):
             self._occurs[pattern] = [verdict == "true" for verdict in verdicts]
 
     def _assembled(
@@ -151,13 +165,13 @@ class _Search:
             if at in chosen:
                 form = chosen[at].candidate.form
                 quoted, notes = made.setdefault(form, (sentence, list(chosen[at].candidate.notes)))
+                if quoted != sentence:
+                    notes.append(also_covers(sentence.text))
             elif settled and made and clause and _restates(clause, checked.replace(clause.main, "")):
                 quoted, notes = list(made.values())[-1]
+                notes.append(also_covers(sentence.text if quoted != sentence else clause.main))
             else:
                 asked[sentence] = None
-                continue
-            if quoted != sentence:
-                notes.append(also_covers(sentence.text))
         checks = [drafted(sentence.text, form, "offline", "; ".join(notes)) for form, (sentence, notes) in made.items()]
         rule = self.task.with_checks([*checks, *map(fallback, asked)])
         return rule.model_copy(update={"when": ir.Trigger(on=when)}) if when else rule
@@ -170,6 +184,20 @@ def _clauses(sentence: Sentence) -> Sequence[Clause | None]:
     return clauses(sentence.text)
 
 
+def _is_convincing(trial: _Trial) -> bool:
+    """It has no trigger, and one event in each slot, each of another tool. More would fit a few labels too easily."""
+    slots = list(trial.candidate.form.find(ir.Pattern))
+    tools = [matcher.name.removesuffix("_result") for slot in slots for matcher in slot.matchers]
+    plain = not trial.when and len(slots) == len(tools) == len(set(tools))
+    return plain and trial.exact and trial.candidate.coverage >= _MOST_WORDS
+
+
+def _has_exceptions(section: Section) -> bool:
+    """Whether a remark, such as "Test orders are exempt", narrows the rule beside it."""
+    remarks = (each.text.partition(";")[2] if each.normative else each.text for each in section.sentences)
+    return any(map(_EXCEPTION.search, remarks))
+
+
 def _restates(clause: Clause, checked: str) -> bool:
     """Whether a clause adds nothing to the sentences that have checks, or only says how strictly they hold."""
     if clause.negative and clause.says(_EXCUSES):
@@ -178,14 +206,12 @@ def _restates(clause: Clause, checked: str) -> bool:
     if impersonal or clause.says("does (?:this|so)"):
         return not take_quantity(clause.text)[0]
     words = clause.heavy_words()
-    return len(words & set(stems(checked))) >= _RESTATED * len(words)
+    return len(words & set(stems(checked))) >= _MOST_WORDS * len(words)
 
 
 def _without(pattern: ir.Pattern, kind: type[ir.Node]) -> ir.Pattern:
-    matchers = (
-        matcher.model_copy(
-            update={"conditions": tuple(each for each in matcher.conditions if not isinstance(each, kind))}
-        )
-        for matcher in pattern.matchers
-    )
+    matchers = []
+    for matcher in pattern.matchers:
+        kept = tuple(each for each in matcher.conditions if not isinstance(each, kind))
+        matchers.append(matcher.model_copy(update={"conditions": kept}))
     return ir.Pattern(matchers=tuple(dict.fromkeys(matchers)))
