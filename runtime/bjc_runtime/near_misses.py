@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.spelling import same_action, same_field
+from bjc_runtime.spelling import same_action, same_field, words
 
 
 class NearMiss(NamedTuple):
@@ -52,8 +52,18 @@ def renamed_action(name: str, known: Collection[str], named: Collection[str]) ->
     tools = {action.removesuffix("_result") for action in known}
     if any(names_action(tool, other) for other in tools):
         return None
-    strangers = tools - {action.removesuffix("_result") for action in named}
-    return min((other + name[len(tool) :] for other in strangers if same_action(tool, other)), default=None)
+    named_tools = {action.removesuffix("_result") for action in named}
+    strangers, absent = tools - named_tools, named_tools - tools
+    near = (other for other in strangers if same_action(tool, other) or _gained_prefix(tool, other, absent, strangers))
+    return min((other + name[len(tool) :] for other in near), default=None)
+
+
+def _gained_prefix(tool: str, other: str, absent: Collection[str], seen: Collection[str]) -> bool:
+    """`shop_` is a namespace if two missing names of several words come with it. On one, it may be as `bulk_` is."""
+    prefix = other.removesuffix(tool)
+    if prefix == other or not prefix.endswith(("_", "-")):
+        return False
+    return sum(prefix + name in seen and len(words(name)) > 1 for name in absent) > 1
 
 
 class NamesSeen:

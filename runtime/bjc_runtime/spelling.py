@@ -5,15 +5,22 @@ compared word by word, and only the changes that a rename or a slip of the finge
 """
 
 import re
+from collections.abc import Container
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import cast
 
-_WORD = r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|\*"
-_NAMESPACE = r"^.*(?:__|[.:/])(?=.)"
+_WORD = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|\*"
+_NAMESPACE = r"^(?:.*(?:__|[.:/])|mcp_[^_]+_)(?=.)"
+_VERSION_OR_TOOL = r"(?<=.)[_-]?(?:(?<![a-z])v\d+|V\d+|(?<![a-z])tool|Tool)$"
 
 _LINKS = {"to", "from", "into", "by", "of", "for"}
-_SYNONYMS = {"number": "id", "num": "id", "no": "id", "cmd": "command", "qty": "quantity", "dir": "directory"}
-_QUALIFIERS = {"id", "name", "path", "file", "value", "text", "usd", "eur", "cent", "dollar"}
+_NOT_PLURALS = ("https", "ftps", "news")
+_SYNONYMS = {
+    **dict.fromkeys(("number", "num", "no"), "id"),
+    **{"amt": "amount", "cmd": "command", "dir": "directory", "filepath": "path", "qty": "quantity"},
+}
+_QUALIFIERS = {"id", "name", "path", "file", "value", "text", "usd", "eur", "cents", "dollars"}
 
 # A spreadsheet turns a typed `true` into its own language's word for it.
 _VERDICTS = {
@@ -22,53 +29,62 @@ _VERDICTS = {
     "na": {"na", "notapplicable", "insufficientevidence"},
 }
 
-# Words that are one slip away from another word here, and mean something else.
-_REAL_WORDS = """
-    alert alter assert asset attach attack back batch bill black block build built case cause chain chair chance
-    change charge chart chat cheat clean clear click clock clone close code codex contact content context contract
-    count court data date decide decode deliver delivery draft drift even event exist exit expire expiry force forge
-    forget form forum from graft grant host identify identity internal interval later match math mode model older
-    order parse part party patch path pause plain plan plane plant point post present prevent print produce product
-    project protect read reader ready remote remove render reset rest route router sample scale scan scope score
-    send sent serve server shape share shelf shell shop short simple sort spend spent stack stage stale star start
-    stat state statu steam stock stop store story stream tack task test text thread threat tier timer trace track
-    trade trail train trial unit unite unsent unset word world write writer
-"""
-
 
 def words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(_WORD, name)]
 
 
-def _stems(name: str) -> list[str]:
-    return [re.sub(r"(?<=\w\w)(?:(?<=ss|ch|sh)es|(?<=x)es|(?<!s)s)$", "", re.sub("ies$", "y", w)) for w in words(name)]
+@cache
+def _english() -> Container[str]:
+    """It takes a tenth of a second to load, so it is consulted last."""
+    from spellchecker import SpellChecker
+
+    return cast(Container[str], SpellChecker())
 
 
-def _is_slip(one: str, other: str) -> bool:
-    """Whether two different words are one typing slip apart."""
+def _same_word(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
-    if not (short + long).isalpha() or {short, long} <= set(_REAL_WORDS.split()):
+    plurals = (short + "s", short + "es", short[:-1] + "ies")
+    return short == long or (long in plurals and not long.endswith(_NOT_PLURALS))
+
+
+def _is_slip(one: str, other: str, *, alone: bool) -> bool:
+    """Whether one of two different words is the other, mistyped. `alone` means that it is the whole name.
+
+    Two English words (`price`, `prize`) are no slip, and two pieces of jargon (`getuid`, `getgid`) seldom are.
+    """
+    short, long = sorted((one, other), key=len)
+    if len(long) < 4 or not (short + long).isalpha():
         return False
     at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
-    if len(long) == len(short):
-        swapped = long[at : at + 2] == short[at : at + 2][::-1] and long[at + 2 :] == short[at + 2 :]
-        return (swapped and len(long) > 3) or (at > 0 and len(long) > 4 and long[at + 1 :] == short[at + 1 :])
-    if at == 0 or long[:at] + long[at + 1 :] != short:
+    swapped = long == short[:at] + short[at : at + 2][::-1] + short[at + 2 :]
+    changed = len(long) == len(short) and long[at + 1 :] == short[at + 1 :]
+    dropped = long[:at] + long[at + 1 :] == short
+    doubled = dropped and at > 0 and long[at] == long[at - 1]
+    inside = 0 < at < len(short)  # A letter added at either end makes a new name, such as `readv`.
+    if not (swapped or doubled or ((changed or dropped) and at > 0 and len(long) > 4)):
         return False
-    if long[at] == long[at - 1]:
-        return len(long) > 3
-    return len(long) > 4 and long not in (short + "r", short[:-1] + "ed")  # `loader` and `deleted` are other words.
+    match short in _english(), long in _english():
+        case True, True:
+            return False
+        case False, False:
+            return swapped or (dropped and inside and len(long) > 5 and not alone)
+        case True, False:
+            return doubled or inside
+    return True
 
 
 def _respelled(one: list[str], other: list[str]) -> bool:
     if not one or not other:
         return False
-    if "".join(one) == "".join(other) or (sorted(one) == sorted(other) and _LINKS.isdisjoint(one)):
+    if _same_word("".join(one), "".join(other)):
         return True
     if len(one) != len(other):
         return False
-    differing = [pair for pair in zip(one, other, strict=True) if pair[0] != pair[1]]
-    return len(differing) == 1 and _is_slip(*differing[0])
+    if _LINKS.isdisjoint(one) and all(map(_same_word, sorted(one), sorted(other))):
+        return True
+    differing = [pair for pair in zip(one, other, strict=True) if not _same_word(*pair)]
+    return not differing or (len(differing) == 1 and _is_slip(*differing[0], alone=len(one) == 1))
 
 
 @lru_cache(maxsize=4096)
@@ -76,18 +92,20 @@ def same_action(wanted: str, seen: str) -> bool:
     """Whether `seen` looks like the action or wildcard `wanted`, renamed or misspelled."""
     # Two namespaces that differ, as in prod.deploy and staging.deploy, are two tools.
     bare_wanted, bare_seen = (re.sub(_NAMESPACE, "", name) for name in (wanted, seen))
+    if bare_wanted == "*":
+        return _respelled(words(wanted[:-1]), words(seen.removesuffix(bare_seen)))
     if "*" in wanted:
         return any(fnmatchcase("_".join(words(name)), "_".join(words(wanted))) for name in (seen, bare_seen))
     # A judge that names a version means it: it may well forbid search_v1 beside search_v2.
-    unversioned = re.sub(r"(?<=.)[_-]?(?:(?<![a-z])v\d+|V\d+|(?<![a-z])tool|Tool)$", "", bare_seen)
+    unversioned = re.sub(_VERSION_OR_TOOL, "", bare_seen)
     pairs = {(wanted, seen), (wanted, bare_seen), (wanted, unversioned), (bare_wanted, seen)}
-    return any(_respelled(_stems(one), _stems(other)) for one, other in pairs)
+    return any(_respelled(words(one), words(other)) for one, other in pairs)
 
 
 @lru_cache(maxsize=4096)
 def same_field(wanted: str, seen: str) -> bool:
     """Whether the key `seen` looks like `wanted`, renamed (`order` to `order_id`) or misspelled."""
-    short, long = sorted(([_SYNONYMS.get(word, word) for word in _stems(name)] for name in (wanted, seen)), key=len)
+    short, long = sorted(([_SYNONYMS.get(word, word) for word in words(name)] for name in (wanted, seen)), key=len)
     qualified = short != [] and set(short) < set(long) and set(long) - set(short) <= _QUALIFIERS
     return qualified or _respelled(short, long)
 

@@ -34,6 +34,8 @@ def pairs(text):
         functions.issue_refund~issue_refund isue_refund~issue_refund issue_refnud~issue_refund issue_refnd~issue_refund
         issue_refumd~issue_refund run_query~run_queries lookup_user~look_up_user search~search_tool
         verify_result~Verify_result modify_order_*~modifyOrderItems lookup_ful_card~lookup_full_card
+        issue_refund~mcp_shop_issue_refund get_status~get_statuses get_cookie~get_cookies fetch_url~fetchURLs
+        update_confg~update_config kubectl~kubetcl run_tests_now~run_test_now mcp__github__*~mcp__GitHub__merge
     """),
 )
 def test_a_renamed_or_misspelled_action_is_a_near_miss(wanted, seen):
@@ -50,6 +52,9 @@ def test_a_renamed_or_misspelled_action_is_a_near_miss(wanted, seen):
         encrypt_file~decrypt_file import_data~export_data patch_job~watch_job get_stats~get_status kill~skill
         list_deleted~list_delete get_*~getty read_last4~read_last6 退款~付款 delete_user~delete_user_session
         get_content~get_context list_remote~list_remove data_load~data_loader
+        getuid~getgid getpid~getppid run_mysql~run_mssql http_get~https_get get_quota~get_quote get_debit~get_debt
+        get_payer~get_payee delete_table~delete_tablet read~readv mcp__prod__*~mcp__prod_readonly__query
+        admin.*~admin_help delete_user~bulk_delete_user
     """),
 )
 def test_another_action_is_not(wanted, seen):
@@ -61,6 +66,12 @@ def test_a_sibling_that_the_judge_or_the_tool_definitions_know_is_not():
     assert suggestions({"read_file": [], "read_files_result": []}, run_of("read_files")) == []
     assert suggestions({"read_file": []}, run_of("read_files"), run_of(tools=(Tool("read_file"),))) == []
     assert suggestions({"read_file_result": []}, run_of("read_files_result", tools=(Tool("read_file"),))) == []
+
+
+def test_a_prefix_on_several_names_is_a_namespace():
+    run = run_of("shop_log_note", "shop_issue_refund", "force_push", "force_merge")
+    assert suggestions({"log_note": [], "issue_refund": []}, run) == ["shop_log_note", "shop_issue_refund"]
+    assert suggestions({"push": [], "merge": []}, run) == []
 
 
 @pytest.mark.parametrize(
@@ -75,6 +86,8 @@ def test_a_sibling_that_the_judge_or_the_tool_definitions_know_is_not():
         ("user_id", {"user_name": "a"}, []),
         ("force", {"force_rebuild": True}, []),
         ("stage", {"state": 1}, []),
+        ("country", {"county": "a"}, []),
+        ("order_id", {"orderId": 1}, ["orderId"]),
         ("order", {"order": None, "order_id": 1}, []),
         ("a.b", {"a.b": 1, "A": {"b": 1}}, []),
     ],
