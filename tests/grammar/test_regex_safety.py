@@ -31,6 +31,13 @@ EXPONENTIAL = [
     r"([α-ω]+)*!",
     r"(\u0416+)+!",
     r"(\s*,\s*)+x",
+    r"^(\w+\s?){1,8}$",
+    r"((a|a){8}){8}b",
+    r"^(.*,){8}P",
+    r"(a+)+(?!a|c)",
+    r"(a+)+(?=ab)",
+    r"(a+){30,}",
+    r"(b)?(a+)+(?(1)|c)",
 ]
 NOT_EXPONENTIAL = [
     r"(\w+\.)+com",
@@ -52,6 +59,13 @@ NOT_EXPONENTIAL = [
     r"(?:(?=\w+)\w)+!",
     r"^(\w++\s?)+$",
     r"(?>a+)+b",
+    r"(\w+\s?)+",
+    r"\$(\d{1,3},?)+(\.\d\d)?",
+    r"(\r\n|\r|\n){2,}",
+    r"(?m)^(\s*[-*]\s+.+\n?){3,}",
+    r"https?://(?:[a-z]|[$-_@.&+]|%[0-9a-f]{2})+",
+    r"(?:\w+\s*){1,3}refund",
+    r"^(\d{3,4}[- ]?){4}$",
     r"(a|ab|b)*+c",
     r"(['\"]).*?\1",
     "(" + "|".join(f"{number * 7919:x} " for number in range(300)) + ")+$",
@@ -103,4 +117,4 @@ def test_a_malformed_regex_is_a_problem(regex):
 
 
 def test_one_too_large_to_check_is_refused():
-    assert "too complex" in regex_problem("(" * 12 + "ab" + "){8}" * 12)[0]
+    assert "too complex" in regex_problem("a{999}" * 30)[0]

@@ -23,16 +23,19 @@ def reachable(starts: Iterable[NodeT], successors: Callable[[NodeT], Iterable[No
 
 
 class _Loops:
-    """The states inside repeats, and the moves that stay in the same outermost repeat."""
+    """The states inside repeats, and the moves that stay in the same outermost repeat.
+
+    A position after which the match cannot fail is left out: the engine never comes back from it.
+    """
 
     def __init__(self, automaton: Automaton) -> None:
         self._automaton = automaton
         self.moves: dict[State, list[Move]] = {}
-        starts = [State(index, at.characters) for index, at in enumerate(automaton.positions) if at.loop]
-        self.states = list(reachable(starts, self._explore))
+        every = (State(index, at.characters) for index, at in enumerate(automaton.positions))
+        self.states = list(reachable(filter(self.loop_of, every), self._explore))
 
     def loop_of(self, state: State) -> int:
-        return self._automaton.positions[state.position].loop
+        return 0 if state.position in self._automaton.matched else self._automaton.positions[state.position].loop
 
     def _explore(self, state: State) -> list[State]:
         loop = self.loop_of(state)
@@ -77,8 +80,6 @@ def is_polynomial(regex: str, flags: int) -> bool:
         loops = _Loops(automaton)
 
         def after(triple: Triple) -> Iterator[Triple]:
-            if triple[2].position in automaton.matched:
-                return
             for moves in product(loops.moves[triple[0]], automaton.moves(triple[1]), loops.moves[triple[2]]):
                 (read, stays), (read_between, passes), (read_later, arrives) = moves
                 automaton.spend(10 + 10 * len(stays) * len(passes) * len(arrives))

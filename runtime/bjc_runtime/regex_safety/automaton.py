@@ -14,6 +14,8 @@ EDGE = 1
 ANY = -1
 
 _MOST_UNROLLED = 8
+"""Copies of a part, in all. More are taken for a loop, since their ways multiply as a loop's do."""
+_MOST_UNROLLED_LOOPS = 3
 _MOST_POSITIONS = 20_000
 _MOST_STEPS = 3_000_000
 _NEARLY_UNBOUNDED = 1_000
@@ -33,6 +35,8 @@ class Way(NamedTuple):
     position: int = -1
     before: int = ANY
     after: int = ANY
+    sure: bool = True
+    """Nothing else can stop it."""
 
 
 class Part(NamedTuple):
@@ -64,6 +68,7 @@ class Position:
 
 
 _NOTHING = Part(empty=[Way()])
+_UNKNOWN_TEST = Part(empty=[Way(sure=False)])
 
 
 def _alphabet(regex: str) -> str:
@@ -74,15 +79,24 @@ def _alphabet(regex: str) -> str:
 
 
 def _through(ways: Iterable[Way], gaps: Sequence[Way]) -> list[Way]:
-    return [Way(way.position, way.before & gap.before, way.after & gap.after) for way in ways for gap in gaps]
+    return [
+        Way(way.position, way.before & gap.before, way.after & gap.after, way.sure and gap.sure)
+        for way in ways
+        for gap in gaps
+    ]
 
 
 def _unconditional(ways: Iterable[Way]) -> set[int]:
-    return {way.position for way in ways if way.before == way.after == ANY}
+    return {way.position for way in ways if way.sure and way.before == way.after == ANY}
 
 
 def _is_single(items: Any) -> bool:
     return len(items) == 1 and str(items[0][0]) in _ONE_CHARACTER
+
+
+def _is_long(items: Any) -> bool:
+    """Whether it can match a text of almost any length."""
+    return bool(items.getwidth()[1] > _NEARLY_UNBOUNDED)
 
 
 class Automaton:
@@ -94,6 +108,7 @@ class Automaton:
         self.exact = True
         """It matches just what the expression does: nothing had to be approximated."""
         self._steps = self._loops = 0
+        self._copies = 1
         self._tests: dict[tuple[str, int], int] = {}
         self._groups: dict[int, int] = {}
         self._moves: dict[State, list[Move]] = {}
@@ -174,7 +189,8 @@ class Automaton:
             case "BRANCH":
                 return self._either(self._sequence(items, flags, final) for items in value[1])
             case "GROUPREF_EXISTS":
-                return self._either(self._sequence(items or (), flags, final) for items in value[1:])
+                branches = self._either(self._sequence(items or (), flags, final) for items in value[1:])
+                return self._join(_UNKNOWN_TEST, branches)
             case "GROUPREF":
                 self.exact = False
                 return self._position(self._groups.get(value, 0))
@@ -195,14 +211,32 @@ class Automaton:
 
     def _repeat(self, repeat: tuple[int, int, Any], flags: int, final: bool) -> Part:
         low, high, items = repeat
-        start = len(self.positions)
-        single = _is_single(items)
-        if high <= _MOST_UNROLLED or (single and low == high <= _NEARLY_UNBOUNDED):
-            part = _NOTHING
-            for copy in range(high, 0, -1):
-                part = self._join(self._sequence(items, flags, final and copy >= low), part)
-                part = self._either([part, _NOTHING]) if copy > low else part
-            return part
+        if _is_single(items):
+            short = high <= _MOST_UNROLLED or low == high <= _NEARLY_UNBOUNDED
+            return (self._unrolled if short else self._looped)(low, high, items, flags, final)
+        around = self._copies
+        if high <= 1 or around * high <= (_MOST_UNROLLED_LOOPS if _is_long(items) else _MOST_UNROLLED):
+            self._copies *= high
+            part = self._unrolled(low, high, items, flags, final)
+        elif low > 1 and around * low <= _MOST_UNROLLED:  # Owed rounds stand apart, so that the loop can always end.
+            self._copies *= low
+            self.exact &= high == _parser.MAXREPEAT
+            owed = self._unrolled(low - 1, low - 1, items, flags, final=False)
+            part = self._join(owed, self._looped(1, high, items, flags, final=False))
+        else:
+            part = self._looped(low, high, items, flags, final)
+        self._copies = around
+        return part
+
+    def _unrolled(self, low: int, high: int, items: Any, flags: int, final: bool) -> Part:
+        part = _NOTHING
+        for copy in range(high, 0, -1):
+            part = self._join(self._sequence(items, flags, final and copy >= low), part)
+            part = self._either([part, _NOTHING]) if copy > low else part
+        return part
+
+    def _looped(self, low: int, high: int, items: Any, flags: int, final: bool) -> Part:
+        start, single = len(self.positions), _is_single(items)
         self.exact &= not final and low <= 1 and high == _parser.MAXREPEAT
         part = self._sequence(items, flags, final and low <= 1)
         if part.empty and low > _MOST_UNROLLED:  # Any of the rounds that it owes may be the empty one.
@@ -210,6 +244,8 @@ class Automaton:
         if single or not final or low > 1:
             self._loop(part, start, unbounded=high > _NEARLY_UNBOUNDED)
         part = self._join(part, Part(empty=[Way(), *part.empty]))  # The engine also tries one last, empty round.
+        if low > 1:  # It may still owe rounds.
+            part = self._join(part, _UNKNOWN_TEST)
         part = part if low else self._either([part, _NOTHING])
         if single and final and high == _parser.MAXREPEAT:
             return self._join(part, Part(empty=[Way(after=~self.positions[start].characters)]))
@@ -227,9 +263,9 @@ class Automaton:
         for position in self.positions[start:]:
             position.apart = True
         if part.empty or (not single and (negated or direction < 0)):
-            return _NOTHING
+            return _UNKNOWN_TEST
         allowed = ~characters if negated else characters
-        return Part(empty=[Way(after=allowed) if direction > 0 else Way(before=allowed)])
+        return Part(empty=[Way(after=allowed, sure=single) if direction > 0 else Way(before=allowed)])
 
     def _boundary(self, name: str, flags: int) -> Part:
         word = self._test(_parser.parse(r"\w")[0], flags)

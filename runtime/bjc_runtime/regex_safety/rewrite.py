@@ -25,7 +25,7 @@ def suggest_rewrite(regex: str, flags: int) -> str:
         for edited in _possessive(regex):
             if _is_safe(edited, flags):
                 return f"write /{edited}/, if that repeat need never give back what it has matched"
-    return r"leave one way to match each text: write /\w+(\s\w+)*/, say, in place of /(\w+\s?)+/"
+    return r"leave one way to match each text: write /^\w+(\s\w+)*$/, say, in place of /^(\w+\s?)+$/"
 
 
 def _repeats(regex: str) -> list[re.Match[str]]:
