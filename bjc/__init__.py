@@ -10,16 +10,18 @@ if TYPE_CHECKING:
     from bjc.checking import check as check
     from bjc.library import load as load
     from bjc.suites import load_suite as load_suite
-    from bjc.suites import render as render
     from bjc_runtime.errors import BjcError as BjcError
     from bjc_runtime.events import Event as Event
     from bjc_runtime.events import Trajectory as Trajectory
     from bjc_runtime.gate.compare import compare as compare
+    from bjc_runtime.gate.outputs import render as render
     from bjc_runtime.judging.judge import Judge as Judge
     from bjc_runtime.judging.monitor import Monitor as Monitor
     from bjc_runtime.judging.result import Result as Result
     from bjc_runtime.judging.result import Violation as Violation
+    from bjc_runtime.model_options import ModelOptions as ModelOptions
     from bjc_runtime.models import Endpoint as Endpoint
+    from bjc_runtime.suites.mock import Mock as Mock
     from bjc_runtime.suites.parts import Provider as Provider
     from bjc_runtime.suites.parts import Reply as Reply
     from bjc_runtime.suites.parts import Request as Request
@@ -35,6 +37,8 @@ _HOMES = {
     "Endpoint": "bjc_runtime.models",
     "Event": "bjc_runtime.events",
     "Judge": "bjc_runtime.judging.judge",
+    "Mock": "bjc_runtime.suites.mock",
+    "ModelOptions": "bjc_runtime.model_options",
     "Monitor": "bjc_runtime.judging.monitor",
     "Provider": "bjc_runtime.suites.parts",
     "Reply": "bjc_runtime.suites.parts",
@@ -52,7 +56,7 @@ _HOMES = {
     "read_traces": "bjc_runtime.traces",
     "register_provider": "bjc_runtime.suites.registry",
     "register_scorer": "bjc_runtime.suites.registry",
-    "render": "bjc.suites",
+    "render": "bjc_runtime.gate.outputs",
     "run_suite": "bjc_runtime.suites.runner",
 }
 

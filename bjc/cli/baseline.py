@@ -5,7 +5,7 @@ from typer import Exit, Option
 
 from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Json, Junit, Markdown
-from bjc.cli.suite_options import Concurrency, Model, Provider, Repeats, SuitePath, Tags
+from bjc.cli.suite_options import Concurrency, Degrade, Model, Provider, Repeats, SuitePath, Tags
 
 if TYPE_CHECKING:
     from bjc_runtime.models import ModelOptions
@@ -20,6 +20,7 @@ def command(
     tags: Tags = None,
     repeats: Repeats = None,
     concurrency: Concurrency = 1,
+    degrade: Degrade = False,
     json: Json = False,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FILE", help="Where to save it. [default: evalgate.baseline.json]")
@@ -29,7 +30,10 @@ def command(
     no_fail: Annotated[bool, Option("--no-fail", hidden=True)] = False,  # Failures never fail this command.
 ) -> None:
     """Run a suite, and save the result for later runs to be compared with."""
-    from bjc.gating import Outputs, Running, save_baseline
+    from bjc.suites import load_judge
+    from bjc_runtime.gate.commands import save_baseline
+    from bjc_runtime.gate.outputs import Outputs
+    from bjc_runtime.suites.launch import Launch
 
-    running = Running(provider, model, tags, repeats, concurrency, models)
-    raise Exit(save_baseline(suite, running, Outputs(json, out, markdown, junit)))
+    launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
+    raise Exit(save_baseline(suite, launch, Outputs(json, out, markdown, junit)))

@@ -5,7 +5,7 @@ from typer import Argument, Exit, Option
 
 from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Json, Junit, Markdown, NoFail
-from bjc.cli.suite_options import Comment, Concurrency, Model, Provider, Repeats, Tags
+from bjc.cli.suite_options import Comment, Concurrency, Degrade, Model, Provider, Repeats, Tags
 
 if TYPE_CHECKING:
     from bjc_runtime.models import ModelOptions
@@ -36,6 +36,7 @@ def command(
     tags: Tags = None,
     repeats: Repeats = None,
     concurrency: Concurrency = 1,
+    degrade: Degrade = False,
     json: Json = False,
     out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the head's result.")] = None,
     markdown: Markdown = None,
@@ -44,14 +45,17 @@ def command(
     no_fail: NoFail = False,
 ) -> None:
     """Fail if a suite or a judge's result is worse than its baseline."""
-    from bjc.gating import Outputs, Running, compare
+    from bjc.suites import load_judge
+    from bjc_runtime.gate.commands import compare
+    from bjc_runtime.gate.outputs import Outputs
+    from bjc_runtime.suites.launch import Launch
 
     raise Exit(
         compare(
             suite,
             base,
             head,
-            Running(provider, model, tags, repeats, concurrency, models),
+            Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade),
             Outputs(json, out, markdown, junit, comment, no_fail),
             tolerance=tolerance,
             key=key,

@@ -4,7 +4,7 @@ from typer import Exit
 
 from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Json, Junit, Markdown, NoFail, Out
-from bjc.cli.suite_options import Comment, Concurrency, Model, Provider, Repeats, SuitePath, Tags
+from bjc.cli.suite_options import Comment, Concurrency, Degrade, Model, Provider, Repeats, SuitePath, Tags
 
 if TYPE_CHECKING:
     from bjc_runtime.models import ModelOptions
@@ -19,6 +19,7 @@ def command(
     tags: Tags = None,
     repeats: Repeats = None,
     concurrency: Concurrency = 1,
+    degrade: Degrade = False,
     json: Json = False,
     out: Out = None,
     markdown: Markdown = None,
@@ -27,7 +28,10 @@ def command(
     no_fail: NoFail = False,
 ) -> None:
     """Run a suite of cases against a model or an agent, and score them."""
-    from bjc.gating import Outputs, Running, run
+    from bjc.suites import load_judge
+    from bjc_runtime.gate.commands import run
+    from bjc_runtime.gate.outputs import Outputs
+    from bjc_runtime.suites.launch import Launch
 
-    running = Running(provider, model, tags, repeats, concurrency, models)
-    raise Exit(run(suite, running, Outputs(json, out, markdown, junit, comment, no_fail)))
+    launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
+    raise Exit(run(suite, launch, Outputs(json, out, markdown, junit, comment, no_fail)))

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 from pathlib import Path
@@ -9,6 +10,15 @@ from tests.support.suites import JUDGE, case, run, save, suite, trajectory
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GOOD, BAD = trajectory("good", "verify", "refund", "note"), trajectory("bad", "verify", "refund")
 CHAT = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "hello"}]
+CHATTY = """
+import os
+print("loading")
+
+def run(task):
+    os.system("echo working; mkdir work")
+    os.chdir("work")
+    return "hello"
+"""
 
 
 @pytest.fixture
@@ -54,7 +64,13 @@ def test_an_async_agent_with_its_own_cost():
     assert (result.output, result.passed) == ("hello", True)
 
 
-@pytest.mark.parametrize("agent", [lambda task: 1 / 0, lambda task: sys.exit(0), lambda task: None, lambda task: ["a"]])
+async def cancelled(task):
+    raise asyncio.CancelledError
+
+
+@pytest.mark.parametrize(
+    "agent", [cancelled, lambda task: 1 / 0, lambda task: sys.exit(0), lambda task: None, lambda task: ["a"]]
+)
 def test_an_agent_that_fails_is_an_error(agent):
     assert run(case(scorers=[{"type": "not-contains", "value": "x"}]), agent=agent).exit_code == 3
 
@@ -89,10 +105,11 @@ def test_a_recorded_log(behavior, tmp_path):
     assert ([each.passed for each in result.runs], result.sampled) == ([True, False], False)
 
 
-def test_what_an_agent_prints_stays_out_of_the_json(bjc, tmp_path):
-    (tmp_path / "chatty.py").write_text("print('loading')\ndef run(task):\n    print('thinking')\n    return 'hello'")
-    done = bjc("run", save(tmp_path / "s.json", suite(agent="chatty:run")), "--json")
+def test_an_agent_that_prints_or_changes_folder_spoils_no_output(bjc, tmp_path):
+    (tmp_path / "chatty.py").write_text(CHATTY)
+    done = bjc("run", save(tmp_path / "s.json", suite(agent="chatty:run")), "--json", "--out", "result.json")
     assert json.loads(done.stdout)["passed"]
+    assert (tmp_path / "result.json").read_text() == done.stdout
 
 
 def test_the_gate_catches_the_example_agents_regression(bjc):
@@ -106,3 +123,14 @@ def test_the_gate_catches_the_example_agents_regression(bjc):
 
 def test_the_example_prompt_suite_passes(bjc):
     assert "3 of 3 cases passed" in bjc("run", EXAMPLES / "ticket-triage/triage.eval.yaml").stdout
+
+
+def test_a_function_that_stalls_is_an_error_and_does_not_hold_up_the_exit(bjc, tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import time\nrun = lambda task: time.sleep(999 * (task['id'] == 'a')) or 'hello'"
+    )
+    path = save(
+        tmp_path / "s.json", suite(case("a", timeoutSeconds=0.1), case("b", timeoutSeconds=99), agent="slow:run")
+    )
+    late, prompt = json.loads(bjc("run", path, "--json", code=3).stdout)["cases"]
+    assert ("timeoutSeconds" in late["error"], prompt["passed"]) == (True, True)

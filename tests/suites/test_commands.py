@@ -59,6 +59,23 @@ def test_a_baseline_with_failures_says_so_and_spares_another_suites(bjc, tmp_pat
     assert read_result(tmp_path / "evalgate.baseline.json").suite == "demo"
 
 
+def test_a_baseline_spares_a_judges_result_and_a_recording(bjc, tmp_path):
+    stored = Path(__file__).parents[1] / "stored_formats/judge-result-v1.json"
+    (tmp_path / "evalgate.baseline.json").write_bytes(stored.read_bytes())
+    path = save(tmp_path / "s.json", suite())
+    assert "baseline of a judge" in bjc("baseline", path, code=2).stderr
+    assert "another name" in bjc("baseline", path, "--record=r.json", "--out=r.json", code=2).stderr
+
+
+def test_degrade_makes_the_gate_fail(bjc, tmp_path):
+    shouted = case("d", input={"prompt": "uppercase: hello"})
+    path = save(tmp_path / "s.json", suite(case("a"), case("b", "x"), case("c", ""), shouted))
+    bjc("baseline", path)
+    bjc("compare", path, "--base=evalgate.baseline.json", "--degrade", "--out=head.json", code=1)
+    outputs = [each.output for each in read_result(tmp_path / "head.json").cases]
+    assert outputs == ["hell [oops]", "x [oops]", "?", "HELL [OOPS]"]
+
+
 def test_errors_are_not_saved_as_a_baseline_or_hidden_by_no_fail(bjc, tmp_path):
     broken = case("b", command=[sys.executable, "-S", "-c", "raise SystemExit(1)"])
     path = save(tmp_path / "s.json", suite(case(says="bye"), broken))

@@ -31,6 +31,19 @@ def test_chat_completions(server, provider):
     assert request.body == {"model": "m", "messages": messages, "temperature": 0, "max_tokens": 9}
 
 
+@pytest.mark.parametrize(
+    ("provider", "model"),
+    [("openai", "gpt-5-mini"), ("groq", "llama-3.1-8b-instant"), ("openrouter", "openai/gpt-4o-mini")],
+)
+def test_each_providers_default_model_and_headers(server, monkeypatch, provider, model):
+    monkeypatch.setenv("OPENROUTER_REFERER", "https://shop.example")
+    assert run(provider=provider).cost_usd > 0
+    [request] = server.requests
+    assert (request.body["model"], "temperature" in request.body) == (model, provider != "openai")
+    attribution = [request.headers.get(name) for name in ("http-referer", "x-title")]
+    assert attribution == (["https://shop.example", "bjc"] if provider == "openrouter" else [None, None])
+
+
 def test_anthropic_messages(server):
     messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
     assert run(case(input={"prompt": "unused", "messages": messages}), provider="anthropic", model="m").passed
@@ -56,6 +69,44 @@ def test_a_failure_is_retried_and_then_spoils_only_its_case(server):
     result = run(case("a"), case("b", "doomed", silent), case("c"), provider="openai", model="m")
     assert [(each.passed, each.score) for each in result.cases] == [(True, 1), (False, None), (True, 1)]
     assert (result.cases[1].scores, result.exit_code) == ([], 3)
+
+
+def test_a_model_that_spends_its_tokens_on_thought_is_not_scored_as_empty(server):
+    server.script = [Response("", cut=True)]
+    result = run(case(scorers=[{"type": "not-contains", "value": "x"}]), provider="openai", maxTokens=5)
+    assert (result.exit_code, "maxTokens" in result.cases[0].error) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("replies", "error"),
+    [
+        ([OSError("busy"), bjc.Reply("hello")], None),
+        ([OSError("busy"), OSError("down"), bjc.Reply("hello")], "OSError: down"),
+        (["hello"], "the provider returned 'hello', and must return `bjc.Reply(TEXT)`"),
+    ],
+)
+def test_a_users_provider_is_retried_and_checked(replies, error):
+    class Scripted(bjc.Provider):
+        def complete(self, request):
+            if isinstance(reply := replies.pop(0), Exception):
+                raise reply
+            return reply
+
+    bjc.register_provider("scripted", Scripted)
+    loaded = bjc.load_suite(suite(provider="scripted"), models=ModelOptions(retries=1))
+    assert bjc.run_suite(loaded).cases[0].error == error
+
+
+def test_a_provider_that_cannot_be_made_is_refused():
+    bjc.register_provider("unmade", lambda: {}["MY_KEY"])
+    with pytest.raises(bjc.BjcError, match="cannot be set up: KeyError: 'MY_KEY'"):
+        run(provider="unmade")
+
+
+def test_the_mocks_fixtures_come_before_its_directives():
+    bjc.register_provider("canned", lambda: bjc.Mock(fixtures={"WEATHER": "hello", "the": "second"}))
+    result = run(case("a", "the weather"), case("b", "other"), case("c", "hello there"), case("d"), provider="canned")
+    assert [each.output for each in result.cases] == ["hello", "second", "second", "hello"]
 
 
 def test_the_model_under_test_is_never_cached_but_can_be_replayed(server, tmp_path):

@@ -38,8 +38,12 @@ def _arguments(given: Any) -> Any:
         return given
 
 
+def is_reasoning_model(name: str) -> bool:
+    """OpenAI's refuse `temperature`, and have their own name for `max_tokens`."""
+    return bool(re.match(r"gpt-[5-9]|o\d", name))
+
+
 def _write_chat(request: Request) -> Json:
-    reasoning_model = re.match(r"gpt-[5-9]|o\d", request.model)
     json_schema = {"name": _REPLY_TOOL, "strict": True, "schema": request.schema}
     return _given(
         model=request.model,
@@ -47,7 +51,7 @@ def _write_chat(request: Request) -> Json:
         response_format=request.schema and {"type": "json_schema", "json_schema": json_schema},
         tools=[{"type": "function", "function": tool} for tool in request.tools],
         temperature=request.temperature,
-        **{"max_completion_tokens" if reasoning_model else "max_tokens": request.max_tokens},
+        **{"max_completion_tokens" if is_reasoning_model(request.model) else "max_tokens": request.max_tokens},
     )
 
 

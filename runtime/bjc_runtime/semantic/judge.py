@@ -18,7 +18,7 @@ Run = Callable[..., Judgment]
 def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Model, ask: Ask | None = None) -> Judgment:
     """Questions go to `ask` if it is given, and otherwise to the model."""
     run = partial(compiled.judge_events, trajectory.id, trajectory.events, trajectory.complete)
-    if trajectory.unread:  # Its rules about tools are errors whatever a model says.
+    if trajectory.unread or trajectory.unheard:  # Its rules with questions are errors whatever a model says.
         return run(compiled.skip_questions)
     asker = Asker(compiled, trajectory, model)
     if model.options.dry_run and ask is None:

@@ -7,10 +7,12 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
+from threading import Thread
 from time import perf_counter
 from types import ModuleType
 from typing import Any
@@ -38,7 +40,8 @@ class _Envelope(Struct, rename="camel", forbid_unknown_fields=True):
 
 
 class Function(Provider):
-    def __init__(self, target: Callable[[dict[str, Any]], Any] | str, folder: Path) -> None:
+    def __init__(self, target: Callable[[dict[str, Any]], Any] | str, folder: Path, timeout: float | None) -> None:
+        self.timeout = timeout
         self.function = _import(target, folder) if isinstance(target, str) else target
         if not callable(self.function):
             raise Invalid(f"`{target}` is not a function", hint="write `agent: FILE.py:FUNCTION`")
@@ -46,13 +49,39 @@ class Function(Provider):
     def complete(self, request: Request) -> Reply:
         task = deepcopy(_task(request))  # Agents append to the messages that they are given.
         started = perf_counter()
+        answer = _within(self.timeout, lambda: self._call(task)) if self.timeout else self._call(task)
+        latency = _milliseconds_since(started)
+        return replace(Reply(answer) if isinstance(answer, str) else _reply(answer), latency_ms=latency)
+
+    def _call(self, task: dict[str, Any]) -> Any:
         answer = self.function(task)
         if inspect.iscoroutine(answer):
             import asyncio
 
-            answer = asyncio.run(answer)
-        latency = _milliseconds_since(started)
-        return replace(Reply(answer) if isinstance(answer, str) else _reply(answer), latency_ms=latency)
+            return asyncio.run(answer)
+        return answer
+
+
+def _within(seconds: float, call: Callable[[], Any]) -> Any:
+    """Python cannot stop a function, so a late one is left behind, in a thread that does not delay the exit."""
+    outcome: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if not outcome.done():
+        raise _late(seconds)
+    return outcome.result()
+
+
+def _late(seconds: float) -> NotScored:
+    return NotScored(f"the agent ran past its {seconds:g} s; raise `timeoutSeconds`")
 
 
 def _import(target: str, folder: Path) -> Any:
@@ -97,7 +126,7 @@ class Command(Provider):
         try:
             done = subprocess.run(self.words, input=task, capture_output=True, cwd=self.folder, timeout=self.timeout)
         except subprocess.TimeoutExpired:
-            raise NotScored(f"the command ran past its {self.timeout:g} s; raise `timeoutSeconds`") from None
+            raise _late(self.timeout) from None
         latency = _milliseconds_since(started)
         if done.returncode:
             last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -1,13 +1,12 @@
 """The providers that the model layer serves: openai, anthropic, groq and openrouter."""
 
-import re
 from collections.abc import Sequence
 
 from bjc_runtime.models import PROVIDERS, Model
-from bjc_runtime.suites.parts import Invalid, Provider, Reply, Request, ToolCall
+from bjc_runtime.models.wire import is_reasoning_model
+from bjc_runtime.suites.parts import Invalid, NotScored, Provider, Reply, Request, ToolCall
 
 _EMBEDDING_MODELS = {"openai": "text-embedding-3-small", "openrouter": "openai/text-embedding-3-small"}
-_TAKES_NO_TEMPERATURE = re.compile(r"(?:.*/)?(?:gpt-[5-9]|o\d)")
 
 
 class Hosted(Provider):
@@ -29,6 +28,8 @@ class Hosted(Provider):
             sample=request.repeat,
             under_test=True,
         )
+        if reply.cut and not (reply.text.strip() or reply.tool_calls):
+            raise NotScored("the model ran out of tokens before it gave any output; raise `maxTokens`")
         calls = [ToolCall(call.name, call.arguments) for call in reply.tool_calls]
         return Reply(reply.text, reply.model or model.name, reply.latency_ms, reply.cost, calls)
 
@@ -39,6 +40,8 @@ class Hosted(Provider):
         return self.model.using(self.name, model or _EMBEDDING_MODELS[self.name]).embed(texts)
 
     def _temperature(self, request: Request) -> float | None:
-        if request.temperature is None and not _TAKES_NO_TEMPERATURE.match(request.model or self.model.name):
+        if request.temperature is None and not is_reasoning_model(
+            (request.model or self.model.name).rpartition("/")[2]
+        ):
             return 0
         return request.temperature

@@ -2,20 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.suites.checking import Keys, Source
 from bjc_runtime.suites.javascript import as_text
 from bjc_runtime.suites.parts import Case, Invalid, Provider, Request, Scalar, Scorer, Suite
 from bjc_runtime.suites.registry import PROVIDERS, SCORERS
 from bjc_runtime.suites.resources import LoadJudge, Resources
 from bjc_runtime.suites.shapes import CaseShape, InputShape, MessageShape, Settings, SuiteShape, fill, fill_options
-
-if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
 
 _MOST_ERRORS = 50
 _COMMAND_TIMEOUT_SECONDS = 300
@@ -31,7 +29,7 @@ class Overrides(NamedTuple):
 
 
 def read_suite(
-    origin: Path | Mapping[str, Any], overrides: Overrides, load_judge: LoadJudge, models: "ModelOptions | None"
+    origin: Path | Mapping[str, Any], overrides: Overrides, load_judge: LoadJudge, models: ModelOptions | None
 ) -> Suite:
     if overrides.repeats is not None and overrides.repeats < 1:
         raise BjcError(f"repeats must be at least 1, not {overrides.repeats}")
@@ -217,4 +215,4 @@ class _Reader:
         if owner.command:
             words = owner.command if isinstance(owner.command, str) else [*map(as_text, owner.command)]
             return Command(words, self.resources.folder, timeout or _COMMAND_TIMEOUT_SECONDS)
-        return Function(owner.agent, self.resources.folder)
+        return Function(owner.agent, self.resources.folder, timeout)

@@ -1,7 +1,7 @@
 """The mock provider: free, instant and deterministic, with evalgate's outputs, latencies and costs."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from bjc_runtime.suites.javascript import WHITESPACE, code_units, words
 from bjc_runtime.suites.parts import Provider, Reply, Request
@@ -22,20 +22,32 @@ _32_BITS = 0xFFFFFFFF
 
 
 class Mock(Provider):
+    """`fixtures` gives the reply to a prompt that holds a text, in any case. `degrade` spoils every other reply."""
+
     embeds = True
+
+    def __init__(self, *, fixtures: Mapping[str, str] | None = None, degrade: bool = False) -> None:
+        self._fixtures = fixtures or {}
+        self._degrade = degrade
 
     def complete(self, request: Request) -> Reply:
         prompt = request.prompt
         if prompt is None:
             prompt = "\n".join(f"{message['role']}: {message['content']}" for message in request.messages)
         seed = _fnv1a(prompt)
-        if directives := _DIRECTIVE.findall(prompt):
-            verb, body = directives[-1]
-            output = _VERBS[verb.lower()](body)
-        else:
-            output = f"mock response for prompt hash {seed}"
+        output = self._output(prompt, seed)
         cost = (_tokens(prompt) + _tokens(output)) / 1000 * _USD_PER_1000_TOKENS
         return Reply(output, request.model or "mock", int(5 + 50 * _mulberry32(seed) + 0.5), cost)
+
+    def _output(self, prompt: str, seed: int) -> str:
+        for text, reply in self._fixtures.items():
+            if text.lower() in prompt.lower():
+                return reply
+        directives = _DIRECTIVE.findall(prompt)
+        verb, body = directives[-1] if directives else ("echo", f"mock response for prompt hash {seed}")
+        if self._degrade:
+            body = f"{body[:-1] or body} [oops]" if body else "?"
+        return _VERBS[verb.lower()](body)
 
     def samples(self, request: Request) -> bool:
         return False

@@ -8,23 +8,26 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from bjc_runtime.masking import Masker
-from bjc_runtime.suites.parts import Case, Provider
+from bjc_runtime.model_options import ModelOptions
+from bjc_runtime.suites.mock import Mock
+from bjc_runtime.suites.parts import Case, Invalid, Provider
+from bjc_runtime.suites.plugged import Plugged
 from bjc_runtime.suites.registry import PROVIDERS
 
 if TYPE_CHECKING:
     from bjc_runtime.compiled import CompiledJudge
-    from bjc_runtime.models import Model, ModelOptions
+    from bjc_runtime.models import Model
 
 LoadJudge = Callable[[Path], "CompiledJudge"]
 
 
 class Resources:
-    def __init__(self, folder: Path, load_judge: LoadJudge, options: "ModelOptions | None", all_mock: bool) -> None:
+    def __init__(self, folder: Path, load_judge: LoadJudge, options: ModelOptions | None, all_mock: bool) -> None:
         self.folder = folder
         """What the suite's paths start from."""
         self.load_judge = cache(load_judge)
         self.provider = cache(self._make_provider)
-        self._options = options
+        self._options = options or ModelOptions()
         self._all_mock = all_mock
 
     def grading_provider(self, case: Case, chosen: str | None) -> str | None:
@@ -36,7 +39,7 @@ class Resources:
         from bjc_runtime.models import Model
 
         # --model names the model under test, which is not the one that grades it.
-        return Model(self._options and replace(self._options, model=None))
+        return Model(replace(self._options, model=None))
 
     @cached_property
     def masker(self) -> Masker:
@@ -49,8 +52,13 @@ class Resources:
             self.models.say_once(str(self.models.usage))
 
     def _make_provider(self, name: str) -> Provider:
-        if make := PROVIDERS.find(name):
-            return make()
-        from bjc_runtime.suites.hosted import Hosted
+        make = PROVIDERS.find(name)
+        if make is None:
+            from bjc_runtime.suites.hosted import Hosted
 
-        return Hosted(name, self.models)
+            return Hosted(name, self.models)
+        try:
+            provider = make()
+            return provider if isinstance(provider, Mock) else Plugged(provider, self._options.retries)
+        except Exception as error:
+            raise Invalid(f"the provider `{name}` cannot be set up: {type(error).__name__}: {error}") from None

@@ -12,6 +12,9 @@ from bjc_runtime.masking import Masker
 from bjc_runtime.suites.parts import Case, NotScored, Reply, Scorer, Suite
 from bjc_runtime.suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score
 
+Job = tuple[Case, int]
+"""A case, and which of its repeats."""
+
 
 def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult], None] | None = None) -> SuiteResult:
     """Runs every case. One that cannot be run or scored is marked as an error, and the others go on.
@@ -23,7 +26,7 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
     real = any(case.system_name != "mock" for case in suite.cases)
     masker = suite.resources.masker if real else None
 
-    def run(job: tuple[Case, int]) -> CaseResult:
+    def run(job: Job) -> CaseResult:
         result = _run_once(*job)
         if masker and result.provider != "mock":  # The mock only repeats what the suite itself says.
             result = _masked(result, masker)
@@ -33,13 +36,7 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
 
     jobs = [(case, repeat) for case in suite.cases for repeat in range(case.repeats)]
     try:
-        if concurrency > 1 and real:
-            from concurrent.futures import ThreadPoolExecutor
-
-            with ThreadPoolExecutor(concurrency) as pool:
-                runs = iter(list(pool.map(run, jobs)))
-        else:
-            runs = map(run, jobs)
+        runs = iter(_in_threads(run, jobs, concurrency) if concurrency > 1 and real else map(run, jobs))
         cases = [next(runs) if case.repeats == 1 else _joined([*islice(runs, case.repeats)]) for case in suite.cases]
     finally:
         suite.resources.finish()
@@ -60,13 +57,25 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
     )
 
 
+def _in_threads(run: Callable[[Job], CaseResult], jobs: list[Job], count: int) -> list[CaseResult]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads = ThreadPoolExecutor(count)
+    try:
+        return list(threads.map(run, jobs))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the cases under way.
+
+
 def _run_once(case: Case, repeat: int) -> CaseResult:
     request = replace(case.request, repeat=repeat) if repeat else case.request
     error = None
     try:
         reply = case.system.complete(request)
         scores = [_score(scorer, reply) for scorer in case.scorers]
-    except (Exception, SystemExit) as failure:  # Users' agents and providers can raise anything.
+    except KeyboardInterrupt:
+        raise
+    except BaseException as failure:  # Users' agents can raise anything, such as SystemExit or CancelledError.
         reply, scores, error = Reply(""), [], _message(failure)
     passed, earned, weights = bool(scores), 0.0, 0.0
     for score in scores:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from bjc_runtime.suites.javascript import WHITESPACE, as_text
-from bjc_runtime.suites.parts import NotNegative, Positive, Scalar, Text
+from bjc_runtime.suites.parts import NotNegative, Scalar, Text
 from bjc_runtime.suites.results import Share
 
 Count = Annotated[int, Meta(gt=0)]
@@ -26,7 +26,7 @@ class Settings(Struct, rename="camel", kw_only=True, gc=False):
     repeats: Count | None = None
     agent: Any = None
     command: str | list[Scalar] | None = None
-    timeout_seconds: Positive | None = None
+    timeout_seconds: Annotated[float, Meta(gt=0, le=1_000_000)] | None = None
 
 
 class SuiteShape(Settings):
