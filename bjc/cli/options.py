@@ -20,6 +20,9 @@ Complete = Annotated[
     bool | None,
     Option("--complete/--incomplete", help="Treat every run as finished, or as cut short, whatever its log says."),
 ]
+Mask = Annotated[
+    list[str] | None, Option("--mask", metavar="REGEX", help="Also hide this in prompts and reports. Repeatable.")
+]
 
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.")]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the result, for report and compare.")]

@@ -1,9 +1,10 @@
 """Judges trajectories with one compiled judge. Every command and the library get their verdicts here."""
 
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Self
 
-from bjc_runtime.compiled import Ask, CompiledJudge
+from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import shortened
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
 
 AHEAD_PER_CALL = 8
 """Enough trajectories wait behind a slow answer that the other calls do not run dry."""
+
+
+def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
+    """What the rule needs and the log did not give."""
+    if trajectory.unread and rule["about_tools"]:
+        return f"the run's tool activity could not be read: {trajectory.unread}"
+    if trajectory.unheard and (rule["asks"] or any(fnmatchcase("message", name) for name in rule["actions"])):
+        return f"the run's messages could not all be read: {trajectory.unheard}"
+    return None
 
 
 class Engine:
@@ -51,8 +61,8 @@ class Engine:
             from bjc_runtime.semantic import judge_with_model
 
             judgment = judge_with_model(self.compiled, trajectory, self.model, self.ask)
-        if trajectory.unread:
-            self._doubt_tools(judgment, trajectory.unread)
+        if trajectory.unread or trajectory.unheard:
+            self._doubt(judgment, trajectory)
         for rule in judgment["metaBehaviors"]:
             for clause in rule["clauses"]:
                 if "reasoning" in clause:
@@ -85,9 +95,9 @@ class Engine:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _doubt_tools(self, judgment: Judgment, unread: str) -> None:
+    def _doubt(self, judgment: Judgment, trajectory: Trajectory) -> None:
         for rule, result in zip(self.compiled.rules, judgment["metaBehaviors"], strict=True):
-            if rule["about_tools"]:
+            if gap := _gap(rule, trajectory):
                 clause = Clause(
                     kind="predicate",
                     quote=rule["checks"][0]["quote"],
@@ -95,7 +105,7 @@ class Engine:
                     naReason=None,
                     citations=[],
                     check=None,
-                    reasoning=f"the run's tool activity could not be read: {unread}. See it with `bjc events`.",
+                    reasoning=f"{gap}. See it with `bjc events`.",
                 )
                 result.update({"verdict": "error", "naReason": None, "clauses": [clause]})
         judgment["verdict"] = self.compiled.fold(judgment["metaBehaviors"])

@@ -75,7 +75,8 @@ def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) ->
         replace(event, content=safe(event.content), metadata=safe(event.metadata), args=safe(event.args))
         for event in _cited_events(trajectory, cited)
     ]
-    facts = {name: safe(getattr(trajectory, name)) for name in ("description", "metadata", "source", "unread")}
+    names = ("description", "metadata", "source", "unread", "unheard")
+    facts = {name: safe(getattr(trajectory, name)) for name in names}
     return replace(trajectory, events=events, tools=(), **facts)
 
 

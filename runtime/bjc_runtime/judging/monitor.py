@@ -49,7 +49,8 @@ class Monitor:
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More may follow."""
-        trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=self._reader.unread)
+        unread, unheard = self._reader.unread, self._reader.unheard
+        trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=unread, unheard=unheard)
         return Result(trajectory, self._engine.judge(trajectory), self._engine.masker)
 
     def _replayed(self) -> Any:
