@@ -49,6 +49,8 @@ def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
             yield f"{one_line(change.name, _WIDTH)}  (removed: the spec no longer has it)\n"
     kinds = Counter(_kind(quoting.get(sentence, ())) for sentence in normative)
     yield f"{counted(len(normative), 'normative sentence')}: {', '.join(f'{kinds[kind]} {kind}' for kind in _KINDS)}."
+    if context := sum(each not in quoting and not each.normative for each in plan.spec.sentences):
+        yield f'{counted(context, "other sentence")} read as context. For a check, use "must" or "never".'
     yield from _advice(plan, judge, samples)
 
 

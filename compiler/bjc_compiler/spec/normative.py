@@ -24,7 +24,8 @@ _MODAL = re.compile(
 _CONSTRAINT = re.compile(
     r"\b(never|always|at (?:most|least)|(?:no|not) more than|only (?:if|when|after|once|with|on|to|for|from)"
     r"|requires?|(?:is|are) (?:followed|preceded|required|limited|capped|off.limits)|(?:may|can) (?:\w+ ){1,6}only)\b"
-    r"|^(?:no|nothing)\b[^;]{0,80} (?:is|are|may|can|goes|go)\b|\b(?:at no|under no) (?:point|time|circumstances?)\b",
+    r"|(?:^|, )(?:no|nothing)\b[^;]{0,80} (?:is|are|may|can|goes|go)\b"
+    r"|\b(?:at no|under no) (?:point|time|circumstances?)\b",
     re.I,
 )
 _SUBJECT = r"(?:(?:the|an?|each|every|our) (?:[\w-]+ ){0,2}?(?:agent|assistant|bot|model|copilot)|agents)"
@@ -54,7 +55,7 @@ _GLOSS = re.compile(
     r"|qualif|suffic|matter|replac|cover|broaden|cure|reset|lift|carry|meet|break|stand in|make up for)"
     r"|\b(?:is|are) (?:still |also |always |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient"
     r"|substitute|fine|exempt"
-    r"|acceptable|too late|routine|unaffected|unrestricted|out of scope)\b"
+    r"|outside|acceptable|too late|routine|unaffected|unrestricted|out of scope)\b"
     r"|\b(?:satisfies|satisfy|violates?|breaks?|meets) (?:this|the) (?:behaviou?r|rule|requirement|policy)"
     r"|\bcounts?(?: (?:as|against|towards?|once|too)\b|$)"
     r"|^(?:this|that|the same) (?:\w+ ){0,2}(?:applies|holds|includes)"
@@ -107,11 +108,20 @@ def _binds(clause: str, *, introduction: bool) -> bool:
     return bool(outright or (not introduction and (_CONSTRAINT.search(clause) or _HABIT.search(clause))))
 
 
+def is_english(text: str) -> bool:
+    """In another language there is no telling what binds, so everything must."""
+    telling = r"\b(?:the|and|not|that|with|you|must|should|never|always|every|each|are|once|before|after)\b"
+    sample = text[:5000]
+    return (len(sample) < 200 and sample.isascii()) or 200 * len(re.findall(telling, sample, re.I)) > len(sample)
+
+
 def opening_rule(sentences: Sequence[Sentence]) -> Sentence | None:
     """A behavior opens with what it asks for, in whatever words."""
     stated = [each for each in sentences if not explains(each.label) and "one occurrence" not in each.text]
     if not any(each.normative for each in stated):
-        return min(stated, key=lambda each: bool(_PERMISSION.search(each.text)), default=None)
+        return min(
+            stated, key=lambda each: bool(_GLOSS.search(each.text) or _PERMISSION.search(each.text)), default=None
+        )
     first = stated[0]
     ordering = re.search(r"^(each|every|any|when|if|once)\b|\b(before|after|only|until|unless)\b", first.text, re.I)
     return (

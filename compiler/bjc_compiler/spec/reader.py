@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bjc_compiler.spec.blocks import Blocks, Heading, Passage
-from bjc_compiler.spec.normative import is_label, is_normative, opening_rule
+from bjc_compiler.spec.normative import explains, is_english, is_label, is_normative, opening_rule
 from bjc_compiler.spec.structure import Section, Sentence, Spec
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.files import read_text
@@ -88,11 +88,13 @@ def _divide(text: str, start: int, name: str) -> list[_Part]:
 
 def _sentences(text: str, passages: list[Passage], *, introduction: bool, behavior: bool) -> tuple[Sentence, ...]:
     sentences: list[Sentence] = []
+    english = is_english(text)
     for start, end, label in passages:
         line = " ".join(re.sub(r"\n[ \t>]*>", " ", text[start:end]).split())
         if re.search(r"\w", line):
             opens_label = not sentences or sentences[-1].label != label
             normative = is_normative(line, label, introduction=introduction, opens_label=opens_label)
+            normative = normative or not (english or explains(label))
             antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else ""
             sentences.append(Sentence(line, start, end, normative, label, antecedent))
     opening = opening_rule(sentences) if behavior and not introduction else None

@@ -22,7 +22,7 @@ _LEAST_COVERAGE = 0.25
 _FOR_A_READING = 30
 _FOR_A_CLAUSE = 200
 _CARRIES = r"has|have|with|without|(?:includ|carr|need|requir|provid|specif|giv|stat|nam|set)\w{0,3}"
-_RENEWED = r"its own|fresh|new|separate|anew|each time|every time|(?:previous|last|prior) one"
+_RENEWED = r"its own|fresh|separate|anew|each time|every time|(?:previous|last|prior) one"
 
 Patterns = Mapping[str, ir.Pattern]
 
@@ -149,7 +149,7 @@ def _falls_short(reading: Reading, clause: Clause, binder: Binder) -> bool:
 
 def _overlooks_a_tool(candidate: Candidate, clause: Clause, binder: Binder) -> bool:
     """Whether the clause names a tool in full that the check makes nothing of."""
-    words = clause.heavy_words()
+    words = clause.heavy_words() - (heavy(clause.parts.get("when", "")) - heavy(clause.main))
     return any(named <= words and named & candidate.ignored for named in binder.tools.values())
 
 

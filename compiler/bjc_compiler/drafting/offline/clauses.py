@@ -36,6 +36,9 @@ _NEGATION = re.compile(
     r"|disallowed|refuses?(?= to)|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
     re.I,
 )
+_BANNED = re.compile(
+    r"^(.*) (?:is|are) (?:forbidden|prohibited|a violation|(?:not|never) (?:allowed|permitted|acceptable))$"
+)
 _RUN = r"(?:session|conversation|run|chat|task|shift|interaction|trajectory|episode|encounter|engagement|turn|call)"
 _WHOLE_RUN = re.compile(
     rf",? ?\b(?:(?:at any (?:point|time) |anywhere |somewhere |earlier |later |recorded )?"
@@ -49,8 +52,8 @@ _WHOLE_RUN = re.compile(
     re.I,
 )
 _CONCESSION = re.compile(
-    r",? (?:(?:not )?even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter"
-    r"|however|whatever|whether|because|so that|so(?= (?:the|a|an|it|no)\b)|in order to|rather than|instead of)\b[^;]*"
+    r"(?:,? (?:(?:not )?even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter)"
+    r"|, (?:however|whatever|whether|because|so that|in order to|rather than|instead of))\b[^;]*"
     r"|^(?:even|regardless|no matter|however)\b[^,]*, ",
     re.I,
 )
@@ -112,7 +115,9 @@ def definitions(text: str) -> list[tuple[str, str]]:
 
 def clauses(sentence: str) -> list[Clause]:
     text = _ASIDE.sub(lambda aside: "," * _opens_main(aside), prepared(sentence))
-    first, *others = _CONCESSION.sub("", text).split("; ")
+    first, *others = re.split(r"; |, so ", _CONCESSION.sub("", text))
+    if ", so " in text and others and not re.search(rf"\b{_SUBJECT}", first, re.I) and _CUE.search(others[0]):
+        first, *others = others  # A reason, and then the rule.
     statements = [first, *(other for other in others if is_normative(other))]
     return [each for statement in statements for clause in _obligations(statement) for each in _prerequisites(clause)]
 
@@ -130,9 +135,9 @@ def _obligations(statement: str) -> list[Clause]:
     found: list[Clause] = []
     lead = _phrases(opening)[1]
     fronted = next(iter(lead), None)
-    for piece in _NEXT_OBLIGATION.split(statement):
+    for piece in _NEXT_OBLIGATION.split(statement.replace(" leads to ", " results in ")):
         within, piece = take_within(piece)
-        main, parts = _phrases(piece)
+        main, parts = _phrases(_BANNED.sub(r"never \1", piece))
         negative = bool(_NEGATION.search(take_quantity(main)[1]))
         if (
             found

@@ -27,6 +27,8 @@ _TRAILING: dict[ir.Operator, str] = {
     "<=": "or (?:fewer|less|lower|under|below)|at most",
     ">=": "or (?:more|higher|above|over|greater)",
 }
+_COUNTS_SOMETHING = r"(?!one\b|a single)(?<!tier )(?<!level )(?<!step )(?<!version )(?<!last )"
+"""A bare number, but not one that is part of a name, as in "tier 2"."""
 _ORDINALS = {"second": 1, "third": 2, "fourth": 3, "fifth": 4}
 OPPOSITE: dict[ir.Operator, ir.Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
 
@@ -53,7 +55,7 @@ def take_quantity(text: str) -> tuple[Quantity | None, str]:
     """The text's first limit, and the text without it."""
     shapes = [(operator, rf"(?:{words}) (?:a total of )?{_NUMBER}") for operator, words in _BOUNDS.items()]
     shapes += [(operator, rf"{_NUMBER} (?:{words})") for operator, words in _TRAILING.items()]
-    shapes += [(">=", rf"(?=twice){_NUMBER}"), ("=", rf"(?!one\b|a single){_NUMBER}")]
+    shapes += [(">=", rf"(?=twice){_NUMBER}"), ("=", rf"{_COUNTS_SOMETHING}{_NUMBER}")]
     for operator, shape in shapes:
         if found := re.search(rf"(?<!\S){shape}(?![\w-])", text, re.I):
             value, rest = _value(found), text[found.end() :]
@@ -66,7 +68,8 @@ def take_quantity(text: str) -> tuple[Quantity | None, str]:
 
 
 def take_within(text: str) -> tuple[ir.Within | None, str]:
-    lead = r"(?:within|in|no (?:more|later) than|at most) (?:the )?(?:next |last |previous |preceding |past )?"
+    lead = r"(?:within|in|(?:no (?:more|later) than|at most)(?=.* (?:later|earlier|after|before)\b)) "
+    lead += r"(?:the )?(?:next |last |previous |preceding |past )?"
     units = r" (?P<of>step|event|second|minute|hour)s?\b(?P<link> of\b| (?:later|earlier)\b)?"
     found = re.search(rf"\b{lead}{_NUMBER}{units}", re.sub(r"\bwithin an? (?=hour|minute)", "within 1 ", text), re.I)
     if not found:

@@ -36,7 +36,7 @@ def readings(clause: Clause) -> Iterator[Reading]:
     if clause.says(EXEMPTION):
         return
     if not clause.negative and clause.says(_HALTS):
-        yield from _scopes(Reading("never", {"pattern": clause.main}, UNLIKELY), clause)
+        yield from (replace(each, cost=each.cost + UNLIKELY) for each in _prohibitions(clause))
     for reading in (*_limits(clause), *(_prohibitions(clause) if clause.negative else _duties(clause))):
         yield reading
         if reading.kind == "preceded":
@@ -93,7 +93,8 @@ def _counted(reading: Reading, clause: Clause) -> Iterator[Reading]:
     """A prerequisite that must be there several times: "three healthy hosts"."""
     limit, counted = take_quantity(reading.slots["by"])
     if limit and not limit.measured and limit.operator in ("=", ">=", ">"):
-        ordered = clause.says("before|prior|first|earlier|after|once|until|preceded|already")
+        anytime = clause.whole_run or clause.says("supported|backed|justified|rests?")
+        ordered = not anytime or clause.says("before(?:hand)?|prior|first|earlier|after|until|preceded")
         for slot, cost in (("before", 0.1 * (not ordered)), ("when", 0.1 * ordered)):
             yield Reading("count", {"pattern": counted, slot: reading.slots["each"]}, reading.cost + cost, limit)
 
@@ -149,13 +150,16 @@ def _duties(clause: Clause) -> Iterator[Reading]:
     for role in ("after", "when"):
         if occasion := parts.get(role):
             yield from _on_occasion(clause, occasion, only=only, scene=role == "when" and is_activity(occasion))
-    if every := _EVERY.search(main):
+    if every := _EVERY.search(main) or re.match(
+        r"(.*? (?:that )?(?:the agent|it) \w+s) (?:must|should|is|are)\b", main
+    ):
         rest = main.replace(every[1], " ")
         yield from _followed(every[1], rest, clause, 0.2 + UNLIKELY * ("before" in parts))
         yield from _preceded(every[1], rest, clause, 0.2 + UNLIKELY)
     universal = only or every or take_quantity(main)[0] or clause.says("always")
     yield Reading("has", {"each": main}, 0 if universal else 0.2)
-    yield Reading("require", {"pattern": main}, 1 if only or every else 0.2 if clause.whole_run else UNLIKELY)
+    if not only and (not every or clause.says("(?:every|each) (?:session|conversation|run)")):
+        yield Reading("require", {"pattern": main}, 0.2 if clause.whole_run else UNLIKELY)
 
 
 def _on_occasion(clause: Clause, occasion: str, *, only: bool, scene: bool) -> Iterator[Reading]:

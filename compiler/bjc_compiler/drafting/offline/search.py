@@ -108,7 +108,9 @@ class _Search:
         close = [each for each in rest if (len(each.caught), each.exact) == (len(best.caught), best.exact)]
         if any(each.score > best.score - _MARGIN and each.candidate.rivals(best.candidate) for each in close):
             return None
-        backed = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
+        finds_more = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
+        fits = (best.exact, best.candidate.coverage >= _MOST_WORDS)
+        backed = finds_more and (all(fits) if best.candidate.kind == "require" else any(fits))
         if backed or not (best.candidate.doubtful or _has_exceptions(self.task.section)):
             return best
         # It finds just the violations that an earlier check does, so it says the same in other words.
@@ -122,7 +124,9 @@ class _Search:
             pairs = {(verdicts[at], label) for at, label in self.labels.items()}
             if "error" in verdicts or ("false", "true") in pairs or (not self.labels and is_implausible(verdicts)):
                 continue
-            too_wide = self.task.takes_triggers and not candidate.when and pairs & {("true", "na"), ("false", "na")}
+            # With a trigger, a bare `require` would pass for any rule about order.
+            gateable = self.task.takes_triggers and not candidate.when and candidate.kind != "require"
+            too_wide = gateable and pairs & {("true", "na"), ("false", "na")}
             standing.append((candidate, verdicts, self._triggers(candidate, clause) if too_wide else [candidate.when]))
         self._find([pattern for *_, options in standing for pattern in options if pattern])
         for candidate, verdicts, options in standing:

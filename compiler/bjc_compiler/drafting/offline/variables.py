@@ -56,7 +56,11 @@ def sharing(
         elif (
             (said := named_by(attribute, hinted))
             and set(said) != {"id"}
-            and (clause.says(_REFERS_BACK) if others else clause.says("each|any"))
+            and (
+                clause.says(_REFERS_BACK)
+                if others
+                else clause.says("each|any") or not set(said) <= set(subject.actions[0].words)
+            )
         ):
             yield patterns, Evidence(said, -0.35, guessed=not others)
         elif firm and len(subject.actions[0].attributes) == 1 and set(insisted.stems) <= set(subject.actions[0].words):
