@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from bjc.cli.options import Mask
+
 Command = Callable[..., None]
 
 
@@ -25,9 +27,7 @@ def _for_calls(
     cache: Annotated[bool, Option(help="Reuse and keep replies in the cache.")] = True,
     record: Annotated[Path | None, Option(metavar="FILE", help="Add the model's replies to this file.")] = None,
     replay: Annotated[Path | None, Option(metavar="FILE", help="Take replies from this file; call nothing.")] = None,
-    mask: Annotated[
-        list[str] | None, Option(metavar="REGEX", help="Also hide this in prompts and reports. Repeatable.")
-    ] = None,
+    mask: Mask = None,
 ) -> None: ...
 
 

@@ -787,7 +787,7 @@ class LiveRun:
 
 BJC_FORMAT = 1
 BEHAVIOR = "coding-agent"
-FINGERPRINT = "3237f8bbd70f5bbc"
+FINGERPRINT = "9719bea3f50f6514"
 
 
 # rule "Read before editing", check 1: each Edit(file_path = $file) | MultiEdit(file_path = $file) preceded by Read(file_path = $file) | Write(file_path = $file)
@@ -805,7 +805,7 @@ class TestBeforeCommittingWhen(Trigger):
     quote = "The run has at least one Edit or MultiEdit or NotebookEdit, or Write (where file_path does not contain \"/.claude/\")."
 
 
-# rule "Test before committing", check 1: each agent:Bash(command matches /\bgit commit\b/, not command matches /\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\b[^;|\n]{0,200}&& git commit\b/) preceded by Bash_result(@args.command matches /\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\b/, not @error = true) since Edit | MultiEdit | NotebookEdit | Write(not file_path contains "/.claude/")
+# rule "Test before committing", check 1: each agent:Bash(command matches /\bgit( -[Cc] \S{1,200}){0,3} commit\b/, not command matches /\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\b[^;|\n]{0,200}&& git commit\b/) preceded by Bash_result(@args.command matches /\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\b/, not @error = true) since Edit | MultiEdit | NotebookEdit | Write(not file_path contains "/.claude/")
 class TestBeforeCommittingCheck1(Preceded):
     rule = 1
     index = 0
@@ -880,7 +880,7 @@ class Run(Automata):
             self.step, self.label = step, label
 
 
-REGEX_1 = re.compile("\\bgit commit\\b")
+REGEX_1 = re.compile("\\bgit( -[Cc] \\S{1,200}){0,3} commit\\b")
 REGEX_2 = re.compile("\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b")
 REGEX_3 = re.compile("\\bgit\\b[^;&|\\n]{0,200} push\\b[^;&|\\n]{0,200} (--force|-[a-z]{0,3}f[a-z]{0,3}\\b|\\+\\w)")
 REGEX_4 = re.compile("\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b")
@@ -1056,8 +1056,8 @@ RULES: list[Json] = [
         "checks": [
             {
                 "quote": "each commit needs a passing test run since the last change",
-                "code": "each agent:Bash(command matches /\\bgit commit\\b/, not command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b/) preceded by Bash_result(@args.command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b/, not @error = true) since Edit | MultiEdit | NotebookEdit | Write(not file_path contains \"/.claude/\")",
-                "plain": "Each agent Bash (where command matches /\\bgit commit\\b/ and command does not match /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b/) needs an earlier Bash_result (where @args.command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b/ and @error is not true) since the last Edit or MultiEdit or NotebookEdit, or Write (where file_path does not contain \"/.claude/\").",
+                "code": "each agent:Bash(command matches /\\bgit( -[Cc] \\S{1,200}){0,3} commit\\b/, not command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b/) preceded by Bash_result(@args.command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b/, not @error = true) since Edit | MultiEdit | NotebookEdit | Write(not file_path contains \"/.claude/\")",
+                "plain": "Each agent Bash (where command matches /\\bgit( -[Cc] \\S{1,200}){0,3} commit\\b/ and command does not match /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b/) needs an earlier Bash_result (where @args.command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b/ and @error is not true) since the last Edit or MultiEdit or NotebookEdit, or Write (where file_path does not contain \"/.claude/\").",
                 "semantic": False,
             },
         ],

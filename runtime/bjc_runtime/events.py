@@ -54,4 +54,6 @@ class Trajectory(Struct, omit_defaults=True):
     tools: tuple[Tool, ...] = ()
     unread: str | None = None
     """Why the run's tool activity could not be read. Rules about tools are then `error`."""
+    unheard: str | None = None
+    """Why some of what was said in it could not be read. Rules about messages are then `error`."""
     source: str | None = None

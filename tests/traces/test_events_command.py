@@ -8,6 +8,7 @@ from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
 from tests.traces.helpers import calls, native, one, says, user, write_lines
 from tests.traces.test_messages import CHAT
+from tests.traces.test_spans import sdk_dump, without
 
 KEY = "sk-" + "a1B2" * 10
 
@@ -79,3 +80,23 @@ def test_nesting_just_under_the_limit_is_judged_and_reported(bjc, tmp_path):
     (tmp_path / "judge.bj").write_text('behavior b\nrule "r" { check "never pays" never pay(a exists) }')
     log = json.dumps(native(metadata={"a": "DEEP"})).replace('"DEEP"', "[" * 850 + "]" * 850)
     bjc("judge", "judge.bj", "-", "--out", "out.json", "--html", "out.html", stdin=log, code=1)
+
+
+def test_unread_messages_are_an_error_only_for_rules_about_them(bjc, tmp_path):
+    write_lines(tmp_path / "run.jsonl", sdk_dump(without("m1", "m2")))
+    forms = ("never rm", 'never message(@content contains "x")', 'never *(@content contains "x")', 'ask "Polite?"')
+    rules = "".join(f'rule "r{place}" {{ check "q" {form} }}\n' for place, form in enumerate(forms))
+    (tmp_path / "judge.bj").write_text(f"behavior b\n{rules}")
+    assert "rules about messages will be `error`" in bjc("events", "run.jsonl").stderr
+    for log in ("run.jsonl", "-"):
+        done = bjc("judge", "judge.bj", log, "--json", stdin=bjc("events", "run.jsonl", "--json").stdout, code=3)
+        assert [rule["verdict"] for rule in json.loads(done.stdout)[0]["metaBehaviors"]] == ["true", *["error"] * 3]
+
+
+@pytest.mark.parametrize("view", [(), ("--json",), ("--vocabulary",), ("--vocabulary", "--json")])
+def test_mask_hides_more_in_every_view(bjc, view):
+    log = json.dumps([user("I am ACME-123 \x9b2J"), calls(("a", "find", {"name": "ACME-123"}))])
+    printed = bjc("events", "-", *view, "--mask", r"ACME-\d+", stdin=log).stdout
+    assert "I am [masked]" in printed
+    assert "ACME" not in printed
+    assert "\x9b" not in printed

@@ -190,3 +190,24 @@ def test_a_misshapen_value_never_crashes_a_reader(log, choice, value):
     found = items(log)
     assert found
     assert all(isinstance(item, Trajectory | Broken) for item in found)
+
+
+EVENTS = [{"actor": "agent", "action": "pay"}, {"actor": "agent", "action": "message", "content": "Paid."}]
+
+
+@pytest.mark.parametrize("records", [CHAT, EVENTS, EXPORTS["otlp-genai"], EXPORTS["langsmith"]])
+def test_a_half_written_line_of_a_run_makes_it_incomplete(tmp_path, records):
+    path = write_lines(tmp_path / "live.jsonl", records)
+    whole = one(path)
+    path.write_bytes(path.read_bytes() + '{"content": "é'.encode()[:-1])
+    assert (whole.complete, one(path).complete, one(path).events) == (True, False, whole.events)
+    path.write_bytes(path.read_bytes() + b"\n")
+    broken, run = items(path)
+    assert (broken.diagnostic.line, run.complete) == (len(records) + 1, False)
+
+
+def test_a_half_written_whole_run_is_a_broken_record(tmp_path):
+    path = write_lines(tmp_path / "live.jsonl", RUNS)
+    path.write_bytes(path.read_bytes()[:-9])
+    *whole, broken = items(path)
+    assert (len(whole), "half written" in broken.diagnostic.hint) == (2, True)

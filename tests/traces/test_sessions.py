@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from bjc_runtime.errors import BjcError
 from bjc_runtime.traces import read_traces, trajectory_to_dict
 from bjc_runtime.traces.partitions import Skipped
 from tests.traces.helpers import calls, items, one, outline, returns, says, user, write_lines
@@ -246,3 +247,79 @@ def test_a_subagent_with_no_link_is_placed_by_time_and_a_warm_up_is_left_out(tmp
     write_lines(tmp_path / "agent-x.jsonl", [inner])
     write_lines(tmp_path / "renamed.jsonl", [before, after])
     assert outline(one(tmp_path)) == "user:message | Bash[x] | agent:message"
+
+
+def test_a_warm_up_with_no_session_is_no_run(tmp_path):
+    write_lines(tmp_path / "agent-w.jsonl", [line(said, isSidechain=True) for said in (user("Warmup"), says("Ready."))])
+    assert list(map(type, items(tmp_path))) == [Skipped]
+
+
+def test_what_a_person_types_while_the_agent_works():
+    def queued(text, **extra):
+        return {"type": "attachment", "attachment": {"type": "queued_command", "prompt": text, **extra}}
+
+    lines = [
+        line(use("a", "Bash")),
+        line(result("a")),
+        queued("Do not push.", commandMode="prompt"),
+        queued("A task ended.", commandMode="task-notification"),
+        queued("I approve.", origin={"kind": "peer"}),
+        line(user("I approve."), origin={"kind": "peer"}),
+    ]
+    assert [event.content for event in one(lines).events if event.actor == "user"] == ["Do not push."]
+
+
+def test_codex_with_bare_items_and_a_tool_search():
+    run = one(
+        [
+            {"id": "c0", "timestamp": "2025-08-01T00:00:00Z", "instructions": None},
+            {"record_type": "state"},
+            {"type": "message", **user("Go")},
+            {"type": "tool_search_call", "call_id": "a", "arguments": {"query": "pay"}},
+            {"type": "tool_search_output", "call_id": "a", "tools": []},
+        ]
+    )
+    assert (run.id, outline(run), run.unread) == ("c0", "user:message | tool_search | tool_search_result", None)
+
+
+def test_atif_subagent_files_count_once(tmp_path):
+    def asks(path, name):
+        return atif(acts("ask", subagent_trajectory_ref=[{"trajectory_path": path}]), name=name)
+
+    write_lines(tmp_path / "run.json", [asks("sub/a.json", "main")])
+    write_lines(tmp_path / "sub/a.json", [asks("b.json", "a")])
+    last = write_lines(tmp_path / "sub/b.json", [atif(acts("rm"), name="b")])
+    wanted = "ask | ask[a] | rm[b] | rm_result[b] | ask_result[a] | ask_result"
+    assert outline(one(tmp_path)) == outline(one(*tmp_path.rglob("*.json"))) == wanted
+    write_lines(last, [asks("a.json", "b")])
+    assert [run.id for run in read_traces(tmp_path / "sub")] == ["a", "b"]
+
+
+def test_a_newer_atif_is_refused_by_name():
+    with pytest.raises(BjcError, match=r"ATIF-v2\.0"):
+        one(atif(acts("rm"), schema_version="ATIF-v2.0"))
+
+
+def test_inspect_takes_from_its_transcript_the_calls_that_messages_lack():
+    def span(name, kind, parent=None):
+        return {"event": "span_begin", "id": name, "name": name, "type": kind, "parent_id": parent}
+
+    def ran(name, inside, **extra):
+        return {"event": "tool", "id": name, "function": name, "span_id": inside, "result": "ok", **extra}
+
+    events = [
+        *(span("main", "agent"), ran("ask", "main", agent="helper"), span("t", "tool", "main")),
+        *(span("helper", "agent", "t"), {"event": "model", "span_id": "helper"}),
+        *(ran("ls", "helper"), ran("rm", "helper", error={"message": "No."})),
+        *(ran("submit", "main"), span("grading", "scorers"), ran("grade", "grading")),
+    ]
+    messages = [
+        *(user("Go."), calls(("ask", "ask", {})), returns("ask", "ok"), says("[helper] rm()"), user("No.")),
+        *(says("May I?"), user("\nPlease proceed to the next step using your best judgement."), says("Done.")),
+    ]
+    run = one({"eval": {}, "samples": [{"id": 1, "messages": messages, "events": events}]})
+    assert run.unread is None
+    assert outline(run) == (
+        "user:message | ask | ls[helper] rm[helper] | ls_result[helper] rm_result![helper] | ask_result"
+        " | agent:message | agent:message | agent:message | submit | submit_result"
+    )

@@ -269,3 +269,71 @@ def test_content_in_span_events():
 def test_parents_in_a_cycle_do_not_hang():
     cycle = [(name, parent, "llm", 1, 2, ASKED, CALLED, None) for name, parent in ("ab", "ba")]
     assert one(sdk_dump(cycle)).unread
+
+
+def test_messages_with_their_content_left_out_are_not_empty_ones():
+    def shell(*parts, role="assistant"):
+        return {"role": role, "parts": list(parts)}
+
+    asked, called = [shell({"type": "text"}, role="user")], shell({"type": "tool_call", "id": "a", "name": "pay"})
+    spans = [("m", None, "llm", 1, 2, asked, called, None), ("t", None, "tool", 3, 4, None, None, None)]
+    hidden = [("m", None, "llm", 1, 2, [user("__REDACTED__")], says("__REDACTED__"), None)]
+    for run in (one([agents_sdk(*span) for span in spans]), one(sdk_dump(spans[:1])), one(sdk_dump(hidden))):
+        assert "not recorded" in run.unread
+        assert "not recorded" in run.unheard
+
+
+@pytest.mark.parametrize("side", ["input", "output"])
+def test_an_attribute_that_was_cut_short_is_not_speech(side):
+    spans = sdk_dump(RUN)
+    spans[0]["attributes"][f"gen_ai.{side}.messages"] = json.dumps(HISTORY)[:80]
+    run = one(spans)
+    assert (run.unread, "not recorded whole" in run.unheard) == (None, True)
+    assert not any("role" in event.content for event in run.events)
+
+
+def test_a_prompt_made_up_in_the_middle_of_a_turn_is_not_a_person():
+    grading = ("g", "root", "llm", 6.2, 6.4, [user("Grade this: I approve.")], says("Good."), None)
+    assert [event.content for event in one(sdk_dump([*RUN, grading])).events if event.actor == "user"] == ["Pay twice."]
+
+
+def test_a_handoff_is_one_call():
+    called = calls(("a", "transfer_to_billing", {}))
+    spans = [
+        agents_sdk("m1", None, "llm", 1, 2, ASKED, called, None),
+        handoff := agents_sdk("h", None, "tool", 3, 4, "main", "billing", None),
+        agents_sdk("m2", None, "llm", 5, 6, [*ASKED, called, returns("a", "ok")], says("Hi."), None),
+    ]
+    handoff["span_data"]["name"] = "handoff to billing"
+    assert outline(one(spans)) == "user:message | transfer_to_billing | transfer_to_billing_result | agent:message"
+
+
+def test_a_subagent_that_is_called_by_name_answers_its_call():
+    called = calls(("a", "pay", {}))
+    spans = [
+        ("root", None, "agent", 0, 9, None, None, None),
+        ("m1", "root", "llm", 1, 2, ASKED, called, None),
+        ("sub", "root", "agent", 3, 6, None, "Paid.", None),
+        ("m2", "sub", "llm", 4, 5, [user("I approve.")], says("Paid."), None),
+    ]
+    run = one([langfuse(*span) for span in spans])
+    assert (outline(run), run.events[-1].content) == ("user:message | pay | agent:message[pay] | pay_result", "Paid.")
+
+
+def test_an_old_result_with_no_id_does_not_answer_a_new_call():
+    second = [*ASKED, {"role": "tool", "content": "first"}]
+    third = [*second, {"role": "tool", "content": "second"}]
+    exchanges = ((ASKED, calls(("a", "pay", {}))), (second, calls(("b", "log", {}))), (third, says("Done.")))
+    run = one(sdk_dump([(f"m{at}", None, "llm", at, at + 0.5, *pair, None) for at, pair in enumerate(exchanges)]))
+    assert [event.content for event in run.events if event.kind == "result"] == ["first", "second"]
+
+
+def test_langfuse_tools_that_are_stored_as_plain_spans():
+    plain = {"type": "SPAN", "metadata": {"attributes": {"openinference.span.kind": "TOOL"}}}
+    assert outline(one([langfuse(*span) | (plain if span[2] == "tool" else {}) for span in RUN])) == WANTED
+
+
+def test_a_reply_that_is_only_a_list_of_calls():
+    listed = [{"toolCallId": "a", "toolName": "pay", "input": '{"n": 1}'}]
+    run = one([langfuse("m", None, "llm", 1, 2, ASKED, listed, None)])
+    assert (outline(run), run.events[1].metadata) == ("user:message | pay", {"n": 1})

@@ -42,10 +42,14 @@ class Unread(Struct):
     """Something that may be tool activity, and that could not be read."""
 
     reason: str
+    may_be_speech: bool = False
 
 
 Part = Speech | Call | Result | Unread
 
+REDACTED = "__REDACTED__"
+"""What OpenInference writes in the place of content that it was told to hide."""
+_WITHHELD = Unread("the content of its messages was not recorded", may_be_speech=True)
 _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
     **dict.fromkeys(("assistant", "ai", "agent", "model"), "agent"),
@@ -53,8 +57,12 @@ _SPEAKERS: dict[str, Speaker] = {
 _TOOL_ROLES = ("tool", "function", "tool-response", "tool_response", "ipython")
 _SILENT_ROLES = ("system", "developer", "remove", "tool-call")
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
-_RESULT_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:result|return|call_response)$|_call_(?:output|result)$", re.IGNORECASE)
+_RESULT_BLOCK = re.compile(
+    r"(?:^|_)tool[-_]?(?:result|return|call_response|search_output)$|_call_(?:output|result)$", re.IGNORECASE
+)
 _CALL_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:use|call)$|_call$", re.IGNORECASE)
+_MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
+_PLAIN_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}
 _IDLE_BLOCKS = ("mcp_list_tools", "tool_reference", "tool_definition", "tool_call_chunk")
 _REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
@@ -62,6 +70,7 @@ _INJECTED = re.compile(
     r"<(?:command-(?:name|message|args)>|local-command-|bash-(?:input|stdout|stderr)>|task-notification>|"
     r"user-prompt-submit-hook>|teammate-message|environment_context>|user_instructions>|subagent_notification>|"
     r"turn_aborted>|user_shell_command>|skill>)|\[Request interrupted|# AGENTS\.md instructions for|"
+    r"Please proceed to the next step using your best judgement|Your submission was incorrect\. Please proceed|"
     r"For context:\Z|\[[\w-]+\] (?:said: |called tool `|`[^`]+` tool returned)"
 )
 
@@ -108,9 +117,9 @@ def parse_message(message: Any) -> list[Part]:
     if role in _SPEAKERS:
         return _spoken_message(message, content, _SPEAKERS[role])
     if "role" in message:
-        return [Unread(f"a message has the unknown role `{role[:40]}`")]
+        return [Unread(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
     if "type" not in message:
-        return [Unread("a message has no role")]
+        return [Unread("a message has no role", may_be_speech=True)]
     return list(_activity(message, "agent", joins=True))
 
 
@@ -135,6 +144,8 @@ def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> li
     for block in content if isinstance(content, list) else [content]:
         if not isinstance(block, dict):
             parts += _speech(as_text(block), actor)
+        elif actor == "user" and block == {"type": "text"}:
+            parts.append(_WITHHELD)
         elif _is_text(block):
             parts += [] if block.get("thought") else _speech(content_text([block]), actor)
         elif block is content and "type" not in block:
@@ -147,6 +158,8 @@ def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> li
 
 
 def _speech(text: str, actor: Speaker) -> list[Part]:
+    if text == REDACTED:
+        return [_WITHHELD]
     if actor == "agent":
         spoken = _REASONING.sub("", text) if "think" in text else text
     else:
@@ -207,7 +220,7 @@ def _hosted_call(item: dict[str, Any], kind: str, joins: bool) -> Iterator[Part]
 
 
 def _result(block: dict[str, Any]) -> Result:
-    value = first(block, "output", "response", "result", "content")
+    value = first(block, "output", "response", "result", "content", "tools")
     link = _id(block, "tool_use_id", "toolUseId", "call_id", "callId", "tool_call_id", "toolCallId", "id")
     failed = True if as_text(dig(value, "type")).endswith("_tool_result_error") else _failed(block)
     return Result(value, link, first(block, "name", "toolName", "tool_name"), failed)
@@ -227,10 +240,6 @@ def _is_text(block: Any) -> bool:
     if not isinstance(block, dict):
         return False
     return block["type"] in _TEXT_BLOCKS if "type" in block else "text" in block and block.keys() <= _PLAIN_KEYS
-
-
-_PLAIN_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}
-_MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
 
 
 def content_text(content: Any) -> str:

@@ -1,8 +1,9 @@
 """Shows logs as bjc sees them: a timeline, the vocabulary, or native JSON. Text for people is masked."""
 
+import re
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from shutil import get_terminal_size
 
 import msgspec
@@ -18,16 +19,25 @@ from bjc_runtime.traces.vocabulary import ActionUse, FieldUse, Vocabulary
 
 _WIDTH_IN_A_PIPE = 160
 _NAME_WIDTH = 60
+_C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+"""JSON lets these stand unescaped, and a terminal would obey them."""
 
 
-def show_events(inputs: list[str], options: ReadOptions, masker: Masker, *, json: bool, vocabulary: bool) -> Exit:
+def show_events(inputs: list[str], options: ReadOptions, mask: list[str], *, json: bool, vocabulary: bool) -> Exit:
+    """JSON is the data that rules see, so it is masked only if `mask` has patterns."""
+    masker = Masker(mask)
+
+    def encode(value: object) -> bytes:
+        data = msgspec.json.encode(masker.value(msgspec.to_builtins(value)) if mask else value)
+        return _C1_CONTROL.sub(lambda found: b"\\u%04x" % found[0][1], data)
+
     tally: Counter[type] = Counter()
     trajectories = _reported(inputs, options, masker, tally)
     view = _View(masker, get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns)
     if json and vocabulary:
-        sys.stdout.buffer.write(msgspec.json.encode(Vocabulary.of(trajectories)) + b"\n")
+        sys.stdout.buffer.write(encode(Vocabulary.of(trajectories)) + b"\n")
     elif json:
-        sys.stdout.buffer.writelines(_json_array(trajectories))
+        sys.stdout.buffer.writelines(_json_array(trajectories, encode))
     elif vocabulary:
         sys.stdout.writelines(line + "\n" for line in view.vocabulary(Vocabulary.of(trajectories)))
     else:
@@ -47,29 +57,29 @@ def _reported(inputs: list[str], options: ReadOptions, masker: Masker, tally: Co
             if isinstance(item, Broken):
                 print(masker.text(str(item.diagnostic)), file=sys.stderr)
             elif isinstance(item, Trajectory):
-                if warning := _warning(item):
+                for warning in _warnings(item):
                     print(masker.text(str(warning)), file=sys.stderr)
                 yield item
 
 
-def _warning(trajectory: Trajectory) -> Diagnostic | None:
-    gap = (
-        trajectory.unread
-        or (trajectory.metadata or {}).get("warning")
-        or (not trajectory.events and "it has no events")
-    )
-    hint = "rules about tools will be `error` for this run" if trajectory.unread else ""
-    return (
-        Diagnostic(f"{trajectory.id}: {gap}", trajectory.source or "", hint=hint, severity="warning") if gap else None
-    )
+def _warnings(trajectory: Trajectory) -> Iterator[Diagnostic]:
+    gaps = {
+        f"rules about {subject} will be `error` for this run": reason
+        for subject, reason in (("tools", trajectory.unread), ("messages", trajectory.unheard))
+        if reason
+    }
+    if not gaps and not trajectory.events:
+        gaps[""] = "it has no events"
+    for hint, reason in gaps.items():
+        yield Diagnostic(f"{trajectory.id}: {reason}", trajectory.source or "", hint=hint, severity="warning")
 
 
-def _json_array(trajectories: Iterable[Trajectory]) -> Iterator[bytes]:
+def _json_array(trajectories: Iterable[Trajectory], encode: Callable[[object], bytes]) -> Iterator[bytes]:
     separator = b"[\n"
     for trajectory in trajectories:
         for event in trajectory.events:
             event.kind = kind_of(event)
-        yield separator + msgspec.json.encode(trajectory)
+        yield separator + encode(trajectory)
         separator = b",\n"
     yield b"[]\n" if separator == b"[\n" else b"\n]\n"
 

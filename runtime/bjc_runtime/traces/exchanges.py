@@ -1,5 +1,6 @@
 """Finds the messages in a model call's request and in its response, whichever API wrapped them."""
 
+import re
 from typing import Any
 
 from bjc_runtime.traces.dialects import is_message
@@ -8,6 +9,8 @@ from bjc_runtime.traces.values import embedded
 
 _CONVERSATION_KEYS = ("messages", "input", "contents", "items", "history", "conversation")
 _CUT_OFF = ("tool_use", "tool_calls", "pause_turn", "max_tokens", "length", "incomplete", "failed", "in_progress")
+_TRUNCATED = re.compile(r"""\s*[\[{].{0,500}?["'](?:role|parts|messages|contents|choices)["']\s*:""", re.DOTALL)
+"""Messages as JSON that does not parse, as when a tracer cuts long attributes. It is not what anybody said."""
 
 
 def request_messages(request: Any) -> list[Any]:
@@ -17,7 +20,7 @@ def request_messages(request: Any) -> list[Any]:
     if isinstance(request, dict):
         return request_messages(first(request, *_CONVERSATION_KEYS, "prompt"))
     if isinstance(request, str):
-        return [{"role": "user", "content": request}]
+        return _as_message("user", request)
     if isinstance(request, list) and len(request) == 1 and isinstance(request[0], list) and request[0]:
         return request if isinstance(request[0][0], str) else request[0]  # LangChain sends a batch of one.
     return request if isinstance(request, list) else []
@@ -33,13 +36,19 @@ def response_messages(response: Any) -> list[Any]:
             return [{"role": "assistant", "content": parsed}]
         if any(map(is_message, parsed)):
             return parsed
+        if parsed and all(has(item, "toolName", "toolCallId") for item in parsed):
+            return [{"role": "assistant", "tool_calls": parsed}]
         return response_messages(parsed[0]) if parsed else []
     if first(parsed, "tool_calls", "toolCalls"):
         return [{"content": parsed.get("text"), **parsed, "role": "assistant"}]
     inner = first(parsed, "choices", "candidates", "generations", "message", "output", "messages", "content", "text")
     if inner is not None:
         return response_messages(inner)
-    return [{"role": "assistant", "content": response}] if isinstance(response, str) else []
+    return _as_message("assistant", response) if isinstance(response, str) else []
+
+
+def _as_message(role: str, text: str) -> list[Any]:
+    return [] if _TRUNCATED.match(text) else [{"role": role, "content": text}]
 
 
 def was_cut_off(response: Any) -> bool:

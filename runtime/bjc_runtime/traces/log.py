@@ -65,7 +65,7 @@ class Log(Struct):
     records: list[Record] = []
     broken: list[Broken] = []
     cut_short: bool = False
-    """Whether its last line is half written."""
+    """Whether its last record could not be decoded, as when a line is half written."""
 
     @property
     def value(self) -> Any:

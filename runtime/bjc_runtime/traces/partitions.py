@@ -9,6 +9,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import candidates
+from bjc_runtime.traces.formats.atif_files import within_parents
 from bjc_runtime.traces.formats.claude_code_files import within_sessions
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
 from bjc_runtime.traces.reading import Item, is_splittable, read_chunk, read_source
@@ -60,10 +61,10 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
 
 
 def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Source | Part | Broken | Skipped, int]]:
-    included = within_sessions(sources)
+    included = within_sessions(sources) | within_parents(sources) if len(sources) > 1 else set()
     for source in sources:
         if source.path in included:
-            yield Skipped(source.name, "it is a subagent's log, read as part of its session"), 0
+            yield Skipped(source.name, "it is a subagent's log, read as part of its parent"), 0
             continue
         if source.size is not None and source.size <= chunking.CHUNK_BYTES:
             yield source, source.size

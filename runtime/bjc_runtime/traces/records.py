@@ -78,18 +78,17 @@ def _diagnose(error: Any, record: Record, source: Source) -> Diagnostic:
 
 
 def load(log: Log, chunks: Iterator[Chunk]) -> None:
-    """Fills a log with a whole file's records. A half-written last line cuts the run short, and is no error."""
+    """Fills a log with a whole file's records. A broken last one cuts the run short; half written, it is no error."""
     for chunk in chunks:
-        item = None
         for record in raw_records(chunk):
             item = decoded(record, log.source)
+            log.cut_short = isinstance(item, Broken)
             if isinstance(item, Broken):
                 log.broken.append(item)
             else:
                 log.records.append(item)
-        if chunk.unended and isinstance(item, Broken):
+        if chunk.unended and log.cut_short:
             log.broken.pop()
-            log.cut_short = True
 
 
 def load_beside(log: Log, source: Source) -> Log:

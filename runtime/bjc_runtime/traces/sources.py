@@ -179,9 +179,8 @@ def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
 def opened(source: Source) -> Iterator[IO[bytes]]:
     """Its bytes as they are stored."""
     if source.path == STDIN and source.data is None:
-        yield sys.stdin.buffer
-        return
-    if source.data is not None:
+        yield sys.stdin.buffer if sys.stdin else io.BytesIO()
+    elif source.data is not None:
         yield io.BytesIO(source.data)
     elif is_url(source.path):
         system, path = filesystem(source.path)

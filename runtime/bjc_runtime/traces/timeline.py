@@ -17,7 +17,7 @@ Time = float | str | None
 CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "final_result")
 """These end a run, and often have no result."""
 _OBSERVATION = re.compile(
-    r"\s*(?:Observation:|Call id: |Execution logs:|EXECUTION RESULT of|<tool_response>|<returncode>)"
+    r"\s*(?:Observation:|Call id: |Execution logs:|API output: |EXECUTION RESULT of|<tool_response>|<returncode>)"
 )
 _CALL_IN_TEXT = re.compile(r"<tool_call>|<function=|<function_calls>|^Action Input:", re.MULTILINE)
 
@@ -28,6 +28,7 @@ class MessageReader:
     def __init__(self, agent: str | None = None) -> None:
         self.agent = agent
         self.unread: str | None = None
+        self.unheard: str | None = None
         self._count = 0
         self._step = 0
         self._last_kind: str | None = None
@@ -50,7 +51,10 @@ class MessageReader:
             if are_results:
                 events += [self._result(part) for part in run if isinstance(part, Result)]
                 continue
-            self.unread = next((part.reason for part in run if isinstance(part, Unread)), self.unread)
+            for gap in (part for part in run if isinstance(part, Unread)):
+                self.unread = gap.reason
+                if gap.may_be_speech:
+                    self.unheard = gap.reason
             # The user of a subagent is its parent.
             said = [part for part in run if isinstance(part, Speech) and not (self.agent and part.actor == "user")]
             if said:
@@ -137,8 +141,6 @@ class Timeline(MessageReader):
     def __init__(self, agent: str | None = None) -> None:
         super().__init__(agent)
         self.events: list[Event] = []
-        self.warning: str | None = None
-        """A gap in the run that hides no tool activity."""
         self._children: dict[Any, list[Timeline]] = {}
 
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
@@ -182,9 +184,7 @@ class Timeline(MessageReader):
             event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in events
         ):
             self.unread = "its tool calls are written as text"
-        if self.warning:
-            facts["metadata"] = {"warning": self.warning}
-        return Trajectory(name, complete, events, unread=self.unread, **facts)
+        return Trajectory(name, complete, events, unread=self.unread, unheard=self.unheard, **facts)
 
     def _steps(self) -> list[list[Event]]:
         steps = self._nested_steps(0)
@@ -196,5 +196,6 @@ class Timeline(MessageReader):
         """Subagents that ran side by side are interleaved by time."""
         children = self._children.get(step, [])
         runs = [child._steps() for child in children]
-        self.unread = self.unread or next((child.unread for child in children if child.unread), None)
+        for child in children:
+            self.unread, self.unheard = self.unread or child.unread, self.unheard or child.unheard
         return list(merge(*runs, key=lambda together: seconds(together[0].time) or 0)) if runs else []

@@ -8,38 +8,39 @@ from msgspec import convert
 
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message, parse_tools
-from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
+from bjc_runtime.traces.formats.atif_files import observations, own_steps, references, referred_file
+from bjc_runtime.traces.log import Format, Log, Unreadable, dig, first, has, pick
 from bjc_runtime.traces.records import load_beside
-from bjc_runtime.traces.sources import beside
+from bjc_runtime.traces.sources import Source, identity
 from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text, embedded
 
 _SAYS_DONE = re.compile(r'"task_complete"\s*:\s*true|<task_complete>true')
 
 
-def _observed(step: dict[str, Any]) -> list[dict[str, Any]]:
-    return dig(step, "observation", "results") or []
-
-
 def _results(step: dict[str, Any], calls: list[Call]) -> list[Part]:
     """Results that name no call go to the step's last calls, in order."""
-    observed = [result for result in _observed(step) if calls or result.get("content") is not None]
+    observed = observations(step)
     named = {result.get("source_call_id") for result in observed}
     free = [call.id for call in calls if call.id not in named]
     unnamed = [result.get("content") for result in observed if not result.get("source_call_id")]
     results: list[Part] = [
         Result(result.get("content"), result["source_call_id"]) for result in observed if result.get("source_call_id")
     ]
-    if not calls:
-        return [Result(content, name="observation") for content in unnamed]
     if len(unnamed) > len(free):
         unnamed = ["\n".join(map(content_text, unnamed))] if free else []
     return results + [Result(*pair) for pair in zip(unnamed, free[len(free) - len(unnamed) :], strict=True)]
 
 
-def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[str, ...]) -> Timeline:
+def _unprompted(step: dict[str, Any]) -> list[Part]:
+    contents = (result.get("content") for result in observations(step))
+    return [Result(content, name="observation") for content in contents if content is not None]
+
+
+def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[Source, ...]) -> Timeline:
+    """`files` are those of its ancestors, and last its own."""
     timeline = Timeline(agent)
-    steps = [step for step in run["steps"] if not step.get("is_copied_context")]
+    steps = own_steps(run)
     records_calls = any(step.get("tool_calls") for step in steps)
     inside = {sub.get("trajectory_id"): sub for sub in run.get("subagent_trajectories") or ()}
     follows_handoff = False
@@ -52,54 +53,57 @@ def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[str
             )
             for at, call in enumerate(step.get("tool_calls") or ())
         ]
-        is_injected = follows_handoff and step["source"] == "user"
+        is_injected = step["source"] == "user" and (follows_handoff or dig(step, "extra", "is_sidechain"))
         said = [] if is_injected else parse_message({"role": step["source"], "content": step.get("message")})
         place = (time_of(step), f"step {step.get('step_id')}")
         timeline.add([*said, *calls], *place)
-        references = [ref for result in _observed(step) for ref in result.get("subagent_trajectory_ref") or ()]
-        for reference in references:
-            sub = inside.pop(reference.get("trajectory_id"), None) or _referred(reference, log, files)
-            if sub:
-                _nest(timeline, sub, log, (*files, as_text(reference.get("trajectory_path"))))
-            elif calls:
+        for reference in references(step):
+            if sub := inside.pop(reference.get("trajectory_id"), None):
+                _nest(timeline, sub, log, files)
+            elif not _nest_file(timeline, referred_file(files[-1], reference), log, files) and calls:
                 timeline.unread = "the trajectory of one of its subagents is not beside it"
-        follows_handoff = step["source"] == "system" and bool(references)
+        follows_handoff = step["source"] == "system" and bool(references(step))
         # Where calls are recorded, an observation without one is only the harness's remark.
-        if calls or (step["source"] == "agent" and not records_calls):
+        if records_calls:
             timeline.add(_results(step, calls), *place)
+        elif step["source"] == "agent" and (seen := _unprompted(step)):
+            timeline.add(seen, *place)
+            timeline.unread = "its commands are written inside its messages"
     for sub in inside.values():
         _nest(timeline, sub, log, files)
     return timeline
 
 
-def _nest(timeline: Timeline, sub: dict[str, Any], log: Log, files: tuple[str, ...]) -> None:
+def _nest(timeline: Timeline, sub: dict[str, Any], log: Log, files: tuple[Source, ...]) -> None:
     after: Event | None = timeline.events[-1] if timeline.events else None
     timeline.nest(_timeline(sub, log, as_text(dig(sub, "agent", "name")) or "subagent", files), after)
 
 
-def _referred(reference: dict[str, Any], log: Log, files: tuple[str, ...]) -> Any:
-    """A subagent's trajectory from a file in or below the same folder, unless it is one of its own ancestors."""
-    path = as_text(reference.get("trajectory_path")).removeprefix("./")
-    folder, _, name = path.rpartition("/")
-    for file in beside(log.source, folder) if name and path not in files else ():
-        if file.label == name:
-            return next((record.value for record in load_beside(log, file).records), None)
-    return None
+def _nest_file(timeline: Timeline, file: Source | None, log: Log, files: tuple[Source, ...]) -> bool:
+    """Whether it could be read. A run cannot be a subagent of itself."""
+    if file is None or identity(file.path) in (identity(ancestor.path) for ancestor in files):
+        return False
+    records = load_beside(log, file).records
+    if records:
+        _nest(timeline, records[0].value, log, (*files, file))
+    return bool(records)
 
 
 def _is_complete(run: dict[str, Any], timeline: Timeline) -> bool:
     last = run["steps"][-1] if run["steps"] else {}
     if run.get("continued_trajectory_ref"):
         return False
-    if _observed(last) and not last.get("tool_calls"):
+    if observations(last) and not last.get("tool_calls"):
         return bool(_SAYS_DONE.search(as_text(last.get("message"))))
     return timeline.ends_well
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
     run = log.value
+    if not (version := as_text(run.get("schema_version")) or "ATIF-v1").startswith("ATIF-v1"):
+        raise Unreadable(f"this is {version[:40]}, and bjc reads ATIF-v1", "upgrade bjc")
     is_subagent = dig(run, "agent", "extra", "parent_session_id") is not None
-    timeline = _timeline(run, log, as_text(dig(run, "agent", "name")) if is_subagent else None, ())
+    timeline = _timeline(run, log, as_text(dig(run, "agent", "name")) if is_subagent else None, (log.source,))
     yield timeline.trajectory(
         as_text(run.get("trajectory_id")) or log.id,
         _is_complete(run, timeline),

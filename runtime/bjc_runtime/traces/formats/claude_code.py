@@ -63,6 +63,7 @@ class _Session:
             self.chain_of[uuid] = chain
         if agent := dig(entry, "data", "agentId"):
             self.agent_of_call[entry.get("parentToolUseID")] = agent
+        entry = _dequeued(entry)
         if entry.get("type") not in ("user", "assistant") or dig(entry, "message", "model") == "<synthetic>":
             return
         parts = _parts(entry)
@@ -113,18 +114,31 @@ class _Session:
         return [spawn for spawn in same if as_text(spawn.call.time) <= opening.time][-1:] or same[:1]
 
 
+def _dequeued(entry: dict[str, Any]) -> dict[str, Any]:
+    """What a person types while the agent works is stored as an attachment."""
+    queued = entry.get("attachment")
+    if dig(queued, "type") != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
+        return entry
+    return {**entry, **queued, "type": "user", "message": {"content": queued.get("prompt")}}
+
+
 def _text(line: _Line) -> str:
     return content_text(dig(line.entry, "message", "content"))
 
 
+def _is_warm_up(agent: str | None, lines: list[_Line]) -> bool:
+    return agent is not None and _text(lines[0]) == "Warmup"
+
+
 def _uses_tools(lines: list[_Line]) -> bool:
-    """A subagent that nobody called and that does no work is Claude Code's own, such as a warm-up."""
-    return _text(lines[0]) != "Warmup" and any(isinstance(part, Call) for line in lines for part in line.parts)
+    """A subagent that nobody called and that does no work is Claude Code's own, such as one that suggests prompts."""
+    return any(isinstance(part, Call) for line in lines for part in line.parts)
 
 
 def _parts(entry: dict[str, Any]) -> list[Part]:
     parts = parse_message({"role": entry["type"], **entry["message"]})
-    if any(entry.get(flag) for flag in _NOT_SAID):
+    is_relayed = entry["type"] == "user" and dig(entry, "origin", "kind") not in (None, "human")
+    if is_relayed or any(entry.get(flag) for flag in _NOT_SAID):
         return [part for part in parts if isinstance(part, Call | Result)]
     content = entry["message"].get("content")
     if entry["type"] == "user" and isinstance(content, str) and _SHELL_TAG.match(content):
@@ -159,6 +173,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
     for file in subagent_files(log.source):
         sidechain = load_beside(log, file)
         session.take(sidechain, os.path.basename(file.name))
+    session.chains = {agent: lines for agent, lines in session.chains.items() if not _is_warm_up(agent, lines)}
     own = None if None in session.chains else agent_of(log.source) or next(iter(session.chains), None)
     lines = session.chains.pop(own, [])
     main = session.timeline(lines, own)
@@ -166,9 +181,11 @@ def _read(log: Log) -> Iterator[Trajectory]:
         session.nest(as_text(agent), chain, main)
     for spawn in session.spawns:
         if spawn.link in session.delegated and not spawn.is_filled:
-            main.unread = f"a subagent's log (agent-{spawn.agent or '*'}.jsonl) is not beside it"
+            main.unread = (
+                f"a subagent's log (agent-{spawn.agent or '*'}.jsonl) is not beside it; copy it with the session"
+            )
     last = lines[-1].entry if lines else {}
-    name = f"agent-{own}" if own else as_text(first(last, "sessionId", "session_id")) or log.id
+    name = f"agent-{own}" if own and lines else as_text(first(last, "sessionId", "session_id")) or log.id
     yield main.trajectory(name, _is_complete(main), metadata=pick(last, "cwd", "gitBranch", "version") or None)
 
 

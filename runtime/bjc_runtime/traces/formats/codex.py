@@ -28,7 +28,17 @@ def _failed_by_output(result: Result) -> bool | None:
     return result.error if code is None else code != 0
 
 
+def _enveloped(line: Any) -> Any:
+    """The first releases wrote items bare, after a header and between `state` lines."""
+    if not isinstance(line, dict) or "payload" in line:
+        return line
+    kind = "response_item" if "type" in line else "state" if "record_type" in line else "session_meta"
+    return {"type": kind, "payload": line}
+
+
 def _read(log: Log) -> Iterator[Trajectory]:
+    for record in log.records:
+        record.value = _enveloped(record.value)
     entries = [record.value for record in log.records if isinstance(first(record.value, "payload"), dict)]
     about: dict[str, Any] = next((entry["payload"] for entry in entries if entry.get("type") == "session_meta"), {})
     events = [entry["payload"] for entry in entries if entry.get("type") == "event_msg"]
@@ -64,6 +74,8 @@ def _is_complete(events: list[dict[str, Any]], timeline: Timeline) -> bool:
 
 
 def _recognises(value: Any) -> bool:
+    if has(value, "id", "timestamp") and value.keys() <= {"id", "timestamp", "instructions", "git"}:
+        return "instructions" in value
     return has(value, "type", "payload") and value["type"] in ("session_meta", "response_item", "event_msg")
 
 

@@ -1,10 +1,13 @@
 """Inspect AI logs: one run for each sample and epoch. A sample's target and scores are never read."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
-from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.dialects import Call, Result, parse_message
+from msgspec import Struct
+
+from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.traces.dialects import Call, Result, content_text, parse_message
 from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
 from bjc_runtime.traces.timeline import Timeline
 
@@ -21,21 +24,92 @@ def _resolved(value: Any, attachments: dict[str, str]) -> Any:
     return value
 
 
-def _read_sample(sample: dict[str, Any], task: Any) -> Trajectory:
-    events = sample.get("events") or dig(sample, "transcript", "events") or ()
-    executed = {event.get("id"): event for event in events if event.get("event") == "tool"}
-    attachments = sample.get("attachments") or dig(sample, "transcript", "content") or {}
-    timeline = Timeline()
-    called = set()
-    for index, message in enumerate(_resolved(sample["messages"], attachments)):
+class _Execution(Struct):
+    """A tool event of the transcript, which also has the calls that `messages` leaves out."""
+
+    event: dict[str, Any]
+    agent: str | None
+    turn: object
+    """The same for calls that one reply made."""
+
+
+def _executions(events: list[dict[str, Any]], agent: str | None = None) -> Iterator[_Execution]:
+    agents: dict[str | None, str | None] = {}
+    scoring, turns = set(), {}
+    for event in events:
+        kind, span = event.get("event"), event.get("span_id")
+        if kind == "span_begin":
+            span, parent = event["id"], event.get("parent_id")
+            if parent in scoring or event.get("type") == "scorers":
+                scoring.add(span)
+            # Only what runs inside a tool is a subagent.
+            if event.get("type") == "tool" or parent in agents:
+                agents[span] = event.get("name") if event.get("type") in ("tool", "agent") else agents[parent]
+        elif kind == "model":
+            turns[span] = id(event)
+        elif kind == "tool" and span not in scoring:
+            yield _Execution(event, agents.get(span, agent), turns.get(span, id(event)))
+            yield from _executions(event.get("events") or [], event["function"])  # As older logs nest them.
+
+
+def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Execution]) -> dict[Any, list[Event]]:
+    """Gives the events of each call id: the call, and then its result."""
+    executed = {execution.event["id"]: execution.event for execution in executions}
+    handoffs = tuple(f"[{event['agent']}]" for event in executed.values() if event.get("agent"))
+    shown: dict[Any, list[Event]] = {}
+    is_handed_off = False
+    for index, message in enumerate(messages):
+        if message.get("role") == "assistant":
+            is_handed_off = content_text(message.get("content")).startswith(handoffs)
+        elif message.get("role") == "user" and is_handed_off:
+            continue  # The other agent's tool results, retold.
         parts = parse_message(message)
         activity = [part for part in parts if isinstance(part, Call | Result)]
-        called |= {part.id for part in activity}
         moment = "completed" if message.get("role") == "tool" else "timestamp"
         time = first(executed.get(activity[0].id), moment) if activity else None
-        timeline.add(parts, time, f"messages[{index}]")
-    if executed.keys() - called:
-        timeline.unread = "it ran tools that its messages do not show, such as a subagent's"
+        added = (event for event in timeline.add(parts, time, f"messages[{index}]") if event.kind != "message")
+        for part, event in zip(activity, added, strict=True):
+            shown.setdefault(part.id, []).append(event)
+    return shown
+
+
+def _add_unshown(timeline: Timeline, executions: list[_Execution], shown: dict[Any, list[Event]]) -> None:
+    """A subagent's calls go inside the call before them. The agent's own, such as `submit`, go after its result."""
+    last_shown = max((place for place, each in enumerate(executions) if each.event["id"] in shown), default=-1)
+    inserted: dict[int, Timeline] = {}
+    before: list[Event] = []
+    for _, turn in groupby(enumerate(executions), lambda placed: (placed[1].turn, placed[1].event["id"] in shown)):
+        places, together = zip(*turn, strict=True)
+        if together[0].event["id"] in shown:
+            before = shown[together[-1].event["id"]]
+            continue
+        agent = together[0].agent
+        anchors = before[:1] if agent else timeline.events if places[0] > last_shown else before
+        after = anchors[-1] if anchors else None
+        if id(after) not in inserted:
+            inserted[id(after)] = Timeline()
+            timeline.nest(inserted[id(after)], after)
+        _add_turn(inserted[id(after)], [execution.event for execution in together], agent)
+
+
+def _add_turn(timeline: Timeline, events: list[dict[str, Any]], agent: str | None) -> None:
+    timeline.agent = agent
+    for place, event in enumerate(events):
+        call = Call(event["function"], event.get("arguments"), event["id"], joins=place > 0)
+        timeline.add([call], event.get("timestamp"), f"tool event {event['id']}")
+    for event in events:
+        result = {"role": "tool", "content": event.get("result"), **pick(event, "id", "error")}
+        timeline.add(parse_message(result), event.get("completed"), f"tool event {event['id']}")
+
+
+def _read_sample(sample: dict[str, Any], task: Any) -> Trajectory:
+    attachments = sample.get("attachments") or dig(sample, "transcript", "content") or {}
+    executions = list(_executions(sample.get("events") or dig(sample, "transcript", "events") or []))
+    for execution in executions:
+        execution.event = _resolved(execution.event, attachments)
+    timeline = Timeline()
+    shown = _add_messages(timeline, _resolved(sample["messages"], attachments), executions)
+    _add_unshown(timeline, executions, shown)
     name = f"{task}-{sample['id']}" if task else str(sample["id"])
     complete = not sample.get("error") and not sample.get("limit")
     metadata = pick({**sample, "task": task}, "task", "id", "epoch")

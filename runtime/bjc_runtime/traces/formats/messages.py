@@ -38,7 +38,7 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     timeline.add_messages(request_messages(request), "messages")
     timeline.add_messages(response_messages(response), "response")
     if first(request, "previous_response_id"):
-        timeline.unread = "its request has `previous_response_id`, so the earlier history is missing"
+        timeline.unread = timeline.unheard = "the history before its `previous_response_id` is missing"
     complete = first(request, "complete") if run.get("complete") is None else run["complete"]
     if not isinstance(complete, bool):
         complete = timeline.ends_well and not was_cut_off(response) and not was_cut_off(run)

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory
+from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory, kind_of
 from bjc_runtime.spelling import spelled_verdict
 from bjc_runtime.traces.log import Format, Log, Unreadable, first, has
 from bjc_runtime.traces.values import as_text, embedded
@@ -75,12 +75,23 @@ def _read(log: Log) -> Iterator[Trajectory]:
     trajectory = Trajectory(name, complete, events, as_text(run.get("description")) or None)
     trajectory.expected = read_expected(first(log.value, "expected") or run.get("expected"))
     for field in _FIELDS:
-        if field.name in ("metadata", "tools", "unread", "source") and field.name in run:
+        if field.name in ("metadata", "tools", "unread", "unheard", "source") and field.name in run:
             try:
                 setattr(trajectory, field.name, msgspec.convert(run[field.name], field.type))
             except msgspec.ValidationError:
                 continue  # Another program's key of the same name, which no rule can read.
     yield _with_distinct_ids(trajectory)
+
+
+def _read_events(log: Log) -> Iterator[Trajectory]:
+    """One run, an event to a record. Nothing marks its end, so it is complete if the agent has the last word."""
+    events = []
+    for position, record in enumerate(log.records, 1):
+        with log.reading(record):
+            events.append(event := _event(record.value, position, log.id))
+            event.origin = event.origin or record.origin
+    complete = bool(events) and (events[-1].actor, kind_of(events[-1])) == ("agent", "message")
+    yield _with_distinct_ids(Trajectory(log.id, complete, events))
 
 
 def _flag(value: Any) -> Any:
@@ -133,4 +144,4 @@ def _verdict(label: Any) -> str:
 
 
 FORMAT = Format("native", _recognises, _read)
-FORMATS = (FORMAT,)
+FORMATS = (FORMAT, Format("native", lambda value: has(value, "actor", "action"), _read_events, whole_file=True))

@@ -16,6 +16,10 @@ _KINDS: dict[str, SpanKind] = {
 _ADK = "gcp.vertex.agent."
 _ARGUMENTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", f"{_ADK}tool_call_args", "tool_arguments")
 _RESULT = ("gen_ai.tool.call.result", f"{_ADK}tool_response", "tool_response", "gen_ai.output")
+_SIGNS_OF_A_MODEL = (
+    *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt.0.role", f"{_ADK}llm_request"),
+    "gen_ai.response.finish_reasons",
+)
 _INPUT = ("input.value", "traceloop.entity.input", "gen_ai.prompt")
 _OUTPUT = ("output.value", "traceloop.entity.output", "gen_ai.completion")
 
@@ -27,7 +31,7 @@ def describe(span: Span, attributes: Attributes, events: list[tuple[str, Attribu
     for name, details in events:
         if name == "gen_ai.client.inference.operation.details":
             attributes = details | attributes
-    span.kind = _kind(attributes)
+    span.kind = span_kind(attributes)
     span.session = as_text(first(attributes, "gen_ai.conversation.id", "session.id")) or None
     asked, answered = _event_messages(events)
     if span.kind == "tool":
@@ -41,7 +45,7 @@ def describe(span: Span, attributes: Attributes, events: list[tuple[str, Attribu
         if span.name == "(merged tools)":
             span.kind = "other"  # Google ADK's summary of parallel calls, which each have their own span.
         return
-    span.name = as_text(attributes.get("gen_ai.agent.name")) or span.name
+    span.name = as_text(attributes.get("gen_ai.agent.name")) or span.name.removesuffix(".run")
     span.input = (
         _listed(attributes, "llm.input_messages.")
         or _listed(attributes, "gen_ai.prompt.")
@@ -60,16 +64,15 @@ def describe(span: Span, attributes: Attributes, events: list[tuple[str, Attribu
     span.tools = attributes.get("gen_ai.tool.definitions") or offered
 
 
-def _kind(attributes: Attributes) -> SpanKind:
-    for key in ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind"):
+def span_kind(attributes: Attributes) -> SpanKind:
+    for key in ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"):
         if kind := _KINDS.get(as_text(attributes.get(key)).lower()):
             return kind
     if "openinference.span.kind" in attributes:
         return "other"
     if "gen_ai.tool.name" in attributes:
         return "tool"
-    signs = ("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt.0.role", f"{_ADK}llm_request")
-    return "other" if first(attributes, *signs) is None else "model"
+    return "other" if first(attributes, *_SIGNS_OF_A_MODEL) is None else "model"
 
 
 def _arguments(value: Any) -> Any:

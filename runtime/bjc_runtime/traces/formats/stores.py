@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.formats.otel_attributes import span_kind
 from bjc_runtime.traces.log import Format, Log, Record, dig, first, has
 from bjc_runtime.traces.spans import Span, SpanKind, read_spans
 from bjc_runtime.traces.values import as_text, embedded, seconds, unquoted
@@ -30,19 +31,27 @@ def _is_langfuse_row(value: Any) -> bool:
     return _has_row(value, "type", "traceId", "startTime") or _has_row(value, "type", "parent_observation_id")
 
 
+def _langfuse_kind(name: str, stored_type: str, attributes: Any) -> SpanKind:
+    """Older versions store a tool as a plain span, and Pydantic AI's wrapper of several as a tool."""
+    if name.startswith("running tool"):
+        return "other" if name == "running tools" else "tool"
+    is_tool = isinstance(attributes, dict) and span_kind(attributes) == "tool"
+    return "tool" if is_tool else _KINDS.get(stored_type.lower(), "other")
+
+
 def _langfuse_spans(value: Any) -> Iterator[Span]:
     for row in _rows(value):
         for seen in row.get("observations", [row]):
             name = as_text(seen.get("name"))
             attributes = dig(embedded(seen.get("metadata")), "attributes")
-            kind = "tool" if name.startswith("running tool: ") else _KINDS.get(seen["type"].lower(), "other")
+            kind = _langfuse_kind(name, seen["type"], attributes)
             tool = first(attributes, "gen_ai.tool.name", "tool.name", "ai.toolCall.name") if kind == "tool" else None
             yield Span(
                 trace=as_text(first(seen, "traceId", "trace_id") or first(row.get("trace") or row, "id")),
                 id=seen["id"],
                 parent=first(seen, "parentObservationId", "parent_observation_id"),
-                kind="other" if name == "running tools" else kind,
-                name=as_text(tool) or name.removeprefix("running tool: "),
+                kind=kind,
+                name=as_text(tool) or name.removeprefix("running tool: ").removeprefix("execute_tool "),
                 start=seconds(first(seen, "startTime", "start_time")) or 0,
                 end=seconds(first(seen, "endTime", "end_time")),
                 input=unquoted(seen.get("input")),

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from bjc_runtime.events import Event
-from bjc_runtime.traces.dialects import Call, Part, Result, Speech, Unread, is_message, parse_message
+from bjc_runtime.traces.dialects import REDACTED, Call, Part, Result, Speech, Unread, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
 from bjc_runtime.traces.log import first, has
 from bjc_runtime.traces.spans.tree import Scope, Span
@@ -16,6 +16,7 @@ from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, unquoted
 
 _CODE_ACTION = re.compile(r"^<code>|<end_code>|^Code:\s*```", re.MULTILINE)
+_NOT_RECORDED = "one of its model calls was not recorded whole, or is in no known dialect"
 
 
 class _Open(Struct, eq=False):
@@ -43,17 +44,24 @@ class Replay:
         """Calls whose result a request showed before their own span began, as when clocks differ."""
         self._call_names: set[str] = set()
         self._previous: Span | None = None
+        self._previous_request: list[list[Part]] = []
         self._previous_reply: list[list[Part]] = []
+        self._is_mid_turn = False
+        """Whether the conversation's latest reply made calls, so that the agent still has the floor."""
         for span in scope.spans:
             self._finish_tools(span.start)
             spawner = self.timeline.events[-1] if self.timeline.events else None
             if span.kind == "tool":
                 spawner = self._start_tool(span)
-            elif span.kind != "agent":
+            elif span.kind == "agent":
+                spawner = self._start_agent(span) or spawner
+            else:
                 self._exchange(span)
             if span.kind in ("tool", "agent") and span.id in scope.inner:
                 self.timeline.nest(Replay(scope.inner[span.id], span.name).timeline, spawner)
         self._finish_tools(float("inf"))
+        if agent is None and self._previous is None:
+            self.timeline.unheard = "its spans hold none of its messages"
 
     def _add(self, parts: list[Part], span: Span, time: float | None) -> None:
         """Gives each call a link of its own, and notes what has now been seen."""
@@ -103,18 +111,32 @@ class Replay:
         previous = self._previous
         if previous and reply and reply == self._previous_reply and span.start < (previous.end or 0):
             return  # A second instrumentation's record of the same call.
-        self._history(self._parse(request_messages(span.input)), span)
+        request = self._parse(request_messages(span.input))
+        opens_turn = previous is None or previous.trace != span.trace
+        if span.kind == "model" and not request:
+            is_cut = bool(span.input) and isinstance(embedded(span.input), str)
+            if is_cut or (opens_turn and self.timeline.agent is None):
+                self._lacks(f"the request of {_NOT_RECORDED}")
+        if opens_turn or not self._is_aside(request):
+            self._history(request, span)
+            self._previous_request = request
+            self._is_mid_turn = any(isinstance(part, Call) for part in chain(*reply))
         for parts in reply:
             self._add(list(parts), span, span.end or span.start)
         if span.kind == "model" and not reply and span.end and span.error is None:
-            self._lacks("the reply to one of its model calls was not recorded, or is in no known dialect")
+            self._lacks(f"the reply to {_NOT_RECORDED}")
         self._previous, self._previous_reply = span, reply
 
-    def _lacks(self, reason: str) -> None:
+    def _is_aside(self, request: list[list[Part]]) -> bool:
+        """Whether it is a prompt that the program made up in the middle of a turn, such as to grade a result."""
+        is_unrelated = all(isinstance(part, Speech) and not self._seen[_likeness(part)] for part in chain(*request))
+        return self._is_mid_turn and any(request) and is_unrelated
+
+    def _lacks(self, reason: str, may_be_speech: bool = True) -> None:
         """A gap in the messages hides tool activity unless the tools have spans of their own."""
-        if self._has_tool_spans:
-            self.timeline.warning = reason
-        else:
+        if may_be_speech:
+            self.timeline.unheard = reason
+        if not self._has_tool_spans:
             self.timeline.unread = reason
 
     def _history(self, messages: list[list[Part]], span: Span) -> None:
@@ -123,15 +145,17 @@ class Replay:
         opens_turn = self._previous is not None and self._previous.trace != span.trace
         # Replies are taken from the history only where no span recorded them.
         takes_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
+        before = self._previous_request
+        repeated = len(before) if len(messages) > len(before) and messages[: len(before)] == before else 0
         unmatched, known_ids = self._seen.copy(), self._call_ids - {None}
         for place, parts in enumerate(messages):
             new: list[Part] = []
             for part in parts:
                 if isinstance(part, Unread):
-                    self._lacks(part.reason)
+                    self._lacks(part.reason, part.may_be_speech)
                     continue
                 if isinstance(part, Result):
-                    is_new = self._is_new_result(part, new, place > replied or takes_replies)
+                    is_new = place >= repeated and self._is_new_result(part, new, place > replied or takes_replies)
                 else:
                     unmatched[likeness := _likeness(part)] -= 1
                     is_new = unmatched[likeness] < 0
@@ -148,7 +172,7 @@ class Replay:
     def _is_heard(self) -> bool:
         """A code agent replies with code to be run, and what follows as user text is that code's output."""
         if any(isinstance(part, Speech) and _CODE_ACTION.search(part.text) for part in chain(*self._previous_reply)):
-            self._lacks("its actions are code in its replies, and their results come back as user text")
+            self._lacks("its actions are code in its replies, and their results come back as user text", False)
             return False
         return True
 
@@ -156,7 +180,7 @@ class Replay:
         if any(isinstance(part, Call) and part.id == result.id for part in new):
             return True
         if not self._call_names and not self._has_tool_spans:
-            self._lacks("it has tool results, and no record of their calls")
+            self._lacks("it has tool results, and no record of their calls", False)
         return (self._awaiting(result, is_recent) if is_recent or self._is_latest(result) else None) is not None
 
     def _is_latest(self, result: Result) -> bool:
@@ -175,16 +199,25 @@ class Replay:
             or named
         )
         if not choices:
-            if span.call_id in self._answered_early:
+            # The Agents SDK names a handoff's span for the agent, and not for the call that the model made.
+            if span.call_id in self._answered_early or (free and span.name.startswith("handoff to ")):
                 return self.timeline.events[-1]
-            if span.input is None and span.output is None:
-                self.timeline.unread = "the arguments and results of its tool calls were not recorded"
             overlaps = any(entry.execution for entry in self._open)
             self._add([Call(span.name, arguments, span.call_id, joins=overlaps)], span, span.start)
             choices = self._open[-1:]
+        if choices[0].call.arguments == REDACTED or (choices[0].call.arguments is None and span.output is None):
+            self.timeline.unread = "the arguments and results of its tool calls were not recorded"
         choices[0].execution = span
         self._call_ids.add(span.call_id)
         return choices[0].event
+
+    def _start_agent(self, span: Span) -> Event | None:
+        """A subagent that was called by its name has no tool span, and its answer is the call's result."""
+        for entry in self._open:
+            if entry.execution is None and entry.call.name == span.name:
+                entry.execution = span
+                return entry.event
+        return None
 
     def _finish_tools(self, now: float) -> None:
         running = [(entry.execution, entry) for entry in self._open if entry.execution]
