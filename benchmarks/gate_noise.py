@@ -1,6 +1,7 @@
 """How often the gate fails an unchanged noisy agent, and how large a drop it catches: python -m benchmarks.gate_noise
 
 The agent is simulated. Each case breaks each rule at a rate of its own, which is the same in the base and the head.
+Its judge has further rules that apply in few runs and are always kept.
 """
 
 from collections import Counter
@@ -30,10 +31,20 @@ DESIGNS = (
 )
 DROPS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 POWER = 0.8
+RARE = (0.005, 0.02, 0.1)
+"""How often each of the further rules applies."""
 
 
-def _case(id: str, verdicts: list[bool], runs: tuple[CaseResult, ...] = ()) -> CaseResult:
-    rules = tuple(RuleOutcome(f"rule {place}", "true" if kept else "false") for place, kept in enumerate(verdicts))
+def _run(id: str, rates: list[float], random: Random) -> CaseResult:
+    kept = [random.random() >= rate for rate in rates]
+    rules = [RuleOutcome(f"rule {place}", "true" if each else "false") for place, each in enumerate(kept)]
+    rules += [RuleOutcome(f"rare {rate}", "true" if random.random() < rate else "na") for rate in RARE]
+    return _case(id, kept, tuple(rules))
+
+
+def _case(
+    id: str, verdicts: list[bool], rules: tuple[RuleOutcome, ...], runs: tuple[CaseResult, ...] = ()
+) -> CaseResult:
     score, passed = sum(verdicts) / len(verdicts), all(verdicts)
     scores = [ScoreResult("behavior", "behavior", score, passed, 1, "", rules=rules)]
     unmeasured = {"model": "", "provider": "agent", "output": "", "latency_ms": None, "cost_usd": None}
@@ -43,8 +54,8 @@ def _case(id: str, verdicts: list[bool], runs: tuple[CaseResult, ...] = ()) -> C
 def _result(rates: list[list[float]], repeats: int, random: Random) -> SuiteResult:
     cases = []
     for number, of_case in enumerate(rates):
-        runs = tuple(_case(str(number), [random.random() >= rate for rate in of_case]) for _ in range(repeats))
-        cases.append(_case(str(number), [run.passed for run in runs], runs))
+        runs = tuple(_run(str(number), of_case, random) for _ in range(repeats))
+        cases.append(_case(str(number), [run.passed for run in runs], (), runs))
     unused = {"score": 0, "passed": False, "total": 0, "passed_count": 0, "latency_ms": None, "cost_usd": None}
     return SuiteResult(version="1", suite="simulated", timestamp="", cases=cases, **unused)
 

@@ -7,9 +7,9 @@ from bjc_runtime import __version__ as __version__
 
 if TYPE_CHECKING:
     from bjc.calibrating import calibrate as calibrate
-    from bjc.checking import check as check
     from bjc.library import load as load
     from bjc.suites import load_suite as load_suite
+    from bjc_compiler.analysis.check import check as check
     from bjc_runtime.errors import BjcError as BjcError
     from bjc_runtime.events import Event as Event
     from bjc_runtime.events import Trajectory as Trajectory
@@ -49,7 +49,7 @@ _HOMES = {
     "Trajectory": "bjc_runtime.events",
     "Violation": "bjc_runtime.judging.result",
     "calibrate": "bjc.calibrating",
-    "check": "bjc.checking",
+    "check": "bjc_compiler.analysis.check",
     "compare": "bjc_runtime.gate.compare",
     "load": "bjc.library",
     "load_suite": "bjc.suites",

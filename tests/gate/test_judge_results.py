@@ -14,9 +14,9 @@ STRICTER = JUDGE + 'rule "Quiet" { check "never notes" never note }'
 
 @pytest.fixture
 def judged(tmp_path):
-    def judge(runs, text=JUDGE):
+    def judge(runs, text=JUDGE, **options):
         (tmp_path / "judge.bj").write_text(text)
-        results = library.load(tmp_path).judge_all(runs)
+        results = library.load(tmp_path, **options).judge_all(runs)
         saved = [SavedRun(result.trajectory, 0, result.to_dict()) for result in results]
         return SavedResult(JudgeIdentity.of(load_judge(tmp_path)), saved)
 
@@ -72,6 +72,22 @@ def test_zero_tolerance(judged):
 def test_a_rule_that_stops_applying_fails(judged, prefix):
     comparison = compare(judged(runs("t", GOOD)), judged(runs(prefix, IDLE)))
     assert (comparison.verdict, rules(comparison)["Note refunds"]) == ("fail", "stopped")
+
+
+@pytest.mark.parametrize(
+    ("prefix", "applied", "change"), [("fresh", 2, "absent"), ("fresh", 12, "stopped"), ("t", 1, "stopped")]
+)
+def test_only_a_rare_rule_in_sampled_runs_may_be_absent_by_chance(judged, prefix, applied, change):
+    text = JUDGE + 'rule "Polite" { check "never swears" never swear }'
+    base = judged(runs("t", *[GOOD] * applied, *[IDLE] * (60 - applied)), text)
+    comparison = compare(base, judged(runs(prefix, *[IDLE] * 60), text))
+    assert (rules(comparison)["Note refunds"], comparison.passed) == (change, change == "absent")
+
+
+def test_a_head_that_skips_the_baselines_questions_is_no_pass(judged):
+    text = JUDGE + 'rule "Kind" { check "never swears" never swear  check "is kind" ask "Was it kind?" }'
+    asked, skipped = (judged(runs("t", GOOD), text, ask=lambda question: "yes", no_llm=skip) for skip in (False, True))
+    assert [compare(base, skipped).exit_code for base in (asked, skipped)] == [3, 0]
 
 
 def test_nothing_judged_is_no_pass(judged):

@@ -49,6 +49,8 @@ def test_an_unchanged_noisy_agent_seldom_fails_and_a_worse_one_does():
         (["..."] * 20, ["xxx"] + ["..."] * 19, "fail"),  # No run differs from its repeats, so nothing is noise.
         ([".."] * 20, ["xx"] + [".."] * 19, "inconclusive"),
         (["." * 10, "x" * 9 + "."], ["x" * 10, "." * 10], "fail"),  # A gain elsewhere does not hide a broken case.
+        (["....."] + ["xx..."] * 40, ["xxxxx"] + ["xxx..", "x...."] * 20, "inconclusive"),  # One collapses amid noise.
+        (["...", "x.."] + ["..."] * 18, ["xxx"] + ["..."] * 19, "inconclusive"),  # One flake does not explain it.
         (["...."], ["x.x."], "inconclusive"),
         (["."] * 3, ["x", ".", "."], "inconclusive"),
         (["."] * 3, ["."] * 3, "pass"),
@@ -56,6 +58,12 @@ def test_an_unchanged_noisy_agent_seldom_fails_and_a_worse_one_does():
 )
 def test_verdicts(base, head, verdict):
     assert compare(result(*base), result(*head)).verdict == verdict
+
+
+def test_a_collapse_that_noise_could_explain_is_named():
+    comparison = compare(result("...", *["x.."] * 20), result("xxx", *["..x"] * 20))
+    assert comparison.passed
+    assert 'Case "0" went from always passing to always failing' in comparison.notes[0]
 
 
 def test_exact_counts_every_drop():

@@ -87,3 +87,11 @@ def test_junit_is_green_exactly_when_the_gate_is():
     base, head = run(case("a"), case("gone")), run(case("a"))
     reports = [library.render(compare(base, head, allow_removed=allowed), "junit") for allowed in (False, True)]
     assert [ElementTree.fromstring(report).get("failures") for report in reports] == ["1", "0"]
+
+
+@pytest.mark.parametrize(("base", "head"), [("/dev/stdin", "saved.json"), ("saved.json", "/dev/stdin")])
+def test_a_result_can_come_through_a_pipe(bjc, tmp_path, base, head):
+    run().save(tmp_path / "saved.json")
+    text = (tmp_path / "saved.json").read_text()
+    bjc("compare", "--base", base, "--head", head, "--out=copy.json", stdin=text)
+    assert (tmp_path / "copy.json").read_text() == text

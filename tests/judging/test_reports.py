@@ -83,7 +83,7 @@ def test_the_first_saved_format_still_opens():
 )
 def test_other_files_are_refused_by_name(text, message):
     Path("r.json").write_text(text)
-    assert is_saved_result(Path("r.json")) == text.endswith(("1}", "2}"))
+    assert is_saved_result(text) == text.endswith(("1}", "2}"))
     with pytest.raises(BjcError, match=message):
         read_saved(Path("r.json"))
 

@@ -45,6 +45,10 @@ def load(tmp_path, text, name="suite.yaml"):
         ("{type: json-schema, schema: {items: {pattern: '(a+)+$'}}}", "exponential"),
         ("{type: json-schema, schema: {type: objct}}", "not a valid JSON Schema"),
         ("{type: json-schema, schema: {items: {$ref: other.json}}}", "fetches no schema"),
+        ("{type: json-schema, schema: {items: {require: [a]}}}", "did you mean `required`"),
+        ("{type: json-schema, schema: {additionalproperties: false}}", "did you mean `additionalProperties`"),
+        ("{type: json-schema, schema: {items: [{}]}}", "older draft"),
+        ("{type: tool-call, allowedTools: [refund], schemas: {refnd: {}}}", "did you mean `refund`"),
         ("{type: behavior, judge: missing}", "no such judge"),
     ],
 )

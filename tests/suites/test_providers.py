@@ -118,6 +118,13 @@ def test_the_model_under_test_is_never_cached_but_can_be_replayed(server, tmp_pa
     assert "latency is not known" in replayed.cases[0].error
 
 
+def test_a_leak_that_a_recording_masks_does_not_replay_as_a_pass(server):
+    server.script = ["Your card is 4111 1111 1111 1111"]
+    leak = suite(case(scorers=[{"type": "not-contains", "value": "4111 1111"}]), provider="openai", model="m")
+    modes = (ModelOptions(record="r.json"), ModelOptions(replay="r.json"))
+    assert [bjc.run_suite(bjc.load_suite(leak, models=mode)).exit_code for mode in modes] == [1, 3]
+
+
 def test_an_unknown_cost_meets_no_budget(server):
     budget = [{"type": "cost", "budgetUsd": 1}]
     result = run(

@@ -41,10 +41,10 @@ def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
 
 
 def _keep_other_baseline(suite: Suite) -> None:
-    from bjc_runtime.gate.sides import read_any
+    from bjc_runtime.gate.sides import read_result
 
     try:
-        other = read_any(DEFAULT_BASELINE)
+        other = read_result(DEFAULT_BASELINE)
     except BjcError:
         return
     owner = f"another suite, `{other.suite}`" if isinstance(other, SuiteResult) else "a judge"
@@ -56,13 +56,14 @@ def _keep_other_baseline(suite: Suite) -> None:
 def compare(suite: Path | None, base: Path, head: Path | None, launch: Launch, outputs: Outputs, **gate: Any) -> Exit:
     """`gate` has the options of `bjc.compare`."""
     from bjc_runtime.gate.compare import check_tolerance, compare
-    from bjc_runtime.gate.sides import check_baseline, read_any
+    from bjc_runtime.gate.sides import check_baseline, parse_any, read_result
 
     outputs.protect(suite, base, head, *launch.recordings)
     check_tolerance(gate["tolerance"])
-    before = read_any(base)
+    before = read_result(base)
     if head is not None:
-        return outputs.deliver(compare(before, head, tags=launch.tag_list, **gate), lambda: read_text(head))
+        text = read_text(head)
+        return outputs.deliver(compare(before, parse_any(text, head), tags=launch.tag_list, **gate), lambda: text)
     if suite is None:
         raise BjcError("give a SUITE to run, or a saved result with --head")
 

@@ -8,7 +8,8 @@ from bjc_runtime.errors import Exit
 from bjc_runtime.gate.sides import Pairing
 from bjc_runtime.suites.results import indented_json
 
-Change = Literal["regressed", "improved", "unchanged", "added", "removed", "stopped", "inconclusive", "error"]
+Change = Literal["regressed", "improved", "unchanged", "added", "removed", "stopped", "absent", "inconclusive", "error"]
+"""A rule that applies nowhere any more has "stopped", or is "absent" if that may be chance."""
 Outcome = Literal["pass", "fail", "inconclusive", "error", "accepted"]
 
 

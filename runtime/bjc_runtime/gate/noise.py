@@ -14,6 +14,12 @@ FALSE_ALARMS_BY_CASE = 0.008
 """Together these bound how often an unchanged system fails."""
 LARGE_DROP = 0.3
 """A drop of this size that could still be noise shows that there are too few runs."""
+STEADY_REPEATS = 3
+"""What comes out the same so many times, where nothing else varies, is taken as deterministic."""
+_LONG_REPEATS = 5
+"""With so many runs a side, even a coin goes from all heads to all tails less than once in a thousand."""
+_FEW_VARYING = 3
+"""If no more cases than this vary, nor more than one in five, there is too little noise to explain a collapse."""
 
 Pair = tuple[Sequence[Run], Sequence[Run]]
 """A case's runs in the base and in the head."""
@@ -75,6 +81,26 @@ def broken_cases(pairs: Mapping[str, Pair]) -> set[str]:
     return {case for case, table in tables.items() if p_value(table) <= level}
 
 
+def collapsed_cases(pairs: Mapping[str, Pair]) -> dict[str, bool]:
+    """The repeated cases that went from always passing to always failing, and whether noise seldom does that."""
+    varying = sum(len({run.passed for run in (*base, *head)}) > 1 for base, head in pairs.values())
+    return {
+        case: repeats >= _LONG_REPEATS or varying <= min(_FEW_VARYING, len(pairs) / 5)
+        for case, (base, head) in pairs.items()
+        if (repeats := min(len(base), len(head))) >= STEADY_REPEATS
+        and all(run.passed for run in base)
+        and all(run.failed for run in head)
+    }
+
+
+def may_be_absent_by_chance(rule: str, pairs: Sequence[Pair], rule_count: int) -> bool:
+    """Whether a rule that applies nowhere in the head came up seldom and erratically enough for that to be noise."""
+    values = _values(pairs, partial(_applied, rule))
+    rare = fmean(fmean(base) for base, _ in values) < LARGE_DROP
+    steady = all(all(base) and len(base) >= STEADY_REPEATS for base, _ in values if any(base))
+    return rare and not steady and p_value(Table.of(*sides) for sides in values) > FALSE_ALARMS_OVERALL / rule_count
+
+
 def _values(pairs: Iterable[Pair], measure: Callable[[Run], float | None]) -> list[Values]:
     """The measure of each run, for the cases that have it on both sides."""
 
@@ -90,6 +116,10 @@ def _passed(run: Run) -> float | None:
 
 def _score(run: Run) -> float | None:
     return run.score
+
+
+def _applied(rule: str, run: Run) -> float:
+    return float(_kept(rule, None, run) is not None)
 
 
 def _kept(rule: str, not_applicable: float | None, run: Run) -> float | None:

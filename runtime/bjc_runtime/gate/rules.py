@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
-from bjc_runtime.gate.comparison import Change, RuleChange, Tally, Violation
+from bjc_runtime.gate.comparison import Change, NoiseTest, RuleChange, Tally, Violation
+from bjc_runtime.gate.noise import Pair, may_be_absent_by_chance
 from bjc_runtime.gate.sides import Run, Side, Sides
 
 
@@ -11,10 +12,27 @@ def rule_names(*sides: Side) -> list[str]:
     return [*{name: None for side in sides for runs in side.cases.values() for run in runs for name in run.rules}]
 
 
-def rule_change(
-    name: str, sides: Sides, sampled: Collection[str], tested: Mapping[str, Change], zero_tolerance: bool
+def rule_changes(
+    sides: Sides, sampled: Mapping[str, Pair], tests: Iterable[NoiseTest], zero_tolerance: Collection[str]
+) -> list[RuleChange]:
+    """`tests` have what was found among the `sampled` cases. The other cases are compared exactly."""
+    tested: dict[str, Change] = {test.measure: test.change for test in tests if test.rule}
+    names = rule_names(sides.head, sides.base)
+    rules = [_rule_change(name, sides, sampled, tested.get(name), name in zero_tolerance) for name in names]
+    steady = [runs for case, runs in sides.base.cases.items() if case in sides.head.cases and case not in sampled]
+    for rule in rules:
+        if (
+            rule.change == "stopped"
+            and not any(_applied(_verdicts(rule.name, runs)) for runs in steady)
+            and may_be_absent_by_chance(rule.name, [*sampled.values()], len(rules))
+        ):
+            rule.change = "absent"
+    return rules
+
+
+def _rule_change(
+    name: str, sides: Sides, sampled: Collection[str], tested: Change | None, zero_tolerance: bool
 ) -> RuleChange:
-    """`tested` has what the tests against noise found, by rule, among the `sampled` cases."""
     base, head = (
         {case: _verdicts(name, runs) for case, runs in side.cases.items()} for side in (sides.base, sides.head)
     )
@@ -39,7 +57,7 @@ def rule_change(
         change = "regressed"
     elif before is None:
         change = "added"
-    elif tested.get(name) == "regressed" or any(case not in sampled and base[case] for case in worse):
+    elif tested == "regressed" or any(case not in sampled and base[case] for case in worse):
         change = "regressed"
     elif unjudged:
         change = "error"
@@ -47,7 +65,7 @@ def rule_change(
         change = "removed"
     elif not now.applied and any(_applied(base[case]) for case in shared):
         change = "stopped"
-    elif tested.get(name) == "inconclusive":
+    elif tested == "inconclusive":
         change = "inconclusive"
     else:
         mended = (case for case in shared if _violation_rate(head[case]) < _violation_rate(base[case]))

@@ -7,9 +7,10 @@ from typing import Literal
 from msgspec import Struct
 
 from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.judging.saved import SavedResult, SavedRun, is_saved_result, read_saved
+from bjc_runtime.files import read_text
+from bjc_runtime.judging.saved import SavedResult, SavedRun, is_saved_result, parse_saved
 from bjc_runtime.masking import Masker
-from bjc_runtime.suites.results import CaseResult, RuleOutcome, SuiteResult, mean_score, read_result
+from bjc_runtime.suites.results import CaseResult, RuleOutcome, SuiteResult, mean_score, parse_result
 from bjc_runtime.text import counted
 
 Result = SuiteResult | SavedResult
@@ -48,8 +49,13 @@ class Sides(Struct):
     """Why the head is not the whole story."""
 
 
-def read_any(path: str | Path) -> Result:
-    return read_saved(Path(path)) if is_saved_result(Path(path)) else read_result(path)
+def read_result(path: str | Path) -> Result:
+    return parse_any(read_text(Path(path)), Path(path))
+
+
+def parse_any(text: str, path: Path) -> Result:
+    """The caller reads the file once, as it may be a pipe such as `<(git show main:baseline.json)`."""
+    return parse_saved(text, path) if is_saved_result(text) else parse_result(text, path)
 
 
 def line_up(base: Result, head: Result, key: str | None, tags: Collection[str]) -> Sides:
@@ -142,7 +148,20 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
     # A rule that only one judge has is weighed by itself, and stays out of each trajectory's own verdict.
     common = {rule["name"] for rule in base.judge.rules} & {rule["name"] for rule in head.judge.rules}
     sides = _judge_side(base.runs, before, common), _judge_side(head.runs, now, common)
-    return Sides(head.judge.behavior, *sides, pairing, notes, head.problems)
+    gaps = [*head.problems]
+    if not _checks(base, skipped=True) and _checks(head, skipped=True) & _checks(base, skipped=False):
+        gaps.append("--no-llm skipped checks that were judged in the baseline; judge both in the same way")
+    return Sides(head.judge.behavior, *sides, pairing, notes, gaps)
+
+
+def _checks(result: SavedResult, *, skipped: bool) -> set[tuple[str, int | None]]:
+    rules = (rule for run in result.runs for rule in run.judgment["metaBehaviors"])
+    return {
+        (rule["name"], clause["check"])
+        for rule in rules
+        for clause in rule["clauses"]
+        if clause.get("skipped", False) == skipped
+    }
 
 
 def _key_of(run: SavedRun, key: str) -> str:

@@ -46,13 +46,16 @@ class _Stamp(Struct):
     version: int = 0
 
 
-def is_saved_result(path: Path) -> bool:
-    """Whether `bjc judge --out` wrote the file, in any version."""
-    return _stamp(read_text(path)).format == FORMAT
+def is_saved_result(text: str) -> bool:
+    """Whether `bjc judge --out` wrote it, in any version."""
+    return _stamp(text).format == FORMAT
 
 
 def read_saved(path: Path) -> SavedResult:
-    text = read_text(path)
+    return parse_saved(read_text(path), path)
+
+
+def parse_saved(text: str, path: Path) -> SavedResult:
     stamp = _stamp(text)
     hint = "save one with `bjc judge JUDGE TRACES --out FILE`"
     if stamp.format != FORMAT:

@@ -65,12 +65,15 @@ class Calls:
         if self.recorder:
             last = request.messages[-1]["content"] if request.messages else request.texts[-1]
             asked = " ".join(self.masker.text(str(last)).split())[-300:]
-            self.recorder.add(key, Recorded(asked, _for_keeping(reply if reuse else self.masked(reply))))
+            kept = reply if reuse else self.masked(reply)
+            self.recorder.add(key, Recorded(asked, _for_keeping(kept), altered=kept != reply))
         return reply
 
     def _replayed(self, recorded: Recorded | None, model: str) -> Reply:
         if recorded is None:
             raise ModelError(f"{self.options.replay} holds no reply from {model} to this; run with --record to add it")
+        if recorded.altered:
+            raise ModelError(f"the reply held a secret, which {self.options.replay} masks; run this without --replay")
         self.ledger.hit()
         return recorded.reply
 

@@ -41,10 +41,12 @@ class Cache:
         write_files({self._path(key): msgspec.json.encode(_CacheEntry(CACHE_FORMAT, key, reply))})
 
 
-class Recorded(Struct):
+class Recorded(Struct, omit_defaults=True):
     asked: str
     """The end of the prompt, for whoever reads the file."""
     reply: Reply
+    altered: bool = False
+    """Masking changed what a model under test said, so its scores would not be those of the real reply."""
 
 
 class _Version(Struct):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Shape = TypeVar("Shape", bound=Struct)
 Keys = tuple[str | int, ...]
 
-_OWN_PREFIXES = ("x-", "_", ".", "$")
+OWN_PREFIXES = ("x-", "_", ".", "$")
 """Keys that start so are the user's own, such as a place for YAML anchors."""
 _REMARKS = ("comment", "description", "id", "label", "metadata", "note", "notes", "title")
 _TYPE_NAMES = {
@@ -118,13 +118,13 @@ class Source:
     def _is_mistake(self, key: object, part: Mapping[str, Any], shape: type[Struct], keys: Keys) -> bool:
         """A scorer takes only its options. Elsewhere an unknown key is harmless, unless it is a slip."""
         name, known = str(key), _known_keys(shape)
-        if name.startswith(_OWN_PREFIXES) or name in _REMARKS:
+        if name.startswith(OWN_PREFIXES) or name in _REMARKS:
             return False
         if issubclass(shape, Scorer):
             hint = did_you_mean(name, known) or f"its options: {', '.join(sorted(known - {'type'}))}"
             self.report(keys, Invalid(f"`{part['type']}` has no option `{name}`", name, hint=hint))
             return True
-        if meant := _slip_for(name, known.difference(part)):
+        if meant := slip_for(name, known.difference(part)):
             hint = f"did you mean `{meant}`? If the key is your own, call it `x-{name}`"
             self.report(keys, Invalid(f"there is no key `{name}`", name, hint=hint))
             return True
@@ -147,7 +147,8 @@ def _known_keys(shape: type[Struct]) -> frozenset[str]:
 
 
 @cache
-def _slip_for(key: str, known: Collection[str]) -> str | None:
+def slip_for(key: str, known: frozenset[str]) -> str | None:
+    """The known name that `key` is so close to that it was surely meant."""
     from difflib import get_close_matches
 
     swapped = [name for name in known if sorted(name.lower()) == sorted(key.lower())]

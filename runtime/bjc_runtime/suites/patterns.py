@@ -59,7 +59,10 @@ def _refuse_exponential(source: str, flags: str) -> None:
     with warnings.catch_warnings(action="ignore"), suppress(re.error):
         similar = re.compile(re.sub(_SYNTAX, _in_python, source), python_flags)
         if problem := regex_problem(similar.pattern, python_flags):
-            raise Invalid(problem[0], "pattern", hint=problem[1])
+            message, rewrite = problem
+            if similar.pattern != source:
+                rewrite = f"mend it as you would /{similar.pattern}/: {rewrite}"
+            raise Invalid(message, "pattern", hint=rewrite)
 
 
 def _in_python(found: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from bjc_runtime.errors import BjcError, Diagnostic, Exit, refuse_newer
 from bjc_runtime.events import Trajectory
-from bjc_runtime.files import read_text, write_files
+from bjc_runtime.files import write_files
 from bjc_runtime.masking import Masker
 from bjc_runtime.results import RuleResult, Verdict
 
@@ -158,7 +158,7 @@ _BARE_CASE: dict[str, Any] = {**_UNKNOWN, "model": "", "provider": "", "output":
 _BARE_RESULT = {**_UNKNOWN, "timestamp": "", "passed": False, "total": 0, "passedCount": 0}
 
 
-def read_result(path: str | Path) -> SuiteResult:
+def parse_result(text: str, path: Path) -> SuiteResult:
     """Reads what `bjc run --out`, `bjc baseline` or evalgate saved."""
 
     def refusal(problem: str) -> BjcError:
@@ -166,7 +166,7 @@ def read_result(path: str | Path) -> SuiteResult:
         return BjcError(Diagnostic(f"this is not a saved result: {problem}", str(path), hint=hint))
 
     try:
-        data: Any = json.loads(read_text(Path(path)))
+        data: Any = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise refusal(f"it is not valid JSON ({error})") from None
     if not isinstance(data, dict):

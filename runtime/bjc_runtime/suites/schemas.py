@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from bjc_runtime.suites.checking import OWN_PREFIXES, slip_for
 from bjc_runtime.suites.parts import Invalid
 from bjc_runtime.suites.patterns import Pattern, compile_pattern
 
@@ -35,10 +36,11 @@ def _compiled(text: str) -> Callable[[Any], str]:
         dialect: Any = validators.validator_for(schema if declares else {}, default=Draft202012Validator)
         dialect.check_schema(schema, format_checker=None)
     except SchemaError as error:
-        raise Invalid(f"this is not a valid JSON Schema: {error.message}", *error.absolute_path) from None
+        hint = "" if declares else "it is read as draft 2020-12; name an older draft in `$schema`"
+        raise Invalid(f"this is not a valid JSON Schema: {error.message}", *error.absolute_path, hint=hint) from None
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
     registry: Registry[Any] = Registry()  # An empty one, which fetches nothing.
-    _check_parts(root, registry.resolver_with_root(root))
+    _check_parts(root, registry.resolver_with_root(root), frozenset(dialect.VALIDATORS))
     validator = _with_javascript_patterns(dialect)(schema, registry=registry)
 
     def violations(value: Any) -> str:
@@ -48,10 +50,17 @@ def _compiled(text: str) -> Callable[[Any], str]:
     return violations
 
 
-def _check_parts(part: "Resource[Any]", resolver: Any) -> None:
+def _check_parts(part: "Resource[Any]", resolver: Any, known: frozenset[str]) -> None:
     from referencing.exceptions import Unresolvable
 
     keywords = part.contents if isinstance(part.contents, dict) else {}
+    for key in keywords:  # JSON Schema ignores an unknown keyword, so a misspelt one would pass every output.
+        if (
+            key not in known
+            and not key.startswith(OWN_PREFIXES)
+            and (meant := slip_for(key, known.difference(keywords)))
+        ):
+            raise Invalid(f"JSON Schema has no keyword `{key}`", key, hint=f"did you mean `{meant}`?")
     for source in (keywords.get("pattern", ""), *keywords.get("patternProperties", ())):
         _pattern(source)
     for reference in filter(None, (keywords.get("$ref"), keywords.get("$dynamicRef"))):
@@ -61,7 +70,7 @@ def _check_parts(part: "Resource[Any]", resolver: Any) -> None:
             hint = "bjc fetches no schema: put it under `$defs`"
             raise Invalid(f"the reference `{reference}` is not in this schema", "$ref", hint=hint) from None
     for inner in part.subresources():
-        _check_parts(inner, resolver.in_subresource(inner))
+        _check_parts(inner, resolver.in_subresource(inner), known)
 
 
 def _pattern(source: str) -> Pattern:

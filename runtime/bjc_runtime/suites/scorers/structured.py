@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from msgspec import field
 
+from bjc_runtime.suites.checking import slip_for
 from bjc_runtime.suites.javascript import WHITESPACE, as_text
 from bjc_runtime.suites.parts import Invalid, NotNegative, Reply, Scalar, Score, Scorer, ToolCall, below, pass_or_fail
 from bjc_runtime.suites.schemas import Schema, compile_schema
@@ -62,8 +63,11 @@ class ToolCalls(Scorer):
             raise Invalid("`allowedTools` is empty", "allowedTools")
         self.allowed = [*map(as_text, self.allowed_tools)]
         self.violations = {}
+        unchecked = frozenset(self.allowed).difference(self.schemas)
         for tool, schema in self.schemas.items():
             with below("schemas", tool):
+                if tool not in self.allowed and (meant := slip_for(tool, unchecked)):
+                    raise Invalid(f"`{tool}` is not an allowed tool", hint=f"did you mean `{meant}`?")
                 self.violations[tool] = compile_schema(schema)
 
     def score(self, reply: Reply) -> Score:
