@@ -118,3 +118,13 @@ def test_every_sentence_is_a_quote_of_its_own_section(text):
     for section in parse_spec(text, Path("a.md")).sections:
         for sentence in section.sentences:
             assert sentence in section.quoted(sentence.text)
+
+
+def test_in_another_language_every_sentence_binds():
+    text = "## Ausleihe\n\nDer Agent prüft den Ausweis. Er verlängert höchstens zweimal."
+    assert len(outline(text)["Ausleihe"]) == 2
+
+
+def test_a_prohibition_after_its_condition_binds():
+    text = "## Holds\n\nAfter a hold, no book may be lent. Earlier loans are outside this behavior."
+    assert outline(text) == {"Holds": ["After a hold, no book may be lent."]}

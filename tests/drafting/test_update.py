@@ -1,8 +1,14 @@
+import itertools
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bjc_grammar.judge_yaml import print_yaml_judge
 from bjc_grammar.read import read_judge
 from bjc_runtime.errors import BjcError, Exit
+from tests.drafting.conftest import Project
 
 CARD = 'require check_card_result(status = "passed") before lend_book'
 DRAFTED = {"Check the card": [CARD], "Few renewals": ["count renew_loan <= 2", "ask"]}
@@ -159,3 +165,33 @@ def test_another_specs_judge_is_left_alone(project):
     with pytest.raises(BjcError, match=r"--out garden\.bj"):
         project.compile()
     assert project.judge.read_bytes() == before
+
+
+SECTIONS = st.dictionaries(
+    st.sampled_from("ABC"),
+    st.lists(
+        st.sampled_from(["Never shout.", "Never call `lend_book`.", "Always smile.", "Ask first."]),
+        min_size=1,
+        unique=True,
+    ),
+    min_size=1,
+)
+
+
+@settings(max_examples=20)
+@given(st.lists(SECTIONS, min_size=2, max_size=3), st.sampled_from([r"\n", " ", r"  # mine\n"]))
+def test_after_any_edits_the_judge_covers_the_spec_and_keeps_its_comments(tmp_path_factory, versions, line_end):
+    project = Project(tmp_path_factory.mktemp("edits") / "library")
+    comments = 0
+    for sections in versions:
+        project.spec.write_text("".join(f"## {name}\n\n{' '.join(said)}\n\n" for name, said in sections.items()))
+        project.compile(samples=False)
+        text = project.judge.read_text()
+        assert text.count("# mine") == comments
+        rules = read_judge(project.judge).rules
+        assert sorted(check.quote for rule in rules for check in rule.checks) == sorted(
+            itertools.chain(*sections.values())
+        )
+        assert project.compile(check=True) == Exit.PASS
+        project.judge.write_text(text := re.sub(r"(?m)^([^#\n]+)\n", rf"\1{line_end}", text))
+        comments = text.count("# mine")

@@ -56,7 +56,7 @@ class _Splicer:
                 yield self._after(previous.span.end, f"\n\n{print_rule(rule)}")
             else:
                 at = self._above_comments(old.rules[0].span.start)
-                yield Edit(at, at, f"{print_rule(rule)}\n\n")
+                yield Edit(at, at, f"\n\n{print_rule(rule)}")
         for rule in going.values():
             ours = all(map(is_untouched, rule.checks)) and has_untouched_triggers(rule)
             yield self._removal(rule.span, "", ours=ours)
@@ -111,9 +111,12 @@ class _Splicer:
         return self.text[end : stop if stop >= 0 else None]
 
     def _above_comments(self, start: int) -> int:
+        """The end of whatever stands before a rule and the comments that head it."""
         *lines, margin = self.text[:start].split("\n")
-        comments = takewhile(lambda line: line.lstrip().startswith("#"), reversed(lines))
-        return start if margin.strip() else start - len(margin) - sum(len(line) + 1 for line in comments)
+        comments = [] if margin.strip() else takewhile(lambda line: line.lstrip().startswith("#"), reversed(lines))
+        return len(
+            self.text[: start - sum(len(line) + 1 for line in comments) - len(margin) * (not margin.strip())].rstrip()
+        )
 
     def _removal(self, span: ir.Span, margin: str, *, ours: bool) -> Edit:
         written, rest = self.text[span.start : span.end], self._rest_of_line(span.end).strip()

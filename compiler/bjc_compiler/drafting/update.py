@@ -52,7 +52,7 @@ def find_changes(
             name = section.name if renamed else rule.name
             names.add(name)
             changes.append(_revise(rule, section, name, retry=retry, redraft=rule.name in redraft))
-        elif rule.source is None or spec.holds(rule.source):
+        elif rule.source is None or (spec.holds(rule.source) and not _is_ours(rule)):
             changes.append(Change("unchanged", rule, rule))
         else:
             changes.append(Change("removed", rule, None))
@@ -108,25 +108,31 @@ def _same_triggers(rule: ir.Rule, old: ir.Rule) -> bool:
 
 
 def _match(spec: Spec, rules: Sequence[ir.Rule]) -> dict[str, Section]:
-    """Each rule's section: by its source, then its name, then most of its quotes. Either may have been renamed."""
+    """Each rule's section: by its name, then its source, then most of its quotes. Either may have been renamed."""
     by_name = {section.name: section for section in spec.sections}
-    by_text = {fold(section.text): section for section in spec.sections}
-    matched = {}
-    for rule in rules:
-        named, same = by_name.get(rule.name), by_text.get(fold(rule.source or ""))
-        if section := named or same:
-            matched[rule.name] = section
-    taken = {section.name for section in matched.values()}
-    for rule in rules:
-        if rule.source is not None and rule.name not in matched:
-            # Rules that a person split off share their section with others.
-            for section in sorted(spec.sections, key=lambda section: section.name in taken):
-                if 2 * sum(section.holds(check.quote) for check in rule.checks) >= len(rule.checks) and (
-                    section.name not in taken or not all(map(is_untouched, rule.checks))
-                ):
-                    matched[rule.name] = section
-                    break
+    matched = {rule.name: by_name[rule.name] for rule in rules if rule.name in by_name}
+    sources = {fold(section.text): section for section in spec.sections}
+    for exactly in (True, False):
+        for rule in rules:
+            if rule.source is None or rule.name in matched:
+                continue
+            if exactly:
+                likely = [sources[fold(rule.source)]] if fold(rule.source) in sources else []
+            else:
+                likely = [
+                    each
+                    for each in spec.sections
+                    if 2 * sum(each.holds(check.quote) for check in rule.checks) >= len(rule.checks)
+                ]
+            free = [section for section in likely if section not in matched.values()]
+            # A rule that a person split off shares its section with others.
+            if found := free or ([] if _is_ours(rule) else likely):
+                matched[rule.name] = found[0]
     return matched
+
+
+def _is_ours(rule: ir.Rule) -> bool:
+    return has_untouched_name(rule) and all(map(is_untouched, rule.checks))
 
 
 def _is_written_by_hand(section: Section, rules: Sequence[ir.Rule]) -> bool:
