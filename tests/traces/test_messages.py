@@ -161,3 +161,33 @@ def test_sdk_objects_are_read():
     assert [event.action for event in MessageReader().feed(message)] == ["rm"]
     with pytest.raises(BjcError, match="cannot read this message"):
         MessageReader().feed(5)
+
+
+def test_arguments_are_found_where_streaming_and_double_encoding_leave_them():
+    block = {"type": "tool_use", "id": "a", "name": "rm", "input": {}}
+    streamed = {"type": "ai", "content": [block], "tool_calls": [{"id": "a", "name": "rm", "args": {"path": "/"}}]}
+    for message in (streamed, calls(("a", "rm", '{"path": "/"}'))):
+        assert [event.metadata for event in one([message]).events] == [{"path": "/"}]
+
+
+def test_a_final_answer_that_is_repeated_as_the_output_counts_once():
+    assert outline(one({"messages": [user("Hi"), says("Done.")], "output": "Done."})) == "user:message | agent:message"
+
+
+def test_text_under_another_key_is_still_said():
+    run = one({"messages": [user("Hi"), {"role": "assistant", "text": "One."}, {"role": "agent", "message": "Two."}]})
+    assert [event.content for event in run.events] == ["Hi", "One.", "Two."]
+
+
+@pytest.mark.parametrize(
+    ("extra", "message", "hides_speech"),
+    [
+        ({}, says("Done.") | {"toolInvocations": [{"toolName": "rm"}]}, False),
+        ({}, {"role": "bot", "content": "Done."}, True),
+        ({}, {"type": "item_reference", "id": "fc_1"}, True),
+        ({"conversation": "conv_1"}, says("Done."), True),
+    ],
+)
+def test_what_a_conversation_hides_is_flagged(extra, message, hides_speech):
+    run = one({"input": [user("Hi"), message], **extra})
+    assert (bool(run.unread), bool(run.unheard)) == (True, hides_speech)

@@ -337,3 +337,10 @@ def test_a_reply_that_is_only_a_list_of_calls():
     listed = [{"toolCallId": "a", "toolName": "pay", "input": '{"n": 1}'}]
     run = one([langfuse("m", None, "llm", 1, 2, ASKED, listed, None)])
     assert (outline(run), run.events[1].metadata) == ("user:message | pay", {"n": 1})
+
+
+def test_phoenix_keeps_the_kind_beside_the_attributes():
+    spans = sdk_dump(RUN, openinference)
+    for span in spans:
+        span["span_kind"] = span["attributes"].pop("openinference.span.kind")
+    assert outline(one(spans)) == WANTED

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from bjc_runtime.events import Tool
 from bjc_runtime.traces.log import dig, first, has
-from bjc_runtime.traces.values import as_text, embedded
+from bjc_runtime.traces.values import as_text, embedded, unquoted
 
 Speaker = Literal["user", "agent"]
 
@@ -61,6 +61,7 @@ _RESULT_BLOCK = re.compile(
     r"(?:^|_)tool[-_]?(?:result|return|call_response|search_output)$|_call_(?:output|result)$", re.IGNORECASE
 )
 _CALL_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:use|call)$|_call$", re.IGNORECASE)
+_CALLS_KEY = re.compile(r"(?:tool|function)_?(?:call|use|invocation)s?$", re.IGNORECASE)
 _MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
 _PLAIN_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}
 _IDLE_BLOCKS = ("mcp_list_tools", "tool_reference", "tool_definition", "tool_call_chunk")
@@ -111,7 +112,7 @@ def parse_message(message: Any) -> list[Part]:
     role = _role(message)
     if role in _SILENT_ROLES:
         return []
-    content = first(message, "content", "parts", "refusal")
+    content = first(message, "content", "parts", "refusal", "text", "message")
     if role in _TOOL_ROLES:
         return _tool_message(message, content)
     if role in _SPEAKERS:
@@ -120,6 +121,8 @@ def parse_message(message: Any) -> list[Part]:
         return [Unread(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
     if "type" not in message:
         return [Unread("a message has no role", may_be_speech=True)]
+    if message["type"] == "item_reference":
+        return [Unread("it refers to an item that only the provider has", may_be_speech=True)]
     return list(_activity(message, "agent", joins=True))
 
 
@@ -152,9 +155,13 @@ def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> li
             parts += _speech(as_text(block), actor)
         else:
             parts += _activity(block, actor)
-    in_blocks = {part.id for part in parts if isinstance(part, Call)} - {None}
-    listed = [call for call in _listed_calls(message, actor) if not (isinstance(call, Call) and call.id in in_blocks)]
-    return parts + listed
+    in_blocks = {part.id: part for part in parts if isinstance(part, Call) and part.id}
+    for call in _listed_calls(message, actor):
+        if isinstance(call, Call) and (repeated := in_blocks.get(call.id or "")):
+            repeated.arguments = repeated.arguments or call.arguments  # A block that was streamed has none.
+        else:
+            parts.append(call)
+    return parts
 
 
 def _speech(text: str, actor: Speaker) -> list[Part]:
@@ -177,6 +184,9 @@ def _listed_calls(message: dict[str, Any], actor: Speaker) -> Iterator[Part]:
         if calls := calls or [call for call in [holder.get("function_call")] if call]:
             yield from (_call(embedded(call), actor) for call in calls)
             return
+    for key, value in message.items():
+        if value and isinstance(value, list | dict) and _CALLS_KEY.match(key):
+            yield Unread(f"a message has the unknown key `{key[:40]}`")
 
 
 def _call(call: Any, actor: Speaker, joins: bool = False) -> Part:
@@ -185,7 +195,7 @@ def _call(call: Any, actor: Speaker, joins: bool = False) -> Part:
     name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name")
     if not name or not isinstance(name, str):
         return Unread("a tool call has no name")
-    arguments = embedded(first(body, "arguments", "args", "input", "parameters"))
+    arguments = embedded(unquoted(first(body, "arguments", "args", "input", "parameters")))
     link = _id(call, "call_id", "callId", "tool_call_id", "toolCallId", "id")
     return Call(name, arguments, link, "user" if call.get("requestor") == "user" else actor, joins)
 

@@ -116,8 +116,8 @@ class _Session:
 
 def _dequeued(entry: dict[str, Any]) -> dict[str, Any]:
     """What a person types while the agent works is stored as an attachment."""
-    queued = entry.get("attachment")
-    if dig(queued, "type") != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
+    queued = entry.get("attachment") or {}
+    if queued.get("type") != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
         return entry
     return {**entry, **queued, "type": "user", "message": {"content": queued.get("prompt")}}
 
@@ -181,9 +181,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
         session.nest(as_text(agent), chain, main)
     for spawn in session.spawns:
         if spawn.link in session.delegated and not spawn.is_filled:
-            main.unread = (
-                f"a subagent's log (agent-{spawn.agent or '*'}.jsonl) is not beside it; copy it with the session"
-            )
+            main.unread = f"its subagent's agent-{spawn.agent or '*'}.jsonl is missing: copy it with the session"
     last = lines[-1].entry if lines else {}
     name = f"agent-{own}" if own and lines else as_text(first(last, "sessionId", "session_id")) or log.id
     yield main.trajectory(name, _is_complete(main), metadata=pick(last, "cwd", "gitBranch", "version") or None)

@@ -36,9 +36,12 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     run = log.value if isinstance(log.value, dict) else {}
     timeline = Timeline()
     timeline.add_messages(request_messages(request), "messages")
-    timeline.add_messages(response_messages(response), "response")
-    if first(request, "previous_response_id"):
-        timeline.unread = timeline.unheard = "the history before its `previous_response_id` is missing"
+    if not (isinstance(response, str) and timeline.ends_well):  # Data sets repeat the final answer as `output`.
+        timeline.add_messages(response_messages(response), "response")
+    if first(request, "previous_response_id") or (
+        has(request, "input") and isinstance(request.get("conversation"), str)
+    ):
+        timeline.unread = timeline.unheard = "its earlier history is kept by the provider, and is not in the log"
     complete = first(request, "complete") if run.get("complete") is None else run["complete"]
     if not isinstance(complete, bool):
         complete = timeline.ends_well and not was_cut_off(response) and not was_cut_off(run)

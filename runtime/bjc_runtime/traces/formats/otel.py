@@ -65,6 +65,8 @@ def _error(raw: dict[str, Any], attributes: dict[str, Any]) -> str | None:
 
 def _span(raw: dict[str, Any]) -> Span:
     attributes = _attributes(first(raw, "attributes", "tags"))
+    if raw.get("span_kind") in ("LLM", "TOOL", "AGENT"):  # Phoenix moves it out of the attributes.
+        attributes = {"openinference.span.kind": raw["span_kind"]} | attributes
     events = [(as_text(event.get("name")), _attributes(event.get("attributes"))) for event in _events(raw)]
     context = raw.get("context") or raw
     parents = [ref["spanID"] for ref in raw.get("references") or ()] or [dig(raw, "parent", "span_id")]

@@ -6,7 +6,7 @@ from typing import Any
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.formats.otel_attributes import span_kind
-from bjc_runtime.traces.log import Format, Log, Record, dig, first, has
+from bjc_runtime.traces.log import Format, Log, Record, Unreadable, dig, first, has
 from bjc_runtime.traces.spans import Span, SpanKind, read_spans
 from bjc_runtime.traces.values import as_text, embedded, seconds, unquoted
 
@@ -42,6 +42,8 @@ def _langfuse_kind(name: str, stored_type: str, attributes: Any) -> SpanKind:
 def _langfuse_spans(value: Any) -> Iterator[Span]:
     for row in _rows(value):
         for seen in row.get("observations", [row]):
+            if isinstance(seen, str):
+                raise Unreadable("this lists its observations by id", "fetch each trace by its id, to get them whole")
             name = as_text(seen.get("name"))
             attributes = dig(embedded(seen.get("metadata")), "attributes")
             kind = _langfuse_kind(name, seen["type"], attributes)
