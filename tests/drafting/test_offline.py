@@ -117,7 +117,8 @@ def test_na_labels_call_for_a_trigger():
 
 
 def test_a_check_that_disagrees_with_a_label_is_out():
-    assert forms(draft("The agent never deletes an order.", {"delete_order": "true", "get_order": "false"})) == "ask"
+    rule = draft("The agent never deletes an order.", {"delete_order": "true", "get_order": "false"})
+    assert (forms(rule), "`never delete_order`" in rule.checks[0].drafted.review) == ("ask", True)
 
 
 def test_two_equal_readings_leave_a_question():

@@ -16,6 +16,7 @@ from bjc_compiler.drafting.task import Drafter, Task, also_covers, drafted, fall
 from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL
 from bjc_grammar import ir
+from bjc_grammar.printer import print_form
 
 _MARGIN = 0.3
 """How far a candidate must be ahead of one that means something else."""
@@ -74,7 +75,16 @@ class _Search:
             results = self.samples.results([rule], self.task.lets)[0] if chosen and self.labels else []
             if not results or not any(disagrees(rule, results[at], label) for at, label in self.labels.items()):
                 return rule
-        return self.task.with_checks([fallback(sentence) for sentence in self.task.sentences])
+        return self.task.with_checks([self._question(sentence) for sentence in self.task.sentences])
+
+    def _question(self, sentence: Sentence) -> ir.Check:
+        """If the plain reading failed only on the labels, it may be the labels that are out of date."""
+        [clause, *others] = _clauses(sentence)
+        if self.labels and clause and not others and len(self.task.sentences) == 1:
+            for best in candidates(clause, readings(clause), self.binder)[:1]:
+                if not best.doubtful and not any(trial.exact for trial in self._trials([best], clause)):
+                    return fallback(sentence, review=f"it reads as `{print_form(best.form)}`, but the labels disagree")
+        return fallback(sentence)
 
     def _last_resort(self, first: Clause | None) -> dict[int, _Trial]:
         """The heading, which often says the same in plainer words, and then the first clause if it has no cue."""
@@ -177,7 +187,7 @@ class _Search:
             else:
                 asked[sentence] = None
         checks = [drafted(sentence.text, form, "offline", "; ".join(notes)) for form, (sentence, notes) in made.items()]
-        rule = self.task.with_checks([*checks, *map(fallback, asked)])
+        rule = self.task.with_checks([*checks, *map(self._question, asked)])
         return rule.model_copy(update={"when": ir.Trigger(on=when)}) if when else rule
 
 
