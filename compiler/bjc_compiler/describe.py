@@ -110,8 +110,20 @@ def _demand(form: ir.Form) -> str:
     assert_never(form)
 
 
+def variable_words(form: ir.Node) -> dict[str, str]:
+    """What to call each variable, in alphabetical order. One of a single letter goes by its first field's name."""
+    words: dict[str, str] = {}
+    for bind in sorted(form.find(ir.Bind), key=lambda bind: bind.variable):
+        key = bind.field.path[-1]
+        renamed = key if key and len(bind.variable) == 1 and key not in words.values() else bind.variable
+        words.setdefault(bind.variable, renamed)
+    return words
+
+
 def describe_form(form: ir.Form) -> str:
-    variables = " and ".join(sorted({bind.variable for bind in form.find(ir.Bind)}))
+    words = variable_words(form)
+    form = form.rewrite(ir.Bind, lambda bind: bind.model_copy(update={"variable": words[bind.variable]}))
+    variables = " and ".join(words.values())
     sentence = f"for each {variables}: {_demand(form)}" if variables else _demand(form)
     return f"{sentence[0].upper()}{sentence[1:]}."
 

@@ -13,7 +13,7 @@ from lark.tree import Meta
 
 from bjc_grammar import ir
 from bjc_grammar.problems import Problems, suggest
-from bjc_grammar.spelling import ACTORS, VERSION, read_name, read_path, read_regex
+from bjc_grammar.spelling import ACTORS, VERSION, is_bare, read_name, read_path, read_regex
 from bjc_grammar.syntax import span_of
 
 Bounds = tuple[int | None, int | None]
@@ -117,7 +117,7 @@ class Builder(Transformer[Token, Any]):
 
     def matcher(self, actor: Token | None, name: Token, *conditions: ir.Condition) -> ir.Matcher:
         chosen = self._choice(actor, "an actor", ACTORS) if actor else None
-        return ir.Matcher(actor=chosen, name=self._name(name), quoted=name.startswith("`"), conditions=conditions)
+        return ir.Matcher(actor=chosen, name=self._name(name), quoted=not is_bare(name), conditions=conditions)
 
     def condition(self, negation: Token | None, test: ir.Condition) -> ir.Condition:
         return test.model_copy(update={"negated": True}) if negation else test

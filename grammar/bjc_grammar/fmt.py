@@ -9,7 +9,7 @@ from bjc_grammar.formatter import bj_to_yaml, format_judge, yaml_to_bj
 from bjc_grammar.judge_yaml import parse_yaml_judge
 from bjc_grammar.read import is_yaml
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import read_text, write_files
+from bjc_runtime.files import Pipe, read_text, write_files
 from bjc_runtime.text import printable
 
 STDIN = Path("-")
@@ -33,7 +33,7 @@ def format_files(inputs: Sequence[Path], *, check: bool, to: str | None, out: Pa
             problems += error.diagnostics
             continue
         if path == STDIN and not check:
-            sys.stdout.write(formatted)
+            Pipe(sys.stdout).write(formatted.encode())
         elif formatted != text:
             changed[path] = formatted
         elif from_yaml:
@@ -77,15 +77,18 @@ def _rewrite(text: str, path: Path, from_yaml: bool, to_yaml: bool) -> str:
 
 def _convert(path: Path, to: str | None, out: Path | None) -> None:
     text, from_yaml = _read(path)
-    converted = _rewrite(text, path, from_yaml, to_yaml=to == "yaml" if to else is_yaml(out or path))
+    to_yaml = to == "yaml" if to else is_yaml(out or path)
+    converted = _rewrite(text, path, from_yaml, to_yaml)
     if out is None or out == STDIN:
-        sys.stdout.write(converted)
-    elif out.suffix == ".bj" and out.is_file() and out.resolve() != path.resolve() and read_text(out) != converted:
+        Pipe(sys.stdout).write(converted.encode())
+        return
+    in_place = out.resolve() == path.resolve() and to_yaml == from_yaml
+    exported = to_yaml and is_yaml(out) and not from_yaml
+    if out.is_file() and not (in_place or exported) and read_text(out) not in ("", converted):
         raise BjcError(Diagnostic("it exists, and may hold edits", str(out), hint="remove it, or choose another name"))
-    else:
-        write_files({out: converted})
-        _tell(f"wrote {out}")
+    write_files({out: converted})
+    _tell(f"wrote {out}")
 
 
 def _tell(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    Pipe(sys.stderr).print(printable(message))

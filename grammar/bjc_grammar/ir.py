@@ -1,8 +1,8 @@
 """The judge IR. Nodes are immutable, and where they stand in a file plays no part in their equality."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
@@ -34,6 +34,19 @@ class Node(BaseModel):
             for child in value if isinstance(value, tuple) else (value,):
                 if isinstance(child, Node):
                     yield from child.find(kind)
+
+    def rewrite(self, kind: type[NodeT], change: Callable[[NodeT], NodeT]) -> Self:
+        """A copy in which `change` has replaced each outermost node of that kind."""
+
+        def rewritten(value: Any) -> Any:
+            if isinstance(value, kind):
+                return change(value)
+            if isinstance(value, Node):
+                return value.model_copy(update={name: rewritten(child) for name, child in value})
+            return tuple(map(rewritten, value)) if isinstance(value, tuple) else value
+
+        copy: Self = rewritten(self)
+        return copy
 
 
 class Field(Node):

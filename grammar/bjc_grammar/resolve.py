@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
 from bjc_grammar import ir
 from bjc_grammar.problems import Problems
@@ -32,15 +31,7 @@ class Resolver:
             self._patterns[name] = self._expand(by_name[name].pattern)
 
     def inline(self, node: ir.NodeT) -> ir.NodeT:
-        inlined: ir.NodeT = self._inline(node) if self._patterns else node
-        return inlined
-
-    def _inline(self, value: Any) -> Any:
-        if isinstance(value, ir.Pattern):
-            return self._expand(value)
-        if isinstance(value, ir.Node):
-            return value.model_copy(update={name: self._inline(child) for name, child in value})
-        return tuple(map(self._inline, value)) if isinstance(value, tuple) else value
+        return node.rewrite(ir.Pattern, self._expand) if self._patterns else node
 
     def _in_order_of_use(self, lets: dict[str, ir.Let]) -> list[str]:
         uses = {

@@ -80,6 +80,8 @@ def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
         return close
     if found.type == "NAME" and "STRING" in expected and "RBRACE" not in expected:
         return "put text in double quotes"
+    if found.type == "NUMBER" and "NAME" in expected:
+        return "put a name that is a number in backticks"
     if found.type == "STRING" and "NAME" in expected:
         return "a name takes no double quotes; put an unusual one in backticks"
     if found.type == "STRING" and "REGEX" in expected:

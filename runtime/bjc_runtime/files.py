@@ -9,13 +9,13 @@ from typing import BinaryIO, TextIO
 from bjc_runtime.errors import BjcError, Diagnostic
 
 
-def read_text(path: Path) -> str:
-    """UTF-8 text with no byte-order mark and with LF line ends."""
+def read_text(path: Path, hint: str = "save it as UTF-8") -> str:
+    """UTF-8 text with no byte-order mark and with LF line ends. `hint` is for a file in another encoding."""
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise BjcError(Diagnostic("this is not UTF-8 text", str(path), line, hint="save it as UTF-8")) from None
+        raise BjcError(Diagnostic("this is not UTF-8 text", str(path), line, hint=hint)) from None
     except OSError as error:
         raise BjcError(Diagnostic(f"cannot read it: {error.strerror}", str(path))) from None
 

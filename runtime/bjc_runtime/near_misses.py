@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bjc_runtime.compiled import RuleInfo
+from bjc_runtime.errors import Diagnostic
 from bjc_runtime.events import Trajectory
 from bjc_runtime.spelling import same_action, same_field, words
 
@@ -25,11 +26,12 @@ class NearMiss(NamedTuple):
         return f'rule "{self.rule}" looks for {wanted}, which this run never shows, but it shows `{self.seen}`'
 
     @property
-    def hint(self) -> str:
-        return (
+    def fault(self) -> Diagnostic:
+        hint = (
             f"if it was renamed, write `{self.seen}` in the judge; "
             "if they are two things, name both in the judge or log the tool definitions"
         )
+        return Diagnostic(self.message, hint=hint)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -17,8 +17,14 @@ _VERSION_OR_TOOL = r"(?<=.)[_-]?(?:(?<![a-z])v\d+|V\d+|(?<![a-z])tool|Tool)$"
 _LINKS = {"to", "from", "into", "by", "of", "for"}
 _NOT_PLURALS = ("https", "ftps", "news")
 _SYNONYMS = {
-    **dict.fromkeys(("number", "num", "no"), "id"),
-    **{"amt": "amount", "cmd": "command", "dir": "directory", "filepath": "path", "qty": "quantity"},
+    "amt": "amount",
+    "cmd": "command",
+    "dir": "directory",
+    "filepath": "path",
+    "no": "id",
+    "num": "id",
+    "number": "id",
+    "qty": "quantity",
 }
 _QUALIFIERS = {"id", "name", "path", "file", "value", "text", "usd", "eur", "cents", "dollars"}
 

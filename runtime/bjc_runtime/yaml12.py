@@ -82,6 +82,8 @@ class Document:
         content_ends: dict[int, int] = {}
         for token in yaml.scan(self.text, self._loader):
             start, end = token.start_mark, token.end_mark
+            if start is None or end is None:
+                continue
             content_ends.update(dict.fromkeys(range(start.line, end.line), len(self.text)))
             content_ends[end.line] = end.column
             if getattr(token, "style", None) in ("|", ">"):
@@ -209,7 +211,7 @@ class _Reading:
         return entries
 
     def _note_spelling(self, parent: object, key: str | int, event: Any) -> None:
-        origin = self._anchors[event.anchor][1] if type(event) is yaml.AliasEvent else event
+        origin = self._anchors[event.anchor or ""][1] if type(event) is yaml.AliasEvent else event
         if type(origin) is yaml.ScalarEvent:
             self.spellings[id(parent), key] = origin.value
 

@@ -1,9 +1,12 @@
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from bjc.checking import check
+from bjc_compiler.analysis.check import check
 
 SPEC = """---
 name: notes
@@ -76,6 +79,14 @@ def test_our_examples_have_no_fault():
         assert [str(found) for found in check(judge, judge.with_name("traces")) if found.severity == "error"] == []
 
 
+@pytest.mark.parametrize("arguments", [["check"], ["explain", "."], ["fmt", ".", "--to", "bj"]])
+def test_a_closed_pipe_is_no_failure(folder, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed:
+        assert subprocess.call([sys.executable, "-m", "bjc", *arguments], cwd=folder, stdout=closed) == 0
+
+
 def test_the_examples_of_explain_can_be_judged(bjc, folder):
     ((explained,),) = (rule["checks"] for rule in json.loads(bjc("explain", "notes", "--json").stdout))
     runs = json.dumps([explained[key]["trajectory"] for key in ("passing", "failing")])
@@ -84,5 +95,8 @@ def test_the_examples_of_explain_can_be_judged(bjc, folder):
 
 
 def test_explain_walks_through_a_trajectory(bjc, folder):
-    assert "Nearest miss: log_note e9 is for order 87, not 88" in bjc("explain", "notes", "run.json").stdout
+    explained = bjc("explain", "notes", "run.json").stdout
+    assert "Why: refund e8 for order 88 has no later log_note" in explained
+    assert "Nearest miss: log_note e9 is for order 87, not 88" in explained
+    assert bjc("explain", "notes", "run.json", "--dry-run").stdout.startswith("dry run")
     assert "did you mean `run-1`" in bjc("explain", "notes", "run.json", "--id", "run1", code=2).stderr

@@ -27,6 +27,7 @@ def codes(*rules, **given):
     [
         ('; never deploy(env = "prod", env = "dev")', "never-fails"),
         ("; never pay(n > 5, n < 3)", "never-fails"),
+        ("; each pay has (items.*.sku exists)", "never-fails"),
         ("; never pay(n > 2, n < 3)", ""),
         ('; never pay(n = 2, n != "2")', ""),
         ('; never tag(tags.* = "a", tags.* = "b")', ""),

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 
 from bjc_runtime.calibration.labelling import labelled
-from bjc_runtime.calibration.labels import read_labels, write_template
+from bjc_runtime.calibration.labels import read_labels
+from bjc_runtime.calibration.template import write_template
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Expected, Trajectory
 
@@ -68,12 +69,19 @@ def test_a_side_file_corrects_the_labels_in_a_log():
 
 def test_a_template_holds_no_formula_and_never_replaces_labels():
     path, ids = Path("labels.csv"), ["=1+1", "007", "'x", "12345678901234567"]
-    write_template(path, [("old", "Log")])
-    write_template(path, [(name, "Log") for name in ids])
+    write_template(path, ids, ["Log"])
+    write_template(path, ids, ["Log"])
     assert all(line.startswith("'") for line in path.read_text("utf-8").splitlines()[1:])
     assert list(expected_from(path.read_text("utf-8").replace(",\n", ",true\n"), ids)) == ids
-    with pytest.raises(BjcError, match="not a blank template"):
-        write_template(path, [])
+    with pytest.raises(BjcError, match="may hold labels"):
+        write_template(path, ids, ["Log"])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_in_another_of_excels_encodings_says_how_to_save_it(encoding):
+    Path("labels.csv").write_text("trajectory,rule,verdict\né,Log,true", encoding)
+    with pytest.raises(BjcError, match=r'not UTF-8 text\n.*"CSV UTF-8"'):
+        read_labels(Path("labels.csv"))
 
 
 def test_the_stored_sample_opens_and_a_newer_one_is_refused():

@@ -1,3 +1,5 @@
+import pytest
+
 from bjc_grammar.read import read_judge
 
 UNTIDY = """# Owned by support.
@@ -55,7 +57,8 @@ def test_it_converts_both_ways_with_the_comments(bjc, tmp_path):
     assert len(read_judge(tmp_path / "judge.yaml").rules[0].checks) == 2
 
 
-def test_a_conversion_does_not_replace_an_edited_judge(bjc, tmp_path):
-    (tmp_path / "judge.bj").write_text("# mine")
-    assert "may hold edits" in bjc("fmt", "-", "--out", "judge.bj", stdin=UNTIDY, code=2).stderr
-    assert (tmp_path / "judge.bj").read_text() == "# mine"
+@pytest.mark.parametrize("name", ["judge.bj", "BEHAVIOR.md"])
+def test_a_conversion_does_not_replace_a_persons_file(bjc, tmp_path, name):
+    (tmp_path / name).write_text("# mine")
+    assert "may hold edits" in bjc("fmt", "-", "--out", name, stdin=UNTIDY, code=2).stderr
+    assert (tmp_path / name).read_text() == "# mine"

@@ -58,7 +58,7 @@ def patterns_with(condition_lists):
 
 def judges_of(check_lists, **rule_parts):
     rules = st.builds(
-        ir.Rule, name=phrases, checks=check_lists, source=maybe(texts.map(lambda text: text * 40)), **rule_parts
+        ir.Rule, name=phrases, checks=check_lists, source=maybe(phrases.map(lambda text: text * 40)), **rule_parts
     )
     distinct = st.lists(rules, min_size=1, max_size=2, unique_by=lambda rule: rule.name).map(tuple)
     return node(ir.Judge, behavior=phrases, rules=distinct)
@@ -88,8 +88,8 @@ judges = judges_of(
 flat_fields = keys.map(lambda key: ir.Field(path=(key,)))
 v1_patterns = patterns_with(
     st.tuples(
-        maybe(node(ir.Contains, field=st.just(CONTENT), text=texts)),
-        maybe(node(ir.Compare, field=flat_fields, operator=st.just("="), value=texts)),
+        maybe(node(ir.Contains, field=st.just(CONTENT), text=phrases)),
+        maybe(node(ir.Compare, field=flat_fields, operator=st.just("="), value=texts.filter(str.strip))),
     ).map(lambda pair: tuple(filter(None, pair)))
 )
 v1_forms = st.one_of(

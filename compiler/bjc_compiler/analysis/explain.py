@@ -1,170 +1,72 @@
-"""A judge in plain English, with examples; and why one trajectory got its verdicts. Each is data first, then text."""
+"""What `bjc explain` does."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-from typing import Any
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
-from bjc_compiler.analysis.examples import LONGEST_EXAMPLE, Example, examples_for_all
-from bjc_compiler.analysis.nearest_miss import NearestMisses
-from bjc_compiler.analysis.patterns import trigger_pattern
-from bjc_compiler.analysis.vacuous import never_fails, never_passes, trigger_prevents_failing, trigger_prevents_passing
-from bjc_compiler.describe import describe_form, describe_trigger
+from bjc_compiler.analysis.explain_rules import Json, explain_rules, rule_lines
+from bjc_compiler.analysis.explain_run import explain_run, run_lines
+from bjc_compiler.analysis.targets import judge_source
+from bjc_compiler.load import load_judge
 from bjc_grammar import ir
-from bjc_grammar.printer import print_form
+from bjc_grammar.resolve import inline_lets
+from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import breach_of
-from bjc_runtime.judging.summary import VERDICT_NAMES
-from bjc_runtime.masking import Masker
-from bjc_runtime.results import Clause, Judgment, RuleResult
-from bjc_runtime.text import counted, one_line
-from bjc_runtime.traces import trajectory_to_dict
-
-Json = dict[str, Any]
-
-_MOST_EVENTS = 8
-_NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}
+from bjc_runtime.files import Pipe
+from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.usage import print_usage
+from bjc_runtime.model_options import ModelOptions
+from bjc_runtime.text import printable
 
 
-def explain_rules(rules: Sequence[ir.Rule]) -> list[Json]:
-    """Lets must be inlined."""
-    examples = iter(examples_for_all([(rule, check) for rule in rules for check in rule.checks]))
-    return [
-        {
-            "name": rule.name,
-            "when": rule.when and describe_trigger(rule.when),
-            "unless": rule.unless and describe_trigger(rule.unless),
-            "checks": [_check(rule, check, *next(examples)) for check in rule.checks],
-        }
-        for rule in rules
-    ]
+def print_explained_rules(judge: Path, rule: str, *, as_json: bool) -> None:
+    _print(explain_rules(_rules(judge, rule)), rule_lines, as_json)
 
 
-def _check(rule: ir.Rule, check: ir.Check, passing: Example | None, failing: Example | None) -> Json:
-    form = check.form
-    explained: Json = {"quote": check.quote, "code": print_form(form), "plain": describe_form(form)}
-    if not isinstance(form, ir.Ask):
-        explained["passing"] = _example(passing, never_passes(form) or trigger_prevents_passing(rule, form))
-        explained["failing"] = _example(failing, never_fails(form) or trigger_prevents_failing(rule, form))
-    return explained
+def print_explained_runs(
+    judge: Path, runs: Iterable[Trajectory], rule: str, only_id: str | None, models: ModelOptions, *, as_json: bool
+) -> None:
+    rules = _rules(judge, rule)
+    with Engine(load_judge(judge), models) as engine:
+        judged = engine.stream(_chosen(runs, only_id))
+        explained = (explain_run(rules, *pair, engine.masker) for pair in judged)
+        if models.dry_run:
+            deque(explained, maxlen=0)
+        else:
+            _print(explained, run_lines, as_json)
+    print_usage(engine)
 
 
-def _example(example: Example | None, proof: tuple[str, str] | None) -> Json:
-    if example is None:
-        unproved = f"none was found in {LONGEST_EXAMPLE:,} events or fewer, which does not prove that there is none"
-        return {"trajectory": None, "reasoning": f"there is none: {proof[0]}" if proof else unproved, "answers": []}
-    return example._asdict() | {"trajectory": trajectory_to_dict(example.trajectory)}
+def _rules(path: Path, part_of_name: str) -> list[ir.Rule]:
+    file, judge = judge_source(path)
+    if rules := [rule for rule in inline_lets(judge).rules if part_of_name.casefold() in rule.name.casefold()]:
+        return rules
+    hint = f"its rules are: {'; '.join(rule.name for rule in judge.rules[:20])}"
+    raise BjcError(Diagnostic(f'no rule\'s name holds "{part_of_name}"', str(file), hint=hint))
 
 
-def rule_lines(rule: Json) -> Iterator[str]:
-    yield f'Rule "{rule["name"]}"'
-    yield from (f"  {word.title()}: {rule[word]}" for word in ("when", "unless") if rule[word])
-    for check in rule["checks"]:
-        yield from ("", f'  "{check["quote"]}"', f"    {check['plain']}")
-        for key, title in (("passing", "Passes"), ("failing", "Fails")):
-            if example := check.get(key):
-                yield f"    {title}: {example['reasoning']}".rstrip()
-                if example["trajectory"]:
-                    yield from (f"      {line}" for line in _event_lines(example["trajectory"]["events"]))
-                yield from (f"      if a model answers {answer}" for answer in example["answers"])
-    yield ""
+def _chosen(runs: Iterable[Trajectory], only_id: str | None) -> Iterator[Trajectory]:
+    others, found = [], False
+    for run in runs:
+        if only_id in (None, run.id):
+            found = True
+            yield run
+        else:
+            others.append(run.id)
+    if not found:
+        message = f"no trajectory has the id `{only_id}`" if others else "there are no trajectories to explain"
+        hint = did_you_mean(only_id or "", others) or "name logs after the judge; `bjc events LOGS` lists their ids"
+        raise BjcError(Diagnostic(message, hint=hint))
 
 
-def _event_lines(events: Sequence[Json]) -> Iterator[str]:
-    lines = []
-    for _, group in groupby(events, key=lambda event: event.get("step") or event["id"]):
-        together = list(group)
-        lines += [_event_line(event) + "  (same step)" * (len(together) > 1) for event in together]
-    if len(lines) > _MOST_EVENTS:
-        lines[_MOST_EVENTS - 2 : -1] = [f"... {counted(len(lines) - _MOST_EVENTS + 1, 'more event')}"]
-    yield from lines
-
-
-def _event_line(event: Json) -> str:
-    own = {f"@{name}": event[name] for name in ("content", "args", "error", "agent") if name in event}
-    fields = (
-        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in (event.get("metadata", {}) | own).items()
-    )
-    listed = ", ".join(fields)
-    return f"{event['id']}  {event['actor']} {event['action']}" + (listed and f"({listed})")
-
-
-def explain_run(rules: Sequence[ir.Rule], trajectory: Trajectory, judgment: Judgment, masker: Masker) -> Json:
-    """Lets must be inlined. All that it takes from the log is masked."""
-    misses = NearestMisses(trajectory.events, masker)
-    results = {result["name"]: result for result in judgment["metaBehaviors"]}
-    return {
-        "trajectoryId": masker.text(trajectory.id),
-        "verdict": judgment["verdict"],
-        "complete": trajectory.complete,
-        "rules": [
-            {
-                **{key: value for key, value in results[rule.name].items() if key != "clauses"},
-                "parts": list(_parts(rule, results[rule.name], trajectory, misses, masker)),
-            }
-            for rule in rules
-        ],
-    }
-
-
-def _parts(
-    rule: ir.Rule, result: RuleResult, trajectory: Trajectory, misses: NearestMisses, masker: Masker
-) -> Iterator[Json]:
-    """What decided the rule: its triggers, and then each check."""
-    if not trajectory.events:
-        yield {"reasoning": "the trajectory has no events"}
+def _print(explained: Iterable[Json], lines: Callable[[Json], Iterable[str]], as_json: bool) -> None:
+    stdout = Pipe(sys.stdout)
+    if as_json:
+        stdout.print(json.dumps(list(explained), indent=2))
         return
-    when = trigger_pattern(rule.when)
-    if rule.when and when and (result["triggered"] or not result["clauses"]):
-        state = "the rule applies" if result["triggered"] else "this never happened, so the rule does not apply"
-        nearest = [] if result["triggered"] else misses.of_pattern(when)
-        yield {"plain": f"When: {describe_trigger(rule.when)}", "reasoning": state, "nearestMisses": nearest}
-    for clause in result["clauses"]:
-        breach = breach_of(trajectory, clause, masker)
-        form = None if clause["check"] is None else rule.checks[clause["check"]].form
-        fell_short = clause["verdict"] in ("false", "na") and not clause.get("skipped")
-        yield {
-            "quote": clause["quote"],
-            "plain": form and describe_form(form),
-            "verdict": clause["verdict"],
-            "naReason": clause["naReason"],
-            "reasoning": breach.reasoning or _unspoken(clause, form),
-            "events": [exhibit._asdict() for exhibit in breach.exhibits],
-            "moreEvents": breach.left_out,
-            "nearestMisses": misses.of_check(form, clause) if form and fell_short else [],
-        }
-
-
-def _unspoken(clause: Clause, form: ir.Form | None) -> str:
-    """Why, where the module saw no need to say."""
-    if form is None:
-        return "`unless` excuses this run" if clause["verdict"] == "na" and clause["citations"] else ""
-    if clause["verdict"] == "true":
-        return "" if clause["citations"] else "no event broke it"
-    return "" if isinstance(form, ir.Ask) else "no event called for this check"
-
-
-def run_lines(run: Json) -> Iterator[str]:
-    yield f"{one_line(run['trajectoryId'], 200)}: {_verdict(run)}" + (
-        "" if run["complete"] else ", and the run is not complete"
-    )
-    for rule in run["rules"]:
-        yield from ("", f'  Rule "{rule["name"]}": {_verdict(rule)}')
-        for part in rule["parts"]:
-            if "quote" in part:
-                yield f'    "{part["quote"]}": {_verdict(part)}'
-            indent = " " * (6 if "quote" in part else 4)
-            if part.get("plain"):
-                yield indent + part["plain"]
-            if part["reasoning"]:
-                yield f"      Why: {part['reasoning']}"
-            for event in part.get("events", ()):
-                yield f"        {event['id']}  {event['name']}  ← {event['role']}"
-            if part.get("moreEvents"):
-                yield f"        and {counted(part['moreEvents'], 'more event')}"
-            yield from (f"      Nearest miss: {miss}" for miss in part.get("nearestMisses", ()))
-    yield ""
-
-
-def _verdict(result: Json) -> str:
-    return VERDICT_NAMES[result["verdict"]] + _NA_REASONS[result.get("naReason")]
+    for item in explained:
+        stdout.print("\n".join(printable(line.replace("\n", " ")) for line in lines(item)))
+        if stdout.stream is None:
+            return

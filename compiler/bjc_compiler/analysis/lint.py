@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bjc_compiler.analysis.conflicts import conflicting_checks
 from bjc_compiler.analysis.findings import NOTE, Code, Finding
@@ -62,17 +62,13 @@ def _proofs(judge: ir.Judge) -> list[Finding]:
 def _likely(judge: ir.Judge, proved: list[Finding]) -> Iterator[Finding]:
     """What holds in every log whose results are named `*_result`. Otherwise `get_*` need not match `get_user`."""
 
-    def as_usual(value: Any) -> Any:
-        if isinstance(value, ir.Matcher):
-            plain = not (value.wildcard or value.actor == "tool" or value.name.endswith("_result"))
-            return NeverAResult(**dict(value)) if plain else value
-        if isinstance(value, ir.Node):
-            return value.model_copy(update={name: as_usual(child) for name, child in value})
-        return tuple(map(as_usual, value)) if isinstance(value, tuple) else value
+    def as_usual(matcher: ir.Matcher) -> ir.Matcher:
+        plain = not (matcher.wildcard or matcher.actor == "tool" or matcher.name.endswith("_result"))
+        return NeverAResult(**dict(matcher)) if plain else matcher
 
     if any(matcher.wildcard for matcher in judge.find(ir.Matcher)):
         known = {(finding.code, finding.span.start) for finding in proved}
-        for finding in _proofs(as_usual(judge)):
+        for finding in _proofs(judge.rewrite(ir.Matcher, as_usual)):
             if (finding.code, finding.span.start) not in known:
                 yield finding._replace(message=f"in logs whose results end in `_result`, {finding.message}")
 

@@ -95,6 +95,9 @@ def never_fails(form: ir.Form) -> Proof | None:
     if (cases := anchor(form)) and matches_nothing(cases):
         return _impossible(cases)
     if isinstance(form, ir.Has):
+        if all(isinstance(c, ir.Exists) and c.field.many and not c.negated for c in form.conditions):
+            hint = "to require a list, write `items exists`; no check can require a field in each of its items"
+            return "a `*` path has only the values that exist, so an item that lacks one is passed over", hint
         plain = not any(field.many for field in by_field(form.conditions))  # Under `has`, `*` means every value.
         if plain and all(implies(facts(m), c) for m in live_matchers(form.each) for c in form.conditions):
             return "the `each` pattern already picks only events that meet the conditions", "remove them from it"

@@ -12,6 +12,7 @@ from bjc_compiler.describe import (
     describe_pattern,
     describe_trigger,
     describe_within,
+    variable_words,
 )
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
@@ -32,6 +33,8 @@ class Wire:
     """An expression for what a hit adds to a count."""
     summed: ir.Field | None = None
     has: tuple[ir.Condition, ...] = ()
+    optional: bool = False
+    """The call can be left out while the automaton is not `listening`."""
 
 
 @dataclass
@@ -91,7 +94,8 @@ def _may_overlap(first: ir.Pattern, second: ir.Pattern) -> bool:
 
 
 def _ordering(base: str, form: ir.Preceded | ir.Followed, role: str) -> Machine:
-    machine = Machine([base], [Wire("each", form.each, "HARMS", anchor=True), Wire(role, form.by, "HELPS")])
+    by = Wire(role, form.by, "HELPS", optional=isinstance(form, ir.Followed))
+    machine = Machine([base], [Wire("each", form.each, "HARMS", anchor=True), by])
     machine.settings["wanted"] = describe_pattern(form.by, bindings=False) + describe_within(form.within)
     if form.within and form.within.unit == "steps":
         machine.settings["steps"] = form.within.amount
@@ -103,11 +107,12 @@ def _ordering(base: str, form: ir.Preceded | ir.Followed, role: str) -> Machine:
 def _add_lower_bound(machine: Machine, form: ir.Scoped, low: int, things: str) -> None:
     machine.bases.append("AtLeastAfter" if form.after else "AtLeast")
     machine.settings["low"] = low
-    machine.wires.append(Wire("gather", form.pattern, "HELPS", things=things))
+    one_window = not form.after and not any(form.find(ir.Bind))
+    machine.wires.append(Wire("gather", form.pattern, "HELPS", things=things, optional=one_window))
     if form.after:
         machine.wires.append(Wire("open_window", form.after, "EITHER" if form.before else "FIRST", anchor=True))
     if form.before:
-        machine.wires.append(Wire("close_window", form.before, "HARMS", anchor=not form.after))
+        machine.wires.append(Wire("close_window", form.before, "HARMS", anchor=not form.after, optional=one_window))
         if not form.after:
             machine.settings["closes"] = True
 
@@ -148,7 +153,7 @@ def _bounded(form: ir.Require | ir.Never | ir.Count | ir.Sum) -> Machine:
 def _machine(form: ir.Form | ir.Pattern) -> Machine:
     match form:
         case ir.Pattern():
-            return Machine(["Trigger"], [Wire("occur", form, "HELPS")])
+            return Machine(["Trigger"], [Wire("occur", form, "HELPS", optional=True)])
         case ir.Ask():
             return Machine(["RunQuestion"], settings={"question": form.question})
         case ir.Has():
@@ -173,7 +178,7 @@ def _automaton(attribute: str, label: str, form: ir.Form | ir.Pattern, identity:
     machine = _machine(form)
     asks = isinstance(form, ir.Ask) or any(form.find(ir.AskEvent))
     machine.settings = identity | machine.settings
-    if variables := tuple(sorted({bind.variable for bind in form.find(ir.Bind)})):
+    if variables := tuple(variable_words(form).values()):
         machine.settings["variables"] = variables
         if shared := tuple(wire.role for wire in machine.wires if not any(wire.pattern.find(ir.Bind))):
             machine.settings["shared"] = shared

@@ -196,7 +196,7 @@ def _pattern(match: _Entry) -> ir.Pattern:
 def _matcher(matcher: _Entry) -> ir.Matcher:
     """A key with no value is an error here: dropping it would make the matcher take more events."""
     given, metadata = matcher.value, matcher["metadata"]
-    if not given:
+    if given in ({}, {"metadata": {}}):
         matcher.report("this matcher is empty", "give it an `action`, `actor`, `contentIncludes` or `metadata`")
     conditions: list[ir.Condition] = []
     if "contentIncludes" in given:

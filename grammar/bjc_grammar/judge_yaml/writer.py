@@ -55,7 +55,7 @@ class _Writer:
                 "trigger": trigger,
                 "checks": checks,
                 "semanticChecks": questions,
-                "source": rule.source,
+                "source": rule.source if rule.source and rule.source.strip() else None,
             }
         )
 
@@ -111,6 +111,8 @@ class _Writer:
         metadata: dict[str, str] = {}
         for condition in matcher.conditions:
             match condition:
+                case ir.Contains(text=str(given)) | ir.Compare(value=str(given)) if not given.strip():
+                    self._refuse(condition, "an empty text")
                 case ir.Contains(negated=False) if condition.field == CONTENT and content is None:
                     content = condition.text
                 case ir.Compare(operator="=", negated=False, value=value) if (

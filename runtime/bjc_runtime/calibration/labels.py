@@ -4,13 +4,13 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from bjc_runtime.errors import BjcError, Diagnostic, refuse_newer
-from bjc_runtime.files import read_text, write_files
+from bjc_runtime.files import read_text
 from bjc_runtime.spelling import spelled_verdict
 
 VERSION = 1
@@ -23,8 +23,9 @@ _COLUMNS = {
     "verdict": ("label", "expected", "expectedverdict", "verdict"),
     "version": ("labelsversion",),
 }
-_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MOST_TITLE_ROWS = 50
+_SAVE_HINT = 'save it as UTF-8; in Excel that is "CSV UTF-8", and not "CSV" or "Unicode Text"'
 
 Row = tuple[int, dict[str, str]]
 """A line number, and the text under each of `_COLUMNS` that the line has."""
@@ -44,14 +45,14 @@ class Label(NamedTuple):
 def read_labels(path: Path) -> list[Label]:
     """The filled-in rows. One whose verdict is still empty is not a label."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise BjcError(Diagnostic("this is a workbook", str(path), hint="save its sheet as CSV UTF-8"))
-    text = read_text(path)
-    is_json = path.suffix.lower() in _JSON_SUFFIXES or re.match(r"\s*(\{|\[\s*\{)", text)
+        raise BjcError(Diagnostic("this is a workbook", str(path), hint=_SAVE_HINT))
+    text = read_text(path, hint=_SAVE_HINT)
+    is_json = path.suffix.lower() in JSON_SUFFIXES or re.match(r"\s*(\{|\[\s*\{)", text)
     rows = _json_rows(text, str(path)) if is_json else _table_rows(text, str(path))
     labels, problems = [], []
     for line, row in rows:
         if row.get("version", "").isdecimal():
-            refuse_newer("labels", str(path), int(row["version"]), VERSION)
+            refuse_newer("labels", str(path), int(row["version"][:18]), VERSION)
         if not (typed := row.get("verdict")):
             continue
         rule = row.get("rule", "")
@@ -72,33 +73,6 @@ def refuse(problems: Sequence[Diagnostic]) -> None:
     if problems:
         rest = [f"and {len(problems) - 10:,} more problems with labels"] if len(problems) > 10 else []
         raise BjcError(*problems[:10], *rest)
-
-
-def write_template(path: Path, rows: Iterable[tuple[str, str]]) -> None:
-    """Writes a row with an empty verdict for each trajectory id and rule. It never replaces someone's labels."""
-    if path.is_file() and path.stat().st_size and not _is_blank_template(path):
-        raise BjcError(Diagnostic("this file exists and is not a blank template", str(path), hint="name a new file"))
-    if path.suffix.lower() in _JSON_SUFFIXES:
-        records = ({"trajectory": name, "rule": rule, "verdict": ""} for name, rule in rows)
-        write_files({path: "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)})
-        return
-    text = io.StringIO()
-    table = csv.writer(text, "excel-tab" if path.suffix.lower() == ".tsv" else "excel")
-    table.writerow(("trajectory", "rule", "verdict"))
-    table.writerows((_as_text(name), _as_text(rule), "") for name, rule in rows)
-    write_files({path: "\ufeff" + text.getvalue()})  # Without the mark, Excel reads it in a legacy code page.
-
-
-def _is_blank_template(path: Path) -> bool:
-    try:
-        return not read_labels(path)
-    except BjcError:
-        return False
-
-
-def _as_text(cell: str) -> str:
-    """Keeps a spreadsheet from running the cell as a formula, or rounding it as a number."""
-    return "'" + cell if re.match(r"[-=+@']|0\d+$|\d{12,}$", cell) else cell
 
 
 def _letters(text: str) -> str:

@@ -1,10 +1,11 @@
 """Judges the labelled trajectories, once or several times, and compares."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from bjc_runtime.calibration.agreement import Calibration
 from bjc_runtime.calibration.labelling import labelled
-from bjc_runtime.calibration.labels import Label
+from bjc_runtime.calibration.labels import read_labels
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
@@ -15,13 +16,14 @@ from bjc_runtime.results import Judgment
 def run_calibration(
     engine: Engine,
     trajectories: Iterable[Trajectory],
-    labels: Sequence[Label],
+    label_files: Iterable[Path],
     runs: int,
     minimums: Mapping[str, float],
 ) -> Calibration:
     """Every label is checked before anything is judged, so that a mistake in one costs no model call."""
     if runs < 1:
         raise BjcError(f"runs must be at least 1, not {runs}")
+    labels = [label for file in label_files for label in read_labels(file)]
     rules = engine.compiled.rules
     calibration, names = Calibration(rules, minimums), NamesSeen(rules)
 

@@ -14,6 +14,7 @@ from bjc_runtime.judging.outputs import JsonArray, Output, Saved
 from bjc_runtime.judging.progress import ProgressBar
 from bjc_runtime.judging.saved import JudgeIdentity
 from bjc_runtime.judging.summary import Place, Summary, note_text
+from bjc_runtime.judging.usage import print_usage
 from bjc_runtime.text import counted
 from bjc_runtime.traces.log import ReadOptions
 from bjc_runtime.traces.partitions import plan
@@ -86,13 +87,12 @@ class Run:
             self.stdout.print(render_terminal(summary))
         for problem in (*summary.problems, *self.faults, *summary.remarks()):
             self.stderr.print(problem)
-        if self.engine.model and self.engine.model.usage:
-            self.stderr.print(self.engine.model.usage)
+        print_usage(self.engine)
         return summary.exit_code(no_fail=options.no_fail, allow_na=options.allow_na)
 
     def estimate(self) -> Exit:
         """Ends a dry run, whose verdicts mean nothing."""
-        self.stdout.print(self.engine.model.usage if self.engine.model else "dry run: this run needs no model call")
+        print_usage(self.engine)
         for problem in self.summary.problems:
             self.stderr.print(problem)
         return Exit.BAD_INPUT if self.summary.broken else Exit.PASS

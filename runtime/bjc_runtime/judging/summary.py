@@ -129,7 +129,7 @@ class Summary:
 
     def faults(self, *, allow_na: bool) -> list[Diagnostic]:
         """Why the run is no pass, whatever its verdicts."""
-        faults = [Diagnostic(miss.message, hint=miss.hint) for miss in self.names.near_misses()]
+        faults = [miss.fault for miss in self.names.near_misses()]
         if self.broken:
             faults.append(Diagnostic(f"{counted(self.broken, 'record')} could not be read; the rest were judged"))
         if self.nothing_applied and not allow_na:

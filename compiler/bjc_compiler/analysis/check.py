@@ -9,6 +9,7 @@ from pathlib import Path
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.targets import find_targets, lint_target
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
+from bjc_runtime.files import Pipe
 from bjc_runtime.reports.annotations import github_annotation
 from bjc_runtime.text import counted
 from bjc_runtime.traces import read_traces
@@ -28,21 +29,22 @@ def check(
 
 
 def report_findings(findings: Sequence[Diagnostic], *, names_checked: bool, as_json: bool) -> Exit:
+    stdout, stderr = Pipe(sys.stdout), Pipe(sys.stderr)
     faults = sum(finding.severity == FAULT for finding in findings)
     notes = len(findings) - faults
     if as_json:
         keys = ("code", "severity", "file", "line", "column", "message", "hint")
         listed = [{key: getattr(finding, key) for key in keys} for finding in findings]
-        print(json.dumps({"findings": listed, "faults": faults, "notes": notes}, indent=2))
+        stdout.print(json.dumps({"findings": listed, "faults": faults, "notes": notes}, indent=2))
     else:
         for finding in findings:
-            print(finding, end="\n\n")
-        print(f"{counted(faults, 'fault')}, {counted(notes, 'note')}")
+            stdout.print(f"{finding}\n")
+        stdout.print(f"{counted(faults, 'fault')}, {counted(notes, 'note')}")
         if not names_checked:
-            print("Give sample logs, or --tools, to check the judge's names too.", file=sys.stderr)
+            stderr.print("Give sample logs, or --tools, to check the judge's names too.")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for finding in findings:
-            print(github_annotation(finding), file=sys.stderr if as_json else sys.stdout)
+            (stderr if as_json else stdout).print(github_annotation(finding))
     if any(finding.code == Code.INVALID_JUDGE.label for finding in findings):
         return Exit.BAD_INPUT
     return Exit.FAIL if faults else Exit.PASS

@@ -1,0 +1,98 @@
+"""Why one trajectory got its verdicts: as data first, and then as text."""
+
+from collections.abc import Iterator, Sequence
+
+from bjc_compiler.analysis.explain_rules import Json
+from bjc_compiler.analysis.nearest_miss import NearestMisses
+from bjc_compiler.analysis.patterns import trigger_pattern
+from bjc_compiler.describe import describe_form, describe_trigger
+from bjc_grammar import ir
+from bjc_runtime.events import Trajectory
+from bjc_runtime.judging.evidence import breach_of
+from bjc_runtime.judging.summary import VERDICT_NAMES
+from bjc_runtime.masking import Masker
+from bjc_runtime.results import Clause, Judgment, RuleResult
+from bjc_runtime.text import counted, one_line
+
+_NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}
+
+
+def explain_run(rules: Sequence[ir.Rule], trajectory: Trajectory, judgment: Judgment, masker: Masker) -> Json:
+    """Lets must be inlined. All that it takes from the log is masked."""
+    misses = NearestMisses(trajectory.events, masker)
+    results = {result["name"]: result for result in judgment["metaBehaviors"]}
+    return {
+        "trajectoryId": masker.text(trajectory.id),
+        "verdict": judgment["verdict"],
+        "complete": trajectory.complete,
+        "rules": [
+            {
+                **{key: value for key, value in results[rule.name].items() if key != "clauses"},
+                "parts": list(_parts(rule, results[rule.name], trajectory, misses, masker)),
+            }
+            for rule in rules
+        ],
+    }
+
+
+def _parts(
+    rule: ir.Rule, result: RuleResult, trajectory: Trajectory, misses: NearestMisses, masker: Masker
+) -> Iterator[Json]:
+    """What decided the rule: its triggers, and then each check."""
+    if not trajectory.events:
+        yield {"reasoning": "the trajectory has no events"}
+        return
+    when = trigger_pattern(rule.when)
+    if rule.when and when and (result["triggered"] or not result["clauses"]):
+        state = "the rule applies" if result["triggered"] else "this never happened, so the rule does not apply"
+        nearest = [] if result["triggered"] else misses.of_pattern(when)
+        yield {"plain": f"When: {describe_trigger(rule.when)}", "reasoning": state, "nearestMisses": nearest}
+    for clause in result["clauses"]:
+        breach = breach_of(trajectory, clause, masker)
+        form = None if clause["check"] is None else rule.checks[clause["check"]].form
+        fell_short = clause["verdict"] in ("false", "na") and not clause.get("skipped")
+        yield {
+            "quote": clause["quote"],
+            "plain": form and describe_form(form),
+            "verdict": clause["verdict"],
+            "naReason": clause["naReason"],
+            "reasoning": breach.reasoning or _unspoken(clause, form),
+            "events": [exhibit._asdict() for exhibit in breach.exhibits],
+            "moreEvents": breach.left_out,
+            "nearestMisses": misses.of_check(form, clause) if form and fell_short else [],
+        }
+
+
+def _unspoken(clause: Clause, form: ir.Form | None) -> str:
+    """Why, where the module saw no need to say."""
+    if form is None:
+        return "`unless` excuses this run" if clause["verdict"] == "na" and clause["citations"] else ""
+    if clause["verdict"] == "true":
+        return "" if clause["citations"] else "no event broke it"
+    return "" if isinstance(form, ir.Ask) else "no event called for this check"
+
+
+def run_lines(run: Json) -> Iterator[str]:
+    yield f"{one_line(run['trajectoryId'], 200)}: {_verdict(run)}" + (
+        "" if run["complete"] else ", and the run is not complete"
+    )
+    for rule in run["rules"]:
+        yield from ("", f'  Rule "{rule["name"]}": {_verdict(rule)}')
+        for part in rule["parts"]:
+            if "quote" in part:
+                yield f'    "{part["quote"]}": {_verdict(part)}'
+            indent = " " * (6 if "quote" in part else 4)
+            if part.get("plain"):
+                yield indent + part["plain"]
+            if part["reasoning"]:
+                yield f"      Why: {part['reasoning']}"
+            for event in part.get("events", ()):
+                yield f"        {event['id']}  {event['name']}  ← {event['role']}"
+            if part.get("moreEvents"):
+                yield f"        and {counted(part['moreEvents'], 'more event')}"
+            yield from (f"      Nearest miss: {miss}" for miss in part.get("nearestMisses", ()))
+    yield ""
+
+
+def _verdict(result: Json) -> str:
+    return VERDICT_NAMES[result["verdict"]] + _NA_REASONS[result.get("naReason")]
