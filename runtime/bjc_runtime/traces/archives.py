@@ -9,9 +9,8 @@ from typing import IO
 
 from bjc_runtime.traces import chunks
 from bjc_runtime.traces.chunks import Chunk, Unscannable
-from bjc_runtime.traces.log import dig
 from bjc_runtime.traces.sources import Source
-from bjc_runtime.traces.values import as_text, decode
+from bjc_runtime.traces.values import as_text, decode, dig
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")

@@ -11,8 +11,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from bjc_runtime.events import Tool
-from bjc_runtime.traces.log import dig, first, has
-from bjc_runtime.traces.values import as_text, embedded, unquoted
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has, unquoted
 
 Speaker = Literal["user", "agent"]
 

@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from bjc_runtime.traces.dialects import is_message
-from bjc_runtime.traces.log import dig, first, has
-from bjc_runtime.traces.values import embedded
+from bjc_runtime.traces.values import dig, embedded, first, has
 
 _CONVERSATION_KEYS = ("messages", "input", "contents", "items", "history", "conversation")
 _CUT_OFF = ("tool_use", "tool_calls", "pause_turn", "max_tokens", "length", "incomplete", "failed", "in_progress")

@@ -102,28 +102,3 @@ class Format(Struct, frozen=True):
     read: Callable[[Log], Iterable[Trajectory]]
     whole_file: bool = False
     """Whether a run spans several records. If not, each record is read alone, and a file can be split."""
-
-
-def has(value: Any, *keys: str) -> bool:
-    """Whether it is an object with all of these keys."""
-    return isinstance(value, dict) and all(key in value for key in keys)
-
-
-def dig(value: Any, *path: str) -> Any:
-    """The value at a path of keys, or None."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def first(value: Any, *keys: str) -> Any:
-    """The value of the first of these keys that is there and not null."""
-    if isinstance(value, dict):
-        for key in keys:
-            if (found := value.get(key)) is not None:
-                return found
-    return None
-
-
-def pick(value: dict[str, Any], *keys: str) -> dict[str, Any]:
-    return {key: value[key] for key in keys if value.get(key) is not None}

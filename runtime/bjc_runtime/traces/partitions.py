@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
-from bjc_runtime.traces.formats import candidates
+from bjc_runtime.traces.formats import forced
 from bjc_runtime.traces.formats.atif_files import within_parents
 from bjc_runtime.traces.formats.claude_code_files import within_sessions
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
@@ -48,7 +48,7 @@ def _anchored(piece: Source | Part | Broken | Skipped) -> Source | Part | Broken
 def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterator[Partition]:
     """Partitions in input order. The first is ready before the rest of a large file has been looked at."""
     options = options or ReadOptions()
-    next(candidates(options.format))  # An unknown name is refused before anything is read.
+    forced(options.format)  # An unknown name is refused before anything is read.
     batch = Partition([], options, 0)
     for piece, size in _pieces(find_sources(inputs), options):
         batch.pieces.append(piece)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from bjc_runtime.errors import Diagnostic
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.chunks import Chunk
-from bjc_runtime.traces.formats import candidates, known_names, native, recognise
+from bjc_runtime.traces.formats import forced, known_names, native, recognise
 from bjc_runtime.traces.log import Broken, Format, Log, ReadOptions, Record, Skipped, Unreadable
 from bjc_runtime.traces.records import decoded, load, raw_records, scanning
 from bjc_runtime.traces.sources import Source
@@ -27,7 +27,7 @@ def _sniff(head: Chunk, source: Source, options: ReadOptions) -> Format | None:
         record = decoded(raw, source)
         if isinstance(record, Record) and (found := recognise(record.value, options.format)):
             return found
-    return next(candidates(options.format)) if options.format else None
+    return forced(options.format)
 
 
 def is_splittable(head: Chunk, source: Source, options: ReadOptions) -> bool:
@@ -67,9 +67,7 @@ def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[I
             yield Broken(record.diagnostic._replace(hint=hint)) if is_half_written else record
             continue
         log = Log(source, options, f"{source.label}#{record.number}" if record.number else source.label, [record])
-        found = recognise(record.value, options.format) or (
-            next(candidates(options.format)) if options.format else None
-        )
+        found = recognise(record.value, options.format) or forced(options.format)
         expect_native = found is native.FORMAT
         yield from _run(found, log, record, place)
 

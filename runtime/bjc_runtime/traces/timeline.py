@@ -9,9 +9,9 @@ from typing import Any
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, Speaker, Speech, Unread, content_text, parse_message
-from bjc_runtime.traces.log import MISSHAPEN, first
+from bjc_runtime.traces.log import MISSHAPEN
 from bjc_runtime.traces.sources import plain
-from bjc_runtime.traces.values import as_text, decode, embedded, seconds
+from bjc_runtime.traces.values import as_text, decode, embedded, first, seconds
 
 Time = float | str | None
 CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "final_result")

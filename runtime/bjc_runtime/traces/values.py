@@ -1,4 +1,4 @@
-"""JSON values as logs write them: leniently decoded, embedded in strings, or standing for text and time."""
+"""JSON values as logs write them: decoding them leniently, looking into them, and reading them as text or time."""
 
 import re
 from typing import Any
@@ -74,3 +74,28 @@ def seconds(time: Any) -> float | None:
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     count = float(time)
     return next((count / unit for unit in (1e9, 1e6, 1e3) if count >= unit * 1e8), count)
+
+
+def has(value: Any, *keys: str) -> bool:
+    """Whether it is an object with all of these keys."""
+    return isinstance(value, dict) and all(key in value for key in keys)
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at a path of keys, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def first(value: Any, *keys: str) -> Any:
+    """The value of the first of these keys that is there and not null."""
+    if isinstance(value, dict):
+        for key in keys:
+            if (found := value.get(key)) is not None:
+                return found
+    return None
+
+
+def pick(value: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value[key] for key in keys if value.get(key) is not None}

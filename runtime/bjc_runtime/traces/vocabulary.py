@@ -10,8 +10,7 @@ from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.events import Event, Tool, Trajectory, kind_of
 from bjc_runtime.files import read_text
 from bjc_runtime.traces.dialects import parse_tools
-from bjc_runtime.traces.log import first
-from bjc_runtime.traces.values import as_text, decode
+from bjc_runtime.traces.values import as_text, decode, first
 
 _DEPTH = 6
 _FIELDS_IN_AN_ACTION = 200

@@ -12,7 +12,10 @@ from bjc_runtime.traces.log import MISSHAPEN, Format
 ENTRY_POINT_GROUP = "bjc.formats"
 
 # In order of recognition: the general message wrappers would also take several of the others.
-_MODULES = ("native", "claude_code", "codex", "tau", "atif", "inspect_ai", "stores", "otel", "messages")
+_MODULES = (
+    *("native", "claude_code", "codex", "tau", "atif", "inspect_ai"),
+    *("langfuse", "langsmith", "braintrust", "agents_sdk", "otel", "messages"),
+)
 _MESSAGE_DIALECTS = ("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages", "langchain")
 
 
@@ -54,6 +57,11 @@ def candidates(name: str | None) -> Iterator[Format]:
         hint = f"{did_you_mean(name, names)} The known formats are {', '.join(names)}".lstrip()
         raise BjcError(Diagnostic(f"unknown log format `{name}`", hint=hint))
     return (known for known in _all() if name in (None, known.name))
+
+
+def forced(name: str | None) -> Format | None:
+    """The format that `--format` gives to what none recognises."""
+    return next(candidates(name)) if name else None
 
 
 def recognise(value: Any, name: str | None) -> Format | None:

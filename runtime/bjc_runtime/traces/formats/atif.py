@@ -9,11 +9,11 @@ from msgspec import convert
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message, parse_tools
 from bjc_runtime.traces.formats.atif_files import observations, own_steps, references, referred_file
-from bjc_runtime.traces.log import Format, Log, Unreadable, dig, first, has, pick
+from bjc_runtime.traces.log import Format, Log, Unreadable
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.sources import Source, identity
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, embedded
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
 
 _SAYS_DONE = re.compile(r'"task_complete"\s*:\s*true|<task_complete>true')
 

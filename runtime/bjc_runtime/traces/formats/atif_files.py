@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from bjc_runtime.traces.log import MISSHAPEN, Log, ReadOptions, dig
+from bjc_runtime.traces.log import MISSHAPEN, Log, ReadOptions
 from bjc_runtime.traces.records import UNOPENABLE, load_beside
 from bjc_runtime.traces.sources import Source, beside, identity, is_url, opened
-from bjc_runtime.traces.values import as_text
+from bjc_runtime.traces.values import as_text, dig
 
 _HEAD_BYTES = 1 << 16
 

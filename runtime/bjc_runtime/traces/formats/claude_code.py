@@ -10,10 +10,10 @@ from msgspec import Struct
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message
 from bjc_runtime.traces.formats.claude_code_files import agent_of, subagent_files
-from bjc_runtime.traces.log import Format, Log, Record, dig, first, has, pick
+from bjc_runtime.traces.log import Format, Log, Record
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text
+from bjc_runtime.traces.values import as_text, dig, first, has, pick
 
 _BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt")
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isSynthetic")

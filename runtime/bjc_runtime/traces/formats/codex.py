@@ -6,9 +6,9 @@ from typing import Any
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import Part, Result, Speech, content_text, parse_message
-from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
+from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, embedded
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
 
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 

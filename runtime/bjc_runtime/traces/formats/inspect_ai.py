@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Result, content_text, parse_message
-from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
-from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.log import Format, Log
+from bjc_runtime.traces.timeline import Time, Timeline, time_of
+from bjc_runtime.traces.values import dig, first, has, pick
 
 _ATTACHMENT = "attachment://"
 
@@ -52,6 +53,10 @@ def _executions(events: list[dict[str, Any]], agent: str | None = None) -> Itera
             yield from _executions(event.get("events") or [], event["function"])  # As older logs nest them.
 
 
+def _time(event: dict[str, Any] | None, key: str) -> Time:
+    return time_of({"time": first(event, key)})
+
+
 def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Execution]) -> dict[Any, list[Event]]:
     """Gives the events of each call id: the call, and then its result."""
     executed = {execution.event["id"]: execution.event for execution in executions}
@@ -66,7 +71,7 @@ def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Exe
         parts = parse_message(message)
         activity = [part for part in parts if isinstance(part, Call | Result)]
         moment = "completed" if message.get("role") == "tool" else "timestamp"
-        time = first(executed.get(activity[0].id), moment) if activity else None
+        time = _time(executed.get(activity[0].id), moment) if activity else None
         added = (event for event in timeline.add(parts, time, f"messages[{index}]") if event.kind != "message")
         for part, event in zip(activity, added, strict=True):
             shown.setdefault(part.id, []).append(event)
@@ -95,11 +100,11 @@ def _add_unshown(timeline: Timeline, executions: list[_Execution], shown: dict[A
 def _add_turn(timeline: Timeline, events: list[dict[str, Any]], agent: str | None) -> None:
     timeline.agent = agent
     for place, event in enumerate(events):
-        call = Call(event["function"], event.get("arguments"), event["id"], joins=place > 0)
-        timeline.add([call], event.get("timestamp"), f"tool event {event['id']}")
+        call = Call(convert(event["function"], str), event.get("arguments"), event["id"], joins=place > 0)
+        timeline.add([call], _time(event, "timestamp"), f"tool event {event['id']}")
     for event in events:
         result = {"role": "tool", "content": event.get("result"), **pick(event, "id", "error")}
-        timeline.add(parse_message(result), event.get("completed"), f"tool event {event['id']}")
+        timeline.add(parse_message(result), _time(event, "completed"), f"tool event {event['id']}")
 
 
 def _read_sample(sample: dict[str, Any], task: Any) -> Trajectory:

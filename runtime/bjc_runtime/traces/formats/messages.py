@@ -7,9 +7,9 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import is_message, parse_message, parse_tools
 from bjc_runtime.traces.exchanges import holds_conversation, request_messages, response_messages, was_cut_off
 from bjc_runtime.traces.formats.native import read_expected
-from bjc_runtime.traces.log import Format, Log, dig, first, has, pick
+from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, embedded
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
 
 
 def _request(run: Any) -> Any:

@@ -7,8 +7,8 @@ import msgspec
 
 from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory, kind_of
 from bjc_runtime.spelling import spelled_verdict
-from bjc_runtime.traces.log import Format, Log, Unreadable, first, has
-from bjc_runtime.traces.values import as_text, embedded
+from bjc_runtime.traces.log import Format, Log, Unreadable
+from bjc_runtime.traces.values import as_text, embedded, first, has
 
 
 class _Action(msgspec.Struct, gc=False):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.traces.formats.otel_attributes import describe
-from bjc_runtime.traces.log import Format, dig, first, has
+from bjc_runtime.traces.log import Format
 from bjc_runtime.traces.spans import Span, read_spans
-from bjc_runtime.traces.values import as_text, seconds
+from bjc_runtime.traces.values import as_text, dig, first, has, seconds
 
 _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from bjc_runtime.traces.log import dig, first, has
 from bjc_runtime.traces.spans import Span, SpanKind
-from bjc_runtime.traces.values import as_text, embedded
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has
 
 Attributes = dict[str, Any]
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_tools
-from bjc_runtime.traces.log import Format, Log, dig, has, pick
+from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import dig, has, pick
 
 
 def _timeline(messages: Any, path: str) -> Timeline:

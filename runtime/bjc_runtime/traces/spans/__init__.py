@@ -5,10 +5,10 @@ from typing import Any
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_tools
-from bjc_runtime.traces.log import Log, first
+from bjc_runtime.traces.log import Log
 from bjc_runtime.traces.spans.replay import Replay
 from bjc_runtime.traces.spans.tree import Span, SpanKind, Tree
-from bjc_runtime.traces.values import embedded
+from bjc_runtime.traces.values import embedded, first
 
 __all__ = ["Span", "SpanKind", "read_spans"]
 

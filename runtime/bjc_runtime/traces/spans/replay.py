@@ -10,10 +10,9 @@ from msgspec import Struct, structs
 from bjc_runtime.events import Event
 from bjc_runtime.traces.dialects import REDACTED, Call, Part, Result, Speech, Unread, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
-from bjc_runtime.traces.log import first, has
 from bjc_runtime.traces.spans.tree import Scope, Span
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, embedded, unquoted
+from bjc_runtime.traces.values import as_text, embedded, first, has, unquoted
 
 _CODE_ACTION = re.compile(r"^<code>|<end_code>|^Code:\s*```", re.MULTILINE)
 _NOT_RECORDED = "one of its model calls was not recorded whole, or is in no known dialect"

@@ -1,0 +1,64 @@
+"""LangSmith runs, as the SDK uploads them or as the API returns them."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.formats.rows import KINDS, error_text, has_row, rows_of
+from bjc_runtime.traces.log import Format, Log, Record
+from bjc_runtime.traces.spans import Span, read_spans
+from bjc_runtime.traces.values import as_text, dig, embedded, has, seconds
+
+
+def _runs(rows: list[Any], parent: Any = None) -> Iterator[dict[str, Any]]:
+    for run in rows:
+        placed = {"parent_run_id": dig(parent, "id"), "trace_id": dig(parent, "trace_id")} | run
+        yield placed
+        yield from _runs(run.get("child_runs") or [], placed)
+
+
+def _read(log: Log) -> Iterator[Trajectory]:
+    """The SDK uploads a run in two halves, a post and a patch."""
+    merged: dict[str, Record] = {}
+    for record in log.records:
+        with log.reading(record):
+            for run in _runs(rows_of(record.value)):
+                whole = merged.setdefault(run["id"], Record({}, record.line, record.number, record.listed))
+                whole.value |= {key: value for key, value in run.items() if value or key not in whole.value}
+    log.records = list(merged.values())
+    return read_spans(log, _spans)
+
+
+def _sole(value: Any, key: str) -> Any:
+    """LangSmith wraps what is not an object."""
+    return value[key] if has(value, key) and len(value) == 1 else value
+
+
+def _spans(run: dict[str, Any]) -> Iterator[Span]:
+    kind = KINDS.get(run["run_type"], "other")
+    inputs = run.get("inputs")
+    wrapped = embedded(_sole(inputs, "input"))
+    # The stamp in `dotted_order` gives the true order. In parallel runs, `start_time` can be later.
+    stamp = [".".join(found) for found in re.findall(r"(\d{8}T\d{6})(\d+Z)[^.]*$", as_text(run.get("dotted_order")))]
+    yield Span(
+        trace=as_text(run["trace_id"]),
+        id=run["id"],
+        parent=run["parent_run_id"],
+        kind=kind,
+        name=as_text(run.get("name")),
+        start=seconds(stamp[0] if stamp else run.get("start_time")) or 0,
+        end=seconds(run.get("end_time")),
+        input=wrapped if kind == "tool" and isinstance(wrapped, dict) else inputs,
+        output=_sole(run.get("outputs"), "output"),
+        error=error_text(run.get("error")),
+        call_id=dig(run, "extra", "tool_call_id"),
+        tools=dig(run, "extra", "invocation_params", "tools"),
+    )
+
+
+def _recognises(value: Any) -> bool:
+    return has_row(value, "id", "run_type") or has_row(value, "id", "dotted_order")
+
+
+FORMATS = (Format("langsmith", _recognises, _read, whole_file=True),)
