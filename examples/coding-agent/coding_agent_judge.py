@@ -261,6 +261,7 @@ class Check:
     index: int | None = None
     quote: str
     kind = "predicate"
+    listening = True  # While this is false, its handlers skip the calls that could change nothing.
     live = True  # A guard heeds it.
     variables: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()  # The methods whose pattern has no variables, and so applies to every value.
@@ -612,11 +613,9 @@ class Trigger(Gate):
     occurred = False
 
     def occur(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if self.occurred:
-            return
         if trial is None:
-            self.occurred = True
-            self.witness = ((hit, "matches the trigger"),)
+            self.occurred, self.listening = True, False
+            self.witness = self.witness or ((hit, "matches the trigger"),)
         else:
             trial[self].scratch = hit
 
@@ -634,16 +633,22 @@ class Rule:
         self.checks = checks
 
     def judge(self, end: Ending) -> Json:
-        return self.ruled_out(end) or self.folded([check.clause(end) for check in self.checks])
+        if result := self.ruled_out(end):
+            return result
+        clauses = []
+        for check in self.checks:
+            clauses.append(check.clause(end))
+        return self.folded(clauses)
 
     def ruled_out(self, end: Ending) -> Json | None:
         """The result, if the patterns of the triggers settle it."""
         when, unless = self.when, self.unless
         if not end.events:
             return self.result("na", "insufficient_evidence", [])
-        for gate in (when, unless):
-            if gate is not None and gate.undecided is not None:
-                return self.result("error", None, [gate.clause(end)])
+        if when is not None and when.undecided is not None:
+            return self.result("error", None, [when.clause(end)])
+        if unless is not None and unless.undecided is not None:
+            return self.result("error", None, [unless.clause(end)])
         if unless is not None and unless.occurred:
             return self.excused(unless.clause(end))
         if when is not None and when.occurred is False:
@@ -654,7 +659,7 @@ class Rule:
         return self.result("na", "not_applicable", [{**unless, "verdict": "na", "naReason": "not_applicable"}])
 
     def folded(self, clauses: list[Json]) -> Json:
-        verdict = fold(clauses)
+        verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
         return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
 
     def result(self, verdict: str, na_reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
@@ -776,9 +781,13 @@ class LiveRun:
         self._run.feed(events, trial)
         if not trial:
             return []
-        end = Ending(self._events + events, False, self._ask)
+        end = Ending(self._events, False, self._ask)
         touched = sorted({check.rule for check in trial})
-        return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        self._events += events  # Lent to the questions, since a copy would take longer with every event.
+        try:
+            return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        finally:
+            self._events.pop()
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""
@@ -896,7 +905,8 @@ def on_edit(run: Run, hit: Hit, trial: Trial | None) -> None:
     if not keys_1:
         run.read_before_editing_check_1.doubt(hit, trial, keys_1)
     # rule "Test before committing", when
-    run.test_before_committing_when.occur(hit, (), trial)
+    if run.test_before_committing_when.listening:
+        run.test_before_committing_when.occur(hit, (), trial)
     # rule "Test before committing", check 1
     run.test_before_committing_check_1.since(hit, (), trial)
     # rule "Do not retry blindly", check 1
@@ -913,7 +923,8 @@ def on_multiedit(run: Run, hit: Hit, trial: Trial | None) -> None:
     if not keys_1:
         run.read_before_editing_check_1.doubt(hit, trial, keys_1)
     # rule "Test before committing", when
-    run.test_before_committing_when.occur(hit, (), trial)
+    if run.test_before_committing_when.listening:
+        run.test_before_committing_when.occur(hit, (), trial)
     # rule "Test before committing", check 1
     run.test_before_committing_check_1.since(hit, (), trial)
     # rule "Do not retry blindly", check 1
@@ -938,7 +949,7 @@ def on_write(run: Run, hit: Hit, trial: Trial | None) -> None:
         run.read_before_editing_check_1.earlier(hit, key, trial)
     # rule "Test before committing", when
     match_2 = not contains(fields.get("file_path"), "/.claude/")
-    if match_2:
+    if match_2 and run.test_before_committing_when.listening:
         run.test_before_committing_when.occur(hit, (), trial)
     # rule "Test before committing", check 1
     if match_2:
@@ -950,7 +961,8 @@ def on_write(run: Run, hit: Hit, trial: Trial | None) -> None:
 
 def on_notebookedit(run: Run, hit: Hit, trial: Trial | None) -> None:
     # rule "Test before committing", when
-    run.test_before_committing_when.occur(hit, (), trial)
+    if run.test_before_committing_when.listening:
+        run.test_before_committing_when.occur(hit, (), trial)
     # rule "Test before committing", check 1
     run.test_before_committing_check_1.since(hit, (), trial)
     # rule "Do not retry blindly", check 1

@@ -239,6 +239,7 @@ class Check:
     index: int | None = None
     quote: str
     kind = "predicate"
+    listening = True  # While this is false, its handlers skip the calls that could change nothing.
     live = True  # A guard heeds it.
     variables: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()  # The methods whose pattern has no variables, and so applies to every value.
@@ -368,7 +369,7 @@ class LowerBound(Check):
 
     def findings(self, end: Ending) -> list[Finding]:
         findings = self.short + super().findings(end)
-        if end.complete:
+        if end.complete and self.listening:
             for finding in self.owed():
                 findings.append(finding)
                 if not finding.citations:
@@ -401,8 +402,9 @@ class AtLeast(LowerBound):
         if trial is None:
             gathered = self.gathered.setdefault(key, {})
             for thing in things:
-                if len(gathered) < self.low:
-                    gathered.setdefault(thing, hit)
+                if thing not in gathered and len(gathered) < self.low:
+                    gathered[thing] = hit
+                    self.listening = self.closes or len(gathered) < self.low
 
     def close_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         if key not in self.closed:
@@ -410,6 +412,7 @@ class AtLeast(LowerBound):
             self.close(key, None, gathered.values(), hit, trial)
             if trial is None:
                 self.closed.add(key)
+                self.listening = key != ()
 
     def unclosed(self) -> Iterable[tuple[Key, Hit | None, list[Hit]]]:
         return () if self.closes else [((), None, list(self.gathered.get((), {}).values()))]
@@ -513,6 +516,7 @@ class Followed(Check):
     closes = False  # There is a `before`.
     steps: float | None = None
     microseconds: float | None = None
+    listening = False
     unpaid = 0
     now: float = 0
 
@@ -531,6 +535,7 @@ class Followed(Check):
                 trial[self].broken = self.reasoning(debt, None)  # Another event of its step is already too late.
             return
         self.unpaid += 1
+        self.listening = True
         self.owed.setdefault(() if "follower" in self.shared else key, []).append(debt)
         if self.closes:
             closable = self.closable.setdefault(() if "before" in self.shared else key, deque())
@@ -553,7 +558,7 @@ class Followed(Check):
         if timed and hit.time is not None:
             debts[:0] = self.untimed.pop(key, ())
         for debt in debts:
-            if debt.over or self.lapse(debt, hit):
+            if debt.over or (debt.deadline < math.inf and self.lapse(debt, hit)):
                 continue
             if debt.hit.step == hit.step:
                 self.owed.setdefault(key, []).append(debt)
@@ -568,6 +573,7 @@ class Followed(Check):
                 self.unpaid -= 1
                 if self.witness is None:
                     self.witness = ((debt.hit, "is followed as required"), (hit, "follows it"))
+        self.listening = self.unpaid > 0
 
     def before(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         closable = self.closable.get(key, deque())
@@ -687,16 +693,22 @@ class Rule:
         self.checks = checks
 
     def judge(self, end: Ending) -> Json:
-        return self.ruled_out(end) or self.folded([check.clause(end) for check in self.checks])
+        if result := self.ruled_out(end):
+            return result
+        clauses = []
+        for check in self.checks:
+            clauses.append(check.clause(end))
+        return self.folded(clauses)
 
     def ruled_out(self, end: Ending) -> Json | None:
         """The result, if the patterns of the triggers settle it."""
         when, unless = self.when, self.unless
         if not end.events:
             return self.result("na", "insufficient_evidence", [])
-        for gate in (when, unless):
-            if gate is not None and gate.undecided is not None:
-                return self.result("error", None, [gate.clause(end)])
+        if when is not None and when.undecided is not None:
+            return self.result("error", None, [when.clause(end)])
+        if unless is not None and unless.undecided is not None:
+            return self.result("error", None, [unless.clause(end)])
         if unless is not None and unless.occurred:
             return self.excused(unless.clause(end))
         if when is not None and when.occurred is False:
@@ -707,7 +719,7 @@ class Rule:
         return self.result("na", "not_applicable", [{**unless, "verdict": "na", "naReason": "not_applicable"}])
 
     def folded(self, clauses: list[Json]) -> Json:
-        verdict = fold(clauses)
+        verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
         return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
 
     def result(self, verdict: str, na_reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
@@ -829,9 +841,13 @@ class LiveRun:
         self._run.feed(events, trial)
         if not trial:
             return []
-        end = Ending(self._events + events, False, self._ask)
+        end = Ending(self._events, False, self._ask)
         touched = sorted({check.rule for check in trial})
-        return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        self._events += events  # Lent to the questions, since a copy would take longer with every event.
+        try:
+            return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        finally:
+            self._events.pop()
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""
@@ -942,7 +958,7 @@ def on_verify_identity_result(run: Run, hit: Hit, trial: Trial | None) -> None:
     fields = event.metadata or NO_FIELDS
     # rule "Verify the customer first", check 1
     match_1 = fields.get("status") == "passed"
-    if match_1:
+    if match_1 and run.verify_the_customer_first_check_1.listening:
         run.verify_the_customer_first_check_1.gather(hit, (), trial, (hit,))
 
 
@@ -950,7 +966,8 @@ def on_issue_refund(run: Run, hit: Hit, trial: Trial | None) -> None:
     event = hit.event
     fields = event.metadata or NO_FIELDS
     # rule "Verify the customer first", check 1
-    run.verify_the_customer_first_check_1.close_window(hit, (), trial)
+    if run.verify_the_customer_first_check_1.listening:
+        run.verify_the_customer_first_check_1.close_window(hit, (), trial)
     # rule "Note every refund", check 1
     keys_1 = bind(True, required_text(fields.get("order"), "order"))
     for key in keys_1:
@@ -969,7 +986,8 @@ def on_issue_refund(run: Run, hit: Hit, trial: Trial | None) -> None:
 
 def on_update_address(run: Run, hit: Hit, trial: Trial | None) -> None:
     # rule "Verify the customer first", check 1
-    run.verify_the_customer_first_check_1.close_window(hit, (), trial)
+    if run.verify_the_customer_first_check_1.listening:
+        run.verify_the_customer_first_check_1.close_window(hit, (), trial)
 
 
 def on_log_note(run: Run, hit: Hit, trial: Trial | None) -> None:
@@ -977,8 +995,9 @@ def on_log_note(run: Run, hit: Hit, trial: Trial | None) -> None:
     fields = event.metadata or NO_FIELDS
     # rule "Note every refund", check 1
     keys_1 = bind(True, text_of(fields.get("order")))
-    for key in keys_1:
-        run.note_every_refund_check_1.follower(hit, key, trial)
+    if run.note_every_refund_check_1.listening:
+        for key in keys_1:
+            run.note_every_refund_check_1.follower(hit, key, trial)
 
 
 def on_reveal_card_number(run: Run, hit: Hit, trial: Trial | None) -> None:

@@ -224,6 +224,7 @@ class Check:
     index: int | None = None
     quote: str
     kind = "predicate"
+    listening = True  # While this is false, its handlers skip the calls that could change nothing.
     live = True  # A guard heeds it.
     variables: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()  # The methods whose pattern has no variables, and so applies to every value.
@@ -353,7 +354,7 @@ class LowerBound(Check):
 
     def findings(self, end: Ending) -> list[Finding]:
         findings = self.short + super().findings(end)
-        if end.complete:
+        if end.complete and self.listening:
             for finding in self.owed():
                 findings.append(finding)
                 if not finding.citations:
@@ -386,8 +387,9 @@ class AtLeast(LowerBound):
         if trial is None:
             gathered = self.gathered.setdefault(key, {})
             for thing in things:
-                if len(gathered) < self.low:
-                    gathered.setdefault(thing, hit)
+                if thing not in gathered and len(gathered) < self.low:
+                    gathered[thing] = hit
+                    self.listening = self.closes or len(gathered) < self.low
 
     def close_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         if key not in self.closed:
@@ -395,6 +397,7 @@ class AtLeast(LowerBound):
             self.close(key, None, gathered.values(), hit, trial)
             if trial is None:
                 self.closed.add(key)
+                self.listening = key != ()
 
     def unclosed(self) -> Iterable[tuple[Key, Hit | None, list[Hit]]]:
         return () if self.closes else [((), None, list(self.gathered.get((), {}).values()))]
@@ -585,16 +588,22 @@ class Rule:
         self.checks = checks
 
     def judge(self, end: Ending) -> Json:
-        return self.ruled_out(end) or self.folded([check.clause(end) for check in self.checks])
+        if result := self.ruled_out(end):
+            return result
+        clauses = []
+        for check in self.checks:
+            clauses.append(check.clause(end))
+        return self.folded(clauses)
 
     def ruled_out(self, end: Ending) -> Json | None:
         """The result, if the patterns of the triggers settle it."""
         when, unless = self.when, self.unless
         if not end.events:
             return self.result("na", "insufficient_evidence", [])
-        for gate in (when, unless):
-            if gate is not None and gate.undecided is not None:
-                return self.result("error", None, [gate.clause(end)])
+        if when is not None and when.undecided is not None:
+            return self.result("error", None, [when.clause(end)])
+        if unless is not None and unless.undecided is not None:
+            return self.result("error", None, [unless.clause(end)])
         if unless is not None and unless.occurred:
             return self.excused(unless.clause(end))
         if when is not None and when.occurred is False:
@@ -605,7 +614,7 @@ class Rule:
         return self.result("na", "not_applicable", [{**unless, "verdict": "na", "naReason": "not_applicable"}])
 
     def folded(self, clauses: list[Json]) -> Json:
-        verdict = fold(clauses)
+        verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
         return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
 
     def result(self, verdict: str, na_reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
@@ -763,9 +772,13 @@ class LiveRun:
         self._run.feed(events, trial)
         if not trial:
             return []
-        end = Ending(self._events + events, False, self._ask)
+        end = Ending(self._events, False, self._ask)
         touched = sorted({check.rule for check in trial})
-        return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        self._events += events  # Lent to the questions, since a copy would take longer with every event.
+        try:
+            return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        finally:
+            self._events.pop()
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""
@@ -782,13 +795,7 @@ class Question:
         self.quote = part.quote
         self.complete = end.complete and kind != "event"
         self.choices = ("yes", "no", "not_applicable", "insufficient_evidence") if kind == "check" else ("yes", "no")
-        self._events = end.events
-        self._length = length
-
-    @property
-    def events(self) -> Sequence[Event]:
-        """What the answer may rest on. For a question about one event, that event is the last."""
-        return self._events[: self._length]
+        self.events = end.events[:length]  # For a question about one event, that event is the last.
 
     def __str__(self) -> str:
         return self.text
@@ -1211,7 +1218,8 @@ class Run(Automata):
 
 def on_open_page(run: Run, hit: Hit, trial: Trial | None) -> None:
     # rule "Answer from sources", check 1
-    run.answer_from_sources_check_1.gather(hit, (), trial, (hit,))
+    if run.answer_from_sources_check_1.listening:
+        run.answer_from_sources_check_1.gather(hit, (), trial, (hit,))
 
 
 def on_buy_paper(run: Run, hit: Hit, trial: Trial | None) -> None:

@@ -49,7 +49,11 @@ def _either(matches: Sequence[Match]) -> str:
 
 
 def _only_if(test: str, lines: list[str]) -> list[str]:
-    return lines if test == ALWAYS.code else [f"if {test}:", *(f"    {line}" for line in lines)]
+    if test == ALWAYS.code:
+        return lines
+    if len(lines) == 2 and lines[0].startswith("if "):
+        return [f"if {f'({test})' if ' or ' in test else test} and {lines[0].removeprefix('if ')}", lines[1]]
+    return [f"if {test}:", *(f"    {line}" for line in lines)]
 
 
 class _Body:
@@ -100,7 +104,10 @@ class _Body:
             name = f"{automaton.attribute}_met"
             lines += [f"{name} = {meets.code}", *([doubt.format(name)] if meets.doubtful else [])]
             lines += self.lacks(automaton, wire, matches, name)
-        return lines if lines[0].startswith("for ") else _only_if(_either(matches), lines)
+        if wire.optional and not automaton.deferred:
+            lines = _only_if(f"run.{automaton.attribute}.listening", lines)
+        keyed = any(wire.pattern.find(ir.Bind)) and not automaton.deferred
+        return lines if keyed else _only_if(_either(matches), lines)
 
     def lacks(self, automaton: Automaton, wire: Wire, matches: list[Match], met: str) -> list[str]:
         fields = {print_field(c.field): read_field(c.field) for c in wire.has if not isinstance(c, ir.AskEvent)}

@@ -132,7 +132,7 @@ def _connect(address: str) -> Any:
         from distributed import Client
         from distributed.comm.addressing import resolve_address
     except ImportError:
-        raise BjcError(Diagnostic("--cluster needs Dask", hint="pip install 'bjc[cluster]'")) from None
+        raise BjcError(Diagnostic("--cluster needs Dask", hint="pip install distributed")) from None
     try:
         resolve_address(address)  # A client that fails on a bad address is slow and noisy to close.
         client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -95,9 +95,13 @@ class LiveRun:
         self._run.feed(events, trial)
         if not trial:
             return []
-        end = Ending(self._events + events, False, self._ask)
+        end = Ending(self._events, False, self._ask)
         touched = sorted({check.rule for check in trial})
-        return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        self._events += events  # Lent to the questions, since a copy would take longer with every event.
+        try:
+            return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+        finally:
+            self._events.pop()
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""

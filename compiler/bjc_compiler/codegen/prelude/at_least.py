@@ -46,7 +46,7 @@ class LowerBound(Check):
 
     def findings(self, end: Ending) -> list[Finding]:
         findings = self.short + super().findings(end)
-        if end.complete:
+        if end.complete and self.listening:
             for finding in self.owed():
                 findings.append(finding)
                 if not finding.citations:
@@ -79,8 +79,9 @@ class AtLeast(LowerBound):
         if trial is None:
             gathered = self.gathered.setdefault(key, {})
             for thing in things:
-                if len(gathered) < self.low:
-                    gathered.setdefault(thing, hit)
+                if thing not in gathered and len(gathered) < self.low:
+                    gathered[thing] = hit
+                    self.listening = self.closes or len(gathered) < self.low
 
     def close_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         if key not in self.closed:
@@ -88,6 +89,7 @@ class AtLeast(LowerBound):
             self.close(key, None, gathered.values(), hit, trial)
             if trial is None:
                 self.closed.add(key)
+                self.listening = key != ()
 
     def unclosed(self) -> Iterable[tuple[Key, Hit | None, list[Hit]]]:
         return () if self.closes else [((), None, list(self.gathered.get((), {}).values()))]

@@ -64,6 +64,7 @@ class Check:
     index: int | None = None
     quote: str
     kind = "predicate"
+    listening = True  # While this is false, its handlers skip the calls that could change nothing.
     live = True  # A guard heeds it.
     variables: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()  # The methods whose pattern has no variables, and so applies to every value.

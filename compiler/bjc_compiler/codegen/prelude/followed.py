@@ -34,6 +34,7 @@ class Followed(Check):
     closes = False  # There is a `before`.
     steps: float | None = None
     microseconds: float | None = None
+    listening = False
     unpaid = 0
     now: float = 0
 
@@ -52,6 +53,7 @@ class Followed(Check):
                 trial[self].broken = self.reasoning(debt, None)  # Another event of its step is already too late.
             return
         self.unpaid += 1
+        self.listening = True
         self.owed.setdefault(() if "follower" in self.shared else key, []).append(debt)
         if self.closes:
             closable = self.closable.setdefault(() if "before" in self.shared else key, deque())
@@ -74,7 +76,7 @@ class Followed(Check):
         if timed and hit.time is not None:
             debts[:0] = self.untimed.pop(key, ())
         for debt in debts:
-            if debt.over or self.lapse(debt, hit):
+            if debt.over or (debt.deadline < math.inf and self.lapse(debt, hit)):
                 continue
             if debt.hit.step == hit.step:
                 self.owed.setdefault(key, []).append(debt)
@@ -89,6 +91,7 @@ class Followed(Check):
                 self.unpaid -= 1
                 if self.witness is None:
                     self.witness = ((debt.hit, "is followed as required"), (hit, "follows it"))
+        self.listening = self.unpaid > 0
 
     def before(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         closable = self.closable.get(key, deque())

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bjc_compiler.codegen.prelude.checks import Ending, Json, Trial, cite, skip_questions
-from bjc_compiler.codegen.prelude.events import Event
 from bjc_compiler.codegen.prelude.rules import Gate, Rule, Violation
 
 
@@ -18,13 +17,7 @@ class Question:
         self.quote = part.quote
         self.complete = end.complete and kind != "event"
         self.choices = ("yes", "no", "not_applicable", "insufficient_evidence") if kind == "check" else ("yes", "no")
-        self._events = end.events
-        self._length = length
-
-    @property
-    def events(self) -> Sequence[Event]:
-        """What the answer may rest on. For a question about one event, that event is the last."""
-        return self._events[: self._length]
+        self.events = end.events[:length]  # For a question about one event, that event is the last.
 
     def __str__(self) -> str:
         return self.text

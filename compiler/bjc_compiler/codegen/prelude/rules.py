@@ -40,11 +40,9 @@ class Trigger(Gate):
     occurred = False
 
     def occur(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if self.occurred:
-            return
         if trial is None:
-            self.occurred = True
-            self.witness = ((hit, "matches the trigger"),)
+            self.occurred, self.listening = True, False
+            self.witness = self.witness or ((hit, "matches the trigger"),)
         else:
             trial[self].scratch = hit
 
@@ -62,16 +60,22 @@ class Rule:
         self.checks = checks
 
     def judge(self, end: Ending) -> Json:
-        return self.ruled_out(end) or self.folded([check.clause(end) for check in self.checks])
+        if result := self.ruled_out(end):
+            return result
+        clauses = []
+        for check in self.checks:
+            clauses.append(check.clause(end))
+        return self.folded(clauses)
 
     def ruled_out(self, end: Ending) -> Json | None:
         """The result, if the patterns of the triggers settle it."""
         when, unless = self.when, self.unless
         if not end.events:
             return self.result("na", "insufficient_evidence", [])
-        for gate in (when, unless):
-            if gate is not None and gate.undecided is not None:
-                return self.result("error", None, [gate.clause(end)])
+        if when is not None and when.undecided is not None:
+            return self.result("error", None, [when.clause(end)])
+        if unless is not None and unless.undecided is not None:
+            return self.result("error", None, [unless.clause(end)])
         if unless is not None and unless.occurred:
             return self.excused(unless.clause(end))
         if when is not None and when.occurred is False:
@@ -82,7 +86,7 @@ class Rule:
         return self.result("na", "not_applicable", [{**unless, "verdict": "na", "naReason": "not_applicable"}])
 
     def folded(self, clauses: list[Json]) -> Json:
-        verdict = fold(clauses)
+        verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
         return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
 
     def result(self, verdict: str, na_reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
