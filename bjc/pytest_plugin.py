@@ -9,8 +9,6 @@ import pytest
 if TYPE_CHECKING:
     from bjc import Judge
 
-_MOST_SHOWN = 10
-
 
 def assert_follows(
     judge: "Judge | str | PathLike[str]",
@@ -25,17 +23,11 @@ def assert_follows(
     """
     __tracebackhide__ = True
     from bjc import load
+    from bjc_runtime.gate.assertion import failure_of
 
     loaded = load(judge, **options) if isinstance(judge, str | PathLike) else judge
-    results = list(loaded.judge_all(runs, complete=complete))
-    if not results:
-        raise AssertionError("there is no run to judge")
-    failures = [result for result in results if result.verdict in ("false", "error")]
-    if failures:
-        heading = f"{len(failures)} of {len(results)} runs did not pass {loaded.behavior}"
-        raise AssertionError("\n\n".join([heading, *map(str, failures[:_MOST_SHOWN])]))
-    if not allow_na and not any(results):
-        raise AssertionError(f"no rule of {loaded.behavior} applied, which is not a pass; set allow_na if none should")
+    if failure := failure_of(loaded, runs, complete, allow_na):
+        raise AssertionError(failure)
 
 
 @pytest.fixture(name="assert_follows")

@@ -65,6 +65,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 def main() -> None:
     relax_collector()
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 - it is None if the shell closed it
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -5,7 +5,7 @@ import pytest
 
 import bjc as library
 from bjc import BjcError, compare
-from tests.support.suites import case, run, save, suite
+from tests.support.suites import JUDGE, case, run, save, suite, trajectory
 
 
 def scores(path, **by_id):
@@ -81,6 +81,14 @@ def test_tags_select_from_both_sides(bjc, tmp_path):
     assert [each["id"] for each in json.loads(done.stdout)["cases"]] == ["a"]
     bjc("compare", "--base", "base.json", "--head", "head.json", code=1)
     bjc("compare", "--base", "base.json", "--head", "head.json", "--tags", "z", code=2)
+
+
+def test_an_unjudged_rule_is_not_hidden_by_a_failure_that_the_baseline_has_too(tmp_path):
+    (tmp_path / "judge.bj").write_text(JUDGE + 'rule "Small" { when pay  check "is small" never pay(amount > 5) }')
+    judged = case(scorers=[{"type": "behavior", "judge": str(tmp_path)}])
+    before, now = trajectory("t", "refund"), trajectory("t", "refund", "pay")
+    now["events"][1]["metadata"] = {"amount": "lots"}
+    assert compare(run(judged, agent=lambda task: before), run(judged, agent=lambda task: now)).exit_code == 3
 
 
 def test_junit_is_green_exactly_when_the_gate_is():

@@ -136,3 +136,9 @@ def test_the_manuals_python_runs():
     manual = (Path(__file__).parents[2] / "docs/suites.md").read_text(encoding="utf-8")
     [code] = re.findall(r"(?s)```python\n(.*?)```", manual)
     assert "**PASS**" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-"])
+def test_a_closed_stream_leaves_the_verdict_alone(tmp_path, closed):
+    script = f'"$0" -m bjc run "$1" {closed}'
+    assert subprocess.run(["sh", "-c", script, sys.executable, save(tmp_path / "s.json", suite())]).returncode == 0

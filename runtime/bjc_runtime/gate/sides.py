@@ -127,7 +127,8 @@ def _suite_run(run: CaseResult) -> Run:
     outcomes = [rule for score in run.scores for rule in score.rules]
     outcomes.sort(key=lambda rule: _WORST_LAST.index(rule.verdict))  # Two judges may have a rule of one name.
     rules = {rule.name: rule for rule in outcomes}
-    return Run(run.id, run.score, run.passed, run.failed, rules, "" if run.passed else run.why, run.error is not None)
+    unjudged = run.error is not None or any(rule.verdict == "error" for rule in outcomes)  # Even beside a failure.
+    return Run(run.id, run.score, run.passed, run.failed, rules, "" if run.passed else run.why, unjudged)
 
 
 def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides:

@@ -16,6 +16,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.monitor import Monitor
 from bjc_runtime.judging.result import Result
+from bjc_runtime.near_misses import NamesSeen
 from bjc_runtime.traces import read_traces
 
 if TYPE_CHECKING:
@@ -58,6 +59,13 @@ class Judge:
         inputs = [runs] if isinstance(runs, str | PathLike) else runs
         judged = self._engine.stream(chain.from_iterable(_trajectories(run, complete) for run in inputs))
         return (Result(trajectory, judgment, self._engine.masker) for trajectory, judgment in judged)
+
+    def near_misses(self, results: Iterable[Result]) -> list[str]:
+        """Tools and fields that these runs spell differently from the judge, so that a rule could not see them."""
+        names = NamesSeen(self._engine.compiled.rules)
+        for result in results:
+            names.add(result.trajectory)
+        return [miss.message for miss in names.near_misses()]
 
     def monitor(self) -> Monitor:
         """Starts watching one live run."""

@@ -33,7 +33,7 @@ class Cache:
     def get(self, key: str) -> Reply | None:
         try:
             entry = msgspec.json.decode(self._path(key).read_bytes(), type=_CacheEntry)
-        except (OSError, ValueError, msgspec.DecodeError):
+        except (OSError, ValueError, RecursionError, msgspec.DecodeError):
             return None
         return entry.reply if (entry.bjc_reply, entry.key) == (CACHE_FORMAT, key) else None
 
@@ -65,7 +65,7 @@ def read_recording(path: Path) -> Recording:
     try:
         refuse_newer("recording", str(path), msgspec.json.decode(text, type=_Version).bjc_recording, RECORDING_FORMAT)
         return msgspec.json.decode(text, type=Recording)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         hint = "name a file that --record wrote, or record to a new one"
         raise BjcError(
             Diagnostic(f"this is not a recording of model replies ({error})", str(path), hint=hint)

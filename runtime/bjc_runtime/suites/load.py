@@ -101,7 +101,7 @@ class _Reader:
                 PROVIDERS.find(settings.provider)
             except Invalid as mistake:
                 self.source.report((*keys, "provider"), mistake)
-        if sum(getattr(settings, key, None) is not None for key in ("agent", "command", "log")) > 1:
+        if (settings.agent, settings.command, getattr(settings, "log", None)).count(None) < 2:
             self.source.report(keys, Invalid("give only one of `agent`, `command` and `log`"))
 
     def _case(self, shape: CaseShape, tags: tuple[str, ...], keys: Keys) -> Case | None:
@@ -119,21 +119,25 @@ class _Reader:
         wanted = self.overrides.tags
         if request is None or len(self.source.errors) > errors_before or (wanted and not set(tags) & set(wanted)):
             return None
-        place = self._place_of_system(shape, keys)
+        place: Keys = ()
         try:
             case = self._connected(shape, request, scorers, tags)
             for index, scorer in enumerate(scorers):
                 place = (*keys, "scorers", index)
                 scorer.prepare(case, self.resources)
             return case
-        except Invalid as mistake:
-            self.source.report(place, mistake)
-        except BjcError as error:
+        except (Invalid, BjcError) as mistake:
+            self._report(place or self._place_of_system(shape, keys), mistake)
+            return None
+
+    def _report(self, keys: Keys, mistake: Invalid | BjcError) -> None:
+        if isinstance(mistake, Invalid):
+            self.source.report(keys, mistake)
+        else:
             self.source.errors += [
-                self.source.place(place, "this names a file that cannot be used"),
-                *error.diagnostics,
+                self.source.place(keys, "this needs a file that cannot be used"),
+                *mistake.diagnostics,
             ]
-        return None
 
     def _place_of_system(self, shape: CaseShape, keys: Keys) -> Keys:
         """Where the file names what the case runs, so that a mistake in the suite's own is reported once."""
