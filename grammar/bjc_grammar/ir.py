@@ -127,6 +127,12 @@ class Matcher(Node):
         """A wildcard matches results only if it is `*`, ends in `_result` or follows `tool:`."""
         return self.wildcard and self.name != "*" and self.actor != "tool" and not self.name.endswith("_result")
 
+    @property
+    def logged_name(self) -> str:
+        """The name to look for in logs, where no actor goes with it: `tool:get_*` is about `get_*_result`."""
+        about_results = self.actor == "tool" and self.wildcard and self.name.endswith("*") and self.name != "*"
+        return self.name + "_result" if about_results else self.name
+
 
 class Pattern(Node):
     matchers: tuple[Matcher, ...]

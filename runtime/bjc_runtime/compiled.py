@@ -27,7 +27,7 @@ class RuleInfo(TypedDict):
     unless: str | None
     checks: list[CheckInfo]
     actions: dict[str, list[str]]
-    """Each action or wildcard that the rule names, with the dotted metadata paths that it reads there."""
+    """Each action or wildcard that the rule names, with the dotted paths that it reads there, `@args` included."""
     about_tools: bool
     asks: bool
 

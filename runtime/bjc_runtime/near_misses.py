@@ -94,12 +94,15 @@ class NamesSeen:
         for tool in trajectory.tools:
             if tool.name not in self._known:
                 self._learn([tool.name])
+            parameters = (tool.parameters or {}).get("properties")
             if tool.name in self._watched:
-                self._read_fields(tool.name, (tool.parameters or {}).get("properties"))
+                self._read_fields(tool.name, parameters, None)
+            if (result := tool.name + "_result") in self._watched:
+                self._read_fields(result, None, parameters)
         if not actions.isdisjoint(self._watched):
             for event in trajectory.events:
                 if event.action in self._watched:
-                    self._read_fields(event.action, event.metadata)
+                    self._read_fields(event.action, event.metadata, event.args)
                     if not self._watched:
                         break
 
@@ -130,12 +133,12 @@ class NamesSeen:
             if names := [name for name in names if self._missing_fields.get(name)]:
                 self._watched[action] = names
 
-    def _read_fields(self, action: str, metadata: object) -> None:
+    def _read_fields(self, action: str, metadata: object, args: object) -> None:
         waiting = False
         for name in self._watched[action]:
             missing = self._missing_fields[name]
             for field, near in list(missing.items()):
-                if _has_path(metadata, field, "", near):
+                if _has_path({"@args": args} if field.startswith("@args") else metadata, field, "", near):
                     del missing[field]
             waiting = waiting or bool(missing)
         if not waiting:
@@ -155,6 +158,6 @@ def _has_path(value: object, path: str, above: str, near: set[str]) -> bool:
     if key in value:
         return _has_path(value[key], rest, above + key + dot, near)
     for other in value:
-        if same_field(key, str(other)) and _has_path(value[other], rest, "", set()):
+        if same_field(key, str(other)) and _has_path(value[other], rest, f"{above}{other}{dot}", near):
             near.add(f"{above}{other}{dot}{rest}")
     return False

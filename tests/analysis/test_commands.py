@@ -66,6 +66,19 @@ def test_a_judge_that_does_not_parse_is_bad_input(bjc, folder):
     assert "error[invalid-judge]" in bjc("check", code=2).stdout
 
 
+@pytest.mark.parametrize(
+    ("matcher", "renamed"),
+    [("pay_result(@args.order_id = 2)", True), ("tool:pa*(is_ok = 2)", True), ("tool:pa*(order = 2)", False)],
+)
+def test_judge_and_check_agree_on_a_results_renamed_fields(bjc, tmp_path, matcher, renamed):
+    (tmp_path / "judge.bj").write_text(f'behavior b rule "r" {{ check "q" never {matcher} }}')
+    call = {"id": "e1", "actor": "agent", "action": "pay", "content": "", "metadata": {"orderId": 1}}
+    result = call | {"id": "e2", "actor": "tool", "action": "pay_result", "metadata": {"isOk": 1, "order": 1}}
+    run = json.dumps(RUN | {"events": [call, result | {"args": call["metadata"]}]})
+    bjc("judge", "judge.bj", "-", stdin=run, code=3 if renamed else 0)
+    bjc("check", "judge.bj", "-", stdin=run, code=1 if renamed else 0)
+
+
 def test_a_spec_or_a_judge_alone(folder):
     (folder / "judge.bj").rename(folder.parent / "judge.bj")
     assert [found.code for found in check(folder)] == ["no-judge"]

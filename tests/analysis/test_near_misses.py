@@ -81,6 +81,7 @@ def test_a_prefix_on_several_names_is_a_namespace():
         ("order_id", {"orderNumber": 1}, ["orderNumber"]),
         ("path", {"file_path": "a"}, ["file_path"]),
         ("items.*.sku", {"items": [{"SKU": 1}]}, ["items.*.SKU"]),
+        ("line_items.*.sku", {"lineItems": [{"SKU": 1}]}, ["lineItems.*.SKU"]),
         ("user.id", {"User": {"id": 1}}, ["User.id"]),
         ("user.id", {"user_name": "a"}, []),
         ("user_id", {"user_name": "a"}, []),

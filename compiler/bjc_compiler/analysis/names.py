@@ -25,7 +25,8 @@ _SIBLINGS = "if they are two things, name both in the judge or give the tool def
 
 
 def unseen_names(judge: ir.Judge, vocabulary: Vocabulary) -> Iterator[Finding]:
-    return _Names(judge, vocabulary).findings()
+    logged = judge.rewrite(ir.Matcher, lambda matcher: matcher.model_copy(update={"name": matcher.logged_name}))
+    return _Names(logged, vocabulary).findings()
 
 
 def _path(field: ir.Field) -> Path:
