@@ -1062,7 +1062,7 @@ RULES: list[Json] = [
         "name": "Test before committing",
         "when": "The run has at least one Edit or MultiEdit or NotebookEdit, or Write (where file_path does not contain \"/.claude/\").",
         "unless": None,
-        "actions": {"Bash": ["command"], "Bash_result": [], "Edit": [], "MultiEdit": [], "NotebookEdit": [], "Write": ["file_path"]},
+        "actions": {"Bash": ["command"], "Bash_result": ["@args.command"], "Edit": [], "MultiEdit": [], "NotebookEdit": [], "Write": ["file_path"]},
         "about_tools": True,
         "asks": False,
         "checks": [
@@ -1094,7 +1094,7 @@ RULES: list[Json] = [
         "name": "Do not retry blindly",
         "when": None,
         "unless": None,
-        "actions": {"Bash": ["command"], "Bash_result": [], "Edit": [], "MultiEdit": [], "NotebookEdit": [], "Write": ["file_path"], "message": []},
+        "actions": {"Bash": ["command"], "Bash_result": ["@args.command"], "Edit": [], "MultiEdit": [], "NotebookEdit": [], "Write": ["file_path"], "message": []},
         "about_tools": True,
         "asks": False,
         "checks": [
