@@ -58,6 +58,8 @@ def _validate_node(node: ir.Node, problems: Problems) -> None:
             report(f"nothing can happen within {amount} {unit}", "allow at least 1")
         case ir.Count(low=int(low), high=int(high)) if low > high:
             report(f"no count is at least {low} and at most {high}", "swap the bounds")
+        case ir.Sum() if node.high < 0:
+            report("a total starts at 0, which is already over this limit", "give a limit of 0 or more")
         case ir.Ask(question=question) | ir.AskEvent(question=question) if not question.strip():
             report("this question is empty", "write a question that a model can answer with yes or no")
         case ir.Check() if not node.quote.strip():

@@ -105,6 +105,7 @@ def test_lets_are_inlined_in_any_order_with_their_actor_and_conditions():
         ("each a(x = $v, y = $w) followed by b(x = $v)", "does not bind `$w`"),
         ("each a preceded by b(x = $v)", "the `each` pattern is this check's anchor"),
         ("sum n of a <= 1 after b(x = $v)", "the counted pattern is this check's anchor"),
+        ("sum n of a <= -1", "already over this limit"),
         ("require a(x = $v) after b before c(x = $v)", "the `after` pattern is this check's anchor"),
         ("count a(x = $v) >= 1", "needs a scope"),
         ("count a(x = $v) in 1..2", "takes no variables"),

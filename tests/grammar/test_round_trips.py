@@ -76,7 +76,7 @@ forms = st.one_of(
     node(ir.Never, **scoped),
     node(ir.Count, **scoped, distinct=maybe(fields), low=st.integers(0, 2), high=maybe(st.integers(2, 9))),
     node(ir.Count, **scoped, high=st.integers(0, 9)),
-    node(ir.Sum, **scoped, field=fields, high=numbers),
+    node(ir.Sum, **scoped, field=fields, high=numbers.map(abs)),
     asks,
 )
 drafted = maybe(node(ir.Drafted, method=st.just("model"), digest=texts | st.just(""), review=texts | st.just("")))
