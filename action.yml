@@ -35,6 +35,12 @@ inputs:
   concurrency:
     description: Cases, or a judge's model calls, to run at a time.
     default: ""
+  no-llm:
+    description: Skip a judge's checks that need a model.
+    default: "false"
+  replay:
+    description: A file of recorded model replies to use, so that no key is needed.
+    default: ""
   zero-tolerance:
     description: Rules that fail on any violation, one on each line.
     default: ""
@@ -88,6 +94,8 @@ runs:
         GATE_KEY: ${{ inputs.key }}
         GATE_SAMPLED: ${{ inputs.sampled }}
         GATE_CONCURRENCY: ${{ inputs.concurrency }}
+        GATE_NO_LLM: ${{ inputs.no-llm }}
+        GATE_REPLAY: ${{ inputs.replay }}
         GATE_ZERO_TOLERANCE: ${{ inputs.zero-tolerance }}
         GATE_ALLOW_REMOVED: ${{ inputs.allow-removed }}
         GATE_ALLOW_NEW_FAILURES: ${{ inputs.allow-new-failures }}

@@ -39,6 +39,7 @@ fetch_baseline
 running=("--md=$report")
 [[ -z $GATE_MODEL ]] || running+=("--model=$GATE_MODEL")
 [[ -z $GATE_CONCURRENCY ]] || running+=("--concurrency=$GATE_CONCURRENCY")
+[[ -z $GATE_REPLAY ]] || running+=("--replay=$GATE_REPLAY")
 gate=("--base=$baseline" "--tolerance=${GATE_TOLERANCE:-0}")
 [[ -z $GATE_KEY ]] || gate+=("--key=$GATE_KEY")
 [[ $GATE_SAMPLED != true ]] || gate+=(--sampled)
@@ -63,6 +64,7 @@ status=0
 if [[ -n $GATE_JUDGE ]]; then
   judging=("${running[@]}" "--out=$scratch/head.json")
   [[ ! -e $baseline ]] || judging+=(--no-fail)
+  [[ $GATE_NO_LLM != true ]] || judging+=(--no-llm)
   [[ -z $GATE_PROVIDER ]] || export BJC_PROVIDER=$GATE_PROVIDER
   judging+=(-- "$GATE_JUDGE")
   while IFS= read -r trace; do judging+=("$trace"); done < <(lines "$GATE_TRACES")

@@ -13,9 +13,11 @@ if TYPE_CHECKING:
 
 @with_model_options()
 def command(
-    base: Annotated[Path, Option(metavar="FILE", help="The baseline: a saved suite result or judge result.")],
     models: "ModelOptions",
     suite: Annotated[Path | None, Argument(metavar="[SUITE]", help="A suite to run now.")] = None,
+    base: Annotated[
+        Path | None, Option(metavar="FILE", help="A saved suite or judge result. [default: evalgate.baseline.json]")
+    ] = None,
     head: Annotated[Path | None, Option(metavar="FILE", help="A saved result, in place of running a suite.")] = None,
     tolerance: Annotated[float, Option(metavar="X", help="The drop in score to allow, from 0 to 1.")] = 0.0,
     key: Annotated[str | None, Option(metavar="FIELD", help="Pair trajectories by this metadata field.")] = None,

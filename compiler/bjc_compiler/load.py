@@ -31,7 +31,9 @@ def locate_judge(path: Path) -> Path:
         if (folder / name).is_file():
             return folder / name
     inner = [str(found.parent) for found in sorted(folder.glob(f"*/{JUDGE_NAMES[0]}"))]
-    hint = f"name one judge: {', '.join(inner[:5])}" if inner else f"run `bjc compile {path}` first"
+    has_spec = not path.is_dir() or any(folder.glob("*.md"))
+    hint = f"run `bjc compile {path}` first" if has_spec else "name the judge first, and the logs after it"
+    hint = f"name one judge: {', '.join(inner[:5])}" if inner else hint
     raise BjcError(Diagnostic("there is no judge.bj here", str(folder), hint=hint))
 
 

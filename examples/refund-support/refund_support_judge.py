@@ -837,6 +837,10 @@ class LiveRun:
     def would_violate(self, event: Mapping[str, Any] | Event) -> list[Violation]:
         """What the event would newly make false or error, if the run were cut off after it. Changes nothing."""
         events = [as_event(event, self._count + 1)]
+        if events[0].metadata is None and isinstance(event, dict) and event["actor"] != "tool":
+            for key in ("args", "arguments", "input"):
+                if event.get(key):  # No rule would see them, so the guard would allow anything.
+                    raise ValueError(f"a call's arguments go in `metadata`, not in `{key}`")
         trial: Trial = defaultdict(Effect)
         self._run.feed(events, trial)
         if not trial:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.errors import Diagnostic
-from bjc_runtime.events import Trajectory
-from bjc_runtime.spelling import same_action, same_field, words
+from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.spelling import other_places, same_action, same_field, words
 
 
 class NearMiss(NamedTuple):
@@ -102,7 +102,7 @@ class NamesSeen:
         if not actions.isdisjoint(self._watched):
             for event in trajectory.events:
                 if event.action in self._watched:
-                    self._read_fields(event.action, event.metadata, event.args)
+                    self._read_fields(event.action, event.metadata, event.args, event)
                     if not self._watched:
                         break
 
@@ -133,16 +133,27 @@ class NamesSeen:
             if names := [name for name in names if self._missing_fields.get(name)]:
                 self._watched[action] = names
 
-    def _read_fields(self, action: str, metadata: object, args: object) -> None:
+    def _read_fields(self, action: str, metadata: object, args: object, event: Event | None = None) -> None:
         waiting = False
         for name in self._watched[action]:
             missing = self._missing_fields[name]
             for field, near in list(missing.items()):
                 if _has_path({"@args": args} if field.startswith("@args") else metadata, field, "", near):
                     del missing[field]
+                elif event is not None:
+                    near.update(place for place in other_places(field) if _shows(event, place))
             waiting = waiting or bool(missing)
         if not waiting:
             del self._watched[action]
+
+
+def _shows(event: Event, path: str) -> bool:
+    """Only where a rule would surely want it: a failed result has no fields, and most calls have a text."""
+    if path in ("@content", "@error"):
+        return event.action == "message" if path == "@content" else bool(event.error)
+    return _has_path(
+        {"@args": None if event.error else event.args} if path[0] == "@" else event.metadata, path, "", set()
+    )
 
 
 def _has_path(value: object, path: str, above: str, near: set[str]) -> bool:

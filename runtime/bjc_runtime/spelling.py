@@ -116,6 +116,16 @@ def same_field(wanted: str, seen: str) -> bool:
     return qualified or _respelled(short, long)
 
 
+def other_places(path: str) -> list[str]:
+    """Where a field may really be: `error` at `@error`, `input.path` at `path`, a result's `path` at `@args.path`."""
+    key, _, rest = path.partition(".")
+    if key.startswith("@"):
+        return [rest] if rest else []
+    if rest and key in ("args", "arguments", "input", "metadata", "parameters"):
+        return [rest, f"@args.{rest}"]
+    return [f"@{path}", f"@args.{path}"]
+
+
 def same_value(wanted: str, seen: str) -> bool:
     """Whether the value `seen` looks like `wanted`, misspelled. In a path, an id or a command, every mark counts."""
     plain = all(re.fullmatch(r"[^\W\d_]+(?:[ _-][^\W\d_]+)*", text.strip()) for text in (wanted, seen))

@@ -103,6 +103,8 @@ TOOL = Tool("deploy", parameters={"properties": {"stage": {"enum": ["canary", "f
     [
         ("; never issue_refunds", "near-miss", "`issue_refund`"),
         ("; never issue_refunds after issue_refund", "unseen-action?", ""),
+        ('; never message(content contains "x")', "near-miss", "`@content`"),
+        ("; never issue_refund(input.order_id = 7)", "near-miss", "`order_id`"),
         ("; never wipe_disk", "unseen-action?", ""),
         ("; never user:issue_refund", "unseen-action?", "agent"),
         ("; never issue_*(order = 7)", "near-miss", "`order_id`"),

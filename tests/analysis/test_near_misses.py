@@ -114,3 +114,20 @@ def test_merged_tallies_say_what_one_tally_would():
             merged.merge(pickle.loads(pickle.dumps(tally(actions, run))))
         assert merged.near_misses() == tally(actions, *runs).near_misses()
         assert [miss.seen for miss in merged.near_misses()] == ["order_id", "logNote"]
+
+
+@pytest.mark.parametrize(
+    ("field", "event", "seen"),
+    [
+        ("error", Event("e", "tool", "run_result", error=True), ["@error"]),
+        ("error", Event("e", "tool", "run_result", error=False), []),
+        ("content", Event("e", "user", "message", "hi"), ["@content"]),
+        ("content", Event("e", "agent", "write", "{}"), []),
+        ("input.command", Event("e", "agent", "run", metadata={"command": "ls"}), ["command"]),
+        ("@args.command", Event("e", "agent", "run", metadata={"command": "ls"}), ["command"]),
+        ("command", Event("e", "tool", "run_result", args={"command": "ls"}), ["@args.command"]),
+        ("command", Event("e", "tool", "run_result", args={"command": "ls"}, error=True), []),
+    ],
+)
+def test_a_field_in_another_place_is_a_near_miss(field, event, seen):
+    assert suggestions({event.action: [field]}, Trajectory("t", True, [event])) == seen

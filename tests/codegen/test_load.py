@@ -70,5 +70,8 @@ def test_a_module_of_a_newer_format_is_refused(judge, tmp_path):
 
 
 def test_a_spec_with_no_judge_says_how_to_get_one(tmp_path):
+    with pytest.raises(BjcError, match="name the judge first"):
+        load_judge(tmp_path)
+    (tmp_path / "BEHAVIOR.md").touch()
     with pytest.raises(BjcError, match="bjc compile"):
         load_judge(tmp_path)

@@ -164,3 +164,10 @@ def test_a_trigger_that_fired_is_no_pass():
     module = module_for('ask "Polite?"', head='when ask "It applies."')
     result = module.judge(run(said("hi")), lambda question: question.kind == "trigger" or "not_applicable")
     assert (result.verdict, rule_of(result)["triggered"]) == ("na", True)
+
+
+@pytest.mark.parametrize("key", ["args", "arguments", "input"])
+def test_a_guard_refuses_a_call_whose_arguments_it_would_not_see(key):
+    monitor = module_for('never Bash(command contains "rm")').Monitor()
+    with pytest.raises(ValueError, match="go in `metadata`"):
+        monitor.would_violate({"actor": "agent", "action": "Bash", key: {"command": "rm x"}})

@@ -87,6 +87,14 @@ def test_a_judge_and_its_traces(bjc, checkout, github):
     assert gate(checkout, **inputs, zero_tolerance="Note refunds").returncode == 1
 
 
+def test_a_judges_questions_can_be_skipped(checkout, github):
+    (checkout / "judge.bj").write_text(JUDGE + 'rule "Polite" { check "is polite" ask "Was it polite?" }')
+    save(checkout / "one.json", trajectory("one", "verify"))
+    inputs = {"judge": "judge.bj", "traces": "one.json", "baseline": "none.json"}
+    assert "no model" in gate(checkout, **inputs).stdout
+    assert "--no-llm skipped" in gate(checkout, **inputs, no_llm="true").stderr
+
+
 def test_no_expression_reaches_a_shell():
     assert not any("${{" in step["run"] for step in ACTION["runs"]["steps"])
 

@@ -53,7 +53,9 @@ def test_a_key_pairs_fresh_ids(judged):
         compare(base, head, key="job")
 
 
-@pytest.mark.parametrize(("size", "broken", "verdict"), [(60, 4, "pass"), (60, 20, "fail"), (4, 3, "inconclusive")])
+@pytest.mark.parametrize(
+    ("size", "broken", "verdict"), [(60, 4, "pass"), (60, 20, "fail"), (4, 3, "inconclusive"), (10, 2, "inconclusive")]
+)
 def test_fresh_ids_are_compared_by_rates(judged, size, broken, verdict):
     base = judged(runs("old", UNNOTED, *[GOOD] * (size - 1)))
     comparison = compare(base, judged(runs("new", *[UNNOTED] * broken, *[GOOD] * (size - broken))))

@@ -142,3 +142,11 @@ def test_the_manuals_python_runs():
 def test_a_closed_stream_leaves_the_verdict_alone(tmp_path, closed):
     script = f'"$0" -m bjc run "$1" {closed}'
     assert subprocess.run(["sh", "-c", script, sys.executable, save(tmp_path / "s.json", suite())]).returncode == 0
+
+
+def test_the_starter_suite_shows_the_gate_failing(bjc):
+    bjc("init")
+    assert "bjc baseline" in bjc("compare", "my-suite.eval.yaml", code=2).stderr
+    bjc("baseline", "my-suite.eval.yaml")
+    bjc("compare", "my-suite.eval.yaml")
+    bjc("compare", "my-suite.eval.yaml", "--degrade", code=1)

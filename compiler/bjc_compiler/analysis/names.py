@@ -13,7 +13,7 @@ from bjc_grammar.printer import print_condition, print_field
 from bjc_runtime.errors import did_you_mean
 from bjc_runtime.masking import Masker
 from bjc_runtime.near_misses import names_action, renamed_action
-from bjc_runtime.spelling import same_field, same_value
+from bjc_runtime.spelling import other_places, same_field, same_value
 from bjc_runtime.text import one_line
 from bjc_runtime.traces.vocabulary import FieldUse, Vocabulary
 
@@ -140,7 +140,7 @@ class _Names:
             if all(same_field(*pair) for pair in differences) and (name, known) not in self.named_paths
             if known[0].startswith("@") == field.own
         ]
-        if near:
+        if near := near or [place for place in other_places(".".join(path)) if self._shows(name, place)]:
             message = f"the samples never show {shown}, but they show `{min(near)}`"
             yield Finding(Code.NEAR_MISS, field.span, message, f"did you mean `{min(near)}`? {_SIBLINGS}")
         elif path not in (_CONTENT, ("@args",)):
@@ -148,6 +148,14 @@ class _Names:
             listed = f"its fields there are {one_line(', '.join(others), 200)}" if others else "it has no fields there"
             hint = did_you_mean(".".join(path), others) or f"{listed}; use one of those, or add a sample that has it"
             yield Finding(Code.UNSEEN_FIELD, field.span, f"the samples never show {shown}", hint)
+
+    def _shows(self, name: str, place: str) -> bool:
+        uses = [use for action in self.actions[name] if (use := self.vocabulary.actions.get(action))]
+        if place in ("@content", "@error"):
+            return name == "message" if place == "@content" else any(use.errors for use in uses)
+        if place.startswith("@args") and not any(use.kinds["result"] > use.errors for use in uses):
+            return False
+        return _split(place) in self.fields[name] and (name, _split(place)) not in self.named_paths
 
     def _values(self, name: str, condition: ir.FieldCondition, seen: Sequence[str]) -> Iterator[Finding]:
         field = condition.field
@@ -167,8 +175,9 @@ class _Names:
                 continue
             key = field.path[-1] or ""
             values = ", ".join(f'"{one_line(Masker().value({key: value})[key], 30)}"' for value in seen[:5])
-            listed = "" if _path(field) == _CONTENT else f"there it is {values}{', ...' * (len(seen) > 5)}; "
-            yield Finding(Code.UNSEEN_VALUE, condition.span, message, f"{listed}check it, or add a sample that has it")
+            listed = f"there it is {values}{', ...' * (len(seen) > 5)}; " if literals(test) else ""
+            hint = f"{listed}check the spelling; what a rule forbids may well be in no sample"
+            yield Finding(Code.UNSEEN_VALUE, condition.span, message, hint)
 
 
 def _split(path: str) -> Path:

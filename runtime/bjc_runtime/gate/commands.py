@@ -53,11 +53,16 @@ def _keep_other_baseline(suite: Suite) -> None:
         raise BjcError(Diagnostic(f"this is the baseline of {owner}", str(DEFAULT_BASELINE), hint=hint))
 
 
-def compare(suite: Path | None, base: Path, head: Path | None, launch: Launch, outputs: Outputs, **gate: Any) -> Exit:
+def compare(
+    suite: Path | None, base: Path | None, head: Path | None, launch: Launch, outputs: Outputs, **gate: Any
+) -> Exit:
     """`gate` has the options of `bjc.compare`."""
     from bjc_runtime.gate.compare import check_tolerance, compare
     from bjc_runtime.gate.sides import check_baseline, parse_any, read_result
 
+    if base is None and not DEFAULT_BASELINE.exists():
+        raise BjcError(Diagnostic("there is no baseline", hint="name one with --base, or save one with `bjc baseline`"))
+    base = base or DEFAULT_BASELINE
     outputs.protect(suite, base, head, *launch.recordings)
     check_tolerance(gate["tolerance"])
     before = read_result(base)

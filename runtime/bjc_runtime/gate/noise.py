@@ -14,6 +14,8 @@ FALSE_ALARMS_BY_CASE = 0.008
 """Together these bound how often an unchanged system fails."""
 LARGE_DROP = 0.3
 """A drop of this size that could still be noise shows that there are too few runs."""
+FEW_UNPAIRED_RUNS = 20
+"""With fewer on a side, only a collapse could be told from noise, so any drop is inconclusive."""
 STEADY_REPEATS = 3
 """What comes out the same so many times, where nothing else varies, is taken as deterministic."""
 _LONG_REPEATS = 5
@@ -44,6 +46,8 @@ def overall_tests(pairs: Sequence[Pair], rules: Iterable[str], tolerance: float,
     if measures["mean score", False] == measures["pass rate", False]:
         del measures["mean score", False]
     for rule in rules:
+        if not any(_applied(rule, run) for pair in pairs for runs in pair for run in runs):
+            continue
         # Unpaired runs may differ in how often a rule comes up, so there only the runs where it applied count.
         applied = [] if paired else _values(pairs, partial(_kept, rule, None))
         measures[rule, True] = applied or _values(pairs, partial(_kept, rule, 1.0))
@@ -54,9 +58,10 @@ def overall_tests(pairs: Sequence[Pair], rules: Iterable[str], tolerance: float,
         base, head = (fmean(fmean(sides[side]) for sides in measures[measure]) for side in (0, 1))
         test = NoiseTest(*measure, base, head, p_value(its_tables), level, "unchanged")
         if base - head > tolerance + FLOAT_ERROR:
+            few = not paired and min(map(len, measures[measure][0])) < FEW_UNPAIRED_RUNS
             if test.p_value <= level:
                 test.change = "regressed"
-            elif base - head >= LARGE_DROP - FLOAT_ERROR or _too_few(its_tables, level):
+            elif few or base - head >= LARGE_DROP - FLOAT_ERROR or _too_few(its_tables, level):
                 test.change = "inconclusive"
         tests.append(test)
     return tests

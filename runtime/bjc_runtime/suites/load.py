@@ -37,6 +37,9 @@ def read_suite(
         PROVIDERS.find(overrides.provider or "mock")
     except Invalid as mistake:
         raise BjcError(Diagnostic(str(mistake), hint=mistake.hint)) from None
+    if isinstance(origin, Path) and (origin.suffix in (".bj", ".md") or origin.is_dir()):
+        hint = "to save a judge's verdicts on logs, run `bjc judge JUDGE TRACES --out FILE`"
+        raise BjcError(Diagnostic("a suite is a YAML or JSON file", str(origin), hint=hint))
     source = Source(origin)
     shape = source.read(source.value, SuiteShape, ())
     if shape is None:

@@ -21,7 +21,7 @@ cases:
       prompt: "echo: Hello, {{name}}!"
     scorers:
       - type: contains
-        value: "{{name}}"
+        value: "{{name}}!"
 """
 
 
