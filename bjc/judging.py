@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from bjc_compiler.load import load_judge, locate_judge
-from bjc_runtime.errors import BjcError, Diagnostic, Exit
+from bjc_runtime.errors import BjcError, Exit
 from bjc_runtime.files import read_text, refuse_overwriting
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.run import Run, RunOptions
-from bjc_runtime.judging.workers import WorkerLost
 from bjc_runtime.model_options import ModelOptions
 
 
@@ -27,11 +26,7 @@ def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: 
 
         page = HtmlReport(engine.compiled.behavior, engine.compiled.rules, engine.masker)
     spec = spec_of(judge) if page or options.out else None
-    try:
-        run.judge(spec, page.add if page else None)
-    except WorkerLost as lost:
-        run.stderr.print(Diagnostic(f"the run is not complete: {lost}"))
-        return Exit.NOT_JUDGED
+    run.judge(spec, page.add if page else None)
     code = run.conclude()
     if page:
         from bjc.reporting import publish

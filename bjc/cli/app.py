@@ -10,7 +10,7 @@ import typer
 
 from bjc_runtime import __version__
 from bjc_runtime.collector import relax_collector
-from bjc_runtime.errors import BjcError, Diagnostic, Exit
+from bjc_runtime.errors import BjcError, Diagnostic, Exit, WorkerLost
 
 COMMANDS = (
     "compile",
@@ -82,6 +82,9 @@ def main() -> None:
     except BjcError as error:
         print(error, file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)
+    except WorkerLost as lost:
+        print(Diagnostic(f"the run is not complete: {lost}"), file=sys.stderr)
+        sys.exit(Exit.NOT_JUDGED)
     except OSError as error:
         print(Diagnostic(error.strerror or str(error), os.fsdecode(error.filename or "")), file=sys.stderr)
         sys.exit(Exit.BAD_INPUT)

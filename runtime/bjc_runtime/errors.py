@@ -54,6 +54,10 @@ class BjcError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
+class WorkerLost(Exception):
+    """A worker ended without its result, and the work cannot be redone. The command line exits 3."""
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A hint that names the closest known word, or "" when none is close."""
     from difflib import get_close_matches
