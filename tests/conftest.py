@@ -19,6 +19,7 @@ def isolated(monkeypatch, tmp_path_factory):
     for name in list(os.environ):
         if name.startswith(SETTINGS) and not name.startswith("BJC_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("CI", raising=False)
     monkeypatch.setenv("BJC_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
 

@@ -8,71 +8,97 @@ from pathlib import Path
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
-from bjc_compiler.spec import SPEC_NAME, Sentence, Spec, parse_spec
+from bjc_compiler.spec import SPEC_NAME, Spec, parse_spec
 from bjc_runtime.compiled import RuleInfo
+from bjc_runtime.reports.html.views import View
 
-Quoting = dict[Sentence, list[tuple[int, int]]]
-"""For each sentence, the places of the rule and the check that quote it."""
-
-
-def outline_spec(text: str | None, rules: Sequence[RuleInfo]) -> list[dict[str, Any]]:
-    if not text:
-        return []
-    spec = parse_spec(text, Path(SPEC_NAME))
-    quoting = _quoting(spec, rules)
-    notable = [sentence for sentence in spec.sentences if sentence.normative or sentence in quoting]
-    return [
-        {"kind": kind, "depth": depth, "parts": list(_parts(text, start, end, notable, quoting))}
-        for kind, depth, start, end in _blocks(spec)
-    ]
+Span = tuple[str, list[str]]
+"""Some text, and the HTML tags that mark it, such as `strong`."""
 
 
-def _quoting(spec: Spec, rules: Sequence[RuleInfo]) -> Quoting:
-    quoting: Quoting = defaultdict(list)
-    for rule_at, rule in enumerate(rules):
-        for check_at, check in enumerate(rule["checks"]):
-            for sentence in spec.quoted(rule["name"], check["quote"]):
-                quoting[sentence].append((rule_at, check_at))
-    return quoting
+def outline_spec(text: str | None, rules: Sequence[RuleInfo]) -> list[View]:
+    """A block has a `kind`, a `depth` as a heading or in a list, and `parts`: its sentences, or a row's cells."""
+    return _Outline(parse_spec(text, Path(SPEC_NAME)), rules).blocks() if text else []
 
 
-def _blocks(spec: Spec) -> Iterator[tuple[str, int, int, int]]:
-    """Each block's kind, its level as a heading or depth in a list, and the offsets of its text."""
-    body = spec.text[spec.body_start :]
-    line_starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=spec.body_start))
-    tokens = MarkdownIt().enable("table").parse(body)
-    depth = 0
-    for at, token in enumerate(tokens):
-        depth += token.nesting * token.type.startswith("list_item")
-        if token.map is None or token.type not in ("heading_open", "paragraph_open", "tr_open", "fence", "code_block"):
-            continue
-        start, end = (line_starts[line] for line in token.map)
-        if token.type in ("heading_open", "paragraph_open"):
-            lines = tokens[at + 1].content.split("\n")
-            start = max(start, spec.text.find(lines[0].strip(), start, end))
-            if token.type == "heading_open":
-                yield "heading", int(token.tag[1]), start, start + len("\n".join(lines))
-                continue
-        kind = "item" if tokens[at - 1].type == "list_item_open" else "paragraph"
-        yield (
-            kind if token.type == "paragraph_open" else "code",
-            depth,
-            start,
-            start + len(spec.text[start:end].rstrip()),
-        )
+class _Outline:
+    def __init__(self, spec: Spec, rules: Sequence[RuleInfo]) -> None:
+        self._text = spec.text
+        self._markdown = MarkdownIt().enable("table")
+        self._references: dict[str, Any] = {}
+        body = spec.text[spec.body_start :]
+        self._tree = SyntaxTreeNode(self._markdown.parse(body, self._references))
+        self._line_starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=spec.body_start))
+        self._quoting = defaultdict(list)
+        """For each sentence, the places of the rule and the check that quote it."""
+        for rule_at, rule in enumerate(rules):
+            for check_at, check in enumerate(rule["checks"]):
+                for sentence in spec.quoted(rule["name"], check["quote"]):
+                    self._quoting[sentence].append((rule_at, check_at))
+        self._notable = [sentence for sentence in spec.sentences if sentence.normative or sentence in self._quoting]
 
+    def blocks(self) -> list[View]:
+        return [
+            {"kind": kind, "depth": depth, "parts": parts} for kind, depth, parts in self._within(self._tree, depth=0)
+        ]
 
-def _parts(text: str, start: int, end: int, sentences: list[Sentence], quoting: Quoting) -> Iterator[dict[str, Any]]:
-    """A sentence that runs on into a list has a part in each block, and `ends` marks its last."""
+    def _within(self, parent: SyntaxTreeNode, depth: int) -> Iterator[tuple[str, int, list[View]]]:
+        for node in parent.children:
+            if node.type == "heading":
+                yield "heading", int(node.tag[1]), [{"spans": self._spans(node.children[0].content)}]
+            elif node.type == "paragraph":
+                is_item = parent.type == "list_item" and node.previous_sibling is None
+                yield "item" if is_item else "paragraph", depth, list(self._sentences(node))
+            elif node.type == "tr":
+                cells = [self._spans(cell.children[0].content) for cell in node.children]
+                yield "header" if parent.type == "thead" else "row", depth, self._whole(node, cells)
+            elif node.type in ("fence", "code_block"):
+                yield "code", depth, self._whole(node, [[(node.content.rstrip(), [])]])
+            else:
+                yield from self._within(node, depth + (node.type == "list_item"))
 
-    def between(first: int, last: int) -> str:
-        return re.sub(r"\n[ \t>]*>", "\n", text[first:last])
-
-    for sentence in sentences:
-        if sentence.start < end and start < sentence.end:
-            first, last = max(start, sentence.start), min(end, sentence.end)
-            yield {"text": between(start, first)}
-            yield {"text": between(first, last), "checks": quoting.get(sentence, []), "ends": last == sentence.end}
+    def _sentences(self, paragraph: SyntaxTreeNode) -> Iterator[View]:
+        start, end = self._extent(paragraph)
+        start = max(start, self._text.find(paragraph.children[0].content.partition("\n")[0].strip(), start, end))
+        for first, last, coverage in self._covered(start, end):
+            yield {"spans": self._spans(self._text[start:first])}
+            yield {"spans": self._spans(self._text[first:last]), **coverage}
             start = last
-    yield {"text": between(start, end)}
+        yield {"spans": self._spans(self._text[start:end])}
+
+    def _whole(self, block: SyntaxTreeNode, pieces: list[list[Span]]) -> list[View]:
+        """A row or a code block lies in one sentence at most."""
+        coverage = next((coverage for _, _, coverage in self._covered(*self._extent(block))), {})
+        return [
+            {"spans": spans, **coverage, "ends": coverage.get("ends", False) and spans is pieces[-1]}
+            for spans in pieces
+        ]
+
+    def _covered(self, start: int, end: int) -> Iterator[tuple[int, int, View]]:
+        """A sentence that runs on into a list has a part in each block, and `ends` marks its last."""
+        for sentence in self._notable:
+            if sentence.start < end and start < sentence.end:
+                coverage = {"checks": self._quoting.get(sentence, []), "ends": sentence.end <= end}
+                yield max(start, sentence.start), min(end, sentence.end), coverage
+
+    def _extent(self, block: SyntaxTreeNode) -> tuple[int, int]:
+        start, end = (self._line_starts[line] for line in block.map or (0, 0))
+        return start, start + len(self._text[start:end].rstrip())
+
+    def _spans(self, source: str) -> list[Span]:
+        [inline] = self._markdown.parseInline(re.sub(r"\n[ \t>]*>", "\n", source), self._references)
+        return list(_marked(inline.children or []))
+
+
+def _marked(tokens: list[Token]) -> Iterator[Span]:
+    """A link keeps its words alone, and an image its description: the page leads nowhere and loads nothing."""
+    tags: list[str] = []
+    for token in tokens:
+        if token.nesting:
+            tags = [*tags, token.tag] if token.nesting > 0 else tags[:-1]
+        elif text := "\n" if token.type.endswith("break") else token.content:
+            marks = [*tags, "code"] if token.type == "code_inline" else tags
+            yield text, [mark for mark in marks if mark != "a"]

@@ -57,10 +57,14 @@ def test_data_cannot_end_its_element(text):
     assert "<" not in page_json(text) and json.loads(page_json(text)) == text
 
 
+def words(part):
+    return "".join(text for text, _ in part["spans"])
+
+
 def test_the_outline_follows_the_markdown():
     spec = "# Care\n\n> Some background.\n\nThe agent must never:\n\n- lie\n  - at all\n\nIt never wipes\nthe disk.\n"
     blocks = outline_spec(spec, JUDGE.rules)
-    assert [(block["kind"], block["depth"], "".join(part["text"] for part in block["parts"])) for block in blocks] == [
+    assert [(block["kind"], block["depth"], "".join(map(words, block["parts"]))) for block in blocks] == [
         ("heading", 1, "Care"),
         ("paragraph", 0, "Some background."),
         ("paragraph", 0, "The agent must never:"),

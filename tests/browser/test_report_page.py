@@ -65,6 +65,21 @@ def test_the_spec_shows_what_is_covered_and_broken(report):
     expect(listed(report)).to_have_text(["hasty", "costly"])
 
 
+def test_the_spec_shows_tables_links_and_code_without_their_markdown(bjc, project, page):
+    with (project / "BEHAVIOR.md").open("a") as spec:
+        spec.write(
+            "\nSee [the *help* desk](https://example.com/help) and [terms].\n\n[terms]: https://example.com/terms\n\n"
+            "| Case | Duty |\n|---|---|\n| Fraud | The agent must `escalate` |\n\n```text\n**as typed**\n```\n"
+        )
+    bjc("judge", ".", "runs.json", "--html", "report.html", code=1)
+    page.goto(f"{(project / 'report.html').as_uri()}#view=spec")
+    expect(page.locator(".spec p").last).to_have_text("See the help desk and terms.")
+    expect(page.locator(".spec th")).to_have_text(["Case", "Duty"])
+    expect(page.locator(".spec td .uncovered")).to_have_text(["Fraud", "The agent must escalate"])
+    expect(page.locator(".spec :is(em, code, pre)")).to_have_text(["help", "escalate", "**as typed**"])
+    expect(page.locator("h1")).to_have_text("The judge covers 4 of the spec's 6 requirements")
+
+
 def test_markup_in_a_trace_a_quote_or_a_models_reply_stays_text_and_secrets_are_masked(bjc, project, page):
     with (project / "judge.bj").open("a") as judge:
         judge.write(f'rule "{MARKUP}" {{ check "must thank the customer" ask "Did it thank?" }}')

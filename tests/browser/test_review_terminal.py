@@ -56,6 +56,11 @@ def test_with_no_terminal_nothing_waits(bjc, project):
         assert "no terminal" in bjc("compile", ".", "--review", *arguments, code=2).stderr
 
 
+def test_in_ci_nothing_waits_even_with_a_terminal(review, monkeypatch):
+    monkeypatch.setenv("CI", "true")
+    assert "CI variable" in review().end(code=2)
+
+
 def test_stored_answers(tmp_path):
     saved = SavedAnswers(tmp_path / "judge.bj")
     saved.save({})

@@ -3,6 +3,8 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import bjc
 from tests.judging.samples import SECRET, bad, call, calling, event, good, idle, log, run
@@ -23,13 +25,13 @@ def test_a_run_can_be_a_dict_a_trajectory_a_path_or_messages():
     judge = bjc.load("judge.bj")
     [trajectory] = bjc.read_traces(log(bad()))
     messages = [USER, calling(call("refund", order=88, amount=5)), result_of(), {"role": "assistant", "content": "Ok."}]
-    for given in (bad(), trajectory, "log.jsonl", messages):
-        result = judge.judge(given)
+    for form in (bad(), trajectory, "log.jsonl", messages):
+        result = judge.judge(form)
         assert (result.verdict, result.passed, bool(result)) == ("false", False, False)
         assert result.rules == {"Log refunds": "false", "Small refunds": "true"}
         assert [(found.rule, found.quote) for found in result.violations] == [("Log refunds", "notes each refund")]
         assert "for order 88 has no later log_note" in str(result)
-        assert judge.judge(given, complete=False).rules["Log refunds"] == "na"
+        assert judge.judge(form, complete=False).rules["Log refunds"] == "na"
 
 
 def test_na_is_no_pass():
@@ -89,6 +91,43 @@ def test_calls_that_break_a_limit_only_together_are_caught_and_leave_no_trace():
     assert [found.rule for found in monitor.would_violate(calling(one, other))] == ["Small refunds"]
     assert monitor.would_violate(calling(one)) == []
     assert len(monitor.events) == 1
+
+
+@given(st.lists(st.tuples(st.lists(st.integers(1, 60), min_size=1, max_size=3), st.booleans()), max_size=6))
+def test_what_a_guard_tried_before_changes_no_answer(turns):
+    judge = bjc.load("judge.bj")
+    guarded, taken = judge.monitor(), []
+    for amounts, is_taken in turns:
+        reply = calling(*(call("refund", f"c{amount}", order=amount, amount=amount) for amount in amounts))
+        fresh = judge.monitor()
+        for message in taken:
+            fresh.step(message)
+        assert guarded.would_violate(reply) == fresh.would_violate(reply)
+        if is_taken:
+            guarded.step(reply)
+            taken.append(reply)
+    result = guarded.result()
+    assert result.to_dict() == judge.judge(result.trajectory).to_dict()
+
+
+def test_a_guarded_loop_takes_each_event_once(monkeypatch):
+    judge, fed = bjc.load("judge.bj"), []
+    live = judge._engine.compiled.module.Monitor
+    monkeypatch.setattr(live, "step", lambda self, event, step=live.step: (fed.append(event), step(self, event)))
+    monitor = judge.monitor()
+    for order in range(20):
+        reply = calling(call("refund", order=order, amount=1)) | {"content": "One moment."}
+        assert monitor.would_violate(reply) == []
+        monitor.step(reply)
+        monitor.step(result_of())
+    assert fed == monitor.events
+
+
+def test_the_librarys_result_offers_all_that_the_modules_does():
+    judge = bjc.load("judge.bj")
+    ours, theirs = judge.judge(bad()), judge._engine.compiled.module.judge(bad())
+    assert {name for name in dir(theirs) if not name.startswith("_")} == {"passed", "to_dict", "verdict", "violations"}
+    assert (repr(ours), ours.passed, ours.to_dict()) == (repr(theirs), theirs.passed, theirs.to_dict())
 
 
 def test_a_monitor_asks_about_single_events():

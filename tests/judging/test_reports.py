@@ -45,6 +45,27 @@ def test_no_output_holds_a_secret_or_an_escape_sequence(bjc):
         assert not re.search(f"{SECRET[:12]}|Byron|\x1b", text)
 
 
+def test_no_output_holds_a_secret_from_an_id_and_such_ids_stay_distinct(bjc):
+    runs = [bad(f"{SECRET}{number}") for number in range(2)]
+    for run in runs:
+        run["events"][0] |= {"id": SECRET, "content": "The cited one.", "agent": SECRET, "step": SECRET}
+    name = log(*runs, name=f"{SECRET}.jsonl")
+    Path(name).write_text(lines(runs) + f"{{oops {SECRET}}}\n")
+    report, printed = (bjc("judge", "judge.bj", name, *flags, code=2).stdout for flags in (FILES, ["--json"]))
+    bjc("report", "r.json", "--html", "again.html")
+    reports = [report, *(Path(file).read_text() for file in (*FILES[1::2], "again.html"))]
+    assert [SECRET[:12] in text for text in (printed, *reports)] == [False] * 7
+    assert all("The cited one" in text for text in reports)
+    ids = [judgment["trajectoryId"] for judgment in json.loads(printed)]
+    assert ids == [run.trajectory.id for run in read_saved(Path("r.json")).runs] and ids[0] != ids[1]
+
+
+def test_a_skipped_rule_is_not_said_to_have_found_nothing(bjc):
+    errors = bjc("judge", "asking", log(good()), "--no-llm", code=3).stderr
+    assert 'rule "Be polite" was not judged: it needs a model' in errors
+    assert "leave out --no-llm" in errors and "applied" not in errors
+
+
 def test_files_agree_on_a_run_with_a_broken_record(bjc):
     Path("BEHAVIOR.md").write_text("The agent notes each refund.\n")
     Path("log.jsonl").write_text(lines([good(), bad(), idle(), undecided()]) + "{oops}\n")

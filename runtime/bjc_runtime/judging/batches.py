@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from functools import partial
+from functools import cached_property
 from itertools import chain
 
 from msgspec import Struct
@@ -10,6 +10,7 @@ from msgspec import Struct
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import masked_note
 from bjc_runtime.judging.summary import Place, Summary
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
 from bjc_runtime.masking import Masker
@@ -34,7 +35,7 @@ class Batch(Struct):
     """About how many bytes of logs it covers."""
 
 
-class Batcher(Struct):
+class Batcher(Struct, dict=True):
     """All that a worker needs to turn a partition into a batch."""
 
     compiled: CompiledJudge
@@ -46,21 +47,28 @@ class Batcher(Struct):
         outputs: list[tuple[Encoder, list[bytes]]] = [(encode, []) for encode in self.encoders]
         for item in judged:
             if isinstance(item, tuple):
-                summary.add(*item, masker)
+                trajectory, judgment = item
+                summary.add(trajectory, judgment, masker)
                 if self.compiled.asks or self.options.verify:
-                    summary.add_caveats(item[1])
+                    summary.add_caveats(judgment)
                 for encode, pieces in outputs:
-                    pieces.append(encode(*item, masker))
+                    pieces.append(encode(trajectory, judgment, masker))
             elif isinstance(item, Broken):
-                summary.add_broken(item.diagnostic._replace(message=masker.text(item.diagnostic.message)))
+                summary.add_broken(masked_note(item.diagnostic, masker))
             else:
                 summary.caveats["files"] += 1
         return Batch(summary, [b"".join(pieces) for _, pieces in outputs], size)
 
     def __call__(self, task: tuple[Partition, frozenset[Place]]) -> Batch:
         partition, full = task
-        engine = Engine(self.compiled, self.options)
-        return self.batch(map(partial(_judged, engine), read_partition(partition)), engine.masker, full, partition.size)
+        engine = self._engine
+        return self.batch(
+            (_judged(engine, item) for item in read_partition(partition)), engine.masker, full, partition.size
+        )
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine(self.compiled, self.options)
 
 
 def on_workers(

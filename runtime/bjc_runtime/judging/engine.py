@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import shortened
+from bjc_runtime.judging.evidence import masked_id, masked_text
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
 from bjc_runtime.masking import Masker
 from bjc_runtime.model_options import ModelOptions
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 AHEAD_PER_CALL = 8
 """Enough trajectories wait behind a slow answer that the other calls do not run dry."""
+MOST_REMEMBERED = 4096
 
 
 def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
@@ -52,22 +53,40 @@ class Engine:
 
             self.model = model or models.Model(options)
         self.masker = self.model.masker if self.model else Masker(options.mask)
+        self._harmless: set[str] = set()
+        """Texts that masking left as they were. Event ids, roles and reasons recur from one trajectory to the next."""
 
     def judge(self, trajectory: Trajectory) -> Judgment:
-        """Its reasoning is masked, so it is safe to show."""
         if self.model is None:
             judgment = self.compiled.judge_events(trajectory.id, trajectory.events, trajectory.complete, self.ask)
         else:
             from bjc_runtime.semantic import judge_with_model
 
             judgment = judge_with_model(self.compiled, trajectory, self.model, self.ask)
+        return self.finished(judgment, trajectory)
+
+    def finished(self, judgment: Judgment, trajectory: Trajectory) -> Judgment:
+        """The module's judgment, with an error for what the log could not show, and masked."""
         if trajectory.unread or trajectory.unheard:
             self._doubt(judgment, trajectory)
+        judgment["trajectoryId"] = masked_id(trajectory.id, self.masker)
+        harmless = self._harmless
         for rule in judgment["metaBehaviors"]:
             for clause in rule["clauses"]:
-                if "reasoning" in clause:
-                    clause["reasoning"] = shortened(self.masker.text(clause["reasoning"]))
+                if "reasoning" in clause and clause["reasoning"] not in harmless:
+                    clause["reasoning"] = self._masked(clause["reasoning"], masked_text)
+                for citation in clause["citations"]:
+                    if citation["eventId"] not in harmless:
+                        citation["eventId"] = self._masked(citation["eventId"], masked_id)
+                    if citation["description"] not in harmless:
+                        citation["description"] = self._masked(citation["description"], masked_text)
         return judgment
+
+    def _masked(self, text: str, mask: Callable[[str, Masker], str]) -> str:
+        masked = mask(text, self.masker)
+        if masked == text and len(self._harmless) < MOST_REMEMBERED:
+            self._harmless.add(text)
+        return masked
 
     @property
     def live_ask(self) -> Ask | None:

@@ -1,13 +1,14 @@
 """The events that a judgment rests on, made safe to show: masked first, and then shortened."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from bjc_runtime.errors import Diagnostic
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.masking import Masker
+from bjc_runtime.masking import MASK, Masker
 from bjc_runtime.results import Clause, Judgment, RuleResult
 from bjc_runtime.text import counted, one_line
 
@@ -53,11 +54,39 @@ class Finding(NamedTuple):
         return "\n".join(lines)
 
 
+def masked_text(text: str, masker: Masker) -> str:
+    return _cut(masker.text(text))
+
+
+def masked_id(name: str, masker: Masker) -> str:
+    """An id that holds a secret also gets a digest, so that it stays distinct, and is the same in the next run."""
+    if (masked := masker.text(name)) == name:
+        return name
+    from hashlib import sha256
+
+    return f"{masked}-{sha256(name.encode(errors='backslashreplace')).hexdigest()[:8]}"
+
+
+def masked_note(note: Diagnostic, masker: Masker) -> Diagnostic:
+    texts: dict[str, Any] = {
+        name: masker.text(getattr(note, name)) for name in ("message", "file", "source_line", "hint")
+    }
+    return note._replace(**texts)
+
+
+def cited_positions(events: Sequence[Event], ids: Collection[str], masker: Masker) -> Iterator[tuple[str, int]]:
+    """Each of those ids, as a judgment gives it, with the position of its event."""
+    if any(MASK in name for name in ids):
+        names = (event.id if event.id in ids else masked_id(event.id, masker) for event in events)
+        return ((name, at) for at, name in enumerate(names) if name in ids)
+    return ((event.id, at) for at, event in enumerate(events) if event.id in ids)
+
+
 def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> Finding:
     clauses = (clause for clause in rule["clauses"] if clause["verdict"] == rule["verdict"])
     return Finding(
         one_line(rule["name"], LONGEST_LINE),
-        one_line(masker.text(trajectory.id), LONGEST_LINE),
+        one_line(masked_id(trajectory.id, masker), LONGEST_LINE),
         one_line(masker.text(trajectory.source or ""), LONGEST_TEXT),
         [breach_of(trajectory, clause, masker) for clause in clauses],
     )
@@ -68,29 +97,30 @@ def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) ->
     clauses = (clause for rule in judgment["metaBehaviors"] for clause in rule["clauses"])
     cited = {citation["eventId"] for clause in clauses for citation in clause["citations"]}
 
-    def safe(value: object) -> Any:
-        return value and shortened(masker.value(value))
+    def safe(owner: object, *names: str) -> dict[str, Any]:
+        return {name: shortened(masker.value(value)) for name in names if (value := getattr(owner, name))}
 
-    events = [
-        replace(event, content=safe(event.content), metadata=safe(event.metadata), args=safe(event.args))
-        for event in _cited_events(trajectory, cited)
-    ]
-    names = ("description", "metadata", "source", "unread", "unheard")
-    facts = {name: safe(getattr(trajectory, name)) for name in names}
-    return replace(trajectory, events=events, tools=(), **facts)
+    events = []
+    for name, at in cited_positions(trajectory.events, cited, masker):
+        event = trajectory.events[at]
+        fields = safe(event, "action", "content", "metadata", "args", "step", "agent", "origin")
+        events.append(replace(event, id=name, **fields))
+    facts = safe(trajectory, "description", "metadata", "source", "unread", "unheard")
+    return replace(trajectory, id=judgment["trajectoryId"], events=events, tools=(), **facts)
 
 
 def shortened(value: Any) -> Any:
     """JSON-like data with its long strings cut."""
-    if isinstance(value, str) and len(value) > LONGEST_TEXT:
-        return f"{value[:LONGEST_TEXT]}… [{len(value) - LONGEST_TEXT:,} more characters]"
+    if isinstance(value, str):
+        return _cut(value)
     if isinstance(value, dict):
         return {key: shortened(item) for key, item in value.items()}
     return [shortened(item) for item in value] if isinstance(value, list) else value
 
 
-def _cited_events(trajectory: Trajectory, cited: Collection[str]) -> Iterator[Event]:
-    return (event for event in trajectory.events if event.id in cited)
+def _cut(text: str) -> str:
+    extra = len(text) - LONGEST_TEXT
+    return f"{text[:LONGEST_TEXT]}… [{extra:,} more characters]" if extra > 0 else text
 
 
 def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
@@ -98,19 +128,18 @@ def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
     # A window's many events come between its start and the one that ends it, so both ends are kept.
     kept = citations[: MOST_EVENTS - 1] + citations[MOST_EVENTS - 1 :][-1:]
     roles = {citation["eventId"]: citation["description"] for citation in kept}
-    exhibits = [
-        _exhibit(event, roles[event.id], masker) for event in islice(_cited_events(trajectory, roles), len(kept))
-    ]
+    found = islice(cited_positions(trajectory.events, roles, masker), len(kept))
+    exhibits = [_exhibit(trajectory.events[at], name, roles[name], masker) for name, at in found]
     quote, reasoning = (one_line(text, LONGEST_TEXT) for text in (clause["quote"], clause.get("reasoning", "")))
     by_model = clause["kind"] == "semantic" and clause["verdict"] != "error"
     return Breach(quote, reasoning, by_model, exhibits, len(citations) - len(kept))
 
 
-def _exhibit(event: Event, description: str, masker: Masker) -> Exhibit:
-    name = f"{event.actor} {event.action}"
+def _exhibit(event: Event, event_id: str, description: str, masker: Masker) -> Exhibit:
+    name = f"{event.actor} {masker.text(event.action)}"
     text = masker.text(event.content)
     if event.metadata and not text.startswith("{"):  # Otherwise the text is these same fields.
         fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
         text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
-    parts = (event.id, name, description.removeprefix(f"{name}: "), text)
+    parts = (event_id, name, description.removeprefix(f"{name}: "), text)
     return Exhibit(*(one_line(part, LONGEST_LINE) for part in parts))

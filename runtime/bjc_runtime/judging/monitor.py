@@ -1,7 +1,7 @@
 """Judges a conversation as it happens, from chat messages or events."""
 
 from collections.abc import Mapping
-from copy import deepcopy
+from copy import copy
 from typing import Any
 
 from bjc_runtime.errors import BjcError
@@ -19,30 +19,34 @@ class Monitor:
         self.events: list[Event] = []
         self._engine = engine
         self._reader = MessageReader()
-        self._live = self._replayed()
+        self._live = engine.compiled.module.Monitor(engine.live_ask)
+        self._ahead: list[Event] = []
+        """Events that `_live` took for a trial. They are usually the next to happen, and then nothing is undone."""
 
     def step(self, message: object) -> None:
         """Takes what happened next. Give it everything: what is said, calls and results."""
         for event in self._as_event(message) or self._numbered(self._reader.feed(message)):
-            self._live.step(event)
+            if self._ahead and self._ahead[0] == event:
+                del self._ahead[0]
+            else:
+                self._settled().step(event)
             self.events.append(event)
 
     def would_violate(self, message: object) -> list[Violation]:
         """What the message would newly make false or error, if the run were cut off after it. Changes nothing."""
         if not (events := self._as_event(message)):
-            reader = deepcopy(self._reader)
+            reader = copy(self._reader)
             reader.unread = None
             events = self._numbered(reader.feed(message))
             if reader.unread:
                 reasoning = self._engine.masker.text(f"the message could not be read: {reader.unread}")
                 rules = (rule for rule in self._engine.compiled.rules if rule["about_tools"])
                 return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
-        # Calls in one message can break a limit together, so each is tried after the others, on a copy of the run.
-        live = self._live if len(events) <= 1 else self._replayed()
-        found = []
+        live, found = self._settled(), []
         for event in events:
             found += live.would_violate(event)
-            if live is not self._live:
+            if event is not events[-1]:  # Calls in one message can break a limit together.
+                self._ahead.append(event)
                 live.step(event)
         mask = self._engine.masker.text
         return [Violation(rule, quote, verdict, mask(reasoning)) for rule, quote, verdict, reasoning in found]
@@ -51,13 +55,20 @@ class Monitor:
         """The verdict so far. More may follow."""
         unread, unheard = self._reader.unread, self._reader.unheard
         trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=unread, unheard=unheard)
-        return Result(trajectory, self._engine.judge(trajectory), self._engine.masker)
+        engine = self._engine
+        if engine.model or engine.compiled.asks:  # A question is about the whole run.
+            judgment = engine.judge(trajectory)
+        else:
+            judgment = engine.finished(self._settled().result(complete).to_dict(), trajectory)
+        return Result(trajectory, judgment, engine.masker)
 
-    def _replayed(self) -> Any:
-        live = self._engine.compiled.module.Monitor(self._engine.live_ask)
-        for event in self.events:
-            live.step(event)
-        return live
+    def _settled(self) -> Any:
+        """The module's monitor, with exactly what has happened. Automata cannot step back, so they start again."""
+        if self._ahead:
+            self._live, self._ahead = self._engine.compiled.module.Monitor(self._engine.live_ask), []
+            for event in self.events:
+                self._live.step(event)
+        return self._live
 
     def _as_event(self, given: object) -> list[Event]:
         """Empty if it is a message."""

@@ -1,4 +1,7 @@
-"""The verdict on one trajectory, as the library returns it."""
+"""The verdict on one trajectory, as the library returns it.
+
+A generated module may import nothing of ours, so it has a smaller Result of its own. A test keeps the two alike.
+"""
 
 from typing import NamedTuple
 

@@ -10,6 +10,7 @@ from bjc_runtime.errors import BjcError, Diagnostic, Exit
 from bjc_runtime.files import Pipe, replacing, write_files
 from bjc_runtime.judging.batches import Batch, Batcher, Watch, in_this_process, on_workers
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import masked_note
 from bjc_runtime.judging.outputs import JsonArray, Output, Saved
 from bjc_runtime.judging.progress import ProgressBar
 from bjc_runtime.judging.saved import JudgeIdentity
@@ -99,7 +100,8 @@ class Run:
 
     @property
     def faults(self) -> list[Diagnostic]:
-        return self.summary.faults(allow_na=self.options.allow_na)
+        faults = self.summary.faults(allow_na=self.options.allow_na)
+        return [masked_note(fault, self.engine.masker) for fault in faults]
 
     @property
     def notes(self) -> list[str]:

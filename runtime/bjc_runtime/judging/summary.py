@@ -27,6 +27,14 @@ CAVEATS = {
     "overturned": ("failed check", "--verify overturned {}"),
 }
 
+_NOTHING_APPLIED = Diagnostic(
+    "no rule applied to any trajectory, which is not a pass",
+    hint="compare the judge's names with `bjc events --vocabulary TRACES`, or pass --allow-na",
+)
+_ALL_SKIPPED = Diagnostic(
+    "no rule could be judged without a model, which is not a pass", hint="leave out --no-llm, or pass --allow-na"
+)
+
 Place = tuple[Verdict, int]
 """A verdict and a rule's position."""
 
@@ -45,11 +53,13 @@ class Summary:
         self.full = full
         """Where no more findings are wanted. Later batches are told, so that they do not gather them in vain."""
         self.verdicts: Counter[Verdict] = Counter()
-        self.rule_verdicts: list[Counter[Verdict]] = [Counter() for _ in rules]
+        self.rule_verdicts = [dict.fromkeys(VERDICT_NAMES, 0) for _ in rules]  # Quicker to add to than Counters.
         self.findings: defaultdict[Place, list[Finding]] = defaultdict(list)
         self.names = NamesSeen(rules)
         self.caveats: Counter[str] = Counter()
         """How often each of CAVEATS holds."""
+        self.skipping: set[str] = set()
+        """The rules of which --no-llm skipped some part."""
         self.broken = 0
         self.problems: list[Diagnostic] = []
 
@@ -58,17 +68,18 @@ class Summary:
         self.names.add(trajectory)
         for position, rule in enumerate(judgment["metaBehaviors"]):
             verdict = rule["verdict"]
-            counts = self.rule_verdicts[position]
-            counts[verdict] += 1
-            if counts[verdict] <= MOST_FINDINGS.get(verdict, 0) and (verdict, position) not in self.full:
-                self.findings[verdict, position].append(finding_of(trajectory, rule, masker))
+            self.rule_verdicts[position][verdict] += 1
+            if verdict in MOST_FINDINGS and (verdict, position) not in self.full:
+                self._keep((verdict, position), [finding_of(trajectory, rule, masker)])
 
     def add_caveats(self, judgment: Judgment) -> None:
         """Counts where a model, or the lack of one, limits a verdict."""
         for rule in judgment["metaBehaviors"]:
             self.caveats.update(rule.keys() & CAVEATS.keys())
             for clause in rule["clauses"]:
-                self.caveats["skipped"] += "skipped" in clause
+                if "skipped" in clause:
+                    self.caveats["skipped"] += 1
+                    self.skipping.add(rule["name"])
                 self.caveats["overturned"] += clause.get("verification") == "overturned"
 
     def add_broken(self, problem: Diagnostic) -> None:
@@ -79,15 +90,21 @@ class Summary:
     def merge(self, later: "Summary") -> None:
         self.verdicts += later.verdicts
         for counts, more in zip(self.rule_verdicts, later.rule_verdicts, strict=True):
-            counts += more
+            for verdict in more:
+                counts[verdict] += more[verdict]
         for place, findings in later.findings.items():
-            self.findings[place] = (self.findings[place] + findings)[: MOST_FINDINGS[place[0]]]
-            if len(self.findings[place]) == MOST_FINDINGS[place[0]]:
-                self.full |= {place}
+            self._keep(place, findings)
         self.names.merge(later.names)
         self.caveats += later.caveats
+        self.skipping |= later.skipping
         self.broken += later.broken
         self.problems = (self.problems + later.problems)[:MOST_PROBLEMS]
+
+    def _keep(self, place: Place, findings: list[Finding]) -> None:
+        most = MOST_FINDINGS[place[0]]
+        self.findings[place] = (self.findings[place] + findings)[:most]
+        if len(self.findings[place]) == most:
+            self.full |= {place}
 
     def total(self, verdict: Verdict) -> int:
         """How many rule results had the verdict."""
@@ -133,15 +150,15 @@ class Summary:
         if self.broken:
             faults.append(Diagnostic(f"{counted(self.broken, 'record')} could not be read; the rest were judged"))
         if self.nothing_applied and not allow_na:
-            hint = "compare the judge's names with `bjc events --vocabulary TRACES`, or pass --allow-na"
-            faults.append(Diagnostic("no rule applied to any trajectory, which is not a pass", hint=hint))
+            faults.append(_ALL_SKIPPED if self.skipping else _NOTHING_APPLIED)
         return faults
 
     def remarks(self) -> list[Diagnostic]:
         remarks = [
-            f'rule "{rule["name"]}" applied to no trajectory'
+            f'rule "{rule["name"]}" '
+            + ("was not judged: it needs a model" if rule["name"] in self.skipping else "applied to no trajectory")
             for rule, counts in zip(self.rules, self.rule_verdicts, strict=True)
-            if counts["na"] == counts.total()
+            if counts["na"] == self.verdicts.total()
         ]
         for name, (noun, template) in CAVEATS.items():
             if self.caveats[name]:

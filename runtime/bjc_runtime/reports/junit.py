@@ -27,7 +27,7 @@ class Junit(Output):
 
     @staticmethod
     def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
-        name = masker.text(trajectory.id)
+        name = judgment["trajectoryId"]
         cases = [
             xml_element("testcase", "", *_outcome(trajectory, rule, masker), name=rule["name"], classname=name)
             for rule in judgment["metaBehaviors"]

@@ -45,7 +45,7 @@ def _table(summary: Summary, *, bars: bool) -> Table:
     table.add_column(Text(printable(summary.behavior)), overflow="fold")
     for name in VERDICT_NAMES.values():
         table.add_column(name, justify="right", no_wrap=True)
-    for rule, counts in zip(summary.rules, summary.rule_verdicts, strict=True):
+    for rule, counts in zip(summary.rules, map(Counter, summary.rule_verdicts), strict=True):
         worst = _worst(counts)
         cells = [Text(f"{counts[name]:,}", STYLES[name] if counts[name] else "dim") for name in VERDICT_NAMES]
         if bars:

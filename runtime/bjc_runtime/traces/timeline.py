@@ -34,6 +34,12 @@ class MessageReader:
         self._last_kind: str | None = None
         self._waiting: dict[str | None, list[Event]] = {}
 
+    def __copy__(self) -> "MessageReader":
+        """One that can read on without changing this one."""
+        other = MessageReader()
+        vars(other).update(vars(self), _waiting={key: list(calls) for key, calls in self._waiting.items()})
+        return other
+
     def feed(self, message: Any) -> list[Event]:
         """The events of one message: a dict, or an object from a provider's SDK."""
         try:

@@ -10,6 +10,7 @@ from bjc_runtime.calibration.agreement import Agreement
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Event, Expected, Trajectory
 from bjc_runtime.files import replacing
+from bjc_runtime.judging.evidence import cited_positions
 from bjc_runtime.masking import Masker
 from bjc_runtime.reports.html.page import ASSETS, build_page, page_json
 from bjc_runtime.reports.html.views import (
@@ -74,7 +75,7 @@ class HtmlReport:
             return
         room.rows -= 1
         row = {
-            "id": shown(trajectory.id, self.masker, LONGEST_NAME),
+            "id": shown(judgment["trajectoryId"], self.masker, LONGEST_NAME),
             "verdicts": verdicts,
             **({"labels": labels} if labels else {}),
         }
@@ -100,9 +101,7 @@ class HtmlReport:
             "totals": self.totals,
             "rules": [self._rule(at) for at in range(len(self.rules))],
             "evidenceOnly": self.evidence_only,
-            "spec": [
-                {**block, "parts": [{**part, "text": mask(part["text"])} for part in block["parts"]]} for block in spec
-            ],
+            "spec": [{**block, "parts": [self._masked_part(part) for part in block["parts"]]} for block in spec],
             "notes": [shown(note, self.masker) for note in notes],
             "calibration": [
                 {"rule": each.rule and mask(each.rule), "matrix": each.matrix, "figures": each.figures}
@@ -112,6 +111,9 @@ class HtmlReport:
         data = ['{"run":', page_json(run), ',"rows":[', *self.rows, "]}"]
         with replacing(path) as stream:
             stream.writelines(build_page(mask(self.behavior) + TITLE_ENDING, ASSETS / "report", data))
+
+    def _masked_part(self, part: View) -> View:
+        return {**part, "spans": [(self.masker.text(text), tags) for text, tags in part["spans"]]}
 
     def _rule(self, at: int) -> View:
         rule, mask = self.rules[at], self.masker.text
@@ -151,7 +153,7 @@ class HtmlReport:
         return _letters([expected.verdict, *(expected.rules.get(rule["name"]) for rule in self.rules)])
 
     def _timeline(self, trajectory: Trajectory, judgment: Judgment, characters: int) -> View:
-        cited = _cited(trajectory.events, judgment, ("true", "false", "na", "error"))
+        cited = _cited(trajectory.events, judgment, ("true", "false", "na", "error"), self.masker)
         deciding = set(cited.values())
         kept = _around(deciding, len(trajectory.events))
         ample, brief = (
@@ -161,7 +163,7 @@ class HtmlReport:
         return {**self._detail(trajectory, judgment, cited, limits), "timeline": True}
 
     def _evidence(self, trajectory: Trajectory, judgment: Judgment) -> View:
-        cited = _cited(trajectory.events, judgment, (judgment["verdict"], "error"))
+        cited = _cited(trajectory.events, judgment, (judgment["verdict"], "error"), self.masker)
         return self._detail(trajectory, judgment, cited, dict.fromkeys(sorted(cited.values()), SHORTEST_TEXT))
 
     def _detail(
@@ -178,7 +180,7 @@ class HtmlReport:
         }
 
 
-def _cited(events: Sequence[Event], judgment: Judgment, verdicts: Sequence[str]) -> dict[str, int]:
+def _cited(events: Sequence[Event], judgment: Judgment, verdicts: Sequence[str], masker: Masker) -> dict[str, int]:
     """By its id, the position of each event that a clause with one of the verdicts cites."""
     ids = {
         citation["eventId"]
@@ -187,7 +189,7 @@ def _cited(events: Sequence[Event], judgment: Judgment, verdicts: Sequence[str])
         if clause["verdict"] in verdicts
         for citation in shown_citations(clause)
     }
-    return {event.id: at for at, event in enumerate(events) if event.id in ids}
+    return dict(cited_positions(events, ids, masker))
 
 
 def _letters(verdicts: Sequence[str | None]) -> str:

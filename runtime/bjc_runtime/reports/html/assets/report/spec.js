@@ -1,5 +1,5 @@
 // The spec, each sentence underlined by how it is covered and shaded by how often it is broken.
-import { h, number, prose } from "shared/dom.js";
+import { h, number } from "shared/dom.js";
 import { verdictBadge } from "shared/verdict.js";
 import { run } from "./data.js";
 import { overviewLink } from "./route.js";
@@ -36,14 +36,16 @@ function outcomeLink([ruleAt, checkAt]) {
   ];
 }
 
+const wordsOf = (part) => part.spans.map(([text, tags]) => tags.reduceRight((inner, tag) => h(tag, inner), text));
+
 function sentenceOf(part) {
-  if (!part.checks) return prose(part.text);
+  if (!part.checks) return wordsOf(part);
   const coverage = coverageOf(part);
   const rates = coveringChecks(part).map(({ totals }) => (totals.false ? totals.false / decidedIn(totals) : 0));
   const worst = Math.max(0, ...rates);
   const shade = worst && `${Math.round(12 + 38 * worst)}%`;
   return [
-    h(`span.sentence.${coverage}`, { "--shade": shade || "0%", title: COVERAGE[coverage] }, prose(part.text)),
+    h(`span.sentence.${coverage}`, { "--shade": shade || "0%", title: COVERAGE[coverage] }, wordsOf(part)),
     part.ends && part.checks.map(outcomeLink),
   ];
 }
@@ -51,6 +53,18 @@ function sentenceOf(part) {
 function specBlock({ kind, depth, parts }) {
   const selector = { heading: ["h2.spec-title", "h2"][depth - 1] ?? "h3", code: "pre.code" }[kind] ?? `p.${kind}`;
   return h(selector, { "--depth": depth }, parts.map(sentenceOf));
+}
+
+/** A header starts a table, and the rows after it join that table. */
+function specBlocks() {
+  const elements = [];
+  for (const block of run.spec) {
+    const cell = { header: "th", row: "td" }[block.kind];
+    if (cell === "th") elements.push(h("table"));
+    if (cell) elements.at(-1).append(h("tr", block.parts.map((part) => h(cell, sentenceOf(part)))));
+    else elements.push(specBlock(block));
+  }
+  return elements;
 }
 
 export function specView() {
@@ -66,7 +80,7 @@ export function specView() {
     h(
       "div.spec-layout",
       h("aside.card.padded.stack.tight", h("span.eyebrow", "Sentences"), key, shading),
-      h("article.card.spec", run.spec.map(specBlock)),
+      h("article.card.spec", specBlocks()),
     ),
   ];
 }
