@@ -5,15 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bjc.judging import spec_of
-from bjc_compiler.load import load_judge, locate_judge
+from bjc.judging import protect_inputs, spec_of
+from bjc_compiler.load import load_judge
 from bjc_runtime.calibration.agreement import Calibration
 from bjc_runtime.calibration.outputs import print_calibration, save_calibration
 from bjc_runtime.calibration.run import run_calibration
 from bjc_runtime.calibration.template import write_template
 from bjc_runtime.errors import Exit
 from bjc_runtime.events import Trajectory
-from bjc_runtime.files import refuse_overwriting
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.usage import print_usage
 from bjc_runtime.model_options import ModelOptions
@@ -64,8 +63,7 @@ def calibrate_logs(
     models: ModelOptions,
     outputs: Outputs,
 ) -> Exit:
-    written = [path for path in (outputs.out, outputs.html) if path]
-    refuse_overwriting(written, [judge, locate_judge(judge), *labels, *map(Path, traces)])
+    protect_inputs((outputs.out, outputs.html), judge, traces, *labels)
     engine = Engine(load_judge(judge), models)
     trajectories = read_traces(*traces, format=reading.format, complete=reading.complete)
     calibration = run_calibration(engine, trajectories, labels, runs, minimums)

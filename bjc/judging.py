@@ -1,11 +1,13 @@
 """What `bjc judge` does: joins the compiler's loader and the HTML report to a run."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bjc_compiler.load import load_judge, locate_judge
 from bjc_runtime.errors import BjcError, Exit
 from bjc_runtime.files import read_text, refuse_overwriting
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.overwriting import logs_among
 from bjc_runtime.judging.run import Run, RunOptions
 from bjc_runtime.model_options import ModelOptions
 
@@ -13,8 +15,7 @@ from bjc_runtime.model_options import ModelOptions
 def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: Path | None, show: bool) -> Exit:
     if options.json and options.jsonl:
         raise BjcError("give --json or --jsonl, not both")
-    written = [path for path in (options.out, options.markdown, options.junit, html) if path]
-    refuse_overwriting(written, [judge, locate_judge(judge), *map(Path, options.traces)])
+    protect_inputs((options.out, options.markdown, options.junit, html), judge, options.traces)
     engine = Engine(load_judge(judge), models)
     if models.dry_run:
         run = Run(engine, RunOptions(options.traces, options.reading, cluster=options.cluster))
@@ -35,8 +36,18 @@ def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: 
     return code
 
 
+def protect_inputs(outputs: Iterable[Path | None], judge: Path, traces: Sequence[str], *others: Path) -> None:
+    written = [path for path in outputs if path]
+    logs = [*map(Path, traces), *logs_among(written, traces)]
+    refuse_overwriting(written, [locate_judge(judge), _spec_path(judge), *logs, *others])
+
+
 def spec_of(judge: Path) -> str | None:
-    """The text of the spec that was named as the judge, or else of the BEHAVIOR.md beside it."""
-    located = locate_judge(judge)
-    spec = judge if judge.is_file() and judge != located else located.with_name("BEHAVIOR.md")
+    spec = _spec_path(judge)
     return read_text(spec) if spec.is_file() else None
+
+
+def _spec_path(judge: Path) -> Path:
+    """The spec that was named as the judge, or else the BEHAVIOR.md beside it."""
+    located = locate_judge(judge)
+    return judge if judge.is_file() and judge != located else located.with_name("BEHAVIOR.md")

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bjc_compiler.outline import outline_spec
-from bjc_runtime.calibration.agreement import Agreement, Calibration
-from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.files import refuse_overwriting
+from bjc_runtime.calibration.agreement import Agreement
+from bjc_runtime.errors import BjcError
+from bjc_runtime.files import Pipe, refuse_overwriting
 from bjc_runtime.judging.saved import read_saved
-from bjc_runtime.masking import Masker
 from bjc_runtime.reports.html.browser import open_in_browser
-from bjc_runtime.reports.html.report import TITLE_ENDING, HtmlReport
+from bjc_runtime.reports.html.from_saved import agreements_of, path_beside, report_of
+from bjc_runtime.reports.html.report import HtmlReport
 from bjc_runtime.text import printable
 
 
@@ -32,22 +32,15 @@ def publish(
     except BjcError as error:  # The verdicts do not depend on the spec, so they are still reported.
         outline, notes = [], [*notes, f"The spec is not shown, since it could not be read:\n{error}"]
     report.write(path, spec=outline, notes=notes, agreements=agreements)
-    print(f"Wrote {printable(str(path))}", file=sys.stderr)
+    stderr = Pipe(sys.stderr)
+    stderr.print(f"Wrote {printable(str(path))}")
     if show and not open_in_browser(path.resolve().as_uri()):
-        print("No browser could be started here, so open that file yourself.", file=sys.stderr)
+        stderr.print("No browser could be started here, so open that file yourself.")
 
 
 def report_saved(result: Path, html: Path | None, *, show: bool) -> None:
     saved = read_saved(result)
-    if not (html or show):
-        html = result.with_suffix(".html")
-        if html.is_file() and TITLE_ENDING.encode() not in html.read_bytes():
-            raise BjcError(Diagnostic("this file is not a bjc report, so it stays", str(html), hint="pass --html FILE"))
+    html = html if html or show else path_beside(result)
     refuse_overwriting([html] if html else [], [result])
-    report = HtmlReport(saved.judge.behavior, saved.judge.rules, Masker(), evidence_only=True)
-    calibration = Calibration(saved.judge.rules, {})
-    for run in saved.runs:
-        report.add(run.trajectory, run.judgment)
-        if run.trajectory.expected:
-            calibration.add(run.trajectory, [run.judgment])
-    publish(report, html, show=show, spec=saved.judge.spec, notes=saved.problems, agreements=calibration.agreements)
+    agreements = agreements_of(saved)
+    publish(report_of(saved), html, show=show, spec=saved.judge.spec, notes=saved.problems, agreements=agreements)

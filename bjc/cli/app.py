@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -80,11 +80,16 @@ def main() -> None:
             os._exit(INTERRUPTED)  # Files are closed by now. A normal exit would wait for the model calls under way.
         raise
     except BjcError as error:
-        print(error, file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT)
+        _fail(error, Exit.BAD_INPUT)
     except WorkerLost as lost:
-        print(Diagnostic(f"the run is not complete: {lost}"), file=sys.stderr)
-        sys.exit(Exit.NOT_JUDGED)
+        _fail(Diagnostic(f"the run is not complete: {lost}"), Exit.NOT_JUDGED)
     except OSError as error:
-        print(Diagnostic(error.strerror or str(error), os.fsdecode(error.filename or "")), file=sys.stderr)
-        sys.exit(Exit.BAD_INPUT)
+        _fail(Diagnostic(error.strerror or str(error), os.fsdecode(error.filename or "")), Exit.BAD_INPUT)
+
+
+def _fail(problem: object, code: Exit) -> NoReturn:
+    try:
+        print(problem, file=sys.stderr, flush=True)
+    except OSError:  # With nowhere to say it, the exit code must still be true.
+        os._exit(code)
+    sys.exit(code)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bjc_grammar import ir
 
 JUDGE_NAMES = ("judge.bj", "judge.yaml", "judge.yml")
+_JUDGE_FIRST = "name the judge first, and the logs after it"
 
 
 def locate_judge(path: Path) -> Path:
@@ -24,6 +25,8 @@ def locate_judge(path: Path) -> Path:
     if not path.exists():
         siblings = (sibling.name for sibling in path.parent.glob("*"))
         raise BjcError(Diagnostic("there is no such judge", str(path), hint=did_you_mean(path.name, siblings)))
+    if path.is_file() and path.suffix.lower() in (".json", ".jsonl"):
+        raise BjcError(Diagnostic("this is not a judge", str(path), hint=_JUDGE_FIRST))
     if not path.is_dir() and path.suffix.lower() not in (".md", ".markdown", ".txt"):
         return path
     folder = path if path.is_dir() else path.parent
@@ -32,7 +35,7 @@ def locate_judge(path: Path) -> Path:
             return folder / name
     inner = [str(found.parent) for found in sorted(folder.glob(f"*/{JUDGE_NAMES[0]}"))]
     has_spec = not path.is_dir() or any(folder.glob("*.md"))
-    hint = f"run `bjc compile {path}` first" if has_spec else "name the judge first, and the logs after it"
+    hint = f"run `bjc compile {path}` first" if has_spec else _JUDGE_FIRST
     hint = f"name one judge: {', '.join(inner[:5])}" if inner else hint
     raise BjcError(Diagnostic("there is no judge.bj here", str(folder), hint=hint))
 

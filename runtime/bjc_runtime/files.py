@@ -1,10 +1,11 @@
 """Reading people's text files, and writing files so that a failure leaves the old ones whole."""
 
+import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from bjc_runtime.errors import BjcError, Diagnostic
 
@@ -23,44 +24,73 @@ def read_text(path: Path, hint: str = "save it as UTF-8") -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of `path` only if the block ends well."""
-    if path.exists() and not path.is_file():  # A device or a pipe, such as /dev/stdout, must not be replaced.
-        with path.open("wb") as stream:
+    if (standard := _standard_stream(path)) or (path.exists() and not path.is_file()):
+        with _opened(os.dup(standard) if standard else path, "w", path) as stream:  # Neither may be replaced.
             yield stream
         return
     target = path.resolve()
     draft = target.with_name(f".{os.urandom(6).hex()}.bjc-tmp")
-    try:
+    with _writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
-        stream = draft.open("xb")
-    except OSError as error:
-        raise BjcError(Diagnostic(f"cannot write it: {error.strerror}", str(path))) from None
+    stream = _opened(draft, "x", path)
     try:
         with stream:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             yield stream
             stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(target)
+            with _writing(path):
+                os.fsync(stream.fileno())
+        with _writing(path):
+            draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _standard_stream(path: Path) -> int | None:
+    """The descriptor that a name such as /dev/stdout stands for, even if the shell sent it to a file."""
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BjcError(Diagnostic(f"cannot write it: {error.strerror}", str(path))) from None
+
+
+def _opened(file: Path | int, mode: str, shown: Path) -> BinaryIO:
+    """Its errors name `shown`. The system's would not say which of several outputs failed."""
+
+    class Named(io.FileIO):
+        def write(self, data: Any) -> int:
+            with _writing(shown):
+                return super().write(data)
+
+    with _writing(shown):
+        return io.BufferedWriter(Named(file, mode))
 
 
 def write_files(contents: Mapping[Path, str | bytes]) -> None:
     """Writes every file in full before it replaces any."""
     with ExitStack() as stack:
         for path, content in contents.items():
-            try:
+            with _writing(path):
                 stream = stack.enter_context(replacing(path))
-                stream.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
-                stream.flush()
-            except OSError as error:
-                raise BjcError(Diagnostic(f"cannot write it: {error.strerror}", str(path))) from None
+            stream.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+            stream.flush()
 
 
 def refuse_overwriting(written: Sequence[Path], read: Sequence[Path]) -> None:
     taken = {path.resolve() for path in read}
     for path in written:
+        if str(path) == "-":
+            raise BjcError(Diagnostic("an output needs a file's name, not -", hint="name a file, or /dev/stdout"))
         if path.resolve() in taken and not path.is_char_device():
             message = "this file is already an input or another output of this run"
             raise BjcError(Diagnostic(message, str(path), hint="write to another name"))

@@ -6,6 +6,7 @@ import bjc as library
 from bjc import BjcError, compare
 from bjc_compiler.load import load_judge
 from bjc_runtime.judging.saved import JudgeIdentity, SavedResult, SavedRun
+from bjc_runtime.masking import Masker
 from tests.support.suites import JUDGE, run, save, trajectory
 
 GOOD, UNNOTED, IDLE = ("verify", "refund", "note"), ("verify", "refund"), ("chat",)
@@ -18,7 +19,7 @@ def judged(tmp_path):
         (tmp_path / "judge.bj").write_text(text)
         results = library.load(tmp_path, **options).judge_all(runs)
         saved = [SavedRun(result.trajectory, 0, result.to_dict()) for result in results]
-        return SavedResult(JudgeIdentity.of(load_judge(tmp_path)), saved)
+        return SavedResult(JudgeIdentity.of(load_judge(tmp_path), None, Masker()), saved)
 
     return judge
 

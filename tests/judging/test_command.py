@@ -60,6 +60,44 @@ def test_an_output_never_replaces_an_input(bjc):
     assert Path("log.jsonl").read_text() == lines([good()])
 
 
+@pytest.mark.parametrize("output", ["logs/log.jsonl", "BEHAVIOR.md"])
+@pytest.mark.parametrize("command", ["judge", "calibrate"])
+def test_an_output_replaces_neither_a_log_in_a_folder_nor_the_spec(bjc, command, output):
+    Path("logs").mkdir()
+    log(good(), name="logs/log.jsonl")
+    Path("BEHAVIOR.md").write_text("The agent notes each refund.\n")
+    before = Path(output).read_text()
+    assert "already an input" in bjc(command, ".", "logs", "--out", output, code=2).stderr
+    assert Path(output).read_text() == before
+
+
+def test_a_result_saved_among_the_logs_is_not_taken_for_one(bjc):
+    log(good())
+    for _ in range(2):
+        assert "1 trajectory" in bjc("judge", "judge.bj", ".", "--out", "result.json").stdout
+    assert "bjc report" in bjc("judge", "judge.bj", "result.json", code=2).stderr
+
+
+def test_a_log_in_the_judges_place_is_named_as_such(bjc):
+    assert "name the judge first" in bjc("judge", log(good()), "judge.bj", code=2).stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+def test_a_full_disk_names_the_output_and_is_never_a_verdict(bjc):
+    for option in ("--out", "--md", "--junit", "--html"):
+        assert "/dev/full: error" in bjc("judge", "judge.bj", log(good()), option, "/dev/full", code=2).stderr
+    with open("/dev/full", "w") as full:
+        assert subprocess.call([sys.executable, "-m", "bjc", "judge", "judge.bj", "nowhere"], stderr=full) == 2
+
+
+def test_standard_output_as_a_file_name_adds_to_where_the_shell_sent_it():
+    Path("summary.md").write_text("Earlier.\n")
+    with open("summary.md", "a") as summary:
+        arguments = ["judge", "judge.bj", log(good()), "--md", "/dev/stdout"]
+        subprocess.run([sys.executable, "-m", "bjc", *arguments], stdout=summary, check=True)
+    assert Path("summary.md").read_text().startswith("Earlier.\n## refunds")
+
+
 def test_a_run_with_nothing_to_judge_keeps_the_earlier_result(bjc):
     Path("result.json").write_text("earlier")
     bjc("judge", "judge.bj", log(), "--out", "result.json", code=2)

@@ -46,6 +46,12 @@ def test_several_runs_need_judge_all():
         assert [result.verdict for result in judge.judge_all(runs)] == ["true", "false"]
 
 
+def test_judge_all_does_not_take_one_run_apart():
+    messages = [USER, calling(call("refund", order=88, amount=500)), result_of()]
+    for one in (messages, bad()):
+        assert [result.verdict for result in bjc.load("judge.bj").judge_all(one)] == ["false"]
+
+
 def test_async_judging_awaits_an_async_ask_for_many_runs_at_once():
     async def judge_together():
         everyone = asyncio.Barrier(10)

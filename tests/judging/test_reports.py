@@ -12,7 +12,7 @@ from bjc_runtime.errors import BjcError
 from bjc_runtime.judging.saved import is_saved_result, read_saved
 from bjc_runtime.reports.markup import markdown_table, markdown_text, xml_document, xml_element
 from bjc_runtime.text import printable
-from tests.judging.samples import SECRET, bad, good, idle, lines, log, undecided
+from tests.judging.samples import JUDGE, SECRET, bad, good, idle, lines, log, undecided
 
 FILES = ["--out", "r.json", "--md", "r.md", "--junit", "r.xml", "--html", "r.html"]
 SAMPLE = Path(__file__).parents[1] / "stored_formats/judge-result-v1.json"
@@ -37,6 +37,7 @@ def test_a_long_list_is_bounded_and_keeps_a_rare_rule(bjc):
 def test_no_output_holds_a_secret_or_an_escape_sequence(bjc):
     hostile = bad("[red]\x1b[2J", content="x " * 90 + SECRET, order=f"{SECRET} [/bold]\x1b]0;\x07")
     hostile |= {"description": SECRET, "metadata": {"token": SECRET, "who": "Ada Byron"}}
+    Path("judge.bj").write_text(JUDGE.replace("notes each refund", f"notes each refund with {SECRET}"))
     report = bjc("judge", "judge.bj", log(hostile), *FILES, "--mask", "Ada \\w+", code=1).stdout
     printed = bjc("judge", "judge.bj", "log.jsonl", "--json", code=1).stdout
     assert "[/bold]" in report

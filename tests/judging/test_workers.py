@@ -14,6 +14,7 @@ import pytest
 from distributed import LocalCluster
 
 from bjc_runtime.judging.ordered import map_ahead
+from bjc_runtime.judging.workers import map_on_workers
 from tests.judging.samples import bad, good, lines, log, many
 from tests.support.model_server import ModelServer, answer
 
@@ -70,6 +71,13 @@ def test_every_output_is_the_same_on_any_number_of_cores(bjc):
         outputs.append([done.stdout, done.stderr, *(Path(name).read_text() for name in FILES[1::2])])
     assert outputs[0] == outputs[1]
     assert [one["trajectoryId"] for one in json.loads(done.stdout)[:600]] == [f"t{number}" for number in range(600)]
+
+
+def test_workers_keep_the_order_and_pass_on_an_error():
+    large = [str(number) * 300_000 for number in range(9)]  # More than a pipe holds, in both directions.
+    assert list(map_on_workers(str.strip, large, 2, None)) == large
+    with pytest.raises(ValueError, match="oops"):
+        list(map_on_workers(int, ["1", "oops"], 2, None))
 
 
 def test_a_dead_worker_is_an_error_and_not_a_gap():

@@ -33,7 +33,7 @@ def print_calibration(calibration: Calibration, masker: Masker, *, as_json: bool
 def save_calibration(calibration: Calibration, engine: Engine, spec: str | None, path: Path) -> None:
     judge, masker = engine.compiled, engine.masker
     with replacing(path) as stream:
-        saved = Saved(stream, JudgeIdentity.of(judge, masker.value(spec)))
+        saved = Saved(stream, JudgeIdentity.of(judge, spec, masker))
         for trajectory, judgment in calibration.runs:
             saved.write(saved.encode(trajectory, judgment, masker))
         saved.finish(Summary(judge.behavior, judge.rules), [miss.fault for miss in calibration.near_misses])

@@ -73,6 +73,8 @@ class Engine:
         harmless = self._harmless
         for rule in judgment["metaBehaviors"]:
             for clause in rule["clauses"]:
+                if clause["quote"] not in harmless:
+                    clause["quote"] = self._masked(clause["quote"], masked_text)
                 if "reasoning" in clause and clause["reasoning"] not in harmless:
                     clause["reasoning"] = self._masked(clause["reasoning"], masked_text)
                 for citation in clause["citations"]:

@@ -1,13 +1,13 @@
 """A judge, as the library hands it out."""
 
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from inspect import iscoroutinefunction
 from itertools import chain, islice
 from os import PathLike
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
@@ -56,7 +56,7 @@ class Judge:
 
     def judge_all(self, runs: Iterable[object] | PathLike[str], *, complete: bool | None = None) -> Iterator[Result]:
         """Lazily and in order. Where a model is asked, several runs are judged at once."""
-        inputs = [runs] if isinstance(runs, str | PathLike) else runs
+        inputs: Any = [runs] if _is_one_input(runs) else runs
         judged = self._engine.stream(chain.from_iterable(_trajectories(run, complete) for run in inputs))
         return (Result(trajectory, judgment, self._engine.masker) for trajectory, judgment in judged)
 
@@ -82,6 +82,13 @@ class Judge:
         from concurrent.futures import ThreadPoolExecutor
 
         return ThreadPoolExecutor(self._engine.options.concurrency)
+
+
+def _is_one_input(runs: object) -> bool:
+    """One run's keys or messages must not each be taken for a run."""
+    if isinstance(runs, list | tuple):
+        return any("role" in item if isinstance(item, Mapping) else hasattr(item, "role") for item in runs)
+    return isinstance(runs, str | PathLike | Mapping | Trajectory)
 
 
 def _judge_one(engine: Engine, run: object, complete: bool | None) -> Result:

@@ -114,7 +114,7 @@ class Run:
         if options.prints_data:
             yield Output(self.stdout) if options.jsonl else JsonArray(self.stdout)
         if options.out:
-            identity = JudgeIdentity.of(self.engine.compiled, self.engine.masker.value(spec))
+            identity = JudgeIdentity.of(self.engine.compiled, spec, self.engine.masker)
             yield Saved(stack.enter_context(replacing(options.out)), identity)
         if options.junit:
             from tempfile import TemporaryFile

@@ -1,6 +1,7 @@
 """The file that `bjc judge --out` writes, and that `bjc report` and `bjc compare` read: JSON, with one run a line."""
 
 from pathlib import Path
+from typing import cast
 
 import msgspec
 from msgspec import Struct
@@ -9,10 +10,12 @@ from bjc_runtime.compiled import CompiledJudge, RuleInfo
 from bjc_runtime.errors import BjcError, Diagnostic, refuse_newer
 from bjc_runtime.events import Trajectory
 from bjc_runtime.files import read_text
+from bjc_runtime.masking import Masker
 from bjc_runtime.results import Judgment
 
 FORMAT = "bjc-judge-result"
 VERSION = 1
+OPENING = f'{{"format":"{FORMAT}"'.encode()
 
 
 class JudgeIdentity(Struct):
@@ -23,8 +26,10 @@ class JudgeIdentity(Struct):
     """The text of the BEHAVIOR.md, where there is one."""
 
     @classmethod
-    def of(cls, judge: CompiledJudge, spec: str | None = None) -> "JudgeIdentity":
-        return cls(judge.behavior, judge.fingerprint, judge.rules, spec)
+    def of(cls, judge: CompiledJudge, spec: str | None, masker: Masker) -> "JudgeIdentity":
+        # A rule's name stays, since the judgments go by it.
+        rules = [{**masker.value(rule), "name": rule["name"]} for rule in judge.rules]
+        return cls(judge.behavior, judge.fingerprint, cast(list[RuleInfo], rules), masker.value(spec))
 
 
 class SavedRun(Struct, rename="camel"):
@@ -49,6 +54,11 @@ class _Stamp(Struct):
 def is_saved_result(text: str) -> bool:
     """Whether `bjc judge --out` wrote it, in any version."""
     return _stamp(text).format == FORMAT
+
+
+def starts_as_saved(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(len(OPENING)) == OPENING
 
 
 def read_saved(path: Path) -> SavedResult:

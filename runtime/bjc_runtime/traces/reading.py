@@ -113,6 +113,10 @@ def _no_run(source: Source, reason: str, hint: str) -> Broken | Skipped:
 
 
 def _unknown(head: Chunk, source: Source) -> Broken | Skipped:
+    from bjc_runtime.judging.saved import OPENING
+
+    if (head.data or b"").startswith(OPENING):
+        return _no_run(source, "it is a result that bjc saved", "see it with `bjc report`")
     raw = next(raw_records(head))
     is_json = raw.value[:1] in (b"{", b"[") or ".json" in source.path
     if is_json and isinstance(record := decoded(raw, source), Broken):
