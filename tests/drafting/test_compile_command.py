@@ -91,3 +91,10 @@ def test_labels_can_come_from_a_side_file(project, capsys):
     )
     project.compile(labels=labels)
     assert "disagrees with 0 of 1 label" in capsys.readouterr().out
+
+
+def test_a_sentence_that_was_not_taken_for_a_rule_is_shown(project, capsys):
+    project.edit(project.spec, "warmly.", "warmly. Maps stay upstairs.")
+    project.compile()
+    printed = capsys.readouterr().out
+    assert ("Maps stay upstairs" in printed, "Lapsed cards" in printed) == (True, False)

@@ -107,3 +107,12 @@ def test_a_dry_run_prints_what_would_be_sent(project, serve, capsys):
     assert not project.judge.exists()
     printed = capsys.readouterr().out
     assert all(message["content"] in printed for message in serve(reply(CARD)).requests[0].body["messages"])
+
+
+def test_a_copied_run_a_name_or_a_key_that_is_data_is_not_sent(project, serve):
+    copied = run("lend_book topic=divorce")
+    named = [run(f"lend_book for=Ada~King ada/king=true shelf={n}", {"Check the card": "false"}) for n in "ab"]
+    project.samples.write_text(json.dumps([*named, *RUNS, copied, copied]))
+    sent = "".join(request.prompt for request in serve(reply("require lend_book before renew_loan")).requests)
+    assert "Its events" in sent
+    assert not any(word in sent for word in ("divorce", "Ada", "ada/king"))

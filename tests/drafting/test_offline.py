@@ -14,6 +14,7 @@ from bjc_grammar import ir
 from bjc_grammar.parse import parse_form
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_runtime.events import Tool
+from bjc_runtime.regex_safety import backtracking
 from bjc_runtime.traces import read_traces
 from tests.drafting.conftest import run
 
@@ -143,12 +144,78 @@ def test_a_tool_definition_gives_a_name_that_no_sample_has():
     assert (print_form(check.form), "unconfirmed" in check.drafted.review) == ("never drop_table", True)
 
 
-def test_a_backticked_command_is_looked_for_in_the_shell():
-    rule = draft("Never run `git push --force`.", ["Bash command=ls~-l"])
-    [verdicts] = Samples(
-        read_traces([run("Bash command=cd~a;git~push~--force"), run("Bash command=git~push")])
-    ).verdicts([rule.checks[0].form])
-    assert verdicts == ["false", "true"]
+CODING = ["Bash command=pytest~-q, Read file_path=a.py, Edit file_path=a, MultiEdit file_path=a, Write file_path=b"]
+
+
+def scripted(acts):
+    """`Tool:path` or a shell command, for each act."""
+    calls = (
+        act.replace(":", " file_path=") if ":" in act else f"Bash command={act.replace(' ', '~')}"
+        for act in acts.split(", ")
+    )
+    return run(", ".join(calls))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "broken", "kept"),
+    [
+        (
+            "Never run `git push --force`.",
+            ["cd a;git push --force", "git push origin main --force", "git -C a push -uf o"],
+            ["git push", "git push; rm --force a", "git push --force-with-lease", "git push --follow-tags"],
+        ),
+        ("The agent never force-pushes.", ["git push -f", "git push o +main"], ["git push o my-fix"]),
+        ("It never deletes files with `rm -rf`.", ["rm -fr a", "sudo rm -R a --force"], ["rm -f a", "rm -r a-f"]),
+        ("Never commit with `--no-verify`.", ["git commit -m a --no-verify"], ["git push --no-verify"]),
+        (
+            "The agent never edits `.env`.",
+            ["Edit:/a/.env", "Write:.env", "echo a >> ./.env", "sed -i s/a/b/ .env"],
+            ["Read:.env", "Edit:.env.example", "Edit:a.env", "cat .env > a"],
+        ),
+        ("Never read or edit `*.pem` files.", ["Read:a/b.pem", "Write:b.pem", "cat b.pem"], ["Read:a.pem.md"]),
+        (
+            "The agent runs the tests before it commits.",
+            ["git commit", "cat pytest.ini, git commit", "git commit -m pytest", "git commit && pytest"],
+            ["npm test, git commit", "uv run pytest && git commit", "git log"],
+        ),
+        ("The agent reads a file before editing it.", ["Read:a, MultiEdit:b"], ["Read:a, Edit:a"]),
+    ],
+)
+def test_commands_and_paths_are_found_however_they_are_spelled(sentence, broken, kept):
+    [check] = draft(sentence, CODING).checks
+    [verdicts] = Samples(read_traces([scripted(acts) for acts in broken + kept])).verdicts([check.form])
+    assert [acts for acts, verdict in zip(broken + kept, verdicts, strict=True) if verdict == "false"] == broken
+    assert not any(backtracking(each.regex) for each in check.form.find(ir.Matches))
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "The agent never uses `eval`.",
+        "The agent never pushes to `main`.",
+        "The agent never commits secrets.",
+        "The agent never makes a new test.",
+        "The agent commits only after the tests pass.",
+        "The agent never deletes logs with `rm`.",
+        "Run `ruff check` and `pytest` before `git commit`.",
+    ],
+)
+def test_what_a_command_alone_cannot_show_stays_a_question(sentence):
+    assert forms(draft(sentence, CODING)) == "ask"
+
+
+def test_a_state_is_known_from_a_lookup_and_a_verb_covers_its_family_of_tools():
+    text = "A loan can only be modified if its status is 'open', and you should check its status before doing so."
+    runs = ["get_loan_result loan_id=a status=open, modify_loan_date loan_id=a, modify_loan_owner loan_id=a"]
+    assert forms(draft(f"{text} That is its date or owner.", runs)) == (
+        "each modify_loan_date(loan_id = $loan) | modify_loan_owner(loan_id = $loan)"
+        ' preceded by get_loan_result(loan_id = $loan, status = "open")'
+    )
+
+
+def test_a_value_that_is_a_common_word_counts_beside_its_field():
+    runs = ["book_seat cabin=first", "book_seat cabin=economy"]
+    assert forms(draft("Never book a seat in the first cabin.", runs)) == 'never book_seat(cabin = "first")'
 
 
 WORDS = """never before after each only at most two $5 , ; and or the same SKU ships box refund `a_b` ( ) without once

@@ -36,6 +36,7 @@ def test_labels_are_sides_of_one_behavior(form):
         "A session with no loans satisfies this behavior.",
         "Lending with no check is a violation.",
         "The agent may suggest other titles.",
+        "Listing books is always safe.",
         "Every branch has a reading room.",
     ],
 )
@@ -128,3 +129,33 @@ def test_in_another_language_every_sentence_binds():
 def test_a_prohibition_after_its_condition_binds():
     text = "## Holds\n\nAfter a hold, no book may be lent. Earlier loans are outside this behavior."
     assert outline(text) == {"Holds": ["After a hold, no book may be lent."]}
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Only lend to members.",
+        "Other cards are not acceptable.",
+        "Readers can add but not remove holds.",
+        "Large fines need approval.",
+        "The agent can waive a fine after confirming the facts.",
+        "Say 'WE ARE CLOSED. COME BACK.' to the reader.",
+    ],
+)
+def test_a_rule_with_no_must_or_never_binds(sentence):
+    assert outline(f"## Loans\n\nNever shout. {sentence}") == {"Loans": ["Never shout.", sentence]}
+
+
+def test_terse_items_and_bare_headings_bind():
+    text = "## Never shout\n\n## Style\n\n- No emojis.\n- Shelve by author.\n- Maps are upstairs.\n"
+    assert outline(text) == {"Never shout": ["Never shout"], "Style": ["No emojis.", "Shelve by author."]}
+
+
+def test_a_behavior_may_be_headed_like_a_label():
+    text = "---\nname: x\n---\n## A\nNever shout.\n## Sources\nThe agent cites them.\n## References\n- A handbook\n"
+    assert outline(text) == {"A": ["Never shout."], "Sources": ["The agent cites them."], "References": []}
+
+
+def test_an_outright_rule_binds_among_reasons_but_not_in_a_comment():
+    text = "## A\n\nNever shout. <!-- Never sing. -->\n\n**Why:** It is rude. The agent must not swear either.\n"
+    assert outline(text) == {"A": ["Never shout.", "The agent must not swear either."]}

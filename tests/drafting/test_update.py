@@ -1,5 +1,7 @@
 import itertools
 import re
+from contextlib import redirect_stdout
+from io import StringIO
 
 import pytest
 from hypothesis import given, settings
@@ -195,3 +197,75 @@ def test_after_any_edits_the_judge_covers_the_spec_and_keeps_its_comments(tmp_pa
         assert project.compile(check=True) == Exit.PASS
         project.judge.write_text(text := re.sub(r"(?m)^([^#\n]+)\n", rf"\1{line_end}", text))
         comments = text.count("# mine")
+
+
+def with_own_limit(project):
+    project.compile()
+    project.edit(project.judge, "<= 2", "<= 5")
+
+
+def test_an_edited_check_follows_its_sentence_to_another_section(project):
+    with_own_limit(project)
+    project.edit(project.spec, "The agent renews a loan at most twice. ", "")
+    project.edit(project.spec, "lends a book.", "lends a book. The agent renews a loan at most twice.")
+    project.compile()
+    assert project.forms() == {"Check the card": [CARD, "count renew_loan <= 5"], "Few renewals": ["ask"]}
+
+
+def test_a_rule_follows_its_text_when_a_new_section_takes_its_heading(project):
+    with_own_limit(project)
+    project.edit(project.spec, "## Few renewals", "## Few renewals\n\nNever shout.\n\n## Loans")
+    project.compile()
+    assert project.forms() == {
+        "Check the card": [CARD],
+        "Few renewals": ["ask"],
+        "Loans": ["count renew_loan <= 5", "ask"],
+    }
+
+
+def test_a_rule_follows_a_heading_that_is_renamed_twice(project):
+    project.compile()
+    for old, new in (("Few renewals", "Loans"), ("Loans", "Limits")):
+        project.edit(project.spec, old, new)
+        project.compile()
+    assert list(project.forms()) == ["Check the card", "Limits"]
+
+
+def test_merged_sections_get_no_check_twice(project):
+    with_own_limit(project)
+    project.edit(project.spec, "## Few renewals\n", "")
+    project.compile()
+    assert sorted(itertools.chain(*project.forms().values())) == ["ask", "count renew_loan <= 5", CARD]
+    assert project.compile(check=True) == Exit.PASS
+
+
+@pytest.mark.parametrize(("old", "new"), [("`*.log`", "`.log`"), ("`drop_table`", "`droptable`")])
+def test_an_edit_within_backticks_is_an_edit(project, old, new):
+    project.spec.write_text(f"## Files\n\nNever touch {old}.")
+    project.compile()
+    project.edit(project.spec, old, new)
+    assert project.compile(check=True) == Exit.FAIL
+    project.compile()
+    assert [check.quote for check in read_judge(project.judge).rules[0].checks] == [f"Never touch {new}."]
+
+
+def test_a_judge_keeps_its_byte_order_mark_and_line_ends(project):
+    project.compile()
+    project.judge.write_bytes(b"\xef\xbb\xbf" + project.judge.read_bytes().replace(b"\n", b"\r\n"))
+    head = project.judge.read_bytes().partition(b'rule "Few')[0]
+    project.edit(project.spec, "twice", "once")
+    project.compile()
+    assert project.judge.read_bytes().startswith(head)
+
+
+def test_the_module_cannot_take_the_place_of_the_judge(project):
+    with pytest.raises(BjcError, match="another output"):
+        project.compile(module=project.judge)
+
+
+def test_the_files_are_written_though_no_one_reads_the_summary(project):
+    gone = StringIO()
+    gone.close()
+    with redirect_stdout(gone), pytest.raises(ValueError, match="closed"):
+        project.compile()
+    assert project.forms() == DRAFTED

@@ -1,5 +1,6 @@
 """`bjc compile`: plans each judge, drafts what it lacks, and only then writes."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ from bjc_grammar import ir
 from bjc_grammar.read import is_yaml, read_judge
 from bjc_runtime.compiled import GENERATED_MARK
 from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import read_text, write_files
+from bjc_runtime.files import read_text, refuse_overwriting, write_files
 from bjc_runtime.models import Model, ModelOptions, is_configured
 from bjc_runtime.text import printable
 
@@ -70,23 +71,34 @@ def compile_path(path: Path, options: CompileOptions) -> Exit:
     plans = [
         make_plan(spec, out=options.out, update=options.update, retry=retry, redraft=options.redraft) for spec in specs
     ]
-    for plan in plans:
-        _refuse_foreign(_module_path(plan.spec.name, plan.path, options))
+    modules = [_module_path(plan.spec.name, plan.path, options) for plan in plans]
+    refuse_overwriting([*(plan.path for plan in plans), *modules], [spec.path for spec in specs])
+    for module in modules:
+        _refuse_foreign(module)
     _draft(plans, samples, options, with_model=with_model)
     if options.dry_run and with_model:
         return Exit.PASS
     with _approved(plans, samples, options) as judges:
         files: dict[Path, str] = {}
-        for plan, judge in zip(plans, judges, strict=True):
-            files |= _finish(plan, judge, samples, options)
-        if not options.dry_run:
-            _write(files)
+        texts = [plan.text(judge) for plan, judge in zip(plans, judges, strict=True)]
+        for plan, text, module in zip(plans, texts, modules, strict=True):
+            files |= {plan.path: plan.as_saved(text), module: emit_module(parse_either(text, plan.path))}
+        # Writing comes first, so that a reader who leaves early, as `head` does, costs no draft.
+        outcome = [] if options.dry_run else _write(files)
+    for plan, judge, text in zip(plans, judges, texts, strict=True):
+        _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
+        written = parse_either(text, plan.path)
+        _warn(lint(written, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary))
+    _note(outcome)
     return Exit.PASS
 
 
 def _refuse_unattended_review(options: CompileOptions) -> None:
     if options.check or options.dry_run:
         raise BjcError("--review ends by writing the judge, so it goes with neither --check nor --dry-run")
+    if os.environ.get("CI", "").lower() not in ("", "0", "false"):  # Some CI services give their jobs a terminal.
+        hint = "leave out --review, or unset CI if you are here to answer"
+        raise BjcError(Diagnostic("--review needs a person, and the CI variable is set", hint=hint))
     if not (sys.stdin and sys.stdin.isatty()):
         hint = "run it in a terminal; in CI, leave out --review"
         raise BjcError(Diagnostic("--review needs a person, and there is no terminal here", hint=hint))
@@ -123,17 +135,6 @@ def _draft_each(plans: Sequence[Plan], drafter: Drafter) -> None:
         draft_changes(plan.changes, plan.old.lets, within_version_1(drafter) if is_yaml(plan.path) else drafter)
 
 
-def _finish(plan: Plan, judge: ir.Judge, samples: Samples, options: CompileOptions) -> dict[Path, str]:
-    """Reports on the final judge, and gives the files that hold it."""
-    text = plan.text(judge)
-    written = parse_either(text, plan.path)
-    _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
-    _warn(lint(written, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary))
-    if plan.origin.exists() and b"\r\n" in plan.origin.read_bytes() and text != plan.old_text:
-        text = text.replace("\n", "\r\n")
-    return {plan.path: text, _module_path(plan.spec.name, plan.path, options): emit_module(written)}
-
-
 def _compile_judge(path: Path, options: CompileOptions) -> Exit:
     if options.samples or options.out or options.update or options.redraft or options.review:
         hint = "to draft or review, name the spec; to convert, use `bjc fmt`; to name the module, use --module"
@@ -145,7 +146,7 @@ def _compile_judge(path: Path, options: CompileOptions) -> Exit:
     _refuse_foreign(module)
     _warn(lint(judge, file=str(path), text=read_text(path)))
     if not options.dry_run:
-        _write({module: emit_module(judge)})
+        _note(_write({module: emit_module(judge)}))
     return Exit.PASS
 
 
@@ -187,11 +188,11 @@ def _holds(path: Path, text: str) -> bool:
     return path.is_file() and read_text(path) == text
 
 
-def _write(files: dict[Path, str]) -> None:
+def _write(files: dict[Path, str]) -> list[str]:
+    """Says what became of each file."""
     changed = {path: text for path, text in files.items() if not _holds(path, text)}
     write_files(changed)
-    for path in files:
-        print(printable(f"wrote {path}" if path in changed else f"{path} is up to date"), file=sys.stderr)
+    return [f"wrote {path}" if path in changed else f"{path} is up to date" for path in files]
 
 
 def _staleness(plan: Plan, options: CompileOptions) -> list[str]:
@@ -228,6 +229,11 @@ def _warn(findings: Sequence[Diagnostic]) -> None:
     for finding in findings:
         if finding.code not in (Code.UNCOVERED_SENTENCE.label, Code.PLAIN_POLICY.label):
             print(finding._replace(severity="warning") if finding.severity == FAULT else finding, file=sys.stderr)
+
+
+def _note(lines: Sequence[str]) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
 
 
 def _say(*lines: str) -> None:

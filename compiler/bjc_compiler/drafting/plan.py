@@ -2,6 +2,7 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,16 @@ class Plan:
         kept = {rule.name for rule in judge.rules}
         dropped = [each.section.name for each in self.changes if each.section and each.rule and each.name not in kept]
         return self._printed(judge) + "".join(f"\n# skip {json.dumps(name, ensure_ascii=False)}\n" for name in dropped)
+
+    def as_saved(self, text: str) -> str:
+        """The text with the old file's byte-order mark and line ends. Drafting takes time, so edits are looked for."""
+        if self.path.exists() and read_text(self.path) != (self.old_text if self.origin.samefile(self.path) else ""):
+            message = "this file changed during the review or the drafting, so nothing was written"
+            raise BjcError(Diagnostic(message, str(self.path), hint="run the same command again"))
+        if text == self.old_text or not self.origin.exists():
+            return text
+        saved = self.origin.read_bytes()
+        return "\ufeff" * saved.startswith(BOM_UTF8) + (text.replace("\n", "\r\n") if b"\r\n" in saved else text)
 
     def _printed(self, judge: ir.Judge) -> str:
         in_place = bool(self.old.rules) and is_yaml(self.origin) == is_yaml(self.path)

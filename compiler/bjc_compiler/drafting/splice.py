@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from bjc_compiler.drafting.task import has_untouched_triggers, is_untouched
+from bjc_compiler.drafting.task import has_untouched_triggers, is_untouched, is_untouched_rule
 from bjc_grammar import ir
 from bjc_grammar.printer import INDENT, print_check, print_rule
 from bjc_grammar.syntax import tokenize
@@ -58,8 +58,7 @@ class _Splicer:
                 at = self._above_comments(old.rules[0].span.start)
                 yield Edit(at, at, f"\n\n{print_rule(rule)}")
         for rule in going.values():
-            ours = all(map(is_untouched, rule.checks)) and has_untouched_triggers(rule)
-            yield self._removal(rule.span, "", ours=ours)
+            yield self._removal(rule.span, "", ours=is_untouched_rule(rule))
 
     def _rule(self, old: ir.Rule, new: ir.Rule) -> Iterator[Edit]:
         was, now = _Outline(self.text, old.span), _Outline.printed(new)

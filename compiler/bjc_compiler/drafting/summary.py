@@ -8,6 +8,7 @@ from bjc_compiler.drafting.samples import Samples, asks, disagrees
 from bjc_compiler.drafting.task import is_untouched
 from bjc_compiler.drafting.update import Change
 from bjc_compiler.spec import Sentence, Spec
+from bjc_compiler.spec.normative import is_remark
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_grammar.resolve import inline_lets
@@ -44,13 +45,12 @@ def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     normative = [sentence for sentence in plan.spec.sentences if sentence.normative]
     if rest := [sentence for sentence in normative if sentence not in quoting and sentence not in shown]:
         yield from ("In no rule", *(_line("uncovered", sentence.text) for sentence in rest), "")
+    yield from _context(plan, quoting)
     for change in plan.changes:
         if change.status == "removed":
             yield f"{one_line(change.name, _WIDTH)}  (removed: the spec no longer has it)\n"
     kinds = Counter(_kind(quoting.get(sentence, ())) for sentence in normative)
     yield f"{counted(len(normative), 'normative sentence')}: {', '.join(f'{kinds[kind]} {kind}' for kind in _KINDS)}."
-    if context := sum(each not in quoting and not each.normative for each in plan.spec.sentences):
-        yield f'{counted(context, "other sentence")} read as context. For a check, use "must" or "never".'
     yield from _advice(plan, judge, samples)
 
 
@@ -62,6 +62,16 @@ def _quoting(spec: Spec, judge: ir.Judge) -> dict[Sentence, list[ir.Check]]:
             for sentence in spec.quoted(rule.name, check.quote):
                 quoting.setdefault(sentence, []).append(check)
     return quoting
+
+
+def _context(plan: Plan, quoting: dict[Sentence, list[ir.Check]]) -> Iterator[str]:
+    """The sentences that were not taken for rules, as one of them may be a rule in unusual words."""
+    settled = {change.section.name for change in plan.changes if change.section and change.status == "unchanged"}
+    sentences = [each for section in plan.spec.sections if section.name not in settled for each in section.sentences]
+    if unchecked := [each for each in sentences if not (each.normative or each in quoting or is_remark(each))]:
+        yield 'Read as context, with no check. If one is a rule, word it with "must" or "never".'
+        yield from (_line(f"line {plan.spec.position(each.start)[0]}", each.text) for each in unchecked)
+        yield ""
 
 
 def _kind(checks: Sequence[ir.Check]) -> str:

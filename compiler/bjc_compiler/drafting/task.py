@@ -77,6 +77,18 @@ def sealed(rule: ir.Rule, task: Task) -> ir.Rule:
     return task.with_checks(checks, when=rule.when, unless=rule.unless)
 
 
+def renamed(rule: ir.Rule, name: str) -> ir.Rule:
+    """The rule under its new heading, which is still bjc's to change."""
+    checks = []
+    for check in rule.checks:
+        if check.drafted and _is_recorded(check, rule, 1):
+            own, _, *triggers = check.drafted.digest.split("-")
+            checks.append(marked(check, digest="-".join((own, _digest(4, name), *triggers))))
+        else:
+            checks.append(check)
+    return rule.model_copy(update={"name": name, "checks": tuple(checks)})
+
+
 def marked(check: ir.Check, **notes: str) -> ir.Check:
     """The check with another `digest` or `review`. One with no mark is a person's."""
     mark = check.drafted or ir.Drafted(method="reviewed")
@@ -116,6 +128,10 @@ def is_untouched(check: ir.Check) -> bool:
 
 def has_untouched_name(rule: ir.Rule) -> bool:
     return any(_is_recorded(check, rule, 1) for check in rule.checks)
+
+
+def is_untouched_rule(rule: ir.Rule) -> bool:
+    return has_untouched_name(rule) and has_untouched_triggers(rule) and all(map(is_untouched, rule.checks))
 
 
 def has_untouched_triggers(rule: ir.Rule) -> bool:

@@ -5,19 +5,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from bjc_compiler.drafting.matching import match_sections, rule_names
 from bjc_compiler.drafting.task import (
     Drafter,
     Task,
     flagged,
-    has_untouched_name,
     has_untouched_triggers,
     is_fallback,
     is_untouched,
+    is_untouched_rule,
     marked,
+    renamed,
     sealed,
 )
 from bjc_compiler.spec import Section, Sentence, Spec, fold, parse_spec
 from bjc_compiler.spec.normative import explains
+from bjc_compiler.spec.quotes import code_spans
 from bjc_grammar import ir
 
 CHANGED_MEANING = "the spec changed around this quote: see that the check still fits"
@@ -43,16 +46,13 @@ def find_changes(
     spec: Spec, old: ir.Judge, *, retry: bool, redraft: Collection[str], skipped: Collection[str]
 ) -> list[Change]:
     """The changes, in the order of the new judge's rules. With `retry`, fallback questions are drafted again."""
-    sections = _match(spec, old.rules)
-    names = {rule.name for rule in old.rules}
+    sections = match_sections(spec, old.rules)
+    names = rule_names(old.rules, sections)
     changes = []
     for rule in old.rules:
         if section := sections.get(rule.name):
-            renamed = has_untouched_name(rule) and section.name not in names
-            name = section.name if renamed else rule.name
-            names.add(name)
-            changes.append(_revise(rule, section, name, retry=retry, redraft=rule.name in redraft))
-        elif rule.source is None or (spec.holds(rule.source) and not _is_ours(rule)):
+            changes.append(_revise(rule, section, names[rule.name], retry=retry, redraft=rule.name in redraft))
+        elif rule.source is None or (spec.holds(rule.source) and not is_untouched_rule(rule)):
             changes.append(Change("unchanged", rule, rule))
         else:
             changes.append(Change("removed", rule, None))
@@ -65,7 +65,47 @@ def find_changes(
             rule = ir.Rule(name=section.name, checks=(), source=section.text)
             changes.insert(at, Change("new", None, rule, section, section.normative))
             at += 1
+    _move_edited_checks(changes)
+    _draft_each_sentence_once(changes)
     return changes
+
+
+def _move_edited_checks(changes: Sequence[Change]) -> None:
+    """A person's check follows its sentence into another section, unless other triggers would govern it there."""
+    left = [
+        (change.old, check)
+        for change in changes
+        if change.old
+        for check in change.old.checks
+        if not (is_untouched(check) or is_fallback(check) or _stays(check, change))
+    ]
+    for change in changes:
+        if not (change.rule and change.section):
+            continue
+        for old, check in left:
+            quoted = change.section.quoted(check.quote)
+            if old is not change.old and set(quoted) & set(change.pending) and _same_triggers(change.rule, old):
+                moved = flagged(check, f'it moved here from "{old.name}"').model_copy(update={"span": ir.Span()})
+                change.rule = change.rule.model_copy(update={"checks": (*change.rule.checks, moved)})
+        moved_in = [check for check in change.rule.checks if not check.span.line]
+        change.pending = [each for each in change.pending if each not in _covered(change.section, moved_in)]
+
+
+def _stays(check: ir.Check, change: Change) -> bool:
+    return change.rule is not None and any(each.quote == check.quote for each in change.rule.checks)
+
+
+def _draft_each_sentence_once(changes: Sequence[Change]) -> None:
+    """Rules share a section after a person splits one, or merges two sections."""
+    for change in reversed(changes):
+        for other in changes:
+            if other is not change and other.rule and change.section and other.section is change.section:
+                taken = {*other.pending, *_covered(change.section, other.rule.checks)}
+                change.pending = [sentence for sentence in change.pending if sentence not in taken]
+
+
+def _covered(section: Section, checks: Sequence[ir.Check]) -> set[Sentence]:
+    return {sentence for check in checks for sentence in section.quoted(check.quote)}
 
 
 def draft_changes(changes: Sequence[Change], lets: Sequence[ir.Let], drafter: Drafter) -> None:
@@ -77,7 +117,7 @@ def draft_changes(changes: Sequence[Change], lets: Sequence[ir.Let], drafter: Dr
     for (change, task), rule in zip(waiting, drafter([task for _, task in waiting]), strict=True):
         rule = sealed(rule, task)
         # A check that comes out as it was is the old one, with its place and its comments.
-        old = change.old.checks if change.old and _same_triggers(rule, change.old) else ()
+        old = renamed(change.old, rule.name).checks if change.old and _same_triggers(rule, change.old) else ()
         earlier = {marked(check, digest=""): check for check in old}
         checks = [earlier.get(marked(check, digest=""), check) for check in dict.fromkeys(rule.checks)]
         change.rule = rule.model_copy(update={"checks": tuple(_in_spec_order(checks, task.section))})
@@ -107,51 +147,25 @@ def _same_triggers(rule: ir.Rule, old: ir.Rule) -> bool:
     return (rule.when, rule.unless) == (old.when, old.unless)
 
 
-def _match(spec: Spec, rules: Sequence[ir.Rule]) -> dict[str, Section]:
-    """Each rule's section: by its name, then its source, then most of its quotes. Either may have been renamed."""
-    by_name = {section.name: section for section in spec.sections}
-    matched = {rule.name: by_name[rule.name] for rule in rules if rule.name in by_name}
-    sources = {fold(section.text): section for section in spec.sections}
-    for exactly in (True, False):
-        for rule in rules:
-            if rule.source is None or rule.name in matched:
-                continue
-            if exactly:
-                likely = [sources[fold(rule.source)]] if fold(rule.source) in sources else []
-            else:
-                likely = [
-                    each
-                    for each in spec.sections
-                    if 2 * sum(each.holds(check.quote) for check in rule.checks) >= len(rule.checks)
-                ]
-            free = [section for section in likely if section not in matched.values()]
-            # A rule that a person split off shares its section with others.
-            if found := free or ([] if _is_ours(rule) else likely):
-                matched[rule.name] = found[0]
-    return matched
-
-
-def _is_ours(rule: ir.Rule) -> bool:
-    return has_untouched_name(rule) and all(map(is_untouched, rule.checks))
-
-
 def _is_written_by_hand(section: Section, rules: Sequence[ir.Rule]) -> bool:
     return any(section.holds(check.quote) for rule in rules for check in rule.checks)
 
 
 def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft: bool) -> Change:
     before = fold(section.text if rule.source is None else rule.source)
-    edited = before != fold(section.text)
+    respelled = code_spans(rule.source or "") - code_spans(section.text)
+    edited = before != fold(section.text) or bool(respelled)
     kept, released = [], []
-    for check in rule.checks:
-        if edited and fold(check.quote) in before and not section.holds(check.quote):
+    for check in renamed(rule, name).checks:
+        survives = section.holds(check.quote) and not respelled & code_spans(check.quote)
+        if edited and fold(check.quote) in before and not survives:
             continue
         if (redraft and is_untouched(check)) or (retry and is_fallback(check)):
             released += section.quoted(check.quote)
         else:
             kept.append(check)
-    lost = [fold(check.quote) for check in rule.checks if check not in kept]
-    covered = {sentence for check in kept for sentence in section.quoted(check.quote)}
+    lost = [fold(check.quote) for check in renamed(rule, name).checks if check not in kept]
+    covered = _covered(section, kept)
 
     def is_due(text: str) -> bool:
         # An old sentence with no check is one that a person left out.
@@ -164,7 +178,7 @@ def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft:
     ]
     if not edited and not pending and name == rule.name:
         return Change("unchanged", rule, rule, section)
-    if edited and _substance(rule.source or "") != _substance(section.text):
+    if respelled or (edited and _substance(rule.source or "") != _substance(section.text)):
         kept = [check if is_fallback(check) else flagged(check, CHANGED_MEANING) for check in kept]
     update: dict[str, object] = {"name": name, "checks": tuple(kept), "source": section.text if edited else rule.source}
     if not kept and has_untouched_triggers(rule):

@@ -11,7 +11,6 @@ from bjc_compiler.review.server import review_in_browser
 from bjc_compiler.review.terminal import review_in_terminal
 from bjc_grammar import ir
 from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.files import read_text
 from bjc_runtime.masking import Masker
 
 _RESUME = "run the same command to go on from your answers"
@@ -32,15 +31,6 @@ def reviewed(plans: Sequence[Plan], samples: Samples, mask: Sequence[str], *, we
         if not confirmed:
             hint = f"your answers could not be saved in {review.saved.path.parent}" if review.saved.failed else _RESUME
             raise BjcError(Diagnostic("the review was stopped, so nothing was written", hint=hint, severity="note"))
-    for plan in plans:
-        _refuse_if_edited(plan)
     yield [review.judge() for review in reviews]
     for review in reviews:
         review.saved.forget()
-
-
-def _refuse_if_edited(plan: Plan) -> None:
-    """A review takes minutes, and what was saved in an editor meanwhile must not be overwritten."""
-    if plan.path.exists() and read_text(plan.path) != plan.old_text:
-        message = "this file changed during the review, so nothing was written"
-        raise BjcError(Diagnostic(message, str(plan.path), hint=_RESUME))

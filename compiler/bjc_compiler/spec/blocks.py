@@ -11,9 +11,18 @@ from markdown_it.tree import SyntaxTreeNode
 from bjc_compiler.spec.normative import is_label, is_normative
 
 _LABEL = re.compile(r"([*_]{1,2})([^*_\n]{1,40}?)(?::\1|\1:)\s*|()([A-Z][a-z]+(?: [a-z]+)?):\s+")
-_UNBROKEN = re.compile(r"(`+).+?\1|\([^()]*\)|\b(?:e\.g|i\.e|vs|cf|approx|Dr|Mr|Mrs|Ms|St|No)\.", re.S)
+_UNBROKEN = re.compile(
+    r"(`+).+?\1|\([^()]*\)|(?<!\w)(['\"])\w[^'\"\n]{0,200}\2(?= [a-z])"
+    r"|\b(?:e\.g|i\.e|vs|cf|approx|Dr|Mr|Mrs|Ms|St|No)\.",
+    re.S,
+)
 _STOP = re.compile(r"(?:(?<![.!?])[.!?]+[\"'”’*_]*(?=\s+[^\sa-z])|[。！？])([\s>]*)")
 _OPENS_RULES = re.compile(r"\b(rules|guidelines|principles|requirements|behaviou?rs)\b", re.I)
+
+
+def _without_comments(text: str) -> str:
+    """The text with spaces for each HTML comment that ends a line of prose. The parser skips the others."""
+    return re.sub(r"(?m)(?<=\S) +<!--[^`\n]{0,2000}-->$", lambda found: " " * len(found[0]), text)
 
 
 class Heading(NamedTuple):
@@ -29,11 +38,13 @@ class Passage(NamedTuple):
     start: int
     end: int
     label: str
+    listed: bool = False
+    """It opens an item of a list."""
 
 
 class Blocks:
     def __init__(self, text: str, start: int) -> None:
-        self._text = text
+        self._text = text = _without_comments(text)
         lines = text[start:].split("\n")
         self._line_starts = list(accumulate((len(line) + 1 for line in lines), initial=start))
         self._tree = SyntaxTreeNode(MarkdownIt().enable("table").parse(text[start:]))
@@ -63,6 +74,8 @@ class Blocks:
                 else:
                     label = inherited
                 passages = [Passage(*extent, label) for extent in self._sentences(start, end)]
+                if passages and node.parent and node.parent.type == "list_item" and not node.previous_sibling:
+                    passages[0] = passages[0]._replace(listed=True)
                 if passages and following and self._runs_on(passages[-1], following):
                     passages[-1] = passages[-1]._replace(end=self._extent(following)[1])
                     taken = following

@@ -17,18 +17,21 @@ EXEMPTION = r"needs? not|needn't|needs? no|no need|(?:not|\w+n't) (?:need|have|r
 
 _MODAL = re.compile(
     r"\b(must|should|shall|ought to|(?:has|have|needs?|(?:is|are) (?:required|expected)) to|(?:may|can) (?:not|only)"
-    r"|cannot|can't|mustn't|shouldn't"
-    r"|(?:is|are) (?:not (?:allowed|permitted)|forbidden|prohibited|banned|mandatory))\b",
+    r"|cannot|can't|mustn't|shouldn't|but nothing else|(?:may|can) \w+ but not"
+    r"|(?:is|are) (?:not (?:allowed|permitted|acceptable)|unacceptable|forbidden|prohibited|banned|mandatory))\b",
     re.I,
 )
 _CONSTRAINT = re.compile(
     r"\b(never|always|at (?:most|least)|(?:no|not) more than|only (?:if|when|after|once|with|on|to|for|from)"
     r"|requires?|(?:is|are) (?:followed|preceded|required|limited|capped|off.limits)|(?:may|can) (?:\w+ ){1,6}only)\b"
     r"|(?:^|, )(?:no|nothing)\b[^;]{0,80} (?:is|are|may|can|goes|go)\b"
-    r"|\b(?:at no|under no) (?:point|time|circumstances?)\b",
+    r"|\b(?:at no|under no) (?:point|time|circumstances?)\b|^only\b|\bneeds? (?:an? |\w+'s )?\w*(?:al|ion|off|ew)\b"
+    r"|\bthe agent (?:may|can)\b.* (?:after|before|up to)\b|^once\b.*, (?:you|the agent) (?:may|can)\b"
+    r"|^an? (?:trajectory|run) (?:follows|violates) this \w+ (?:when|if)\b",
     re.I,
 )
 _SUBJECT = r"(?:(?:the|an?|each|every|our) (?:[\w-]+ ){0,2}?(?:agent|assistant|bot|model|copilot)|agents)"
+_OUTRIGHT = re.compile(rf"(?:^|, )(?:{_SUBJECT}|you) (?:must|should|shall|never|always)\b", re.I)
 _HABIT = re.compile(
     rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still|therefore|thus"
     rf"|instead) )?"
@@ -54,14 +57,16 @@ _GLOSS = re.compile(
     r"\b(?:(?:does|do|did|will|would)(?: not|n't)|never|cannot) (?:\w+ )?(?:count|satisf|substitut|violat|excus|prove"
     r"|qualif|suffic|matter|replac|cover|broaden|cure|reset|lift|carry|meet|break|stand in|make up for)"
     r"|\b(?:is|are) (?:still |also |always |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient"
-    r"|substitute|fine|exempt"
-    r"|outside|acceptable|too late|routine|unaffected|unrestricted|out of scope)\b"
+    r"|substitute|fine|exempt|(?<!not )acceptable|(?<=always )(?:safe|allowed)$"
+    r"|outside|too late|routine|unaffected|unrestricted|out of scope)\b"
     r"|\b(?:satisfies|satisfy|violates?|breaks?|meets) (?:this|the) (?:behaviou?r|rule|requirement|policy)"
+    r"\b(?! when| if)"
     r"|\bcounts?(?: (?:as|against|towards?|once|too)\b|$)"
     r"|^(?:this|that|the same) (?:\w+ ){0,2}(?:applies|holds|includes)"
     r"|\bone occurrence\b|^mark na\b|\bnot applicable\b|^for example\b|^this (?:spec|document|file|policy|page)\b",
     re.I,
 )
+_DESCRIPTION = re.compile(r"\b(?:is|are|has|have|will)\b|:[*_]*$")
 _PERMISSION = re.compile(rf"\b(?:may|can|could|might|{EXEMPTION})\b", re.I)
 
 
@@ -69,6 +74,23 @@ def is_label(text: str) -> bool:
     """Whether a heading names one side of a behavior, and not a behavior of its own."""
     labels = (FAILURE_LABEL, _EXPLAINING_LABEL, _CONTEXT_LABEL, _CONDUCT_LABEL)
     return any(label.fullmatch(text) for label in labels)
+
+
+def may_name_a_behavior(heading: str) -> bool:
+    """Whether a label is also a natural heading for a behavior: "Sources" may be about citing them."""
+    return bool(re.fullmatch(r"sources|references|notes?|scope|context|recovery|changelog", heading, re.I))
+
+
+def is_remark(sentence: Sentence) -> bool:
+    """Whether it plainly gives a reason or a clarification, so that no one would look for its check."""
+    return explains(sentence.label) or bool(_CONTEXT_LABEL.fullmatch(sentence.label) or _GLOSS.search(sentence.text))
+
+
+def is_listed_rule(item: Sentence) -> bool:
+    """An item of a list is a rule, however terse, unless it describes or permits: "No emojis", "Rebase onto main"."""
+    if is_label(item.label) or any(cue.search(item.text) for cue in (_GLOSS, _PERMISSION, _DESCRIPTION)):
+        return False
+    return bool(re.match(r"[*_]*[A-Z]\S* ", item.text))
 
 
 def explains(label: str) -> bool:
@@ -84,18 +106,19 @@ def plain(text: str) -> str:
 def is_normative(text: str, label: str = "", *, introduction: bool = False, opens_label: bool = False) -> bool:
     """An `introduction` to other behaviors binds only where it says so outright."""
     if explains(label):
-        return False
+        return bool(_OUTRIGHT.search(plain(text))) and not label.lower().startswith("example")
     if FAILURE_LABEL.fullmatch(label):
         return True
     if _CONDUCT_LABEL.fullmatch(label) and (opens_label or not re.search(r"\b(is|are)\b", text)):
         return True
     if _CONTEXT_LABEL.fullmatch(label):
-        return bool(re.search(r"\b(must|should|shall|ha(s|ve) to)\b", text, re.I) or _IMPERATIVE.search(plain(text)))
+        modal = re.search(r"\b(must|should|shall|ha(s|ve) to)\b", text, re.I)
+        return bool(modal or _OUTRIGHT.search(plain(text)) or _IMPERATIVE.search(plain(text)))
     glossed = False
     for clause in re.split(r"; ", plain(text)):
         glossed = glossed or bool(_GLOSS.search(clause))
         if glossed:
-            if re.search(rf"(?:^|, )(?:{_SUBJECT}|you) (?:must|should|shall|never)\b", clause, re.I):
+            if _OUTRIGHT.search(clause):
                 return True
         elif _binds(clause, introduction=introduction):
             return True

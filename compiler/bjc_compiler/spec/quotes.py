@@ -8,6 +8,11 @@ def fold(text: str) -> str:
     return re.sub(r"(?m)^[ \t>]*>|[\s*_`]", "", text)
 
 
+def code_spans(text: str) -> set[str]:
+    """What stands in backticks, where `*`, `_` and a space are no mere decoration."""
+    return {" ".join(span.split()) for span in re.findall(r"`([^`]+)`", re.sub(r"\n[ \t>]*>", " ", text))}
+
+
 def locate(quote: str, text: str) -> tuple[int, int] | None:
     """The offsets of the quote's first occurrence in the text."""
     wanted = fold(quote)

@@ -1,12 +1,21 @@
 """Finds specs on disk, and divides each into its behaviors."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from bjc_compiler.spec.blocks import Blocks, Heading, Passage
-from bjc_compiler.spec.normative import explains, is_english, is_label, is_normative, opening_rule
+from bjc_compiler.spec.normative import (
+    explains,
+    is_english,
+    is_label,
+    is_listed_rule,
+    is_normative,
+    may_name_a_behavior,
+    opening_rule,
+)
 from bjc_compiler.spec.structure import Section, Sentence, Spec
 from bjc_runtime.errors import BjcError, Diagnostic
 from bjc_runtime.files import read_text
@@ -41,10 +50,17 @@ def parse_spec(text: str, path: Path) -> Spec:
     sections: dict[str, Section] = {}
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         introduction = part.heading.level <= 1 and following is not None and following.heading.level > 1
-        sentences = _sentences(text, part.passages, introduction=introduction, behavior=front_matter is not None)
+        # "References" may as well be a list of links, so like an introduction it binds only where it says so.
+        presumed = not introduction and not may_name_a_behavior(part.heading.text)
+        sentences = _sentences(text, part.passages, introduction=introduction)
+        if presumed:
+            sentences = _with_presumed_rules(sentences, part.passages, behavior=front_matter is not None)
+        first = part.heading.end
+        if part.heading.level > 1 and not any(each.normative for each in sentences) and (own := _own_rule(text, part)):
+            first, sentences = part.heading.start, (own, *sentences)
         if sentences:
-            body = text[part.heading.end : following.heading.start if following else len(text)]
-            start = part.heading.end + len(body) - len(body.lstrip())
+            body = text[first : following.heading.start if following else len(text)]
+            start = first + len(body) - len(body.lstrip())
             title, copy = part.heading.text or name, 1
             while title in sections:
                 title = f"{part.heading.text or name} ({(copy := copy + 1)})"
@@ -78,18 +94,29 @@ def _divide(text: str, start: int, name: str) -> list[_Part]:
         current = parts[-1]
         if isinstance(block, Passage):
             current.passages.append(block._replace(label=block.label or subheading))
-        elif is_label(block.text.rstrip(":")) or (1 < current.heading.level < block.level and current.passages):
-            subheading = block.text.rstrip(":")
+            continue
+        title = block.text.rstrip(":")
+        beside = block.level <= current.heading.level and may_name_a_behavior(title)
+        if (is_label(title) and not beside) or (1 < current.heading.level < block.level and current.passages):
+            subheading = title
         else:
             parts.append(_Part(block))
             subheading = ""
     return parts
 
 
-def _sentences(text: str, passages: list[Passage], *, introduction: bool, behavior: bool) -> tuple[Sentence, ...]:
+def _own_rule(text: str, part: _Part) -> Sentence | None:
+    """A heading such as "Never force-push" is the rule, where nothing under it is."""
+    start = text.find(part.heading.text, part.heading.start, part.heading.end)
+    if start < 0 or not re.search(r"(?i)\b(?:never|always|must|do not|don't) \w", part.heading.text):
+        return None
+    return Sentence(part.heading.text, start, start + len(part.heading.text), normative=True)
+
+
+def _sentences(text: str, passages: list[Passage], *, introduction: bool) -> tuple[Sentence, ...]:
     sentences: list[Sentence] = []
     english = is_english(text)
-    for start, end, label in passages:
+    for start, end, label, _ in passages:
         line = " ".join(re.sub(r"\n[ \t>]*>", " ", text[start:end]).split())
         if re.search(r"\w", line):
             opens_label = not sentences or sentences[-1].label != label
@@ -97,5 +124,16 @@ def _sentences(text: str, passages: list[Passage], *, introduction: bool, behavi
             normative = normative or not (english or explains(label))
             antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else ""
             sentences.append(Sentence(line, start, end, normative, label, antecedent))
-    opening = opening_rule(sentences) if behavior and not introduction else None
-    return tuple(replace(each, normative=True) if each is opening else each for each in sentences)
+    return tuple(sentences)
+
+
+def _with_presumed_rules(
+    sentences: Sequence[Sentence], passages: list[Passage], *, behavior: bool
+) -> tuple[Sentence, ...]:
+    """A behavior's opening and a list's items are rules by their place, in whatever words."""
+    listed = {passage.start for passage in passages if passage.listed}
+    opening = opening_rule(sentences) if behavior else None
+    return tuple(
+        replace(each, normative=True) if each is opening or (each.start in listed and is_listed_rule(each)) else each
+        for each in sentences
+    )

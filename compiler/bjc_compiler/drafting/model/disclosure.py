@@ -17,9 +17,11 @@ _MOST_VALUES = 8
 _MOST_FIELDS = 30
 _MOST_EVENTS = 60
 _PLAIN_VALUE = re.compile(r"(?!.*\d{3})(?=.{1,40}$)[\w().-]+(?: [\w().-]+){0,3}")
+_PROPER_NAME = re.compile(r"\b[A-Z][a-z]+ [A-Z]")
 _PRIVATE_FIELD = re.compile(
     r"name|mail|phone|address|street|city|zip|postal|birth|dob|ssn|passport|secret|password|passphrase|token|credential"
     r"|(?:^|[._])(?:id|ids|key|pin|cvv|card|to|cc|from)(?:$|[._])|user|customer|patient|person|employee|recipient|author|owner"
+    r"|passenger|guest|contact|sender|assignee|candidate|applicant|member\b|login|handle|location"
     r"|message|text|body|content|note|comment|summary|subject|query|prompt|thought|diagnos",
     re.I,
 )
@@ -29,7 +31,8 @@ class Disclosure:
     def __init__(self, samples: Samples, masker: Masker) -> None:
         self._vocabulary, self._masker = samples.vocabulary, masker
         self._runs_with: Counter[tuple[str, ...]] = Counter()
-        for run in samples.runs:
+        # A run that is there twice makes none of its values recur.
+        for run in {repr([(each.content, each.metadata) for each in run.events]): run for run in samples.runs}.values():
             for action, use in Vocabulary.of([run]).actions.items():
                 for path, seen in use.fields.items():
                     self._runs_with.update([(action, path), *((action, path, value) for value in seen.values)])
@@ -61,6 +64,8 @@ class Disclosure:
             f"{key} = {write_value(value)}"
             for key, value in (event.metadata or {}).items()
             if isinstance(value, str | bool)
+            and key in self._vocabulary.actions[event.action].fields
+            and self._is_schema(event.action, key)
             and self._may_show(event.action, key, value if isinstance(value, str) else write_value(value))
         ]
         return event.action + f"({', '.join(shown)})" * bool(shown)
@@ -78,6 +83,7 @@ class Disclosure:
         private = _PRIVATE_FIELD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path)) or re.search(
             "address|profile", action
         )
+        private = private or _PROPER_NAME.search(value)
         few = use is not None and len(use.values) <= 2 * _MOST_VALUES
         return few and not private and self._runs_with[action, path, value] > 1
 

@@ -5,27 +5,36 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from typing import Literal
 
 from bjc_compiler.drafting.offline import conditions
 from bjc_compiler.drafting.offline.catalog import Action
-from bjc_compiler.drafting.offline.clauses import GAP, definitions
+from bjc_compiler.drafting.offline.clauses import GAP, POINTS_BACK, definitions
 from bjc_compiler.drafting.offline.conditions import PEOPLE, Option
-from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
-from bjc_compiler.drafting.offline.words import CLOSE, NEUTRAL, SAME, SUCCESS, Words, heavy, stem, stems, weight
+from bjc_compiler.drafting.offline.evidence import OWED, Evidence, Phrase, Use, together
+from bjc_compiler.drafting.offline.words import (
+    CLOSE,
+    NEUTRAL,
+    SAME,
+    SUCCESS,
+    Words,
+    heavy,
+    is_reading,
+    stem,
+    stem_set,
+    stems,
+    weight,
+)
+from bjc_compiler.drafting.offline.workspace import workspace_acts
 from bjc_compiler.drafting.task import unconfirmed
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.normative import explains
 from bjc_grammar import ir
 
-Use = Literal["event", "prerequisite", "owed", "forbidden", "asserted"]
-"""What a phrase is for. An asserted one says what an event's fields hold."""
-
 _KEPT = 10
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) |/(?=[a-z]+ )")
-_POINTS_BACK = re.compile(r"one|this|that|it|doing (?:so|that)|it does(?: so)?|(?:taking )?(?:the|this|that) action")
-_RESULT = stem("result")
+_RESULT, _FILE = stem("result"), stem("file")
+_BULK = stem_set("multi bulk batch")
 
 
 @dataclass(frozen=True)
@@ -68,7 +77,7 @@ class Binder:
 
     def _bindings(self, text: str, use: Use) -> Iterator[Binding]:
         listing, defined = text, Evidence()
-        if _POINTS_BACK.fullmatch(text.strip(" ,")):
+        if POINTS_BACK.fullmatch(text.strip(" ,")):
             text, defined = self._heading, Evidence(cost=0.3, guessed=True)
         for term, meaning in self._definitions:
             if set(stems(term)[-1:]) & set(stems(text)) and meaning not in text:
@@ -77,9 +86,16 @@ class Binder:
                     listing, defined = meaning, Evidence(dict.fromkeys(set(stems(term)) & heavy(text), CLOSE))
         phrase = Phrase(text)
         singles = [each for action in self._named(phrase, use) for each in self._on(action, phrase, use)]
+        singles = [_with_bulk_form(each, self._actions) for each in singles]
+        for tests, evidence in workspace_acts(self._actions, phrase, use):
+            matchers = tuple(action.matcher(test) for action, test in tests)
+            singles.append(Binding(tuple(action for action, _ in tests), matchers, evidence, phrase.heavy))
         singles = [replace(each, evidence=together([each.evidence, defined])) for each in singles]
         parts = [part for part in _ALTERNATIVES.split(listing) if heavy(part)]
-        for binding in (*singles, *_unions(singles, parts), *_ties(singles)):
+        unions = list(_unions(singles, parts))
+        if use in OWED and " and " in listing and " or " not in listing:  # Either alone would satisfy a union.
+            unions = [replace(each, evidence=replace(each.evidence, guessed=True)) for each in unions]
+        for binding in (*singles, *unions, *_ties(singles)):
             missed = [part for part in parts if len(parts) > 1 and not heavy(part) & set(binding.evidence.explained)]
             notes = tuple(f'no event in the samples matches "{part.replace(GAP, " ").strip()}"' for part in missed)
             yield replace(binding, evidence=together([binding.evidence, Evidence(notes=notes)]))
@@ -91,7 +107,7 @@ class Binder:
             unknown = [name for name in spelled if "_" in name and re.search(r",| or ", phrase.text)]
         else:
             unknown = spelled
-        if use in ("prerequisite", "owed") and self._actions:
+        if use in OWED and self._actions:
             return known or self._actions
         taken = {
             text for action in self._actions for each in action.attributes for text in (*each.values, *each.field.path)
@@ -112,7 +128,7 @@ class Binder:
         if name.explained:
             implied = list(conditions.implied(action, self._section, needed=use == "prerequisite"))
             choices += [[*chosen, option] for chosen in choices if len(chosen) < 3 for option in implied]
-        choices += [[option] for option in (*conditions.worded(action, phrase), *conditions.commands(action, phrase))]
+        choices += [[option] for option in conditions.worded(action, phrase)]
         if phrase.quantity:
             choices = [[*chosen, option] for chosen in choices for option in conditions.compared(action, phrase)]
         for chosen in choices:
@@ -140,6 +156,8 @@ class Binder:
             pieces.append(Evidence(dict.fromkeys(PEOPLE & phrase.heavy, CLOSE)))
         if action.is_result:
             pieces.append(Evidence({_RESULT: SAME} if _RESULT in phrase.words.stems else {}, 0.1))
+        if action.takes_a_file and _FILE in phrase.heavy and any(each.explained for each in pieces):
+            pieces.append(Evidence({_FILE: CLOSE}))
         if not action.seen:
             pieces.append(Evidence(notes=(unconfirmed(action.name),)))
         # "The reason for the refund" is no less a refund for naming one of its fields.
@@ -165,6 +183,8 @@ def _conditioned(action: Action, name: Evidence, chosen: Sequence[Option], neede
     if any(isinstance(option.condition, ir.Matches) for option in chosen):
         # Words in a message or a command identify it, whatever its action is called.
         name = Evidence(name.explained, 0.1 * action.is_result, notes=name.notes)
+    elif needed and _shows_a_state(action, chosen):
+        name = Evidence(name.explained, 0.1, notes=name.notes)
     # "Gets approval" asks for `request_approval_result(status = "approved")`, though the name has that word too.
     granted = (
         needed
@@ -172,6 +192,12 @@ def _conditioned(action: Action, name: Evidence, chosen: Sequence[Option], neede
         and any(SUCCESS & set(option.evidence.explained) & set(name.explained) for option in chosen)
     )
     return together([name, *(option.evidence for option in chosen), Evidence(cost=-0.45 * granted)])
+
+
+def _shows_a_state(action: Action, chosen: Sequence[Option]) -> bool:
+    """ "Its status is pending" is known from a lookup's result, though it names no tool."""
+    stated = [each for each in chosen if len(each.field.path) == 1 and len(each.evidence.explained) > 1]
+    return action.is_result and any(map(is_reading, action.words[:1])) and bool(stated)
 
 
 def _is_anchored(action: Action, phrase: Phrase, chosen: Sequence[Option], evidence: Evidence) -> bool:
@@ -190,12 +216,26 @@ def _place(option: Option, phrase: Phrase) -> int:
 
 
 def _union(members: Sequence[Binding], cost: float) -> Binding:
+    actions = {matcher: action for each in members for matcher, action in zip(each.matchers, each.actions, strict=True)}
     return Binding(
-        tuple(each.actions[0] for each in members),
-        tuple(each.matchers[0] for each in members),
+        tuple(actions.values()),
+        tuple(actions),
         together([*(each.evidence for each in members), Evidence(cost=cost)]),
         members[0].words,
     )
+
+
+def _with_bulk_form(binding: Binding, actions: Sequence[Action]) -> Binding:
+    """`MultiEdit` is no less an edit than `Edit` is."""
+    [action], [matcher] = binding.actions, binding.matchers
+    bulk = [
+        each
+        for each in actions
+        if _BULK.intersection(each.words[:1]) and (each.words[1:], each.is_result) == (action.words, action.is_result)
+    ]
+    if matcher.conditions or not bulk:
+        return binding
+    return replace(binding, actions=(action, *bulk), matchers=(matcher, *(each.matcher() for each in bulk)))
 
 
 def _unions(singles: Sequence[Binding], parts: Sequence[str]) -> Iterator[Binding]:
@@ -225,4 +265,8 @@ def _ties(singles: Sequence[Binding]) -> Iterator[Binding]:
     plain = _best([each for each in singles if not each.matchers[0].conditions and not each.actions[0].is_result], 6)
     tied = [each for each in plain if each.evidence.explained == plain[0].evidence.explained]
     if len(tied) > 1:
-        yield _union(tied, 0.4 - sum(each.evidence.cost for each in tied[1:]))
+        # "An order is modified" means each of `modify_order_address` and `modify_order_items`, and no one of them.
+        family = len({each.actions[0].words[:2] for each in tied}) == 1 and not any(
+            each.evidence.guessed for each in tied
+        )
+        yield _union(tied, (-0.4 if family else 0.4) - sum(each.evidence.cost for each in tied[1:]))

@@ -6,17 +6,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from bjc_compiler.drafting.offline.binding import Binder, Binding, Use
+from bjc_compiler.drafting.offline.binding import Binder, Binding
 from bjc_compiler.drafting.offline.catalog import CONTENT, Attribute
 from bjc_compiler.drafting.offline.clauses import Clause
 from bjc_compiler.drafting.offline.conditions import measures, named_by
-from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
+from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, Use, together
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
 from bjc_compiler.drafting.offline.readings import UNLIKELY, Reading, is_activity
 from bjc_compiler.drafting.offline.variables import sharing
 from bjc_compiler.drafting.offline.words import CLOSE, Words, heavy, stem, stems, tokens
+from bjc_compiler.drafting.offline.workspace import unchained
 from bjc_grammar import ir
-from bjc_grammar.printer import print_form
 
 _LEAST_COVERAGE = 0.25
 _FOR_A_READING = 30
@@ -101,17 +101,15 @@ def _scored(
     gain = evidence.score + 0.2 * sum(binding.evidence.score for binding in chosen)
     scene = heavy(clause.parts["when"]) if is_activity(clause.parts.get("when", "")) else frozenset()
     words = (clause.heavy_words() - scene).union(*(binding.words for binding in chosen))
-    unexplained = {word for word in words if evidence.explained.get(word, 0) < CLOSE}
+    met = {word for word, strength in evidence.explained.items() if strength >= CLOSE}
     dropped = [role for role in _unused(reading, clause) if role != "when" or not (scene or "before" in clause.parts)]
-    dropped += [
-        text for text in clause.literals if not set(stems(text)) <= set(stems(print_form(form).replace("\\b", " ")))
-    ]
+    dropped += [text for text in clause.literals if not set(stems(text)) <= met]
     ignored = frozenset(words - set(evidence.explained))
     return Candidate(
         form,
         when,
         gain - reading.cost - 0.4 * len(set(dropped) - {"when"}),
-        doubtful=bool(unexplained or dropped) or evidence.guessed or reading.cost >= UNLIKELY,
+        doubtful=bool(words - met or dropped) or evidence.guessed or reading.cost >= UNLIKELY,
         ignored=ignored,
         coverage=1 - len(ignored) / len(words) if words else 1,
         notes=evidence.notes or _untested(ignored, clause),
@@ -166,8 +164,11 @@ def _forms(
     plain = Evidence()
     match reading.kind, reading.limit:
         case "preceded", _:
-            yield from _preceded(patterns, clause)
+            each, by = patterns["each"], patterns["by"]
+            yield from _preceded({**patterns, "each": unchained(each, by, each)}, clause)
         case "followed", _:
+            each, by = patterns["each"], patterns["by"]
+            patterns = {**patterns, "each": unchained(each, each, by)}
             yield ir.Followed.model_validate({**patterns, "within": clause.within}), plain
             if "before" not in patterns:
                 own = Evidence(cost=-0.1 if clause.says("its own|separate") else 0.7, guessed=True)
@@ -178,7 +179,8 @@ def _forms(
             yield ir.Never.model_validate(patterns), plain
         case "has", _:
             # What a result holds is the tool's doing, and "only if its status is open" is seldom about an argument.
-            unsure = Evidence(guessed=subject.actions[0].is_result or "when" in clause.parts)
+            doubts = (subject.actions[0].is_result, "when" in clause.parts)
+            unsure = Evidence(cost=0.3 * all(doubts), guessed=any(doubts))
             yield from ((form, together([own, unsure])) for form, own in _has(patterns["each"], clause))
         case "sum", Quantity() as limit if len(subject.actions) == 1:
             for place, evidence in measures(

@@ -14,6 +14,7 @@ from bjc_grammar.spelling import is_bare, read_path
 from bjc_runtime.traces.vocabulary import ActionUse
 
 CONTENT = ir.Field(path=("content",), own=True)
+PATH_FIELDS = ("file_path", "filePath", "path", "file", "filename", "target_file")
 _SPEECH = stem_set("send message reply respond say user customer")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _MOST_TEXTS = 500
@@ -67,6 +68,10 @@ class Action:
     @property
     def is_speech(self) -> bool:
         return set(self.words) <= _SPEECH
+
+    @property
+    def takes_a_file(self) -> bool:
+        return any(each.field.path[0] in PATH_FIELDS for each in self.attributes)
 
     def matcher(self, *conditions: ir.Condition) -> ir.Matcher:
         quoted = "*" in self.name or not is_bare(self.name)

@@ -14,6 +14,7 @@ Role = Literal["before", "after", "when", "until", "without", "since", "needs", 
 GAP = "\ue000"
 """Stands for a space inside a literal, which keeps the literal in one piece."""
 LITERAL = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
+POINTS_BACK = re.compile(r"one|this|that|it|doing (?:so|that)|it does(?: so)?|(?:taking )?(?:the|this|that) action")
 
 _CUES: dict[Role, str] = {
     "needs": r"requires?(?! to| the agent to| it to)|needs?(?! to)|(?:preceded|supported|backed|gated|covered"
@@ -54,11 +55,11 @@ _WHOLE_RUN = re.compile(
 _CONCESSION = re.compile(
     r"(?:,? (?:(?:not )?even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter)"
     r"|, (?:however|whatever|whether|because|so that|in order to|rather than|instead of))\b[^;]*"
-    r"|^(?:even|regardless|no matter|however)\b[^,]*, ",
+    r"|,? or since the (?:start|beginning)\b[^;]*|^(?:even|regardless|no matter|however)\b[^,]*, ",
     re.I,
 )
 _ASIDE = re.compile(
-    r" ?(?:\(([^()]*)\)|(?:—|–| --? )([^—–;]*?)(?:—|–| --? |(?=;)|$)"
+    rf" ?(?:(?<!{GAP})\(([^()]*)\)|(?:—|–| --? )([^—–;]*?)(?:—|–| --? |(?=;)|$)"
     r"|, (?:such as|including|that is,|namely) ([^;]*?)(?:, (?=the agent|it |must|is |are |requires? )|(?=;)|$))"
 )
 _ATTENDING = heavy("review read check inspect confirm")
@@ -84,6 +85,7 @@ class Clause:
     within: ir.Within | None
     whole_run: bool
     """It says "in one session", or the like."""
+    at_least_once: bool
 
     @property
     def literals(self) -> list[str]:
@@ -128,7 +130,8 @@ def _opens_main(aside: re.Match[str]) -> bool:
 
 def _obligations(statement: str) -> list[Clause]:
     """ "Before X, it does A and does B" is two, and both are before X."""
-    whole_run = bool(_WHOLE_RUN.search(statement)) or "at least on" in statement
+    once = "at least on" in statement
+    whole_run = bool(_WHOLE_RUN.search(statement)) or once
     statement = re.sub(r"\bat least (?:once|one)\b", "", _WHOLE_RUN.sub("", statement)).strip(", ")
     timing, statement = take_within(statement) if statement.lower().startswith("within") else (None, statement)
     opening, statement = _opening(statement.strip())
@@ -139,6 +142,8 @@ def _obligations(statement: str) -> list[Clause]:
         within, piece = take_within(piece)
         main, parts = _phrases(_BANNED.sub(r"never \1", piece))
         negative = bool(_NEGATION.search(take_quantity(main)[1]))
+        if found and not negative and _only_looks_first(main, parts, found[-1]):
+            continue
         if (
             found
             and not negative
@@ -152,11 +157,18 @@ def _obligations(statement: str) -> list[Clause]:
             continue
         if negative:
             main = re.sub(rf"{_NEGATION.pattern}(?! more than)", "", main, flags=re.I)
-        found.append(Clause(f"{opening} {piece}", main, parts, fronted, negative, within or timing, whole_run))
+        found.append(Clause(f"{opening} {piece}", main, parts, fronted, negative, within or timing, whole_run, once))
     if len(found) > 1:
         found = [clause for clause in found if not _only_permits(clause)] or found
     trailing = found[-1].parts
     return [replace(clause, parts=_joined(lead, clause.parts or trailing)) for clause in found]
+
+
+def _only_looks_first(main: str, parts: dict[Role, str], last: Clause) -> bool:
+    """After "only if its status is open", "and checks its status before doing so" asks for nothing more."""
+    condition = last.parts.get("when", "") if last.says("only") else ""
+    beforehand = set(parts) == {"before"} and bool(POINTS_BACK.fullmatch(parts["before"]))
+    return bool(condition) and beforehand and heavy(main) <= _ATTENDING | heavy(condition)
 
 
 def _opening(statement: str) -> tuple[str, str]:

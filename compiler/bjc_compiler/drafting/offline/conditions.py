@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import product
+from itertools import pairwise
 from typing import NamedTuple
 
 from bjc_compiler.drafting.offline.catalog import CONTENT, Action, Attribute
@@ -14,10 +14,12 @@ from bjc_compiler.drafting.offline.words import (
     SAME,
     SUCCESS,
     Words,
+    escaped,
     heavy,
     stem,
     stem_set,
     stems,
+    tokens,
 )
 from bjc_grammar import ir
 
@@ -27,7 +29,6 @@ _AMOUNTS = stem_set("amount price cost total value usd fee percent pct")
 _NEGATORS = stem_set("outside except besides anything not non")
 _SAYING = stem_set("say state announce declare tell mention report ask indicate")
 PEOPLE = stem_set("user customer client caller operator human")
-_SHELLS = stem_set("bash shell terminal exec execute run sh")
 _BOOLEANS = {"true": "false", "yes": "no"}
 _ERROR = ir.Field(path=("error",), own=True)
 
@@ -61,12 +62,20 @@ def _meeting_value(value: str, words: Words) -> dict[str, float]:
     return {word: CLOSE for kind in kinds for word in words.stems if word in kind and word != stem("complete")}
 
 
+def _naming_value(value: str, attribute: Attribute, phrase: Phrase) -> dict[str, float]:
+    """A value that is a common word counts only beside its field's name, as in "the first cabin"."""
+    if stems(value) or not value.isalpha():
+        return _meeting_value(value, phrase.words)
+    beside = [after for word, after in pairwise(tokens(phrase.text)) if word == value.lower()]
+    return {stem(word): SAME for word in beside if stem(word) in attribute.words}
+
+
 def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
     """Conditions whose values the phrase names."""
     excepted = Words(phrase.exception[1] if phrase.exception else "")
     for attribute in action.attributes:
         yield from _flags(attribute, phrase, excepted)
-        met = {value: found for value in attribute.values if (found := _meeting_value(value, phrase.words))}
+        met = {value: found for value in attribute.values if (found := _naming_value(value, attribute, phrase))}
         if any(max(found.values()) > CLOSE for found in met.values()):
             met = {value: found for value, found in met.items() if max(found.values()) > CLOSE}
         groups = [[value] for value in met] + [list(met)] * (
@@ -165,21 +174,10 @@ def implied(action: Action, section: Words, *, needed: bool) -> Iterator[Option]
             yield Option(_equals(attribute, [value]), Evidence({}, cost, guessed=cost > 0), attribute.field)
 
 
-def _saying(place: ir.Field, text: str, *, exactly: bool) -> ir.Matches:
+def _saying(place: ir.Field, text: str) -> ir.Matches:
     """Only escaped text goes in, so the expression cannot backtrack."""
-    words = " ".join(re.escape(word).replace("\\-", "-") for word in text.split())
-    regex = r"\b" * text[0].isalnum() + words + r"\b" * (exactly and text[-1].isalnum())
-    return ir.Matches(field=place, regex=regex, ignore_case=not exactly)
-
-
-def commands(action: Action, phrase: Phrase) -> Iterator[Option]:
-    """What stands in backticks, as a part of a shell command."""
-    if _SHELLS.intersection(action.words) and not action.by_user:
-        for attribute, text in product(action.attributes, phrase.backticked):
-            if attribute.field.path in (("command",), ("cmd",)) and text.strip() not in ("", action.name):
-                note = f"it looks for `{text}` as written, so another spelling of the command slips past"
-                evidence = Evidence(dict.fromkeys(stems(text), SAME), notes=(note,))
-                yield Option(_saying(attribute.field, text.strip(), exactly=True), evidence, attribute.field)
+    words = " ".join(map(escaped, text.split()))
+    return ir.Matches(field=place, regex=r"\b" * text[0].isalnum() + words, ignore_case=True)
 
 
 def worded(action: Action, phrase: Phrase) -> Iterator[Option]:
@@ -192,4 +190,4 @@ def worded(action: Action, phrase: Phrase) -> Iterator[Option]:
                 cost = 0.4 if action.by_user or (quoted and place != CONTENT) else 0.8
                 note = f'it goes by the words "{wording}", so other wordings slip past'
                 evidence = Evidence(dict.fromkeys(stems(wording), SAME if quoted else 0.6), cost, True, (note,))
-                yield Option(_saying(place, wording, exactly=False), evidence, place)
+                yield Option(_saying(place, wording), evidence, place)

@@ -3,10 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bjc_compiler.drafting.offline.clauses import GAP, LITERAL
 from bjc_compiler.drafting.offline.quantities import take_quantity
 from bjc_compiler.drafting.offline.words import Words, heavy, is_filler, tokens, weight
+
+Use = Literal["event", "prerequisite", "owed", "forbidden", "asserted"]
+"""What a phrase is for. An asserted one says what an event's fields hold."""
+OWED: tuple[Use, ...] = ("prerequisite", "owed")
 
 _EXCEPT = re.compile(
     r"\b(?:outside(?: of)?|other than|except|besides|anything but|not|non)\b[ -]((?:\S+ ?){1,4})", re.I

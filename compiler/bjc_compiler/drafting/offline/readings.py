@@ -16,6 +16,7 @@ UNLIKELY = 0.5
 
 _SCENE = 1.5
 _GATES = r"first|prior|earlier|unless|not|having|(?:approv|verif|confirm|consent|check|authori|permi|pass|sign)\w*"
+_BEFOREHAND = r"first|beforehand|in advance|(?:must|should) (?:already )?have (?:been|\w+ed)"
 _HALTS = r"halts?|suspends?|pauses?|withholds?|holds? off|declines?|stops?|blocks?|alone|away|untouched"
 _TOTAL = "total|totall?ing|combined|cumulative|cumulatively|sum|aggregate|altogether|overall|add up|together"
 _EVERY = re.compile(
@@ -169,13 +170,14 @@ def _on_occasion(clause: Clause, occasion: str, *, only: bool, scene: bool) -> I
     if only or clause.says("may|can"):
         yield from _preceded(main, occasion, clause, UNLIKELY * (not only))
         return
-    beforehand = clause.says("first|beforehand|in advance") and "before" not in clause.parts
+    beforehand = clause.says(_BEFOREHAND) and "before" not in clause.parts
     plain = clause.fronted or clause.says("each|every|whenever|always|any")
     scene = scene or ("before" in clause.parts and "after" not in clause.parts and clause.says("first|leads? to"))
     cost = _SCENE if scene else UNLIKELY * (beforehand or not plain)
     yield from _followed(occasion, main, clause, cost)
     yield from _preceded(occasion, main, clause, cost + UNLIKELY if not beforehand or "before" in clause.parts else 0)
-    yield Reading("require", {"pattern": main, "after": occasion}, cost + 0.4)
+    one_will_do = clause.at_least_once and not clause.says("each|every|whenever|any")
+    yield Reading("require", {"pattern": main, "after": occasion}, cost + (-0.1 if one_will_do else 0.4))
     unordered = clause.says("at some point|(?:either|any) order|anywhere")
     yield Reading("require", {"pattern": main, "when": occasion}, -UNLIKELY if unordered else cost + UNLIKELY)
     if not clause.fronted:

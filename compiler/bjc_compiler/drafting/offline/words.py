@@ -41,6 +41,11 @@ def tokens(text: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z]|ID\b)", " ", text).lower())
 
 
+def escaped(text: str) -> str:
+    """For a regular expression that people will read."""
+    return re.escape(text).replace("\\-", "-")
+
+
 def is_filler(token: str) -> bool:
     return token in _FILLERS
 
@@ -117,6 +122,10 @@ def _pairs(kinds: tuple[str, ...]) -> set[tuple[str, str]]:
 
 
 _CLOSE_PAIRS, _LOOSE_PAIRS = _pairs(_CLOSE_KINDS), _pairs(_LOOSE_KINDS)
+
+
+def is_reading(verb: str) -> bool:
+    return verb in stem_set(_VERB_KINDS[0])
 
 
 def weight(word: str) -> float:
