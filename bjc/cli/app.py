@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -29,7 +30,7 @@ COMMANDS = (
 )
 """Each is the function `command` in the module of that name."""
 
-INTERRUPTED = 130
+INTERRUPTED, TERMINATED = 130, 143
 
 
 def _print_version(wanted: bool) -> None:
@@ -65,6 +66,7 @@ def build_app(arguments: list[str]) -> typer.Typer:
 
 def main() -> None:
     relax_collector()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # So that a cancelled job leaves no draft files.
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 - it is None if the shell closed it
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
@@ -76,13 +78,15 @@ def main() -> None:
     try:
         build_app(arguments)(arguments, prog_name="bjc")
     except SystemExit as ending:
-        if ending.code == INTERRUPTED:
-            os._exit(INTERRUPTED)  # Files are closed by now. A normal exit would wait for the model calls under way.
+        if isinstance(ending.code, int) and ending.code in (INTERRUPTED, TERMINATED):
+            os._exit(ending.code)  # Files are closed by now. A normal exit would wait for the model calls under way.
         raise
     except BjcError as error:
         _fail(error, Exit.BAD_INPUT)
     except WorkerLost as lost:
         _fail(Diagnostic(f"the run is not complete: {lost}"), Exit.NOT_JUDGED)
+    except MemoryError:
+        _fail(Diagnostic("there is not enough memory", hint="allow more, or give smaller inputs"), Exit.NOT_JUDGED)
     except OSError as error:
         _fail(Diagnostic(error.strerror or str(error), os.fsdecode(error.filename or "")), Exit.BAD_INPUT)
 

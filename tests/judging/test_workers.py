@@ -90,11 +90,12 @@ def test_a_dead_worker_is_an_error_and_not_a_gap():
     assert "Traceback" not in errors
 
 
-def test_ctrl_c_ends_everything_and_keeps_the_earlier_result():
+@pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_ctrl_c_or_a_cancelled_job_ends_everything_and_keeps_the_earlier_result(sent, code):
     Path("r.json").write_text("earlier")
     with halfway("--out", "r.json") as (process, workers):
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.wait(60) == 130
+        os.killpg(process.pid, sent)
+        assert process.wait(60) == code
         assert "Traceback" not in process.stderr.read()
     assert have_ended(workers)
     assert Path("r.json").read_text() == "earlier"
