@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := build/demo/refund-support
 
-.PHONY: demo test lint benchmarks examples
+.PHONY: demo test test-model lint benchmarks examples
 
 # Drafts a judge from a spec and its samples, with no model. The samples hold violations, so the judge must exit 1.
 demo: $(VENV)/.installed
@@ -13,6 +13,11 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Needs BJC_TEST_MODEL_URL and BJC_TEST_MODEL: a real OpenAI-compatible server, and a model that it serves.
+test-model: $(VENV)/.installed-dev
+	@test -n "$$BJC_TEST_MODEL_URL" || { echo "set BJC_TEST_MODEL_URL first"; exit 2; }
+	$(BIN)/pytest -q tests/models/test_real_server.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
