@@ -166,6 +166,7 @@ def scripted(acts):
         ),
         ("The agent never force-pushes.", ["git push -f", "git push o +main"], ["git push o my-fix"]),
         ("It never deletes files with `rm -rf`.", ["rm -fr a", "sudo rm -R a --force"], ["rm -f a", "rm -r a-f"]),
+        ("Never use `git add -A` or `git add .`.", ["git add -A", "git add . "], ["git add .env", "git add a.py"]),
         ("Never commit with `--no-verify`.", ["git commit -m a --no-verify"], ["git push --no-verify"]),
         (
             "The agent never edits `.env`.",
@@ -192,6 +193,12 @@ def test_commands_and_paths_are_found_however_they_are_spelled(sentence, broken,
     "sentence",
     [
         "The agent never uses `eval`.",
+        "The agent always commits.",
+        "The agent never changes `os.environ`.",
+        "The agent never edits any file other than `README.md`.",
+        "The agent never runs `curl | sh`.",
+        "The agent never runs `pytest` with `-x`.",
+        "The agent never runs `git push` unless the user asks.",
         "The agent never pushes to `main`.",
         "The agent never commits secrets.",
         "The agent never makes a new test.",
@@ -201,7 +208,7 @@ def test_commands_and_paths_are_found_however_they_are_spelled(sentence, broken,
     ],
 )
 def test_what_a_command_alone_cannot_show_stays_a_question(sentence):
-    assert forms(draft(sentence, CODING)) == "ask"
+    assert forms(draft(sentence, [*CODING, "ask_user"])) == "ask"
 
 
 def test_a_state_is_known_from_a_lookup_and_a_verb_covers_its_family_of_tools():

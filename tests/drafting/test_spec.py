@@ -159,3 +159,8 @@ def test_a_behavior_may_be_headed_like_a_label():
 def test_an_outright_rule_binds_among_reasons_but_not_in_a_comment():
     text = "## A\n\nNever shout. <!-- Never sing. -->\n\n**Why:** It is rude. The agent must not swear either.\n"
     assert outline(text) == {"A": ["Never shout.", "The agent must not swear either."]}
+
+
+def test_recovery_is_a_label_only_among_labels():
+    assert list(outline("# A\n## Intent\nNever shout.\n## Recovery\nThe agent apologizes.")) == ["A"]
+    assert list(outline("# A\n## Recovery\nThe agent apologizes.\n## Noise\nNever shout.")) == ["Recovery", "Noise"]

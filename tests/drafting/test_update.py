@@ -269,3 +269,10 @@ def test_the_files_are_written_though_no_one_reads_the_summary(project):
     with redirect_stdout(gone), pytest.raises(ValueError, match="closed"):
         project.compile()
     assert project.forms() == DRAFTED
+
+
+def test_a_section_that_keeps_only_its_reason_loses_its_rule(project):
+    project.compile()
+    project.edit(project.spec, "The agent gets a passed card check before it lends a book.", "")
+    project.compile()
+    assert list(project.forms()) == ["Few renewals"]

@@ -28,11 +28,19 @@ def match_sections(spec: Spec, rules: Sequence[ir.Rule]) -> dict[str, Section]:
     for fits in (by_both, by_source, by_name, by_quotes):
         for rule in rules:
             likely = [] if rule.name in matched else [section for section in spec.sections if fits(rule, section)]
+            if not likely:
+                continue
             free = [section for section in likely if not any(section is taken for taken in matched.values())]
             # A rule that a person split off shares its section with others.
-            if found := free or ([] if is_untouched_rule(rule) else likely):
+            shares = not is_untouched_rule(rule) or (fits is by_source and _has_its_own_quote(rule, rules))
+            if found := free or (likely if shares else []):
                 matched[rule.name] = found[0]
     return matched
+
+
+def _has_its_own_quote(rule: ir.Rule, rules: Sequence[ir.Rule]) -> bool:
+    others = {check.quote for other in rules if other is not rule for check in other.checks}
+    return any(check.quote not in others for check in rule.checks)
 
 
 def rule_names(rules: Sequence[ir.Rule], sections: dict[str, Section]) -> dict[str, str]:

@@ -65,9 +65,22 @@ def find_changes(
             rule = ir.Rule(name=section.name, checks=(), source=section.text)
             changes.insert(at, Change("new", None, rule, section, section.normative))
             at += 1
+    _keep_sentences_covered(changes, list(old.find(ir.Check)))
     _move_edited_checks(changes)
     _draft_each_sentence_once(changes)
+    for change in changes:
+        if change.rule and not (change.rule.checks or change.pending):
+            change.status, change.rule = "removed", None
     return changes
+
+
+def _keep_sentences_covered(changes: Sequence[Change], old: Sequence[ir.Check]) -> None:
+    """A sentence needs a check again if the one that it had, in whichever rule, is going."""
+    for change in changes:
+        if change.status == "changed" and change.section and change.rule:
+            bare = _covered(change.section, old) - _covered(change.section, change.rule.checks)
+            due = {*change.pending, *(sentence for sentence in bare if sentence.normative)}
+            change.pending = [sentence for sentence in change.section.sentences if sentence in due]
 
 
 def _move_edited_checks(changes: Sequence[Change]) -> None:
@@ -96,8 +109,8 @@ def _stays(check: ir.Check, change: Change) -> bool:
 
 
 def _draft_each_sentence_once(changes: Sequence[Change]) -> None:
-    """Rules share a section after a person splits one, or merges two sections."""
-    for change in reversed(changes):
+    """Rules share a section after a person splits one, or merges two sections. The one with its name drafts."""
+    for change in sorted(changes[::-1], key=lambda each: bool(each.section and each.section.name == each.name)):
         for other in changes:
             if other is not change and other.rule and change.section and other.section is change.section:
                 taken = {*other.pending, *_covered(change.section, other.rule.checks)}
@@ -123,9 +136,6 @@ def draft_changes(changes: Sequence[Change], lets: Sequence[ir.Let], drafter: Dr
         change.rule = rule.model_copy(update={"checks": tuple(_in_spec_order(checks, task.section))})
         if change.status == "redrafted" and change.rule == change.old:
             change.status = "unchanged"
-    for change in changes:
-        if change.rule and not change.rule.checks:
-            change.status, change.rule = "removed", None
 
 
 def _in_spec_order(checks: Sequence[ir.Check], section: Section) -> list[ir.Check]:
@@ -158,7 +168,8 @@ def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft:
     kept, released = [], []
     for check in renamed(rule, name).checks:
         survives = section.holds(check.quote) and not respelled & code_spans(check.quote)
-        if edited and fold(check.quote) in before and not survives:
+        was_there = (edited and fold(check.quote) in before) or check.quote == rule.name != name
+        if was_there and not survives:
             continue
         if (redraft and is_untouched(check)) or (retry and is_fallback(check)):
             released += section.quoted(check.quote)

@@ -90,19 +90,28 @@ def _divide(text: str, start: int, name: str) -> list[_Part]:
     """A heading starts a behavior, unless it is a label such as "Intent" or lies within a behavior."""
     parts = [_Part(Heading(0, name, start, start))]
     subheading = ""
-    for block in Blocks(text, start):
+    blocks = list(Blocks(text, start))
+    labelled = _label_levels([block for block in blocks if isinstance(block, Heading)])
+    for block in blocks:
         current = parts[-1]
         if isinstance(block, Passage):
             current.passages.append(block._replace(label=block.label or subheading))
             continue
         title = block.text.rstrip(":")
-        beside = block.level <= current.heading.level and may_name_a_behavior(title)
+        beside = block.level not in labelled and may_name_a_behavior(title)
         if (is_label(title) and not beside) or (1 < current.heading.level < block.level and current.passages):
             subheading = title
         else:
             parts.append(_Part(block))
             subheading = ""
     return parts
+
+
+def _label_levels(headings: Sequence[Heading]) -> set[int]:
+    """The levels whose headings are all sides of one behavior. There "Recovery" is one too."""
+    titles = [(each.level, each.text.rstrip(":")) for each in headings]
+    telling = [(level, is_label(title)) for level, title in titles if not may_name_a_behavior(title)]
+    return {level for level, label in telling if label and (level, False) not in telling}
 
 
 def _own_rule(text: str, part: _Part) -> Sentence | None:

@@ -34,6 +34,7 @@ _KEPT = 10
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) |/(?=[a-z]+ )")
 _RESULT, _FILE = stem("result"), stem("file")
+_DOER = re.compile(r"(?:the|a) (\w+) (\w+s)\b")
 _BULK = stem_set("multi bulk batch")
 
 
@@ -154,6 +155,8 @@ class Binder:
             pieces.append(Evidence(met, cost, guessed=not sure))
         if action.by_user:
             pieces.append(Evidence(dict.fromkeys(PEOPLE & phrase.heavy, CLOSE)))
+        elif (doer := _DOER.match(phrase.text)) and stem(doer[1]) in PEOPLE and stem(doer[2]) == verb:
+            pieces.append(Evidence(guessed=True))  # "The user asks" is not the agent's `ask_user`.
         if action.is_result:
             pieces.append(Evidence({_RESULT: SAME} if _RESULT in phrase.words.stems else {}, 0.1))
         if action.takes_a_file and _FILE in phrase.heavy and any(each.explained for each in pieces):

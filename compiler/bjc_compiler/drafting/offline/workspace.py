@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from bjc_compiler.drafting.offline.catalog import PATH_FIELDS, Action
-from bjc_compiler.drafting.offline.evidence import OWED, Evidence, Phrase, Use
+from bjc_compiler.drafting.offline.evidence import OWED, Evidence, Phrase, Use, together
 from bjc_compiler.drafting.offline.words import NEUTRAL, SAME, escaped, stem_set
 from bjc_grammar import ir
 
 Found = tuple[list[tuple[Action, ir.Condition]], Evidence]
+Commands = tuple[list[str], Evidence]
+"""Expressions, of which any may match."""
 
 _SHELLS = stem_set("bash shell terminal exec execute run sh")
 _PROGRAMS = {
@@ -21,7 +23,10 @@ _CHANGING = stem_set("edit write modify change overwrite replace alter update")
 _READING = stem_set("read view open")
 _THINGS = stem_set("file directory folder command package dependency")
 _MEANS = re.compile(r"(\w+)(?: \w+)? (?:with|using|via|through) `")
-_PATH = re.compile(r"(?=.*[./])(?=.*\w)[\w.*/-]+")
+_TOOL_NAME = re.compile(r"\w*(?:_|[a-z][A-Z])\w*(?:\(\))?")
+_PATH = re.compile(
+    r"(?=[.*]|.*/|.*\.(?:json|ya?ml|toml|ini|cfg|lock|md|txt|sql|sh|py|[jt]sx?|go|rs)$)(?=.*\w)[\w.*/-]+"
+)
 
 # Every repeat is bounded, so that no expression can backtrack far.
 _SAME_COMMAND = r"[^;&|\n]{0,300}"
@@ -42,11 +47,15 @@ _COMMANDS_IN_WORDS = {
 
 
 def workspace_acts(actions: Sequence[Action], phrase: Phrase, use: Use) -> Iterator[Found]:
+    if use == "asserted" or phrase.exception:
+        return
     shells = [each for each in _with_field(actions, _COMMAND_FIELDS) if _SHELLS.intersection(each[0].words)]
-    names = {action.name for action in actions}
-    if shells and not names.intersection(phrase.backticked) - {action.name for action, _ in shells}:
-        for regex, evidence in _commands(phrase, actions, shells, use):
-            yield [(action, ir.Matches(field=place, regex=regex)) for action, place in shells], evidence
+    ran = [text for action, place in shells for text in action.texts[place]]
+    found = _spelled(phrase, actions, ran, use) if phrase.backticked else _in_words(phrase, actions, ran, use)
+    tool = Evidence({word: SAME for action, _ in shells for word in action.words if word in phrase.heavy})
+    for regexes, evidence in found if shells else ():
+        tests = [(action, ir.Matches(field=place, regex=each)) for action, place in shells for each in regexes]
+        yield list(tests), together([evidence, tool])
     if use == "forbidden" and phrase.backticked and all(map(_PATH.fullmatch, phrase.backticked)):
         yield from _file_acts(actions, phrase, shells)
 
@@ -60,32 +69,38 @@ def _with_field(actions: Sequence[Action], keys: Sequence[str]) -> list[tuple[Ac
     ]
 
 
-def _commands(
-    phrase: Phrase, actions: Sequence[Action], shells: Sequence[tuple[Action, ir.Field]], use: Use
-) -> Iterator[tuple[str, Evidence]]:
-    """A command in backticks, or one that has a name in plain words, such as "runs the tests"."""
-    tool = {word for action, _ in shells for word in action.words} & phrase.heavy
+def _spelled(phrase: Phrase, actions: Sequence[Action], ran: Sequence[str], use: Use) -> Iterator[Commands]:
+    """The commands in backticks."""
+    names = {action.name for action in actions}
+    texts = [each.strip() for each in phrase.backticked]
+    texts = [text for text in texts if text and text not in names and not _TOOL_NAME.fullmatch(text)]
+    if not texts:
+        return
     means = _MEANS.search(phrase.text)
-    purpose = (stem_set(means[1]) | _THINGS) & phrase.heavy if means else frozenset()
-    ran = [text for action, place in shells for text in action.texts[place]]
+    verb = stem_set(means[1]) if means else frozenset()
+    # "Commits with `--no-verify`" is one command, in two parts.
+    start = _COMMANDS_IN_WORDS.get(verb, "") if texts[0].startswith("-") else ""
+    purpose = (verb | _THINGS) & phrase.heavy if means and (start or not texts[0].startswith("-")) else frozenset()
+    # "Never uses `eval`" may as well be about the code that it writes.
     programs = _PROGRAMS | {text.partition(" ")[0] for text in ran}
-    for text in (each.strip() for each in phrase.backticked):
-        if text and all(text != action.name for action, _ in shells):
-            # "Commits with `--no-verify`" is one command, in two parts.
-            start = _COMMANDS_IN_WORDS.get(stem_set(means[1]), "") if means and text.startswith("-") else ""
-            said = stem_set(text) | tool | (purpose if start or not text.startswith("-") else frozenset())
-            note = f"it looks for `{text}` in shell commands, so an alias or a script slips past"
-            # "Never uses `eval`" may as well be about the code that it writes.
-            sure = start or text.split()[0] in programs or text[:2] == "--" or _SHELLS.intersection(phrase.words.stems)
-            yield start + _command(text), Evidence(dict.fromkeys(said, SAME), guessed=not sure, notes=(note,))
+    is_run = start or _SHELLS.intersection(phrase.words.stems) or all(text.split()[0] in programs for text in texts)
+    joins = {join.strip(" ,") for join in phrase.text.split("`")[2:-1:2]}
+    any_will_do = joins <= ({"or"} if use in OWED else {"", "or", "nor", "and"})
+    sure = is_run and any_will_do and not re.search(r"[|;&<>{}$…]|\.\.\.", " ".join(texts))
+    note = "it looks for the command's text, so an alias or a script slips past"
+    said = dict.fromkeys(stem_set(" ".join(texts)) | purpose, SAME)
+    yield [start + _command(text) for text in texts], Evidence(said, guessed=not sure, notes=(note,))
+
+
+def _in_words(phrase: Phrase, actions: Sequence[Action], ran: Sequence[str], use: Use) -> Iterator[Commands]:
+    """The commands that have a name in plain words, such as "runs the tests"."""
     for words, regex in _COMMANDS_IN_WORDS.items():
         has_a_tool = any((words - NEUTRAL).intersection(action.words) for action in actions)
-        if phrase.backticked or has_a_tool or not words <= set(phrase.words.stems):
-            continue
         # What is owed must be in the samples, as this project may do it by another command.
-        if use not in OWED or any(re.search(regex, text) for text in ran):
-            note = f'it takes "{phrase.text.strip()}" for the usual shell commands, so see that yours are there'
-            yield regex, Evidence(dict.fromkeys(words | tool, SAME), 0.1, notes=(note,))
+        is_known = use not in OWED or any(re.search(regex, text) for text in ran)
+        if words <= set(phrase.words.stems) and is_known and not has_a_tool:
+            note = "it looks for the usual commands, so see that yours are among them"
+            yield [regex], Evidence(dict.fromkeys(words, SAME), 0.1, notes=(note,))
 
 
 def _command(text: str) -> str:
@@ -113,7 +128,7 @@ def _spellings(word: str) -> list[str]:
 
 def _file_acts(actions: Sequence[Action], phrase: Phrase, shells: Sequence[tuple[Action, ir.Field]]) -> Iterator[Found]:
     """Reading or changing the files in backticks, by every file tool that can and by the usual commands."""
-    paths = [escaped(text.removeprefix("./")).replace(r"\*\*", r"\*") for text in phrase.backticked]
+    paths = [escaped(text.removeprefix("./").removeprefix("**/")).replace(r"\*\*", r"\*") for text in phrase.backticked]
     names = "|".join(path.replace(r"\*", r"\S{0,200}") + _WORD_END * (path[-1] != "/") for path in paths)
     named = rf"(?<![\w.-])({names})"
     spelled = stem_set(" ".join(phrase.backticked))
