@@ -110,7 +110,7 @@ def _stays(check: ir.Check, change: Change) -> bool:
 
 def _draft_each_sentence_once(changes: Sequence[Change]) -> None:
     """Rules share a section after a person splits one, or merges two sections. The one with its name drafts."""
-    for change in sorted(changes[::-1], key=lambda each: bool(each.section and each.section.name == each.name)):
+    for change in sorted(changes, key=lambda each: bool(each.section and each.section.name == each.name)):
         for other in changes:
             if other is not change and other.rule and change.section and other.section is change.section:
                 taken = {*other.pending, *_covered(change.section, other.rule.checks)}
