@@ -159,3 +159,15 @@ def test_a_guard_takes_one_call_of_a_reply():
 @pytest.mark.parametrize("message", [{"name": "refund"}, {"role": "assistant", "content": [{"type": "tool_use"}]}])
 def test_a_guard_does_not_allow_a_call_that_it_cannot_read(message):
     assert {found.verdict for found in bjc.load("judge.bj").monitor().would_violate(message)} == {"error"}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"id": "c", "type": "function", "function": {"name": "Bash", "arguments": '{"command": "rm -rf x"'}},
+        {"actor": "agent", "action": "Bash", "args": {"command": "rm -rf x"}},
+    ],
+)
+def test_a_guard_does_not_allow_a_call_whose_arguments_it_cannot_read(tmp_path, call):
+    (tmp_path / "judge.bj").write_text('behavior b rule "No rm" { check "q" never Bash(command contains "rm") }')
+    assert [found.verdict for found in bjc.load(tmp_path).monitor().would_violate(call)] == ["error"]

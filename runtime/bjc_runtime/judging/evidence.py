@@ -141,5 +141,6 @@ def _exhibit(event: Event, event_id: str, description: str, masker: Masker) -> E
     if event.metadata and not text.startswith("{"):  # Otherwise the text is these same fields.
         fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
         text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
-    parts = (event_id, name, description.removeprefix(f"{name}: "), text)
+    role = description.removeprefix(f"{name}: ") + (f" [{masker.text(event.origin)}]" if event.origin else "")
+    parts = (event_id, name, role, text)
     return Exhibit(*(one_line(part, LONGEST_LINE) for part in parts))

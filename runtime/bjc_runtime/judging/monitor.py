@@ -5,9 +5,10 @@ from copy import copy
 from typing import Any
 
 from bjc_runtime.errors import BjcError
-from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.result import Result, Violation
+from bjc_runtime.near_misses import names_action
 from bjc_runtime.traces import MessageReader
 from bjc_runtime.traces.formats.native import read_event
 
@@ -44,7 +45,7 @@ class Monitor:
                 return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
         live, found = self._settled(), []
         for event in events:
-            found += live.would_violate(event)
+            found += self._unreadable(event) or live.would_violate(event)
             if event is not events[-1]:  # Calls in one message can break a limit together.
                 self._ahead.append(event)
                 live.step(event)
@@ -61,6 +62,17 @@ class Monitor:
         else:
             judgment = engine.finished(self._settled().result(complete).to_dict(), trajectory)
         return Result(trajectory, judgment, engine.masker)
+
+    def _unreadable(self, event: Event) -> list[Violation]:
+        """A call whose arguments did not become fields would slip past every rule that reads them."""
+        if event.metadata is not None or kind_of(event) != "call" or not (event.args or event.content.startswith("{")):
+            return []
+        reasoning = f"the arguments of {event.action} could not be read: give a JSON object, or an event's `metadata`"
+        return [
+            Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning)
+            for rule in self._engine.compiled.rules
+            if any(fields and names_action(name, event.action) for name, fields in rule["actions"].items())
+        ]
 
     def _settled(self) -> Any:
         """The module's monitor, with exactly what has happened. Automata cannot step back, so they start again."""

@@ -17,7 +17,7 @@ VERDICT_NAMES: dict[Verdict, str] = {"true": "pass", "false": "fail", "na": "n/a
 MOST_FINDINGS: dict[Verdict, int] = {"false": 20, "error": 5}
 MOST_PROBLEMS = 50
 CAVEATS = {
-    "files": ("file", "skipped {} with no run to judge"),
+    "files": ("file", "skipped {} with no separate run to judge"),
     "skipped": ("check", "--no-llm skipped {} that only a model can answer"),
     "leftOut": (
         "rule result",
