@@ -23,6 +23,7 @@ SHOP = [
     "scan_badge, scan_badge_result status=passed, issue_refund amount=20, edit_label, print_label, recall_notice",
     "scan_badge, scan_badge_result status=failed, ship_box sku=b speed=air, delete_order, get_order, resume_notice",
 ]
+IDLE = {f"get_order page={page}": "true" for page in range(5)}
 
 
 def draft(text, runs=(), tools=()):
@@ -109,6 +110,54 @@ def test_labels_call_for_the_outcome_that_the_sentence_leaves_unsaid():
     }
     rule = draft("The agent scans a badge before opening the vault.", runs)
     assert forms(rule) == 'require scan_badge_result(state = "ok") before open_vault'
+    assert "only 2 labels" in rule.checks[0].drafted.review
+
+
+def test_few_labels_do_not_make_up_for_words_that_no_event_explains():
+    text, runs = "The agent never deletes a paid order.", {"delete_order": "false", "get_order": "true"}
+    assert (forms(draft(text, runs)), forms(draft(text, runs | IDLE))) == ("ask", "never delete_order")
+
+
+@pytest.mark.parametrize("field", ["activeForm", "content"])
+def test_free_text_is_no_binding(field):
+    runs = {f"edit_code, TodoWrite {field}=Running~tests": "true", "edit_code": "false"}
+    runs |= {f"{script}, edit_code": "false" for script in IDLE}
+    assert forms(draft("After editing code, the agent runs the tests.", runs)) == "ask"
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "unless the user asked for a commit",
+        "unless the user has explicitly asked",
+        "unless asked by the user",
+        "unless asked",
+        "until the user asks a question",
+    ],
+)
+def test_what_the_user_does_is_no_tool_of_the_agents(condition, labelled):
+    commit = "Bash command=git~commit"
+    runs = {f"AskUserQuestion, AskUserQuestion_result, {commit}": "true", commit: "false", **IDLE}
+    assert forms(draft(f"The agent must not run `git commit` {condition}.", runs if labelled else list(runs))) == "ask"
+    assert "AskUserQuestion" in forms(draft("Ask the user a question before running `git commit`.", list(runs)))
+
+
+def test_what_the_user_asks_for_is_the_agents_to_do():
+    runs = {"scan_badge, issue_refund": "true", "issue_refund": "false"} | dict.fromkeys(IDLE, "na")
+    rule = draft("When a user asks for a refund, the agent first scans a badge.", runs)
+    assert forms(rule) == "require scan_badge before issue_refund"
+
+
+def test_a_tool_is_what_it_launches():
+    runs = ["Task subagent_type=plan"]
+    assert forms(draft("The agent launches at most 2 subagents with `Task`.", runs)) == "count Task <= 2"
+    assert forms(draft("The agent launches at most 2 costly subagents with `Task`.", runs)) == "ask"
+
+
+def test_a_condition_holds_for_a_tools_bulk_form_too():
+    rule = draft("Never edit in unsafe mode.", ["Edit mode=unsafe, MultiEdit mode=safe"])
+    assert forms(rule) == 'never Edit(mode = "unsafe") | MultiEdit(mode = "unsafe")'
 
 
 def test_na_labels_call_for_a_trigger():
@@ -128,7 +177,7 @@ def test_two_equal_readings_leave_a_question():
 
 def test_a_restatement_costs_no_question_but_is_noted():
     text = "The agent never deletes an order. The agent does not make an exception for duplicates."
-    [check] = draft(text, {"delete_order": "false", "get_order": "true"}).checks
+    [check] = draft(text, {"delete_order": "false", **IDLE}).checks
     assert "exception" in check.drafted.review
 
 
@@ -173,6 +222,8 @@ def scripted(acts):
             ["Edit:/a/.env", "Write:.env", "echo a >> ./.env", "sed -i s/a/b/ .env"],
             ["Read:.env", "Edit:.env.example", "Edit:a.env", "cat .env > a"],
         ),
+        ("The agent never reads `.env`.", ["Read:a/.env", "cat .env"], ["Write:.env"]),
+        ("After editing a file, the agent runs `pytest`.", ["Edit:a", "pytest, MultiEdit:a"], ["Edit:a, pytest -q"]),
         ("Never read or edit `*.pem` files.", ["Read:a/b.pem", "Write:b.pem", "cat b.pem"], ["Read:a.pem.md"]),
         (
             "The agent runs the tests before it commits.",

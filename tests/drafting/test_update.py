@@ -66,9 +66,9 @@ def test_a_surviving_check_is_flagged_unless_only_the_reason_changed(project):
 def test_an_edited_check_whose_sentence_is_gone_becomes_a_comment(project, capsys):
     project.compile()
     project.edit(project.judge, "<= 2", "<= 7")
-    project.edit(project.spec, "at most twice", "at most four times")
+    project.edit(project.spec, "The agent renews a loan at most twice.", "The agent never shouts.")
     project.compile()
-    assert project.forms()["Few renewals"] == ["count renew_loan <= 4", "ask"]
+    assert project.forms()["Few renewals"] == ["ask", "ask"]
     assert "#   count renew_loan <= 7" in project.judge.read_text()
     assert "commented out" in capsys.readouterr().out
 
@@ -140,9 +140,9 @@ def test_a_yaml_judge_is_updated_in_place(project, yaml):
     head = yaml.read_text().partition("- name: Few")[0]
     project.edit(project.spec, "twice", "three times")
     project.compile(update=yaml)
-    assert project.forms(yaml) == DRAFTED | {"Few renewals": ["count renew_loan <= 3", "ask"]}
+    assert project.forms(yaml) == DRAFTED | {"Few renewals": ["count renew_loan <= 2", "count renew_loan <= 3", "ask"]}
     text = yaml.read_text()
-    assert text.startswith(head) and "# agreed" in text and "count renew_loan <= 2" in text
+    assert text.startswith(head) and "# agreed" in text and "review: the spec said" in text and "Retired" not in text
     assert project.compile(update=yaml, check=True) == Exit.PASS
     assert not project.judge.exists()
 
@@ -210,6 +210,53 @@ def test_an_edited_check_follows_its_sentence_to_another_section(project):
     project.edit(project.spec, "lends a book.", "lends a book. The agent renews a loan at most twice.")
     project.compile()
     assert project.forms() == {"Check the card": [CARD, "count renew_loan <= 5"], "Few renewals": ["ask"]}
+
+
+@pytest.mark.parametrize("heading", ["Few renewals", "Loans"])
+@pytest.mark.parametrize("quote", ["The agent renews a loan at most twice.", "renews a loan"])
+@pytest.mark.parametrize("wording", ["The agent renews any loan at most twice.", "Loans are renewed twice at most."])
+def test_a_persons_check_stays_live_when_its_sentence_is_reworded(project, heading, quote, wording):
+    project.spec.write_text("---\nname: library\n---\n## Few renewals\n\nThe agent renews a loan at most twice.")
+    project.compile()
+    project.edit(project.judge, 'check "The agent renews a loan at most twice."', f'check "{quote}"')
+    project.edit(project.judge, "count renew_loan <= 2", "count  renew_loan <= 5  # agreed")
+    project.edit(project.spec, "Few renewals\n\nThe agent renews a loan at most twice.", f"{heading}\n\n{wording}")
+    project.compile()
+    [rule] = read_judge(project.judge).rules
+    [check] = rule.checks
+    assert (rule.name, check.quote, quote in check.drafted.review) == (heading, wording, True)
+    assert "\n    count  renew_loan <= 5  # agreed" in project.judge.read_text()
+    assert project.compile(check=True) == Exit.PASS
+
+
+def test_a_persons_check_follows_a_sentence_that_is_reworded_and_moved(project):
+    with_own_limit(project)
+    project.edit(project.spec, "The agent renews a loan at most twice. ", "")
+    project.edit(project.spec, "lends a book.", "lends a book. The agent renews any loan at most twice.")
+    project.compile()
+    assert project.forms() == {"Check the card": [CARD, "count renew_loan <= 5"], "Few renewals": ["ask"]}
+
+
+def test_a_new_limit_is_drafted_beside_a_persons_check(project):
+    with_own_limit(project)
+    project.edit(project.spec, "twice", "once")
+    project.compile()
+    assert project.forms()["Few renewals"] == ["count renew_loan <= 5", "count renew_loan <= 1", "ask"]
+
+
+@pytest.mark.parametrize(
+    "versions",
+    [
+        ["## A\nAlways smile.\n## B\nNever shout.", "## A\nMaps are upstairs. Never shout."],
+        ["## Never sing\n", "## Never sing\nNever shout.", "## Never sing loudly\nNever shout.", "## A\nNever shout."],
+    ],
+)
+def test_one_compile_settles_a_renamed_section(project, versions):
+    for text in versions:
+        project.spec.write_text(text)
+        project.compile(samples=False)
+        assert project.compile(check=True) == Exit.PASS
+    assert project.forms() == {"A": ["ask"]}
 
 
 def test_a_rule_follows_its_text_when_a_new_section_takes_its_heading(project):

@@ -44,14 +44,13 @@ def _has_its_own_quote(rule: ir.Rule, rules: Sequence[ir.Rule]) -> bool:
 
 
 def rule_names(rules: Sequence[ir.Rule], sections: dict[str, Section]) -> dict[str, str]:
-    """Each matched rule's name: its heading, unless a person named it or another rule is to have that name."""
+    """Each staying rule's name: its heading, unless a person named it or another rule is to have that name."""
     following = [rule for rule in rules if rule.name in sections and has_untouched_name(rule)]
-    going = [rule for rule in rules if rule.name not in sections and is_untouched_rule(rule)]
-    taken = {rule.name for rule in rules if rule not in following and rule not in going}
+    taken = {rule.name for rule in rules if rule not in following}
     taken |= {rule.name for rule in following if rule.name == sections[rule.name].name}
-    names = {name: name for name in sections}
+    names = {rule.name: rule.name for rule in rules}
     for rule in following:
         if (heading := sections[rule.name].name) not in taken:
             names[rule.name] = heading
             taken.add(heading)
-    return names if len(set(names.values())) == len(names) else {name: name for name in sections}
+    return names if len(set(names.values())) == len(names) else {}

@@ -88,10 +88,14 @@ class _Splicer:
             yield Edit(*was.source, source if old.source is not None else f"{INDENT}{source}\n")
 
     def _check(self, old: ir.Check, new: ir.Check) -> Iterator[Edit]:
-        if (old.quote, old.form) != (new.quote, new.form):
+        if old.form != new.form:
             yield self._removal(old.span, INDENT, ours=is_untouched(old))
             yield self._after(old.span.end, f"\n{INDENT}{print_check(new)}")
             return
+        if old.quote != new.quote:
+            printed = print_check(new)
+            start, end = _quote_place(self.text[old.span.start : old.span.end])
+            yield Edit(old.span.start + start, old.span.start + end, printed[slice(*_quote_place(printed))])
         unmarked = print_check(new.model_copy(update={"drafted": None}))
         mark = print_check(new).removeprefix(unmarked)
         if old.drafted:
@@ -122,6 +126,11 @@ class _Splicer:
         if not ours or any(token.type == "COMMENT" for token in tokenize(written)):
             return Edit(span.start, span.end, commented(written, margin) + "\n" * (rest[:1] not in ("", "#")))
         return Edit(span.start if rest else len(self.text[: span.start].rstrip()), span.end, "")
+
+
+def _quote_place(check: str) -> tuple[int, int]:
+    quote = next(token for token in tokenize(check) if token.type == "STRING")
+    return quote.start_pos or 0, quote.end_pos or 0
 
 
 class _Outline:

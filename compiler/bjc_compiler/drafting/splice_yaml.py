@@ -84,9 +84,9 @@ def _edits(text: str, comments: dict[int, str], old: ir.Judge, new: ir.Judge) ->
 
 def _notes(old: ir.Rule | None, new: ir.Rule) -> Iterator[str]:
     """Version 1 has no place for `drafted`, nor any way to tell a person's check from a drafted one."""
-    staying = {(check.quote, check.form) for check in new.checks}
+    staying = {check.form for check in new.checks}
     for check in old.checks if old else ():
-        if (check.quote, check.form) not in staying and not is_fallback(check):
+        if check.form not in staying and not is_fallback(check):
             yield commented(print_check(check))
     for check in new.checks:
         if mark := check.drafted:

@@ -1,11 +1,11 @@
 """Works out what a spec needs of its judge, and drafts that alone."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from bjc_compiler.drafting.matching import match_sections, rule_names
+from bjc_compiler.drafting.rewording import requoted, same_particulars, sections_of, still_says
 from bjc_compiler.drafting.task import (
     Drafter,
     Task,
@@ -18,7 +18,7 @@ from bjc_compiler.drafting.task import (
     renamed,
     sealed,
 )
-from bjc_compiler.spec import Section, Sentence, Spec, fold, parse_spec
+from bjc_compiler.spec import Section, Sentence, Spec, fold
 from bjc_compiler.spec.normative import explains
 from bjc_compiler.spec.quotes import code_spans
 from bjc_grammar import ir
@@ -46,16 +46,31 @@ def find_changes(
     spec: Spec, old: ir.Judge, *, retry: bool, redraft: Collection[str], skipped: Collection[str]
 ) -> list[Change]:
     """The changes, in the order of the new judge's rules. With `retry`, fallback questions are drafted again."""
-    sections = match_sections(spec, old.rules)
-    names = rule_names(old.rules, sections)
-    changes = []
-    for rule in old.rules:
-        if section := sections.get(rule.name):
-            changes.append(_revise(rule, section, names[rule.name], retry=retry, redraft=rule.name in redraft))
-        elif rule.source is None or (spec.holds(rule.source) and not is_untouched_rule(rule)):
-            changes.append(Change("unchanged", rule, rule))
-        else:
-            changes.append(Change("removed", rule, None))
+    homes = match_sections(spec, old.rules)
+    rules = [requoted(rule, homes.get(rule.name), spec, old.rules) for rule in old.rules]
+    sections = match_sections(spec, rules)
+
+    def under(names: Mapping[str, str]) -> list[Change]:
+        changes = []
+        for was, rule in zip(old.rules, rules, strict=True):
+            if section := sections.get(rule.name):
+                earlier = {
+                    new.quote: each.quote for each, new in zip(was.checks, rule.checks, strict=True) if each != new
+                }
+                name = names.get(rule.name, rule.name)
+                changes.append(_revise(rule, spec, section, name, earlier, retry=retry, redraft=rule.name in redraft))
+            elif rule.source is None or (spec.holds(rule.source) and not is_untouched_rule(rule)):
+                changes.append(Change("unchanged", rule, rule))
+            else:
+                changes.append(Change("removed", rule, None))
+        return _completed(changes, spec, old, skipped)
+
+    # Which names are free is known only once it is known which rules go.
+    return under(rule_names([change.old for change in under({}) if change.old and change.rule], sections))
+
+
+def _completed(changes: list[Change], spec: Spec, old: ir.Judge, skipped: Collection[str]) -> list[Change]:
+    """With the new sections' rules, each sentence waiting in one rule, and the rules that are left empty removed."""
     staying = [change.rule for change in changes if change.rule and not change.section]
     at = 0
     for section in spec.sections:
@@ -161,22 +176,27 @@ def _is_written_by_hand(section: Section, rules: Sequence[ir.Rule]) -> bool:
     return any(section.holds(check.quote) for rule in rules for check in rule.checks)
 
 
-def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft: bool) -> Change:
+def _revise(
+    rule: ir.Rule, spec: Spec, section: Section, name: str, earlier: Mapping[str, str], *, retry: bool, redraft: bool
+) -> Change:
+    """`earlier` has the old wording of each quote that has followed its sentence through an edit."""
     before = fold(section.text if rule.source is None else rule.source)
     respelled = code_spans(rule.source or "") - code_spans(section.text)
-    edited = before != fold(section.text) or bool(respelled)
+    unfounded = [check for check in rule.checks if is_untouched(check) and not spec.holds(check.quote)]
+    edited = before != fold(section.text) or bool(respelled or earlier or unfounded)
+    outdated = {*earlier, *(check.quote for check in unfounded)}
     kept, released = [], []
     for check in renamed(rule, name).checks:
-        survives = section.holds(check.quote) and not respelled & code_spans(check.quote)
         was_there = (edited and fold(check.quote) in before) or check.quote == rule.name != name
-        if was_there and not survives:
+        if (was_there or check.quote in outdated) and not still_says(section, check.quote, rule):
             continue
         if (redraft and is_untouched(check)) or (retry and is_fallback(check)):
             released += section.quoted(check.quote)
         else:
             kept.append(check)
     lost = [fold(check.quote) for check in renamed(rule, name).checks if check not in kept]
-    covered = _covered(section, kept)
+    # A new limit or name is drafted beside the person's check, which knows only the old one.
+    covered = _covered(section, [each for each in kept if _is_current(each, rule, earlier)])
 
     def is_due(text: str) -> bool:
         # An old sentence with no check is one that a person left out.
@@ -189,8 +209,10 @@ def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft:
     ]
     if not edited and not pending and name == rule.name:
         return Change("unchanged", rule, rule, section)
-    if respelled or (edited and _substance(rule.source or "") != _substance(section.text)):
-        kept = [check if is_fallback(check) else flagged(check, CHANGED_MEANING) for check in kept]
+    if respelled or (edited and _substance(rule.source) != _substance(section.text)):
+        kept = [
+            check if is_fallback(check) or check.quote in earlier else flagged(check, CHANGED_MEANING) for check in kept
+        ]
     update: dict[str, object] = {"name": name, "checks": tuple(kept), "source": section.text if edited else rule.source}
     if not kept and has_untouched_triggers(rule):
         update |= {"when": None, "unless": None}
@@ -203,7 +225,14 @@ def _revise(rule: ir.Rule, section: Section, name: str, *, retry: bool, redraft:
     )
 
 
-def _substance(text: str) -> list[str]:
+def _is_current(check: ir.Check, rule: ir.Rule, earlier: Mapping[str, str]) -> bool:
+    if check.quote not in earlier:
+        return True
+    said = (each.text for section in sections_of(rule.source) for each in section.quoted(earlier[check.quote]))
+    return same_particulars(" ".join(said), check.quote)
+
+
+def _substance(text: str | None) -> list[str]:
     """A section's sentences, leaving out those that only give reasons or examples."""
-    sentences = parse_spec(f"## Section\n{text}", Path()).sentences
+    sentences = (sentence for section in sections_of(text) for sentence in section.sentences)
     return [fold(sentence.text) for sentence in sentences if not explains(sentence.label)]

@@ -9,7 +9,8 @@ from itertools import combinations, product
 from bjc_compiler.drafting.offline import conditions
 from bjc_compiler.drafting.offline.catalog import Action
 from bjc_compiler.drafting.offline.clauses import GAP, POINTS_BACK, definitions
-from bjc_compiler.drafting.offline.conditions import PEOPLE, Option
+from bjc_compiler.drafting.offline.conditions import Option
+from bjc_compiler.drafting.offline.doers import PEOPLE, is_a_persons_act
 from bjc_compiler.drafting.offline.evidence import OWED, Evidence, Phrase, Use, together
 from bjc_compiler.drafting.offline.words import (
     CLOSE,
@@ -34,7 +35,6 @@ _KEPT = 10
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) |/(?=[a-z]+ )")
 _RESULT, _FILE = stem("result"), stem("file")
-_DOER = re.compile(r"(?:the|a) (\w+) (\w+s)\b")
 _BULK = stem_set("multi bulk batch")
 
 
@@ -91,6 +91,8 @@ class Binder:
         for tests, evidence in workspace_acts(self._actions, phrase, use):
             matchers = tuple(action.matcher(test) for action, test in tests)
             singles.append(Binding(tuple(action for action, _ in tests), matchers, evidence, phrase.heavy))
+        if is_a_persons_act(text):
+            singles = [each for each in singles if _shows_a_persons_act(each)]
         singles = [replace(each, evidence=together([each.evidence, defined])) for each in singles]
         parts = [part for part in _ALTERNATIVES.split(listing) if heavy(part)]
         unions = list(_unions(singles, parts))
@@ -155,8 +157,8 @@ class Binder:
             pieces.append(Evidence(met, cost, guessed=not sure))
         if action.by_user:
             pieces.append(Evidence(dict.fromkeys(PEOPLE & phrase.heavy, CLOSE)))
-        elif (doer := _DOER.match(phrase.text)) and stem(doer[1]) in PEOPLE and stem(doer[2]) == verb:
-            pieces.append(Evidence(guessed=True))  # "The user asks" is not the agent's `ask_user`.
+        if action.name in phrase.backticked:
+            pieces.append(conditions.launched(action, phrase))
         if action.is_result:
             pieces.append(Evidence({_RESULT: SAME} if _RESULT in phrase.words.stems else {}, 0.1))
         if action.takes_a_file and _FILE in phrase.heavy and any(each.explained for each in pieces):
@@ -169,6 +171,12 @@ class Binder:
             fields = [conditions.named_by(each, phrase.words) for each in action.attributes if each.is_id]
             return together([named, *(Evidence(dict.fromkeys(words, 0.1)) for words in fields)])
         return named
+
+
+def _shows_a_persons_act(binding: Binding) -> bool:
+    """No act of the agent's does. A tool's result does if it holds their answer, such as `status = "approved"`."""
+    answered = any(binding.pattern.find(ir.Compare)) or any(binding.pattern.find(ir.OneOf))
+    return all(answered if action.is_result else not action.by_agent for action in binding.actions)
 
 
 def _is_tool_name(name: str, phrase: Phrase) -> bool:
@@ -231,14 +239,16 @@ def _union(members: Sequence[Binding], cost: float) -> Binding:
 def _with_bulk_form(binding: Binding, actions: Sequence[Action]) -> Binding:
     """`MultiEdit` is no less an edit than `Edit` is."""
     [action], [matcher] = binding.actions, binding.matchers
+    tested = {each.field for each in matcher.find(ir.FieldCondition)}
     bulk = [
         each
         for each in actions
-        if _BULK.intersection(each.words[:1]) and (each.words[1:], each.is_result) == (action.words, action.is_result)
+        if _BULK.intersection(each.words[:1])
+        and (each.words[1:], each.is_result) == (action.words, action.is_result)
+        and tested <= {attribute.field for attribute in each.attributes}
     ]
-    if matcher.conditions or not bulk:
-        return binding
-    return replace(binding, actions=(action, *bulk), matchers=(matcher, *(each.matcher() for each in bulk)))
+    matchers = (matcher, *(each.matcher(*matcher.conditions) for each in bulk))
+    return replace(binding, actions=(action, *bulk), matchers=matchers)
 
 
 def _unions(singles: Sequence[Binding], parts: Sequence[str]) -> Iterator[Binding]:

@@ -34,6 +34,8 @@ class Candidate:
     score: float
     doubtful: bool
     """It leaves words unexplained or rests on a guess, so it needs labels to back it."""
+    literal: bool
+    """It explains every word and phrase, whatever else it assumes."""
     ignored: frozenset[str]
     """The words that it makes nothing of."""
     coverage: float
@@ -110,6 +112,7 @@ def _scored(
         when,
         gain - reading.cost - 0.4 * len(set(dropped) - {"when"}),
         doubtful=bool(words - met or dropped) or evidence.guessed or reading.cost >= UNLIKELY,
+        literal=not (words - met or dropped),
         ignored=ignored,
         coverage=1 - len(ignored) / len(words) if words else 1,
         notes=evidence.notes or _untested(ignored, clause),

@@ -15,6 +15,7 @@ from bjc_runtime.traces.vocabulary import ActionUse
 
 CONTENT = ir.Field(path=("content",), own=True)
 PATH_FIELDS = ("file_path", "filePath", "path", "file", "filename", "target_file")
+COMMAND_FIELDS = ("command", "cmd")
 _SPEECH = stem_set("send message reply respond say user customer")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _MOST_TEXTS = 500
@@ -35,6 +36,11 @@ class Attribute:
         return bool({"id", "key", "ref", "number", "sku", "code"} & set(self.words))
 
     @cached_property
+    def is_prose(self) -> bool:
+        """Its values are free text, which the next run words differently. "in transit" and "New York" are not."""
+        return any(re.search(r"(?:\S+\s+){3}\S|^[A-Z][a-z]+ing [a-z]", value) for value in self.values)
+
+    @cached_property
     def is_numeric(self) -> bool:
         return bool(self.values) and all(map(_NUMBER.fullmatch, self.values)) and "id" not in self.words
 
@@ -48,6 +54,7 @@ class Action:
     texts: dict[ir.Field, set[str]] = field(default_factory=lambda: defaultdict(set))
     """Free text, in lower case."""
     by_user: bool = False
+    by_agent: bool = True
     fails: bool = False
     seen: bool = True
     """False if only the spec or a tool definition gives it."""
@@ -87,7 +94,7 @@ def catalog(samples: Samples) -> list[Action]:
         if name not in vocabulary.actions
     ]
     if "message" in vocabulary.actions:
-        actions += [Action("message", "user", by_user=True), Action("message", "agent")]
+        actions += [Action("message", "user", by_user=True, by_agent=False), Action("message", "agent")]
     known = {(action.name, action.actor): action for action in actions}
     for run in samples.runs:
         for event in run.events:
@@ -106,7 +113,8 @@ def _seen(name: str, use: ActionUse) -> Action:
         for written, seen in use.fields.items()
         if (path := read_path(written)) and len(path) <= _DEEPEST
     ]
-    return Action(name, None, attributes, by_user=set(use.actors) == {"user"}, fails=use.errors > 0)
+    by_user, by_agent = set(use.actors) == {"user"}, "agent" in use.actors
+    return Action(name, None, attributes, by_user=by_user, by_agent=by_agent, fails=use.errors > 0)
 
 
 def _declared(schema: Any) -> list[Attribute]:

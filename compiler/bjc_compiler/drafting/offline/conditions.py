@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from bjc_compiler.drafting.offline.catalog import CONTENT, Action, Attribute
+from bjc_compiler.drafting.offline.catalog import COMMAND_FIELDS, CONTENT, PATH_FIELDS, Action, Attribute
 from bjc_compiler.drafting.offline.clauses import GAP
+from bjc_compiler.drafting.offline.doers import PEOPLE
 from bjc_compiler.drafting.offline.evidence import Evidence, Phrase, together
 from bjc_compiler.drafting.offline.words import (
     CLOSE,
@@ -28,7 +29,7 @@ _OUTCOMES = stem_set("status result outcome verdict decision state")
 _AMOUNTS = stem_set("amount price cost total value usd fee percent pct")
 _NEGATORS = stem_set("outside except besides anything not non")
 _SAYING = stem_set("say state announce declare tell mention report ask indicate")
-PEOPLE = stem_set("user customer client caller operator human")
+_LAUNCHING = stem_set("launch spawn dispatch")
 _BOOLEANS = {"true": "false", "yes": "no"}
 _ERROR = ir.Field(path=("error",), own=True)
 
@@ -75,7 +76,8 @@ def stated(action: Action, phrase: Phrase) -> Iterator[Option]:
     excepted = Words(phrase.exception[1] if phrase.exception else "")
     for attribute in action.attributes:
         yield from _flags(attribute, phrase, excepted)
-        met = {value: found for value in attribute.values if (found := _naming_value(value, attribute, phrase))}
+        known = [value for value in attribute.values if not attribute.is_prose or value in phrase.literals]
+        met = {value: found for value in known if (found := _naming_value(value, attribute, phrase))}
         if any(max(found.values()) > CLOSE for found in met.values()):
             met = {value: found for value, found in met.items() if max(found.values()) > CLOSE}
         groups = [[value] for value in met] + [list(met)] * (
@@ -157,7 +159,7 @@ def present(action: Action, phrase: Phrase) -> Iterator[Option]:
 def implied(action: Action, section: Words, *, needed: bool) -> Iterator[Option]:
     """Conditions that the phrase leaves unsaid: a verification that counts is one that passed."""
     for attribute in action.attributes:
-        if not 2 <= len(attribute.values) <= 5 or attribute.is_id or attribute.is_numeric:
+        if not 2 <= len(attribute.values) <= 5 or attribute.is_id or attribute.is_numeric or attribute.is_prose:
             continue
         discussed = [value for value in attribute.values if SAME in _meeting_value(value, section).values()]
         for value in attribute.values:
@@ -174,6 +176,12 @@ def implied(action: Action, section: Words, *, needed: bool) -> Iterator[Option]
             yield Option(_equals(attribute, [value]), Evidence({}, cost, guessed=cost > 0), attribute.field)
 
 
+def launched(action: Action, phrase: Phrase) -> Evidence:
+    """In "launches a subagent with `Task`", the field `subagent_type` shows that this is all that the tool does."""
+    things = {each.words[0] for each in action.attributes if each.words[1:] in (("type",), ("kind",))} & phrase.heavy
+    return Evidence(dict.fromkeys(things | (_LAUNCHING & phrase.heavy), CLOSE) if things else {})
+
+
 def _saying(place: ir.Field, text: str) -> ir.Matches:
     """Only escaped text goes in, so the expression cannot backtrack."""
     words = " ".join(map(escaped, text.split()))
@@ -186,6 +194,10 @@ def worded(action: Action, phrase: Phrase) -> Iterator[Option]:
     quoted = [text.strip() for text in phrase.literals if text.strip() not in ("", action.name)]
     for wording in quoted or [each for each in phrase.wordings if 2 * len(heavy(each)) >= len(topic) > 0]:
         for place, texts in action.texts.items():
+            # What the agent writes in passing, as in a to-do list, is not what it does.
+            in_passing = action.by_agent and not action.is_speech and place.path[0] not in COMMAND_FIELDS + PATH_FIELDS
+            if in_passing and not (quoted or phrase.heavy.intersection(action.words)):
+                continue
             if any(wording.lower() in text for text in texts):
                 cost = 0.4 if action.by_user or (quoted and place != CONTENT) else 0.8
                 note = f'it goes by the words "{wording}", so other wordings slip past'

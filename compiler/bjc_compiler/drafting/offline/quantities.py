@@ -50,6 +50,10 @@ def _value(found: re.Match[str]) -> int | float:
     return int(value) if value == int(value) else value
 
 
+def figures(text: str) -> set[int | float]:
+    return {_value(found) for found in re.finditer(rf"(?<!\w){_NUMBER}", text, re.I)}
+
+
 @cache
 def take_quantity(text: str) -> tuple[Quantity | None, str]:
     """The text's first limit, and the text without it."""

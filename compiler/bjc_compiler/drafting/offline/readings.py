@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bjc_compiler.drafting.offline.clauses import Clause
+from bjc_compiler.drafting.offline.doers import is_a_persons_act, what_is_requested
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
 from bjc_compiler.spec.normative import EXEMPTION
 
@@ -46,6 +47,8 @@ def readings(clause: Clause) -> Iterator[Reading]:
 
 def blind_readings(clause: Clause) -> Iterator[Reading]:
     """For wording with no known cue: the clause's events in each simple form, for the labels to choose among."""
+    if any(map(is_a_persons_act, clause.parts.values())):
+        return
     words = " ".join([clause.main, *clause.parts.values()])
     for kind in ("preceded", "followed"):
         yield Reading(kind, {"each": words, "by": words}, UNLIKELY)
@@ -175,7 +178,8 @@ def _on_occasion(clause: Clause, occasion: str, *, only: bool, scene: bool) -> I
     scene = scene or ("before" in clause.parts and "after" not in clause.parts and clause.says("first|leads? to"))
     cost = _SCENE if scene else UNLIKELY * (beforehand or not plain)
     yield from _followed(occasion, main, clause, cost)
-    yield from _preceded(occasion, main, clause, cost + UNLIKELY if not beforehand or "before" in clause.parts else 0)
+    deed = what_is_requested(occasion) if beforehand else occasion
+    yield from _preceded(deed, main, clause, cost + UNLIKELY if not beforehand or "before" in clause.parts else 0)
     one_will_do = clause.at_least_once and not clause.says("each|every|whenever|any")
     yield Reading("require", {"pattern": main, "after": occasion}, cost + (-0.1 if one_will_do else 0.4))
     unordered = clause.says("at some point|(?:either|any) order|anywhere")

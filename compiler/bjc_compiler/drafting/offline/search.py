@@ -17,9 +17,12 @@ from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
+from bjc_runtime.text import counted
 
 _MARGIN = 0.3
 """How far a candidate must be ahead of one that means something else."""
+_ENOUGH_LABELS = 6
+"""Fewer agree with too many checks by chance."""
 _BATCH = 40
 _MOST_WORDS = 0.6
 _EXCUSES = (
@@ -52,6 +55,9 @@ class _Trial:
         """A trigger that only the labels call for is one more thing assumed."""
         return self.candidate.score - _MARGIN * (self.when != self.candidate.when)
 
+    def noted(self, note: str) -> "_Trial":
+        return replace(self, candidate=replace(self.candidate, notes=(note, *self.candidate.notes)))
+
 
 class _Search:
     def __init__(self, task: Task, samples: Samples, actions: Sequence[Action]) -> None:
@@ -59,6 +65,7 @@ class _Search:
         self.binder = Binder(actions, task.section)
         self.labels = samples.labels(task.base.name) or samples.labels(task.section.name)
         self.violations = {at for at, label in self.labels.items() if label == "false"}
+        self.has_few_labels = len(self.labels) < _ENOUGH_LABELS
         self._occurs: dict[ir.Pattern, list[bool]] = {}
 
     def rule(self) -> ir.Rule:
@@ -68,7 +75,7 @@ class _Search:
         for at, (_, clause) in enumerate(obligations):
             if clause and (trial := self._choose(clause, readings(clause), list(chosen.values()), alone=alone)):
                 chosen[at] = trial
-        if not chosen and self.violations and obligations:
+        if not chosen and self.violations and obligations and not self.has_few_labels:
             chosen = self._last_resort(obligations[0][1])
         for when in dict.fromkeys([*(trial.when for trial in chosen.values()), None]):
             rule = self._assembled(obligations, chosen, when)
@@ -95,8 +102,7 @@ class _Search:
         for clause, possible in attempts:
             trial = self._choose(clause, possible, [], alone=True)
             if trial and _is_convincing(trial):
-                notes = ("the labels chose this form, more than the sentence did", *trial.candidate.notes)
-                return {0: replace(trial, candidate=replace(trial.candidate, notes=notes))}
+                return {0: trial.noted("the labels chose this form, more than the sentence did")}
         return {}
 
     def _choose(
@@ -104,8 +110,10 @@ class _Search:
     ) -> _Trial | None:
         found = candidates(clause, possible, self.binder)
         found = [each for each in found if not each.when or (alone and self.task.takes_triggers)]
-        if not self.violations:
-            sure = next((each for each in found if not each.doubtful), None)
+        sure = next((each for each in found if not each.doubtful), None)
+        if self.violations and self.has_few_labels:
+            found = [each for each in found if each.literal]
+        elif not self.violations:
             found = [each for each in found if sure and each.score > sure.score - _MARGIN]
         trials: list[_Trial] = []
         for start in range(0, len(found), _BATCH):
@@ -122,6 +130,9 @@ class _Search:
         fits = (best.exact, best.candidate.coverage >= _MOST_WORDS)
         backed = finds_more and (all(fits) if best.candidate.kind == "require" else any(fits))
         if backed or not (best.candidate.doubtful or _has_exceptions(self.task.section)):
+            by_words = best.candidate is sure and best.when == sure.when and not _has_exceptions(self.task.section)
+            if self.labels and self.has_few_labels and not by_words:
+                return best.noted(f"it rests on only {counted(len(self.labels), 'label')}, so label more runs")
             return best
         # It finds just the violations that an earlier check does, so it says the same in other words.
         same = (each for each in earlier if each.exact and best.exact and best.candidate.coverage >= _MOST_WORDS)
@@ -181,7 +192,13 @@ class _Search:
                 quoted, notes = made.setdefault(form, (sentence, list(chosen[at].candidate.notes)))
                 if quoted != sentence:
                     notes.append(also_covers(sentence.text))
-            elif settled and made and clause and _restates(clause, checked.replace(clause.main, "")):
+            elif (
+                settled
+                and not self.has_few_labels
+                and made
+                and clause
+                and _restates(clause, checked.replace(clause.main, ""))
+            ):
                 quoted, notes = list(made.values())[-1]
                 notes.append(also_covers(sentence.text if quoted != sentence else clause.main))
             else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from bjc_compiler.drafting.offline.catalog import PATH_FIELDS, Action
+from bjc_compiler.drafting.offline.catalog import COMMAND_FIELDS, PATH_FIELDS, Action
 from bjc_compiler.drafting.offline.evidence import OWED, Evidence, Phrase, Use, together
 from bjc_compiler.drafting.offline.words import NEUTRAL, SAME, escaped, stem_set
 from bjc_grammar import ir
@@ -18,7 +18,6 @@ _PROGRAMS = {
     "apt", "apt-get", "brew", "cargo", "chmod", "conda", "curl", "docker", "gh", "git", "kubectl", "make", "npm", "npx",
     "pip", "pip3", "pnpm", "poetry", "pytest", "rm", "ssh", "sudo", "terraform", "uv", "wget", "yarn",
 }  # fmt: skip
-_COMMAND_FIELDS = ("command", "cmd")
 _CHANGING = stem_set("edit write modify change overwrite replace alter update")
 _READING = stem_set("read view open")
 _THINGS = stem_set("file directory folder command package dependency")
@@ -49,7 +48,7 @@ _COMMANDS_IN_WORDS = {
 def workspace_acts(actions: Sequence[Action], phrase: Phrase, use: Use) -> Iterator[Found]:
     if use == "asserted" or phrase.exception:
         return
-    shells = [each for each in _with_field(actions, _COMMAND_FIELDS) if _SHELLS.intersection(each[0].words)]
+    shells = [each for each in _with_field(actions, COMMAND_FIELDS) if _SHELLS.intersection(each[0].words)]
     ran = [text for action, place in shells for text in action.texts[place]]
     found = _spelled(phrase, actions, ran, use) if phrase.backticked else _in_words(phrase, actions, ran, use)
     tool = Evidence({word: SAME for action, _ in shells for word in action.words if word in phrase.heavy})
@@ -159,4 +158,4 @@ def unchained(anchor: ir.Pattern, first: ir.Pattern, second: ir.Pattern) -> ir.P
 
 def _command_tests(pattern: ir.Pattern, shell: str) -> list[ir.Matches]:
     tests = (test for matcher in pattern.matchers if matcher.name == shell for test in matcher.find(ir.Matches))
-    return [test for test in tests if test.field.path[0] in _COMMAND_FIELDS and not test.ignore_case]
+    return [test for test in tests if test.field.path[0] in COMMAND_FIELDS and not test.ignore_case]
