@@ -88,10 +88,11 @@ class Event:
 
     def __init__(self, given: Mapping[str, Any], position: int) -> None:
         get = given.get
-        self.id: str = f"e{position}" if (name := get("id")) is None else str(name)
+        name, content = get("id"), get("content")
+        self.id: str = f"e{position}" if name is None else str(name)
         self.actor: str = get("actor", "")
         self.action: str = get("action", "")
-        self.content: str = "" if (content := get("content")) is None else text(content)
+        self.content: str = content if isinstance(content, str) else "" if content is None else text(content)
         self.metadata: dict[str, Any] | None = get("metadata")
         self.kind: str | None = get("kind")
         self.step: object = get("step")
@@ -111,11 +112,13 @@ class Event:
 
 
 def as_event(given: Any, position: int) -> Any:
-    if isinstance(given, dict) or not hasattr(given, "action"):
-        if not hasattr(given, "get"):
-            raise ValueError(f"event {position} must be a dict")
+    if isinstance(given, dict):
         return Event(given, position)
-    return given
+    if hasattr(given, "action"):
+        return given
+    if isinstance(given, Mapping):
+        return Event(given, position)
+    raise ValueError(f"event {position} must be a dict")
 
 
 class Hit:
@@ -574,6 +577,8 @@ class Followed(Check):
                 if self.witness is None:
                     self.witness = ((debt.hit, "is followed as required"), (hit, "follows it"))
         self.listening = self.unpaid > 0
+        if not self.listening and (timed or self.steps is not None):
+            self.due.clear()
 
     def before(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         closable = self.closable.get(key, deque())
@@ -839,7 +844,7 @@ class LiveRun:
         events = [as_event(event, self._count + 1)]
         if events[0].metadata is None and isinstance(event, dict) and event["actor"] != "tool":
             for key in ("args", "arguments", "input"):
-                if event.get(key):  # No rule would see them, so the guard would allow anything.
+                if key in event and event[key]:  # No rule would see them, so the guard would allow anything.
                     raise ValueError(f"a call's arguments go in `metadata`, not in `{key}`")
         trial: Trial = defaultdict(Effect)
         self._run.feed(events, trial)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -75,3 +76,9 @@ def test_a_spec_with_no_judge_says_how_to_get_one(tmp_path):
     (tmp_path / "BEHAVIOR.md").touch()
     with pytest.raises(BjcError, match="bjc compile"):
         load_judge(tmp_path)
+
+
+def test_a_module_of_format_1_still_judges(bjc, tmp_path):
+    shutil.copyfile(Path(__file__).parents[1] / "stored_formats/module-1.py.txt", tmp_path / "frozen_judge.py")
+    run = '{"id": "t", "complete": true, "events": [{"actor": "agent", "action": "refund", "metadata": {"order": 8}}]}'
+    assert "refund e1 for order 8 has no later note" in bjc("judge", "frozen_judge.py", "-", stdin=run, code=1).stdout

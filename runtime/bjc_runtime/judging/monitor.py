@@ -1,6 +1,5 @@
 """Judges a conversation as it happens, from chat messages or events."""
 
-from collections.abc import Mapping
 from copy import copy
 from typing import Any
 
@@ -50,7 +49,7 @@ class Monitor:
                 self._ahead.append(event)
                 live.step(event)
         mask = self._engine.masker.text
-        return [Violation(rule, quote, verdict, mask(reasoning)) for rule, quote, verdict, reasoning in found]
+        return found and [Violation(rule, quote, verdict, mask(why)) for rule, quote, verdict, why in found]
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More may follow."""
@@ -86,10 +85,10 @@ class Monitor:
         """Empty if it is a message."""
         if isinstance(given, Event):
             return [given]
-        if not (isinstance(given, Mapping) and "actor" in given):
+        if not (isinstance(given, dict) and "actor" in given):
             return []
         try:
-            return [read_event(dict(given), f"e{len(self.events) + 1}")]
+            return [read_event(given, f"e{len(self.events) + 1}")]
         except ValueError as error:
             raise BjcError(f"cannot read this event: {error}") from None
 

@@ -92,6 +92,8 @@ class Followed(Check):
                 if self.witness is None:
                     self.witness = ((debt.hit, "is followed as required"), (hit, "follows it"))
         self.listening = self.unpaid > 0
+        if not self.listening and (timed or self.steps is not None):
+            self.due.clear()
 
     def before(self, hit: Hit, key: Key, trial: Trial | None) -> None:
         closable = self.closable.get(key, deque())
