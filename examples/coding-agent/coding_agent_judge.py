@@ -782,7 +782,7 @@ class LiveRun:
         events = [as_event(event, self._count + 1)]
         if events[0].metadata is None and isinstance(event, dict) and event["actor"] != "tool":
             for key in ("args", "arguments", "input"):
-                if key in event and event[key]:  # No rule would see them, so the guard would allow anything.
+                if event.get(key):  # No rule would see them, so the guard would allow anything.
                     raise ValueError(f"a call's arguments go in `metadata`, not in `{key}`")
         trial: Trial = defaultdict(Effect)
         self._run.feed(events, trial)

@@ -42,7 +42,8 @@ class Monitor:
                 reasoning = self._engine.masker.text(f"the message could not be read: {reader.unread}")
                 rules = (rule for rule in self._engine.compiled.rules if rule["about_tools"])
                 return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
-        live, found = self._settled(), []
+        live = self._settled()
+        found: list[Violation] = []
         for event in events:
             found += self._unreadable(event) or live.would_violate(event)
             if event is not events[-1]:  # Calls in one message can break a limit together.
