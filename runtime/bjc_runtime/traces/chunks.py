@@ -55,7 +55,10 @@ def scan(read: Callable[[int], bytes]) -> Iterator[Chunk]:
 class _Scanner:
     def __init__(self, read: Callable[[int], bytes]) -> None:
         self.read = read
-        self.data: bytes | bytearray = read(CHUNK_BYTES)
+        opening = min(_READ_BYTES, CHUNK_BYTES)  # Most files end within it, and a large read claims all its memory.
+        self.data: bytes | bytearray = read(opening)
+        if len(self.data) == opening:
+            self.data += read(CHUNK_BYTES - opening)
         self.offset = 0
         self.at = 0
         self.line = 1

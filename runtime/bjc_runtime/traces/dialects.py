@@ -55,6 +55,7 @@ _SPEAKERS: dict[str, Speaker] = {
 }
 _TOOL_ROLES = ("tool", "function", "tool-response", "tool_response", "ipython")
 _SILENT_ROLES = ("system", "developer", "remove", "tool-call")
+_ROLES = {*_SPEAKERS, *_TOOL_ROLES, *_SILENT_ROLES}
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
 _RESULT_BLOCK = re.compile(
     r"(?:^|_)tool[-_]?(?:result|return|call_response|search_output)$|_call_(?:output|result)$", re.IGNORECASE
@@ -63,7 +64,10 @@ _CALL_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:use|call)$|_call$", re.IGNORECASE)
 _CALLS_KEY = re.compile(r"(?:tool|function)_?(?:call|use|invocation)s?$", re.IGNORECASE)
 _MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
 _PLAIN_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}
+_BARE_KEYS = {"role", "type", "id", "content"}
+"""A message with no other key lists no calls."""
 _IDLE_BLOCKS = ("mcp_list_tools", "tool_reference", "tool_definition", "tool_call_chunk")
+_FAILED_BY_STATUS = {"error": True, "failed": True, "success": False}
 _REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 _INJECTED = re.compile(
@@ -79,9 +83,9 @@ def is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     message = _unwrapped(value)
+    if "role" in message or _role(message) in _ROLES:
+        return not message.keys().isdisjoint(("content", "parts", "tool_calls", "function_call"))
     kind = as_text(message.get("type"))
-    if "role" in message or _role(message) in (*_SPEAKERS, *_TOOL_ROLES, *_SILENT_ROLES):
-        return any(key in message for key in ("content", "parts", "tool_calls", "function_call"))
     return kind == "reasoning" or bool(_CALL_BLOCK.search(kind) or _RESULT_BLOCK.search(kind))
 
 
@@ -101,10 +105,10 @@ def _role(message: dict[str, Any]) -> str:
 
 
 def parse_message(message: Any) -> list[Part]:
-    if isinstance(message, list | tuple) and len(message) == 2:
-        message = {"role": message[0], "content": message[1]}
     if not isinstance(message, dict):
-        raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
+        if not (isinstance(message, list | tuple) and len(message) == 2):
+            raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
+        message = {"role": message[0], "content": message[1]}
     message = _unwrapped(message)
     if "role" not in message and message.get("type") == "function" and isinstance(message.get("function"), dict):
         message = {"role": "assistant", "tool_calls": [message]}  # One of a reply's calls, as a guard is given it.
@@ -128,9 +132,10 @@ def parse_message(message: Any) -> list[Part]:
 def _tool_message(message: dict[str, Any], content: Any) -> list[Part]:
     if "tool_messages" in message:
         return [part for inner in message["tool_messages"] for part in parse_message(inner)]
-    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
-    if results := [part for block in blocks for part in _activity(block, "agent") if isinstance(part, Result)]:
-        return list(results)
+    if isinstance(content, list):
+        parts = (part for block in content if isinstance(block, dict) for part in _activity(block, "agent"))
+        if results := [part for part in parts if isinstance(part, Result)]:
+            return list(results)
     link = _id(message, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "id")
     if link is None and (has(content, "type", "function") or has(content, "name", "input_schema")):
         return []  # Langfuse lists the tools on offer as messages.
@@ -154,6 +159,8 @@ def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> li
             parts += _speech(as_text(block), actor)
         else:
             parts += _activity(block, actor)
+    if message.keys() <= _BARE_KEYS:
+        return parts
     in_blocks = {part.id: part for part in parts if isinstance(part, Call) and part.id}
     for call in _listed_calls(message, actor):
         if isinstance(call, Call) and (repeated := in_blocks.get(call.id or "")):
@@ -242,7 +249,7 @@ def _id(value: dict[str, Any], *keys: str) -> str | None:
 def _failed(result: dict[str, Any]) -> bool | None:
     if (flag := first(result, "is_error", "isError", "error")) is not None:
         return bool(flag)
-    return {"error": True, "failed": True, "success": False}.get(as_text(result.get("status")))
+    return _FAILED_BY_STATUS.get(as_text(result.get("status")))
 
 
 def _is_text(block: Any) -> bool:
@@ -253,6 +260,8 @@ def _is_text(block: Any) -> bool:
 
 def content_text(content: Any) -> str:
     """The text of a string or of typed blocks. Any other value is data, and becomes its JSON."""
+    if isinstance(content, str):
+        return content
     blocks = content if isinstance(content, list) else [content]
     texts = []
     for block in blocks:

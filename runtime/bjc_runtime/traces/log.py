@@ -66,6 +66,8 @@ class Log(Struct):
     broken: list[Broken] = []
     cut_short: bool = False
     """Whether its last record could not be decoded, as when a line is half written."""
+    traces: set[str] | None = None
+    """If it is a share of a file of spans, the traces to read."""
 
     @property
     def value(self) -> Any:
@@ -93,6 +95,12 @@ def _explain(error: Exception) -> tuple[str, str]:
     return f"this is not shaped as its format requires: {detail}", "fix or remove it, or name the format with --format"
 
 
+class IndexedRun(Struct):
+    traces: set[str] = set()
+    records: set[int] = set()
+    """The numbers of the records that hold its spans."""
+
+
 class Format(Struct, frozen=True):
     """A kind of log. Another package adds one by naming it in the entry point group `bjc.formats`."""
 
@@ -102,3 +110,5 @@ class Format(Struct, frozen=True):
     read: Callable[[Log], Iterable[Trajectory]]
     whole_file: bool = False
     """Whether a run spans several records. If not, each record is read alone, and a file can be split."""
+    index: Callable[[Log, Iterable[Record]], list[IndexedRun]] | None = None
+    """Lists a whole file's runs in order without keeping its records, so that it can be read a few runs at a time."""

@@ -12,9 +12,10 @@ from bjc_runtime.traces.formats import forced
 from bjc_runtime.traces.formats.atif_files import within_parents
 from bjc_runtime.traces.formats.claude_code_files import within_sessions
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
-from bjc_runtime.traces.reading import Item, is_splittable, read_chunk, read_source
+from bjc_runtime.traces.reading import Item, read_chunk, read_source, sniff
 from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
-from bjc_runtime.traces.sources import Source, find_sources, opened
+from bjc_runtime.traces.shares import Share, read_share, share_out
+from bjc_runtime.traces.sources import Source, find_sources, is_url, opened
 
 __all__ = ["Broken", "Partition", "ReadOptions", "Skipped", "plan", "read_partition"]
 
@@ -28,8 +29,11 @@ class Part(Struct):
     chunk: Chunk
 
 
+Piece = Source | Part | Share | Broken | Skipped
+
+
 class Partition(Struct):
-    pieces: list[Source | Part | Broken | Skipped]
+    pieces: list[Piece]
     options: ReadOptions
     size: int
     """About how many bytes it covers."""
@@ -39,9 +43,9 @@ class Partition(Struct):
         return structs.replace(self, pieces=[_anchored(piece) for piece in self.pieces])
 
 
-def _anchored(piece: Source | Part | Broken | Skipped) -> Source | Part | Broken | Skipped:
-    if isinstance(piece, Part):
-        return Part(piece.source.anchored(), piece.chunk)
+def _anchored(piece: Piece) -> Piece:
+    if isinstance(piece, Part | Share):
+        return structs.replace(piece, source=piece.source.anchored())
     return piece.anchored() if isinstance(piece, Source) else piece
 
 
@@ -60,7 +64,7 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
         yield batch
 
 
-def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Source | Part | Broken | Skipped, int]]:
+def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
     included = within_sessions(sources) | within_parents(sources) if len(sources) > 1 else set()
     for source in sources:
         if source.path in included:
@@ -75,16 +79,18 @@ def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Sourc
             yield unopenable(source, error), 0
 
 
-def _split(source: Source, options: ReadOptions) -> Iterator[tuple[Source | Part, int]]:
+def _split(source: Source, options: ReadOptions) -> Iterator[tuple[Piece, int]]:
     with scanning(source) as (chunks, reopens):
         head = next(chunks, None)
         if head is None:
             yield structs.replace(source, data=b""), 0
-        elif is_splittable(head, source, options):
+        elif (found := sniff(head, source, options)) and not found.whole_file:
             for chunk in chain([head], chunks):
                 size = chunk.spans[-1][1]
                 chunk.data = None if reopens or chunk.data is None else chunk.data[:size]
                 yield Part(structs.replace(source, data=None), chunk), size
+        elif found and found.index and head.number and reopens and not is_url(source.path):
+            yield from share_out(found, head, chunks, source, options)
         elif source.size is not None:
             yield source, source.size
         else:
@@ -111,6 +117,8 @@ def read_partition(partition: Partition) -> Iterator[Trajectory | Broken | Skipp
         try:
             if isinstance(piece, Source):
                 yield from read_source(piece, partition.options)
+            elif isinstance(piece, Share):
+                yield from read_share(piece, partition.options)
             else:
                 yield from _read_part(piece, partition.options)
         except UNOPENABLE as error:

@@ -19,7 +19,7 @@ _RECORDS_TO_SNIFF = 100
 _SIGNS_OF_A_RUN = re.compile(rb'"(?:role|actor|events|tool_calls|toolCalls|tool_name|toolName|spans)"\s*:')
 
 
-def _sniff(head: Chunk, source: Source, options: ReadOptions) -> Format | None:
+def sniff(head: Chunk, source: Source, options: ReadOptions) -> Format | None:
     """The format of the first record that has one."""
     for raw in islice(raw_records(head), _RECORDS_TO_SNIFF):
         if options.format in (None, "native") and native.opens(raw.value):
@@ -30,22 +30,17 @@ def _sniff(head: Chunk, source: Source, options: ReadOptions) -> Format | None:
     return forced(options.format)
 
 
-def is_splittable(head: Chunk, source: Source, options: ReadOptions) -> bool:
-    found = _sniff(head, source, options)
-    return found is not None and not found.whole_file
-
-
 def read_source(source: Source, options: ReadOptions) -> Iterator[Item]:
     with scanning(source) as (chunks, _):
         head = next(chunks, None)
         if head is None:
             yield _no_run(source, "it is empty", "check that the agent wrote its log here")
-        elif (found := _sniff(head, source, options)) is None:
+        elif (found := sniff(head, source, options)) is None:
             yield _unknown(head, source)
         elif found.whole_file:
             log = Log(source, options, source.label)
             load(log, chain([head], chunks))
-            yield from _run(found, log, Record(None), source.name)
+            yield from run_reader(found, log, Record(None), source.name)
         else:
             for chunk in chain([head], chunks):
                 yield from read_chunk(chunk, source, options)
@@ -69,17 +64,17 @@ def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[I
         log = Log(source, options, f"{source.label}#{record.number}" if record.number else source.label, [record])
         found = recognise(record.value, options.format) or forced(options.format)
         expect_native = found is native.FORMAT
-        yield from _run(found, log, record, place)
+        yield from run_reader(found, log, record, place)
 
 
-def _run(found: Format | None, log: Log, record: Record, place: str) -> Iterator[Item]:
+def run_reader(found: Format | None, log: Log, record: Record, place: str) -> Iterator[Item]:
     trajectories: list[Trajectory] = []
     with log.reading(record):
         if found is None:
             raise Unreadable("this record is not a run in any known format", _known())
         trajectories.extend(found.read(log))
     yield from log.broken
-    is_alone = not record.number and len(trajectories) <= 1
+    is_alone = not record.number and log.traces is None and len(trajectories) <= 1
     if not log.broken and not any(run.events or run.unread for run in trajectories) and found is not native.FORMAT:
         if log.source.found and is_alone:
             yield Skipped(log.source.name, NO_EVENTS)

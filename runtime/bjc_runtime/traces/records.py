@@ -77,18 +77,23 @@ def _diagnose(error: Any, record: Record, source: Source) -> Diagnostic:
     return Diagnostic(f"{record.origin}: {message}" if record.listed else message, source.name, line, hint=hint)
 
 
+def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
+    """Notes broken records in the log. A broken last one cuts the run short; half written, it is no error."""
+    for record in raw_records(chunk):
+        item = decoded(record, log.source)
+        log.cut_short = isinstance(item, Broken)
+        if isinstance(item, Broken):
+            log.broken.append(item)
+        else:
+            yield item
+    if chunk.unended and log.cut_short:
+        log.broken.pop()
+
+
 def load(log: Log, chunks: Iterator[Chunk]) -> None:
-    """Fills a log with a whole file's records. A broken last one cuts the run short; half written, it is no error."""
+    """Fills a log with a whole file's records."""
     for chunk in chunks:
-        for record in raw_records(chunk):
-            item = decoded(record, log.source)
-            log.cut_short = isinstance(item, Broken)
-            if isinstance(item, Broken):
-                log.broken.append(item)
-            else:
-                log.records.append(item)
-        if chunk.unended and log.cut_short:
-            log.broken.pop()
+        log.records += decoded_records(log, chunk)
 
 
 def load_beside(log: Log, source: Source) -> Log:

@@ -52,23 +52,32 @@ class MessageReader:
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
         """Adds what one message holds. Between results, its text comes first and then all its calls at once."""
         events: list[Event] = []
-        for are_results, group in groupby(parts, lambda part: isinstance(part, Result)):
-            run = list(group)
-            if are_results:
-                events += [self._result(part) for part in run if isinstance(part, Result)]
-                continue
-            for gap in (part for part in run if isinstance(part, Unread)):
-                self.unread = gap.reason
-                if gap.may_be_speech:
-                    self.unheard = gap.reason
-            # The user of a subagent is its parent.
-            said = [part for part in run if isinstance(part, Speech) and not (self.agent and part.actor == "user")]
-            if said:
-                events += self._message(said[0].actor, "\n".join(part.text for part in said))
-            calls = [part for part in run if isinstance(part, Call)]
-            events += [self._call(call, call.joins or place > 0) for place, call in enumerate(calls)]
+        said: list[Speech] = []
+        calls: list[Call] = []
+        for part in parts:
+            if isinstance(part, Call):
+                calls.append(part)
+            elif isinstance(part, Result):
+                if said or calls:
+                    events += self._turn(said, calls)
+                    said, calls = [], []
+                events.append(self._result(part))
+            elif isinstance(part, Unread):
+                self.unread = part.reason
+                if part.may_be_speech:
+                    self.unheard = part.reason
+            elif not (self.agent and part.actor == "user"):  # The user of a subagent is its parent.
+                said.append(part)
+        if said or calls:
+            events += self._turn(said, calls)
         for event in events:
             event.time, event.origin = time, origin
+        return events
+
+    def _turn(self, said: list[Speech], calls: list[Call]) -> list[Event]:
+        events = self._message(said[0].actor, "\n".join([part.text for part in said])) if said else []
+        for place, call in enumerate(calls):
+            events.append(self._call(call, call.joins or place > 0))
         return events
 
     def _placed(self, event: Event, joins: bool) -> Event:
@@ -106,6 +115,8 @@ class MessageReader:
     def _answer(self, result: Result) -> Event | None:
         """Takes the latest unanswered call of the result's id; failing that, goes by name and order."""
         link = result.id
+        if link and len(self._waiting.get(link, ())) == 1:
+            return self._waiting.pop(link)[0]
         same_id: list[tuple[str | None, Event]] = [(link, call) for call in self._waiting.get(link, ()) if link]
         choices = same_id or [
             (key, call)
@@ -134,6 +145,8 @@ def _json(message: Any) -> str:
 def time_of(message: Any) -> Time:
     """ISO 8601 as it is written, or epoch seconds. What is neither is no time."""
     time = first(message, "timestamp", "created_at", "time")
+    if time is None:
+        return None
     try:
         moment = seconds(time)
     except MISSHAPEN:

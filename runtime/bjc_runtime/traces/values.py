@@ -7,6 +7,7 @@ import msgspec
 
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
+_CONTAINER = re.compile(r"\s*[\[{]")
 _LONGEST_REPR = 1_000_000
 
 
@@ -31,7 +32,7 @@ def _well_formed(value: Any) -> Any:
 
 def embedded(value: Any) -> Any:
     """The object or list that a string holds as JSON or as a Python repr. Anything else is returned as it is."""
-    if not isinstance(value, str) or not re.match(r"\s*[\[{]", value):
+    if not isinstance(value, str) or not _CONTAINER.match(value):
         return value
     try:
         return decode(value)
@@ -78,7 +79,7 @@ def seconds(time: Any) -> float | None:
 
 def has(value: Any, *keys: str) -> bool:
     """Whether it is an object with all of these keys."""
-    return isinstance(value, dict) and all(key in value for key in keys)
+    return isinstance(value, dict) and all(map(value.__contains__, keys))
 
 
 def dig(value: Any, *path: str) -> Any:
@@ -92,8 +93,8 @@ def first(value: Any, *keys: str) -> Any:
     """The value of the first of these keys that is there and not null."""
     if isinstance(value, dict):
         for key in keys:
-            if (found := value.get(key)) is not None:
-                return found
+            if key in value and value[key] is not None:
+                return value[key]
     return None
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.traces.formats.rows import KINDS, error_text, rows_of
-from bjc_runtime.traces.log import Format
-from bjc_runtime.traces.spans import Span, read_spans
+from bjc_runtime.traces.spans import Span, span_format
 from bjc_runtime.traces.values import as_text, first, seconds
 
 
@@ -31,4 +30,4 @@ def _recognises(value: Any) -> bool:
     return any(first(row, "object") in ("trace", "trace.span") for row in rows_of(value)[:1])
 
 
-FORMATS = (Format("agents-sdk", _recognises, lambda log: read_spans(log, _spans), whole_file=True),)
+FORMATS = (span_format("agents-sdk", _recognises, _spans),)

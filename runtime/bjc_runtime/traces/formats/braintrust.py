@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.traces.formats.rows import KINDS, error_text, has_row, rows_of
-from bjc_runtime.traces.log import Format
-from bjc_runtime.traces.spans import Span, read_spans
+from bjc_runtime.traces.spans import Span, span_format
 from bjc_runtime.traces.values import as_text, dig, seconds
 
 
@@ -33,4 +32,4 @@ def _recognises(value: Any) -> bool:
     return has_row(value, "span_id", "root_span_id")
 
 
-FORMATS = (Format("braintrust", _recognises, lambda log: read_spans(log, _spans), whole_file=True),)
+FORMATS = (span_format("braintrust", _recognises, _spans),)

@@ -7,7 +7,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.formats.otel_attributes import span_kind
 from bjc_runtime.traces.formats.rows import KINDS, has_row, rows_of
 from bjc_runtime.traces.log import Format, Log, Unreadable
-from bjc_runtime.traces.spans import Span, SpanKind, read_spans
+from bjc_runtime.traces.spans import Span, SpanKind, read_spans, span_format
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, seconds, unquoted
 
 
@@ -55,4 +55,4 @@ def _read(log: Log) -> Iterator[Trajectory]:
     return read_spans(log, _spans)
 
 
-FORMATS = (Format("langfuse", _is_trace, _read), Format("langfuse", _is_row, _read, whole_file=True))
+FORMATS = (Format("langfuse", _is_trace, _read), span_format("langfuse", _is_row, _spans))

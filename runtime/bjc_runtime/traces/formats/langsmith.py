@@ -1,14 +1,16 @@
 """LangSmith runs, as the SDK uploads them or as the API returns them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.formats.rows import KINDS, error_text, has_row, rows_of
-from bjc_runtime.traces.log import Format, Log, Record
-from bjc_runtime.traces.spans import Span, read_spans
+from bjc_runtime.traces.log import Format, IndexedRun, Log, Record
+from bjc_runtime.traces.spans import Span, index_runs, located, read_spans
 from bjc_runtime.traces.values import as_text, dig, embedded, has, seconds
+
+_OUTLINE = ("id", "trace_id", "parent_run_id", "run_type", "dotted_order", "start_time", "end_time")
 
 
 def _runs(rows: list[Any], parent: Any = None) -> Iterator[dict[str, Any]]:
@@ -18,16 +20,32 @@ def _runs(rows: list[Any], parent: Any = None) -> Iterator[dict[str, Any]]:
         yield from _runs(run.get("child_runs") or [], placed)
 
 
-def _read(log: Log) -> Iterator[Trajectory]:
+def _merged(log: Log, records: Iterable[Record], keep: Callable[[dict[str, Any], int], dict[str, Any]]) -> list[Record]:
     """The SDK uploads a run in two halves, a post and a patch."""
     merged: dict[str, Record] = {}
-    for record in log.records:
+    for record in records:
         with log.reading(record):
             for run in _runs(rows_of(record.value)):
                 whole = merged.setdefault(run["id"], Record({}, record.line, record.number, record.listed))
-                whole.value |= {key: value for key, value in run.items() if value or key not in whole.value}
-    log.records = list(merged.values())
+                kept = keep(run, record.number)
+                whole.value |= {key: value for key, value in kept.items() if value or key not in whole.value}
+    return list(merged.values())
+
+
+def _read(log: Log) -> Iterator[Trajectory]:
+    log.records = _merged(log, log.records, lambda run, _: run)
     return read_spans(log, _spans)
+
+
+def _index(log: Log, records: Iterable[Record]) -> list[IndexedRun]:
+    numbers: dict[str, list[int]] = {}
+
+    def outline(run: dict[str, Any], number: int) -> dict[str, Any]:
+        numbers.setdefault(run["id"], []).append(number)
+        return {key: run[key] for key in _OUTLINE if key in run}
+
+    spans = located(log, _merged(log, records, outline), _spans)
+    return index_runs((span, number) for span, _ in spans for number in numbers[span.id])
 
 
 def _sole(value: Any, key: str) -> Any:
@@ -61,4 +79,4 @@ def _recognises(value: Any) -> bool:
     return has_row(value, "id", "run_type") or has_row(value, "id", "dotted_order")
 
 
-FORMATS = (Format("langsmith", _recognises, _read, whole_file=True),)
+FORMATS = (Format("langsmith", _recognises, _read, whole_file=True, index=_index),)

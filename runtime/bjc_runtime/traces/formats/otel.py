@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.traces.formats.otel_attributes import describe
-from bjc_runtime.traces.log import Format
-from bjc_runtime.traces.spans import Span, read_spans
+from bjc_runtime.traces.spans import Span, span_format
 from bjc_runtime.traces.values import as_text, dig, first, has, seconds
 
 _CONTAINERS = (
@@ -95,10 +94,9 @@ def _events(raw: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 FORMATS = (
-    Format(
+    span_format(
         "otel",
         lambda value: any(_raw_spans(value)) or has(value, "resourceSpans"),
-        lambda log: read_spans(log, lambda value: map(_span, _raw_spans(value))),
-        whole_file=True,
+        lambda value: map(_span, _raw_spans(value)),
     ),
 )

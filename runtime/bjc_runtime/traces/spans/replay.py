@@ -45,6 +45,8 @@ class Replay:
         self._previous: Span | None = None
         self._previous_request: list[list[Part]] = []
         self._previous_reply: list[list[Part]] = []
+        self._parsed: dict[int, tuple[Any, list[Part]]] = {}
+        """The message that a request last had at each place, with its parts. The next one mostly repeats them."""
         self._is_mid_turn = False
         """Whether the conversation's latest reply made calls, so that the agent still has the floor."""
         for span in scope.spans:
@@ -89,28 +91,30 @@ class Replay:
             return same_id[-1] if same_id else None
         return next((entry for entry in self._open if result.name in (None, entry.call.name)), None)
 
-    def _parse(self, messages: list[Any]) -> list[list[Part]]:
+    def _parse(self, messages: list[Any], known: dict[int, tuple[Any, list[Part]]]) -> list[list[Part]]:
         """Langfuse writes a tool's name as the role of its result."""
         parsed = []
-        for message in messages:
-            role = as_text(first(message, "role"))
-            if role in self._call_names:
+        for place, message in enumerate(messages):
+            if isinstance(message, str):
+                message = ["user", message]
+            elif (role := as_text(first(message, "role"))) in self._call_names:
                 message = {**message, "role": "tool", "name": role}
-            if is_message(message) or isinstance(message, list):
-                parsed.append(parse_message(message))
-            elif isinstance(message, str):
-                parsed.append(parse_message(["user", message]))
+            if place not in known or known[place][0] != message:
+                if not (is_message(message) or isinstance(message, list)):
+                    continue
+                known[place] = message, parse_message(message)
+            parsed.append(known[place][1])
         return parsed
 
     def _exchange(self, span: Span) -> None:
-        reply = self._parse(response_messages(span.output))
+        reply = self._parse(response_messages(span.output), {})
         for part in chain(*reply[:1]):
             if isinstance(part, Call):
                 part.joins = True  # No result has been seen since any call just before it.
         previous = self._previous
         if previous and reply and reply == self._previous_reply and span.start < (previous.end or 0):
             return  # A second instrumentation's record of the same call.
-        request = self._parse(request_messages(span.input))
+        request = self._parse(request_messages(span.input), self._parsed)
         opens_turn = previous is None or previous.trace != span.trace
         if span.kind == "model" and not request:
             is_cut = bool(span.input) and isinstance(embedded(span.input), str)
@@ -140,7 +144,7 @@ class Replay:
 
     def _history(self, messages: list[list[Part]], span: Span) -> None:
         """Adds what is new in a request. It may hold the whole history, the latest part of it, or a rewording."""
-        replied = max((place for place, parts in enumerate(messages) if any(map(_is_agents, parts))), default=-1)
+        replied = next((at for at in reversed(range(len(messages))) if any(map(_is_agents, messages[at]))), -1)
         opens_turn = self._previous is not None and self._previous.trace != span.trace
         # Replies are taken from the history only where no span recorded them.
         takes_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
@@ -150,21 +154,23 @@ class Replay:
         for place, parts in enumerate(messages):
             new: list[Part] = []
             for part in parts:
+                if isinstance(part, Result):
+                    if place >= repeated and self._is_new_result(part, new, place > replied or takes_replies):
+                        new.append(part)
+                    continue
                 if isinstance(part, Unread):
                     self._lacks(part.reason, part.may_be_speech)
                     continue
-                if isinstance(part, Result):
-                    is_new = place >= repeated and self._is_new_result(part, new, place > replied or takes_replies)
-                else:
-                    unmatched[likeness := _likeness(part)] -= 1
-                    is_new = unmatched[likeness] < 0
+                unmatched[likeness := _likeness(part)] -= 1
+                is_new = unmatched[likeness] < 0
                 if isinstance(part, Call):
                     is_new = is_new and part.id not in known_ids and (takes_replies or bool(part.id))
-                elif isinstance(part, Speech) and part.actor == "agent":
+                elif part.actor == "agent":
                     is_new = is_new and takes_replies
-                elif isinstance(part, Speech):
+                else:
                     is_new = (is_new or place == len(messages) - 1) if opens_turn else (is_new and self._is_heard())
-                new += [part] if is_new else []
+                if is_new:
+                    new.append(part)
             if new:
                 self._add(new, span, span.start)
 
