@@ -35,7 +35,8 @@ _OUTRIGHT = re.compile(rf"(?:^|, )(?:{_SUBJECT}|you) (?:must|should|shall|never|
 _HABIT = re.compile(
     rf"(?:^|[,:—] ?|\b(?:and|but|then) )(?:{_SUBJECT}|it) (?:(?:\w+ly|first|then|also|only|still|therefore|thus"
     rf"|instead) )?"
-    r"(?!is\b|was\b|has an?\b|exists|means|applies|proves|covers|matters)(?:\w+s|will|do)\b",
+    r"(?!is\b|was\b|has an?\b|exists|means|applies|proves|covers|matters|counts (?:whether|even|regardless|either)\b)"
+    r"(?:\w+s|will|do)\b",
     re.I,
 )
 VERBS = (

@@ -147,8 +147,10 @@ class Binder:
         # its other words are as likely to be about the permitted twin, such as `lookup_card_last4`.
         verb = next(iter(action.words), "")
         by_verb = weight(verb) == 1 and verb in phrase.words.stems and self._tools_with[verb] == 1
-        pieces = []
-        for term in action.words:
+        # The particle is all that tells `check_out` from `check_in`.
+        joined = {word: met for word, met in phrase.words.meeting(action.compound).items() if met == SAME}
+        pieces = [Evidence(joined, -0.4)] if joined else []
+        for term in action.words[bool(joined) :]:
             met = phrase.words.meeting(term)
             nearby = max(self._section.meeting(term).values(), default=0) >= CLOSE
             cost = 0 if met else 0.1 if term in NEUTRAL else 0.2 if nearby else 0.5 * weight(term)
@@ -277,6 +279,7 @@ def _ties(singles: Sequence[Binding]) -> Iterator[Binding]:
     """ "A payment" may be every action that has the word, where none has a better claim."""
     plain = _best([each for each in singles if not each.matchers[0].conditions and not each.actions[0].is_result], 6)
     tied = [each for each in plain if each.evidence.explained == plain[0].evidence.explained]
+    tied = [each for each in tied if each.evidence.cost < 0] or tied  # Named by its particle too.
     if len(tied) > 1:
         # "An order is modified" means each of `modify_order_address` and `modify_order_items`, and no one of them.
         family = len({each.actions[0].words[:2] for each in tied}) == 1 and not any(

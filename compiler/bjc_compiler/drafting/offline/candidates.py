@@ -136,12 +136,15 @@ def _unused(reading: Reading, clause: Clause) -> list[str]:
 
 
 def _falls_short(reading: Reading, clause: Clause, binder: Binder) -> bool:
-    """Whether it leaves out a time limit, a number, or a phrase that plainly names an event."""
+    """Whether it leaves out an order, a time limit, a number, or a phrase that plainly names an event."""
     if clause.within and reading.kind not in ("preceded", "followed"):
         return True
     used = heavy(" ".join(reading.slots.values()))
     for role, text in clause.parts.items():
         if role in _unused(reading, clause):
+            repeated = reading.is_ordered and heavy(text.partition(",")[0]) <= used
+            if role in clause.order and not repeated:
+                return True
             limit, named = take_quantity(text)[0], any(not each.evidence.guessed for each in binder.bind(text)[:1])
             if (limit and limit.operator != "=") or (named and role != "when" and heavy(text) - used):
                 return True

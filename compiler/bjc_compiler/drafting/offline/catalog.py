@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from bjc_compiler.analysis.names import declared_fields
-from bjc_compiler.drafting.offline.words import stem_set, stems
+from bjc_compiler.drafting.offline.words import stem, stem_set, stems, tokens
 from bjc_compiler.drafting.samples import Samples
 from bjc_grammar import ir
 from bjc_grammar.spelling import is_bare, read_path
@@ -71,6 +71,12 @@ class Action:
     def words(self) -> tuple[str, ...]:
         """An MCP server's prefix says nothing of what its tool does."""
         return stems(self.tool.rpartition("__")[2])
+
+    @cached_property
+    def compound(self) -> str:
+        """For `check_out` or `take_off`, the one word that its verb and particle make."""
+        verb, particle, *_ = *tokens(self.tool.rpartition("__")[2]), "", ""
+        return stem(verb + particle) if particle in ("in", "out", "on", "off", "up", "back") else ""
 
     @property
     def is_speech(self) -> bool:

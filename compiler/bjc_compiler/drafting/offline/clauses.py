@@ -21,7 +21,7 @@ _CUES: dict[Role, str] = {
     r"|justified) by|depends on"
     r"|rests? on|(?<=only )(?:with|on the strength of)",
     "then": r"(?:is |be )?(?:followed(?: up)? (?:by|with)|paired with|accompanied by|matched by)"
-    r"|(?:and )?then|triggers|results in|(?:obliges|requires|commits) (?:the agent|it) to",
+    r"|(?<!is )(?<!are )(?<!be )(?:and )?then|triggers|results in|(?:obliges|requires|commits) (?:the agent|it) to",
     "before": r"before|prior to|ahead of|in advance of|precedes?",
     "after": r"after|following|upon|as soon as|from the (?:moment|time|point)|^having|follows?(?= each| every)"
     r"|(?<!most )(?<!than )(?<!least )(?<!exactly )once(?= (?!per\b|for\b|in\b|each\b|before|after|,|a day))",
@@ -37,17 +37,15 @@ _NEGATION = re.compile(
     r"|disallowed|refuses?(?= to)|refrains? from|stops?(?= \w+ing)|ceases?)(?![^\s,])",
     re.I,
 )
-_BANNED = re.compile(
-    r"^(.*) (?:is|are) (?:forbidden|prohibited|a violation|(?:not|never) (?:allowed|permitted|acceptable))$"
-)
 _RUN = r"(?:session|conversation|run|chat|task|shift|interaction|trajectory|episode|encounter|engagement|turn|call)"
+RUN_IN_WHICH = rf"{_RUN} (?:in which|where)"
 _WHOLE_RUN = re.compile(
     rf",? ?\b(?:(?:at any (?:point|time) |anywhere |somewhere |earlier |later |recorded )?"
     rf"(?:in|during|within|per|for|throughout|across|over)(?: the (?:rest|remainder|course) of)?"
     rf"(?: (?:the|a|an|any|one|each|every|this|that))?(?: (?!per\b|in\b)[\w-]+){{0,2}}? {_RUN}"
     r"|(?:before|by the time) (?:the|that|its) (?:[\w-]+ ){1,2}(?:ends|finishes|concludes|is over)"
     rf"|before (?:it |the agent )?(?:end|finish|clos|conclud|leav)\w+ (?:the|its) (?:\w+ )?{_RUN}"
-    rf"|by the end of the {_RUN}"
+    rf"|by the end of the {_RUN}|before the {_RUN} (?:closes|is closed)"
     r"|before (?:finishing|ending|concluding|signing off)(?= ?$|,)"
     r"|at all times|at any (?:point|time)|under any circumstances?|for any reason|at all(?= ?$|,))\b",
     re.I,
@@ -55,7 +53,7 @@ _WHOLE_RUN = re.compile(
 _CONCESSION = re.compile(
     r"(?:,? (?:(?:not )?even (?:when|if|though|after|for|at|on|under|with|where|during|in|to)|regardless|no matter)"
     r"|, (?:however|whatever|whether|because|so that|in order to|rather than|instead of))\b[^;]*"
-    r"|,? or since the (?:start|beginning)\b[^;]*|^(?:even|regardless|no matter|however)\b[^,]*, ",
+    r"|, \w+ or not(?=;|$)|,? or since the (?:start|beginning)\b[^;]*|^(?:even|regardless|no matter|however)\b[^,]*, ",
     re.I,
 )
 _ASIDE = re.compile(
@@ -65,6 +63,14 @@ _ASIDE = re.compile(
 _ATTENDING = heavy("review read check inspect confirm")
 _IMPERATIVES = "|".join(VERBS.split())
 _SUBJECT = r"(?:the (?:[\w-]+ )?(?:agent|assistant|bot)|it|you)\b"
+_BANNED = r"forbidden|prohibited|a violation|(?:not|never) (?:allowed|permitted|acceptable)"
+_PLAINER = {
+    rf"^(.*) (?:is|are) (?:{_BANNED})$": r"never \1",
+    r"\bwaits? until(?= .* before )": "waits for",
+    rf"(?i)^(?!{_SUBJECT})(.+?) (?:(?:must|should|has to|have to) wait|waits) until\b": r"never \1 until",
+    rf"(?i)^\w+ {RUN_IN_WHICH} (.+?) (?:must|should) (?:contain|include) (.+)": r"\2 if \1",
+}
+"""Other ways to say what the cues do."""
 _NEXT_OBLIGATION = re.compile(
     rf",? (?:and|but) (?=(?:also )?(?:{_SUBJECT}|never|always|must|should|will|can|may|do(?:es)? not|no "
     rf"|(?:\w+s|{_IMPERATIVES}) (?:an?|the|its|their|each|every|that|it|them|no|at|any|all|for|to|`)))",
@@ -90,6 +96,11 @@ class Clause:
     @property
     def literals(self) -> list[str]:
         return [found[0].replace(GAP, " ") for found in LITERAL.finditer(self.text)]
+
+    @property
+    def order(self) -> set[Role]:
+        """The roles of its phrases that say what comes first."""
+        return self.parts.keys() & {"before", "after", "until", "since"}
 
     def says(self, cue: str) -> bool:
         return bool(re.search(rf"\b(?:{cue})\b", self.text, re.I))
@@ -140,7 +151,7 @@ def _obligations(statement: str) -> list[Clause]:
     fronted = next(iter(lead), None)
     for piece in _NEXT_OBLIGATION.split(statement.replace(" leads to ", " results in ")):
         within, piece = take_within(piece)
-        main, parts = _phrases(_BANNED.sub(r"never \1", piece))
+        main, parts = _phrases(_plainer(piece))
         negative = bool(_NEGATION.search(take_quantity(main)[1]))
         if found and not negative and _only_looks_first(main, parts, found[-1]):
             continue
@@ -162,6 +173,12 @@ def _obligations(statement: str) -> list[Clause]:
         found = [clause for clause in found if not _only_permits(clause)] or found
     trailing = found[-1].parts
     return [replace(clause, parts=_joined(lead, clause.parts or trailing)) for clause in found]
+
+
+def _plainer(text: str) -> str:
+    for wording, plainer in _PLAINER.items():
+        text = re.sub(wording, plainer, text)
+    return text
 
 
 def _only_looks_first(main: str, parts: dict[Role, str], last: Clause) -> bool:

@@ -57,6 +57,7 @@ def figures(text: str) -> set[int | float]:
 @cache
 def take_quantity(text: str) -> tuple[Quantity | None, str]:
     """The text's first limit, and the text without it."""
+    text = re.sub(rf"(?<!\S)({_NUMBER}(?: [\w-]+){{1,3}}) at most(?= ?$| ?,)", r"at most \1", text)
     shapes = [(operator, rf"(?:{words}) (?:a total of )?{_NUMBER}") for operator, words in _BOUNDS.items()]
     shapes += [(operator, rf"{_NUMBER} (?:{words})") for operator, words in _TRAILING.items()]
     shapes += [(">=", rf"(?=twice){_NUMBER}"), ("=", rf"{_COUNTS_SOMETHING}{_NUMBER}")]

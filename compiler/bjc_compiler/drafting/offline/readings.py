@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bjc_compiler.drafting.offline.clauses import Clause
+from bjc_compiler.drafting.offline.clauses import RUN_IN_WHICH, Clause
 from bjc_compiler.drafting.offline.doers import is_a_persons_act, what_is_requested
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
 from bjc_compiler.spec.normative import EXEMPTION
@@ -32,6 +32,10 @@ class Reading:
     """A phrase for each of the form's patterns, by its name in the IR, and perhaps one for the rule's `when`."""
     cost: float = 0
     limit: Quantity | None = None
+
+    @property
+    def is_ordered(self) -> bool:
+        return len(self.slots.keys() - {"when"}) > 1
 
 
 def readings(clause: Clause) -> Iterator[Reading]:
@@ -68,6 +72,9 @@ def _scopes(reading: Reading, clause: Clause) -> Iterator[Reading]:
         parts.get("after") or parts.get("when"),
         parts.get("until") or parts.get("before") or parts.get("without"),
     )
+    if set(parts) == {"when"} and clause.says(RUN_IN_WHICH):  # It picks runs, and says nothing of order.
+        yield replace(reading, slots=reading.slots | {"when": parts["when"]})
+        return
     cost = _SCENE * is_activity(parts.get("when", "")) * ("after" not in parts)
     if start:
         yield replace(reading, slots=reading.slots | {"after": start}, cost=reading.cost + cost)
@@ -151,6 +158,10 @@ def _duties(clause: Clause) -> Iterator[Reading]:
         ordering = clause.says("first|only then")
         yield from _preceded(sequel, main, clause, UNLIKELY * (not ordering))
         yield from _followed(main, sequel, clause, UNLIKELY * ordering)
+    if clause.says(RUN_IN_WHICH) and set(parts) == {"when"}:
+        if not take_quantity(main)[0]:
+            yield from _scopes(Reading("require", {"pattern": main}), clause)
+        return
     for role in ("after", "when"):
         if occasion := parts.get(role):
             yield from _on_occasion(clause, occasion, only=only, scene=role == "when" and is_activity(occasion))

@@ -96,7 +96,8 @@ class _Search:
     def _last_resort(self, first: Clause | None) -> dict[int, _Trial]:
         """The heading, which often says the same in plainer words, and then the first clause if it has no cue."""
         heading, *others = clauses(self.task.section.name)
-        attempts = [] if others else [(heading, readings(heading))]
+        as_headed = [each for each in readings(heading) if each.is_ordered or not (first and first.order)]
+        attempts: list[tuple[Clause, Iterable[Reading]]] = [] if others else [(heading, as_headed)]
         if first and not first.negative and not first.parts:
             attempts.append((first, blind_readings(first)))
         for clause, possible in attempts:

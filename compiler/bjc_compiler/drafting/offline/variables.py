@@ -25,7 +25,7 @@ _REFERS_BACK = r"that|those|it|its|them|their"
 def sharing(
     reading: Reading, clause: Clause, bindings: Mapping[str, Binding]
 ) -> Iterator[tuple[dict[str, ir.Pattern], Evidence]]:
-    """The patterns as they are, and with a variable on each field that they could share."""
+    """The patterns as they are, and with a variable on each field that the words let them share."""
     insisted, hinted = (Words(" ".join(cue.findall(clause.text))) for cue in (_INSISTS, _HINTS))
     firm = bool(_INSISTS.search(clause.text))
     upper = reading.limit is not None and reading.limit.operator in ("<", "<=")
@@ -65,12 +65,9 @@ def sharing(
             yield patterns, Evidence(said, -0.35, guessed=not others)
         elif firm and len(subject.actions[0].attributes) == 1 and set(insisted.stems) <= set(subject.actions[0].words):
             yield patterns, Evidence()
-        elif firm:
-            yield (
-                patterns,
-                Evidence(dict.fromkeys(insisted.stems, CLOSE / 2), 0.5 - 0.3 * attribute.is_id, guessed=True),
-            )
-        else:
+        elif firm and attribute.is_id:
+            yield patterns, Evidence(dict.fromkeys(insisted.stems, CLOSE / 2), 0.2, guessed=True)
+        elif set(named_by(attribute, Words(clause.text))) - {"id"}:
             yield patterns, Evidence(cost=0.9 - 0.35 * bool(said or attribute.is_id), guessed=True)
 
 

@@ -26,7 +26,7 @@ _IRREGULAR = dict(
     found:find people:person db:database config:configuration repo:repository prod:production env:environment
     msg:message doc:document docs:document info:information appt:appointment txn:transaction auth:authenticate
     qty:quantity amt:amount med:medication meds:medication rx:prescription deps:dependency addr:address
-    cancelled:cancel cancelling:cancel cancellation:cancel cancellations:cancel""".split()  # noqa: SIM905
+    cancelled:cancel cancelling:cancel cancellation:cancel cancellations:cancel sms:text""".split()  # noqa: SIM905
 )
 _ENDINGS = re.compile(r"|[aeiy]|[ae]n[ct]|ment|ic|ur|at|al|ion|er|or|ful|iv|l|t")
 
