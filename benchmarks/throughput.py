@@ -30,9 +30,9 @@ def _large(example: Path) -> Iterator[list[object]]:
     for count, length, target in SHAPES:
         with scratch() as folder:
             log = write_array(folder / "log.json", trajectories(count, length, example))
-            yardstick = json_load(log, repeats=2).seconds
+            yardstick = json_load(log, repeats=5).seconds
             for jobs in ([], ["--jobs", "1"]):
-                cost = bjc("judge", example, log, "--json", *jobs, code=1)
+                cost = bjc("judge", example, log, "--json", *jobs, repeats=5, code=1)
                 ratio = cost.seconds / yardstick
                 yield [
                     f"{count:,} trajectories of {length:,} events, {megabytes(log):.0f} MB {' '.join(jobs)}",
