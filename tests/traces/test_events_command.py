@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -100,3 +102,12 @@ def test_mask_hides_more_in_every_view(bjc, view):
     assert "I am [masked]" in printed
     assert "ACME" not in printed
     assert "\x9b" not in printed
+
+
+def test_a_reader_that_leaves_is_no_failure(tmp_path):
+    log = tmp_path / "log.jsonl"
+    log.write_text((json.dumps({"messages": CHAT}) + "\n") * 2000)
+    with subprocess.Popen([sys.executable, "-m", "bjc", "events", log], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        process.stdout.close()
+        assert process.wait() == 0

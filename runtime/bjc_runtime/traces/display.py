@@ -10,6 +10,7 @@ import msgspec
 
 from bjc_runtime.errors import Diagnostic, Exit
 from bjc_runtime.events import Event, Trajectory, kind_of
+from bjc_runtime.files import Pipe
 from bjc_runtime.masking import Masker
 from bjc_runtime.text import counted, one_line
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
@@ -34,15 +35,20 @@ def show_events(inputs: list[str], options: ReadOptions, mask: list[str], *, jso
     tally: Counter[type] = Counter()
     trajectories = _reported(inputs, options, masker, tally)
     view = _View(masker, get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns)
+    pieces: Iterable[bytes]
     if json and vocabulary:
-        sys.stdout.buffer.write(encode(Vocabulary.of(trajectories)) + b"\n")
+        pieces = [encode(Vocabulary.of(trajectories)) + b"\n"]
     elif json:
-        sys.stdout.buffer.writelines(_json_array(trajectories, encode))
+        pieces = _json_array(trajectories, encode)
     elif vocabulary:
-        sys.stdout.writelines(line + "\n" for line in view.vocabulary(Vocabulary.of(trajectories)))
+        pieces = (f"{line}\n".encode() for line in view.vocabulary(Vocabulary.of(trajectories)))
     else:
-        for trajectory in trajectories:
-            print("\n".join(view.timeline(trajectory)), end="\n\n")
+        pieces = ("\n".join([*view.timeline(trajectory), "\n"]).encode() for trajectory in trajectories)
+    stdout = Pipe(sys.stdout)
+    for piece in pieces:
+        stdout.write(piece)
+        if stdout.stream is None:  # Its reader has seen enough.
+            return Exit.BAD_INPUT if tally[Broken] else Exit.PASS
     if tally[Skipped]:
         print(f"Skipped {counted(tally[Skipped], 'file')} with no run of its own.", file=sys.stderr)
     if not tally[Trajectory] and not tally[Broken]:
