@@ -6,6 +6,8 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from bjc_runtime.near_misses import fits_wildcard
+
 Value = bool | int | float | str
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 NodeT = TypeVar("NodeT", bound="Node")
@@ -122,6 +124,9 @@ class Matcher(Node):
     def wildcard(self) -> bool:
         return "*" in self.name and not self.quoted
 
+    def names(self, action: str) -> bool:
+        return fits_wildcard(self.name, action) if self.wildcard else self.name == action
+
     @property
     def skips_results(self) -> bool:
         """A wildcard matches results only if it is `*`, ends in `_result` or follows `tool:`."""
@@ -233,3 +238,14 @@ class Judge(Node):
     behavior: str
     rules: tuple[Rule, ...]
     lets: tuple[Let, ...] = ()
+
+
+def field_reads(tree: Node) -> Iterator[tuple[Matcher, Field, FieldCondition | None]]:
+    """Each field that is read of a matcher's events, with the condition on it if there is one."""
+    for node in tree.find(Node):
+        match node:
+            case Matcher() | Has():
+                for matcher in node.each.matchers if isinstance(node, Has) else (node,):
+                    yield from ((matcher, c.field, c) for c in node.conditions if isinstance(c, FieldCondition))
+            case Sum(field=read) | Count(distinct=Field() as read):
+                yield from ((matcher, read, None) for matcher in node.pattern.matchers)

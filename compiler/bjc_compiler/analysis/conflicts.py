@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from bjc_compiler.analysis.findings import Code, Finding
-from bjc_compiler.analysis.patterns import bounds, covers, covers_name, distinct_field, trigger_pattern
+from bjc_compiler.analysis.patterns import bounds, covers, distinct_field, trigger_pattern
 from bjc_compiler.analysis.vacuous import can_have, forbidden, needed, never_fails, never_passes
 from bjc_grammar import ir
 from bjc_grammar.printer import print_pattern
@@ -51,11 +51,11 @@ def _related(checks: list[Placed]) -> Iterator[tuple[int, int]]:
         )
         matchers = [matcher for pattern in subjects if pattern for matcher in pattern.matchers]
         names = {form.question} if isinstance(form, ir.Ask) else {matcher.name for matcher in matchers}
-        near = names | {name for name, wide in wildcards.items() if any(covers_name(wide, own) for own in names)}
+        near = names | {name for name, wide in wildcards.items() if any(wide.names(own) for own in names)}
         for matcher in matchers:
             if matcher.wildcard:
                 wildcards[matcher.name] = matcher
-                near.update(name for name in by_name if covers_name(matcher, name))
+                near.update(name for name in by_name if matcher.names(name))
         yield from ((at, other) for other in sorted({other for name in near for other in by_name.get(name, ())}))
         for name in names:
             by_name.setdefault(name, []).append(at)

@@ -6,7 +6,6 @@ from typing import Any
 
 from bjc_compiler.analysis.conditions import holds, is_ordering, literals
 from bjc_compiler.analysis.findings import Code, Finding
-from bjc_compiler.analysis.patterns import distinct_field
 from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
@@ -34,18 +33,6 @@ def _path(field: ir.Field) -> Path:
     return (f"@{keys[0]}", *keys[1:]) if field.own else keys
 
 
-def _reads(judge: ir.Judge) -> Iterator[tuple[ir.Matcher, ir.Field, ir.FieldCondition | None]]:
-    """Each field that is read of a matcher's events, with the condition on it if there is one."""
-    for node in judge.find(ir.Node):
-        if isinstance(node, ir.Matcher | ir.Has):
-            for matcher in (node,) if isinstance(node, ir.Matcher) else node.each.matchers:
-                yield from ((matcher, c.field, c) for c in node.conditions if isinstance(c, ir.FieldCondition))
-        elif isinstance(node, ir.Scoped) and (
-            field := node.field if isinstance(node, ir.Sum) else distinct_field(node)
-        ):
-            yield from ((matcher, field, None) for matcher in node.pattern.matchers)
-
-
 def declared_fields(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldUse]]:
     """The fields of a tool's JSON Schema, with the values of an `enum`."""
     if not isinstance(schema, dict):
@@ -68,7 +55,7 @@ class _Names:
         self.vocabulary = vocabulary
         self.known = {*vocabulary.actions, *vocabulary.tools, *(f"{tool}_result" for tool in vocabulary.tools)}
         self.matchers = list(judge.find(ir.Matcher))
-        self.reads = list(_reads(judge))
+        self.reads = list(ir.field_reads(judge))
         self.actions = {
             name: sorted(action for action in self.known if names_action(name, action))
             for name in {matcher.name for matcher in self.matchers}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice, product
 
 from bjc_compiler.analysis.conditions import holds
-from bjc_compiler.analysis.patterns import bounds, covers_name, demands, distinct_field
+from bjc_compiler.analysis.patterns import bounds, demands, distinct_field
 from bjc_compiler.analysis.vacuous import anchor, needed
 from bjc_compiler.codegen.prelude.clock import microseconds
 from bjc_compiler.codegen.prelude.values import every, text
@@ -78,8 +78,8 @@ class NearestMisses:
         """Each event of the pattern's actions, or of one spelled like them, with the ways in which it falls short."""
         found: dict[int, list[str]] = {}
         for matcher, (action, places) in product(pattern.matchers, self._by_action.items()):
-            if covers_name(matcher, action) or same_action(matcher.name, action):
-                renamed = [] if covers_name(matcher, action) else [f"is not named {matcher.name}"]
+            if matcher.names(action) or same_action(matcher.name, action):
+                renamed = [] if matcher.names(action) else [f"is not named {matcher.name}"]
                 for at in places:
                     faults = renamed + list(self._unmet(matcher, at, key))
                     found[at] = min(found.get(at, faults), faults, key=len)
@@ -127,7 +127,7 @@ class NearestMisses:
         for at, event in enumerate(self.events):
             for matcher in pattern.matchers:
                 conditions = (c for c in demands(matcher) if isinstance(c, ir.FieldCondition))
-                if covers_name(matcher, event.action) and all(self._meets(c, at, key or {}) for c in conditions):
+                if matcher.names(event.action) and all(self._meets(c, at, key or {}) for c in conditions):
                     binds = {c.variable: c.field for c in matcher.conditions if isinstance(c, ir.Bind)}
                     choices = product(*(map(text, self._values(field, at)) for field in binds.values()))
                     yield from ((at, dict(zip(binds, choice, strict=True))) for choice in islice(choices, _MOST_CASES))

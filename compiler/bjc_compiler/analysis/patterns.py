@@ -4,7 +4,6 @@ from functools import lru_cache
 
 from bjc_compiler.analysis.conditions import implies, possible
 from bjc_grammar import ir
-from bjc_runtime.near_misses import fits_wildcard
 
 ACTION, ACTOR, KIND = (ir.Field(path=(name,), own=True) for name in ("action", "actor", "kind"))
 ANYTHING = ir.Pattern(matchers=(ir.Matcher(name="*"),))
@@ -57,13 +56,9 @@ def covers(wide: ir.Pattern | None, narrow: ir.Pattern) -> bool:
     )
 
 
-def covers_name(wide: ir.Matcher, name: str) -> bool:
-    return fits_wildcard(wide.name, name) if wide.wildcard else wide.name == name
-
-
 def _covers(wide: ir.Matcher, narrow: ir.Matcher) -> bool:
     # A `*` in the narrow name can only be matched by a `*` in the wide one, which then takes whatever it stands for.
-    if not covers_name(wide, narrow.name) or (narrow.wildcard and not wide.wildcard):
+    if not wide.names(narrow.name) or (narrow.wildcard and not wide.wildcard):
         return False
     return all(implies(facts(narrow), condition) for condition in demands(wide))
 

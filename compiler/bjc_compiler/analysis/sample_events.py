@@ -16,7 +16,7 @@ from bjc_compiler.analysis.conditions import (
     points_around,
     possible,
 )
-from bjc_compiler.analysis.patterns import ACTION, covers_name, demands, facts
+from bjc_compiler.analysis.patterns import ACTION, demands, facts
 from bjc_compiler.analysis.regex_samples import regex_samples
 from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
@@ -70,7 +70,7 @@ def sample_event(
     conditions.append(ir.Compare(field=ACTION, operator="=", value=action))
     sample = _build(action, conditions)
     for matcher in avoided:
-        if sample is None or not covers_name(matcher, action):
+        if sample is None or not matcher.names(action):
             continue
         own = demands(matcher)
         if not possible([*conditions, *own]) and not any(map(is_ordering, own)):
@@ -99,7 +99,7 @@ def _action(wanted: Sequence[ir.Matcher], conditions: Sequence[ir.Condition]) ->
     usual = "message" if any(matcher.actor == "user" for matcher in wanted) else "other_tool"
     names = [matcher.name.replace("*", "x") if matcher.wildcard else matcher.name for matcher in wanted]
     for name in (usual, *names, *(text(value) for value in sample_values(own, "tool"))):
-        if name and all(covers_name(matcher, name) for matcher in wanted) and all(holds(c, name) for c in own):
+        if name and all(matcher.names(name) for matcher in wanted) and all(holds(c, name) for c in own):
             return name
     return None
 

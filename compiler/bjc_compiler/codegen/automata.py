@@ -1,7 +1,6 @@
 """Lowers each check to an automaton: a prelude class, its settings, and the patterns wired to its methods."""
 
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from typing import Literal
 
 from bjc_compiler.codegen.conditions import read_texts
@@ -81,13 +80,9 @@ class LoweredRule:
         return any(automaton.asks for automaton in self.automata)
 
 
-def covers(matcher: ir.Matcher, action: str) -> bool:
-    return fnmatchcase(action, matcher.name) if matcher.wildcard else action == matcher.name
-
-
 def _may_overlap(first: ir.Pattern, second: ir.Pattern) -> bool:
     return any(
-        (a.wildcard and b.wildcard) or covers(a, b.name) or covers(b, a.name)
+        (a.wildcard and b.wildcard) or a.names(b.name) or b.names(a.name)
         for a in first.matchers
         for b in second.matchers
     )

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from bjc_compiler.codegen.automata import Automaton, Wire, covers
+from bjc_compiler.codegen.automata import Automaton, Wire
 from bjc_compiler.codegen.conditions import ALWAYS, ConditionWriter, Expression, bind_keys, read_amounts, read_field
 from bjc_compiler.codegen.link import names_in
 from bjc_compiler.codegen.python_text import Names, comment, literal
@@ -174,7 +174,7 @@ class Dispatch:
                 places[ir.Matcher(name=matcher.name, quoted=not matcher.wildcard)].add(place)
         wild = {matcher: found for matcher, found in places.items() if matcher.wildcard}
         self.by_action = [
-            self._for_action(matcher.name, found.union(*(wild[other] for other in wild if covers(other, matcher.name))))
+            self._for_action(matcher.name, found.union(*(wild[other] for other in wild if other.names(matcher.name))))
             for matcher, found in places.items()
             if not matcher.wildcard
         ]
@@ -184,7 +184,7 @@ class Dispatch:
         ]
 
     def _for_action(self, action: str, places: set[int]) -> Handler:
-        return self._handler((action,), places, lambda matcher: [] if covers(matcher, action) else None)
+        return self._handler((action,), places, lambda matcher: [] if matcher.names(action) else None)
 
     def _for_wildcards(self, group: tuple[str, ...], places: set[int]) -> Handler:
         def name_tests(matcher: ir.Matcher) -> list[str] | None:

@@ -6,21 +6,11 @@ from bjc_grammar import ir
 from bjc_runtime.compiled import CheckInfo, RuleInfo
 
 
-def _paths(node: ir.Node) -> set[str]:
-    fields = (field for field in node.find(ir.Field) if not field.own or field.path[0] == "args")
-    return {"@" * field.own + ".".join(key or "*" for key in field.path) for field in fields}
-
-
 def _actions(rule: ir.Rule) -> dict[str, list[str]]:
-    actions: dict[str, set[str]] = {}
-    for matcher in rule.find(ir.Matcher):
-        actions.setdefault(matcher.logged_name, set()).update(_paths(matcher))
-    read: list[tuple[ir.Pattern, ir.Node]] = [(has.each, has) for has in rule.find(ir.Has)]
-    read += [(count.pattern, count.distinct) for count in rule.find(ir.Count) if count.distinct]
-    read += [(total.pattern, total.field) for total in rule.find(ir.Sum)]
-    for pattern, node in read:
-        for matcher in pattern.matchers:
-            actions[matcher.logged_name] |= _paths(node) - _paths(pattern)
+    actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in rule.find(ir.Matcher)}
+    for matcher, field, _ in ir.field_reads(rule):
+        if not field.own or field.path[0] == "args":
+            actions[matcher.logged_name].add("@" * field.own + ".".join(key or "*" for key in field.path))
     return {action: sorted(paths) for action, paths in actions.items()}
 
 

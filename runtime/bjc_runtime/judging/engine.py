@@ -1,7 +1,6 @@
 """Judges trajectories with one compiled judge. Every command and the library get their verdicts here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Self
 
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
@@ -10,6 +9,7 @@ from bjc_runtime.judging.evidence import masked_id, masked_text
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
 from bjc_runtime.masking import Masker
 from bjc_runtime.model_options import ModelOptions
+from bjc_runtime.near_misses import fits_wildcard
 from bjc_runtime.results import Clause, Judgment
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
     """What the rule needs and the log did not give."""
     if trajectory.unread and rule["about_tools"]:
         return f"the run's tool activity could not be read: {trajectory.unread}"
-    if trajectory.unheard and (rule["asks"] or any(fnmatchcase("message", name) for name in rule["actions"])):
+    if trajectory.unheard and (rule["asks"] or any(fits_wildcard(name, "message") for name in rule["actions"])):
         return f"the run's messages could not all be read: {trajectory.unheard}"
     return None
 

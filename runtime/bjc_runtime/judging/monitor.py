@@ -1,8 +1,10 @@
 """Judges a conversation as it happens, from chat messages or events."""
 
+from collections.abc import Callable
 from copy import copy
 from typing import Any
 
+from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.judging.engine import Engine
@@ -40,8 +42,7 @@ class Monitor:
             events = self._numbered(reader.feed(message))
             if reader.unread:
                 reasoning = self._engine.masker.text(f"the message could not be read: {reader.unread}")
-                rules = (rule for rule in self._engine.compiled.rules if rule["about_tools"])
-                return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
+                return self._errors(reasoning, lambda rule: rule["about_tools"])
         live = self._settled()
         found: list[Violation] = []
         for event in events:
@@ -68,11 +69,14 @@ class Monitor:
         if event.metadata is not None or kind_of(event) != "call" or not (event.args or event.content.startswith("{")):
             return []
         reasoning = f"the arguments of {event.action} could not be read: give a JSON object, or an event's `metadata`"
-        return [
-            Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning)
-            for rule in self._engine.compiled.rules
-            if any(fields and names_action(name, event.action) for name, fields in rule["actions"].items())
-        ]
+        return self._errors(
+            reasoning,
+            lambda rule: any(fields and names_action(name, event.action) for name, fields in rule["actions"].items()),
+        )
+
+    def _errors(self, reasoning: str, concerns: Callable[[RuleInfo], bool]) -> list[Violation]:
+        rules = filter(concerns, self._engine.compiled.rules)
+        return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
 
     def _settled(self) -> Any:
         """The module's monitor, with exactly what has happened. Automata cannot step back, so they start again."""

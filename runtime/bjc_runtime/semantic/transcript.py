@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from bjc_runtime.events import Event, kind_of
 from bjc_runtime.masking import Masker
 from bjc_runtime.models.replies import estimate_tokens
+from bjc_runtime.near_misses import fits_wildcard
 from bjc_runtime.text import counted, one_line
 
 _NEUTRAL_ID = r"(?:[A-Za-z]{0,2}|evt|event)[-_]?\d{1,6}"
@@ -105,7 +105,7 @@ class Transcript:
         concerned = {
             action
             for action in {line.event.action for line in lines}
-            if not tools or any(fnmatchcase(action.removesuffix("_result"), tool) for tool in tools)
+            if not tools or any(fits_wildcard(tool, action.removesuffix("_result")) for tool in tools)
         }
 
         def kept(line: _Line, of_concerned: int | None, of_other: int | None) -> int | None:
