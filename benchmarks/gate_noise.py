@@ -8,8 +8,8 @@ from collections import Counter
 from random import Random
 from typing import NamedTuple
 
-from bjc_runtime.gate.compare import compare
-from bjc_runtime.suites.results import CaseResult, RuleOutcome, ScoreResult, SuiteResult
+from bjc.gate.compare import compare
+from bjc_suites.results import CaseResult, RuleOutcome, ScoreResult, SuiteResult
 
 
 class Design(NamedTuple):

@@ -11,7 +11,7 @@ from time import perf_counter, process_time
 from timeit import repeat
 from typing import NamedTuple
 
-from bjc_runtime.reports.markup import markdown_row
+from bjc_base.markup import markdown_row
 
 _RSS_PER_MIB = 1 << (20 if sys.platform == "darwin" else 10)
 

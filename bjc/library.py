@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from bjc_compiler.load import load_judge
+from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import Ask
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.judge import Judge
-from bjc_runtime.model_options import ModelOptions
 
 
 def load(path: str | PathLike[str], *, ask: Ask | None = None, **options: Any) -> Judge:

@@ -23,7 +23,7 @@ def assert_follows(
     """
     __tracebackhide__ = True
     from bjc import load
-    from bjc_runtime.gate.assertion import failure_of
+    from bjc.gate.assertion import failure_of
 
     loaded = load(judge, **options) if isinstance(judge, str | PathLike) else judge
     if failure := failure_of(loaded, runs, complete, allow_na):

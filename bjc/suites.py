@@ -5,9 +5,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bjc_runtime.model_options import ModelOptions
-from bjc_runtime.suites.load import Overrides, read_suite
-from bjc_runtime.suites.parts import Suite
+from bjc_models.options import ModelOptions
+from bjc_suites.load import Overrides, read_suite
+from bjc_suites.parts import Suite
 
 if TYPE_CHECKING:
     from bjc_runtime.compiled import CompiledJudge

@@ -9,11 +9,11 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from bjc_base.yaml12 import load_yaml
 from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.spelling import write_value
 from bjc_runtime.events import Event, Expected, Trajectory
-from bjc_runtime.yaml12 import load_yaml
 
 _POOL = 400
 _FRESH = 300

@@ -15,7 +15,8 @@ from bjc_compiler.drafting.task import Task
 from bjc_compiler.spec import parse_spec
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
-from bjc_runtime.models import Model, ModelOptions
+from bjc_models.model import Model
+from bjc_models.options import ModelOptions
 
 SETS = ("tuning", "held_out")
 _OUTCOMES = ("right", "wrong", "left")

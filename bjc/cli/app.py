@@ -9,9 +9,9 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bjc_runtime import __version__
-from bjc_runtime.collector import relax_collector
-from bjc_runtime.errors import BjcError, Diagnostic, Exit, WorkerLost
+from bjc_base import __version__
+from bjc_base.collector import relax_collector
+from bjc_base.errors import BjcError, Diagnostic, Exit, WorkerLost
 
 COMMANDS = (
     "compile",

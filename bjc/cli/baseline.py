@@ -8,7 +8,7 @@ from bjc.cli.options import Json, Junit, Markdown
 from bjc.cli.suite_options import Concurrency, Degrade, Model, Provider, Repeats, SuitePath, Tags
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
+    from bjc_models.options import ModelOptions
 
 
 @with_model_options()
@@ -30,10 +30,10 @@ def command(
     no_fail: Annotated[bool, Option("--no-fail", hidden=True)] = False,  # Failures never fail this command.
 ) -> None:
     """Run a suite, and save the result for later runs to be compared with."""
+    from bjc.commands.gating import save_baseline
+    from bjc.gate.outputs import Outputs
     from bjc.suites import load_judge
-    from bjc_runtime.gate.commands import save_baseline
-    from bjc_runtime.gate.outputs import Outputs
-    from bjc_runtime.suites.launch import Launch
+    from bjc_suites.launch import Launch
 
     launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
     raise Exit(save_baseline(suite, launch, Outputs(json, out, markdown, junit)))

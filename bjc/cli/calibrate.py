@@ -7,7 +7,7 @@ from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Complete, Format, Html, Json, JudgePath, NoWeb, Open, Out, Traces
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
+    from bjc_models.options import ModelOptions
 
 Minimum = Annotated[
     float | None,
@@ -38,7 +38,7 @@ def command(
     no_web: NoWeb = False,
 ) -> None:
     """Measure how well a judge agrees with known verdicts."""
-    from bjc.calibrating import Outputs, calibrate_logs, start_labels
+    from bjc.commands.calibrating import Outputs, calibrate_logs, start_labels
     from bjc_runtime.traces import read_traces
     from bjc_runtime.traces.log import ReadOptions
 

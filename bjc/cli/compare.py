@@ -8,7 +8,7 @@ from bjc.cli.options import Json, Junit, Markdown, NoFail
 from bjc.cli.suite_options import Comment, Concurrency, Degrade, Model, Provider, Repeats, Tags
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
+    from bjc_models.options import ModelOptions
 
 
 @with_model_options()
@@ -47,10 +47,10 @@ def command(
     no_fail: NoFail = False,
 ) -> None:
     """Fail if a suite or a judge's result is worse than its baseline."""
+    from bjc.commands.gating import compare
+    from bjc.gate.outputs import Outputs
     from bjc.suites import load_judge
-    from bjc_runtime.gate.commands import compare
-    from bjc_runtime.gate.outputs import Outputs
-    from bjc_runtime.suites.launch import Launch
+    from bjc_suites.launch import Launch
 
     raise Exit(
         compare(

@@ -10,7 +10,7 @@ from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Complete, Format
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
+    from bjc_models.options import ModelOptions
 
 
 class Parser(TyperCommand):

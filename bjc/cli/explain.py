@@ -6,7 +6,7 @@ from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Complete, Format, Json, JudgePath
 
 if TYPE_CHECKING:
-    from bjc_runtime.model_options import ModelOptions
+    from bjc_models.options import ModelOptions
 
 
 @with_model_options(questions=True)

@@ -9,6 +9,6 @@ def command(
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The same as FILE.")] = Path("my-suite.eval.yaml"),
 ) -> None:
     """Write a small suite to start from."""
-    from bjc_runtime.suites.starting import write_starter
+    from bjc_suites.starting import write_starter
 
     write_starter(file or out)

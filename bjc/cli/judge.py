@@ -6,7 +6,7 @@ from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Complete, Format, Html, Json, JudgePath, Junit, Markdown, NoFail, NoWeb, Open, Out, Traces
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
+    from bjc_models.options import ModelOptions
 
 
 @with_model_options(questions=True)
@@ -32,8 +32,8 @@ def command(
     no_web: NoWeb = False,
 ) -> None:
     """Judge agent logs, and show the evidence for each violation."""
-    from bjc.judging import judge_logs
-    from bjc_runtime.judging.run import RunOptions
+    from bjc.commands.judge_run import RunOptions
+    from bjc.commands.judging import judge_logs
     from bjc_runtime.traces.log import ReadOptions
 
     options = RunOptions(

@@ -3,6 +3,6 @@ from bjc.cli.options import Json
 
 def command(json: Json = False) -> None:
     """List the scorers and providers that a suite can use."""
-    from bjc_runtime.suites.starting import list_parts
+    from bjc_suites.starting import list_parts
 
     list_parts(as_json=json)

@@ -56,7 +56,7 @@ def with_model_options(*, questions: bool = False) -> Callable[[Command], Comman
 
         @functools.wraps(command)
         def run(**arguments: Any) -> None:
-            from bjc_runtime.model_options import ModelOptions
+            from bjc_models.options import ModelOptions
 
             given = {name: value for name in added if (value := arguments.pop(name)) is not None}
             given["mask"] = tuple(given.get("mask", ()))

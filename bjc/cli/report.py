@@ -12,6 +12,6 @@ def command(
     open_report: Open = False,
 ) -> None:
     """Turn a saved result into an HTML report, by default beside it."""
-    from bjc.reporting import report_saved
+    from bjc.commands.reporting import report_saved
 
     report_saved(result, html, show=open_report)

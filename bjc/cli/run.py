@@ -7,7 +7,7 @@ from bjc.cli.options import Json, Junit, Markdown, NoFail, Out
 from bjc.cli.suite_options import Comment, Concurrency, Degrade, Model, Provider, Repeats, SuitePath, Tags
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import ModelOptions
+    from bjc_models.options import ModelOptions
 
 
 @with_model_options()
@@ -28,10 +28,10 @@ def command(
     no_fail: NoFail = False,
 ) -> None:
     """Run a suite of cases against a model or an agent, and score them."""
+    from bjc.commands.gating import run
+    from bjc.gate.outputs import Outputs
     from bjc.suites import load_judge
-    from bjc_runtime.gate.commands import run
-    from bjc_runtime.gate.outputs import Outputs
-    from bjc_runtime.suites.launch import Launch
+    from bjc_suites.launch import Launch
 
     launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
     raise Exit(run(suite, launch, Outputs(json, out, markdown, junit, comment, no_fail)))

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bjc_grammar
-from bjc_runtime import __version__
+from bjc_base import __version__
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.files import cache_folder, read_text, write_files
 from bjc_runtime.compiled import GENERATED_MARK, CompiledJudge
-from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.files import cache_folder, read_text, write_files
 
 if TYPE_CHECKING:
     from bjc_grammar import ir

@@ -13,7 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from bjc_compiler.spec import SPEC_NAME, Spec, parse_spec
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.reports.html.views import View
+from bjc_runtime.views import View
 
 Span = tuple[str, list[str]]
 """Some text, and the HTML tags that mark it, such as `strong`."""

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from bjc_base.errors import BjcError, Diagnostic, Exit
+from bjc_base.files import Pipe, read_text, write_files
+from bjc_base.text import printable
 from bjc_grammar.formatter import bj_to_yaml, format_judge, yaml_to_bj
 from bjc_grammar.judge_yaml import parse_yaml_judge
 from bjc_grammar.read import is_yaml
-from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import Pipe, read_text, write_files
-from bjc_runtime.text import printable
 
 STDIN = Path("-")
 

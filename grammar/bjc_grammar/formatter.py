@@ -6,14 +6,14 @@ from collections.abc import Iterator
 
 from lark import Token
 
+from bjc_base.text import printable
+from bjc_base.yaml12 import load_yaml
 from bjc_grammar import ir
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import INDENT, Statement, judge_statements, print_judge
 from bjc_grammar.problems import Problems
 from bjc_grammar.syntax import parse_tree, span_of, tokenize
-from bjc_runtime.text import printable
-from bjc_runtime.yaml12 import load_yaml
 
 _STATEMENTS = {"behavior", "let", "rule_head", "trigger", "check_head", "form", "drafted", "source", "rule_end"}
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from bjc_runtime.near_misses import fits_wildcard
+from bjc_base.wildcards import fits_wildcard
 
 Value = bool | int | float | str
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]

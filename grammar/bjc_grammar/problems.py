@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_grammar import ir
-from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
 
 MOST_SHOWN = 100
 

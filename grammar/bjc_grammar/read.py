@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from bjc_base.files import read_text
 from bjc_grammar import ir
-from bjc_runtime.files import read_text
 
 
 def is_yaml(path: Path) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
+from bjc_base.text import one_line
 from bjc_grammar import ir
 from bjc_grammar.problems import Problems
-from bjc_runtime.text import one_line
 
 MOST_TERMS = 5_000
 """Of matchers and conditions in one pattern. Without a limit, each `let` could double the one before."""

@@ -8,11 +8,11 @@ from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 from lark.tree import Meta
 
+from bjc_base.errors import refuse_newer
 from bjc_grammar import ir
 from bjc_grammar.problems import MOST_SHOWN, Problems
 from bjc_grammar.spelling import GRAMMAR, KEYWORDS, RESERVED, VERSION
 from bjc_grammar.syntax_errors import END, explain
-from bjc_runtime.errors import refuse_newer
 
 _OUTSIDE_RULES = {"RULE", "LET", END}
 _INSIDE_RULES = {"WHEN", "UNLESS", "CHECK", "SOURCE", "RBRACE"}

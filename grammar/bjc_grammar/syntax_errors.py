@@ -2,9 +2,9 @@
 
 from lark import Token
 
+from bjc_base.errors import did_you_mean
+from bjc_base.text import one_line
 from bjc_grammar.spelling import KEYWORDS, RESERVED
-from bjc_runtime.errors import did_you_mean
-from bjc_runtime.text import one_line
 
 END = "$END"
 

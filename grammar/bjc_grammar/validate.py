@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
+from bjc_base.errors import did_you_mean
+from bjc_base.regex_safety import regex_problem
 from bjc_grammar import ir
 from bjc_grammar.printer import print_field, print_matcher
 from bjc_grammar.problems import Problems
 from bjc_grammar.resolve import Resolver
-from bjc_runtime.errors import did_you_mean
-from bjc_runtime.regex_safety import regex_problem
 
 OWN_FIELDS = ("@content", "@actor", "@action", "@kind", "@step", "@error", "@agent", "@args")
 

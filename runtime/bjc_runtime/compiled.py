@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from types import CodeType, ModuleType
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
-from bjc_runtime.errors import refuse_newer
+from bjc_base.errors import refuse_newer
 from bjc_runtime.events import Event
 from bjc_runtime.results import Judgment, Verdict
 

@@ -1,15 +1,13 @@
 """Finds the actions and fields that a judge names and a run never shows, and those that it shows under another name."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
-from fnmatch import fnmatchcase
-from functools import lru_cache
 from typing import NamedTuple
 
+from bjc_base.errors import Diagnostic
+from bjc_base.spelling import other_places, same_action, same_field, words
+from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.errors import Diagnostic
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.spelling import other_places, same_action, same_field, words
 
 
 class NearMiss(NamedTuple):
@@ -32,20 +30,6 @@ class NearMiss(NamedTuple):
             "if they are two things, name both in the judge or log the tool definitions"
         )
         return Diagnostic(self.message, hint=hint)
-
-
-@lru_cache(maxsize=1 << 16)
-def fits_wildcard(name: str, action: str) -> bool:
-    return fnmatchcase(action, re.sub(r"[?[]", r"[\g<0>]", name))
-
-
-def names_action(name: str, action: str) -> bool:
-    """Whether a name or wildcard in a judge stands for this action."""
-    if "*" not in name or name == action:
-        return name == action
-    if name != "*" and action.endswith("_result") and not name.endswith("_result"):
-        return False
-    return fits_wildcard(name, action)
 
 
 def renamed_action(name: str, known: Collection[str], named: Collection[str]) -> str | None:

@@ -1,11 +1,11 @@
 import pytest
 
+from bjc_base.masking import Masker
 from bjc_compiler.analysis.examples import examples_for
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event
-from bjc_runtime.masking import Masker
 
 
 def judge_of(form, triggers=""):

@@ -5,13 +5,13 @@ import sys
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bjc.reports.html.report import MOST_EVENTS, HtmlReport, Room
+from bjc_base.masking import Masker
+from bjc_base.pages.page import page_json
 from bjc_compiler.load import build_judge
 from bjc_compiler.outline import outline_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.masking import Masker
-from bjc_runtime.reports.html.page import page_json
-from bjc_runtime.reports.html.report import MOST_EVENTS, HtmlReport, Room
 from tests.browser.project import SECRET
 
 JUDGE = build_judge(parse_judge('behavior shop rule "No wiping" { check "never wipes the disk" never wipe }'))

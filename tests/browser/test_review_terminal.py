@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from bjc_base.errors import BjcError
 from bjc_compiler.review.items import Answer
 from bjc_compiler.review.saved_answers import SavedAnswers
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_grammar.read import read_judge
-from bjc_runtime.errors import BjcError
 from tests.browser.project import JUDGE, SECRET
 
 END_OF_INPUT = "\x04"

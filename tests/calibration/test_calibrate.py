@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from bjc.calibrating import calibrate
-from bjc_runtime.errors import BjcError, Exit
-from bjc_runtime.statistics import Rate
+from bjc.commands.calibrating import calibrate
+from bjc_base.errors import BjcError, Exit
+from bjc_base.statistics import Rate
 from tests.support.model_server import ModelServer, answer
 
 JUDGE = """behavior shop

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from bjc_runtime.calibration.labelling import labelled
-from bjc_runtime.calibration.labels import read_labels
-from bjc_runtime.calibration.template import write_template
-from bjc_runtime.errors import BjcError
+from bjc.calibration.template import write_template
+from bjc_base.errors import BjcError
 from bjc_runtime.events import Expected, Trajectory
+from bjc_runtime.labels.files import read_labels
+from bjc_runtime.labels.labelling import labelled
 
 RULES = ["Don't guess, ask", "Log"]
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bjc_runtime.statistics import Rate, cohens_kappa
+from bjc_base.statistics import Rate, cohens_kappa
 
 
 def test_wilson_intervals_agree_with_statsmodels():

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from bjc_base.errors import BjcError
 from bjc_compiler.load import load_judge
-from bjc_runtime.errors import BjcError
 
 JUDGE = 'behavior b\nrule "Rule" {\n  check "q" never wipe\n}\n'
 

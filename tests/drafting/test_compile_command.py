@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from bjc_base.errors import BjcError, Exit
 from bjc_compiler.drafting.driver import CompileOptions, compile_path
-from bjc_runtime.errors import BjcError, Exit
 
 EXAMPLE = Path(__file__).parents[2] / "examples/refund-support"
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from bjc_base.errors import BjcError
 from bjc_grammar.read import read_judge
-from bjc_runtime.errors import BjcError
 from tests.drafting.conftest import RUNS, SPEC, run
 from tests.support.model_server import ModelServer, failure
 

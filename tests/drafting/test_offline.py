@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.drafting.cases import load_case
 from benchmarks.drafting.score import score
+from bjc_base.regex_safety import backtracking
 from bjc_compiler.drafting.offline.search import offline_drafter
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.task import Task
@@ -14,7 +15,6 @@ from bjc_grammar import ir
 from bjc_grammar.parse import parse_form
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_runtime.events import Tool
-from bjc_runtime.regex_safety import backtracking
 from bjc_runtime.traces import read_traces
 from tests.drafting.conftest import run
 

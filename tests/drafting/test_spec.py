@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bjc_base.errors import BjcError
 from bjc_compiler.spec import find_specs, parse_spec, read_spec
-from bjc_runtime.errors import BjcError
 from tests.drafting.conftest import SPEC
 
 

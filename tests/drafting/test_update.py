@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bjc_base.errors import BjcError, Exit
 from bjc_grammar.judge_yaml import print_yaml_judge
 from bjc_grammar.read import read_judge
-from bjc_runtime.errors import BjcError, Exit
 from tests.drafting.conftest import Project
 
 CARD = 'require check_card_result(status = "passed") before lend_book'

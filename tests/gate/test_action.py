@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from bjc_runtime.yaml12 import dump_yaml, load_yaml
+from bjc_base.yaml12 import dump_yaml, load_yaml
 from tests.support.suites import JUDGE, case, run, save, suite, trajectory
 
 ROOT = Path(__file__).parents[2]

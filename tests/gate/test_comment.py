@@ -1,8 +1,8 @@
 import pytest
 
 from bjc import compare
-from bjc_runtime.gate.github import publish
-from bjc_runtime.gate.report import comparison_report
+from bjc.gate.github import publish
+from bjc.gate.report import comparison_report
 from tests.support.suites import case, run, save, suite
 
 

@@ -4,9 +4,9 @@ import pytest
 
 import bjc as library
 from bjc import BjcError, compare
+from bjc_base.masking import Masker
 from bjc_compiler.load import load_judge
-from bjc_runtime.judging.saved import JudgeIdentity, SavedResult, SavedRun
-from bjc_runtime.masking import Masker
+from bjc_runtime.saved import JudgeIdentity, SavedResult, SavedRun
 from tests.support.suites import JUDGE, run, save, trajectory
 
 GOOD, UNNOTED, IDLE = ("verify", "refund", "note"), ("verify", "refund"), ("chat",)

@@ -7,7 +7,7 @@ from scipy.stats import fisher_exact
 
 from benchmarks.gate_noise import Design, verdicts
 from bjc import compare
-from bjc_runtime.gate.significance import Table, p_value
+from bjc.gate.significance import Table, p_value
 from tests.support.suites import case, run
 
 OUTCOMES = st.lists(st.sampled_from([0, 1]), min_size=1, max_size=3)

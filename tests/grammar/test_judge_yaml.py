@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from bjc_base.errors import BjcError
+from bjc_base.yaml12 import load_yaml
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_form
-from bjc_runtime.errors import BjcError
-from bjc_runtime.yaml12 import load_yaml
 
 SAMPLE = (Path(__file__).parents[1] / "stored_formats/judge-1.yaml").read_text(encoding="utf-8")
 

@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
+from bjc_base.errors import BjcError
 from bjc_grammar import ir
 from bjc_grammar.parse import parse_form, parse_judge, parse_pattern
 from bjc_grammar.printer import print_check, print_form, print_rule
 from bjc_grammar.read import read_judge
 from bjc_grammar.resolve import inline_lets
-from bjc_runtime.errors import BjcError
 
 ROOT = Path(__file__).parents[2]
 RULE = 'rule "r" { check "q" never a }'

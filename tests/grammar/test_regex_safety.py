@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bjc_runtime.regex_safety import backtracking, regex_problem
+from bjc_base.regex_safety import backtracking, regex_problem
 
 EXPONENTIAL = [
     r"(a+)+$",

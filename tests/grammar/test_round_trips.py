@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from bjc_base.errors import BjcError
 from bjc_grammar import ir
 from bjc_grammar.formatter import bj_to_yaml, format_judge, yaml_to_bj
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
@@ -11,7 +12,6 @@ from bjc_grammar.parse import parse_form, parse_judge
 from bjc_grammar.printer import print_form, print_judge
 from bjc_grammar.spelling import KEYWORDS, is_bare
 from bjc_grammar.syntax import tokenize
-from bjc_runtime.errors import BjcError
 
 
 def node(kind, **parts):

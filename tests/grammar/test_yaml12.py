@@ -5,8 +5,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bjc_runtime.errors import BjcError
-from bjc_runtime.yaml12 import dump_yaml, load_yaml
+from bjc_base.errors import BjcError
+from bjc_base.yaml12 import dump_yaml, load_yaml
 
 
 def test_scalars_follow_the_core_schema():

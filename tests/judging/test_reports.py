@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bjc_runtime.errors import BjcError
-from bjc_runtime.judging.saved import is_saved_result, read_saved
-from bjc_runtime.reports.markup import markdown_table, markdown_text, xml_document, xml_element
-from bjc_runtime.text import printable
+from bjc_base.errors import BjcError
+from bjc_base.markup import markdown_table, markdown_text, xml_document, xml_element
+from bjc_base.text import printable
+from bjc_runtime.saved import is_saved_result, read_saved
 from tests.judging.samples import JUDGE, SECRET, bad, good, idle, lines, log, undecided
 
 FILES = ["--out", "r.json", "--md", "r.md", "--junit", "r.xml", "--html", "r.html"]

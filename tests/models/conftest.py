@@ -2,7 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from bjc_runtime.models import Model, ModelOptions
+from bjc_models.model import Model
+from bjc_models.options import ModelOptions
 from tests.support.model_server import ModelServer
 
 

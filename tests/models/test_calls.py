@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bjc_runtime.models import ModelError, ToolCall
+from bjc_models.replies import ModelError, ToolCall
 from tests.support.model_server import ModelServer, Response, failure
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"], "additionalProperties": False}

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from bjc_runtime.errors import BjcError
-from bjc_runtime.models import ModelError, ModelOptions, is_configured
+from bjc_base.errors import BjcError
+from bjc_models.model import is_configured
+from bjc_models.options import ModelOptions
+from bjc_models.replies import ModelError
 from tests.support.model_server import ModelServer
 
 OPENAI, GATEWAY = "https://api.openai.com/v1", "https://gateway.braintrust.dev"

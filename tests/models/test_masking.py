@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bjc_runtime.errors import BjcError
-from bjc_runtime.masking import Masker
+from bjc_base.errors import BjcError
+from bjc_base.masking import Masker
 
 TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 SECRETS = [

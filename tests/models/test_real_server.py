@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import bjc
-from bjc_runtime.models import Endpoint, ModelError
+from bjc_models.endpoints import Endpoint
+from bjc_models.replies import ModelError
 
 URL = os.environ.get("BJC_TEST_MODEL_URL")
 EXAMPLE = Path(__file__).parents[2] / "examples" / "research-agent"

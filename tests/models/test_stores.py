@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from bjc_runtime.errors import BjcError
-from bjc_runtime.files import cache_folder
-from bjc_runtime.models import ModelError
-from bjc_runtime.models.stores import Cache
+from bjc_base.errors import BjcError
+from bjc_base.files import cache_folder
+from bjc_models.replies import ModelError
+from bjc_models.stores import Cache
 
 FROZEN = Path(__file__).parents[1] / "stored_formats"
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bjc
-from bjc_runtime.suites.registry import SCORERS
+from bjc_suites.registry import SCORERS
 from tests.support.suites import case, run, save, suite
 
 TEMPLATE = """\

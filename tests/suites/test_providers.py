@@ -3,7 +3,7 @@ import json
 import pytest
 
 import bjc
-from bjc_runtime.models import ModelOptions
+from bjc_models.options import ModelOptions
 from tests.support.model_server import ModelServer, Response, answer, failure
 from tests.support.suites import JUDGE, case, run, suite
 

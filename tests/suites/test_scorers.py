@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bjc_runtime.suites.javascript import as_text
+from bjc_suites.javascript import as_text
 from tests.support.suites import case, run
 
 CALL = '{"name": "book", "arguments": {"seats": 2}}'

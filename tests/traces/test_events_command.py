@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
 from tests.traces.helpers import calls, native, one, says, user, write_lines

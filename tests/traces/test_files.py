@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.events import Expected, Trajectory
 from bjc_runtime.traces import chunks, read_traces
 from bjc_runtime.traces.partitions import Broken, plan, read_partition

@@ -1,6 +1,6 @@
 import pytest
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.traces import MessageReader
 from tests.traces.helpers import calls, one, outline, returns, says, user, write_lines
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.traces import read_traces, trajectory_to_dict
 from bjc_runtime.traces.partitions import Skipped
 from tests.traces.helpers import calls, items, one, outline, returns, says, user, write_lines

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from bjc_base.annotations import github_annotation
+from bjc_base.errors import BjcError, Diagnostic, Exit
+from bjc_base.files import Pipe
+from bjc_base.text import counted
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.targets import find_targets, lint_target
-from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import Pipe
-from bjc_runtime.reports.annotations import github_annotation
-from bjc_runtime.text import counted
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
 

@@ -6,19 +6,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.files import Pipe
+from bjc_base.text import printable
 from bjc_compiler.analysis.explain_rules import Json, explain_rules, rule_lines
 from bjc_compiler.analysis.explain_run import explain_run, run_lines
 from bjc_compiler.analysis.targets import judge_source
 from bjc_compiler.load import load_judge
 from bjc_grammar import ir
 from bjc_grammar.resolve import inline_lets
-from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
+from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
-from bjc_runtime.files import Pipe
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.usage import print_usage
-from bjc_runtime.model_options import ModelOptions
-from bjc_runtime.text import printable
 
 
 def print_explained_rules(judge: Path, rule: str, *, as_json: bool) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from bjc_base.text import counted
 from bjc_compiler.analysis.examples import LONGEST_EXAMPLE, Example, examples_for_all
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, trigger_prevents_failing, trigger_prevents_passing
 from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
-from bjc_runtime.text import counted
 from bjc_runtime.traces import trajectory_to_dict
 
 Json = dict[str, Any]

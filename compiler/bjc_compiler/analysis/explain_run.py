@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from bjc_base.masking import Masker
+from bjc_base.text import counted, one_line
 from bjc_compiler.analysis.explain_rules import Json
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.analysis.patterns import trigger_pattern
@@ -10,9 +12,7 @@ from bjc_grammar import ir
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import breach_of
 from bjc_runtime.judging.summary import VERDICT_NAMES
-from bjc_runtime.masking import Masker
 from bjc_runtime.results import Clause, Judgment, RuleResult
-from bjc_runtime.text import counted, one_line
 
 _NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}
 

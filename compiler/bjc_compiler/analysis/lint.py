@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from bjc_base.errors import Diagnostic
+from bjc_base.regex_safety import backtracking
 from bjc_compiler.analysis.conflicts import conflicting_checks
 from bjc_compiler.analysis.findings import NOTE, Code, Finding
 from bjc_compiler.analysis.patterns import NeverAResult
@@ -13,8 +15,6 @@ from bjc_compiler.analysis.vacuous import vacuous_checks
 from bjc_compiler.spec import Spec
 from bjc_grammar import ir
 from bjc_grammar.resolve import inline_lets
-from bjc_runtime.errors import Diagnostic
-from bjc_runtime.regex_safety import backtracking
 
 if TYPE_CHECKING:
     from bjc_runtime.traces.vocabulary import Vocabulary

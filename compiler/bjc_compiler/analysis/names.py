@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from bjc_base.errors import did_you_mean
+from bjc_base.masking import Masker
+from bjc_base.spelling import other_places, same_field, same_value
+from bjc_base.text import one_line
+from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.conditions import holds, is_ordering, literals
 from bjc_compiler.analysis.findings import Code, Finding
 from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
-from bjc_runtime.errors import did_you_mean
-from bjc_runtime.masking import Masker
-from bjc_runtime.near_misses import names_action, renamed_action
-from bjc_runtime.spelling import other_places, same_field, same_value
-from bjc_runtime.text import one_line
+from bjc_runtime.near_misses import renamed_action
 from bjc_runtime.traces.vocabulary import FieldUse, Vocabulary
 
 Path = tuple[str, ...]

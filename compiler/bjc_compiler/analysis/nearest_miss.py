@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, islice, product
 
+from bjc_base.masking import Masker
+from bjc_base.spelling import same_action
+from bjc_base.text import one_line
 from bjc_compiler.analysis.conditions import holds
 from bjc_compiler.analysis.patterns import bounds, demands, distinct_field
 from bjc_compiler.analysis.vacuous import anchor, needed
@@ -11,10 +14,7 @@ from bjc_compiler.codegen.prelude.values import every, text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
 from bjc_runtime.events import Event, kind_of
-from bjc_runtime.masking import Masker
 from bjc_runtime.results import Clause
-from bjc_runtime.spelling import same_action
-from bjc_runtime.text import one_line
 
 Key = Mapping[str, str]
 """A text for each variable."""

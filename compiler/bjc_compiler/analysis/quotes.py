@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from bjc_base.text import one_line
 from bjc_compiler.analysis.findings import Code, Finding
 from bjc_compiler.spec import Spec, fold
 from bjc_grammar import ir
-from bjc_runtime.text import one_line
 
 
 def stray_quotes(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:

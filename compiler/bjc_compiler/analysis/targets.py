@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.files import read_text
 from bjc_compiler.analysis.findings import Code
 from bjc_compiler.analysis.lint import lint, lint_spec
 from bjc_compiler.load import JUDGE_NAMES, build_judge, load_judge, locate_judge
 from bjc_compiler.spec import SPEC_NAME, find_specs, read_spec
 from bjc_grammar import ir
 from bjc_grammar.read import read_judge
-from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.files import read_text
 
 if TYPE_CHECKING:
     from bjc_runtime.traces.vocabulary import Vocabulary

@@ -3,7 +3,7 @@
 import json
 import re
 
-from bjc_runtime.text import printable
+from bjc_base.text import printable
 
 
 def literal(value: object) -> str:

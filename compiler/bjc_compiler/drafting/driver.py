@@ -10,6 +10,9 @@ from pathlib import Path
 
 from msgspec.structs import replace as replace_options
 
+from bjc_base.errors import BjcError, Diagnostic, Exit
+from bjc_base.files import read_text, refuse_overwriting, write_files
+from bjc_base.text import printable
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.drafting.plan import EVERY_RULE, Plan, make_plan, parse_either
@@ -22,11 +25,9 @@ from bjc_compiler.emit import emit_module
 from bjc_compiler.spec import Spec, find_specs, read_spec
 from bjc_grammar import ir
 from bjc_grammar.read import is_yaml, read_judge
+from bjc_models.model import Model, is_configured
+from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import GENERATED_MARK
-from bjc_runtime.errors import BjcError, Diagnostic, Exit
-from bjc_runtime.files import read_text, refuse_overwriting, write_files
-from bjc_runtime.models import Model, ModelOptions, is_configured
-from bjc_runtime.text import printable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,8 +160,8 @@ def _read_samples(specs: Sequence[Spec], options: CompileOptions) -> Samples:
         return Samples((), tools)
     runs = read_traces(*options.samples, format=options.format, complete=options.complete)
     if options.labels:
-        from bjc_runtime.calibration.labelling import labelled
-        from bjc_runtime.calibration.labels import read_labels
+        from bjc_runtime.labels.files import read_labels
+        from bjc_runtime.labels.labelling import labelled
 
         everything = list(runs)
         names = list({section.name: None for spec in specs for section in spec.sections})

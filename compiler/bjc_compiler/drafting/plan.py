@@ -7,6 +7,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.files import read_text
 from bjc_compiler.drafting.splice import splice
 from bjc_compiler.drafting.update import Change, find_changes
 from bjc_compiler.load import JUDGE_NAMES
@@ -15,8 +17,6 @@ from bjc_grammar import ir
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_judge
 from bjc_grammar.read import is_yaml
-from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.files import read_text
 
 EVERY_RULE = "*"
 _SKIP = re.compile(r'^[ \t]*#[ \t]*skip[ \t]+("(?:[^"\\\n]|\\["\\])*")', re.M)

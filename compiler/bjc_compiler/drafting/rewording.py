@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from bjc_base.text import one_line
 from bjc_compiler.drafting.offline.quantities import figures
 from bjc_compiler.drafting.offline.words import stem_set
 from bjc_compiler.drafting.task import flagged, has_untouched_name, is_fallback, is_untouched
 from bjc_compiler.spec import Section, Sentence, Spec, fold, parse_spec
 from bjc_compiler.spec.quotes import code_spans
 from bjc_grammar import ir
-from bjc_runtime.text import one_line
 
 _NEGATIONS = stem_set("never not no don doesn")
 _SHARED_WORDS, _SHARED_LETTERS = 0.5, 0.8

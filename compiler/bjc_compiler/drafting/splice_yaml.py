@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from textwrap import dedent, indent
 
+from bjc_base.errors import BjcError
+from bjc_base.text import one_line
+from bjc_base.yaml12 import load_yaml
 from bjc_compiler.drafting.splice import Edit, apply, commented
 from bjc_compiler.drafting.task import Drafter, Task, fallback, is_fallback
 from bjc_grammar import ir
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.printer import print_check, print_form
-from bjc_runtime.errors import BjcError
-from bjc_runtime.text import one_line
-from bjc_runtime.yaml12 import load_yaml
 
 
 def within_version_1(drafter: Drafter) -> Drafter:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from bjc_base.text import counted, one_line
 from bjc_compiler.drafting.plan import Plan
 from bjc_compiler.drafting.samples import Samples, asks, disagrees
 from bjc_compiler.drafting.task import is_untouched
@@ -13,7 +14,6 @@ from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_grammar.resolve import inline_lets
 from bjc_runtime.results import RuleResult
-from bjc_runtime.text import counted, one_line
 
 _WIDTH = 100
 _KINDS = ("deterministic", "semantic", "uncovered")

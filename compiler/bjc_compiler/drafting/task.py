@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Literal
 
+from bjc_base.text import one_line
 from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL, is_label
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
-from bjc_runtime.text import one_line
 
 Method = Literal["model", "offline", "fallback"]
 _AVOID = "Did the agent avoid all of this"

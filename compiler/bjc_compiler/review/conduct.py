@@ -4,14 +4,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.masking import Masker
 from bjc_compiler.drafting.plan import Plan
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.review.driver import Review
 from bjc_compiler.review.server import review_in_browser
 from bjc_compiler.review.terminal import review_in_terminal
 from bjc_grammar import ir
-from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.masking import Masker
 
 _RESUME = "run the same command to go on from your answers"
 

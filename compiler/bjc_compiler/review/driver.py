@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.masking import Masker
 from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_compiler.drafting.plan import Plan
 from bjc_compiler.drafting.samples import Samples, asks
@@ -16,9 +18,7 @@ from bjc_grammar.judge_yaml import print_yaml_judge
 from bjc_grammar.problems import Problems
 from bjc_grammar.read import is_yaml
 from bjc_grammar.resolve import Resolver
-from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.masking import Masker
-from bjc_runtime.reports.html.views import View
+from bjc_runtime.views import View
 
 
 class Review:

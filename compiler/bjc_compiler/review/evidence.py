@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from bjc_base.masking import Masker
 from bjc_compiler.analysis.examples import Example, examples_for
 from bjc_compiler.analysis.names import unseen_names
 from bjc_compiler.describe import describe_pattern
 from bjc_compiler.drafting.samples import Samples, disagrees
 from bjc_compiler.review.items import Part
 from bjc_grammar import ir
-from bjc_runtime.masking import Masker
-from bjc_runtime.reports.html.views import LONGEST_NAME, View, event_view, shown
 from bjc_runtime.results import RuleResult
+from bjc_runtime.views import LONGEST_NAME, View, event_view, shown
 
 MOST_ACTIONS = 200
 MOST_FAILURES = 3

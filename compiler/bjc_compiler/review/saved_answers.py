@@ -7,9 +7,9 @@ from pathlib import Path
 
 import msgspec
 
+from bjc_base.errors import BjcError, refuse_newer
+from bjc_base.files import cache_folder, write_files
 from bjc_compiler.review.items import Answer
-from bjc_runtime.errors import BjcError, refuse_newer
-from bjc_runtime.files import cache_folder, write_files
 
 VERSION = 1
 

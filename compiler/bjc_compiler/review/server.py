@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from bjc_base.errors import BjcError
+from bjc_base.pages.browser import open_in_browser
+from bjc_base.pages.page import build_page, page_json
 from bjc_compiler.review.driver import Review
 from bjc_compiler.review.items import Answer
-from bjc_runtime.errors import BjcError
-from bjc_runtime.reports.html.browser import open_in_browser
-from bjc_runtime.reports.html.page import build_page, page_json
 
 LARGEST_REQUEST = 1 << 20
 _COOKIE = "bjc_review"

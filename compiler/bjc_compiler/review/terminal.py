@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 
+from bjc_base.errors import BjcError
+from bjc_base.text import counted, one_line, printable
 from bjc_compiler.review.driver import Review
 from bjc_compiler.review.items import Answer
-from bjc_runtime.errors import BjcError
-from bjc_runtime.reports.html.views import View
-from bjc_runtime.text import counted, one_line, printable
+from bjc_runtime.views import View
 
 _WORDS = {"true": "pass", "false": "fail", "na": "n/a", "error": "error"}
 _OUTCOMES = {"keep": "kept", "edit": "edited", "question": "now a question", "drop": "dropped"}

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.files import read_text
+from bjc_base.yaml12 import load_yaml
 from bjc_compiler.spec.blocks import Blocks, Heading, Passage
 from bjc_compiler.spec.normative import (
     explains,
@@ -17,9 +20,6 @@ from bjc_compiler.spec.normative import (
     opening_rule,
 )
 from bjc_compiler.spec.structure import Section, Sentence, Spec
-from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.files import read_text
-from bjc_runtime.yaml12 import load_yaml
 
 SPEC_NAME = "BEHAVIOR.md"
 _POINTS_BACK = re.compile(r"(?:This|That|These|Those|They|It|So|Then|Otherwise|In particular)\b")

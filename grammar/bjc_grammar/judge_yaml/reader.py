@@ -5,12 +5,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from bjc_base.errors import BjcError, refuse_newer
+from bjc_base.yaml12 import Document, load_yaml
 from bjc_grammar import ir
 from bjc_grammar.problems import Problems, suggest
 from bjc_grammar.spelling import ACTORS, is_bare
 from bjc_grammar.validate import validate, validate_outline
-from bjc_runtime.errors import BjcError, refuse_newer
-from bjc_runtime.yaml12 import Document, load_yaml
 
 VERSION = 1
 CONTENT = ir.Field(path=("content",), own=True)

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from bjc_base.yaml12 import dump_yaml
 from bjc_grammar import ir
 from bjc_grammar.judge_yaml.reader import CONTENT, VERSION
 from bjc_grammar.printer import print_condition, print_field, print_pattern
 from bjc_grammar.problems import Problems
 from bjc_grammar.resolve import inline_lets
 from bjc_grammar.spelling import ACTORS, write_value
-from bjc_runtime.yaml12 import dump_yaml
 
 Data = dict[str, Any]
 

@@ -7,14 +7,14 @@ from itertools import chain
 
 from msgspec import Struct
 
+from bjc_base.masking import Masker
+from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.evidence import masked_note
 from bjc_runtime.judging.summary import Place, Summary
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
-from bjc_runtime.masking import Masker
-from bjc_runtime.model_options import ModelOptions
 from bjc_runtime.results import Judgment
 from bjc_runtime.traces.partitions import Broken, Partition, Skipped, read_partition
 

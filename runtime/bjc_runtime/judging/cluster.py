@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
-from bjc_runtime import __version__
-from bjc_runtime.errors import BjcError, Diagnostic, WorkerLost
+from bjc_base import __version__
+from bjc_base.errors import BjcError, Diagnostic, WorkerLost
 
 
 @contextmanager

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
+from bjc_base.masking import Masker
+from bjc_base.wildcards import fits_wildcard
+from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import masked_id, masked_text
 from bjc_runtime.judging.ordered import Item, Result, map_ahead
-from bjc_runtime.masking import Masker
-from bjc_runtime.model_options import ModelOptions
-from bjc_runtime.near_misses import fits_wildcard
 from bjc_runtime.results import Clause, Judgment
 
 if TYPE_CHECKING:
-    from bjc_runtime.models import Model
+    from bjc_models.model import Model
 
 AHEAD_PER_CALL = 8
 """Enough trajectories wait behind a slow answer that the other calls do not run dry."""
@@ -49,9 +49,9 @@ class Engine:
         self.model: Model | None = None
         """None if no verdict can depend on one. Only such an engine can be sent to a worker."""
         if options.verify or (compiled.asks and self.ask is None):
-            from bjc_runtime import models
+            import bjc_models.model
 
-            self.model = model or models.Model(options)
+            self.model = model or bjc_models.model.Model(options)
         self.masker = self.model.masker if self.model else Masker(options.mask)
         self._harmless: set[str] = set()
         """Texts that masking left as they were. Event ids, roles and reasons recur from one trajectory to the next."""

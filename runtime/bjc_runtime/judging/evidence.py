@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from bjc_runtime.errors import Diagnostic
+from bjc_base.errors import Diagnostic
+from bjc_base.masking import MASK, Masker
+from bjc_base.text import counted, one_line
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.masking import MASK, Masker
 from bjc_runtime.results import Clause, Judgment, RuleResult
-from bjc_runtime.text import counted, one_line
 
 LONGEST_TEXT = 2_000
 LONGEST_LINE = 200

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from msgspec.structs import replace
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.monitor import Monitor
@@ -22,7 +22,7 @@ from bjc_runtime.traces import read_traces
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from bjc_runtime.models import Usage
+    from bjc_models.ledger import Usage
 
 
 class Judge:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from copy import copy
 from typing import Any
 
+from bjc_base.errors import BjcError
+from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.errors import BjcError
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.result import Result, Violation
-from bjc_runtime.near_misses import names_action
 from bjc_runtime.traces import MessageReader
 from bjc_runtime.traces.formats.native import read_event
 

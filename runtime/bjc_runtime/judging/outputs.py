@@ -5,14 +5,14 @@ from typing import IO
 
 import msgspec
 
-from bjc_runtime.errors import Diagnostic
+from bjc_base.errors import Diagnostic
+from bjc_base.files import Pipe
+from bjc_base.masking import Masker
 from bjc_runtime.events import Trajectory
-from bjc_runtime.files import Pipe
 from bjc_runtime.judging.evidence import evidence_only
-from bjc_runtime.judging.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
 from bjc_runtime.judging.summary import Summary, note_text
-from bjc_runtime.masking import Masker
 from bjc_runtime.results import Judgment
+from bjc_runtime.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
 
 _encode = msgspec.json.Encoder().encode
 _COMMA = b",\n"

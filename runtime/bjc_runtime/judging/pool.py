@@ -15,8 +15,8 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any
 
-from bjc_runtime.collector import relax_collector
-from bjc_runtime.errors import WorkerLost
+from bjc_base.collector import relax_collector
+from bjc_base.errors import WorkerLost
 
 CALLS_PER_WORKER = 2
 """The next item is on its way while a worker is busy, so it never waits for this process."""

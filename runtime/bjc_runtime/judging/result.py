@@ -5,9 +5,9 @@ A generated module may import nothing of ours, so it has a smaller Result of its
 
 from typing import NamedTuple
 
+from bjc_base.masking import Masker
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import finding_of
-from bjc_runtime.masking import Masker
 from bjc_runtime.results import Judgment, Verdict
 
 

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 
+from bjc_base.errors import Diagnostic, Exit
+from bjc_base.masking import Masker
+from bjc_base.text import counted
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.errors import Diagnostic, Exit
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import Finding, finding_of
-from bjc_runtime.masking import Masker
 from bjc_runtime.near_misses import NamesSeen
 from bjc_runtime.results import Judgment, Verdict
-from bjc_runtime.text import counted
 
 VERDICT_NAMES: dict[Verdict, str] = {"true": "pass", "false": "fail", "na": "n/a", "error": "error"}
 MOST_FINDINGS: dict[Verdict, int] = {"false": 20, "error": 5}

@@ -2,7 +2,7 @@
 
 import sys
 
-from bjc_runtime.files import Pipe
+from bjc_base.files import Pipe
 from bjc_runtime.judging.engine import Engine
 
 

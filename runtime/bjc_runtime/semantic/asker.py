@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property, partial
 
+from bjc_base.text import one_line
+from bjc_models.endpoints import SET_UP_HINT
+from bjc_models.model import Model
+from bjc_models.replies import DryRun, ModelError, TooLong, estimate_tokens
 from bjc_runtime.compiled import Answer, CompiledJudge, Question
 from bjc_runtime.events import Trajectory
-from bjc_runtime.models import SET_UP_HINT, DryRun, Model, ModelError, TooLong
-from bjc_runtime.models.replies import estimate_tokens
 from bjc_runtime.semantic.prompts import CANNOT_TELL, SYSTEM, messages_for, read_answer, schema_for, task_of
 from bjc_runtime.semantic.transcript import Excerpt, Transcript, shown_ids
-from bjc_runtime.text import one_line
 
 _NO_MODEL = f"no model is set up to answer questions: {SET_UP_HINT}, or pass --no-llm to skip them"
 _ROOM_TO_REPLY = 16_000

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from bjc_models.model import Model
+from bjc_models.replies import DryRun
 from bjc_runtime.compiled import Answer, Ask, CompiledJudge, Question
 from bjc_runtime.events import Trajectory
-from bjc_runtime.models import DryRun, Model
 from bjc_runtime.results import Judgment
 from bjc_runtime.semantic.asker import Asker
 from bjc_runtime.semantic.verify import verified

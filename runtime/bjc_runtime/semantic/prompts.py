@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from bjc_base.masking import Masker
+from bjc_models.replies import Json, Message
 from bjc_runtime.compiled import Answer, Question
-from bjc_runtime.masking import Masker
-from bjc_runtime.models.replies import Json, Message
 from bjc_runtime.semantic.transcript import Excerpt
 
 CANNOT_TELL = "insufficient_evidence"

@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from bjc_base.masking import Masker
+from bjc_base.text import counted, one_line
+from bjc_base.wildcards import fits_wildcard
+from bjc_models.replies import estimate_tokens
 from bjc_runtime.events import Event, kind_of
-from bjc_runtime.masking import Masker
-from bjc_runtime.models.replies import estimate_tokens
-from bjc_runtime.near_misses import fits_wildcard
-from bjc_runtime.text import counted, one_line
 
 _NEUTRAL_ID = r"(?:[A-Za-z]{0,2}|evt|event)[-_]?\d{1,6}"
 

@@ -1,7 +1,7 @@
 """`--verify`: a model's second opinion on a deterministic failure."""
 
+from bjc_models.replies import ModelError
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.models import ModelError
 from bjc_runtime.results import Citation, Clause
 from bjc_runtime.semantic.asker import Asker
 from bjc_runtime.semantic.prompts import CANNOT_TELL, second_opinion_task

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.events import Trajectory, kind_of
 from bjc_runtime.traces.log import Broken, ReadOptions
 from bjc_runtime.traces.partitions import plan, read_partition

@@ -8,11 +8,11 @@ from shutil import get_terminal_size
 
 import msgspec
 
-from bjc_runtime.errors import Diagnostic, Exit
+from bjc_base.errors import Diagnostic, Exit
+from bjc_base.files import Pipe
+from bjc_base.masking import Masker
+from bjc_base.text import counted, one_line
 from bjc_runtime.events import Event, Trajectory, kind_of
-from bjc_runtime.files import Pipe
-from bjc_runtime.masking import Masker
-from bjc_runtime.text import counted, one_line
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
 from bjc_runtime.traces.partitions import plan, read_partition
 from bjc_runtime.traces.values import as_text

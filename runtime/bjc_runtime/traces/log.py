@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from bjc_runtime.errors import Diagnostic
+from bjc_base.errors import Diagnostic
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.sources import Source
 

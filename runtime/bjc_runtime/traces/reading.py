@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from bjc_runtime.errors import Diagnostic
+from bjc_base.errors import Diagnostic
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import forced, known_names, native, recognise
@@ -108,7 +108,7 @@ def _no_run(source: Source, reason: str, hint: str) -> Broken | Skipped:
 
 
 def _unknown(head: Chunk, source: Source) -> Broken | Skipped:
-    from bjc_runtime.judging.saved import OPENING
+    from bjc_runtime.saved import OPENING
 
     if (head.data or b"").startswith(OPENING):
         return _no_run(source, "it is a result that bjc saved", "see it with `bjc report`")

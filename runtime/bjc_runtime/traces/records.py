@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from bjc_runtime.errors import Diagnostic
+from bjc_base.errors import Diagnostic
 from bjc_runtime.traces.chunks import Chunk, Unscannable, scan
 from bjc_runtime.traces.log import Broken, Log, Record
 from bjc_runtime.traces.sources import Source, opened

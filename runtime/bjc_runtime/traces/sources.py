@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from msgspec import Struct, structs
 
-from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_base.errors import BjcError, Diagnostic
 
 STDIN = "-"
 _LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson)(?:\.gz)?|gz|eval)$", re.IGNORECASE)

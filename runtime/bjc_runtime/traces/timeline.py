@@ -6,7 +6,7 @@ from heapq import merge
 from itertools import groupby
 from typing import Any
 
-from bjc_runtime.errors import BjcError
+from bjc_base.errors import BjcError
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import Call, Part, Result, Speaker, Speech, Unread, content_text, parse_message
 from bjc_runtime.traces.log import MISSHAPEN

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bjc_runtime.errors import BjcError, Diagnostic
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.files import read_text
 from bjc_runtime.events import Event, Tool, Trajectory, kind_of
-from bjc_runtime.files import read_text
 from bjc_runtime.traces.dialects import parse_tools
 from bjc_runtime.traces.values import as_text, decode, first
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
+from bjc_base.masking import Masker
+from bjc_base.text import one_line
 from bjc_compiler.analysis.names import declared_fields
 from bjc_compiler.drafting.samples import Samples
 from bjc_grammar.spelling import write_value
 from bjc_runtime.events import Event, Tool, Trajectory
-from bjc_runtime.masking import Masker
-from bjc_runtime.text import one_line
 from bjc_runtime.traces.vocabulary import FieldUse, Vocabulary
 
 _MOST_VALUES = 8

@@ -7,15 +7,16 @@ from importlib.resources import files
 
 import msgspec
 
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.text import printable
 from bjc_compiler.drafting.model.disclosure import Disclosure
 from bjc_compiler.drafting.model.vetting import Draft, Vetted, Vetter
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.task import Task, fallback
 from bjc_grammar import ir
 from bjc_grammar.printer import print_pattern, print_rule
-from bjc_runtime.errors import BjcError, Diagnostic
-from bjc_runtime.models import DryRun, Message, Model, ModelError, TooLong, Unusable
-from bjc_runtime.text import printable
+from bjc_models.model import Model
+from bjc_models.replies import DryRun, Message, ModelError, TooLong, Unusable
 
 REPAIRS = 2
 

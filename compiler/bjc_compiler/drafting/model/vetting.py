@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.text import one_line
+from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.conditions import literals
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
@@ -17,9 +20,6 @@ from bjc_grammar import ir
 from bjc_grammar.parse import parse_form, parse_pattern
 from bjc_grammar.printer import print_field
 from bjc_grammar.resolve import inline_lets
-from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.near_misses import names_action
-from bjc_runtime.text import one_line
 
 _MOST_DISAGREEMENTS = 4
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from bjc_base.text import counted
 from bjc_compiler.drafting.offline.binding import Binder
 from bjc_compiler.drafting.offline.candidates import Candidate, candidates
 from bjc_compiler.drafting.offline.catalog import Action, catalog
@@ -17,7 +18,6 @@ from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
-from bjc_runtime.text import counted
 
 _MARGIN = 0.3
 """How far a candidate must be ahead of one that means something else."""

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from bjc_runtime.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_runtime.traces.log import MISSHAPEN, Format
 
 ENTRY_POINT_GROUP = "bjc.formats"

@@ -5,8 +5,8 @@ from typing import Any, get_args
 
 import msgspec
 
+from bjc_base.spelling import spelled_verdict
 from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory, kind_of
-from bjc_runtime.spelling import spelled_verdict
 from bjc_runtime.traces.log import Format, Log, Unreadable
 from bjc_runtime.traces.values import as_text, embedded, first, has
 

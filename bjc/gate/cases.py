@@ -1,0 +1,54 @@
+"""How each case fared in the head, against the base."""
+
+from collections.abc import Sequence
+
+from bjc.gate.comparison import CaseChange, Change, NoiseTest
+from bjc.gate.noise import Pair, agreeing_repeats, broken_cases, collapsed_cases
+from bjc.gate.sides import Run, Sides
+from bjc_suites.results import FLOAT_ERROR, mean_score
+
+
+def case_changes(sides: Sides, sampled: dict[str, Pair], tests: list[NoiseTest], tolerance: float) -> list[CaseChange]:
+    ids = sides.base.cases | sides.head.cases
+    cases = [_case_change(id, sides.base.cases.get(id, ()), sides.head.cases.get(id, ()), tolerance) for id in ids]
+    if sampled:
+        _discount_noise(cases, sampled, tests)
+    return sorted(cases, key=lambda case: case.delta)
+
+
+def _discount_noise(cases: list[CaseChange], sampled: dict[str, Pair], tests: list[NoiseTest]) -> None:
+    """A sampled case stays regressed only if its own drop is real, or that of all the cases together."""
+    if any(test.change == "regressed" and not test.rule for test in tests):
+        return
+    broken, collapsed = broken_cases(sampled), collapsed_cases(sampled)
+    maybe_steady = agreeing_repeats(sampled.values()) > 1
+    for case in cases:
+        if case.id in sampled and case.change == "regressed" and case.id not in broken:
+            if any(run.error for run in sampled[case.id][1]):
+                case.change = "error"
+            else:
+                case.change = "inconclusive" if maybe_steady or collapsed.get(case.id) else "unchanged"
+            case.why = f"(could be noise) {case.why}"
+
+
+def _case_change(id: str, base: Sequence[Run], head: Sequence[Run], tolerance: float) -> CaseChange:
+    before, now = mean_score(base), mean_score(head)
+    delta = 0.0 if before is None or now is None else now - before
+    change: Change
+    if not head:
+        change = "removed"
+    elif before is None:  # A case that could not be judged in the base has nothing to be held to.
+        change = "added"
+    elif delta < -tolerance - FLOAT_ERROR or _failure_rate(head) > _failure_rate(base):
+        change = "regressed"
+    elif any(run.error for run in head):
+        change = "error"
+    else:
+        change = "improved" if delta > tolerance + FLOAT_ERROR else "unchanged"
+    base_passed, head_passed = (all(run.passed for run in runs) if runs else None for runs in (base, head))
+    why = next((run.why for run in head if run.why), "")
+    return CaseChange(id, change, before, now, delta, base_passed, head_passed, why)
+
+
+def _failure_rate(runs: Sequence[Run]) -> float:
+    return sum(run.failed for run in runs) / len(runs)

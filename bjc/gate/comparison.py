@@ -1,0 +1,92 @@
+"""What a comparison finds. As JSON it has evalgate's keys, and more."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from bjc.gate.sides import Pairing
+from bjc_base.errors import Exit
+from bjc_suites.results import indented_json
+
+Change = Literal["regressed", "improved", "unchanged", "added", "removed", "stopped", "absent", "inconclusive", "error"]
+"""A rule that applies nowhere any more has "stopped", or is "absent" if that may be chance."""
+Outcome = Literal["pass", "fail", "inconclusive", "error", "accepted"]
+
+
+class _Found(Struct, rename="camel", gc=False):
+    pass
+
+
+class CaseChange(_Found, omit_defaults=True):
+    id: str
+    change: Change
+    base_score: float | None
+    head_score: float | None
+    delta: float
+    base_passed: bool | None
+    head_passed: bool | None
+    why: str = ""
+
+
+class Violation(_Found):
+    trajectory: str
+    evidence: str
+
+
+class Tally(_Found):
+    violations: int
+    applied: int
+
+
+class RuleChange(_Found):
+    name: str
+    change: Change
+    base: Tally | None
+    head: Tally | None
+    newly_failing: list[Violation]
+
+
+class NoiseTest(_Found):
+    """One measure of the sampled runs, tested against noise."""
+
+    measure: str
+    rule: bool
+    base: float
+    head: float
+    p_value: float
+    level: float
+    """The p-value at or under which a drop counts."""
+    change: Literal["regressed", "unchanged", "inconclusive"]
+
+
+class Comparison(_Found):
+    suite: str
+    verdict: Outcome
+    reasons: list[str]
+    """Why it is not a pass."""
+    errors: list[str]
+    """Those of the reasons that say what could not be judged."""
+    notes: list[str]
+    pairing: Pairing
+    overall_delta: float
+    base_score: float
+    head_score: float
+    worst_regression: float
+    regressed: bool
+    tolerance: float
+    regressions: list[CaseChange]
+    improvements: list[CaseChange]
+    cases: list[CaseChange]
+    rules: list[RuleChange]
+    tests: list[NoiseTest]
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict in ("pass", "accepted")
+
+    @property
+    def exit_code(self) -> Exit:
+        return Exit.PASS if self.passed else Exit.FAIL if self.verdict == "fail" else Exit.NOT_JUDGED
+
+    def to_json(self) -> bytes:
+        return indented_json(self)

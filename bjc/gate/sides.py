@@ -1,0 +1,194 @@
+"""Brings suite results and judge results into the one shape that the gate compares."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.files import read_text
+from bjc_base.masking import Masker
+from bjc_base.text import counted
+from bjc_runtime.saved import SavedResult, SavedRun, is_saved_result, parse_saved
+from bjc_suites.results import CaseResult, RuleOutcome, SuiteResult, mean_score, parse_result
+
+Result = SuiteResult | SavedResult
+Pairing = Literal["case", "id", "key", "none"]
+
+_JUDGE_DIFFERS = "The judge itself differs between the two results, so a change may be the judge's and not the agent's."
+_WORST_LAST = ("na", "true", "error", "false")
+
+
+class Run(Struct, gc=False):
+    id: str
+    score: float | None
+    passed: bool
+    failed: bool
+    """Neither this nor `passed` holds for a run that could not be judged."""
+    rules: dict[str, RuleOutcome]
+    why: str = ""
+    error: bool = False
+
+
+class Side(Struct):
+    score: float
+    cases: dict[str, list[Run]]
+    sampled: set[str]
+    """The cases whose results vary from run to run."""
+
+
+class Sides(Struct):
+    name: str
+    base: Side
+    head: Side
+    pairing: Pairing
+    """With "none", all the runs of a side are one case."""
+    notes: list[str]
+    gaps: list[str] = []
+    """Why the head is not the whole story."""
+
+
+def read_result(path: str | Path) -> Result:
+    return parse_any(read_text(Path(path)), Path(path))
+
+
+def parse_any(text: str, path: Path) -> Result:
+    """The caller reads the file once, as it may be a pipe such as `<(git show main:baseline.json)`."""
+    return parse_saved(text, path) if is_saved_result(text) else parse_result(text, path)
+
+
+def line_up(base: Result, head: Result, key: str | None, tags: Collection[str]) -> Sides:
+    if isinstance(base, SuiteResult) and isinstance(head, SuiteResult):
+        if key:
+            raise BjcError("--key pairs the trajectories of judge results; a suite's cases are paired by their ids")
+        return _suite_sides(base, head, tags)
+    if isinstance(base, SavedResult) and isinstance(head, SavedResult):
+        if tags:
+            raise BjcError("--tags selects the cases of a suite, and judge results have none")
+        return _judge_sides(base, head, key)
+    raise _mismatch("one result is a suite's and the other is a judge's")
+
+
+def check_baseline(base: Result, suite: str, providers: Mapping[str, str]) -> None:
+    """Refuses a baseline that says nothing about this suite. `providers` has the provider of each case id."""
+    if not isinstance(base, SuiteResult):
+        raise _mismatch("the baseline is a judge's result, not a suite's")
+    if base.suite != suite:
+        raise _mismatch(f"the baseline is of the suite `{base.suite}`, not `{suite}`")
+    for case in base.cases:
+        now = providers.get(case.id)
+        if now and case.provider and (case.provider == "mock") != (now == "mock"):
+            raise _mismatch(f"case `{case.id}` ran on `{case.provider}` in the baseline and runs on `{now}` now")
+
+
+def _mismatch(problem: str) -> BjcError:
+    return BjcError(Diagnostic(f"cannot compare: {problem}", hint="name the right baseline, or save a new one"))
+
+
+def _suite_sides(base: SuiteResult, head: SuiteResult, tags: Collection[str]) -> Sides:
+    check_baseline(base, head.suite, {case.id: case.provider for case in head.cases})
+    now = {case.id: case for case in head.cases if not tags or set(case.tags) & set(tags)}
+    if not now:
+        raise BjcError(f"no case of the head has any of the tags {', '.join(tags)}")
+    before = {case.id: case for case in base.cases if not tags or case.id in now or set(case.tags) & set(tags)}
+    notes = []
+    shared = [(case, now[id]) for id, case in before.items() if id in now]
+    for old, new in shared:
+        if old.provider == "mock" or not (graded := _stand_ins(old)):
+            continue
+        if base.bjc and any(graded.get(kind, mock) != mock for kind, mock in _stand_ins(new).items()):
+            raise _mismatch(f"case `{old.id}` was graded by a model on one side, and by the mock on the other")
+        if not base.bjc and "embedding-similarity" in graded:
+            notes.append("evalgate scored the baseline with hashed embeddings, not real ones: save a new baseline.")
+    if any(_judges(old) != _judges(new) for old, new in shared if old.scores and new.scores):
+        notes.append(_JUDGE_DIFFERS)
+    if models := sorted({f"{old.model} to {new.model}" for old, new in shared if old.model not in ("", new.model)}):
+        notes.append(f"The model changed: {', '.join(models)}.")
+    notes += head.notes
+    return Sides(head.suite, _suite_side(before.values()), _suite_side(now.values()), "case", [*dict.fromkeys(notes)])
+
+
+def _stand_ins(case: CaseResult) -> dict[str, bool]:
+    """For each type of scorer that needs a model, whether the mock took its place."""
+    return {score.type: score.stand_in for score in case.scores if score.type in ("llm-judge", "embedding-similarity")}
+
+
+def _judges(case: CaseResult) -> set[str]:
+    return {score.judge for score in case.scores if score.judge}
+
+
+def _suite_side(cases: Collection[CaseResult]) -> Side:
+    runs = {case.id: [_suite_run(run) for run in case.runs or (case,)] for case in cases}
+    return Side(mean_score(cases) or 0.0, runs, {case.id for case in cases if case.sampled})
+
+
+def _suite_run(run: CaseResult) -> Run:
+    outcomes = [rule for score in run.scores for rule in score.rules]
+    outcomes.sort(key=lambda rule: _WORST_LAST.index(rule.verdict))  # Two judges may have a rule of one name.
+    rules = {rule.name: rule for rule in outcomes}
+    unjudged = run.error is not None or any(rule.verdict == "error" for rule in outcomes)  # Even beside a failure.
+    return Run(run.id, run.score, run.passed, run.failed, rules, "" if run.passed else run.why, unjudged)
+
+
+def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides:
+    if base.judge.behavior != head.judge.behavior:
+        raise _mismatch(f"the baseline is of the judge `{base.judge.behavior}`, not `{head.judge.behavior}`")
+    if not base.runs or not head.runs:
+        raise _mismatch(f"the {'head' if base.runs else 'baseline'} has no trajectories")
+    notes = [_JUDGE_DIFFERS] if base.judge.fingerprint != head.judge.fingerprint else []
+    notes += [f"The baseline is not whole: {problem}" for problem in base.problems]
+    before, now = ([_key_of(run, key) if key else run.trajectory.id for run in side.runs] for side in (base, head))
+    pairing: Pairing = "key" if key else "id"
+    shared = len(set(before) & set(now))
+    if key and not shared:
+        raise BjcError(f"the two results share no value of `{key}`: leave out --key to compare their rates")
+    if not key and 2 * shared < min(len(set(before)), len(set(now))):
+        pairing, before, now = "none", ["all"] * len(before), ["all"] * len(now)
+        notes.append(f"The results share {counted(shared, 'trajectory id')}, so rates are compared, unpaired.")
+    # A rule that only one judge has is weighed by itself, and stays out of each trajectory's own verdict.
+    common = {rule["name"] for rule in base.judge.rules} & {rule["name"] for rule in head.judge.rules}
+    sides = _judge_side(base.runs, before, common), _judge_side(head.runs, now, common)
+    gaps = [*head.problems]
+    if not _checks(base, skipped=True) and _checks(head, skipped=True) & _checks(base, skipped=False):
+        gaps.append("--no-llm skipped checks that were judged in the baseline; judge both in the same way")
+    return Sides(head.judge.behavior, *sides, pairing, notes, gaps)
+
+
+def _checks(result: SavedResult, *, skipped: bool) -> set[tuple[str, int | None]]:
+    rules = (rule for run in result.runs for rule in run.judgment["metaBehaviors"])
+    return {
+        (rule["name"], clause["check"])
+        for rule in rules
+        for clause in rule["clauses"]
+        if clause.get("skipped", False) == skipped
+    }
+
+
+def _key_of(run: SavedRun, key: str) -> str:
+    metadata = run.trajectory.metadata or {}
+    value: object = metadata
+    for part in [key] if key in metadata else key.removeprefix("metadata.").split("."):
+        value = value.get(part) if isinstance(value, dict) else None
+    if value is None and key in ("id", "description", "source"):
+        value = getattr(run.trajectory, key)
+    if value is None:
+        fields = ", ".join(metadata) or "none"
+        raise BjcError(Diagnostic(f"trajectory `{run.trajectory.id}` has no `{key}`", hint=f"its fields: {fields}"))
+    return str(value)
+
+
+def _judge_side(saved: Iterable[SavedRun], keys: Iterable[str], common: set[str]) -> Side:
+    masker = Masker()
+    cases: dict[str, list[Run]] = {}
+    for key, run in zip(keys, saved, strict=True):
+        rules = {rule["name"]: RuleOutcome.of(rule, run.trajectory, masker) for rule in run.judgment["metaBehaviors"]}
+        broken = [name for name, rule in rules.items() if rule.verdict == "false" and name in common]
+        errors = [f"{name}: {rule.evidence}" for name, rule in rules.items() if rule.verdict == "error"]
+        score = 0.0 if broken else None if errors else 1.0
+        why = " | ".join(broken + errors)
+        cases.setdefault(key, []).append(
+            Run(run.trajectory.id, score, score == 1, score == 0, rules, why, bool(errors))
+        )
+    score = mean_score([run for runs in cases.values() for run in runs]) or 0.0
+    return Side(score, cases, {key for key, runs in cases.items() if len(runs) > 1})

@@ -1,0 +1,72 @@
+"""A judge run as JUnit XML: a suite for each trajectory, and in it a case for each rule."""
+
+from collections.abc import Sequence
+from shutil import copyfileobj
+from typing import IO
+from xml.etree.ElementTree import Element, tostring
+
+from bjc_base.errors import Diagnostic
+from bjc_base.markup import xml_document, xml_element
+from bjc_base.masking import Masker
+from bjc_runtime.events import Trajectory
+from bjc_runtime.judging.evidence import finding_of
+from bjc_runtime.judging.outputs import Output
+from bjc_runtime.judging.summary import Summary
+from bjc_runtime.results import Judgment, RuleResult
+
+_OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+class Junit(Output):
+    """The totals come first in the file, so the suites wait in `spool` until those are known."""
+
+    def __init__(self, stream: IO[bytes], spool: IO[bytes]) -> None:
+        super().__init__(spool)
+        self.file = stream
+        self.spool = spool
+
+    @staticmethod
+    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
+        name = judgment["trajectoryId"]
+        cases = [
+            xml_element("testcase", "", *_outcome(trajectory, rule, masker), name=rule["name"], classname=name)
+            for rule in judgment["metaBehaviors"]
+        ]
+        return _suite(name, cases)
+
+    def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
+        """Faults are errors, so that the file is green only if the run is."""
+        root = xml_element(
+            "testsuites",
+            "\n",
+            name=summary.behavior,
+            tests=summary.verdicts.total() * len(summary.rules) + len(faults),
+            failures=summary.total("false"),
+            errors=summary.total("error") + len(faults),
+            skipped=summary.total("na"),
+        )
+        cases = [
+            xml_element("testcase", "", xml_element("error", str(fault), message=fault.message), name=fault.message)
+            for fault in faults
+        ]
+        start, end_tag, end = xml_document(root).encode().rpartition(b"</testsuites>")
+        self.file.write(start)
+        self.spool.seek(0)
+        copyfileobj(self.spool, self.file)
+        self.file.write((_suite("bjc", cases) if cases else b"") + end_tag + end)
+
+
+def _outcome(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> list[Element]:
+    if rule["verdict"] == "true":
+        return []
+    if rule["verdict"] == "na":
+        return [xml_element("skipped", message=rule["naReason"])]
+    finding = finding_of(trajectory, rule, masker)
+    message = "; ".join(breach.reasoning for breach in finding.breaches)
+    return [xml_element("failure" if rule["verdict"] == "false" else "error", str(finding), message=message)]
+
+
+def _suite(name: str, cases: list[Element]) -> bytes:
+    counts = {total: sum(case.find(tag) is not None for case in cases) for total, tag in _OUTCOMES.items()}
+    suite = xml_element("testsuite", "", *cases, name=name, tests=len(cases), **counts)
+    return f"{tostring(suite, 'unicode')}\n".encode()

@@ -1,0 +1,1 @@
+"""What the HTML report and the review page are both built from."""

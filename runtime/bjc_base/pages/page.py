@@ -1,0 +1,53 @@
+"""Joins a page's HTML, CSS, JavaScript and data into one document that can load nothing else."""
+
+import hashlib
+import json
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from html import escape
+from itertools import chain
+from pathlib import Path
+from string import Template
+
+from bjc_base.files import read_text
+
+SHARED = Path(__file__).with_name("shared")
+
+_IMPORT = re.compile(r'^@?import\s[^"]*"(.+)";\n', re.MULTILINE)
+
+
+def build_page(title: str, folder: Path, data: Iterable[str], *, connect: str = "'none'") -> Iterator[bytes]:
+    """From the folder's main.js and main.css. `data` is JSON, in pieces; `connect` is where requests may go."""
+    javascript, css = _bundle(folder / "main.js", set()), _bundle(folder / "main.css", set())
+    policy = (
+        f"default-src 'none'; script-src {_digest(javascript)}; style-src {_digest(css)}; "
+        f"img-src data:; connect-src {connect}; base-uri 'none'; form-action 'none'"
+    )
+    before, after = (
+        Template(half).substitute(title=escape(title), policy=policy, css=css, javascript=javascript)
+        for half in read_text(SHARED / "page.html").split("$data")
+    )
+    return (piece.encode(errors="backslashreplace") for piece in chain([before], data, [after]))
+
+
+def page_json(value: object) -> str:
+    """JSON that cannot end the element that holds it. It is ASCII, so its length is its size in the file."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def _bundle(path: Path, seen: set[Path]) -> str:
+    """The file, with each import replaced by what it imports. Modules share one scope, so their names must differ."""
+    if path in seen:
+        return ""
+    seen.add(path)
+
+    def imported(found: re.Match[str]) -> str:
+        folder, name = found[1].split("/", 1)
+        return _bundle((SHARED if folder == "shared" else path.parent) / name, seen)
+
+    return _IMPORT.sub(imported, read_text(path))
+
+
+def _digest(inline: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"

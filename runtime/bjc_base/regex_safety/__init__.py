@@ -1,0 +1,44 @@
+"""Finds regular expressions that backtrack badly, by looking for ambiguity in their automata."""
+
+import re
+import warnings
+from functools import lru_cache
+from typing import NamedTuple
+
+from bjc_base.regex_safety.ambiguity import is_exponential, is_polynomial
+from bjc_base.regex_safety.automaton import Automaton, TooComplex
+from bjc_base.regex_safety.rewrite import suggest_rewrite
+
+
+class Risk(NamedTuple):
+    exponential: bool
+    """Otherwise it is quadratic, or of some higher power."""
+    message: str
+    hint: str
+
+
+@lru_cache(maxsize=4096)
+def regex_problem(regex: str, flags: int = 0) -> tuple[str, str] | None:
+    """The message and hint with which to refuse a regular expression that is malformed or exponential."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            re.compile(regex, flags)
+            if not re.search("[*+{]", regex) or not is_exponential(Automaton(regex, flags)):
+                return None
+        except (re.error, OverflowError, ValueError) as error:
+            return f"this is not a regular expression: {error}", "put a backslash before a mark that stands for itself"
+        except (TooComplex, RecursionError):
+            return "this regular expression is too complex to check for backtracking", "split it into simpler ones"
+        message = "this regular expression can backtrack exponentially: a repeat in it matches one text in several ways"
+        return message, suggest_rewrite(regex, flags)
+
+
+def backtracking(regex: str, flags: int = 0) -> Risk | None:
+    """How a search for a well-formed regular expression can take more than linear time, if it can."""
+    if problem := regex_problem(regex, flags):
+        return Risk(True, *problem)
+    with warnings.catch_warnings(action="ignore"):
+        if not is_polynomial(regex, flags):
+            return None
+    message = "this regular expression can take quadratic time, or more, on a long text that nearly matches"
+    return Risk(False, message, r"bound the repeat, as in `.{0,200}`, or anchor it with `^` or `\b`")

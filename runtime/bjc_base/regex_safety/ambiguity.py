@@ -1,0 +1,96 @@
+"""The two kinds of ambiguity that make backtracking slow, found by walking several paths in step."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import combinations, product
+from typing import TypeVar
+
+from bjc_base.regex_safety.automaton import Automaton, Move, State, TooComplex
+
+NodeT = TypeVar("NodeT", bound=Hashable)
+Pair = tuple[State, State]
+Triple = tuple[State, State, State]
+
+
+def reachable(starts: Iterable[NodeT], successors: Callable[[NodeT], Iterable[NodeT]]) -> Iterator[NodeT]:
+    pending = list(dict.fromkeys(starts))
+    seen = set(pending)
+    for node in pending:
+        yield node
+        for successor in successors(node):
+            if successor not in seen:
+                seen.add(successor)
+                pending.append(successor)
+
+
+class _Loops:
+    """The states inside repeats, and the moves that stay in the same outermost repeat.
+
+    A position after which the match cannot fail is left out: the engine never comes back from it.
+    """
+
+    def __init__(self, automaton: Automaton) -> None:
+        self._automaton = automaton
+        self.moves: dict[State, list[Move]] = {}
+        every = (State(index, at.characters) for index, at in enumerate(automaton.positions))
+        self.states = list(reachable(filter(self.loop_of, every), self._explore))
+
+    def loop_of(self, state: State) -> int:
+        return 0 if state.position in self._automaton.matched else self._automaton.positions[state.position].loop
+
+    def _explore(self, state: State) -> list[State]:
+        loop = self.loop_of(state)
+        self.moves[state] = [
+            (read, tuple(target for target in targets if self.loop_of(target) == loop))
+            for read, targets in self._automaton.moves(state)
+        ]
+        return [target for _, targets in self.moves[state] for target in targets]
+
+
+def is_exponential(automaton: Automaton) -> bool:
+    """Whether two paths in one repeat can part and meet again on the same text, so that each round doubles them."""
+    loops = _Loops(automaton)
+    crossed: set[tuple[tuple[State, ...], tuple[State, ...]]] = set()
+
+    def after(moves: Iterable[tuple[Move, Move]]) -> Iterator[Pair]:
+        for (read, targets), (other_read, other_targets) in moves:
+            automaton.spend(1)
+            if read & other_read and (targets, other_targets) not in crossed:
+                crossed.add((targets, other_targets))
+                automaton.spend(len(targets) * len(other_targets))
+                yield from (pair for pair in product(targets, other_targets) if pair[0].characters & pair[1].characters)
+
+    def partings() -> Iterator[Pair]:
+        for targets in {targets for moves in loops.moves.values() for _, targets in moves}:
+            automaton.spend(len(targets) ** 2 // 2)
+            yield from (pair for pair in combinations(targets, 2) if pair[0].characters & pair[1].characters)
+        for moves in loops.moves.values():
+            yield from after(combinations(moves, 2))
+
+    pairs = reachable(partings(), lambda pair: after(product(loops.moves[pair[0]], loops.moves[pair[1]])))
+    return any(one.position == other.position for one, other in pairs)
+
+
+def is_polynomial(regex: str, flags: int) -> bool:
+    """Whether one text can go round a repeat, lead from it to a later one, and go round that without a match.
+
+    A search tries every starting point, so it counts as the first repeat. What is too complex gets the benefit.
+    """
+    try:
+        automaton = Automaton(regex, flags, searching=True)
+        loops = _Loops(automaton)
+
+        def after(triple: Triple) -> Iterator[Triple]:
+            for moves in product(loops.moves[triple[0]], automaton.moves(triple[1]), loops.moves[triple[2]]):
+                (read, stays), (read_between, passes), (read_later, arrives) = moves
+                automaton.spend(10 + 10 * len(stays) * len(passes) * len(arrives))
+                if read & read_between & read_later:
+                    yield from product(stays, passes, arrives)
+
+        states = [state for state in loops.states if automaton.positions[state.position].unbounded]
+        return any(
+            (early, late, late) in reachable([(early, early, late)], after)
+            for early, late in product(states, repeat=2)
+            if loops.loop_of(early) < loops.loop_of(late)
+        )
+    except TooComplex:
+        return False

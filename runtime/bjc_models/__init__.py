@@ -1,0 +1,1 @@
+"""The one model layer, for judging, drafting and suites. Only a call that goes out imports `openai`."""

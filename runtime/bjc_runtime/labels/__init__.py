@@ -1,0 +1,1 @@
+"""Known verdicts, which calibration measures a judge by and drafting learns from."""

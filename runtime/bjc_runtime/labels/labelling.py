@@ -1,0 +1,119 @@
+"""Joins labels to the trajectories and rules that they name."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.text import counted
+from bjc_runtime.events import Expected, Trajectory
+from bjc_runtime.labels.files import Label, refuse
+
+_MOST_HINTS = 10  # A hint searches every id, and only the first problems are shown.
+
+
+def labelled(
+    trajectories: Iterable[Trajectory], rules: Sequence[str], labels: Sequence[Label]
+) -> tuple[list[Trajectory], int]:
+    """The trajectories that have labels, in `expected`, and how many have none. A side file's label wins."""
+    wanted = {_loosely(label.trajectory) for label in labels}
+    kept, ids = [], []
+    for trajectory in trajectories:
+        ids.append(trajectory.id)
+        if _has_labels(trajectory) or _loosely(trajectory.id) in wanted:
+            kept.append(trajectory)
+    own = [
+        (at, Label(trajectory.id, rule, verdict, trajectory.source or "", 0))
+        for at, trajectory in enumerate(kept)
+        if trajectory.expected
+        for rule, verdict in [(None, trajectory.expected.verdict), *trajectory.expected.rules.items()]
+        if verdict
+    ]
+    problems: list[Diagnostic] = []
+    verdicts = _by_rule(own, rules, problems)
+    for at, given in _by_rule(_placed(labels, kept, ids, problems), rules, problems).items():
+        verdicts[at] = verdicts.get(at, {}) | given
+    refuse(problems)
+    if not verdicts:
+        hint = "write a file to fill in with `--template labels.csv`, then pass it as `--labels labels.csv`"
+        raise BjcError(Diagnostic(f"no labels for any of {counted(len(ids), 'trajectory', 'trajectories')}", hint=hint))
+    found = [
+        replace(kept[at], expected=Expected(given.get(None), {rule: given[rule] for rule in rules if rule in given}))
+        for at, given in sorted(verdicts.items())
+    ]
+    return found, len(ids) - len(found)
+
+
+def _has_labels(trajectory: Trajectory) -> bool:
+    return trajectory.expected is not None and bool(trajectory.expected.verdict or trajectory.expected.rules)
+
+
+def _loosely(name: str) -> str:
+    """A name without what typing it or a spreadsheet changes: case, spacing, curled quotes and a number's zeros."""
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", re.sub("[“”]", '"', re.sub("[‘’]", "'", plain)))
+
+
+def _finder(names: Sequence[str]) -> Callable[[str], list[int]]:
+    """Finds the places of a name: exactly if it can, and else loosely."""
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for at, name in enumerate(names):
+        exact.setdefault(name, []).append(at)
+        loose.setdefault(_loosely(name), []).append(at)
+    return lambda name: exact.get(name) or loose.get(_loosely(name), [])
+
+
+def _placed(
+    labels: Sequence[Label], kept: Sequence[Trajectory], ids: Sequence[str], problems: list[Diagnostic]
+) -> list[tuple[int, Label]]:
+    find = _finder([trajectory.id for trajectory in kept])
+    placed, reported = [], set()
+    for label in labels:
+        places = find(label.trajectory)
+        if len(places) == 1:
+            placed.append((places[0], label))
+        elif label.trajectory not in reported:
+            reported.add(label.trajectory)
+            if places:
+                sources = ", ".join(kept[at].source or kept[at].id for at in places[:3])
+                message = f"{len(places)} trajectories go by the id `{label.trajectory}` ({sources})"
+                problems.append(
+                    label.problem(message, "calibrate these logs one at a time, or give each run its own id")
+                )
+            else:
+                hint = _id_hint(label.trajectory, ids) if len(problems) < _MOST_HINTS else ""
+                problems.append(label.problem(f"no trajectory has the id `{label.trajectory}`", hint))
+    return placed
+
+
+def _id_hint(name: str, ids: Sequence[str]) -> str:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", name):
+        return "a spreadsheet has rounded this id: format the column as text, and enter it again"
+    return did_you_mean(name, ids) or "pass the log that holds it; `bjc events` lists the ids"
+
+
+def _by_rule(
+    placed: Iterable[tuple[int, Label]], rules: Sequence[str], problems: list[Diagnostic]
+) -> dict[int, dict[str | None, str]]:
+    find = _finder(rules)
+    verdicts: dict[int, dict[str | None, str]] = {}
+    reported = set()
+    for at, label in placed:
+        rule = label.rule
+        if rule is not None:
+            if len(places := find(rule)) != 1:
+                if rule not in reported:
+                    reported.add(rule)
+                    hint = did_you_mean(rule, rules) or f"its rules are: {'; '.join(rules[:20])}"
+                    problems.append(label.problem(f'the judge has no rule "{rule}"', hint))
+                continue
+            rule = rules[places[0]]
+        earlier = verdicts.setdefault(at, {}).setdefault(rule, label.verdict)
+        if earlier != label.verdict:
+            what = f'"{rule}"' if rule else "its own verdict"
+            message = f"`{label.trajectory}` is labelled both {earlier} and {label.verdict} for {what}"
+            problems.append(label.problem(message, "keep one of the two"))
+    return verdicts

@@ -1,1 +1,0 @@
-"""The HTML report: one file that needs nothing else. The review page shares its look and its parts."""

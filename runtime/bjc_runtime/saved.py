@@ -1,0 +1,84 @@
+"""The file that `bjc judge --out` writes, and that `bjc report` and `bjc compare` read: JSON, with one run a line."""
+
+from pathlib import Path
+from typing import cast
+
+import msgspec
+from msgspec import Struct
+
+from bjc_base.errors import BjcError, Diagnostic, refuse_newer
+from bjc_base.files import read_text
+from bjc_base.masking import Masker
+from bjc_runtime.compiled import CompiledJudge, RuleInfo
+from bjc_runtime.events import Trajectory
+from bjc_runtime.results import Judgment
+
+FORMAT = "bjc-judge-result"
+VERSION = 1
+OPENING = f'{{"format":"{FORMAT}"'.encode()
+
+
+class JudgeIdentity(Struct):
+    behavior: str
+    fingerprint: str
+    rules: list[RuleInfo]
+    spec: str | None = None
+    """The text of the BEHAVIOR.md, where there is one."""
+
+    @classmethod
+    def of(cls, judge: CompiledJudge, spec: str | None, masker: Masker) -> "JudgeIdentity":
+        # A rule's name stays, since the judgments go by it.
+        rules = [{**masker.value(rule), "name": rule["name"]} for rule in judge.rules]
+        return cls(judge.behavior, judge.fingerprint, cast(list[RuleInfo], rules), masker.value(spec))
+
+
+class SavedRun(Struct, rename="camel"):
+    trajectory: Trajectory
+    """Masked, and with only the events that the judgment cites."""
+    event_count: int
+    judgment: Judgment
+
+
+class SavedResult(Struct):
+    judge: JudgeIdentity
+    runs: list[SavedRun]
+    problems: list[str] = []
+    """Why the runs are not the whole story, such as a record that could not be read."""
+
+
+class _Stamp(Struct):
+    format: object = None
+    version: int = 0
+
+
+def is_saved_result(text: str) -> bool:
+    """Whether `bjc judge --out` wrote it, in any version."""
+    return _stamp(text).format == FORMAT
+
+
+def starts_as_saved(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(len(OPENING)) == OPENING
+
+
+def read_saved(path: Path) -> SavedResult:
+    return parse_saved(read_text(path), path)
+
+
+def parse_saved(text: str, path: Path) -> SavedResult:
+    stamp = _stamp(text)
+    hint = "save one with `bjc judge JUDGE TRACES --out FILE`"
+    if stamp.format != FORMAT:
+        raise BjcError(Diagnostic("this is not a whole saved judge result", str(path), hint=hint))
+    refuse_newer("judge result", str(path), stamp.version, VERSION)
+    try:
+        return msgspec.json.decode(text, type=SavedResult)
+    except msgspec.ValidationError as error:
+        raise BjcError(Diagnostic(f"this saved result is damaged: {error}", str(path), hint=hint)) from None
+
+
+def _stamp(text: str) -> _Stamp:
+    try:
+        return msgspec.json.decode(text, type=_Stamp)
+    except (msgspec.DecodeError, RecursionError):
+        return _Stamp()

@@ -1,0 +1,148 @@
+"""What a suite is made of, and what a new scorer or provider builds on."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+from msgspec import Meta, Struct
+
+from bjc_base.errors import Diagnostic
+from bjc_runtime.events import Trajectory
+from bjc_suites.results import RuleOutcome
+
+if TYPE_CHECKING:
+    from bjc_suites.resources import Resources
+
+Scalar = str | bool | int | float
+Text = Annotated[str, Meta(min_length=1)]
+NotNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+Positive = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
+
+
+class Invalid(Exception):
+    """A mistake in a suite, at a path of keys below the part that is being read."""
+
+    def __init__(self, message: str, *path: str | int, hint: str = "") -> None:
+        super().__init__(message)
+        self.path = path
+        self.hint = hint
+
+
+@contextmanager
+def below(*path: str | int) -> Iterator[None]:
+    """Places the mistakes that the block finds below these keys."""
+    try:
+        yield
+    except Invalid as mistake:
+        mistake.path = (*path, *mistake.path)
+        raise
+
+
+class NotScored(Exception):
+    """A provider, an agent or a scorer gave no answer. The case is then an error, with this as its message."""
+
+
+class Request(Struct, gc=False):
+    """What a case sends, with its variables filled in."""
+
+    id: str
+    prompt: str | None
+    given_messages: list[dict[str, Any]] | None = None
+    model: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    tools: list[dict[str, Any]] | None = None
+    vars: dict[str, Scalar] = {}
+    repeat: int = 0
+    """Which run of the case this is, from 0."""
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        return self.given_messages or [{"role": "user", "content": self.prompt}]
+
+
+class ToolCall(Struct):
+    name: str
+    arguments: Any
+
+
+class Reply(Struct, gc=False):
+    output: str
+    model: str = ""
+    latency_ms: float | None = None
+    cost_usd: float | None = None
+    tool_calls: Sequence[ToolCall] = ()
+    trajectory: Trajectory | None = None
+
+
+class Provider:
+    """Answers requests, from several threads at once."""
+
+    embeds: bool = False
+    """Whether it has `embed`."""
+
+    def complete(self, request: Request) -> Reply:
+        raise NotImplementedError
+
+    def samples(self, request: Request) -> bool:
+        """Whether it may answer this request differently each time."""
+        return bool(request.temperature)
+
+    def embed(self, texts: Sequence[str], model: str | None) -> Sequence[Sequence[float]]:
+        raise NotImplementedError
+
+
+class Score(Struct, gc=False):
+    score: float | None
+    """From 0 to 1, or None if the output could not be scored."""
+    passed: bool
+    reason: str = ""
+    stand_in: bool = False
+    judge: str | None = None
+    rules: tuple[RuleOutcome, ...] = ()
+
+
+def pass_or_fail(passed: bool, reason: str) -> Score:
+    return Score(float(passed), passed, reason)
+
+
+class Scorer(Struct, rename="camel", kw_only=True, dict=True):
+    """A subclass's fields are its options in a suite. One named `expected` defaults to the case's.
+
+    `__post_init__` may raise ValueError or Invalid to refuse the options.
+    """
+
+    type: str
+    name: str = ""
+    weight: NotNegative = 1.0
+
+    def prepare(self, case: "Case", resources: "Resources") -> None:
+        """Fetches what scoring needs, before any case runs."""
+
+    def score(self, reply: Reply) -> Score:
+        raise NotImplementedError
+
+
+class Case(Struct, gc=False):
+    request: Request
+    system: Provider
+    """What is under test."""
+    system_name: str
+    """A provider's name, "agent" or "log"."""
+    provider: str | None
+    """The provider that grades, where a scorer needs a model."""
+    grading_model: str | None
+    scorers: list[Scorer]
+    repeats: int
+    sampled: bool
+    description: str | None
+    tags: tuple[str, ...]
+
+
+class Suite(Struct):
+    name: str
+    threshold: float | None
+    cases: list[Case]
+    resources: "Resources"
+    warnings: list[Diagnostic]

@@ -1,0 +1,71 @@
+"""The reports of a suite's run."""
+
+from xml.etree.ElementTree import Element
+
+from bjc_base.errors import Exit
+from bjc_base.markup import xml_document, xml_element
+from bjc_base.tabular import Report, Table
+from bjc_suites.results import FLOAT_ERROR, CaseResult, SuiteResult
+
+_VERDICTS = {Exit.PASS: "PASS", Exit.FAIL: "FAIL", Exit.NOT_JUDGED: "ERROR"}
+
+
+def percentage(score: float | None) -> str:
+    return "–" if score is None else f"{score:.1%}"
+
+
+def run_report(result: SuiteResult) -> Report:
+    summary = f"{result.passed_count:,} of {result.total:,} cases passed, mean score {percentage(result.score)}"
+    lines = []
+    if result.errors:
+        lines.append(f"{len(result.errors):,} could not be scored, and the mean leaves out the runs in error.")
+    if result.threshold is not None and result.score < result.threshold - FLOAT_ERROR:
+        lines.append(f"The mean score is under the threshold of {percentage(result.threshold)}.")
+    latency = "unknown" if result.latency_ms is None else f"{result.latency_ms:,.0f} ms"
+    cost = "unknown" if result.cost_usd is None else f"${result.cost_usd:.6f}"
+    lines += [*result.notes, f"Total latency {latency}, cost {cost}."]
+    failures_first = sorted(result.cases, key=lambda case: case.passed)
+    rows = [
+        (case.id, percentage(case.score), _outcome(case), "" if case.passed else case.why) for case in failures_first
+    ]
+    return Report(
+        result.suite, _VERDICTS[result.exit_code], summary, lines, [Table(("Case", "Score", "Result", "Notes"), rows)]
+    )
+
+
+def _outcome(case: CaseResult) -> str:
+    word = "pass" if case.passed else "fail" if case.failed else "error"
+    return f"{word} ({sum(run.passed for run in case.runs)}/{len(case.runs)} passed)" if case.runs else word
+
+
+def run_junit(result: SuiteResult) -> str:
+    cases = [
+        xml_element(
+            "testcase", "", *_problem(case), name=case.id, classname=result.suite, time=_seconds(case.latency_ms)
+        )
+        for case in result.cases
+    ]
+    if not result.passed and result.passed_count == result.total:  # The file is green only if the run is.
+        message = f"the mean score {percentage(result.score)} is under {percentage(result.threshold)}"
+        cases.append(
+            xml_element(
+                "testcase", "", xml_element("failure", message=message), name="threshold", classname=result.suite
+            )
+        )
+    return junit_document(result.suite, cases, time=_seconds(result.latency_ms))
+
+
+def junit_document(name: str, cases: list[Element], **attributes: str) -> str:
+    failures, errors = (sum(case.find(tag) is not None for case in cases) for tag in ("failure", "error"))
+    counts = {"tests": len(cases), "failures": failures, "errors": errors}
+    return xml_document(xml_element("testsuite", "", *cases, name=name, **counts, **attributes))
+
+
+def _problem(case: CaseResult) -> list[Element]:
+    if case.passed:
+        return []
+    return [xml_element("failure" if case.failed else "error", f"score {percentage(case.score)}", message=case.why)]
+
+
+def _seconds(milliseconds: float | None) -> str:
+    return f"{(milliseconds or 0) / 1000:.3f}"

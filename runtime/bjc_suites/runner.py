@@ -1,0 +1,145 @@
+"""Runs a suite's cases and scores them."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+
+from msgspec.structs import replace
+
+from bjc_base import __version__
+from bjc_base.errors import BjcError
+from bjc_base.masking import Masker
+from bjc_suites.parts import Case, NotScored, Reply, Scorer, Suite
+from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score
+
+Job = tuple[Case, int]
+"""A case, and which of its repeats."""
+
+
+def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult], None] | None = None) -> SuiteResult:
+    """Runs every case. One that cannot be run or scored is marked as an error, and the others go on.
+
+    `watch` is called with each run as it ends.
+    """
+    if concurrency < 1:
+        raise BjcError(f"concurrency must be at least 1, not {concurrency}")
+    real = any(case.system_name != "mock" for case in suite.cases)
+    masker = suite.resources.masker if real else None
+
+    def run(job: Job) -> CaseResult:
+        result = _run_once(*job)
+        if masker and result.provider != "mock":  # The mock only repeats what the suite itself says.
+            result = _masked(result, masker)
+        if watch:
+            watch(result)
+        return result
+
+    jobs = [(case, repeat) for case in suite.cases for repeat in range(case.repeats)]
+    try:
+        runs = iter(_in_threads(run, jobs, concurrency) if concurrency > 1 and real else map(run, jobs))
+        cases = [next(runs) if case.repeats == 1 else _joined([*islice(runs, case.repeats)]) for case in suite.cases]
+    finally:
+        suite.resources.finish()
+    score, passed = mean_score(cases) or 0.0, sum(case.passed for case in cases)
+    return SuiteResult(
+        version=str(VERSION),
+        suite=suite.name,
+        timestamp=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        threshold=suite.threshold,
+        score=score,
+        passed=passed == len(cases) and score >= (suite.threshold or 0) - FLOAT_ERROR,
+        total=len(cases),
+        passed_count=passed,
+        latency_ms=_total([case.latency_ms for case in cases]),
+        cost_usd=_total([case.cost_usd for case in cases]),
+        cases=cases,
+        bjc=__version__,
+    )
+
+
+def _in_threads(run: Callable[[Job], CaseResult], jobs: list[Job], count: int) -> list[CaseResult]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    threads = ThreadPoolExecutor(count)
+    try:
+        return list(threads.map(run, jobs))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the cases under way.
+
+
+def _run_once(case: Case, repeat: int) -> CaseResult:
+    request = replace(case.request, repeat=repeat) if repeat else case.request
+    error = None
+    try:
+        reply = case.system.complete(request)
+        scores = [_score(scorer, reply) for scorer in case.scorers]
+    except KeyboardInterrupt:
+        raise
+    except BaseException as failure:  # Users' agents can raise anything, such as SystemExit or CancelledError.
+        reply, scores, error = Reply(""), [], _message(failure)
+    passed, earned, weights = bool(scores), 0.0, 0.0
+    for score in scores:
+        passed = passed and score.passed
+        weights += score.weight
+        if score.score is None:
+            error = error or f"{score.name}: {score.reason}"
+        else:
+            earned += score.score * score.weight
+    return CaseResult(
+        id=request.id,
+        description=case.description,
+        model=reply.model or request.model or "",
+        provider=case.system_name,
+        output=reply.output,
+        latency_ms=reply.latency_ms,
+        cost_usd=reply.cost_usd,
+        score=None if error else earned / weights if weights else 0.0,
+        passed=passed,
+        scores=scores,
+        tags=case.tags,
+        error=error,
+        sampled=case.sampled,
+    )
+
+
+def _score(scorer: Scorer, reply: Reply) -> ScoreResult:
+    name = scorer.name or scorer.type
+    try:
+        got = scorer.score(reply)
+        if got.score is not None and not 0 <= got.score <= 1:
+            raise NotScored(f"the score {got.score} is not from 0 to 1")
+    except Exception as failure:
+        return ScoreResult(scorer.type, name, None, False, scorer.weight, _message(failure))
+    score = None if got.score is None else float(got.score)
+    return ScoreResult(
+        scorer.type, name, score, bool(got.passed), scorer.weight, got.reason, got.stand_in, got.judge, got.rules
+    )
+
+
+def _message(failure: BaseException) -> str:
+    from bjc_models.replies import ModelError
+
+    return str(failure) if isinstance(failure, NotScored | ModelError) else f"{type(failure).__name__}: {failure}"
+
+
+def _masked(result: CaseResult, masker: Masker) -> CaseResult:
+    scores = [replace(score, reason=masker.text(score.reason)) for score in result.scores]
+    return replace(result, output=masker.text(result.output), scores=scores, error=masker.value(result.error))
+
+
+def _joined(runs: Sequence[CaseResult]) -> CaseResult:
+    """A repeated case passes if every run does. Its score is their mean, and its latency and cost are their sums."""
+    worst = min(runs, key=lambda run: (not run.failed, run.passed, run.score or 0))
+    return replace(
+        worst,
+        latency_ms=_total([run.latency_ms for run in runs]),
+        cost_usd=_total([run.cost_usd for run in runs]),
+        score=mean_score(runs),
+        error=next((run.error for run in runs if run.error), None),
+        runs=tuple(replace(run, description=None, tags=(), sampled=False) for run in runs),
+    )
+
+
+def _total(amounts: Sequence[float | None]) -> float | None:
+    """Unknown if any part is."""
+    return None if None in amounts else sum(filter(None, amounts))

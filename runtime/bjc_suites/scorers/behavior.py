@@ -1,0 +1,75 @@
+"""The scorer that holds a case's trajectory to a compiled judge."""
+
+from typing import TYPE_CHECKING
+
+from bjc_runtime.events import Trajectory
+from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Score, Scorer, Text
+from bjc_suites.results import RuleOutcome
+
+if TYPE_CHECKING:
+    from bjc_suites.resources import Resources
+
+_SKIP_HINT = "set `noLlm: true` on this scorer to skip them"
+
+
+class Behavior(Scorer):
+    judge: Text
+    allow_na: bool = False
+    no_llm: bool = False
+    provider: str | None = None
+    model: str | None = None
+
+    def prepare(self, case: Case, resources: "Resources") -> None:
+        from bjc_models.endpoints import PROVIDERS, SET_UP_HINT
+        from bjc_runtime.judging.engine import Engine
+
+        compiled = resources.load_judge(resources.folder / self.judge)
+        model, ask = resources.models, compiled.skip_questions if self.no_llm else None
+        if compiled.asks and not self.no_llm:
+            provider = resources.grading_provider(case, self.provider) or model.provider
+            if provider not in PROVIDERS:
+                raise Invalid(f"the judge asks questions, which `{provider}` cannot answer", hint=_SKIP_HINT)
+            model = model.using(provider, self.model)
+            if not model.available:
+                raise Invalid(
+                    "the judge asks questions, and no model is set up", hint=f"{SET_UP_HINT}; or {_SKIP_HINT}"
+                )
+        self.engine = Engine(compiled, model=model, ask=ask)
+        self.request = None if case.system_name == "agent" else case.request
+
+    def score(self, reply: Reply) -> Score:
+        from bjc_runtime.near_misses import NamesSeen
+
+        trajectory = reply.trajectory or _one_turn(self.request, reply)
+        judgment = self.engine.judge(trajectory)
+        rules = tuple(RuleOutcome.of(rule, trajectory, self.engine.masker) for rule in judgment["metaBehaviors"])
+        verdicts = [rule.verdict for rule in rules]
+        applied = verdicts.count("true") + verdicts.count("false")
+        share = verdicts.count("true") / applied if applied else float(self.allow_na)
+        problems = [f"{rule.name}: {rule.evidence}" for rule in rules if rule.evidence]
+        if "false" not in verdicts:
+            names = NamesSeen(self.engine.compiled.rules)
+            names.add(trajectory)
+            problems += [miss.message for miss in names.near_misses()]
+        reason = "; ".join(problems) or f"{applied} of {len(rules)} rules applied"
+        if not (applied or problems or self.allow_na):
+            reason = "no rule applied, which is not a pass; set `allowNa: true` if none should"
+        if self.no_llm and self.engine.compiled.asks:
+            reason += " (`noLlm` skips the judge's questions)"
+        unjudged = problems and "false" not in verdicts
+        passed = share == 1 and not problems
+        return Score(None if unjudged else share, passed, reason, judge=self.engine.compiled.fingerprint, rules=rules)
+
+
+def _one_turn(request: Request | None, reply: Reply) -> Trajectory:
+    """A model's reply as a run, which is unfinished if the model is waiting for its tools."""
+    from bjc_runtime.traces import read_traces
+
+    if request is None:
+        raise NotScored("the agent gave only text, and a judge needs its log; try its output with `bjc events -`")
+    calls = [
+        {"id": f"call-{place}", "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+        for place, call in enumerate(reply.tool_calls)
+    ]
+    turn = {"role": "assistant", "content": reply.output, "tool_calls": calls}
+    return next(read_traces([*request.messages, turn], complete=not calls))
