@@ -22,6 +22,14 @@ class Event(Struct, gc=False, omit_defaults=True):
     agent: str | None = None
     origin: str | None = None
     """Where in the log it came from."""
+    denied: bool | None = None
+    """On a result: the user or the harness refused the call, so it did not run."""
+    unparsed: bool | None = None
+    """On a call and its result: the call had arguments that could not be read, so each of them is undecided."""
+    cwd: str | None = None
+    """The working folder, where the log gives one. The first of a run is its project."""
+    server: str | None = None
+    """On a call and its result: the MCP server that has the tool."""
 
 
 def kind_of(event: Event) -> Kind:

@@ -9,6 +9,8 @@ NaReason = Literal["not_applicable", "insufficient_evidence"]
 class Citation(TypedDict):
     eventId: str
     description: str
+    role: NotRequired[Literal["violation", "undecided", "context", "memory"]]
+    """Why it is cited: it broke the check, could not be judged, explains the case, or gave a remembered value."""
 
 
 class Clause(TypedDict):
@@ -21,6 +23,10 @@ class Clause(TypedDict):
     """Its place among the rule's checks, from 0; None for a trigger."""
     reasoning: NotRequired[str]
     """What happened, in plain words. It may hold values from the log, so it is masked before it is shown."""
+    cases: NotRequired[int]
+    """How many cases the check looked at, such as commits or windows."""
+    broken: NotRequired[int]
+    """How many of those broke it. Left out if none did."""
     skipped: NotRequired[bool]
     verification: NotRequired[Literal["unverified", "confirmed", "overturned"]]
 
