@@ -5,8 +5,9 @@ import warnings
 from functools import lru_cache
 from typing import NamedTuple
 
-from bjc_base.regex_safety.ambiguity import is_exponential, is_polynomial
+from bjc_base.regex_safety.ambiguity import is_exponential
 from bjc_base.regex_safety.automaton import Automaton, TooComplex
+from bjc_base.regex_safety.linear import bounded as bounded
 from bjc_base.regex_safety.rewrite import suggest_rewrite
 
 
@@ -37,8 +38,11 @@ def backtracking(regex: str, flags: int = 0) -> Risk | None:
     """How a search for a well-formed regular expression can take more than linear time, if it can."""
     if problem := regex_problem(regex, flags):
         return Risk(True, *problem)
-    with warnings.catch_warnings(action="ignore"):
-        if not is_polynomial(regex, flags):
-            return None
-    message = "this regular expression can take quadratic time, or more, on a long text that nearly matches"
+    longest = bounded(regex, bool(flags & re.IGNORECASE)).longest
+    if longest is None:
+        return None
+    message = (
+        "this regular expression can take quadratic time, or more, "
+        f"so a text of over {longest:,} characters that nearly matches is undecided"
+    )
     return Risk(False, message, r"bound the repeat, as in `.{0,200}`, or anchor it with `^` or `\b`")

@@ -10,6 +10,9 @@ NodeT = TypeVar("NodeT", bound=Hashable)
 Pair = tuple[State, State]
 Triple = tuple[State, State, State]
 
+_MOST_BOUNDED_REPEATS = 2
+"""Each `.{0,200}` multiplies the work by a constant, and more than this many multiply it by too much."""
+
 
 def reachable(starts: Iterable[NodeT], successors: Callable[[NodeT], Iterable[NodeT]]) -> Iterator[NodeT]:
     pending = list(dict.fromkeys(starts))
@@ -70,27 +73,42 @@ def is_exponential(automaton: Automaton) -> bool:
     return any(one.position == other.position for one, other in pairs)
 
 
-def is_polynomial(regex: str, flags: int) -> bool:
-    """Whether one text can go round a repeat, lead from it to a later one, and go round that without a match.
+def degree(regex: str, flags: int) -> int:
+    """The power of a text's length that a search can take: 1 is linear, and 2 is quadratic.
 
-    A search tries every starting point, so it counts as the first repeat. What is too complex gets the benefit.
+    A repeat adds one if some text can go round an earlier repeat, lead from there to it, and go round it with no match.
+    A search tries every starting point, so it counts as the first repeat. In `a.*b.*c` the text `abab...` does that for
+    both `.*`, so the degree is 3. What is too complex to tell counts as quadratic.
     """
     try:
         automaton = Automaton(regex, flags, searching=True)
         loops = _Loops(automaton)
-
-        def after(triple: Triple) -> Iterator[Triple]:
-            for moves in product(loops.moves[triple[0]], automaton.moves(triple[1]), loops.moves[triple[2]]):
-                (read, stays), (read_between, passes), (read_later, arrives) = moves
-                automaton.spend(10 + 10 * len(stays) * len(passes) * len(arrives))
-                if read & read_between & read_later:
-                    yield from product(stays, passes, arrives)
-
-        states = [state for state in loops.states if automaton.positions[state.position].unbounded]
-        return any(
-            (early, late, late) in reachable([(early, early, late)], after)
-            for early, late in product(states, repeat=2)
-            if loops.loop_of(early) < loops.loop_of(late)
-        )
+        unbounded = [state for state in loops.states if automaton.positions[state.position].unbounded]
+        slow_repeats = _retried(automaton, loops, unbounded)
+        if len(unbounded) < len(loops.states):
+            with_bounded = _retried(automaton, loops, loops.states)
+            if with_bounded - slow_repeats > _MOST_BOUNDED_REPEATS:
+                slow_repeats = with_bounded
     except TooComplex:
-        return False
+        return 2
+    return 1 + slow_repeats
+
+
+def _retried(automaton: Automaton, loops: _Loops, states: list[State]) -> int:
+    """How many of these states' repeats are run again for each way that an earlier one can end."""
+
+    def after(triple: Triple) -> Iterator[Triple]:
+        for moves in product(loops.moves[triple[0]], automaton.moves(triple[1]), loops.moves[triple[2]]):
+            (read, stays), (read_between, passes), (read_later, arrives) = moves
+            automaton.spend(10 + 10 * len(stays) * len(passes) * len(arrives))
+            if read & read_between & read_later:
+                yield from product(stays, passes, arrives)
+
+    retried: set[int] = set()
+    for early, late in product(states, repeat=2):
+        repeat = loops.loop_of(late)
+        if loops.loop_of(early) >= repeat or repeat in retried:
+            continue
+        if (early, late, late) in reachable([(early, early, late)], after):
+            retried.add(repeat)
+    return len(retried)

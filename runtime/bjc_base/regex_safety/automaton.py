@@ -71,7 +71,7 @@ _NOTHING = Part(empty=[Way()])
 _UNKNOWN_TEST = Part(empty=[Way(sure=False)])
 
 
-def _alphabet(regex: str) -> str:
+def alphabet_of(regex: str) -> str:
     """Latin-1, a digit, letter, space and symbol from beyond it, and whatever else the expression names."""
     escaped = (int(digits[1:], 16) for digits in re.findall(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})", regex))
     spelt = "".join(re.findall(r"\\N\{[^}]*\}", regex)).encode().decode("unicode_escape", "ignore")
@@ -99,9 +99,19 @@ def _is_long(items: Any) -> bool:
     return bool(items.getwidth()[1] > _NEARLY_UNBOUNDED)
 
 
+def parse_regex(regex: str, flags: int = 0) -> Any:
+    """A sequence of `Item`s. This module is bjc's only user of `re._parser`."""
+    return _parser.parse(regex, flags)
+
+
+def has_fixed_width(regex: str, flags: int) -> bool:
+    shortest, longest = parse_regex(regex, flags).getwidth()
+    return bool(shortest == longest)
+
+
 class Automaton:
     def __init__(self, regex: str, flags: int, *, searching: bool = False, alphabet: str = "") -> None:
-        self.alphabet = alphabet or _alphabet(regex)
+        self.alphabet = alphabet or alphabet_of(regex)
         self.positions: list[Position] = []
         self.matched: set[int] = set()
         """Positions after which the match cannot fail."""
@@ -112,7 +122,7 @@ class Automaton:
         self._tests: dict[tuple[str, int], int] = {}
         self._groups: dict[int, int] = {}
         self._moves: dict[State, list[Move]] = {}
-        parsed = _parser.parse(regex, flags)
+        parsed = parse_regex(regex, flags)
         opening = self._position(ANY if searching else EDGE)
         self.start = State(0, self.positions[0].characters)
         if searching:

@@ -10,7 +10,7 @@ from bjc_base.regex_safety.automaton import Automaton, State, TooComplex
 _LONGEST = 400
 _MOST_TRIED = 80
 _REPEAT = r"(?:[*+]|\{\d*,?\d*\})\??"
-_TOKEN = re.compile(rf"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|[:=!>])?|(?P<repeat>{_REPEAT})\+?|.")
+TOKEN = re.compile(rf"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|[:=!>])?|(?P<repeat>{_REPEAT})\+?|.")
 _BRANCH = r"(?:\\.|[^()|\\])*"
 
 Subsets = tuple[frozenset[State], frozenset[State]]
@@ -29,7 +29,7 @@ def suggest_rewrite(regex: str, flags: int) -> str:
 
 
 def _repeats(regex: str) -> list[re.Match[str]]:
-    return [token for token in _TOKEN.finditer(regex) if token["repeat"]]
+    return [token for token in TOKEN.finditer(regex) if token["repeat"]]
 
 
 def _simplified(regex: str) -> Iterator[str]:
