@@ -51,6 +51,14 @@ class Expected(Struct, omit_defaults=True):
     rules: dict[str, str] = {}
 
 
+class Subagent(Struct, omit_defaults=True):
+    parent: str | None = None
+    """The subagent that started it, or None for the main agent."""
+    description: str | None = None
+    call: str | None = None
+    """The id of the event that started it."""
+
+
 class Trajectory(Struct, omit_defaults=True):
     id: str
     complete: bool
@@ -65,3 +73,5 @@ class Trajectory(Struct, omit_defaults=True):
     unheard: str | None = None
     """Why some of what was said in it could not be read. Rules about messages are then `error`."""
     source: str | None = None
+    subagents: dict[str, Subagent] = {}
+    """By the name that their events have as `agent`."""
