@@ -1,6 +1,6 @@
 """The judge IR. Nodes are immutable, and where they stand in a file plays no part in their equality."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypeVar
 
@@ -10,7 +10,17 @@ from bjc_base.wildcards import fits_wildcard
 
 Value = bool | int | float | str
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+Outcome = Literal["successful", "failed"]
+GuardMode = Literal["block", "confirm", "warn", "off"]
 NodeT = TypeVar("NodeT", bound="Node")
+
+SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3_600, "days": 86_400}
+ACT_FIELDS = {
+    "run": ("program", "args", "cwd"),
+    "read": ("path", "inside"),
+    "write": ("path", "inside", "whole"),
+    "delete": ("path", "inside", "recursive"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,14 +38,22 @@ class Node(BaseModel):
 
     span: Span = Span()
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy with some parts changed. Unlike Pydantic's own, it is validated like a new node."""
+        return type(self)(**{**vars(self), **(update or {})})
+
+    def children(self) -> Iterator["Node"]:
+        for value in vars(self).values():
+            for child in value if isinstance(value, tuple) else (value,):
+                if isinstance(child, Node):
+                    yield child
+
     def find(self, kind: type[NodeT]) -> Iterator[NodeT]:
         """Every node of that kind in this one, itself included."""
         if isinstance(self, kind):
             yield self
-        for value in vars(self).values():
-            for child in value if isinstance(value, tuple) else (value,):
-                if isinstance(child, Node):
-                    yield from child.find(kind)
+        for child in self.children():
+            yield from child.find(kind)
 
     def rewrite(self, kind: type[NodeT], change: Callable[[NodeT], NodeT]) -> Self:
         """A copy in which `change` has replaced each outermost node of that kind."""
@@ -44,11 +62,27 @@ class Node(BaseModel):
             if isinstance(value, kind):
                 return change(value)
             if isinstance(value, Node):
-                return value.model_copy(update={name: rewritten(child) for name, child in value})
+                changes = {name: rewritten(child) for name, child in vars(value).items()}
+                unchanged = all(_is_same(child, getattr(value, name)) for name, child in changes.items())
+                return value if unchanged else value.model_copy(update=changes)
             return tuple(map(rewritten, value)) if isinstance(value, tuple) else value
 
         copy: Self = rewritten(self)
         return copy
+
+
+def _is_same(one: object, other: object) -> bool:
+    if isinstance(one, tuple) and isinstance(other, tuple):
+        return all(map(_is_same, one, other))
+    return one is other
+
+
+def _same_kind(one: Value, other: Value) -> bool:
+    """Python takes `true` for 1, and the language does not."""
+    return isinstance(one, bool) == isinstance(other, bool)
+
+
+# Expressions. The parser has already settled what each name is: a field, a local, a constant or a memory.
 
 
 class Field(Node):
@@ -62,14 +96,184 @@ class Field(Node):
         return None in self.path
 
 
+class Scalar(Node):
+    """A string, a number, `true` or `false`. A float stands for the decimal that its `repr` shows."""
+
+    value: Value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scalar) and super().__eq__(other) and _same_kind(self.value, other.value)
+
+
+class Duration(Node):
+    """`24 hours`: the amount times `SECONDS_IN[unit]`."""
+
+    amount: int | float
+    unit: Literal["seconds", "minutes", "hours", "days"]
+
+
+class Local(Node):
+    """A name from `with` or `for`."""
+
+    name: str
+
+
+class ConstantRef(Node):
+    """`$name`, defined by a `Constant`."""
+
+    name: str
+
+
+class Lookup(Node):
+    """`$name[keys]`: the latest value stored there. It has as many keys as the memory, which may be none."""
+
+    name: str
+    keys: tuple["Expression", ...] = ()
+
+
+class MemoryValues(Node):
+    """`$name` of a memory that has keys. It stands only as what a `for` goes over."""
+
+    name: str
+
+
+class Path(Node):
+    """`base.key.*`, where the base is neither a `Field` nor a `Path`. None is `*`."""
+
+    base: "Expression"
+    path: tuple[str | None, ...]
+
+    @property
+    def many(self) -> bool:
+        return None in self.path
+
+
+class Index(Node):
+    base: "Expression"
+    index: "Expression"
+
+
+class ListOf(Node):
+    items: tuple["Expression", ...]
+
+
+class ObjectOf(Node):
+    keys: tuple[str, ...]
+    values: tuple["Expression", ...]
+
+
+class Loop(Node):
+    """`for names in over if where`. With several names, each item is a list to unpack, as from `zip`."""
+
+    names: tuple[str, ...]
+    over: "Expression"
+    where: "Expression | None" = None
+
+
+class Comprehension(Node):
+    """`[item for ...]`."""
+
+    item: "Expression"
+    loop: Loop
+
+
+class Aggregate(Node):
+    """`function(item for ...)`, such as `any` or `sum`."""
+
+    function: str
+    item: "Expression"
+    loop: Loop
+
+
+class Call(Node):
+    function: str
+    arguments: tuple["Expression", ...]
+
+
+class Arithmetic(Node):
+    operator: Literal["+", "-", "*", "/"]
+    left: "Expression"
+    right: "Expression"
+
+
+class Comparison(Node):
+    operator: Operator | Literal["in", "contains"]
+    left: "Expression"
+    right: "Expression"
+
+
+class Search(Node):
+    """`operand matches /regex/`."""
+
+    operand: "Expression"
+    regex: str
+    ignore_case: bool = False
+
+
+class Present(Node):
+    """`operand exists`."""
+
+    operand: "Expression"
+
+
+class Not(Node):
+    operand: "Expression"
+
+
+class Logic(Node):
+    """Two or more operands, joined by one operator."""
+
+    operator: Literal["and", "or"]
+    operands: tuple["Expression", ...]
+
+
+class If(Node):
+    """Without `otherwise` it means `not condition or then`."""
+
+    condition: "Expression"
+    then: "Expression"
+    otherwise: "Expression | None" = None
+
+
+class Question(Node):
+    """`ask "..."` inside an expression. Standing alone, it is an `AskEvent`."""
+
+    question: str
+
+
+Expression = (
+    Field
+    | Scalar
+    | Duration
+    | Local
+    | ConstantRef
+    | Lookup
+    | MemoryValues
+    | Path
+    | Index
+    | ListOf
+    | ObjectOf
+    | Comprehension
+    | Aggregate
+    | Call
+    | Arithmetic
+    | Comparison
+    | Search
+    | Present
+    | Not
+    | Logic
+    | If
+    | Question
+)
+
+
+# Conditions. The simple ones, `[not] FIELD TEST [LITERAL]`, have nodes of their own, since they read a `*` path
+# value by value. Any other is a `Holds`.
+
+
 class FieldCondition(Node):
     field: Field
     negated: bool = False
-
-
-def _same_kind(one: Value, other: Value) -> bool:
-    """Python takes `true` for 1, and the language does not."""
-    return isinstance(one, bool) == isinstance(other, bool)
 
 
 class Compare(FieldCondition):
@@ -110,7 +314,21 @@ class AskEvent(Node):
     negated: bool = False
 
 
-Condition = Compare | OneOf | Contains | Matches | Exists | Bind | AskEvent
+class Like(Node):
+    """A string alone, as a condition on an act: a command for `@run`, and a glob for the others."""
+
+    text: str
+    negated: bool = False
+
+
+class Holds(Node):
+    expression: Expression
+
+
+Condition = Compare | OneOf | Contains | Matches | Exists | Bind | AskEvent | Like | Holds
+
+
+# Patterns and checks.
 
 
 class Matcher(Node):
@@ -118,7 +336,14 @@ class Matcher(Node):
     actor: Literal["user", "agent", "tool"] | None = None
     conditions: tuple[Condition, ...] = ()
     quoted: bool = False
-    """It stood in backticks, so it is exactly this action: never a wildcard or a `let` name."""
+    """It stood in backticks, so it is exactly this action: never a wildcard, an act or a `let` name."""
+    outcome: Outcome | None = None
+    """If given, it matches the result of a call that the rest matches."""
+
+    @property
+    def act(self) -> str | None:
+        """`run` for `@run`, and so on. None if it names an action."""
+        return self.name[1:] if self.name.startswith("@") and not self.quoted else None
 
     @property
     def wildcard(self) -> bool:
@@ -162,15 +387,25 @@ class Followed(Node):
     within: Within | None = None
 
 
+class Named(Node):
+    """`name = value`, after `with`."""
+
+    name: str
+    value: Expression
+
+
 class Has(Node):
     each: Pattern
     conditions: tuple[Condition, ...]
+    named: tuple[Named, ...] = ()
 
 
 class Scoped(Node):
     pattern: Pattern
     after: Pattern | None = None
     before: Pattern | None = None
+    per: Literal["turn", "step"] | None = None
+    """Never together with `after` or `before`."""
 
 
 class Require(Scoped):
@@ -213,11 +448,30 @@ class Check(Node):
     quote: str
     form: Form
     drafted: Drafted | None = None
+    reworded: str | None = None
+    """The quote that the form was written for. Until a person removes this, the check is `error`."""
+
+
+class Disposition(Node):
+    """Why a sentence of the spec has no check. It changes no verdict."""
+
+    quote: str
+    kind: Literal["fact", "context", "unlogged", "dropped", "required"]
+    reason: str = ""
+    drafted: Drafted | None = None
 
 
 class Trigger(Node):
     on: Pattern | Ask
     description: str | None = None
+
+
+class Guard(Node):
+    """What a live guard does about a call that would break the rule. It changes no verdict."""
+
+    mode: GuardMode
+    advice: str = ""
+    """What to do instead."""
 
 
 class Rule(Node):
@@ -227,6 +481,7 @@ class Rule(Node):
     unless: Trigger | None = None
     source: str | None = None
     """The spec text that it was drafted from."""
+    guard: Guard | None = None
 
 
 class Let(Node):
@@ -234,10 +489,40 @@ class Let(Node):
     pattern: Pattern
 
 
+class Constant(Node):
+    """`let $name = value`."""
+
+    name: str
+    value: Expression
+
+
+class Remember(Node):
+    """`remember $name[keys] = value [for ...] from pattern`."""
+
+    name: str
+    keys: tuple[Expression, ...] = ()
+    value: Expression
+    loop: Loop | None = None
+    pattern: Pattern
+
+
+Definition = Let | Constant | Remember
+
+
 class Judge(Node):
     behavior: str
     rules: tuple[Rule, ...]
     lets: tuple[Let, ...] = ()
+    constants: tuple[Constant, ...] = ()
+    memories: tuple[Remember, ...] = ()
+    """In the file's order, which is the order of one event's writes."""
+    dispositions: tuple[Disposition, ...] = ()
+    version: int = 2
+    """As its file declares it. A file that declares none has version 1."""
+
+    @property
+    def definitions(self) -> tuple[Definition, ...]:
+        return (*self.constants, *self.lets, *self.memories)
 
 
 def field_reads(tree: Node) -> Iterator[tuple[Matcher, Field, FieldCondition | None]]:
