@@ -1,15 +1,19 @@
 """The one step that hides secrets in prompts, recordings, reports and saved results."""
 
+import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.secret_names import is_secret_field, named_secrets
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
+_SHORTEST_LEARNED = 3
 _LONGEST_REMEMBERED = 500
 
 # Each format is tried only on text that holds its prefix, which is far quicker to find than any pattern.
@@ -29,14 +33,6 @@ _KEY_FORMATS = {
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?=-))"
 """In encoded text, a word also starts after an escape such as %20."""
 
-_SECRET_NAME = r"(?:(?:api|secret|access)[_-]?key|(?:access|auth|refresh)[_-]?token|secret|password)"
-_SECRET_VALUE = r"(?=[\w+/.~!@#$%^&*-]{0,64}\d)[\w+/.~!@#$%^&*-]{8,}=*"
-_LABELS = ("key", "token", "secret", "password", "bearer", "basic")
-_LABELLED = rf"""(?aix)(
-    {_SECRET_NAME}\\?["']?\ ?[:=]\ ?\\?["']? | bearer\ (?=\S{{16}}) | authorization\\?["']?:\ ?\\?["']?basic\ +
-){_SECRET_VALUE}"""
-_URL_PASSWORD = r"(://[^\s/:@\"']{0,100}:)[^\s/@\"']{1,200}(?=@)"
-
 _CARD_START = re.compile(r"[2-6][0-9]{3}[ \xa0-]?[0-9]{4}")
 _CARD = rf"""(?ax)(?=[2-6]\d\d\d)(?<!\d\.){_WORD_START}(?=(?P<number>
     \d{{4}}([ \xa0-]?)\d{{4}}\2\d{{4}}\2\d{{4}} | [46]\d{{18}} | 4\d{{12}} | 3\d\d\d([ \xa0-]?)\d{{6}}\3\d{{4,5}}
@@ -48,29 +44,57 @@ def _passes_luhn(number: str) -> bool:
     return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
 
 
+def _without_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Spans that overlap become one mask."""
+    kept, masked_to = [], 0
+    for start, end in sorted(spans):
+        if start >= masked_to:
+            kept.append(text[masked_to:start])
+        masked_to = max(masked_to, end)
+    return MASK.join([*kept, text[masked_to:]])
+
+
 def _without_cards(text: str) -> str:
     """Candidates may overlap: a year before a card number must not hide it."""
-    kept, end = [], 0
-    for found in re.finditer(_CARD, text):
-        if found.start() >= end and _passes_luhn(found["number"]):
-            kept.append(text[end : found.start()])
-            end = found.end("number")
-    return MASK.join([*kept, text[end:]])
+    candidates = re.finditer(_CARD, text)
+    return _without_spans(text, (found.span("number") for found in candidates if _passes_luhn(found["number"])))
 
 
 def _without_known_formats(text: str) -> str:
     for prefix in _KEY_FORMATS:
         if prefix in text:
             text = re.sub(_WORD_START + re.escape(prefix) + _KEY_FORMATS[prefix], MASK, text, flags=re.ASCII)
-    if "://" in text:
-        text = re.sub(_URL_PASSWORD, rf"\1{MASK}", text)
-    if any(map(text.lower().__contains__, _LABELS)):
-        text = re.sub(_LABELLED, rf"\1{MASK}", text)
+    text = _without_spans(text, named_secrets(text))
     return _without_cards(text) if _CARD_START.search(text) else text
 
 
 _recently_masked = lru_cache(maxsize=4096)(_without_known_formats)
 """For short texts, such as field names and reasons, which recur throughout a run."""
+
+
+def _secrets_in(value: Any) -> Iterator[str]:
+    """The values in JSON-like data that only their name shows to be secrets."""
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield from (value[start:end] for start, end in named_secrets(value))
+        elif isinstance(value, dict):
+            yield from (str(item) for key, item in value.items() if is_secret_field(str(key), item))
+            pending += value.values()
+        elif isinstance(value, list | tuple):
+            pending += value
+
+
+def _quotations(secret: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has the secret, or as much of it as a message had room for."""
+    opening = secret[:_SHORTEST_SECRET]
+    if opening not in text:
+        return
+    whole_word = len(secret) < _SHORTEST_SECRET  # The PIN 1234 is not in order 912345.
+    for found in re.finditer(rf"(?<!\w){re.escape(opening)}(?!\w)" if whole_word else re.escape(opening), text):
+        start = found.start()
+        yield start, start + len(os.path.commonprefix([secret, text[start : start + len(secret)]]))
 
 
 def _user_pattern(pattern: str) -> re.Pattern[str]:
@@ -90,8 +114,21 @@ class Masker:
         own_keys = [os.environ[name].strip() for name in os.environ if name.endswith("_API_KEY")]
         found = {secret for secret in (*secrets, *own_keys) if len(secret) >= _SHORTEST_SECRET}
         self._secrets = sorted(found, key=len, reverse=True)
+        self._learned: set[str] = set()
+
+    def knowing(self, data: Any) -> "Masker":
+        """A masker that also hides the secrets in this JSON-like data wherever they are quoted without their name."""
+        secrets = {secret for secret in _secrets_in(data) if len(secret) >= _SHORTEST_LEARNED}
+        if not secrets:
+            return self
+        wiser = copy(self)
+        escaped = {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
+        wiser._learned = self._learned | secrets | escaped
+        return wiser
 
     def text(self, text: str) -> str:
+        if self._learned:
+            text = _without_spans(text, (span for secret in self._learned for span in _quotations(secret, text)))
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         if len(text) > _SHORTEST_SECRET:
@@ -116,5 +153,4 @@ class Masker:
         return value
 
     def _field(self, name: str, value: Any) -> Any:
-        labelled = isinstance(value, str) and name.lower().endswith(_LABELS) and re.search(f"(?i){_SECRET_NAME}$", name)
-        return MASK if labelled and re.match(_SECRET_VALUE, value) else self.value(value)
+        return MASK if is_secret_field(name, value) else self.value(value)

@@ -83,3 +83,56 @@ def test_a_bad_pattern_is_refused(pattern):
 @given(st.text(), st.sampled_from(SECRETS), st.text())
 def test_no_neighbouring_text_lets_a_secret_through(before, secret, after):
     assert secret not in Masker().text(f"{before} {secret} {after}")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "GITHUB_TOKEN={}",
+        "export DB_PASS='{}'",
+        "STRIPE_KEY={} npm start",
+        '{{"token": "{}"}}',
+        r"{{\"accessToken\": \"{}\"}}",
+        "mysql --password {} shop",
+        "tool --api-token={}",
+        "mysql -u root -p{} shop",
+        "curl -s -u admin:{} https://example.com",
+        "curl --user 'admin:{}'",
+        "Authorization: Token {}",
+        "x-api-key: {}",
+        "https://example.com/?token={}",
+        "secret_access_key  =  {}",
+        "My password is {}.",
+    ],
+)
+def test_everyday_secrets(form):
+    assert Masker().text(form.format("9f8e7d6c5b4a39zz")) == form.format("[masked]")
+
+
+@pytest.mark.parametrize("form", ["PGPASSWORD={} psql", "login --password {}", 'password: "{}"', "curl -u me:{} host"])
+def test_a_password_need_not_look_like_one(form):
+    assert Masker().text(form.format("swordfish")) == form.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "GITHUB_TOKEN=$TOKEN gh pr list",
+        "docker login --password-stdin",
+        "docker run -u 1000:1000 app",
+        "PWD=/home/user1/project",
+        "max_tokens=100000000",
+        '{"token": "USDC", "next_page_token": "abc123456789"}',
+        "mysql -P3306 -p shop",
+    ],
+)
+def test_what_only_names_a_secret_stays(text):
+    assert Masker().text(text) == text
+
+
+def test_a_secret_is_followed_from_its_field_to_wherever_it_is_quoted():
+    masker = Masker().knowing([{"user": "ann", "password": 'correct "horse" battery', "pin_secret": 4711}])
+    assert masker.text('sent correct "horse" battery to ann') == "sent [masked] to ann"
+    assert masker.text(r'it is "correct \"horse\" bat…"') == 'it is "[masked]…"'
+    assert masker.text("4711 is not in 947110") == "[masked] is not in 947110"
+    assert Masker().text("4711") == "4711"
