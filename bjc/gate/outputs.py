@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from bjc_base.errors import Exit
 from bjc_base.files import Pipe, refuse_overwriting, write_files
+from bjc_base.output_kinds import refuse_other_kinds
 from bjc_base.tabular import Report
 from bjc_suites.report import run_junit, run_report
 from bjc_suites.results import SuiteResult
@@ -56,6 +57,7 @@ class Outputs(NamedTuple):
 
     def protect(self, *inputs: Path | None) -> None:
         refuse_overwriting([*filter(None, (self.out, self.markdown, self.junit))], [*filter(None, inputs)])
+        refuse_other_kinds(result=self.out, markdown=self.markdown, junit=self.junit)
 
     def deliver(self, result: "SuiteResult | Comparison", saved: Callable[[], str | bytes]) -> Exit:
         """Prints first, so that a file that cannot be written does not cost the result."""

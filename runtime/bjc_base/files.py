@@ -2,12 +2,17 @@
 
 import io
 import os
+import time
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from bjc_base.errors import BjcError, Diagnostic
+
+_LONGEST_DRAFT_SECONDS = 24 * 60 * 60
 
 
 def read_text(path: Path, hint: str = "save it as UTF-8") -> str:
@@ -29,9 +34,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     target = path.resolve()
-    draft = target.with_name(f".{os.urandom(6).hex()}.bjc-tmp")
+    draft = target.with_name(f".{_machine()}-{os.getpid()}-{os.urandom(4).hex()}.bjc-tmp")
     with _writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned_drafts(target.parent)
     stream = _opened(draft, "x", path)
     try:
         with stream:
@@ -45,6 +51,36 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _machine() -> str:
+    """Tells apart the machines that share a folder, since a process id means something only on its own."""
+    return f"{zlib.crc32(os.uname().nodename.encode()):08x}" if os.name == "posix" else "0"
+
+
+@cache  # Once for each folder: the cache's holds thousands of files.
+def _clear_abandoned_drafts(folder: Path) -> None:
+    """Removes what a killed run left half written."""
+    with suppress(OSError):
+        for draft in folder.glob(".*.bjc-tmp"):
+            if _writer_is_gone(draft) or time.time() - draft.stat().st_mtime > _LONGEST_DRAFT_SECONDS:
+                draft.unlink()
+
+
+def _writer_is_gone(draft: Path) -> bool:
+    machine, _, rest = draft.name[1:].partition("-")
+    process = rest.partition("-")[0]
+    if os.name != "posix" or machine != _machine() or not process.isdecimal():
+        return False
+    try:
+        os.kill(int(process), 0)  # Signal 0 only asks whether it exists.
+    except (OSError, OverflowError) as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def is_standard_stream(path: Path) -> bool:
+    return _standard_stream(path) is not None
 
 
 def _standard_stream(path: Path) -> int | None:

@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import pytest
+
+from bjc_base.errors import BjcError
+from bjc_base.files import write_files
+from bjc_base.output_kinds import refuse_other_kinds
+from tests.support.suites import JUDGE, save, trajectory
+
+OPTIONS = {"result": "--out", "html": "--html", "markdown": "--md", "junit": "--junit"}
+
+
+def test_each_output_replaces_its_own_kind_and_no_other(bjc, tmp_path):
+    (tmp_path / "judge.bj").write_text(JUDGE)
+    log = save(tmp_path / "log.json", trajectory("one", "verify", "refund", "note"))
+    bjc("judge", "judge.bj", log, *(f"{option}={kind}" for kind, option in OPTIONS.items()))
+    (tmp_path / "notes.md").write_text("## Notes\n\nKeep these.\n")
+    (tmp_path / "page.html").write_text("<!doctype html><title>Ours</title>")
+    (tmp_path / "empty").touch()
+    for kind in OPTIONS:
+        for name in (kind, "empty", "new"):
+            refuse_other_kinds(**{kind: tmp_path / name})
+        for name in {*OPTIONS, "log.json", "judge.bj", "notes.md", "page.html"} - {kind}:
+            with pytest.raises(BjcError, match="was not replaced"):
+                refuse_other_kinds(**{kind: tmp_path / name})
+
+
+def test_a_killed_runs_draft_is_cleared_and_a_living_one_is_not(tmp_path):
+    script = (
+        "import sys, pathlib, bjc_base.files as f\nwith f.replacing(pathlib.Path('out')): print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": tmp_path}
+    with (
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as killed,
+        subprocess.Popen([sys.executable, "-c", script], **pipes) as living,
+    ):
+        killed.stdout.readline()
+        living.stdout.readline()
+        killed.kill()
+        killed.wait()
+        write_files({tmp_path / "other": "text"})
+        living.communicate(b"\n")
+    assert (living.returncode, sorted(path.name for path in tmp_path.iterdir())) == (0, ["other", "out"])
