@@ -5,14 +5,16 @@ compared word by word, and only the changes that a rename or a slip of the finge
 """
 
 import re
-from collections.abc import Container
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
-from typing import cast
+from functools import lru_cache
+from os.path import commonprefix
 
 _WORD = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|\*"
 _NAMESPACE = r"^(?:.*(?:__|[.:/])|mcp_[^_]+_)(?=.)"
 _VERSION_OR_TOOL = r"(?<=.)[_-]?(?:(?<![a-z])v\d+|V\d+|(?<![a-z])tool|Tool)$"
+
+_KEYBOARD = "qwertyuiop asdfghjkl zxcvbnm"
+_LONG_WORD = 9
 
 _LINKS = {"to", "from", "into", "by", "of", "for"}
 _NOT_PLURALS = ("https", "ftps", "news")
@@ -40,14 +42,6 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(_WORD, name)]
 
 
-@cache
-def _english() -> Container[str]:
-    """It takes a tenth of a second to load, so it is consulted last."""
-    from spellchecker import SpellChecker
-
-    return cast(Container[str], SpellChecker())
-
-
 def _same_word(one: str, other: str) -> bool:
     short, long = sorted((one, other), key=len)
     plurals = (short + "s", short + "es", short[:-1] + "ies")
@@ -57,27 +51,38 @@ def _same_word(one: str, other: str) -> bool:
 def _is_slip(one: str, other: str, *, alone: bool) -> bool:
     """Whether one of two different words is the other, mistyped. `alone` means that it is the whole name.
 
-    Two English words (`price`, `prize`) are no slip, and two pieces of jargon (`getuid`, `getgid`) seldom are.
+    Many real words are one letter apart (`price`, `prize`; `contact`, `contract`), so only the slips that seldom make
+    another word count, except in a word so long that it has no such neighbours.
     """
     short, long = sorted((one, other), key=len)
     if len(long) < 4 or not (short + long).isalpha():
         return False
-    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
-    swapped = long == short[:at] + short[at : at + 2][::-1] + short[at + 2 :]
-    changed = len(long) == len(short) and long[at + 1 :] == short[at + 1 :]
-    dropped = long[:at] + long[at + 1 :] == short
-    doubled = dropped and at > 0 and long[at] == long[at - 1]
-    inside = 0 < at < len(short)  # A letter added at either end makes a new name, such as `readv`.
-    if not (swapped or doubled or ((changed or dropped) and at > 0 and len(long) > 4)):
+    at = len(commonprefix([short, long]))
+    if long == short[:at] + short[at : at + 2][::-1] + short[at + 2 :]:  # refnud
+        return True
+    if len(short) == len(long):
+        return _is_wrong_key(short, long, at)
+    return _is_dropped_letter(short, long, at) and not (alone and len(long) < _LONG_WORD)
+
+
+def _is_wrong_key(one: str, other: str, at: int) -> bool:
+    """`refumd` for `refund`."""
+    if one[at + 1 :] != other[at + 1 :] or not 0 < at < len(one) - 1:
         return False
-    match short in _english(), long in _english():
-        case True, True:
-            return False
-        case False, False:
-            return swapped or (dropped and inside and len(long) > 5 and not alone)
-        case True, False:
-            return doubled or inside
-    return True
+    neighbours = one[at] + other[at] in _KEYBOARD or other[at] + one[at] in _KEYBOARD
+    return len(one) >= _LONG_WORD or (neighbours and len(one) > 5)
+
+
+def _is_dropped_letter(short: str, long: str, at: int) -> bool:
+    """`isue` for `issue`, or `refnd` for `refund`, which leaves three consonants in a row."""
+    if at == 0 or long[:at] + long[at + 1 :] != short:
+        return False
+    if long[at] == long[at - 1]:
+        return True
+    if at == len(short):  # A letter added at the end makes a new name, such as `readv`.
+        return False
+    unpronounceable = long[at] in "aeiou" and re.search("[^aeiouy]{3}", short[max(0, at - 2) : at + 2])
+    return len(long) >= _LONG_WORD or bool(unpronounceable and len(long) > 5)
 
 
 def _respelled(one: list[str], other: list[str]) -> bool:
