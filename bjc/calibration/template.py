@@ -13,6 +13,8 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import write_files
 from bjc_runtime.labels.files import JSON_SUFFIXES
 
+_RETYPED_WORD = re.compile(r"(?i)(true|false)$|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ ./-]?\d")
+
 
 def write_template(path: Path, ids: Sequence[str], rules: Sequence[str]) -> None:
     """A row with an empty verdict for each trajectory and rule. It never replaces a file that holds anything else."""
@@ -43,5 +45,7 @@ def _table(rows: Iterable[tuple[str, str]], dialect: str) -> str:
 
 
 def _as_text(cell: str) -> str:
-    """Keeps a spreadsheet from running the cell as a formula, or rounding it as a number."""
-    return "'" + cell if re.match(r"[-=+@']|0\d+$|\d{12,}$", cell) else cell
+    """Keeps a spreadsheet from running the cell as a formula, or retyping it as a number, a date or a truth value."""
+    if re.fullmatch(r"[1-9][0-9]{0,10}|0", cell):  # It comes back as it was.
+        return cell
+    return "'" + cell if not cell[:1].isalpha() or _RETYPED_WORD.match(cell) else cell
