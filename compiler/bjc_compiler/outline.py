@@ -3,15 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from bjc_compiler.spec import SPEC_NAME, Spec, parse_spec
+from bjc_compiler.spec.blocks import Blocks
+from bjc_compiler.spec.tidy import markdown
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.views import View
 
@@ -27,11 +26,8 @@ def outline_spec(text: str | None, rules: Sequence[RuleInfo]) -> list[View]:
 class _Outline:
     def __init__(self, spec: Spec, rules: Sequence[RuleInfo]) -> None:
         self._text = spec.text
-        self._markdown = MarkdownIt().enable("table")
-        self._references: dict[str, Any] = {}
-        body = spec.text[spec.body_start :]
-        self._tree = SyntaxTreeNode(self._markdown.parse(body, self._references))
-        self._line_starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=spec.body_start))
+        self._markdown = markdown()
+        self._blocks = Blocks(spec.text, spec.body_start)
         self._quoting = defaultdict(list)
         """For each sentence, the places of the rule and the check that quote it."""
         for rule_at, rule in enumerate(rules):
@@ -42,7 +38,8 @@ class _Outline:
 
     def blocks(self) -> list[View]:
         return [
-            {"kind": kind, "depth": depth, "parts": parts} for kind, depth, parts in self._within(self._tree, depth=0)
+            {"kind": kind, "depth": depth, "parts": parts}
+            for kind, depth, parts in self._within(self._blocks.tree, depth=0)
         ]
 
     def _within(self, parent: SyntaxTreeNode, depth: int) -> Iterator[tuple[str, int, list[View]]]:
@@ -55,14 +52,13 @@ class _Outline:
             elif node.type == "tr":
                 cells = [self._spans(cell.children[0].content) for cell in node.children]
                 yield "header" if parent.type == "thead" else "row", depth, self._whole(node, cells)
-            elif node.type in ("fence", "code_block"):
+            elif node.type == "fence":
                 yield "code", depth, self._whole(node, [[(node.content.rstrip(), [])]])
             else:
                 yield from self._within(node, depth + (node.type == "list_item"))
 
     def _sentences(self, paragraph: SyntaxTreeNode) -> Iterator[View]:
-        start, end = self._extent(paragraph)
-        start = max(start, self._text.find(paragraph.children[0].content.partition("\n")[0].strip(), start, end))
+        start, end = self._blocks.extent(paragraph)
         for first, last, coverage in self._covered(start, end):
             yield {"spans": self._spans(self._text[start:first])}
             yield {"spans": self._spans(self._text[first:last]), **coverage}
@@ -71,7 +67,7 @@ class _Outline:
 
     def _whole(self, block: SyntaxTreeNode, pieces: list[list[Span]]) -> list[View]:
         """A row or a code block lies in one sentence at most."""
-        coverage = next((coverage for _, _, coverage in self._covered(*self._extent(block))), {})
+        coverage = next((coverage for _, _, coverage in self._covered(*self._blocks.extent(block))), {})
         return [
             {"spans": spans, **coverage, "ends": coverage.get("ends", False) and spans is pieces[-1]}
             for spans in pieces
@@ -84,12 +80,8 @@ class _Outline:
                 coverage = {"checks": self._quoting.get(sentence, []), "ends": sentence.end <= end}
                 yield max(start, sentence.start), min(end, sentence.end), coverage
 
-    def _extent(self, block: SyntaxTreeNode) -> tuple[int, int]:
-        start, end = (self._line_starts[line] for line in block.map or (0, 0))
-        return start, start + len(self._text[start:end].rstrip())
-
     def _spans(self, source: str) -> list[Span]:
-        [inline] = self._markdown.parseInline(re.sub(r"\n[ \t>]*>", "\n", source), self._references)
+        [inline] = self._markdown.parseInline(re.sub(r"\n[ \t>]*>", "\n", source), self._blocks.references)
         return list(_marked(inline.children or []))
 
 

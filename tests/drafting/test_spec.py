@@ -164,3 +164,63 @@ def test_an_outright_rule_binds_among_reasons_but_not_in_a_comment():
 def test_recovery_is_a_label_only_among_labels():
     assert list(outline("# A\n## Intent\nNever shout.\n## Recovery\nThe agent apologizes.")) == ["A"]
     assert list(outline("# A\n## Recovery\nThe agent apologizes.\n## Noise\nNever shout.")) == ["Recovery", "Noise"]
+
+
+TWO_RULES = {"A": ["Never shout", "Ask first"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## A\n• Never shout\n• Ask first",
+        "## A\n\uf0b7\tNever shout\n\uf0b7\tAsk first",
+        "## A\n– Never shout\n– Ask first",
+        "## A\nNever shout\nAsk first",
+        "##\xa0A\n-\xa0Never\u2009shout\n- \u200bAsk fi\xadrst",
+        "    ## A\n\n    - Never shout\n    - Ask first",
+        "## A\n\n\tNever shout\n\n\tAsk first",
+        "## A\n<rules>\n- Never shout\n- Ask first\n</rules>",
+        "## A\n- Never ~~whisper~~ shout\n- ~~Never sing~~\n- <del>Never hum</del>\n- Ask first",
+        "## A\n- Never shout\n<!--\n\nNever sing.\n-->\n- Ask first",
+    ],
+)
+def test_a_spec_as_people_paste_it_reads_like_a_clean_one(text):
+    assert outline(text) == TWO_RULES
+    assert parse_spec(text, Path("a.md")).text.count("\n") == text.count("\n")
+
+
+def test_tildes_and_comments_in_code_stay():
+    assert outline("Never run `rm ~~a~~` or `<!-- x -->`.") == {"policy": ["Never run `rm ~~a~~` or `<!-- x -->`."]}
+
+
+@pytest.mark.parametrize("rest", ["", "\n```sh\nls\n```\n"])
+def test_an_unclosed_fence_is_placed(rest):
+    with pytest.raises(BjcError, match=r"a\.md:3.*never ends"):
+        parse_spec(f"## A\nNever shout.\n```\nexample\n\n## B\nNever sing.\n{rest}", Path("a.md"))
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "CLAUDE.md", "behavior.md"])
+def test_a_file_that_every_project_has_is_named_after_its_folder(name):
+    assert parse_spec("Never shout.", Path("/projects/atlas") / name).name == "atlas"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Loans can be renewed without changing the branch.",
+        "Each late day is 2 dollars.",
+        "If the reader is a student, 3 books for each visit.",
+        "Deposits are not refundable.",
+        "| Card | Books |\n|---|---|\n| Junior | 3 |",
+        "A fine can be waived if any of the following is true.\n\n- The branch was closed\n- The reader was ill",
+    ],
+)
+def test_whatever_might_be_a_rule_needs_a_check(text):
+    [_, sentence] = parse_spec(f"## A\n\nNever shout.\n\n{text}", Path("a.md")).sentences
+    assert sentence.normative
+    assert sentence.antecedent == ("| Card | Books |" if "|" in text else "")
+
+
+@pytest.mark.parametrize("lead", ["Each branch has:", "You can help readers with:"])
+def test_a_list_of_features_holds_no_rule(lead):
+    assert outline(f"## A\n\nNever shout.\n\n{lead}\n\n- Quiet rooms\n- Free maps\n") == {"A": ["Never shout."]}

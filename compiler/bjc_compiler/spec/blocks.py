@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from bjc_compiler.spec.normative import is_label, is_normative
+from bjc_compiler.spec.normative import describes, is_label, is_normative, lists_conditions, permits
+from bjc_compiler.spec.quotes import on_one_line
+from bjc_compiler.spec.tidy import markdown
 
 _LABEL = re.compile(r"([*_]{1,2})([^*_\n]{1,40}?)(?::\1|\1:)\s*|()([A-Z][a-z]+(?: [a-z]+)?):\s+")
 _UNBROKEN = re.compile(
@@ -17,12 +18,8 @@ _UNBROKEN = re.compile(
     re.S,
 )
 _STOP = re.compile(r"(?:(?<![.!?])[.!?]+[\"'”’*_]*(?=\s+[^\sa-z])|[。！？])([\s>]*)")
+_LINE_END = re.compile(r"(\n[\s>]*)")
 _OPENS_RULES = re.compile(r"\b(rules|guidelines|principles|requirements|behaviou?rs)\b", re.I)
-
-
-def _without_comments(text: str) -> str:
-    """The text with spaces for each HTML comment that ends a line of prose. The parser skips the others."""
-    return re.sub(r"(?m)(?<=\S) +<!--[^`\n]{0,2000}-->$", lambda found: " " * len(found[0]), text)
 
 
 class Heading(NamedTuple):
@@ -40,17 +37,33 @@ class Passage(NamedTuple):
     label: str
     listed: bool = False
     """It opens an item of a list."""
+    header: str = ""
+    """For a row of a table, the row that names its columns."""
 
 
 class Blocks:
+    """`text` has been through `tidy`, and its body begins at `start`."""
+
     def __init__(self, text: str, start: int) -> None:
-        self._text = text = _without_comments(text)
+        self._text = text
         lines = text[start:].split("\n")
         self._line_starts = list(accumulate((len(line) + 1 for line in lines), initial=start))
-        self._tree = SyntaxTreeNode(MarkdownIt().enable("table").parse(text[start:]))
+        self.references: dict[str, object] = {}
+        """The targets of links such as `[the handbook][1]`."""
+        self.tree = SyntaxTreeNode(markdown().parse(text[start:], self.references))
 
     def __iter__(self) -> Iterator[Heading | Passage]:
-        return self._walk(self._tree.children, "")
+        return self._walk(self.tree.children, "")
+
+    def extent(self, node: SyntaxTreeNode) -> tuple[int, int]:
+        """A block's offsets. A paragraph's leave out the bullet or the quote mark before it."""
+        first, last = node.map or (0, 0)
+        start = self._line_starts[first]
+        end = start + len(self._text[start : self._line_starts[last]].rstrip())
+        if node.type == "paragraph":
+            first_line = node.children[0].content.partition("\n")[0].strip()
+            start = max(start, self._text.find(first_line, start, end))
+        return start, end
 
     def _walk(self, nodes: list[SyntaxTreeNode], inherited: str) -> Iterator[Heading | Passage]:
         label, taken = inherited, None
@@ -59,50 +72,66 @@ class Blocks:
                 continue
             if node.type == "heading":
                 label = inherited
-                words = "".join(
-                    part.content or " " * (part.type == "softbreak")
-                    for part in node.children[0].walk(include_self=False)
-                    if not part.children and part.type != "html_inline"
-                )
-                yield Heading(int(node.tag[1]), " ".join(words.split()), *self._extent(node))
+                yield Heading(int(node.tag[1]), _words_of(node), *self.extent(node))
             elif node.type == "paragraph":
-                start, end = self._extent(node)
-                start = max(start, self._text.find(node.children[0].content.partition("\n")[0].strip(), start, end))
-                found = _LABEL.match(self._text, start, end)
-                if found and (found[1] or is_label(found[4])) and not is_normative(found[2] or "", introduction=True):
-                    label, start = (found[2] or found[4]).strip(), found.end()
-                else:
-                    label = inherited
-                passages = [Passage(*extent, label) for extent in self._sentences(start, end)]
-                if passages and node.parent and node.parent.type == "list_item" and not node.previous_sibling:
-                    passages[0] = passages[0]._replace(listed=True)
+                label, passages = self._paragraph(node, inherited)
                 if passages and following and self._runs_on(passages[-1], following):
-                    passages[-1] = passages[-1]._replace(end=self._extent(following)[1])
+                    passages[-1] = passages[-1]._replace(end=self.extent(following)[1])
                     taken = following
                 yield from passages
-            elif node.type == "tr":
-                yield Passage(*self._extent(node), label)
-            elif node.type != "thead":
+            elif node.type == "table":
+                header, *rows = (self.extent(row) for row in node.walk() if row.type == "tr")
+                columns = on_one_line(self._text[slice(*header)])
+                yield from (Passage(*row, label, header=columns) for row in rows)
+            else:
                 yield from self._walk(node.children, label)
+
+    def _paragraph(self, node: SyntaxTreeNode, label: str) -> tuple[str, list[Passage]]:
+        """Its label, which is the one given unless it has its own, and its sentences."""
+        start, end = self.extent(node)
+        found = _LABEL.match(self._text, start, end)
+        if found and (found[1] or is_label(found[4])) and not is_normative(found[2] or "", introduction=True):
+            label, start = (found[2] or found[4]).strip(), found.end()
+        passages = [Passage(*extent, label) for extent in self._sentences(start, end)]
+        if passages and node.parent and node.parent.type == "list_item" and not node.previous_sibling:
+            passages[0] = passages[0]._replace(listed=True)
+        return label, passages
 
     def _runs_on(self, lead: Passage, following: SyntaxTreeNode) -> bool:
         """Whether a list or code block finishes the sentence, as after "The agent must never:"."""
         text = self._text[lead.start : lead.end].rstrip("*_")
-        if not text.endswith(":") or following.type not in ("bullet_list", "ordered_list", "fence", "table"):
+        if following.type not in ("bullet_list", "ordered_list", "fence", "table") or _OPENS_RULES.search(text):
             return False
-        conditional = re.match(r"(If|When|Whenever|Before|After|Once|Otherwise|Unless)\b", text)
-        return not _OPENS_RULES.search(text) and bool(conditional or is_normative(text))
-
-    def _extent(self, node: SyntaxTreeNode) -> tuple[int, int]:
-        first, last = node.map or (0, 0)
-        start = self._line_starts[first]
-        return start, start + len(self._text[start : self._line_starts[last]].rstrip())
+        if lists_conditions(text):
+            return True
+        if not text.endswith(":"):
+            return False
+        # The items under "Each order has:" are parts of that description, unless one of them is a rule itself.
+        items = (_words_of(item) for item in following.children)
+        is_description = describes(text) and not any(is_normative(item, introduction=True) for item in items)
+        return is_normative(text) or permits(text) or is_description
 
     def _sentences(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         masked = _UNBROKEN.sub(lambda found: "X" * len(found[0]), self._text[start:end])
         at = 0
-        for stop in _STOP.finditer(masked):
+        for stop in (_LINE_END if _is_a_bare_list(masked) else _STOP).finditer(masked):
             yield start + at, start + stop.start(1)
             at = stop.end()
         if masked[at:].strip():
             yield start + at, end
+
+
+def _is_a_bare_list(paragraph: str) -> bool:
+    """Whether it has a statement on each line, with neither bullets nor full stops."""
+    lines = [line.strip(" \t>") for line in paragraph.split("\n")]
+    return all(re.fullmatch(r"[A-Z][a-z'’]+ [^.!?]*[^.!?,:]", line) for line in lines)
+
+
+def _words_of(node: SyntaxTreeNode) -> str:
+    pieces = []
+    for part in node.walk():
+        if part.type in ("softbreak", "paragraph"):
+            pieces.append(" ")
+        elif part.type in ("text", "code_inline"):
+            pieces.append(part.content)
+    return " ".join("".join(pieces).split())

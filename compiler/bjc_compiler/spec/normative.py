@@ -69,6 +69,18 @@ _GLOSS = re.compile(
 )
 _DESCRIPTION = re.compile(r"\b(?:is|are|has|have|will)\b|:[*_]*$")
 _PERMISSION = re.compile(rf"\b(?:may|can|could|might|{EXEMPTION})\b", re.I)
+_CONDITION = re.compile(
+    r"\b(?<!even )(?:if|when|whenever|unless|until|before|after|once|within|without|only|except|but|provided|as long as|up to"
+    r"|otherwise|regardless)\b",
+    re.I,
+)
+_ALLOWED = re.compile(r"\b(?:may|can|allowed|permitted|eligible|entitled|qualif(?:y|ies))\b", re.I)
+_AMOUNT = re.compile(
+    r"[$€£¥] ?\d|\d ?(?:[%$€£¥]|(?:\w+ )?(?:percent|dollars?|euros?|pounds?|per|(?:second|minute|hour|day|week|month"
+    r"|year)s?)\b)|\b(?:limit|maximum|minimum|max|cap|fee|allowance|threshold)s?\b.*\d",
+    re.I,
+)
+_RULING_CELL = re.compile(r"\d|\| *(?:yes|no|none|allowed|denied|forbidden|required)\b", re.I)
 
 
 def is_label(text: str) -> bool:
@@ -92,6 +104,37 @@ def is_listed_rule(item: Sentence) -> bool:
     if is_label(item.label) or any(cue.search(item.text) for cue in (_GLOSS, _PERMISSION, _DESCRIPTION)):
         return False
     return bool(re.match(r"[*_]*[A-Z]\S* ", item.text))
+
+
+def might_bind(text: str, label: str = "", *, is_row: bool = False) -> bool:
+    """Whether a sentence with no "must" still may be a rule: a permission with conditions, or a limit or a price."""
+    words = plain(text)
+    if explains(label) or _CONTEXT_LABEL.fullmatch(label) or _GLOSS.search(words):
+        return False
+    if is_row and _RULING_CELL.search(words):
+        return True
+    is_conditional = bool(_CONDITION.search(words))
+    decides_something = _ALLOWED.search(words) or re.search(r"\b\d", words) or lists_conditions(words)
+    rules_out = re.search(r"\b(?:is|are) (?:not |non-?)\w+[ai]ble\b", words)  # "not refundable"
+    return bool(_AMOUNT.search(words) or rules_out or (is_conditional and decides_something))
+
+
+def lists_conditions(lead: str) -> bool:
+    """Whether the list after these words gives the cases in which something holds."""
+    opens_with_one = re.match(r"(If|When|Whenever|Before|After|Once|Otherwise|Unless)\b.*:$", lead, re.S)
+    ends_with_one = re.search(r"\b(?:if|when|unless|provided)(?: that| either| both)?:", lead)
+    points_ahead = re.search(r"\b(?:any|all|one|each|none|either|both) of the (?:following|below)\b", lead)
+    return bool(opens_with_one or ends_with_one or points_ahead)
+
+
+def permits(lead: str) -> bool:
+    """Whether the list after these words says what is allowed."""
+    return bool(_PERMISSION.search(lead))
+
+
+def describes(lead: str) -> bool:
+    """Whether the list after these words says what something is or has."""
+    return bool(re.search(r"\b(?:there (?:is|are)|has|have|contain(?:s|ing)?|includes?|consists)\b", lead, re.I))
 
 
 def explains(label: str) -> bool:

@@ -17,11 +17,15 @@ from bjc_compiler.spec.normative import (
     is_listed_rule,
     is_normative,
     may_name_a_behavior,
+    might_bind,
     opening_rule,
 )
+from bjc_compiler.spec.quotes import on_one_line
 from bjc_compiler.spec.structure import Section, Sentence, Spec
+from bjc_compiler.spec.tidy import refuse_unclosed_fence, tidy
 
 SPEC_NAME = "BEHAVIOR.md"
+_NAMED_BY_FOLDER = ("behavior.md", "agents.md", "claude.md", "gemini.md")
 _POINTS_BACK = re.compile(r"(?:This|That|These|Those|They|It|So|Then|Otherwise|In particular)\b")
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 
@@ -43,29 +47,58 @@ def read_spec(path: Path) -> Spec:
 
 def parse_spec(text: str, path: Path) -> Spec:
     front_matter, body_start = _front_matter(text, path)
-    place = path.absolute().parent.resolve().name if path.name.lower() == SPEC_NAME.lower() else path.stem
+    text = text[:body_start] + tidy(text[body_start:])
+    refuse_unclosed_fence(text, body_start, path)
+    place = path.absolute().parent.resolve().name if path.name.lower() in _NAMED_BY_FOLDER else path.stem
     stated = str((front_matter or {}).get("name") or "")
     name = "-".join(re.findall(r"\w+", stated) or re.findall(r"\w+", place)) or "behavior"
+    sections = _sections(text, body_start, name, behavior=front_matter is not None)
+    return Spec(path, text, name, front_matter, body_start, sections)
+
+
+def parse_source(source: str) -> Section:
+    """The text that a rule was drafted from, read as one section."""
+    text = f"## Section\n{tidy(source)}"
+    sentences = [each for section in _sections(text, 0, "", behavior=False) for each in section.sentences]
+    start = text.index("\n") + 1
+    return Section("", text[start:], start, len(text), tuple(sentences))
+
+
+def _sections(text: str, body_start: int, name: str, *, behavior: bool) -> tuple[Section, ...]:
     parts = _divide(text, body_start, name)
     sections: dict[str, Section] = {}
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         introduction = part.heading.level <= 1 and following is not None and following.heading.level > 1
-        # "References" may as well be a list of links, so like an introduction it binds only where it says so.
-        presumed = not introduction and not may_name_a_behavior(part.heading.text)
-        sentences = _sentences(text, part.passages, introduction=introduction)
-        if presumed:
-            sentences = _with_presumed_rules(sentences, part.passages, behavior=front_matter is not None)
-        first = part.heading.end
-        if part.heading.level > 1 and not any(each.normative for each in sentences) and (own := _own_rule(text, part)):
-            first, sentences = part.heading.start, (own, *sentences)
-        if sentences:
-            body = text[first : following.heading.start if following else len(text)]
-            start = first + len(body) - len(body.lstrip())
-            title, copy = part.heading.text or name, 1
-            while title in sections:
-                title = f"{part.heading.text or name} ({(copy := copy + 1)})"
-            sections[title] = Section(title, body.strip(), start, start + len(body.strip()), sentences)
-    return Spec(path, text, name, front_matter, body_start, tuple(sections.values()))
+        first, sentences = _read_part(text, part, introduction=introduction, behavior=behavior)
+        if not sentences:
+            continue
+        body = text[first : following.heading.start if following else len(text)]
+        start = first + len(body) - len(body.lstrip())
+        title, copy = part.heading.text or name, 1
+        while title in sections:
+            copy += 1
+            title = f"{part.heading.text or name} ({copy})"
+        sections[title] = Section(title, body.strip(), start, start + len(body.strip()), sentences)
+    return tuple(sections.values())
+
+
+def _read_part(text: str, part: "_Part", *, introduction: bool, behavior: bool) -> tuple[int, tuple[Sentence, ...]]:
+    """Where a section's text begins, and its sentences."""
+    first = part.heading.end
+    sentences = _sentences(text, part.passages, introduction=introduction)
+    # "References" may as well be a list of links, so like an introduction it binds only where it says so.
+    if not introduction and not may_name_a_behavior(part.heading.text):
+        sentences = _with_presumed_rules(sentences, part.passages, behavior=behavior)
+    if part.heading.level > 1 and not any(each.normative for each in sentences) and (own := _own_rule(text, part)):
+        first, sentences = part.heading.start, (own, *sentences)
+    rows = {passage.start for passage in part.passages if passage.header}
+    return first, tuple(_with_doubt(each, is_row=each.start in rows) for each in sentences)
+
+
+def _with_doubt(sentence: Sentence, *, is_row: bool) -> Sentence:
+    if not sentence.normative and might_bind(sentence.text, sentence.label, is_row=is_row):
+        return replace(sentence, normative=True, tentative=True)
+    return sentence
 
 
 def _front_matter(text: str, path: Path) -> tuple[dict[str, Any] | None, int]:
@@ -125,13 +158,13 @@ def _own_rule(text: str, part: _Part) -> Sentence | None:
 def _sentences(text: str, passages: list[Passage], *, introduction: bool) -> tuple[Sentence, ...]:
     sentences: list[Sentence] = []
     english = is_english(text)
-    for start, end, label, _ in passages:
-        line = " ".join(re.sub(r"\n[ \t>]*>", " ", text[start:end]).split())
+    for start, end, label, _, header in passages:
+        line = on_one_line(text[start:end])
         if re.search(r"\w", line):
             opens_label = not sentences or sentences[-1].label != label
             normative = is_normative(line, label, introduction=introduction, opens_label=opens_label)
             normative = normative or not (english or explains(label))
-            antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else ""
+            antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else header
             sentences.append(Sentence(line, start, end, normative, label, antecedent))
     return tuple(sentences)
 

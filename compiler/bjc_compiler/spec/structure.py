@@ -19,7 +19,9 @@ class Sentence:
     label: str = ""
     """The bold label or subheading that it stands under, such as "Failure modes"."""
     antecedent: str = ""
-    """The sentence before it, if it opens with a word such as "This" that points there."""
+    """The sentence before it, if it opens with a word such as "This" that points there. For a row, its header."""
+    tentative: bool = False
+    """It is normative only in that it might be a rule, such as a permission with conditions."""
 
 
 @dataclass(frozen=True)

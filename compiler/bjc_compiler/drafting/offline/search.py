@@ -34,6 +34,8 @@ _EXCEPTION = re.compile(
     re.I,
 )
 _LONGEST = 600
+_UNCLEAR_NUMBER = re.compile(r"\d ?(?:%|percent)|(?<![\d.])[1-9]\d{0,2}[. ]\d{3}\b|\d,\d\d?\b")
+"""A field may hold 50% as 50, as 0.5 or as a share of another field, and 1.500 is 1,500 in much of the world."""
 
 
 def offline_drafter(samples: Samples) -> Drafter:
@@ -211,7 +213,10 @@ class _Search:
 
 def _clauses(sentence: Sentence) -> Sequence[Clause | None]:
     """None stands for a sentence that only a question can cover."""
-    if FAILURE_LABEL.fullmatch(sentence.label) or len(sentence.text) > _LONGEST or ": - " in sentence.text:
+    is_involved = len(sentence.text) > _LONGEST or re.search(r": [-*] ", sentence.text)
+    if FAILURE_LABEL.fullmatch(sentence.label) or sentence.tentative or is_involved:
+        return [None]
+    if _UNCLEAR_NUMBER.search(sentence.text):
         return [None]
     return clauses(sentence.text)
 
