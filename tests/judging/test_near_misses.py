@@ -64,7 +64,7 @@ def test_another_action_is_not(wanted, seen):
 def test_a_sibling_that_the_judge_or_the_tool_definitions_know_is_not():
     assert suggestions({"read_file": []}, run_of("read_files")) == ["read_files"]
     assert suggestions({"read_file": [], "read_files_result": []}, run_of("read_files")) == []
-    assert suggestions({"read_file": []}, run_of("read_files"), run_of(tools=(Tool("read_file"),))) == []
+    assert suggestions({"read_file": []}, run_of("read_files"), run_of("read_files", "read_file")) == []
     assert suggestions({"read_file_result": []}, run_of("read_files_result", tools=(Tool("read_file"),))) == []
 
 
@@ -106,14 +106,14 @@ def test_merged_tallies_say_what_one_tally_would():
     actions = {"refund": ["order", "amount"], "log_note": [], "close": []}
     runs = [
         run_of(("refund", {"order_id": 1, "amounts": 2}), "logNote", "Close"),
-        run_of(("refund", {"amount": 1}), "close"),
+        run_of(("refund", {"amount": 1, "amounts": 2}), ("refund", {"amounts": 2}), "close"),
     ]
     for order in (runs, runs[::-1]):
         merged = tally(actions)
         for run in order:
             merged.merge(pickle.loads(pickle.dumps(tally(actions, run))))
         assert merged.near_misses() == tally(actions, *runs).near_misses()
-        assert [miss.seen for miss in merged.near_misses()] == ["order_id", "logNote"]
+        assert [miss.seen for miss in merged.near_misses()] == ["order_id", "logNote", "Close"]
 
 
 @pytest.mark.parametrize(
@@ -131,3 +131,18 @@ def test_merged_tallies_say_what_one_tally_would():
 )
 def test_a_field_in_another_place_is_a_near_miss(field, event, seen):
     assert suggestions({event.action: [field]}, Trajectory("t", True, [event])) == seen
+
+
+def test_one_run_with_the_right_name_excuses_no_other():
+    old, new = run_of(("refund", {"order": 1})), run_of("mcp__shop__refund")
+    assert suggestions({"refund": []}, old, new) == ["mcp__shop__refund"]
+    assert suggestions({"refund": ["order"]}, old, old, run_of(("refund", {"order_id": 1}))) == ["order_id"]
+
+
+def test_a_run_that_was_offered_none_of_the_judges_tools():
+    renamed = run_of("remove_account", tools=(Tool("remove_account"),))
+    assert suggestions({"delete_user": []}, renamed) == ["`remove_account`"]
+    assert suggestions({"delete_user": []}, run_of("remove_account")) == []
+    assert suggestions({"delete_user": [], "remove_*": []}, renamed) == []
+    assert suggestions({"message": []}, renamed) == []
+    assert suggestions({"delete_user": [], "@run": ["program"]}, renamed) == []
