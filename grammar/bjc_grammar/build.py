@@ -1,47 +1,48 @@
-"""A syntax tree to the IR. Each method is named for its rule in judge.lark.
+"""A syntax tree's statements and checks to the IR. Each public method is named for its rule in judge.lark."""
 
-A malformed token is reported and replaced by a harmless stand-in, so that the rest is still checked.
-"""
+from typing import Any, get_args
 
-import json
-import math
-from collections.abc import Callable
-from typing import Any
-
-from lark import Token, Transformer, v_args
-from lark.tree import Meta
+from lark import Token, v_args
 
 from bjc_grammar import ir
-from bjc_grammar.problems import Problems, suggest
-from bjc_grammar.spelling import ACTORS, VERSION, is_bare, read_name, read_path, read_regex
-from bjc_grammar.syntax import span_of
+from bjc_grammar.build_expressions import ExpressionBuilder, Keys, with_locals, with_span
+from bjc_grammar.spelling import ACTORS, VERSION, is_bare, read_name
+from bjc_grammar.tokens import tokenize
 
 Bounds = tuple[int | None, int | None]
-Scope = ir.Pattern | None
+Scope = dict[str, Any]
+"""The `after`, `before` and `per` of a form."""
 
 _UNITS = ("steps", "seconds", "minutes", "hours")
 _METHODS = ("model", "offline", "fallback", "reviewed")
+_DISPOSITIONS = ("fact", "context", "unlogged", "dropped", "required")
 
 
-def _with_span(method: Callable[..., object], _rule: str, children: list[object], meta: Meta) -> object:
-    built = method(*children)
-    return built.model_copy(update={"span": span_of(meta)}) if isinstance(built, ir.Node) else built
+class _Source(ir.Node):
+    text: str
 
 
-@v_args(wrapper=_with_span)
-class Builder(Transformer[Token, Any]):
-    def __init__(self, problems: Problems) -> None:
-        super().__init__(visit_tokens=False)
-        self._problems = problems
+@v_args(wrapper=with_span)
+class Builder(ExpressionBuilder):
+    def judge(self, version: int | None, behavior: str | None, *items: ir.Node) -> ir.Judge:
+        def all_of(kind: type[ir.NodeT]) -> tuple[ir.NodeT, ...]:
+            return tuple(item for item in items if isinstance(item, kind))
 
-    def judge(self, _version: None, behavior: str | None, *items: ir.Let | ir.Rule) -> ir.Judge:
-        rules = tuple(item for item in items if isinstance(item, ir.Rule))
-        lets = tuple(item for item in items if isinstance(item, ir.Let))
-        return ir.Judge(behavior=behavior or "", rules=rules, lets=lets)
+        return ir.Judge(
+            version=version or 1,
+            behavior=behavior or "",
+            rules=all_of(ir.Rule),
+            lets=all_of(ir.Let),
+            constants=all_of(ir.Constant),
+            memories=all_of(ir.Remember),
+            dispositions=all_of(ir.Disposition),
+        )
 
-    def version(self, number: Token) -> None:
-        if number != str(VERSION):
-            self._report(number, f"there is no version {number}", f"write `version {VERSION}`")
+    def version(self, number: Token) -> int:
+        if number in ("1", "2"):
+            return int(number)
+        self._report(number, f"there is no version {number}", f"write `version {VERSION}`")
+        return VERSION
 
     def behavior(self, name: Token) -> str:
         return self._string(name) if name.type == "STRING" else self._name(name)
@@ -51,50 +52,101 @@ class Builder(Transformer[Token, Any]):
             self._report(name, "a `let` name holds only letters, digits, `_`, `.` and `-`", "choose another name")
         return ir.Let(name=name.value, pattern=pattern)
 
-    def rule(self, name: str, when: ir.Trigger | None, unless: ir.Trigger | None, *rest: Any) -> ir.Rule:
-        *checks, source, _end = rest
-        return ir.Rule(name=name, when=when, unless=unless, checks=tuple(checks), source=source)
+    def constant(self, variable: Token, value: ir.Expression) -> ir.Constant:
+        return ir.Constant(name=variable[1:], value=value)
 
-    def trigger(self, on: ir.Pattern | ir.Ask, description: Token | None) -> ir.Trigger:
+    def remember(
+        self, variable: Token, keys: Keys | None, value: ir.Expression, loop: ir.Loop | None, pattern: ir.Pattern
+    ) -> ir.Remember:
+        names = loop.names if loop else ()
+        keys = tuple(with_locals(key, names) for key in keys or ())
+        return ir.Remember(name=variable[1:], keys=keys, value=with_locals(value, names), loop=loop, pattern=pattern)
+
+    def disposition(
+        self, quote: Token, kind: Token, reason: Token | None, drafted: ir.Drafted | None
+    ) -> ir.Disposition:
+        chosen = self._choice(kind, "a reason to have no check", _DISPOSITIONS)
+        return ir.Disposition(quote=self._string(quote), kind=chosen, reason=self._note(reason), drafted=drafted)
+
+    def rule(self, name: str, *parts: Any) -> ir.Rule:
+        single: dict[str, Any] = {}
+        for node in (part for part in parts if isinstance(part, ir.Trigger | ir.Guard | _Source)):
+            keyword = next(tokenize(self._text[node.span.start : node.span.end])).value
+            if (first := single.setdefault(keyword, node)) is not node:
+                hint = "join the patterns with `|`" if isinstance(node, ir.Trigger) else "keep one"
+                self._problems.add(node.span, f"this rule already has a `{keyword}`, on line {first.span.line}", hint)
+        if source := single.pop("source", None):
+            single.update(source=source.text, source_span=source.span)
+        return ir.Rule(name=name, checks=tuple(part for part in parts if isinstance(part, ir.Check)), **single)
+
+    def when(self, on: ir.Pattern | ir.Ask, description: Token | None) -> ir.Trigger:
         return ir.Trigger(on=on, description=description and self._string(description))
 
-    def source(self, *parts: Token) -> str:
-        return "".join(map(self._string, parts))
+    unless = when
 
-    rule_head = check_head = source
+    def guard(self, mode: Token, advice: Token | None) -> ir.Guard:
+        return ir.Guard(mode=self._choice(mode, "a way to guard", get_args(ir.GuardMode)), advice=self._note(advice))
 
-    def check(self, quote: str, form: ir.Form, drafted: ir.Drafted | None) -> ir.Check:
-        return ir.Check(quote=quote, form=form, drafted=drafted)
+    def source(self, *parts: Token) -> _Source:
+        return _Source(text="".join(map(self._string, parts)))
+
+    def rule_head(self, text: Token) -> str:
+        return self._string(text)
+
+    check_head = reworded = rule_head
+
+    def check(self, quote: str, form: ir.Form, drafted: ir.Drafted | None, reworded: str | None) -> ir.Check:
+        return ir.Check(quote=quote, form=form, drafted=drafted, reworded=reworded)
 
     def drafted(self, method: Token, *notes: Token | None) -> ir.Drafted:
-        digest, review = (self._string(note) if note else "" for note in notes)
+        digest, review = map(self._note, notes)
         return ir.Drafted(method=self._choice(method, "a way of drafting", _METHODS), digest=digest, review=review)
 
     def form(self, form: ir.Form) -> ir.Form:
         return form
 
-    def preceded(self, each: ir.Pattern, by: ir.Pattern, since: Scope, within: ir.Within | None) -> ir.Preceded:
+    def preceded(
+        self, each: ir.Pattern, by: ir.Pattern, since: ir.Pattern | None, within: ir.Within | None
+    ) -> ir.Preceded:
         return ir.Preceded(each=each, by=by, since=since, within=within)
 
-    def followed(self, each: ir.Pattern, by: ir.Pattern, before: Scope, within: ir.Within | None) -> ir.Followed:
+    def followed(
+        self, each: ir.Pattern, by: ir.Pattern, before: ir.Pattern | None, within: ir.Within | None
+    ) -> ir.Followed:
         return ir.Followed(each=each, by=by, before=before, within=within)
 
-    def has(self, each: ir.Pattern, *conditions: ir.Condition) -> ir.Has:
-        return ir.Has(each=each, conditions=conditions)
+    def has(self, each: ir.Pattern, named: tuple[ir.Named, ...] | None, *tests: ir.Expression) -> ir.Has:
+        names = {value.name for value in named or ()}
+        conditions = tuple(self._condition(with_locals(test, names)) for test in tests)
+        return ir.Has(each=each, conditions=conditions, named=named or ())
 
-    def require(self, pattern: ir.Pattern, after: Scope, before: Scope) -> ir.Require:
-        return ir.Require(pattern=pattern, after=after, before=before)
+    def names(self, *named: ir.Named) -> tuple[ir.Named, ...]:
+        earlier: set[str] = set()
+        resolved = []
+        for value in named:
+            if value.name in earlier:
+                self._problems.add(value.span, f"`{value.name}` already names a value here", "rename one")
+            resolved.append(with_locals(value, earlier))
+            earlier.add(value.name)
+        return tuple(resolved)
 
-    def never(self, pattern: ir.Pattern, after: Scope, before: Scope) -> ir.Never:
-        return ir.Never(pattern=pattern, after=after, before=before)
+    def named(self, name: Token, value: ir.Expression) -> ir.Named:
+        return ir.Named(name=self._local_name(name), value=value)
 
-    def count(
-        self, pattern: ir.Pattern, distinct: ir.Field | None, bounds: Bounds, after: Scope, before: Scope
-    ) -> ir.Count:
-        return ir.Count(pattern=pattern, distinct=distinct, low=bounds[0], high=bounds[1], after=after, before=before)
+    def require(self, pattern: ir.Pattern, scope: Scope) -> ir.Require:
+        return ir.Require(pattern=pattern, **scope)
 
-    def sum(self, field: ir.Field, pattern: ir.Pattern, high: Token, after: Scope, before: Scope) -> ir.Sum:
-        return ir.Sum(field=field, pattern=pattern, high=self._number(high), after=after, before=before)
+    def never(self, pattern: ir.Pattern, scope: Scope) -> ir.Never:
+        return ir.Never(pattern=pattern, **scope)
+
+    def count(self, pattern: ir.Pattern, distinct: ir.Field | None, bounds: Bounds, scope: Scope) -> ir.Count:
+        return ir.Count(pattern=pattern, distinct=distinct, low=bounds[0], high=bounds[1], **scope)
+
+    def sum(self, field: ir.Field, pattern: ir.Pattern, high: Token, scope: Scope) -> ir.Sum:
+        return ir.Sum(field=field, pattern=pattern, high=self._number(high), **scope)
+
+    def scope(self, after: ir.Pattern | None, before: ir.Pattern | None, per: Token | None) -> Scope:
+        return {"after": after, "before": before, "per": per and self._choice(per, "a scope", ("turn", "step"))}
 
     def ask(self, question: Token) -> ir.Ask:
         return ir.Ask(question=self._string(question))
@@ -115,87 +167,70 @@ class Builder(Transformer[Token, Any]):
     def pattern(self, *matchers: ir.Matcher) -> ir.Pattern:
         return ir.Pattern(matchers=matchers)
 
-    def matcher(self, actor: Token | None, name: Token, *conditions: ir.Condition) -> ir.Matcher:
-        chosen = self._choice(actor, "an actor", ACTORS) if actor else None
-        return ir.Matcher(actor=chosen, name=self._name(name), quoted=not is_bare(name), conditions=conditions)
+    def matcher(self, outcome: Token | None, actor: Token | None, name: Token, *tests: ir.Expression) -> ir.Matcher:
+        is_act = name.startswith("@")
+        return ir.Matcher(
+            outcome=outcome.value if outcome else None,
+            actor=self._choice(actor, "an actor", ACTORS) if actor else None,
+            name=self._act(name) if is_act else self._name(name),
+            quoted=not (is_act or is_bare(name)),
+            conditions=tuple(map(self._condition, tests)),
+        )
 
-    def condition(self, negation: Token | None, test: ir.Condition) -> ir.Condition:
-        return test.model_copy(update={"negated": True}) if negation else test
+    def _condition(self, test: ir.Expression) -> ir.Condition:
+        """The simple condition that the expression is, if it is one."""
+        inner = test.operand if isinstance(test, ir.Not) else test
+        simple = self._simple(inner)
+        # In `has`, `not a.* = 1` says that no value is 1. Parentheses suggest "not all are", so that is not simple.
+        reads_many = isinstance(simple, ir.FieldCondition) and simple.field.many
+        is_ambiguous = inner is not test and reads_many and self._text[inner.span.start] == "("
+        if simple is None or is_ambiguous:
+            return ir.Holds(expression=test, span=test.span)
+        return simple.model_copy(update={"negated": inner is not test, "span": test.span})
 
-    def compare(self, field: ir.Field, operator: Token, value: Token) -> ir.Compare | ir.Bind:
-        if value.type == "VARIABLE" and operator == "=":
-            return ir.Bind(field=field, variable=value[1:])
-        return ir.Compare(field=field, operator=operator.value, value=self._value(value))
+    def _simple(self, test: ir.Expression) -> ir.Condition | None:
+        match test:
+            case ir.Question():
+                return ir.AskEvent(question=test.question)
+            case ir.Scalar(value=str(text)):
+                return ir.Like(text=text)
+            case ir.Present(operand=ir.Field() as field):
+                return ir.Exists(field=field)
+            case ir.Search(operand=ir.Field() as field):
+                return ir.Matches(field=field, regex=test.regex, ignore_case=test.ignore_case)
+            case ir.Comparison(left=ir.Field() as field):
+                return self._simple_comparison(field, test.operator, test.right)
+        return None
 
-    def one_of(self, field: ir.Field, *values: Token) -> ir.OneOf:
-        return ir.OneOf(field=field, values=tuple(map(self._value, values)))
+    def _simple_comparison(self, field: ir.Field, operator: Any, right: ir.Expression) -> ir.Condition | None:
+        match operator, right:
+            case "in", ir.ListOf(items=items):
+                values = tuple(item.value for item in items if isinstance(item, ir.Scalar))
+                return ir.OneOf(field=field, values=values) if values and len(values) == len(items) else None
+            case "contains", ir.Scalar(value=value):
+                if not isinstance(value, str):
+                    self._problems.add(right.span, "`contains` takes a string", "put it in double quotes")
+                return ir.Contains(field=field, text=str(value))
+            case "=", ir.ConstantRef(name=name) if name not in self._names.constants:
+                return ir.Bind(field=field, variable=name)
+            case _, ir.Scalar(value=value) if operator != "in":
+                return ir.Compare(field=field, operator=operator, value=value)
+        return None
 
-    def contains(self, field: ir.Field, text: Token) -> ir.Contains:
-        value = self._value(text)
-        if text.type not in ("STRING", "VARIABLE"):
-            self._report(text, "`contains` takes a string", f'write "{text}"')
-        return ir.Contains(field=field, text=str(value))
+    def _note(self, text: Token | None) -> str:
+        return self._string(text) if text else ""
 
-    def matches(self, field: ir.Field, regex: Token) -> ir.Matches:
-        body, _, flags = regex[1:].rpartition("/")
-        if flags not in ("", "i"):
-            hint = r"the only flag is `i`; write others inside, as in /(?s).../, and a slash as \/"
-            self._report(regex, f"unknown regular expression flags `{flags}`", hint)
-        return ir.Matches(field=field, regex=read_regex(body), ignore_case=flags == "i")
-
-    def exists(self, field: ir.Field) -> ir.Exists:
-        return ir.Exists(field=field)
-
-    def ask_event(self, question: Token) -> ir.AskEvent:
-        return ir.AskEvent(question=self._string(question))
-
-    def field(self, text: Token) -> ir.Field:
-        if path := read_path(text.removeprefix("@")):
-            return ir.Field(path=path, own=text.startswith("@"))
-        self._report(text, "this is not a field", "join keys with single dots; a key is a word, `*`, or in backticks")
-        return ir.Field(path=(text.value,))
-
-    def _report(self, token: Token, message: str, hint: str) -> None:
-        self._problems.add(span_of(token), message, hint)
-
-    def _choice(self, word: Token, what: str, choices: tuple[str, ...]) -> Any:
-        if word in choices:
-            return word.value
-        self._report(word, f"`{word}` is not {what}", suggest(word, choices))
-        return choices[0]
+    def _act(self, name: Token) -> str:
+        if name == "@denied":
+            self._report(name, "`@denied` is a field of results, not an act", "write `*_result(@denied = true)`")
+            return ir.ACTS[0]
+        return str(self._choice(name, "an act", ir.ACTS))
 
     def _name(self, token: Token) -> str:
         name = read_name(token.value)
         if name is None:
             self._report(token, "this is not a name", "put all of it in backticks; a field goes in parentheses")
         return token.value if name is None else name
-
-    def _value(self, token: Token) -> ir.Value:
-        if token.type == "VARIABLE":
-            self._report(token, "a variable can only be bound, with `=`", f"write `FIELD = {token}`, or use a literal")
-            return 0
-        if token.type == "STRING":
-            return self._string(token)
-        return self._number(token) if token.type == "NUMBER" else token == "true"
-
-    def _string(self, token: Token) -> str:
-        try:
-            return str(json.loads(token, strict=False))
-        except json.JSONDecodeError as error:
-            at = ir.Span(span_of(token).line, span_of(token).column + error.pos)
-            self._problems.add(at, "this is not a JSON escape", r"write a backslash as \\")
-            return token[1:-1]
-
-    def _number(self, token: Token) -> int | float:
-        if not math.isfinite(float(token)):
-            self._report(token, "this number is too large", "to compare it as text, put it in double quotes")
-            return 1
-        try:
-            number: int | float = json.loads(token)
-        except json.JSONDecodeError:
-            self._report(token, "a number cannot start with 0", f'drop the zero, or write "{token}" for the text')
-            return 1
-        return number
 
     def _whole(self, token: Token) -> int:
         number = self._number(token)

@@ -1,30 +1,31 @@
 """Lays a judge out in the standard way, or converts it to the other notation. Every comment is kept."""
 
 from bisect import bisect_right
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
-from lark import Token
+from lark import Token, Tree
 
 from bjc_base.text import printable
 from bjc_base.yaml12 import load_yaml
 from bjc_grammar import ir
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.parse import parse_judge
-from bjc_grammar.printer import INDENT, Statement, judge_statements, print_judge
+from bjc_grammar.printer import INDENT, Item, Statement, judge_statements, print_judge
 from bjc_grammar.problems import Problems
-from bjc_grammar.syntax import parse_tree, span_of, tokenize
-
-_STATEMENTS = {"behavior", "let", "rule_head", "trigger", "check_head", "form", "drafted", "source", "rule_end"}
+from bjc_grammar.syntax import parse_tree, span_of
+from bjc_grammar.tokens import tokenize
 
 
 def format_judge(text: str, file: str = "") -> str:
-    """A judge.bj in the printer's layout, with its comments, its single blank lines and its order of `let`s."""
+    """A judge.bj in the printer's layout, with its comments, its single blank lines and its order of statements."""
     judge = parse_judge(text, file)
-    items: list[ir.Let | ir.Rule] = [*judge.lets, *judge.rules]
+    items: list[Item] = [*judge.definitions, *judge.rules, *judge.dispositions]
+    spans = _spans_by_kind(text)
     statements = judge_statements(judge, sorted(items, key=lambda item: item.span.start))
+    placed = [(statement, spans[statement.kind].popleft()) for statement in statements]
     page = _Page(text)
-    for statement, span in zip(statements, _statement_spans(text), strict=True):
+    for statement, span in sorted(placed, key=lambda pair: pair[1].start):
         page.add(statement, span)
     page.add_comments(len(text), "")
     return "\n".join(page.lines) + "\n"
@@ -67,12 +68,17 @@ def _indent_of(line: str) -> str:
     return line[: len(line) - len(line.lstrip())]
 
 
-def _statement_spans(text: str) -> list[ir.Span]:
-    """Where each statement that the printer gives was written. A `version` that was not has an empty span."""
-    tree = parse_tree(text, "judge", Problems())
-    spans = [span_of(part.meta) for part in tree.iter_subtrees_topdown() if part.data in _STATEMENTS]
-    version = next(tree.find_data("version"), None)
-    return [span_of(version.meta) if version else ir.Span(start=spans[0].start, end=spans[0].start), *spans]
+def _spans_by_kind(text: str) -> dict[str, deque[ir.Span]]:
+    """Where each statement was written, in order. A `version` that was not has an empty span."""
+    spans: dict[str, deque[ir.Span]] = defaultdict(deque)
+    for statement in parse_tree(text, "judge", Problems()).children:
+        if isinstance(statement, Tree):
+            # Only a rule is printed in parts. The `drafted` of a `sentence` stays on its line.
+            for part in statement.iter_subtrees_topdown() if statement.data == "rule" else [statement]:
+                spans[part.data].append(span_of(part.meta))
+    start = spans["behavior"][0].start
+    spans["version"].append(ir.Span(start=start, end=start))
+    return spans
 
 
 class _Page:

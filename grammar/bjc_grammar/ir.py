@@ -15,12 +15,7 @@ GuardMode = Literal["block", "confirm", "warn", "off"]
 NodeT = TypeVar("NodeT", bound="Node")
 
 SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3_600, "days": 86_400}
-ACT_FIELDS = {
-    "run": ("program", "args", "cwd"),
-    "read": ("path", "inside"),
-    "write": ("path", "inside", "whole"),
-    "delete": ("path", "inside", "recursive"),
-}
+ACTS = ("@run", "@read", "@write", "@delete")
 
 
 @dataclass(frozen=True)
@@ -241,30 +236,10 @@ class Question(Node):
     question: str
 
 
-Expression = (
-    Field
-    | Scalar
-    | Duration
-    | Local
-    | ConstantRef
-    | Lookup
-    | MemoryValues
-    | Path
-    | Index
-    | ListOf
-    | ObjectOf
-    | Comprehension
-    | Aggregate
-    | Call
-    | Arithmetic
-    | Comparison
-    | Search
-    | Present
-    | Not
-    | Logic
-    | If
-    | Question
-)
+Reference = Field | Local | ConstantRef | Lookup | MemoryValues | Path | Index
+Construction = Scalar | Duration | ListOf | ObjectOf | Comprehension | Aggregate | Call | Question
+Operation = Arithmetic | Comparison | Search | Present | Not | Logic | If
+Expression = Reference | Construction | Operation
 
 
 # Conditions. The simple ones, `[not] FIELD TEST [LITERAL]`, have nodes of their own, since they read a `*` path
@@ -481,6 +456,7 @@ class Rule(Node):
     unless: Trigger | None = None
     source: str | None = None
     """The spec text that it was drafted from."""
+    source_span: Span = Span()
     guard: Guard | None = None
 
 

@@ -5,25 +5,31 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, assert_never
 
 from bjc_grammar import ir
-from bjc_grammar.spelling import VERSION, backticked, is_bare, write_path, write_regex, write_value
+from bjc_grammar.layout import WIDTH, Text, flat, laid_out, row, stack
+from bjc_grammar.print_expressions import conditions_text, expression_text, keys_text, loop_text, print_amount
+from bjc_grammar.print_expressions import print_field as print_field
+from bjc_grammar.spelling import ENDS_A_PATTERN, backticked, is_bare, write_path, write_value
+from bjc_grammar.versions import version_needed
 
-WIDTH = 100
 INDENT = "  "
 
-Clause = list[str]
+Clause = list[Text]
 """A keyword with its pattern, in the pieces between which a line may break."""
+Item = ir.Definition | ir.Rule | ir.Disposition
 
 
 class Statement(NamedTuple):
     """What starts a line of its own. `lines` are indented already."""
 
+    kind: str
+    """The name of its rule in judge.lark."""
     lines: list[str]
     spaced: bool = False
     """A blank line goes before it."""
 
 
 def print_judge(judge: ir.Judge) -> str:
-    return _joined(judge_statements(judge, [*judge.lets, *judge.rules])) + "\n"
+    return _joined(judge_statements(judge, [*judge.definitions, *judge.rules, *judge.dispositions])) + "\n"
 
 
 def print_rule(rule: ir.Rule) -> str:
@@ -36,8 +42,16 @@ def print_check(check: ir.Check) -> str:
     return _joined(_check_statements(check)).lstrip()
 
 
+def print_definition(definition: ir.Definition) -> str:
+    return "\n".join(_definition_statement(definition).lines)
+
+
+def print_disposition(disposition: ir.Disposition) -> str:
+    return "\n".join(_disposition_statement(disposition).lines)
+
+
 def print_form(form: ir.Form) -> str:
-    return " ".join(piece for clause in _form_clauses(form) for piece in clause)
+    return " ".join(flat(piece) for clause in _form_clauses(form) for piece in clause)
 
 
 def print_pattern(pattern: ir.Pattern) -> str:
@@ -45,69 +59,77 @@ def print_pattern(pattern: ir.Pattern) -> str:
 
 
 def print_matcher(matcher: ir.Matcher) -> str:
-    actor = f"{matcher.actor}:" if matcher.actor else ""
-    name = matcher.name if is_bare(matcher.name) and not matcher.quoted else backticked(matcher.name)
-    return actor + name + (_conditions(matcher.conditions) if matcher.conditions else "")
+    return flat(_matcher_text(matcher))
 
 
 def print_condition(condition: ir.Condition) -> str:
-    negation = "not " if condition.negated else ""
-    match condition:
-        case ir.AskEvent():
-            return f"{negation}ask {write_value(condition.question)}"
-        case ir.Compare():
-            test = f"{condition.operator} {write_value(condition.value)}"
-        case ir.OneOf():
-            test = f"in [{', '.join(map(write_value, condition.values))}]"
-        case ir.Contains():
-            test = f"contains {write_value(condition.text)}"
-        case ir.Matches():
-            test = f"matches /{write_regex(condition.regex)}/{'i' if condition.ignore_case else ''}"
-        case ir.Exists():
-            test = "exists"
-        case ir.Bind():
-            test = f"= ${condition.variable}"
-        case _:
-            assert_never(condition)
-    return f"{negation}{print_field(condition.field)} {test}"
+    return flat(conditions_text([condition]))[1:-1]
 
 
-def print_field(field: ir.Field) -> str:
-    return ("@" if field.own else "") + write_path(field.path)
+def print_expression(expression: ir.Expression) -> str:
+    return flat(expression_text(expression))
 
 
-def judge_statements(judge: ir.Judge, items: Iterable[ir.Let | ir.Rule]) -> Iterator[Statement]:
-    """The judge's heading, and then `items` in the order given."""
-    yield Statement([f"version {VERSION}"])
-    yield Statement([f"behavior {judge.behavior if is_bare(judge.behavior) else write_value(judge.behavior)}"])
-    follows_let = False
+def judge_statements(judge: ir.Judge, items: Iterable[Item]) -> Iterator[Statement]:
+    """The judge's heading, and then `items` in the order given. Those of one kind stand together, rules aside."""
+    yield Statement("version", [f"version {max(judge.version, version_needed(judge))}"])
+    name = judge.behavior if is_bare(judge.behavior) else write_value(judge.behavior)
+    yield Statement("behavior", [f"behavior {name}"])
+    previous_keyword = ""
     for item in items:
-        if isinstance(item, ir.Let):
-            yield Statement(_wrapped([_clause(f"let {item.name} =", item.pattern)], 0), spaced=not follows_let)
-        else:
+        if isinstance(item, ir.Rule):
             yield from _rule_statements(item)
-        follows_let = isinstance(item, ir.Let)
+            previous_keyword = "rule"
+            continue
+        statement = _disposition_statement(item) if isinstance(item, ir.Disposition) else _definition_statement(item)
+        keyword = statement.lines[0].split()[0]
+        yield statement._replace(spaced=keyword != previous_keyword)
+        previous_keyword = keyword
 
 
 def _joined(statements: Iterable[Statement]) -> str:
-    return "\n".join("\n" * spaced + "\n".join(lines) for lines, spaced in statements).lstrip("\n")
+    return "\n".join("\n" * spaced + "\n".join(lines) for _, lines, spaced in statements).lstrip("\n")
+
+
+def _definition_statement(definition: ir.Definition) -> Statement:
+    match definition:
+        case ir.Let():
+            return Statement("let", _wrapped([_clause(f"let {definition.name} =", definition.pattern)], 0))
+        case ir.Constant():
+            assignment = row(f"let ${definition.name} = ", expression_text(definition.value))
+            return Statement("constant", _wrapped([[assignment]], 0))
+        case ir.Remember():
+            place = row(f"remember ${definition.name}", keys_text(definition.keys))
+            clauses: list[Clause] = [[row(place, " = ", expression_text(definition.value))]]
+            if definition.loop:
+                clauses.append([loop_text(definition.loop)])
+            return Statement("remember", _wrapped([*clauses, _clause("from", definition.pattern)], 0))
+    assert_never(definition)
+
+
+def _disposition_statement(disposition: ir.Disposition) -> Statement:
+    reason = disposition.reason and f" {write_value(disposition.reason)}"
+    clauses: list[Clause] = [[f"sentence {write_value(disposition.quote)}"], [disposition.kind + reason]]
+    return Statement("disposition", _wrapped(clauses + _drafted_clauses(disposition.drafted), 0))
 
 
 def _rule_statements(rule: ir.Rule) -> Iterator[Statement]:
-    yield Statement([f"rule {write_value(rule.name)} {{"], spaced=True)
+    yield Statement("rule_head", [f"rule {write_value(rule.name)} {{"], spaced=True)
     for keyword, trigger in (("when", rule.when), ("unless", rule.unless)):
         if trigger:
             on = trigger.on
-            clauses = [_clause(keyword, on) if isinstance(on, ir.Pattern) else [f"{keyword} {print_form(on)}"]]
+            clauses = [_clause(keyword, on)] if isinstance(on, ir.Pattern) else [[f"{keyword} {print_form(on)}"]]
             if trigger.description is not None:
                 clauses.append([write_value(trigger.description)])
-            yield Statement(_wrapped(clauses, 1))
+            yield Statement(keyword, _wrapped(clauses, 1))
+    if guard := rule.guard:
+        yield Statement("guard", [f"{INDENT}guard {guard.mode}" + (guard.advice and f" {write_value(guard.advice)}")])
     for check in rule.checks:
         yield from _check_statements(check)
     if rule.source is not None:
         first, *rest = map(write_value, _source_parts(rule.source))
-        yield Statement([f"{INDENT}source {first}", *(f"{INDENT}       {part}" for part in rest)])
-    yield Statement(["}"])
+        yield Statement("source", [f"{INDENT}source {first}", *(f"{INDENT}       {part}" for part in rest)])
+    yield Statement("rule_end", ["}"])
 
 
 def _source_parts(source: str) -> list[str]:
@@ -117,29 +139,35 @@ def _source_parts(source: str) -> list[str]:
 
 
 def _check_statements(check: ir.Check) -> Iterator[Statement]:
-    yield Statement([f"{INDENT}check {write_value(check.quote)}"])
-    yield Statement(_wrapped(_form_clauses(check.form), 2))
-    if drafted := check.drafted:
-        clauses = [[f"drafted {drafted.method}" + (drafted.digest and f" {write_value(drafted.digest)}")]]
-        if drafted.review:
-            clauses.append([f"review {write_value(drafted.review)}"])
-        yield Statement(_wrapped(clauses, 2))
+    yield Statement("check_head", [f"{INDENT}check {write_value(check.quote)}"])
+    yield Statement("form", _wrapped(_form_clauses(check.form), 2))
+    if check.drafted:
+        yield Statement("drafted", _wrapped(_drafted_clauses(check.drafted), 2))
+    if check.reworded is not None:
+        yield Statement("reworded", [f"{INDENT * 2}reworded {write_value(check.reworded)}"])
+
+
+def _drafted_clauses(drafted: ir.Drafted | None) -> list[Clause]:
+    if drafted is None:
+        return []
+    mark = f"drafted {drafted.method}" + (drafted.digest and f" {write_value(drafted.digest)}")
+    return [[mark], [f"review {write_value(drafted.review)}"]] if drafted.review else [[mark]]
 
 
 def _wrapped(clauses: list[Clause], depth: int) -> list[str]:
     """On one line if it fits. Otherwise each clause starts a line, and a long one breaks before a `|`."""
-    whole = INDENT * depth + " ".join(piece for clause in clauses for piece in clause)
+    whole = INDENT * depth + " ".join(flat(piece) for clause in clauses for piece in clause)
     if len(whole) <= WIDTH:
         return [whole]
     lines: list[str] = []
     for first, *rest in clauses:
         inner = depth + bool(lines)
-        lines.append(INDENT * inner + first)
+        lines += laid_out(row(INDENT * inner, first))
         for piece in rest:
-            if len(lines[-1]) + len(piece) < WIDTH:
-                lines[-1] += " " + piece
+            if len(lines[-1]) + len(flat(piece)) < WIDTH:
+                lines[-1] += " " + flat(piece)
             else:
-                lines.append(INDENT * (inner + 1) + piece)
+                lines += laid_out(row(INDENT * (inner + 1), piece))
     return lines
 
 
@@ -150,7 +178,7 @@ def _form_clauses(form: ir.Form) -> list[Clause]:
         case ir.Followed():
             clauses = [_clause("each", form.each), _clause("followed by", form.by), _clause("before", form.before)]
         case ir.Has():
-            clauses = [_clause("each", form.each), [f"has {_conditions(form.conditions)}"]]
+            clauses = [_clause("each", form.each), _with_clause(form), [row("has ", conditions_text(form.conditions))]]
         case ir.Require():
             clauses = [_clause("require", form.pattern)]
         case ir.Never():
@@ -164,21 +192,34 @@ def _form_clauses(form: ir.Form) -> list[Clause]:
             clauses = [[f"ask {write_value(form.question)}"]]
         case _:
             assert_never(form)
+    return [clause for clause in clauses + _limit_clauses(form) if clause]
+
+
+def _limit_clauses(form: ir.Form) -> list[Clause]:
     if isinstance(form, ir.Scoped):
-        clauses += [_clause("after", form.after), _clause("before", form.before)]
-    elif isinstance(form, ir.Preceded | ir.Followed) and (within := form.within):
-        unit = within.unit.removesuffix("s") if within.amount == 1 else within.unit
-        clauses.append([f"within {write_value(within.amount)} {unit}"])
-    return [clause for clause in clauses if clause]
+        return [_clause("after", form.after), _clause("before", form.before), [f"per {form.per}"] if form.per else []]
+    if isinstance(form, ir.Preceded | ir.Followed) and form.within:
+        return [[f"within {print_amount(form.within)}"]]
+    return []
+
+
+def _with_clause(form: ir.Has) -> Clause:
+    values = [row(write_path((named.name,)), " = ", expression_text(named.value)) for named in form.named]
+    return [row("with ", stack(values, ","))] if values else []
 
 
 def _clause(keyword: str, pattern: ir.Pattern | None) -> Clause:
     matchers = pattern.matchers if pattern else ()
-    return [f"{'|' if index else keyword} {print_matcher(matcher)}" for index, matcher in enumerate(matchers)]
+    return [row("| " if index else f"{keyword} ", _matcher_text(matcher)) for index, matcher in enumerate(matchers)]
 
 
-def _conditions(conditions: Iterable[ir.Condition]) -> str:
-    return f"({', '.join(map(print_condition, conditions))})"
+def _matcher_text(matcher: ir.Matcher) -> Text:
+    outcome = f"{matcher.outcome} " if matcher.outcome else ""
+    actor = f"{matcher.actor}:" if matcher.actor else ""
+    is_keyword = outcome and not actor and matcher.name in ENDS_A_PATTERN
+    is_plain = matcher.act or (is_bare(matcher.name) and not matcher.quoted and not is_keyword)
+    name = outcome + actor + (matcher.name if is_plain else backticked(matcher.name))
+    return row(name, conditions_text(matcher.conditions)) if matcher.conditions else name
 
 
 def _bounds(count: ir.Count) -> str:

@@ -2,50 +2,68 @@
 
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
+from typing import TypeVar
 
 from bjc_base.text import one_line
 from bjc_grammar import ir
 from bjc_grammar.problems import Problems
+
+DefinitionT = TypeVar("DefinitionT", ir.Let, ir.Constant)
 
 MOST_TERMS = 5_000
 """Of matchers and conditions in one pattern. Without a limit, each `let` could double the one before."""
 
 
 def inline_lets(judge: ir.Judge) -> ir.Judge:
-    """The same judge with no `let` left. A matcher keeps the span of the place where it was written out."""
+    """The same judge with no pattern's `let` left, and each constant after those that it uses.
+
+    A matcher keeps the span of the place where it was written out.
+    """
     problems = Problems()
-    inlined = Resolver(judge.lets, problems).inline(judge.model_copy(update={"lets": ()}))
+    constants = tuple(in_order_of_use(judge.constants, problems))
+    inlined = Resolver(judge.lets, problems).inline(judge.model_copy(update={"lets": (), "constants": constants}))
     problems.raise_any()
     return inlined
 
 
+def in_order_of_use(definitions: Iterable[DefinitionT], problems: Problems) -> list[DefinitionT]:
+    """Each after those that it uses. A name that is defined twice, or by itself, is reported."""
+    by_name: dict[str, DefinitionT] = {}
+    for definition in definitions:
+        if (first := by_name.setdefault(definition.name, definition)) is not definition:
+            message = f"`{_spelt(first)}` is already defined on line {first.span.line}"
+            problems.add(definition.span, message, "rename one")
+    uses = {name: [used for used in _names_used(by_name[name]) if used in by_name] for name in by_name}
+    while True:
+        try:
+            return [by_name[name] for name in TopologicalSorter(uses).static_order()]
+        except CycleError as error:
+            cycle = [by_name[name] for name in reversed(error.args[1])]
+            first, chain = cycle[0], one_line(" -> ".join(map(_spelt, cycle)), 200)
+            hint = "to mean the action of that name, put it in backticks" if isinstance(first, ir.Let) else ""
+            problems.add(first.span, f"`{_spelt(first)}` is defined by itself: {chain}", hint)
+            uses[first.name] = []
+
+
+def _spelt(definition: ir.Let | ir.Constant) -> str:
+    return definition.name if isinstance(definition, ir.Let) else f"${definition.name}"
+
+
+def _names_used(definition: ir.Let | ir.Constant) -> list[str]:
+    if isinstance(definition, ir.Let):
+        return [matcher.name for matcher in definition.pattern.matchers if not matcher.quoted]
+    return [reference.name for reference in definition.find(ir.ConstantRef)]
+
+
 class Resolver:
-    def __init__(self, lets: Iterable[ir.Let], problems: Problems) -> None:
+    def __init__(self, definitions: Iterable[ir.Definition], problems: Problems) -> None:
         self._problems = problems
         self._patterns: dict[str, ir.Pattern] = {}
-        by_name: dict[str, ir.Let] = {}
-        for let in lets:
-            if (first := by_name.setdefault(let.name, let)) is not let:
-                problems.add(let.span, f"`{let.name}` is already defined on line {first.span.line}", "rename one")
-        for name in self._in_order_of_use(by_name):
-            self._patterns[name] = self._expand(by_name[name].pattern)
+        for let in in_order_of_use((each for each in definitions if isinstance(each, ir.Let)), problems):
+            self._patterns[let.name] = self._expand(let.pattern)
 
     def inline(self, node: ir.NodeT) -> ir.NodeT:
         return node.rewrite(ir.Pattern, self._expand) if self._patterns else node
-
-    def _in_order_of_use(self, lets: dict[str, ir.Let]) -> list[str]:
-        uses = {
-            name: [matcher.name for matcher in let.pattern.matchers if not matcher.quoted and matcher.name in lets]
-            for name, let in lets.items()
-        }
-        while True:
-            try:
-                return list(TopologicalSorter(uses).static_order())
-            except CycleError as error:
-                cycle = error.args[1][::-1]
-                message = f"`{cycle[0]}` is defined by itself: {one_line(' -> '.join(cycle), 200)}"
-                self._problems.add(lets[cycle[0]].span, message, "to mean the action of that name, put it in backticks")
-                uses[cycle[0]] = []
 
     def _expand(self, pattern: ir.Pattern) -> ir.Pattern:
         matchers: list[ir.Matcher] = []
@@ -65,7 +83,10 @@ class Resolver:
         if use.actor and matcher.actor and use.actor != matcher.actor:
             message = f"`{use.name}` holds `{matcher.actor}:{matcher.name}`, so its actor cannot be `{use.actor}`"
             self._problems.add(use.span, message, f"remove `{use.actor}:`")
-        if not (use.actor or use.conditions):
+        if use.outcome and matcher.outcome and use.outcome != matcher.outcome:
+            message = f"`{use.name}` holds `{matcher.outcome} {matcher.name}`, so it cannot be `{use.outcome}`"
+            self._problems.add(use.span, message, f"remove `{use.outcome}`")
+        if not (use.actor or use.outcome or use.conditions):
             return matcher
-        conditions = matcher.conditions + use.conditions
-        return matcher.model_copy(update={"actor": matcher.actor or use.actor, "conditions": conditions})
+        added = {"actor": matcher.actor or use.actor, "outcome": matcher.outcome or use.outcome}
+        return matcher.model_copy(update={**added, "conditions": matcher.conditions + use.conditions})

@@ -6,12 +6,22 @@ from pathlib import Path
 
 from bjc_grammar import ir
 
-VERSION = 1
+VERSION = 2
 ACTORS = ("user", "agent", "tool")
 GRAMMAR = Path(__file__).with_name("judge.lark").read_text(encoding="utf-8")
 KEYWORDS = frozenset(re.findall(r'"([a-z]+)"', GRAMMAR))
-RESERVED = KEYWORDS - {"version", "source", "drafted", "review"}
-"""As an action's name, these need backticks."""
+ENDS_A_PATTERN = frozenset({"source", "drafted", "reworded", "guard", "remember", "sentence", "with", "per"})
+"""After `successful` or `failed`, an action with one of these names needs backticks."""
+_ALSO_NAMES = {"version", "review", "successful", "failed", "from", "for", "if", "then", "else", "and", "or"}
+RESERVED = KEYWORDS - ENDS_A_PATTERN - _ALSO_NAMES
+"""As an action's name, these always need backticks."""
+
+FOREIGN_LITERALS = {
+    **dict.fromkeys(("null", "None", "nil"), "to match a missing or null field, write `not FIELD exists`"),
+    **dict.fromkeys(("True", "False", "TRUE", "FALSE"), "write `true` or `false`, in lower case"),
+}
+"""Words that would be read as fields, where a value of another language was surely meant."""
+_NOT_FIELDS = {"not", "ask", "if", "true", "false", "matches", *FOREIGN_LITERALS}
 
 _QUOTED = r"`(?:[^`]|``)*+`"
 _KEY = rf"{_QUOTED}|\*|[\w-]+"
@@ -41,9 +51,13 @@ def read_path(text: str) -> tuple[str | None, ...] | None:
     return tuple(None if key == "*" else read_name(key) for key in re.findall(_KEY, text))
 
 
+def write_keys(path: tuple[str | None, ...]) -> list[str]:
+    return ["*" if key is None else key if re.fullmatch(r"\w[\w-]*", key) else backticked(key) for key in path]
+
+
 def write_path(path: tuple[str | None, ...]) -> str:
-    keys = ["*" if key is None else key if re.fullmatch(r"\w[\w-]*", key) else backticked(key) for key in path]
-    if re.fullmatch(f"not|ask|{_NUMBER}", ".".join(keys)):
+    keys = write_keys(path)
+    if ".".join(keys) in _NOT_FIELDS or re.fullmatch(_NUMBER, ".".join(keys)):
         keys[0] = backticked(keys[0])
     return ".".join(keys)
 

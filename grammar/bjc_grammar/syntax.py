@@ -1,6 +1,6 @@
 """Text to a syntax tree. After an error, parsing resumes at the next statement."""
 
-from collections.abc import Iterator
+from collections.abc import Container
 from functools import cache
 
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -11,12 +11,19 @@ from lark.tree import Meta
 from bjc_base.errors import refuse_newer
 from bjc_grammar import ir
 from bjc_grammar.problems import MOST_SHOWN, Problems
-from bjc_grammar.spelling import GRAMMAR, KEYWORDS, RESERVED, VERSION
-from bjc_grammar.syntax_errors import END, explain
+from bjc_grammar.spelling import ENDS_A_PATTERN, GRAMMAR, KEYWORDS, RESERVED, VERSION
+from bjc_grammar.syntax_errors import explain
+from bjc_grammar.tokens import END, tokenize
 
-_OUTSIDE_RULES = {"RULE", "LET", END}
-_INSIDE_RULES = {"WHEN", "UNLESS", "CHECK", "SOURCE", "RBRACE"}
-_BEFORE_ANY_WORD = {"LPAR", "COMMA", "NOT", "SUM", "DISTINCT", "COLON", "BEHAVIOR"}
+MOST_DEPTH = 50
+"""Of an expression. Everything that reads one recurses into it."""
+_STATEMENT_DEPTH = 6
+"""What stands above an expression in the tree: a rule, a check, its form, a pattern and so on."""
+
+_OUTSIDE_RULES = {"RULE", "LET", "REMEMBER", "SENTENCE", END}
+_INSIDE_RULES = {"WHEN", "UNLESS", "GUARD", "CHECK", "SOURCE", "RBRACE"}
+_BEFORE_ANY_WORD = {"COMMA", "SUM", "DISTINCT", "COLON", "BEHAVIOR", "WITH", "FOR"}
+_TESTS = {"=", "!=", "<", "<=", ">", ">=", "in", "contains", "matches", "exists"}
 
 
 @cache
@@ -28,23 +35,18 @@ def span_of(place: Token | Meta) -> ir.Span:
     return ir.Span(*(getattr(place, name, 0) or 0 for name in ("line", "column", "start_pos", "end_pos")))
 
 
-def tokenize(text: str) -> Iterator[Token]:
-    """Every token, comments included."""
-    return (token for token in _lark().lex(text, dont_ignore=True) if token.type != "SPACE")
-
-
 def parse_tree(text: str, start: str, problems: Problems) -> Tree[Token]:
     """The tree of a judge's well-formed statements, or of one whole form or pattern."""
     tokens = [token for token in tokenize(text) if token.type != "COMMENT"]
-    _refuse_newer(tokens, problems.file)
+    version = _declared_version(tokens, problems.file) if start == "judge" else VERSION
     last = tokens[-1] if tokens else Token(END, "", end_line=1, end_column=1, end_pos=0)
     tokens.append(Token(END, "", last.end_pos, last.end_line, last.end_column))
     parser = _lark().parse_interactive(start=start)
     index, resumed_at = 0, -1
     while True:
         token = tokens[index]
-        if token.value in KEYWORDS and _is_name(token, tokens[index - 1], parser):
-            token.type = "NAME"
+        if token.type != END:
+            token.type = _kind_here(tokens, index, parser.choices(), version)
         try:
             tree: Tree[Token] = parser.feed_token(token)
         except UnexpectedToken:
@@ -57,21 +59,59 @@ def parse_tree(text: str, start: str, problems: Problems) -> Tree[Token]:
             index = resumed_at = _resume(parser, tokens, index)
             continue
         if token.type == END:
+            _refuse_too_deep(tree, problems)
             return tree
         index += 1
 
 
-def _refuse_newer(tokens: list[Token], file: str) -> None:
+def _declared_version(tokens: list[Token], file: str) -> int:
     match tokens[:2]:
         case [Token("VERSION"), Token("NUMBER", number)] if number.isdigit():
             refuse_newer("judge", file, int(number[:18]), VERSION)
+            return int(number[:18])
+    return 1
 
 
-def _is_name(keyword: Token, previous: Token, parser: InteractiveParser) -> bool:
-    """A keyword is an ordinary word where only a field can stand, and an unreserved one wherever a name can."""
-    choices = parser.choices()
-    allowed = keyword.value not in RESERVED or previous.type in _BEFORE_ANY_WORD
-    return allowed and "NAME" in choices and keyword.type not in choices
+def _refuse_too_deep(tree: Tree[Token], problems: Problems) -> None:
+    waiting = [(tree, 0)]
+    while waiting:
+        part, depth = waiting.pop()
+        if depth > MOST_DEPTH + _STATEMENT_DEPTH:
+            hint = "name its parts with `with` or `let`; for a long total, write sum(a, b, c)"
+            problems.add(span_of(part.meta), f"this expression is nested more than {MOST_DEPTH} deep", hint)
+            problems.raise_any()
+        waiting += ((child, depth + 1) for child in part.children if isinstance(child, Tree))
+
+
+def _kind_here(tokens: list[Token], index: int, choices: Container[str], version: int) -> str:
+    """What a word is, given what the parser can take next."""
+    token = tokens[index]
+    if token.value == "*" and "TIMES" in choices:
+        return "TIMES"
+    if "UNIT" in choices and token.removesuffix("s") + "s" in ir.SECONDS_IN:
+        return "UNIT"
+    if token.value not in KEYWORDS or "NAME" not in choices:
+        return token.type
+    if token.type in choices:
+        return "NAME" if _is_old_name(tokens, index, version) else token.type
+    # A reserved word is a name only where no action can stand, and not if it starts the next statement.
+    is_operand = "NUMBER" in choices and tokens[index + 1].type != "STRING"
+    is_name = token.value not in RESERVED or is_operand or tokens[index - 1].type in _BEFORE_ANY_WORD
+    return "NAME" if is_name else token.type
+
+
+def _is_old_name(tokens: list[Token], index: int, version: int) -> bool:
+    """Whether a word that could be a keyword here is a name, as it was in version 1. The next token tells.
+
+    `failed deploy` has the keyword and `never failed after deploy` the name; so do `if a = 1 ...` and `if = 1`.
+    """
+    word, following = tokens[index].value, tokens[index + 1]
+    if word in ("successful", "failed"):
+        is_word = following.type == "NAME" or following.value in KEYWORDS - RESERVED - ENDS_A_PATTERN
+        return not is_word
+    if word in ("true", "false"):
+        return version == 1 and following.value in _TESTS and tokens[index - 1].value in ("(", ",", "not")
+    return word == "if" and following.value in _TESTS
 
 
 def _starts_statement(tokens: list[Token], index: int) -> bool:

@@ -1,16 +1,12 @@
 """The rules of the language that its grammar cannot state. They hold for judge.bj and judge.yaml alike."""
 
-import re
 from collections.abc import Iterable
 
-from bjc_base.errors import did_you_mean
-from bjc_base.regex_safety import regex_problem
 from bjc_grammar import ir
-from bjc_grammar.printer import print_field, print_matcher
+from bjc_grammar.printer import print_matcher
 from bjc_grammar.problems import Problems
 from bjc_grammar.resolve import Resolver
-
-OWN_FIELDS = ("@content", "@actor", "@action", "@kind", "@step", "@error", "@agent", "@args")
+from bjc_grammar.validate_expressions import Problem, validate_expressions
 
 
 def validate_outline(judge: ir.Judge, problems: Problems) -> None:
@@ -24,54 +20,78 @@ def validate_outline(judge: ir.Judge, problems: Problems) -> None:
             problems.add(rule.span, f'the rule "{rule.name}" has no checks', "add a check, or remove the rule")
 
 
-def validate(root: ir.Node, lets: Iterable[ir.Let], problems: Problems) -> None:
+def validate(root: ir.Node, definitions: Iterable[ir.Definition], problems: Problems) -> None:
     """Reports what is wrong in a judge or in any part of one."""
-    resolver = Resolver(lets, problems)
+    definitions = tuple(definitions)
+    validate_expressions(root, definitions, problems)
+    resolver = Resolver(definitions, problems)
     for node in root.find(ir.Node):
-        _validate_node(node, problems)
-        if isinstance(node, ir.Trigger):
-            _refuse_variables(resolver.inline(node), "`when` and `unless` take", problems)
-        elif isinstance(node, ir.Form):
-            _validate_variables(resolver.inline(node), problems)
+        if problem := _empty_text(node) or _impossible_bound(node):
+            problems.add(node.span, *problem)
+        if isinstance(node, ir.Judge):
+            _refuse_repeated_names(node, problems)
+        elif isinstance(node, ir.Trigger | ir.Remember | ir.Form):
+            _validate_written_out(resolver.inline(node), problems)
 
 
-def _validate_node(node: ir.Node, problems: Problems) -> None:
-    def report(message: str, hint: str) -> None:
-        problems.add(node.span, message, hint)
-
+def _empty_text(node: ir.Node) -> Problem | None:
     match node:
-        case ir.Field(own=True, path=(first, *rest)):
-            if f"@{first}" not in OWN_FIELDS:
-                hint = did_you_mean(f"@{first}", OWN_FIELDS) or f"use {', '.join(OWN_FIELDS)}, or drop `@` for metadata"
-                report(f"an event has no field `{print_field(node)}`", hint)
-            elif rest and first != "args":
-                report(f"`@{first}` has no fields inside it", "only `@args` and metadata take a path")
         case ir.Matcher(name=name) if not name or "\n" in name or "\r" in name:
-            report("an action's name cannot be empty or hold a line break", "`*` matches any action")
-        case ir.Compare(operator="<" | "<=" | ">" | ">=", value=str() | bool()):
-            report(f"`{node.operator}` compares numbers", "write a number, without quotes")
-        case ir.Matches() if problem := regex_problem(node.regex, re.IGNORECASE if node.ignore_case else 0):
-            report(*problem)
-        case ir.Bind(negated=True):
-            report("`not` cannot apply to a variable's binding", "remove `not`; `never` forbids a repeated value")
-        case ir.Within(amount=amount, unit=unit) if amount < (1 if unit == "steps" else 0):
-            report(f"nothing can happen within {amount} {unit}", "allow at least 1")
-        case ir.Count(low=int(low), high=int(high)) if low > high:
-            report(f"no count is at least {low} and at most {high}", "swap the bounds")
-        case ir.Sum() if node.high < 0:
-            report("a total starts at 0, which is already over this limit", "give a limit of 0 or more")
-        case ir.Ask(question=question) | ir.AskEvent(question=question) if not question.strip():
-            report("this question is empty", "write a question that a model can answer with yes or no")
-        case ir.Check() if not node.quote.strip():
-            report("this check's quote is empty", "quote the words of the spec that it enforces")
+            return "an action's name cannot be empty or hold a line break", "`*` matches any action"
+        case ir.Ask() | ir.AskEvent() | ir.Question() if not node.question.strip():
+            return "this question is empty", "write a question that a model can answer with yes or no"
+        case ir.Like() if not node.text.strip():
+            return "this command or glob is empty", "to match every act of the kind, leave it out"
+        case ir.Check() | ir.Disposition() if not node.quote.strip():
+            return "this quote is empty", "quote the words of the spec that it is about"
         case ir.Rule() if not node.name.strip():
-            report("this rule's name is empty", "name it: reports and labels refer to rules by name")
-        case ir.Judge():
-            by_name: dict[str, ir.Rule] = {}
-            for rule in node.rules:
-                if (earlier := by_name.setdefault(rule.name, rule)) is not rule:
-                    message = f'there is already a rule named "{rule.name}", on line {earlier.span.line}'
-                    problems.add(rule.span, message, "rename one, or move its checks into the other")
+            return "this rule's name is empty", "name it: reports and labels refer to rules by name"
+    return None
+
+
+def _impossible_bound(node: ir.Node) -> Problem | None:
+    match node:
+        case ir.Within(amount=amount, unit=unit) if amount < (1 if unit == "steps" else 0):
+            return f"nothing can happen within {amount} {unit}", "allow at least 1"
+        case ir.Count(low=int(low), high=int(high)) if low > high:
+            return f"no count is at least {low} and at most {high}", "swap the bounds"
+        case ir.Sum() if node.high < 0:
+            return "a total starts at 0, which is already over this limit", "give a limit of 0 or more"
+        case ir.Scoped(per=str(per)) if node.after or node.before:
+            return f"`per {per}` is a whole scope, and takes no `after` or `before`", "keep one of them"
+        case ir.Require(per="step") | ir.Count(per="step", low=int()):
+            return "`per step` goes only with an upper bound", "use `never`, `count ... <= N` or `sum`"
+    return None
+
+
+def _refuse_repeated_names(judge: ir.Judge, problems: Problems) -> None:
+    by_name: dict[str, ir.Rule] = {}
+    for rule in judge.rules:
+        if (earlier := by_name.setdefault(rule.name, rule)) is not rule:
+            message = f'there is already a rule named "{rule.name}", on line {earlier.span.line}'
+            problems.add(rule.span, message, "rename one, or move its checks into the other")
+
+
+def _validate_written_out(part: ir.Trigger | ir.Remember | ir.Form, problems: Problems) -> None:
+    """The rules that can be checked only once `let` names have been replaced."""
+    for matcher in part.find(ir.Matcher):
+        _validate_strings(matcher, part.conditions if isinstance(part, ir.Has) else (), problems)
+    if isinstance(part, ir.Trigger):
+        _refuse_variables(part, "`when` and `unless` take", problems)
+    elif isinstance(part, ir.Remember):
+        _refuse_variables(part, "`remember` takes", problems, "store under a key: `remember $name[FIELD] = ...`")
+        if any(isinstance(node, ir.AskEvent | ir.Question) for node in part.find(ir.Node)):
+            problems.add(part.span, "`remember` takes no `ask`", "ask in the check that reads the memory")
+    else:
+        _validate_variables(part, problems)
+
+
+def _validate_strings(matcher: ir.Matcher, more: tuple[ir.Condition, ...], problems: Problems) -> None:
+    """A string is a command or a glob only where it stands alone in an act."""
+    for condition in matcher.conditions + more:
+        if isinstance(condition, ir.Like) and not matcher.act:
+            hint = f'say which field it is, as in `FIELD = "..."`; only {", ".join(ir.ACTS)} take a string alone'
+            problems.add(condition.span, f"a string alone is no condition on `{matcher.name}`", hint)
 
 
 def _variables(node: ir.Node) -> set[str]:
@@ -93,7 +113,7 @@ def _validate_variables(form: ir.Form, problems: Problems) -> None:
     if not variables or isinstance(form, ir.Ask):
         return
     if isinstance(form, ir.Has):
-        _refuse_variables(form, "`has` takes", problems)
+        _refuse_variables(form, "`has` takes", problems, "define it with `let` or `remember`, or write `FIELD exists`")
     elif isinstance(form, ir.Count) and form.low is not None and form.high is not None:
         _refuse_variables(form, "`in N..M` takes", problems, "write two checks, one with `>=` and one with `<=`")
     else:

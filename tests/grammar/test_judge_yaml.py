@@ -22,7 +22,7 @@ def test_the_frozen_sample_still_opens():
         "each push followed by `check` | `notify*`",
         "require agent:*",
         'never push after user:*(@content contains "stop")',
-        "count push distinct branch in 1..2",
+        "count push(branch exists) distinct branch in 1..2",
         'ask "Does the summary name the branch?"',
     ]
 

@@ -76,11 +76,11 @@ def test_lets_are_inlined_in_any_order_with_their_actor_and_conditions():
     [
         ("each a folowed by b", "did you mean `followed`?"),
         ("never a(x == 1)", "a single `=`"),
-        ("never a(x = passed)", "double quotes"),
+        ("never a(x = null)", "`not FIELD exists`"),
         ("never a(x = “y”)", "straight double quotes"),
         ('never a(x = "y)', "string is not closed"),
         (r'never a(x = "\d")', "not a JSON escape"),
-        ("never a(x = 1 and y = 2)", "with a comma"),
+        ("never a(x = 1 AND y = 2)", "write `and`"),
         ("never a(x = 1e999)", "too large"),
         ("never a(x = 007)", "cannot start with 0"),
         ("never a(x..y exists)", "not a field"),
@@ -130,7 +130,7 @@ def test_a_bad_form_gets_one_error_that_says_why(form, words):
         (f"behavior b let x* = a {RULE}", "a `let` name holds only"),
         (f"behavior b let x = user:m let y = agent:x {RULE}", "its actor cannot be `agent`"),
         ('behavior b let x = a(o = $o) rule "r" { when x check "q" never a }', "take no variables"),
-        ("version 2 %% whatever comes next", "format version 2"),
+        ("version 3 %% whatever comes next", "format version 3"),
     ],
 )
 def test_a_bad_judge_gets_one_error_that_says_why(text, words):

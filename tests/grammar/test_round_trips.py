@@ -11,7 +11,7 @@ from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.parse import parse_form, parse_judge
 from bjc_grammar.printer import print_form, print_judge
 from bjc_grammar.spelling import KEYWORDS, is_bare
-from bjc_grammar.syntax import tokenize
+from bjc_grammar.tokens import tokenize
 
 
 def node(kind, **parts):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bjc_compiler.drafting.task import has_untouched_triggers, is_untouched, is_untouched_rule
 from bjc_grammar import ir
 from bjc_grammar.printer import INDENT, print_check, print_rule
-from bjc_grammar.syntax import tokenize
+from bjc_grammar.tokens import tokenize
 
 RETIRED = "# Retired by `bjc compile`. Restore it or delete it."
 

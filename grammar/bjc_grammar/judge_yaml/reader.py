@@ -170,6 +170,8 @@ def _check(check: _Entry) -> ir.Check | None:
                 check.report("this count has no bounds", "give it `min`, `max` or both")
             low, high, distinct = check["min"].whole(), check["max"].whole(), _distinct(check["distinctBy"])
             pattern = _pattern(check["match"])
+            if distinct and distinct != CONTENT and high is not None:
+                pattern = _having(pattern, distinct)
             form = ir.Count(pattern=pattern, after=after, distinct=distinct, low=low, high=high, span=span)
     return ir.Check(quote=check["quote"].text(), form=form, span=span)
 
@@ -182,6 +184,12 @@ def _distinct(field: _Entry) -> ir.Field | None:
     if field:
         field.expected("`content` or `metadata.KEY`")
     return None
+
+
+def _having(pattern: ir.Pattern, field: ir.Field) -> ir.Pattern:
+    """behavior-judge passes over an event that lacks the `distinctBy` field, which here would be undecided."""
+    exists = ir.Exists(field=field, span=field.span)
+    return pattern.rewrite(ir.Matcher, lambda one: one.model_copy(update={"conditions": (*one.conditions, exists)}))
 
 
 def _pattern(match: _Entry) -> ir.Pattern:

@@ -18,9 +18,11 @@ _ALWAYS = ir.Trigger(on=ir.Pattern(matchers=(ir.Matcher(name="*"),)), descriptio
 def print_yaml_judge(judge: ir.Judge, text: str = "", file: str = "") -> str:
     """Raises BjcError with each part that does not fit, pointing into `text` if the judge came from it.
 
-    Version 1 has no place for `drafted`, and it lists a rule's questions after its other checks.
+    Version 1 has no place for `drafted` or `sentence`, and it lists a rule's questions after its other checks.
     """
     writer = _Writer(Problems(text, file))
+    for definition in (*judge.constants, *judge.memories):
+        writer.refuse(definition, "a constant" if isinstance(definition, ir.Constant) else "`remember`")
     rules = [writer.rule(rule) for rule in inline_lets(judge).rules]
     writer.problems.raise_any()
     return dump_yaml({"version": VERSION, "behavior": judge.behavior, "metaBehaviors": rules})
@@ -40,9 +42,13 @@ class _Writer:
 
     def rule(self, rule: ir.Rule) -> Data:
         if rule.unless:
-            self._refuse(rule.unless, "`unless`")
+            self.refuse(rule.unless, "`unless`")
+        if rule.guard:
+            self.refuse(rule.guard, "`guard`")
         checks, questions = [], []
         for check in rule.checks:
+            if check.reworded is not None:
+                self.refuse(check, "`reworded`", "see that the check fits its quote, then delete that line")
             if isinstance(check.form, ir.Ask):
                 questions.append({"quote": check.quote, "question": check.form.question})
             else:
@@ -67,6 +73,8 @@ class _Writer:
 
     def _form(self, form: ir.Form) -> tuple[str, Data]:
         match form:
+            case ir.Scoped(per=str(per)):
+                self.refuse(form, f"`per {per}`")
             case (
                 ir.Require(pattern=first, after=None, before=ir.Pattern() as later)
                 | ir.Preceded(each=later, by=first, since=None, within=None)
@@ -78,24 +86,41 @@ class _Writer:
                 kind = "required" if isinstance(form, ir.Require) else "forbidden"
                 return kind, self._counted(form)
             case ir.Count(before=None):
-                distinct = form.distinct and self._distinct(form.distinct)
-                return "count", {**self._counted(form), "min": form.low, "max": form.high, "distinctBy": distinct}
+                return "count", self._count(form)
             case ir.Has() | ir.Sum():
-                self._refuse(form, "`has`" if isinstance(form, ir.Has) else "`sum`")
+                self.refuse(form, "`has`" if isinstance(form, ir.Has) else "`sum`")
             case ir.Preceded(within=ir.Within()) | ir.Followed(within=ir.Within()):
-                self._refuse(form, "`within`")
+                self.refuse(form, "`within`")
             case _:
-                self._refuse(form, "`since`" if isinstance(form, ir.Preceded) else "`before` in this kind of check")
+                self.refuse(form, "`since`" if isinstance(form, ir.Preceded) else "`before` in this kind of check")
         return "", {}
 
     def _counted(self, form: ir.Scoped) -> Data:
         return {"match": self._pattern(form.pattern), "after": form.after and self._pattern(form.after)}
 
+    def _count(self, form: ir.Count) -> Data:
+        distinct = form.distinct and self._distinct(form.distinct)
+        if form.distinct and form.distinct != CONTENT:
+            form = self._without_exists(form, form.distinct)
+        return {**self._counted(form), "min": form.low, "max": form.high, "distinctBy": distinct}
+
+    def _without_exists(self, form: ir.Count, field: ir.Field) -> ir.Count:
+        """`distinctBy` passes over an event that lacks the field. Under an upper bound, a .bj has to say so."""
+        exists = ir.Exists(field=field)
+        matchers = []
+        for matcher in form.pattern.matchers:
+            if exists not in matcher.conditions and form.high is not None:
+                hint = f"add `{print_condition(exists)}` to pass over such events, as judge.yaml does"
+                self.refuse(matcher, f"that an event with no `{print_field(field)}` is undecided", hint)
+            others = tuple(condition for condition in matcher.conditions if condition != exists)
+            matchers.append(matcher.model_copy(update={"conditions": others}))
+        return form.model_copy(update={"pattern": ir.Pattern(matchers=tuple(matchers))})
+
     def _distinct(self, field: ir.Field) -> str:
         if field == CONTENT:
             return "content"
         if not _flat_key(field):
-            self._refuse(field, f"`distinct {print_field(field)}`")
+            self.refuse(field, f"`distinct {print_field(field)}`")
         return f"metadata.{_flat_key(field)}"
 
     def _pattern(self, pattern: ir.Pattern) -> Data | list[Data]:
@@ -106,13 +131,19 @@ class _Writer:
 
     def _matcher(self, matcher: ir.Matcher) -> Data:
         if matcher.wildcard and matcher.name != "*":
-            self._refuse(matcher, f"the wildcard `{matcher.name}`")
+            self.refuse(matcher, f"the wildcard `{matcher.name}`")
+        if matcher.outcome or matcher.act:
+            self.refuse(matcher, f"`{matcher.outcome or matcher.name}`")
+        action = None if matcher.wildcard else matcher.name
+        return _present({"action": action, "actor": matcher.actor, **self._conditions(matcher)})
+
+    def _conditions(self, matcher: ir.Matcher) -> Data:
         content = None
         metadata: dict[str, str] = {}
         for condition in matcher.conditions:
             match condition:
                 case ir.Contains(text=str(given)) | ir.Compare(value=str(given)) if not given.strip():
-                    self._refuse(condition, "an empty text")
+                    self.refuse(condition, "an empty text")
                 case ir.Contains(negated=False) if condition.field == CONTENT and content is None:
                     content = condition.text
                 case ir.Compare(operator="=", negated=False, value=value) if (
@@ -120,15 +151,12 @@ class _Writer:
                 ) is not None:
                     text = value if isinstance(value, str) else write_value(value)
                     if not isinstance(value, str | bool):
-                        self._refuse(condition, "comparison by value", f'to compare as text, write "{text}"')
+                        self.refuse(condition, "comparison by value", f'to compare as text, write "{text}"')
                     elif metadata.setdefault(key, text) != text:
-                        self._refuse(condition, "two values for one field")
+                        self.refuse(condition, "two values for one field")
                 case _:
-                    self._refuse(condition, f"`{print_condition(condition)}`")
-        action = None if matcher.wildcard else matcher.name
-        return _present(
-            {"action": action, "actor": matcher.actor, "contentIncludes": content, "metadata": metadata or None}
-        )
+                    self.refuse(condition, f"`{print_condition(condition)}`")
+        return {"contentIncludes": content, "metadata": metadata or None}
 
-    def _refuse(self, node: ir.Node, what: str, hint: str = "keep this judge as a .bj file") -> None:
+    def refuse(self, node: ir.Node, what: str, hint: str = "keep this judge as a .bj file") -> None:
         self.problems.add(node.span, f"judge.yaml version {VERSION} cannot express {what}", hint)
