@@ -11,6 +11,7 @@ from bjc.calibration.template import write_template
 from bjc.commands.calibration_outputs import print_calibration, save_calibration
 from bjc.commands.judging import protect_inputs, spec_of
 from bjc_base.errors import Exit
+from bjc_base.output_kinds import refuse_other_kinds
 from bjc_base.text import counted, printable
 from bjc_compiler.load import load_judge
 from bjc_models.options import ModelOptions
@@ -64,6 +65,7 @@ def calibrate_logs(
     outputs: Outputs,
 ) -> Exit:
     protect_inputs((outputs.out, outputs.html), judge, traces, *labels)
+    refuse_other_kinds(result=outputs.out, html=outputs.html)
     engine = Engine(load_judge(judge), models)
     trajectories = read_traces(*traces, format=reading.format, complete=reading.complete)
     calibration = run_calibration(engine, trajectories, labels, runs, minimums)

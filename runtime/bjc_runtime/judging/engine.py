@@ -9,7 +9,7 @@ from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import masked_id, masked_text
-from bjc_runtime.judging.ordered import Item, Result, map_ahead
+from bjc_runtime.judging.ordered import Item, Outcome, map_ahead
 from bjc_runtime.results import Clause, Judgment
 
 if TYPE_CHECKING:
@@ -27,6 +27,10 @@ def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
     if trajectory.unheard and (rule["asks"] or any(fits_wildcard(name, "message") for name in rule["actions"])):
         return f"the run's messages could not all be read: {trajectory.unheard}"
     return None
+
+
+def _may_quote_values(rule: RuleInfo) -> bool:
+    return rule["asks"] or any(fields or name.startswith("@") for name, fields in rule["actions"].items())
 
 
 class Engine:
@@ -53,6 +57,7 @@ class Engine:
 
             self.model = model or bjc_models.model.Model(options)
         self.masker = self.model.masker if self.model else Masker(options.mask)
+        self._quoting_values = {rule["name"] for rule in compiled.rules if _may_quote_values(rule)}
         self._harmless: set[str] = set()
         """Texts that masking left as they were. Event ids, roles and reasons recur from one trajectory to the next."""
 
@@ -73,6 +78,8 @@ class Engine:
         harmless = self._harmless
         for rule in judgment["metaBehaviors"]:
             for clause in rule["clauses"]:
+                if "reasoning" in clause and rule["name"] in self._quoting_values:
+                    self._mask_by_origin(clause, trajectory)
                 if clause["quote"] not in harmless:
                     clause["quote"] = self._masked(clause["quote"], masked_text)
                 if "reasoning" in clause and clause["reasoning"] not in harmless:
@@ -83,6 +90,18 @@ class Engine:
                     if citation["description"] not in harmless:
                         citation["description"] = self._masked(citation["description"], masked_text)
         return judgment
+
+    def _mask_by_origin(self, clause: Clause, trajectory: Trajectory) -> None:
+        """A password in a sentence looks like any word, so it is known by the cited event that it came from."""
+        if not clause["citations"]:
+            return
+        cited = {citation["eventId"] for citation in clause["citations"]}
+        origins = [[event.content, event.metadata, event.args] for event in trajectory.events if event.id in cited]
+        masker = self.masker.knowing(origins)
+        if masker is not self.masker:
+            clause["reasoning"] = masker.text(clause["reasoning"])
+            for citation in clause["citations"]:
+                citation["description"] = masker.text(citation["description"])
 
     def _masked(self, text: str, mask: Callable[[str, Masker], str]) -> str:
         masked = mask(text, self.masker)
@@ -103,7 +122,7 @@ class Engine:
         """In input order. Where a model is asked, several trajectories are judged at once."""
         return self.map(lambda trajectory: (trajectory, self.judge(trajectory)), trajectories)
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
         """Applies a function that judges: in threads, if it may have to wait for a model."""
         if self.model is None:
             yield from map(function, items)

@@ -8,14 +8,14 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 def map_ahead(
-    executor: "Executor", function: Callable[[Item], Result], items: Iterable[Item], ahead: int
-) -> Iterator[Result]:
+    executor: "Executor", function: Callable[[Item], Outcome], items: Iterable[Item], ahead: int
+) -> Iterator[Outcome]:
     """Like `executor.map`, but it never holds more than `ahead` items, however slowly its results are taken."""
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Outcome]] = deque()
     for item in items:
         pending.append(executor.submit(function, item))
         while pending and (len(pending) >= ahead or pending[0].done()):

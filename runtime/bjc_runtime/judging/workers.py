@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterable
 
-from bjc_runtime.judging.ordered import Item, Result, map_ahead
+from bjc_runtime.judging.ordered import Item, Outcome, map_ahead
 
 AHEAD_PER_WORKER = 3
 
@@ -14,8 +14,8 @@ def usable_cores() -> int:
 
 
 def map_on_workers(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int, cluster: str | None
-) -> Generator[Result, None, None]:
+    function: Callable[[Item], Outcome], items: Iterable[Item], jobs: int, cluster: str | None
+) -> Generator[Outcome, None, None]:
     """Results in input order. Closing the iterator stops the workers."""
     from bjc_runtime.judging.cluster import cluster_workers
     from bjc_runtime.judging.pool import local_workers
