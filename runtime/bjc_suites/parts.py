@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from bjc_base.errors import Diagnostic
 from bjc_runtime.events import Trajectory
-from bjc_suites.results import RuleOutcome
+from bjc_suites.outcomes import RuleOutcome
 
 if TYPE_CHECKING:
     from bjc_suites.resources import Resources

@@ -10,9 +10,7 @@ from msgspec import Meta, Struct
 
 from bjc_base.errors import BjcError, Diagnostic, Exit, refuse_newer
 from bjc_base.files import write_files
-from bjc_base.masking import Masker
-from bjc_runtime.events import Trajectory
-from bjc_runtime.results import RuleResult, Verdict
+from bjc_suites.outcomes import RuleOutcome
 
 VERSION = 1
 FLOAT_ERROR = 1e-9
@@ -23,24 +21,6 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 
 class _Stored(Struct, rename="camel", omit_defaults=True, gc=False):
     pass
-
-
-class RuleOutcome(_Stored):
-    name: str
-    verdict: Verdict
-    evidence: str = ""
-    """What broke the rule, or why it could not be judged."""
-
-    @classmethod
-    def of(cls, rule: RuleResult, trajectory: Trajectory, masker: Masker) -> "RuleOutcome":
-        if rule["verdict"] in ("true", "na"):
-            return cls(rule["name"], rule["verdict"])
-        from bjc_runtime.judging.evidence import finding_of
-
-        parts = []
-        for breach in finding_of(trajectory, rule, masker).breaches:
-            parts += [breach.reasoning, *(f"[{shown.id} {shown.name} {shown.text}]" for shown in breach.exhibits)]
-        return cls(rule["name"], rule["verdict"], " ".join(parts) or "no reason was given")
 
 
 class ScoreResult(_Stored):

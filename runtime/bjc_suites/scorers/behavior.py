@@ -3,8 +3,8 @@
 from typing import TYPE_CHECKING
 
 from bjc_runtime.events import Trajectory
+from bjc_suites.outcomes import RuleOutcome
 from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Score, Scorer, Text
-from bjc_suites.results import RuleOutcome
 
 if TYPE_CHECKING:
     from bjc_suites.resources import Resources
