@@ -70,8 +70,8 @@ _GLOSS = re.compile(
 _DESCRIPTION = re.compile(r"\b(?:is|are|has|have|will)\b|:[*_]*$")
 _PERMISSION = re.compile(rf"\b(?:may|can|could|might|{EXEMPTION})\b", re.I)
 _CONDITION = re.compile(
-    r"\b(?<!even )(?:if|when|whenever|unless|until|before|after|once|within|without|only|except|but|provided|as long as|up to"
-    r"|otherwise|regardless)\b",
+    r"\b(?<!even )(?:if|when|whenever|unless|until|before|after|once|within|without|only|except|but|provided"
+    r"|as long as|up to|otherwise|regardless)\b",
     re.I,
 )
 _ALLOWED = re.compile(r"\b(?:may|can|allowed|permitted|eligible|entitled|qualif(?:y|ies))\b", re.I)

@@ -10,6 +10,7 @@ from bjc_compiler.spec.quotes import BULLETS, INVISIBLE
 
 _ODD_SPACE = re.compile(r"[^\S\n\t ]")
 _PASTED_BULLET = re.compile(rf"(?m)^([ \t>]*)(?:[{BULLETS}][ \t]*|[–—][ \t]+|(?=\(?[a-z]\)[ \t]|\(\d\d?\)[ \t]))")
+_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d+[.)])[ \t]")
 _CODE = r"^[ \t>]*(?P<fence>```+|~~~+)(?s:.*?)(?P=fence)|(?P<ticks>`+)[^`\n]+(?P=ticks)"
 _IN_ONE_PARAGRAPH = r"(?:[^\n]|\n(?![ \t]*\n)){1,2000}?"
 _NOT_IN_FORCE = re.compile(
@@ -31,7 +32,23 @@ def tidy(text: str) -> str:
     """The text with ordinary spaces and bullets, and without comments and struck-out words."""
     text = _ODD_SPACE.sub(" ", re.sub(f"[{INVISIBLE}]", "", text.replace("\r\n", "\n")))
     text = _NOT_IN_FORCE.sub(lambda found: found["code"] or "\n" * found[0].count("\n"), text)
-    return _PASTED_BULLET.sub(r"\1* ", text)
+    return _without_stray_indents(_PASTED_BULLET.sub(r"\1* ", text))
+
+
+def _without_stray_indents(text: str) -> str:
+    """Markdown joins a list's items into one if the list is indented by four or more and lies in no other item."""
+    lines = []
+    margin, in_list = "", False
+    for line in text.split("\n"):
+        if line.strip() and not line.startswith(margin):
+            margin = ""
+        indent = line[: len(line) - len(line.lstrip())]
+        if _ITEM.match(line) and not in_list:
+            margin, in_list = indent if len(indent.expandtabs(4)) >= 4 else "", True
+        elif line.strip() and indent == margin and not _ITEM.match(line):
+            in_list = False
+        lines.append(line.removeprefix(margin))
+    return "\n".join(lines)
 
 
 def refuse_unclosed_fence(text: str, start: int, path: Path) -> None:
