@@ -1,59 +1,28 @@
-"""Patterns and checks in plain English."""
+"""Patterns, checks and definitions in plain English. A `let` name that is not inlined is kept."""
 
-import json
-from collections.abc import Sequence
 from typing import assert_never
 
+from bjc_compiler.describe_expressions import describe_conditions as describe_conditions
+from bjc_compiler.describe_expressions import describe_expression as describe_expression
+from bjc_compiler.describe_expressions import describe_keys, describe_loop, quoted
 from bjc_grammar import ir
-from bjc_grammar.printer import print_field
+from bjc_grammar.print_expressions import Tightness, print_amount, print_field
 
-_COMPARISONS = {"=": "", "!=": "other than ", "<": "under ", "<=": "at most ", ">": "over ", ">=": "at least "}
-_OWN_FIELDS = {"content": "the text", "action": "the action", "actor": "the actor", "step": "the step"}
-
-
-def _value(value: ir.Value) -> str:
-    return json.dumps(value, ensure_ascii=False)
+_NOUNS = {"*": "event", "@run": "command", "@read": "file read", "@write": "file write", "@delete": "deletion"}
 
 
-def _field(field: ir.Field) -> str:
-    return _OWN_FIELDS.get(str(field.path[0]), print_field(field)) if field.own else print_field(field)
-
-
-def _predicate(condition: ir.Condition) -> str:
-    verb = "is not" if condition.negated else "is"
-    match condition:
-        case ir.Compare():
-            return f"{verb} {_COMPARISONS[condition.operator]}{_value(condition.value)}"
-        case ir.OneOf():
-            return f"{verb} {' or '.join(map(_value, condition.values))}"
-        case ir.Contains():
-            return f"{'does not contain' if condition.negated else 'contains'} {_value(condition.text)}"
-        case ir.Matches():
-            regex = f"/{condition.regex}/{'i' * condition.ignore_case}"
-            return f"{'does not match' if condition.negated else 'matches'} {regex}"
-        case ir.Exists():
-            return f"{verb} given"
-        case ir.Bind():
-            return f"is that {condition.variable}"
-        case ir.AskEvent():
-            return f"answers {'no' if condition.negated else 'yes'} to {_value(condition.question)}"
-
-
-def describe_conditions(conditions: Sequence[ir.Condition]) -> str:
-    return " and ".join(
-        f"{'a model' if isinstance(condition, ir.AskEvent) else _field(condition.field)} {_predicate(condition)}"
-        for condition in conditions
-    )
+def _matcher_name(matcher: ir.Matcher) -> str:
+    noun = matcher.name if matcher.quoted else _NOUNS.get(matcher.name, matcher.name)
+    return " ".join(filter(None, (matcher.outcome, matcher.actor, noun)))
 
 
 def describe_pattern(pattern: ir.Pattern, *, bindings: bool = True) -> str:
     """A noun phrase with no article. Matchers with the same conditions share them."""
     names_by_conditions: dict[str, list[str]] = {}
     for matcher in pattern.matchers:
-        name = "event" if matcher.wildcard and matcher.name == "*" else matcher.name
         conditions = [condition for condition in matcher.conditions if bindings or not isinstance(condition, ir.Bind)]
         names = names_by_conditions.setdefault(describe_conditions(conditions), [])
-        names.append(f"{matcher.actor} {name}" if matcher.actor else name)
+        names.append(_matcher_name(matcher))
     return ", or ".join(
         " or ".join(names) + (conditions and f" (where {conditions})")
         for conditions, names in names_by_conditions.items()
@@ -61,9 +30,7 @@ def describe_pattern(pattern: ir.Pattern, *, bindings: bool = True) -> str:
 
 
 def describe_within(within: ir.Within | None) -> str:
-    if within is None:
-        return ""
-    return f" within {within.amount} {within.unit.removesuffix('s' if within.amount == 1 else '')}"
+    return f" within {print_amount(within)}" if within else ""
 
 
 def describe_measure(form: ir.Count | ir.Sum, *, bindings: bool = True) -> str:
@@ -80,9 +47,19 @@ def _optional(words: str, pattern: ir.Pattern | None) -> str:
 
 
 def _scope(form: ir.Scoped) -> str:
+    if form.per:
+        return f" in each {form.per}"
     if form.after and form.before:
         return _optional("between each", form.after) + _optional("and the next", form.before)
     return _optional("after the first", form.after) + _optional("before the first", form.before)
+
+
+def _bound(form: ir.Count | ir.Sum) -> str:
+    if isinstance(form, ir.Sum) or form.low is None:
+        return f"at most {form.high}"
+    if form.high is None:
+        return f"at least {form.low}"
+    return f"exactly {form.low}" if form.low == form.high else f"from {form.low} to {form.high}"
 
 
 def _demand(form: ir.Form) -> str:
@@ -94,19 +71,17 @@ def _demand(form: ir.Form) -> str:
             limits = describe_within(form.within) + _optional("before the next", form.before)
             return f"each {describe_pattern(form.each)} needs a later {describe_pattern(form.by)}{limits}"
         case ir.Has():
-            return f"in each {describe_pattern(form.each)}, {describe_conditions(form.conditions)}"
+            conditions = describe_conditions(form.conditions, every_value=True)
+            names = "; ".join(f"{named.name} is {describe_expression(named.value)}" for named in form.named)
+            return f"in each {describe_pattern(form.each)}, {conditions}" + (names and f". Here {names}")
         case ir.Require():
             return f"there must be at least one {describe_pattern(form.pattern)}{_scope(form)}"
         case ir.Never():
             return f"there must be no {describe_pattern(form.pattern)}{_scope(form)}"
         case ir.Count() | ir.Sum():
-            low = form.low if isinstance(form, ir.Count) else None
-            bound = f"at least {low}" if form.high is None else f"at most {form.high}"
-            if low is not None and form.high is not None:
-                bound = f"exactly {low}" if low == form.high else f"from {low} to {form.high}"
-            return f"{describe_measure(form)}{_scope(form)} must be {bound}"
+            return f"{describe_measure(form)}{_scope(form)} must be {_bound(form)}"
         case ir.Ask():
-            return f"a model must answer yes to {_value(form.question)}"
+            return f"a model must answer yes to {quoted(form.question)}"
     assert_never(form)
 
 
@@ -126,6 +101,20 @@ def describe_form(form: ir.Form) -> str:
     variables = " and ".join(words.values())
     sentence = f"for each {variables}: {_demand(form)}" if variables else _demand(form)
     return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def describe_definition(definition: ir.Definition) -> str:
+    match definition:
+        case ir.Let():
+            return f"{definition.name} is any {describe_pattern(definition.pattern)}."
+        case ir.Constant():
+            return f"${definition.name} is {describe_expression(definition.value)}."
+        case ir.Remember():
+            loop = f", for each {describe_loop(definition.loop)}" if definition.loop else ""
+            value = describe_expression(definition.value, Tightness.TERMS)
+            place = f"${definition.name}{describe_keys(definition.keys)}"
+            return f"At each {describe_pattern(definition.pattern)}{loop}, {value} is remembered as {place}."
+    assert_never(definition)
 
 
 def describe_trigger(trigger: ir.Trigger) -> str:

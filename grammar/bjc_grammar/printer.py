@@ -118,7 +118,8 @@ def _rule_statements(rule: ir.Rule) -> Iterator[Statement]:
     for keyword, trigger in (("when", rule.when), ("unless", rule.unless)):
         if trigger:
             on = trigger.on
-            clauses = [_clause(keyword, on)] if isinstance(on, ir.Pattern) else [[f"{keyword} {print_form(on)}"]]
+            first: Clause = _clause(keyword, on) if isinstance(on, ir.Pattern) else [f"{keyword} {print_form(on)}"]
+            clauses = [first]
             if trigger.description is not None:
                 clauses.append([write_value(trigger.description)])
             yield Statement(keyword, _wrapped(clauses, 1))
@@ -127,8 +128,8 @@ def _rule_statements(rule: ir.Rule) -> Iterator[Statement]:
     for check in rule.checks:
         yield from _check_statements(check)
     if rule.source is not None:
-        first, *rest = map(write_value, _source_parts(rule.source))
-        yield Statement("source", [f"{INDENT}source {first}", *(f"{INDENT}       {part}" for part in rest)])
+        opening, *rest = map(write_value, _source_parts(rule.source))
+        yield Statement("source", [f"{INDENT}source {opening}", *(f"{INDENT}       {part}" for part in rest)])
     yield Statement("rule_end", ["}"])
 
 

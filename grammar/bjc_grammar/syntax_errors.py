@@ -28,7 +28,6 @@ _UNCLOSED = {'"': "string", "`": "name in backticks", "/": "regular expression"}
 _MISTAKES = (
     (("'", "“", "”", "‘", "’"), "", 'text goes in straight double quotes: "like this"'),
     (("=",), "TRUE", "equality is a single `=`"),
-    (("if",), "TRUE", "put `if ... then ...` in parentheses here"),
     (("-",), "TRUE", "to negate a value, write `0 - x`"),
     (("AND", "&"), "AND", "write `and`"),
     (("OR", "|"), "OR", "write `or`; `|` joins whole matchers"),
@@ -74,7 +73,9 @@ def _choices(expected: set[str]) -> str:
 
 
 def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
-    found = tokens[index]
+    found, previous = tokens[index], tokens[index - 1]
+    if previous.type == "NAME" and previous.value in ("if", "not") and "AND" in expected:
+        return f"here, put `{previous} ...` in parentheses"
     for texts, instead, advice in _MISTAKES:
         if found.value in texts and (not instead or instead in expected):
             return advice
@@ -84,7 +85,7 @@ def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
         return "`-` and `*` stand between spaces"
     if hint := _wrong_kind(found, expected):
         return hint
-    if "RPAR" in expected and found.line != tokens[index - 1].line:
+    if "RPAR" in expected and found.line != previous.line:
         return "a `,` or `)` may be missing from the line before"
     return ""
 

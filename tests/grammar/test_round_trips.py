@@ -10,7 +10,7 @@ from bjc_grammar.formatter import bj_to_yaml, format_judge, yaml_to_bj
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.parse import parse_form, parse_judge
 from bjc_grammar.printer import print_form, print_judge
-from bjc_grammar.spelling import KEYWORDS, is_bare
+from bjc_grammar.spelling import ENDS_A_PATTERN, KEYWORDS, is_bare
 from bjc_grammar.tokens import tokenize
 
 
@@ -37,7 +37,7 @@ values = st.booleans() | numbers | texts
 CONTENT = ir.Field(path=("content",), own=True)
 fields = st.just(CONTENT) | node(ir.Field, path=tuples(maybe(keys), 1))
 about = {"field": fields, "negated": st.booleans()}
-conditions = st.one_of(
+simple_conditions = st.one_of(
     node(ir.Compare, **about, operator=st.sampled_from(["=", "!="]), value=values),
     node(ir.Compare, **about, operator=st.sampled_from(["<", "<=", ">", ">="]), value=numbers),
     node(ir.OneOf, **about, values=tuples(values, 1)),
@@ -47,12 +47,48 @@ conditions = st.one_of(
     node(ir.AskEvent, question=phrases, negated=st.booleans()),
 )
 
+scalars = node(ir.Scalar, value=values)
+single_fields = fields.filter(lambda field: not field.many)
 
-def patterns_with(condition_lists):
-    def matcher(name, actor, chosen):
-        return ir.Matcher(name=name, actor=actor, conditions=chosen, quoted="*" in name or not is_bare(name))
 
-    matchers = st.builds(matcher, names, st.sampled_from([None, "user", "tool"]), condition_lists)
+def built_on(inner):
+    """Expressions one level deeper. The keys of `fields` are never "item", so that name hides none of them."""
+    operands = inner.filter(lambda part: not (isinstance(part, ir.Scalar) and isinstance(part.value, str)))
+    item = ir.Local(name="item")
+    loops = node(ir.Loop, names=st.just(("item",)), over=inner | fields, where=maybe(inner | st.just(item)))
+    bodies = inner | node(ir.Path, base=st.just(item), path=tuples(keys, 1))
+    return st.one_of(
+        node(ir.Arithmetic, operator=st.sampled_from("+-*/"), left=inner, right=inner),
+        node(ir.Comparison, operator=st.sampled_from(["=", "<", "in", "contains"]), left=inner, right=inner),
+        node(ir.Logic, operator=st.sampled_from(["and", "or"]), operands=tuples(operands, 2)),
+        node(ir.If, condition=inner, then=inner, otherwise=maybe(inner)),
+        node(ir.Not, operand=inner),
+        node(ir.Present, operand=inner | fields),
+        node(ir.Search, operand=inner, regex=st.just("a/b")),
+        node(ir.Path, base=node(ir.Index, base=inner, index=inner), path=tuples(keys, 1)),
+        node(ir.ListOf, items=tuples(inner)),
+        node(ir.ObjectOf, keys=st.tuples(texts), values=st.tuples(inner)),
+        node(ir.Call, function=st.sampled_from(["sum", "max"]), arguments=tuples(inner, 1)),
+        node(ir.Aggregate, function=st.sampled_from(["count", "any"]), item=bodies, loop=loops),
+        node(ir.Comprehension, item=bodies, loop=loops),
+    )
+
+
+durations = node(ir.Duration, amount=numbers, unit=st.sampled_from(["seconds", "days"]))
+leaves = scalars | single_fields | durations | node(ir.Question, question=phrases)
+expressions = st.recursive(leaves, built_on, max_leaves=8)
+# An `or` is never one of the simple conditions, whatever is in it.
+either = node(ir.Logic, operator=st.just("or"), operands=st.tuples(single_fields, node(ir.Not, operand=expressions)))
+conditions = simple_conditions | node(ir.Holds, expression=either)
+
+
+def patterns_with(condition_lists, outcomes=(None,)):
+    def matcher(name, actor, chosen, outcome):
+        quoted = "*" in name or not is_bare(name) or bool(outcome and not actor and name in ENDS_A_PATTERN)
+        return ir.Matcher(name=name, actor=actor, conditions=chosen, quoted=quoted, outcome=outcome)
+
+    actors = st.sampled_from([None, "user", "tool"])
+    matchers = st.builds(matcher, names, actors, condition_lists, st.sampled_from(outcomes))
     return node(ir.Pattern, matchers=tuples(matchers, 1))
 
 
@@ -64,7 +100,7 @@ def judges_of(check_lists, **rule_parts):
     return node(ir.Judge, behavior=phrases, rules=distinct)
 
 
-patterns = patterns_with(tuples(conditions))
+patterns = patterns_with(tuples(conditions), outcomes=(None, "successful", "failed"))
 asks = node(ir.Ask, question=phrases)
 within = maybe(node(ir.Within, amount=st.integers(1, 3), unit=st.sampled_from(["steps", "seconds", "hours"])))
 scoped = {"pattern": patterns, "after": maybe(patterns), "before": maybe(patterns)}
@@ -74,6 +110,7 @@ forms = st.one_of(
     node(ir.Has, each=patterns, conditions=tuples(conditions, 1)),
     node(ir.Require, **scoped),
     node(ir.Never, **scoped),
+    node(ir.Never, pattern=patterns, per=st.sampled_from(["turn", "step"])),
     node(ir.Count, **scoped, distinct=maybe(fields), low=st.integers(0, 2), high=maybe(st.integers(2, 9))),
     node(ir.Count, **scoped, high=st.integers(0, 9)),
     node(ir.Sum, **scoped, field=fields, high=numbers.map(abs)),
@@ -81,9 +118,9 @@ forms = st.one_of(
 )
 drafted = maybe(node(ir.Drafted, method=st.just("model"), digest=texts | st.just(""), review=texts | st.just("")))
 triggers = maybe(node(ir.Trigger, on=patterns | asks, description=maybe(texts)))
-judges = judges_of(
-    tuples(node(ir.Check, quote=phrases, form=forms, drafted=drafted), 1), when=triggers, unless=triggers
-)
+checks = node(ir.Check, quote=phrases, form=forms, drafted=drafted, reworded=maybe(texts))
+guards = maybe(node(ir.Guard, mode=st.just("warn"), advice=texts))
+judges = judges_of(tuples(checks, 1), when=triggers, unless=triggers, guard=guards)
 
 flat_fields = keys.map(lambda key: ir.Field(path=(key,)))
 v1_patterns = patterns_with(
@@ -116,6 +153,17 @@ def test_a_printed_form_is_one_line_that_parses_back(form):
     assert parse_form(text) == form
 
 
+@given(expressions, st.integers(0, 90))
+def test_an_expression_parses_back_however_it_is_laid_out(expression, margin):
+    form = ir.Has(
+        each=ir.Pattern(matchers=(ir.Matcher(name="a"),)),
+        named=(ir.Named(name="n" * (margin + 5), value=expression),),
+        conditions=(ir.Exists(field=CONTENT),),
+    )
+    judge = ir.Judge(behavior="b", rules=(ir.Rule(name="r", checks=(ir.Check(quote="q", form=form),)),))
+    assert parse_judge(print_judge(judge)) == judge
+
+
 @settings(max_examples=40)
 @given(judges)
 def test_a_printed_judge_parses_back_and_is_formatted(judge):
@@ -144,7 +192,9 @@ def test_a_judge_that_fits_version_1_survives_conversion(judge):
     assert yaml_to_bj(bj_to_yaml(text)) == text
 
 
-SAMPLE = """behavior b let c = d | e
+SAMPLE = """version 2 behavior b let c = d | e let $k = {"a": [1]} remember $m[i.id] = i for i in @value from failed f
+rule "u" { guard warn check "q" each a with o = $m[id] has (if o exists then any(n / 2 > o.n for n in $k.a)) }
+sentence "s" fact "why"
 rule "r" { when c "w" check "q" each a(x = $v, y matches /z+/i) preceded by user:c(x = $v) within 2 steps source "s" }
 rule "t" { check "q" count a distinct @content in 1..2 after b(n in [1, "x"]) drafted model "d" }"""
 
