@@ -67,9 +67,9 @@ class Judge:
             names.add(result.trajectory)
         return [miss.message for miss in names.near_misses()]
 
-    def monitor(self) -> Monitor:
-        """Starts watching one live run."""
-        return Monitor(self._engine)
+    def monitor(self, saved: str | None = None) -> Monitor:
+        """Starts watching one live run, or goes on from what `Monitor.save` returned."""
+        return Monitor(self._engine, saved)
 
     def __enter__(self) -> Self:
         return self

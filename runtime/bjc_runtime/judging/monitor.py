@@ -1,38 +1,67 @@
 """Judges a conversation as it happens, from chat messages or events."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from copy import copy
-from typing import Any
+from typing import Any, Literal
 
-from bjc_base.errors import BjcError
+import msgspec
+
+from bjc_base.errors import BjcError, refuse_newer
 from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.released_monitor import ReleasedMonitor
 from bjc_runtime.judging.result import Result, Violation
-from bjc_runtime.traces import MessageReader
-from bjc_runtime.traces.formats.native import read_event
+from bjc_runtime.traces.timeline import MessageReader
+
+MONITOR_FORMAT = 1
+
+
+class _Header(msgspec.Struct):
+    format: Literal["bjc-monitor"]
+    version: int
+
+
+class _Saved(_Header):
+    fingerprint: str
+    count: int
+    reader: Any
+    module: msgspec.Raw
+    """The generated module's own state, which only it reads."""
+    events: list[Event] | None
 
 
 class Monitor:
-    """Each method takes a chat message in any dialect, an object from a provider's SDK, or an event."""
+    """Each method takes a chat message in any dialect, an object from a provider's SDK, or an event.
 
-    def __init__(self, engine: Engine) -> None:
+    `saved` is what `save` returned. If that left the events out, `earlier` gives them, should they be needed.
+    """
+
+    def __init__(
+        self, engine: Engine, saved: str | None = None, earlier: Callable[[], list[Event]] | None = None
+    ) -> None:
         self.events: list[Event] = []
+        self.count = 0
+        """Of all events so far, including any from before a `save` that left them out."""
         self._engine = engine
         self._reader = MessageReader()
-        self._live = engine.compiled.module.Monitor(engine.live_ask)
-        self._ahead: list[Event] = []
-        """Events that `_live` took for a trial. They are usually the next to happen, and then nothing is undone."""
+        compiled, ask = engine.compiled, engine.live_ask
+        self._live: Any = (
+            ReleasedMonitor(compiled, ask) if compiled.module.BJC_FORMAT == 1 else compiled.module.Monitor(ask)
+        )
+        if saved is not None:
+            try:
+                self._restore(saved, earlier)
+            except (ValueError, TypeError, KeyError) as error:
+                raise BjcError(f"this saved monitor is damaged: {error}") from None
 
     def step(self, message: object) -> None:
         """Takes what happened next. Give it everything: what is said, calls and results."""
         for event in self._as_event(message) or self._numbered(self._reader.feed(message)):
-            if self._ahead and self._ahead[0] == event:
-                del self._ahead[0]
-            else:
-                self._settled().step(event)
+            self._live.step(event)
             self.events.append(event)
+            self.count += 1
 
     def would_violate(self, message: object) -> list[Violation]:
         """What the message would newly make false or error, if the run were cut off after it. Changes nothing."""
@@ -43,26 +72,60 @@ class Monitor:
             if reader.unread:
                 reasoning = self._engine.masker.text(f"the message could not be read: {reader.unread}")
                 return self._errors(reasoning, lambda rule: rule["about_tools"])
-        live = self._settled()
-        found: list[Violation] = []
         for event in events:
-            found += self._unreadable(event) or live.would_violate(event)
-            if event is not events[-1]:  # Calls in one message can break a limit together.
-                self._ahead.append(event)
-                live.step(event)
-        mask = self._engine.masker.text
-        return found and [Violation(rule, quote, verdict, mask(why)) for rule, quote, verdict, why in found]
+            if unreadable := self._unreadable(event):
+                return unreadable
+        return self._masked(self._live.would_violate(*events)) if events else []
+
+    def owed(self) -> list[Violation]:
+        """What is still open, and would be false if the run ended here."""
+        return self._masked(self._live.owed())
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More may follow."""
         unread, unheard = self._reader.unread, self._reader.unheard
         trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=unread, unheard=unheard)
         engine = self._engine
-        if engine.model or engine.compiled.asks:  # A question is about the whole run.
+        if self._asks:  # A question is about the whole run.
             judgment = engine.judge(trajectory)
         else:
-            judgment = engine.finished(self._settled().result(complete).to_dict(), trajectory)
+            judgment = engine.finished(self._live.result(complete).to_dict(), trajectory)
         return Result(trajectory, judgment, engine.masker)
+
+    def save(self, *, events: bool = True) -> str:
+        """JSON for `Judge.monitor`. Without the events it holds only what the checks need. It is not masked."""
+        module = msgspec.Raw(self._live.save() or "null")
+        kept = self.events if events and len(self.events) == self.count else None
+        fingerprint = self._engine.compiled.fingerprint
+        saved = _Saved("bjc-monitor", MONITOR_FORMAT, fingerprint, self.count, None, module, kept)
+        return msgspec.json.encode(saved).decode()
+
+    @property
+    def _asks(self) -> bool:
+        engine = self._engine
+        return bool(engine.model) or (engine.compiled.asks and engine.ask is not engine.compiled.skip_questions)
+
+    def _restore(self, text: str, earlier: Callable[[], list[Event]] | None) -> None:
+        refuse_newer("saved monitor", "", msgspec.json.decode(text, type=_Header).version, MONITOR_FORMAT)
+        saved = msgspec.json.decode(text, type=_Saved)
+        compiled, module = self._engine.compiled, bytes(saved.module).decode()
+        fits = saved.fingerprint == compiled.fingerprint and module != "null"
+        fits = fits and not isinstance(self._live, ReleasedMonitor)
+        events = saved.events
+        if events is None and (self._asks or not fits):
+            if earlier is None:
+                raise BjcError("this monitor was saved without its events, which a changed judge or a question needs")
+            events = earlier()
+        if fits:
+            self.events, self.count = events or [], saved.count
+            self._live = compiled.module.Monitor.restore(module, self._engine.live_ask, self.events)
+        else:
+            for event in events or ():
+                self.step(event)
+
+    def _masked(self, found: Iterable[Any]) -> list[Violation]:
+        mask = self._engine.masker.text
+        return [Violation(one.rule, one.quote, one.verdict, mask(one.reasoning)) for one in found]
 
     def _unreadable(self, event: Event) -> list[Violation]:
         """A call whose arguments did not become fields would slip past every rule that reads them."""
@@ -78,27 +141,21 @@ class Monitor:
         rules = filter(concerns, self._engine.compiled.rules)
         return [Violation(rule["name"], rule["checks"][0]["quote"], "error", reasoning) for rule in rules]
 
-    def _settled(self) -> Any:
-        """The module's monitor, with exactly what has happened. Automata cannot step back, so they start again."""
-        if self._ahead:
-            self._live, self._ahead = self._engine.compiled.module.Monitor(self._engine.live_ask), []
-            for event in self.events:
-                self._live.step(event)
-        return self._live
-
     def _as_event(self, given: object) -> list[Event]:
         """Empty if it is a message."""
         if isinstance(given, Event):
             return [given]
         if not (isinstance(given, dict) and "actor" in given):
             return []
+        from bjc_runtime.traces.formats.native import read_event
+
         try:
-            return [read_event(given, f"e{len(self.events) + 1}")]
+            return [read_event(given, f"e{self.count + 1}")]
         except ValueError as error:
             raise BjcError(f"cannot read this event: {error}") from None
 
     def _numbered(self, events: list[Event]) -> list[Event]:
         """The reader counts only its own events, and others may have come between them."""
-        for position, event in enumerate(events, len(self.events) + 1):
+        for position, event in enumerate(events, self.count + 1):
             event.id = f"e{position}"
         return events
