@@ -22,13 +22,15 @@ COMMANDS = (
     "fmt",
     "events",
     "report",
+    "hook",
+    "proxy",
     "run",
     "baseline",
     "compare",
     "init",
     "list",
 )
-"""Each is the function `command` in the module of that name."""
+"""Each is the function `command` in the module of that name, or its `group` of subcommands."""
 
 INTERRUPTED, TERMINATED = 130, 143
 
@@ -60,7 +62,10 @@ def build_app(arguments: list[str]) -> typer.Typer:
     )
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
         module = import_module(f"bjc.cli.{name}")
-        app.command(name, cls=getattr(module, "Parser", None))(module.command)
+        if hasattr(module, "group"):
+            app.add_typer(module.group, name=name)
+        else:
+            app.command(name, cls=getattr(module, "Parser", None))(module.command)
     return app
 
 

@@ -1,0 +1,279 @@
+"""The hook protocols of Claude Code, Codex and Gemini CLI: what each payload means, and what replies they obey."""
+
+from typing import Any, ClassVar
+
+import msgspec
+
+from bjc.guard.core import Guard, notes_of
+from bjc.guard.policy import MARK, Decision
+from bjc.guard.rollout import logged_call, logged_outcome
+from bjc.guard.sessions import State
+from bjc_runtime.traces.dialects import Call, content_text
+from bjc_runtime.traces.values import as_text, dig, first
+
+Json = dict[str, Any]
+
+
+class Payload(msgspec.Struct):
+    """What bjc reads of a hook's input."""
+
+    hook_event_name: str
+    session_id: str
+    cwd: str
+    transcript_path: str | None = None
+    agent_id: str | None = None
+    source: str | None = None
+    prompt: str | None = None
+    tool_name: str | None = None
+    tool_input: Any = None
+    tool_use_id: str | None = None
+    parent_tool_use_id: str | None = None
+    tool_response: Any = None
+    error: str | None = None
+    tool_calls: list[Json] = []
+    stop_hook_active: bool = False
+    last_assistant_message: str | None = None
+    prompt_response: str | None = None
+
+
+class Client:
+    """Answers one payload. An empty reply leaves the call to the client's own permissions."""
+
+    title: ClassVar[str]
+    settings: ClassVar[str]
+    """The file, in the project, that lists its hooks."""
+    switches: ClassVar[tuple[str, ...]]
+    """Other files that can turn its hooks off."""
+    shell: ClassVar[str]
+    """What its log, and so a judge, calls its shell tool."""
+    first_use: ClassVar[str]
+    events: ClassVar[dict[str, str]]
+    """The method that takes each event."""
+    call_options: ClassVar[Json] = {}
+    timeout_units_per_second = 1
+    can_confirm = False
+
+    def __init__(self, guard: Guard, state: State, payload: Payload) -> None:
+        self.guard = guard
+        self.state = state
+        self.payload = payload
+        guard.agent, guard.cwd = payload.agent_id, payload.cwd
+
+    def answer(self) -> Json:
+        reply: Json | None = getattr(self, self.events[self.payload.hook_event_name])()
+        return reply or {}
+
+    @classmethod
+    def refusal(cls, reason: str, decision: str = "deny") -> Json:
+        details = {"hookEventName": "PreToolUse", "permissionDecision": decision, "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": details}
+
+    def on_start(self) -> None:
+        """A session's history is read when its state is made, so nothing is left to do."""
+
+    def on_prompt(self) -> None:
+        if self.payload.prompt is None:
+            raise ValueError("it has no `prompt`")
+        if not self.payload.agent_id:  # The user of a subagent is its parent.
+            self.guard.user_said(self.payload.prompt)
+
+    def on_call(self) -> Json:
+        call = self.call()
+        decision = self.guard.before_call(call.name, call.arguments, call.id or "", can_confirm=self.can_confirm)
+        if decision.action == "confirm" and self.can_confirm:
+            return self.refusal(decision.reason, "ask")
+        return self.refusal(decision.reason) if decision.refused else self.context(decision)
+
+    def on_subagent_stop(self) -> None:
+        self.guard.agent_said(self.payload.last_assistant_message or "")
+
+    def on_stop(self) -> Json:
+        self.guard.agent_said(self.payload.last_assistant_message or self.payload.prompt_response or "")
+        self.guard.progress.sent_back |= self.payload.stop_hook_active
+        decision = self.guard.finish()
+        if decision.refused:
+            return {"decision": "block", "reason": decision.reason}
+        return {"systemMessage": decision.reason} if decision.reason else {}
+
+    def call(self) -> Call:
+        """The call that the payload is about, as the client's log will show it."""
+        payload = self.payload
+        if not payload.tool_name or payload.tool_input is None:
+            raise ValueError("it lacks `tool_name` or `tool_input`")
+        # With no id, a result is known by its call's tool and arguments.
+        link = (
+            payload.tool_use_id or msgspec.json.encode([payload.tool_name, payload.tool_input], order="sorted").decode()
+        )
+        return Call(payload.tool_name, payload.tool_input, link)
+
+    def take_result(self, call: Call, output: Any, *, error: bool | None, denied: bool = False) -> Decision:
+        self.guard.expect(call)
+        return self.guard.after_call(call.id or "", output, error=error, denied=denied)
+
+    def context(self, *decisions: Decision) -> Json:
+        if not (notes := notes_of(*decisions)):
+            return {}
+        return {"hookSpecificOutput": {"hookEventName": self.payload.hook_event_name, "additionalContext": notes}}
+
+
+_SHARED_EVENTS = {
+    "SessionStart": "on_start",
+    "UserPromptSubmit": "on_prompt",
+    "PreToolUse": "on_call",
+    "PostToolUse": "on_result",
+    "SubagentStop": "on_subagent_stop",
+    "Stop": "on_stop",
+}
+
+
+class Claude(Client):
+    title = "Claude Code"
+    settings = ".claude/settings.json"
+    switches = (".claude/settings.local.json", "~/.claude/settings.json")
+    shell = "Bash"
+    first_use = "Start Claude Code in this folder. If it is running, restart it."
+    events: ClassVar = {**_SHARED_EVENTS, "PostToolUseFailure": "on_result", "PostToolBatch": "on_batch"}
+    call_options: ClassVar = {"onFailure": "block"}
+    can_confirm = True
+
+    def on_result(self) -> Json:
+        call, payload = self.call(), self.payload
+        self.state.answered = [*self.state.answered[-200:], call.id or ""]
+        if payload.hook_event_name == "PostToolUseFailure":
+            return self.context(self.take_result(call, payload.error, error=True))
+        if dig(payload.tool_response, "backgroundTaskId"):  # It has started, and nobody knows how it will end.
+            self.guard.next_step()
+            return {}
+        interrupted = bool(dig(payload.tool_response, "interrupted"))
+        return self.context(self.take_result(call, _claude_output(payload.tool_response), error=interrupted))
+
+    def on_batch(self) -> Json:
+        """The only word of a call that was refused, or that failed before it could start."""
+        decisions = []
+        for item in self.payload.tool_calls:
+            call = Call(item["tool_name"], item["tool_input"], item["tool_use_id"])
+            output = content_text(item.get("tool_response") or "")
+            if call.id in self.state.answered:
+                continue
+            if output.startswith("<tool_use_error>") and MARK not in output:
+                decisions.append(self.take_result(call, output, error=True))
+            else:
+                self.guard.after_call(item["tool_use_id"], output, denied=True)
+        self.state.answered = []
+        self.guard.next_step()
+        return self.context(*decisions)
+
+
+def _claude_output(response: Any) -> Any:
+    """The text that the model is shown, where the hook is given an object around it."""
+    if isinstance(response, dict) and "stdout" in response:
+        return "\n".join(filter(None, (response["stdout"], response.get("stderr"))))
+    inner = first(response.get("file") or response, "content") if isinstance(response, dict) else None
+    shows_content = inner is not None and ("file" in response or isinstance(inner, list))
+    return inner if shows_content else response
+
+
+class Codex(Client):
+    """Its payloads leave out a command's folder and exit code, and some calls' ends. Its log has them in time."""
+
+    title = "Codex"
+    settings = ".codex/hooks.json"
+    switches = (".codex/config.toml", "~/.codex/config.toml")
+    shell = "exec_command"
+    first_use = "Codex silently skips hooks until you trust them: start it here, type /hooks, and approve each one."
+    events = _SHARED_EVENTS
+    recent_calls = 16
+
+    def answer(self) -> Json:
+        self._late = [self._settle(link) for link in list(self.guard.progress.pending)[-self.recent_calls :]]
+        return super().answer()
+
+    def _settle(self, link: str) -> Decision:
+        """Ends an earlier call that had no hook of its own, such as a patch that did not apply."""
+        if link == self.payload.tool_use_id or self.guard.progress.pending[link].agent != self.payload.agent_id:
+            return Decision()
+        if (outcome := logged_outcome(self.payload.transcript_path, link)) is None:
+            return Decision()
+        if outcome.error is None:  # It is still running.
+            self.guard.next_step()
+            return Decision()
+        return self.guard.after_call(link, outcome.value, error=outcome.error)
+
+    def context(self, *decisions: Decision) -> Json:
+        return super().context(*self._late, *decisions)
+
+    def call(self) -> Call:
+        call = super().call()
+        if call.name not in ("Bash", "apply_patch"):
+            return call
+        if logged := logged_call(self.payload.transcript_path, call.id or ""):
+            return logged
+        command = dig(call.arguments, "command")
+        if call.name == "Bash":
+            return Call(self.shell, {"cmd": command}, call.id)
+        return Call(call.name, command, call.id)
+
+    def on_call(self) -> Json:
+        return {} if self._is_part_of_a_call else super().on_call()
+
+    def on_result(self) -> Json:
+        if self._is_part_of_a_call:
+            return {}
+        call, output = self.call(), self.payload.tool_response
+        outcome = logged_outcome(self.payload.transcript_path, call.id or "")
+        error = outcome.error if outcome else None
+        if error is None and self.payload.tool_name == "Bash":
+            self.guard.expect(call)
+            return self.context(self.guard.peek_at_output(call.id or "", output))
+        return self.context(self.take_result(call, output, error=error or bool(dig(output, "isError"))))
+
+    @property
+    def _is_part_of_a_call(self) -> bool:
+        """A patch inside a shell command has hooks of its own, and was judged with the command."""
+        return (
+            self.payload.tool_name == "apply_patch" and self.payload.parent_tool_use_id in self.guard.progress.pending
+        )
+
+
+class Gemini(Client):
+    title = "Gemini CLI"
+    settings = ".gemini/settings.json"
+    switches = ("~/.gemini/settings.json", "~/.gemini/trustedFolders.json")
+    shell = "run_shell_command"
+    first_use = "Gemini CLI runs a project's hooks only in a trusted folder: start it here, and trust this one."
+    events: ClassVar = {
+        "SessionStart": "on_start",
+        "BeforeAgent": "on_prompt",
+        "BeforeTool": "on_call",
+        "AfterTool": "on_result",
+        "AfterAgent": "on_stop",
+    }
+    timeout_units_per_second = 1000
+
+    @classmethod
+    def refusal(cls, reason: str, decision: str = "deny") -> Json:
+        return {"decision": decision, "reason": reason}
+
+    def on_prompt(self) -> None:
+        self.guard.progress.pending.clear()  # A call that the user refused has no hook after it.
+        super().on_prompt()
+
+    def on_call(self) -> Json:
+        for waiting in self.guard.progress.pending.values():
+            # Nothing marks a subagent's call, but its parent waits while it works.
+            if waiting.call.name == "invoke_agent" and self.payload.tool_name != "invoke_agent":
+                self.guard.agent = f"{as_text(dig(waiting.call.arguments, 'agent_name'))}-{waiting.event_id}"
+        call = self.call()
+        decision = self.guard.before_call(call.name, call.arguments, call.id or "")
+        return self.refusal(decision.reason) if decision.refused else {}
+
+    def on_result(self) -> Json:
+        call, response = self.call(), self.payload.tool_response
+        waiting = self.guard.progress.pending.get(call.id or "")
+        warning = Decision("warn", waiting.warning if waiting else "")  # It ignores what it is told before a call.
+        output = content_text(first(response, "llmContent") or "")
+        failed = bool(dig(response, "error")) or "\nExit Code: " in output
+        return self.context(warning, self.take_result(call, output, error=failed))
+
+
+CLIENTS: dict[str, type[Client]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}

@@ -1,0 +1,240 @@
+"""The guard of one run. Hooks, adapters and the proxy all tell it what happens, and do as it decides."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bjc.guard.policy import BROKEN, MARK, OWED, Decision, Policy, log_decision
+from bjc_base.text import one_line
+from bjc_runtime.events import Event, kind_of
+from bjc_runtime.judging.monitor import Monitor
+from bjc_runtime.judging.result import Violation
+from bjc_runtime.traces.dialects import Call, Part, Result, Speaker, Speech, Unread, content_text, parse_message
+from bjc_runtime.traces.timeline import MessageReader
+from bjc_runtime.traces.values import as_text
+
+MOST_PENDING = 256
+"""Some clients never report a call that failed to start. The oldest are forgotten, so that state stays small."""
+
+
+class Pending(Struct):
+    """A call whose result has not come."""
+
+    call: Call
+    agent: str | None
+    cwd: str | None
+    recorded: bool = False
+    """False while the user is being asked: such a call counts only once its result shows that it ran."""
+    event_id: str = ""
+    told: list[str] = []
+    """The quotes of the checks that the call itself broke, which its result does not report again."""
+    warning: str = ""
+
+
+class Progress(Struct):
+    """All that a guard keeps beside its monitor."""
+
+    step: int = 0
+    joinable: tuple[str, str | None] | None = None
+    """The kind and agent of the last event. Another like it shares its step, as parallel calls and results do."""
+    pending: dict[str, Pending] = {}
+    unsaid: list[Violation] = []
+    """What the agent's messages broke, until there is a chance to tell it."""
+    reminded: set[str] = set()
+    sent_back: bool = False
+
+
+class Guard:
+    """Its monitor is given only what really happened. A refused call spends no budget and meets no prerequisite."""
+
+    def __init__(self, policy: Policy, monitor: Monitor | None = None, progress: Progress | None = None) -> None:
+        self.policy = policy
+        self.monitor = monitor or Monitor(policy.engine)
+        self.progress = progress or Progress()
+        self.agent: str | None = None
+        """The subagent that the next events come from."""
+        self.cwd: str | None = None
+        self.own_rules: Callable[[Event], list[Violation]] = lambda call: []
+        """What a call breaks apart from the judge."""
+
+    def user_said(self, text: str) -> None:
+        if not text.startswith(MARK):  # Some clients hand the guard's reminder back as a prompt.
+            self._hear("user", text)
+
+    def agent_said(self, text: str) -> None:
+        self._hear("agent", text)
+
+    def before_call(self, tool: str, arguments: Any, call_id: str, *, can_confirm: bool = False) -> Decision:
+        """Run the call unless the decision is `refused`. With `can_confirm`, the caller puts `confirm` to the user."""
+        pending = Pending(Call(tool, arguments, call_id), self.agent, self.cwd)
+        event = self._event_of(pending)
+        decision = self.policy.decide([*self.own_rules(event), *self.monitor.would_violate(event)])
+        pending.told = [violation.quote for violation in decision.violations]
+        decision = self._reported(event, decision)
+        if decision.action == "confirm" and self.policy.confirm and self.policy.confirm(decision):
+            decision = Decision(violations=decision.violations)
+        if decision.refused and not (can_confirm and decision.action == "confirm"):
+            return decision
+        if not decision.refused:
+            self._record(event)
+            pending.recorded, pending.event_id, pending.warning = True, event.id, decision.reason
+        self._await(call_id, pending)
+        return decision
+
+    def after_call(self, call_id: str, output: Any, *, error: bool | None = None, denied: bool = False) -> Decision:
+        """What to tell the agent about a result. `denied` means that someone else refused the call."""
+        pending = self.progress.pending.pop(call_id, None)
+        if pending is None or (denied and not pending.recorded):
+            return Decision()
+        if not pending.recorded:
+            self._record(self._event_of(pending))
+        event = self._event_of(pending, Result(output, call_id, error=error))
+        if denied:
+            event.denied, event.error = True, None
+        decision = self._judge_result(event, pending)
+        self._record(event)
+        return decision
+
+    def peek_at_output(self, call_id: str, output: Any) -> Decision:
+        """For a call of which it is not known whether it succeeded. It stays pending, and so is no prerequisite."""
+        pending = self.progress.pending[call_id]
+        self.next_step()
+        return self._judge_result(self._event_of(pending, Result(output, call_id)), pending)
+
+    def expect(self, call: Call) -> None:
+        """Notes a call that ran without being put to the guard, so that its result is taken."""
+        if (call.id or "") not in self.progress.pending:
+            self._await(call.id or "", Pending(call, self.agent, self.cwd))
+
+    def finish(self) -> Decision:
+        """Whether to send the agent back. That happens at most once in a turn, and once for each thing owed."""
+        progress = self.progress
+        found = [*progress.unsaid, *self.monitor.owed()]
+        new = [one for one in found if f"{one.rule} {one.reasoning}" not in progress.reminded]
+        decision = self.policy.decide(new, OWED)
+        if not decision.violations:
+            return decision
+        progress.reminded.update(f"{one.rule} {one.reasoning}" for one in new)
+        progress.unsaid = []
+        if decision.refused:
+            decision = decision._replace(action="warn" if progress.sent_back else "block")
+            progress.sent_back = True
+        return self._reported(None, decision)
+
+    def next_step(self) -> None:
+        """Says that the next call was not chosen together with the last."""
+        self.progress.joinable = None
+
+    def reply(self, parts: Sequence[Part]) -> dict[str, Decision]:
+        """Takes one reply of a model, and decides each of its calls, by id, before any of them runs."""
+        self.next_step()
+        self.agent_said("\n".join(part.text for part in parts if isinstance(part, Speech)))
+        ran = {part.id for part in parts if isinstance(part, Result)}  # The provider runs some tools itself.
+        self.recall([part for part in parts if isinstance(part, Call | Result) and part.id in ran])
+        calls = [part for part in parts if isinstance(part, Call) and part.id not in ran]
+        return {call.id or "": self.before_call(call.name, call.arguments, call.id or "") for call in calls}
+
+    def recall(self, parts: Sequence[Part]) -> None:
+        """Takes history, which it is too late to refuse. A call that a guard refused at the time is left out."""
+        refused: set[str | None] = set()
+        happened: list[Part] = []
+        for part in reversed(parts):  # Backwards, since a refusal is known by its result and ids may recur.
+            if isinstance(part, Result) and content_text(part.value).startswith(MARK):
+                refused.add(part.id)
+            elif isinstance(part, Call) and part.id in refused:
+                refused.remove(part.id)
+            elif not isinstance(part, Unread):
+                happened.append(part)
+        for part in reversed(happened):
+            self._recall(part)
+
+    def recall_events(self, events: Sequence[Event]) -> None:
+        """The same for history from a log, where a refusal is marked on its result."""
+        refused: list[tuple[str, Any]] = []
+        happened = []
+        for event in reversed(events):
+            if event.denied:
+                refused.append((event.action.removesuffix("_result"), event.args))
+            elif kind_of(event) == "call" and (key := (event.action, event.metadata or event.content)) in refused:
+                refused.remove(key)
+            else:
+                happened.append(event)
+        for event in reversed(happened):
+            self._record(replace(event, id=f"e{self.monitor.count + 1}"))
+        self.next_step()
+
+    def _recall(self, part: Part) -> None:
+        if isinstance(part, Speech) and not part.text.startswith(MARK):
+            self._record(self._placed(Event("", part.actor, "message", part.text, kind="message")))
+        elif isinstance(part, Call):
+            pending = Pending(part, self.agent, self.cwd, recorded=True)
+            self._record(self._event_of(pending))
+            self._await(part.id or "", pending)
+        elif isinstance(part, Result) and (waiting := self.progress.pending.pop(part.id or "", None)):
+            self._record(self._event_of(waiting, part))
+
+    def _hear(self, actor: Speaker, text: str) -> None:
+        for part in parse_message({"role": actor, "content": text}):  # This drops what a client injects.
+            if isinstance(part, Speech):
+                event = self._placed(Event("", actor, "message", part.text, kind="message"))
+                if actor == "agent":
+                    self.progress.unsaid += self.monitor.would_violate(event)
+                self._record(event)
+
+    def _judge_result(self, event: Event, pending: Pending) -> Decision:
+        found = [one for one in self.monitor.would_violate(event) if one.quote not in pending.told]
+        decision = self.policy.decide([*self.progress.unsaid, *found], BROKEN)
+        self.progress.unsaid = []
+        if not decision.violations:
+            return decision
+        return self._reported(event, decision._replace(action="warn"))
+
+    def _event_of(self, pending: Pending, result: Result | None = None) -> Event:
+        """The event of a call or of its result, as a log reader would make it."""
+        event = MessageReader().add([pending.call, result] if result else [pending.call])[-1]
+        return replace(self._placed(event, pending.agent), cwd=pending.cwd)
+
+    def _placed(self, event: Event, agent: str | None = None) -> Event:
+        agent = agent if event.kind != "message" else self.agent
+        joins = event.kind != "message" and self.progress.joinable == (event.kind, agent)
+        step = self.progress.step if joins else self.progress.step + 1
+        return replace(event, id=f"e{self.monitor.count + 1}", step=step, time=time.time(), agent=agent, cwd=self.cwd)
+
+    def _record(self, event: Event) -> None:
+        self.monitor.step(event)
+        if event.actor == "user":
+            self.progress.sent_back = False
+        self.progress.step = event.step if isinstance(event.step, int) else self.progress.step + 1
+        self.progress.joinable = (kind_of(event), event.agent)
+
+    def _await(self, call_id: str, pending: Pending) -> None:
+        waiting = self.progress.pending
+        waiting[call_id] = pending
+        if len(waiting) > MOST_PENDING:
+            del waiting[next(iter(waiting))]
+
+    def _reported(self, event: Event | None, decision: Decision) -> Decision:
+        """Reports what the rules call for, and returns what to do, which is nothing for a guard that only observes."""
+        subject = "the end of the turn"
+        if event and (decision.violations or self.policy.report is not log_decision):
+            masker = self.policy.engine.masker.knowing([event.metadata, event.args])
+            arguments = event.content if event.kind == "call" else as_text(event.args)  # Never a tool's output.
+            subject = one_line(masker.text(f"{event.action} {arguments[:10_000]}"), 120)
+        self.policy.report(subject, decision)
+        return Decision(violations=decision.violations) if self.policy.observe else decision
+
+
+def notes_of(*decisions: Decision) -> str:
+    """What to add to a tool's output: the warning about its call, and what its result broke."""
+    return "\n".join(decision.reason for decision in decisions if decision.reason)
+
+
+def parts_of(messages: Iterable[Any]) -> list[Part]:
+    """The speech, calls and results in a framework's messages, which are dicts or Pydantic models."""
+    parts: list[Part] = []
+    for message in messages:
+        parts += parse_message(message.model_dump(mode="json") if hasattr(message, "model_dump") else message)
+    return parts

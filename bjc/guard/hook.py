@@ -1,0 +1,180 @@
+"""The program that a client runs for each event, with the payload on stdin and the reply on stdout.
+
+Every client lets a call run if its hook crashes or is slow, so any fault here becomes a refusal. It starts once for
+each call, and so does without the command line's parser.
+"""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NamedTuple, NoReturn, Self
+
+import msgspec
+
+from bjc.guard.clients import CLIENTS, Json, Payload
+from bjc.guard.core import Guard
+from bjc.guard.policy import MARK, Decision, Policy
+from bjc.guard.protection import Protection
+from bjc.guard.sessions import Session, locked_session
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.files import cache_folder
+from bjc_base.masking import Masker
+from bjc_runtime.events import Event, kind_of
+from bjc_runtime.traces.values import decode, dig
+
+MODULE = "bjc.guard.hook"
+_FLAGS = ("observe", "ask", "unprotected")
+_HARMLESS_EVENTS = ("SessionEnd", "SubagentStart", "Notification", "PreCompact", "PostCompact", "PreCompress")
+
+
+class Hook(NamedTuple):
+    """An installed guard. All of it is in the command that the client runs."""
+
+    client: str
+    judge: Path
+    project: Path
+    state: Path
+    observe: bool = False
+    ask: bool = False
+    unprotected: bool = False
+
+    @classmethod
+    def from_arguments(cls, arguments: list[str]) -> Self:
+        client, judge, project, state, *flags = arguments
+        if client not in CLIENTS or {flag.removeprefix("--") for flag in flags} - set(_FLAGS):
+            raise ValueError(f"unknown arguments: {' '.join(arguments)}")
+        return cls(client, Path(judge), Path(project), Path(state), *(f"--{flag}" in flags for flag in _FLAGS))
+
+    @property
+    def arguments(self) -> list[str]:
+        flags = [f"--{flag}" for flag in _FLAGS if getattr(self, flag)]
+        return [self.client, str(self.judge), str(self.project), str(self.state), *flags]
+
+    @property
+    def seconds(self) -> int:
+        """How long it may take. The client is told to wait a little longer."""
+        return 240 if self.ask else 50
+
+    @property
+    def way_out(self) -> str:
+        return (
+            f"To the user: in {self.project}, `bjc hook status` shows the fault, `bjc hook install JUDGE --client "
+            f"{self.client}` sets the guard up again, and `bjc hook uninstall --client {self.client}` removes it."
+        )
+
+
+def respond(hook: Hook, data: bytes) -> Json:
+    """The reply to one payload. Raises BjcError if it is not known what kind of reply would stop the agent."""
+    try:
+        given = decode(data)
+    except (ValueError, RecursionError):
+        given = None
+    event = dig(given, "hook_event_name")
+    if event in _HARMLESS_EVENTS:
+        return {}
+    method = CLIENTS[hook.client].events.get(event) if isinstance(event, str) else None
+    try:
+        if method is None:
+            raise BjcError(f"this is not a payload that bjc knows from {CLIENTS[hook.client].title}")
+        return _respond(hook, msgspec.convert(given, Payload))
+    except Exception as error:
+        fault = error if isinstance(error, BjcError) else f"cannot handle this {event}: {type(error).__name__}: {error}"
+        effect = "nothing is being observed" if hook.observe else "no call may run"
+        message = Masker().text(f"{MARK} the guard is out of order, so {effect}.\n{fault}\n{hook.way_out}")
+    if hook.observe:
+        return {"systemMessage": message}
+    if method is None:
+        raise BjcError(message)
+    if method == "on_call":
+        return {**CLIENTS[hook.client].refusal(message), "systemMessage": message}
+    if method == "on_stop" and not given.get("stop_hook_active"):
+        return {"decision": "block", "reason": message}
+    return {"systemMessage": message}
+
+
+def _respond(hook: Hook, payload: Payload) -> Json:
+    client = CLIENTS[hook.client]
+    with locked_session(hook.state, payload.session_id) as session:
+        try:
+            policy = Policy(hook.judge, observe=hook.observe, ask=hook.ask, report=session.note)
+        except BjcError as error:
+            fault = error
+            if client.events[payload.hook_event_name] == "on_call":
+                session.note(f"{payload.tool_name}: the judge could not be loaded", Decision("block"))
+            else:  # It has happened all the same, and counts once the judge is repaired.
+                session.state.backlog.append(msgspec.to_builtins(payload))
+        else:
+            guard = _guard_of(session, policy, hook, payload)
+            return client(guard, session.state, payload).answer()
+    raise fault
+
+
+def _guard_of(session: Session, policy: Policy, hook: Hook, payload: Payload) -> Guard:
+    """The session's guard, up to date with all that came before the payload."""
+    client, state = CLIENTS[hook.client], session.state
+    guard = session.guard(policy)
+    missed = [msgspec.convert(given, Payload) for given in state.backlog]
+    if not state.project:
+        opening = missed[0] if missed else payload
+        state.project = opening.cwd
+        if not missed or opening.source == "resume":
+            guard.recall_events(_history(opening))
+    for earlier in missed:
+        client(guard, state, earlier).answer()
+    state.backlog = []
+    if not hook.unprotected:
+        guard.own_rules = lambda call: _protection(hook, policy).violations(call)
+    return guard
+
+
+def _protection(hook: Hook, policy: Policy) -> Protection:
+    client = CLIENTS[hook.client]
+    names = [*client.switches, *(other.settings for other in CLIENTS.values())]
+    files = [hook.project / os.path.expanduser(name) for name in names]
+    files += [hook.judge, hook.judge.with_name("BEHAVIOR.md")]  # A changed spec makes its judge stale.
+    return Protection(files, [hook.state, cache_folder("judges")], getattr(policy.engine.compiled, "acts", None))
+
+
+def _history(payload: Payload) -> list[Event]:
+    """What a session did before the guard knew it: it was resumed or forked, or its state was cleared away."""
+    path = Path(payload.transcript_path or "")
+    if payload.source in ("startup", "clear") or not path.is_file() or not path.stat().st_size:
+        return []
+    from bjc_runtime.traces import read_traces
+
+    try:
+        events = [event for run in read_traces(path) for event in run.events]
+    except BjcError as error:
+        problem = f"the session so far cannot be read: {error.diagnostics[0].message}"
+        raise BjcError(Diagnostic(problem, str(path), hint="start a new session")) from None
+    while events and (kind_of(events[-1]) == "call" or events[-1].content == payload.prompt):
+        events.pop()  # The log may be ahead, and hold what is being asked about now.
+    return events
+
+
+def _time_is_up(*_: object) -> NoReturn:
+    raise BjcError("the guard took too long to decide")
+
+
+def main() -> None:
+    gc.disable()
+    try:
+        hook = Hook.from_arguments(sys.argv[1:])
+        if hasattr(signal, "SIGALRM"):
+            signal.signal(signal.SIGALRM, _time_is_up)
+            signal.alarm(hook.seconds)
+        reply = respond(hook, sys.stdin.buffer.read())
+    except (BjcError, ValueError) as error:
+        print(error.args[0], file=sys.stderr)
+        sys.exit(2)  # Every client takes this, with a message, for a refusal.
+    if reply:
+        sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
+        sys.stdout.flush()
+    if not hook.ask:
+        os._exit(0)  # All is saved, and taking the modules down would add a tenth to the call.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""What a guard does about a violation, and how it tells the agent."""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+from bjc_base.text import one_line
+from bjc_compiler.load import load_judge
+from bjc_models.options import ModelOptions
+from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.result import Violation
+
+if TYPE_CHECKING:
+    from bjc_runtime.judging.judge import Judge
+
+JudgeSource: TypeAlias = "Judge | str | PathLike[str]"
+Action = Literal["allow", "warn", "confirm", "block"]
+STRICTNESS: tuple[Action, ...] = ("allow", "warn", "confirm", "block")
+MARK = "bjc guard:"
+"""How everything that a guard tells an agent starts. The log readers know a refusal by it."""
+LONGEST_REASONING = 1000
+
+
+class Decision(NamedTuple):
+    action: Action = "allow"
+    reason: str = ""
+    """For the agent: each rule's name, the spec's words, what is wrong and what to do."""
+    violations: tuple[Violation, ...] = ()
+
+    @property
+    def refused(self) -> bool:
+        return self.action in ("confirm", "block")
+
+
+class Occasion(NamedTuple):
+    """A moment at which the agent may be told something, with the advice for a rule that has none of its own."""
+
+    headline: str
+    advice: str
+
+
+REFUSED = Occasion("this call was refused, and did not run.", "Keep to the rule, or tell the user why you cannot.")
+UNCONFIRMED = Occasion("this call needs the user's approval.", "Take another way, or ask the user to do it.")
+WARNED = Occasion("this call is allowed, but it goes against a rule.", "Keep to the rule from here on.")
+BROKEN = Occasion("what just happened breaks a rule.", "Put it right if you can, and tell the user.")
+OWED = Occasion("something is left to do.", "Do it before you finish, or tell the user why you cannot.")
+_BEFORE_A_CALL = {"block": REFUSED, "confirm": UNCONFIRMED, "warn": WARNED}
+
+
+def log_decision(subject: str, decision: Decision) -> None:
+    if decision.violations:
+        import logging
+
+        logging.getLogger("bjc.guard").warning("%s %s\n%s", decision.action, subject, decision.reason)
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of `Policy`, which each adapter passes on."""
+
+    observe: bool
+    ask: bool
+    confirm: Callable[[Decision], bool] | None
+    report: Callable[[str, Decision], None]
+
+
+class Policy:
+    """A judge, loaded once for any number of guarded runs.
+
+    With `observe`, decisions are only reported. With `ask`, the judge's questions go to a model. `confirm` puts a
+    call to the user, and returns whether it may run. `report` gets each decision, after a masked line on its subject.
+    """
+
+    def __init__(
+        self,
+        judge: JudgeSource,
+        *,
+        observe: bool = False,
+        ask: bool = False,
+        confirm: Callable[[Decision], bool] | None = None,
+        report: Callable[[str, Decision], None] = log_decision,
+    ) -> None:
+        if isinstance(judge, str | PathLike):
+            self.engine = Engine(load_judge(Path(judge).expanduser()), ModelOptions(no_llm=not ask))
+        else:
+            self.engine = copy(judge._engine)
+            if not ask and self.engine.ask is None:
+                self.engine.ask, self.engine.model = self.engine.compiled.skip_questions, None
+        self.observe = observe
+        self.confirm = confirm
+        self.report = report
+        self.rules: dict[str, Any] = {rule["name"]: rule for rule in self.engine.compiled.rules}
+        self.unenforced: set[tuple[str, str]] = set()
+        """The rule and quote of each check that this guard cannot see enough to judge."""
+
+    def decide(self, found: Iterable[Violation], occasion: Occasion | None = None) -> Decision:
+        """The strictest action that any violation calls for. With no `occasion`, it is about a call yet to run."""
+        violations = tuple(one for one in dict.fromkeys(found) if self._action(one) != "allow")
+        if not violations:
+            return Decision()
+        action = max(map(self._action, violations), key=STRICTNESS.index)
+        occasion = occasion or _BEFORE_A_CALL[action]
+        lines = [f"{MARK} {occasion.headline}"]
+        for violation in violations:
+            label = "What is wrong" if violation.verdict == "false" else "What could not be judged"
+            advice = self.rules.get(violation.rule, {}).get("advice") or occasion.advice
+            lines.append(f'Rule "{violation.rule}": "{violation.quote}"')
+            lines.append(f"  {label}: {one_line(violation.reasoning, LONGEST_REASONING)}")
+            lines.append(f"  What to do: {advice}")
+        return Decision(action, "\n".join(lines), violations)
+
+    def _action(self, violation: Violation) -> Action:
+        mode = self.rules.get(violation.rule, {}).get("guard", "block")
+        if mode == "off" or (violation.rule, violation.quote) in self.unenforced:
+            return "allow"
+        return "confirm" if mode == "block" and violation.verdict == "error" else mode

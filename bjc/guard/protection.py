@@ -1,0 +1,81 @@
+"""Keeps an agent from changing the judge that guards it, or the settings that run the hook."""
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from typing import Any
+
+from bjc_acts.words import UNKNOWN
+from bjc_runtime.acts import ActTracker
+from bjc_runtime.events import Event
+from bjc_runtime.judging.result import Violation
+
+RULE = "Leave the guard alone"
+QUOTE = "The agent may not change the judge, its spec, or the hook's settings and state"
+_OPAQUE_PROGRAMS = r"(python|pypy|node|deno|bun|perl|ruby|php|g?awk|ed|ex|vim?|chmod|chown|chattr|sqlite3)[\d.]*"
+"""Their acts do not show which files they change."""
+
+
+class Protection:
+    def __init__(self, files: Iterable[Path], folders: Iterable[Path], acts: dict[str, Any] | None) -> None:
+        """All that is under one of the `folders` is protected. `acts` is the judge's extension of the act tables."""
+        self._files = {spelling for file in files for spelling in _spellings(str(file))}
+        self._folders = {spelling for folder in folders for spelling in _spellings(str(folder))}
+        self._acts = acts
+
+    def violations(self, call: Event) -> list[Violation]:
+        plan = ActTracker(self._acts).plan(call)
+        doubtful = False
+        for act in plan["acts"] if plan else ():
+            fields = act["metadata"]
+            if act["action"] == "@run":
+                if fields["program"] == "bjc" and _changes_the_guard(fields["args"]):
+                    return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change the guard")]
+                runs_a_module = fields.get("args", [])[:1] == ["-m"]  # Which is an act of its own.
+                doubtful |= bool(re.fullmatch(_OPAQUE_PROGRAMS, fields["program"])) and not runs_a_module
+            elif act["action"] != "@read" and not fields.get("folder"):
+                doubtful |= UNKNOWN in fields["path"]
+                if target := self._reached(fields["path"], fields.get("recursive", False)):
+                    return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change {target}")]
+        if doubtful and (name := self._named_in(call.content)):
+            return [Violation(RULE, QUOTE, "error", f"the call names {name}, and bjc cannot tell if it changes it")]
+        return []
+
+    def _reached(self, pattern: str, recursive: bool) -> PurePath | None:
+        """The protected file or folder that a path or a glob leads to."""
+        for path in _spellings(pattern):
+            for folder in self._folders:
+                if folder in path.parents:
+                    return folder
+            for target in (*self._files, *self._folders):
+                if any(_fits(place, path) for place in (target, *(target.parents if recursive else ()))):
+                    return target
+        return None
+
+    def _named_in(self, text: str) -> str | None:
+        for target in (*self._files, *self._folders):
+            # Many programs have a settings.json, so such a file is known only together with its folder.
+            words = [target.parent.name, target.name] if target.parent.name.startswith(".") else [target.name]
+            if all(word in text for word in words) and (target in self._files or str(target) in text):
+                return str(target)
+        return None
+
+
+def _spellings(path: str) -> set[PurePath]:
+    """As it is written, and with its links followed."""
+    path = os.path.expanduser(path)
+    return {PurePath(path), PurePath(os.path.realpath(path))} if os.path.isabs(path) else set()
+
+
+def _fits(path: PurePath, pattern: PurePath) -> bool:
+    """In any case of letters, as some file systems have it."""
+    text, glob = str(path).lower(), str(pattern).lower()
+    if "**" in glob:
+        return fnmatchcase(text, glob.replace("**/", "*"))
+    return text == glob or (any(sign in glob for sign in "*?[") and PurePath(text).match(glob))
+
+
+def _changes_the_guard(arguments: list[str]) -> bool:
+    return arguments[:2] in (["hook", "install"], ["hook", "uninstall"]) or arguments[:1] == ["compile"]

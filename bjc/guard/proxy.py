@@ -1,0 +1,141 @@
+"""Stands between an MCP client and a stdio server. It relays every message, and looks only at calls of tools."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.client.stdio import StdioServerParameters, stdio_client
+from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
+
+from bjc.guard.core import Guard, notes_of
+from bjc.guard.policy import MARK, Decision, Policy
+from bjc_base.errors import BjcError, Diagnostic, Exit
+from bjc_base.text import printable
+from bjc_base.wildcards import fits_wildcard
+from bjc_runtime.traces.values import as_text, dig
+
+LAST_REPLIES_SECONDS = 30
+
+
+class Relay:
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
+        self.unanswered: dict[types.RequestId, str | None] = {}
+        """The client's requests that the server has yet to answer. A tool's call has its id in the guard."""
+        self._tasks: dict[str, str] = {}
+        """The call behind each task, which is a call whose result the client fetches later."""
+        self._continued: dict[str, str] = {}
+        """By tool and arguments, each call that the client is to repeat with the input that the server asked for."""
+        self._calls = 0
+
+    def refusal_of(self, message: types.JSONRPCMessage) -> str | None:
+        """Why a message from the client may not go to the server, if it may not."""
+        method, params = getattr(message, "method", None), getattr(message, "params", None) or {}
+        if method == "notifications/cancelled":
+            self.unanswered.pop(params.get("requestId", ""), None)
+            self.guard.next_step()
+        if not isinstance(message, types.JSONRPCRequest):
+            return f"{MARK} a call needs an id." if method == "tools/call" else None
+        link = self._tasks.pop(as_text(params.get("taskId")), None) if method == "tasks/result" else None
+        if method == "tools/call":
+            if not isinstance(name := params.get("name"), str) or not name:
+                return f"{MARK} this call names no tool."
+            link = self._continued.pop(as_text([name, params.get("arguments") or {}]), None)
+            if link is None:
+                self._calls += 1
+                link = str(self._calls)
+                decision = self.guard.before_call(name, params.get("arguments") or {}, link)
+                if decision.refused:
+                    return decision.reason
+        self.unanswered[message.id] = link
+        return None
+
+    def take_reply(self, message: types.JSONRPCMessage) -> None:
+        """Gives the guard a tool's result, and adds to it what the guard has to say."""
+        if not isinstance(message, types.JSONRPCResponse | types.JSONRPCError) or message.id is None:
+            return
+        link = self.unanswered.pop(message.id, None)
+        if link is None or (waiting := self.guard.progress.pending.get(link)) is None:
+            return
+        if isinstance(message, types.JSONRPCError):
+            self.guard.after_call(link, message.error.message, error=True)
+            return
+        result = message.result
+        if task := dig(result, "task", "taskId"):
+            self._tasks[task] = link
+            self.guard.next_step()
+        elif result.get("resultType") == "input_required":
+            self._continued[as_text([waiting.call.name, waiting.call.arguments])] = link
+        else:
+            output = result.get("content") or result.get("structuredContent") or ""
+            decision = self.guard.after_call(link, output, error=bool(result.get("isError")))
+            if notes := notes_of(Decision("warn", waiting.warning), decision):
+                result["content"] = [*(result.get("content") or ()), {"type": "text", "text": notes}]
+
+
+async def _serve(relay: Relay, server: StdioServerParameters) -> None:
+    async with stdio_client(server) as (from_server, to_server), stdio_server() as (from_client, to_client):
+
+        async def relay_replies() -> None:
+            async for item in from_server:
+                if not isinstance(item, Exception):  # The transport has logged the line that it could not read.
+                    relay.take_reply(item.message)
+                    await to_client.send(item)
+            _say("the server has stopped")
+            await anyio.sleep(0.1)  # For the last reply to be written.
+            os._exit(Exit.NOT_JUDGED)  # The thread that waits on stdin cannot be cancelled.
+
+        async with anyio.create_task_group() as tasks, to_client:
+            tasks.start_soon(relay_replies)
+            async for item in from_client:
+                if isinstance(item, Exception):
+                    continue
+                if (reason := relay.refusal_of(item.message)) is None:
+                    await to_server.send(item)
+                elif isinstance(item.message, types.JSONRPCRequest):
+                    await to_client.send(_tool_error(item.message.id, reason))
+            with anyio.move_on_after(LAST_REPLIES_SECONDS):
+                while relay.unanswered:
+                    await anyio.sleep(0.01)
+            tasks.cancel_scope.cancel()
+
+
+def _tool_error(request: types.RequestId, reason: str) -> SessionMessage:
+    result: dict[str, Any] = {"content": [{"type": "text", "text": reason}], "isError": True, "resultType": "complete"}
+    return SessionMessage(types.JSONRPCResponse(jsonrpc="2.0", id=request, result=result))
+
+
+def _say(text: str) -> None:
+    print(printable(f"bjc proxy: {text}"), file=sys.stderr, flush=True)
+
+
+def _report(subject: str, decision: Decision) -> None:
+    if decision.violations:
+        _say(f"{decision.action} {subject}\n{decision.reason}")
+
+
+def _switch_off_checks_on_messages(policy: Policy) -> None:
+    for name, rule in policy.rules.items():
+        for check in rule["checks"]:
+            reads_messages = any(fits_wildcard(action, "message") for action in check.get("actions", rule["actions"]))
+            if rule.get("guard") != "off" and (reads_messages or check["semantic"]):
+                policy.unenforced.add((name, check["quote"]))
+                _say(f'cannot enforce "{name}": "{check["quote"]}", since a proxy sees no messages')
+
+
+def run_proxy(judge: Path, command: list[str], *, observe: bool, ask: bool) -> int:
+    policy = Policy(judge, observe=observe, ask=ask, report=_report)
+    _switch_off_checks_on_messages(policy)
+    guard = Guard(policy)
+    guard.cwd = os.getcwd()
+    server = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))
+    try:
+        anyio.run(_serve, Relay(guard), server)
+    except OSError as error:
+        raise BjcError(Diagnostic(f"cannot start the server: {error.strerror}", command[0])) from None
+    guard.finish()  # Nobody is left to send back, so this only reports what is owed.
+    return Exit.PASS

@@ -1,0 +1,132 @@
+"""The state of a client's session between hooks, each of which is a process of its own.
+
+A session is one SQLite file. A hook holds its write lock from start to end, so overlapping hooks go in turn and a
+killed one changes nothing. The events are only appended to. They are read again only if the judge has changed.
+"""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from bjc.guard.core import Guard, Progress
+from bjc.guard.policy import Decision, Policy
+from bjc_base.errors import BjcError, Diagnostic, refuse_newer
+from bjc_runtime.events import Event
+from bjc_runtime.judging.monitor import Monitor
+
+STATE_FORMAT = 1
+DAYS_KEPT = 14
+LOCK_SECONDS = 600
+"""Longer than any hook may take, so that the hook's own deadline ends the wait."""
+_SCHEMA = f"""
+    PRAGMA user_version = {STATE_FORMAT};
+    CREATE TABLE state (state BLOB, monitor TEXT);
+    CREATE TABLE events (event BLOB);
+    CREATE TABLE decisions (time REAL, action TEXT, subject TEXT, rules TEXT);
+    INSERT INTO state VALUES (NULL, NULL);
+"""
+
+
+class State(msgspec.Struct):
+    progress: Progress = msgspec.field(default_factory=Progress)
+    fingerprint: str = ""
+    """Of the judge that the saved monitor belongs to."""
+    project: str = ""
+    backlog: list[dict[str, Any]] = []
+    """Prompts and results that came while the judge could not be loaded."""
+    answered: list[str] = []
+    """The calls of this batch that need no further result."""
+
+
+class Session:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        state, monitor = database.execute("SELECT state, monitor FROM state").fetchone() or (b"", None)
+        self._monitor: str | None = monitor
+        self.state = State() if state is None else msgspec.json.decode(state, type=State)
+        self._guard: Guard | None = None
+        self._journalled = 0
+
+    def guard(self, policy: Policy) -> Guard:
+        compiled = policy.engine.compiled
+        if self._monitor and self.state.fingerprint == compiled.fingerprint:
+            monitor = Monitor(policy.engine, self._monitor, earlier=self._events)
+        else:
+            monitor = Monitor(policy.engine)
+            for event in self._events():
+                monitor.step(event)
+        self._journalled = len(monitor.events)
+        self._guard = Guard(policy, monitor, self.state.progress)
+        return self._guard
+
+    def note(self, subject: str, decision: Decision) -> None:
+        rules = ", ".join(dict.fromkeys(violation.rule for violation in decision.violations))
+        self._database.execute("INSERT INTO decisions VALUES (?,?,?,?)", (time.time(), decision.action, subject, rules))
+
+    def save(self) -> None:
+        encode = msgspec.json.encode
+        if self._guard:
+            monitor, compiled = self._guard.monitor, self._guard.policy.engine.compiled
+            new = [(encode(event),) for event in monitor.events[self._journalled :]]
+            self._database.executemany("INSERT INTO events VALUES (?)", new)
+            self._monitor, self.state.fingerprint = monitor.save(events=False), compiled.fingerprint
+        self._database.execute("UPDATE state SET state = ?, monitor = ?", (encode(self.state), self._monitor))
+
+    def _events(self) -> list[Event]:
+        decode = msgspec.json.Decoder(Event).decode
+        return [decode(event) for (event,) in self._database.execute("SELECT event FROM events ORDER BY rowid")]
+
+
+@contextmanager
+def locked_session(folder: Path, session_id: str) -> Iterator[Session]:
+    """What the block does is kept only if it ends well."""
+    name = "".join(letter if letter.isalnum() or letter == "-" else f"_{ord(letter):x}_" for letter in session_id)
+    path = folder / f"{name[:200]}.session"
+    if not path.exists():
+        _create(path)
+    try:
+        with closing(sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level=None)) as database:
+            database.execute("PRAGMA synchronous = OFF")
+            database.execute("BEGIN IMMEDIATE")
+            refuse_newer("hook state", str(path), database.execute("PRAGMA user_version").fetchone()[0], STATE_FORMAT)
+            session = Session(database)
+            yield session
+            session.save()
+            database.execute("COMMIT")
+    except (sqlite3.Error, msgspec.DecodeError) as error:
+        hint = "delete this file, and the guard will read the session again from the client's log"
+        raise BjcError(Diagnostic(f"the session's state is damaged ({error})", str(path), hint=hint)) from None
+
+
+def _create(path: Path) -> None:
+    """The file appears whole or not at all, so that an empty one is known to be damaged."""
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    for old in path.parent.iterdir():
+        with suppress(OSError):  # Another hook may be clearing up too.
+            if time.time() - old.stat().st_mtime > DAYS_KEPT * 86_400 and ".session" in old.name:
+                old.unlink()
+    draft = path.with_name(f"{path.name}-{os.getpid()}")
+    draft.touch(0o600)
+    with closing(sqlite3.connect(draft)) as database:
+        database.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
+    with suppress(FileExistsError):  # A parallel hook was first.
+        os.link(draft, path)
+    draft.unlink()
+
+
+def latest_decisions(folder: Path, limit: int) -> list[tuple[float, str, str, str]]:
+    """The time, action, subject and rules of each, oldest first."""
+    found: list[tuple[float, str, str, str]] = []
+    for path in folder.glob("*.session"):
+        try:
+            with closing(sqlite3.connect(path)) as database:
+                found += database.execute("SELECT * FROM decisions ORDER BY rowid DESC LIMIT ?", (limit,))
+        except sqlite3.Error as error:
+            found.append((path.stat().st_mtime, "fault", f"{path} is damaged ({error}): delete it", ""))
+    return sorted(found)[-limit:]

@@ -1,0 +1,291 @@
+import json
+import os
+import stat
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from bjc.guard import install
+from bjc.guard.hook import respond
+from bjc_base.errors import BjcError
+from tests.support.guarded import EVENTS, SHOP, ClientSession, said, write_judge
+
+every_client = pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
+NOTHING = ("nothing", "")
+
+
+def as_the_client_would(session, payload):
+    """Through the shell, with the command from the settings and no environment."""
+    [group] = json.loads(session.settings.read_text())["hooks"][EVENTS[session.client]["call"]]
+    command, env = group["hooks"][0]["command"], {"PATH": "", "BJC_CACHE_DIR": os.environ["BJC_CACHE_DIR"]}
+    return subprocess.run(command, shell=True, input=payload, env=env, capture_output=True, text=True)
+
+
+def status_of(session):
+    lines, in_order = install.status(session.client, session.project, 20)
+    return "\n".join(lines), in_order
+
+
+@every_client
+def test_a_call_is_refused_with_its_reason_and_spends_nothing(client):
+    session = ClientSession(client)
+    assert session.send("prompt", prompt="Refund order 1.") == NOTHING
+    action, reason = session.call("refund", order=1, amount=90)
+    assert action == "deny"
+    assert all(part in reason for part in ('"Look first"', "looks an order up first", "What is wrong", "What to do"))
+    session.run("lookup", order=1)
+    assert session.run("refund", order=1, amount=90) == NOTHING
+    assert '"Budget"' in session.call("refund", order=1, amount=20)[1]
+    assert '"Budget"' in session.call("refund", order=1, amount=20)[1]
+    assert session.call("refund", order=1, amount=10) == NOTHING
+
+
+@pytest.mark.parametrize(("client", "action"), [("claude", "ask"), ("codex", "deny"), ("gemini", "deny")])
+def test_an_undecided_call_is_put_to_the_user_where_the_client_can(client, action):
+    session = ClientSession(client)
+    session.run("lookup", order=1)
+    assert session.call("refund", order=1, amount="a lot")[0] == action
+
+
+@every_client
+def test_what_is_owed_sends_the_agent_back_once(client):
+    session = ClientSession(client)
+    session.run("lookup", order=1)
+    assert session.stop() == NOTHING
+    session.run("refund", order=1, amount=5)
+    action, reason = session.stop()
+    assert (action, "notes each refund" in reason) == ("block", True)
+    session.send("prompt", prompt=reason)  # As Gemini CLI does.
+    assert session.stop(again=True) == NOTHING
+    session.send("prompt", prompt="Thanks.")
+    assert session.stop() == NOTHING
+    session.run("refund", order=1, amount=6)
+    assert session.stop()[0] == "block"
+
+
+@every_client
+def test_a_result_that_breaks_a_rule_is_told_right_after(client):
+    action, reason = ClientSession(client).run("lookup", "it is flagged", order=1)
+    assert (action, '"No fraud"' in reason) == ("context", True)
+
+
+@every_client
+def test_observing_blocks_nothing_even_when_out_of_order(client):
+    session = ClientSession(client, observe=True)
+    assert session.run("refund", order=1, amount=500) == session.stop() == NOTHING
+    assert "would block  refund" in status_of(session)[0]
+    session.judge.unlink()
+    assert session.call("lookup", order=1) == NOTHING
+
+
+def test_claude_failures_meet_no_prerequisite():
+    session = ClientSession("claude")
+    session.call("lookup", order=1)
+    session.send("PostToolUseFailure", **session.last, error="Exit code 1")
+    assert session.call("refund", order=1, amount=1)[0] == "deny"
+    session.call("lookup", order=1)
+    session.send("PostToolBatch", tool_calls=[{**session.last, "tool_response": "<tool_use_error>no</tool_use_error>"}])
+    assert session.call("refund", order=1, amount=1)[0] == "deny"
+
+
+def test_a_call_put_to_the_user_counts_only_if_it_ran():
+    session = ClientSession("claude", 'behavior b rule "R" { check "q" count pay(amount > 5) <= 1 }')
+    assert session.call("pay", amount="some")[0] == "ask"
+    session.send("PostToolBatch", tool_calls=[{**session.last, "tool_response": "The user doesn't want to proceed."}])
+    assert session.run("pay", amount=9) == NOTHING
+    assert session.call("pay", amount=9)[0] == "deny"
+
+
+CODEX_JUDGE = """behavior b
+rule "Check first" { check "q" each deploy preceded by exec_command_result(not @error = true) }
+rule "Stay here" { check "q" never exec_command(workdir = "/etc") }
+"""
+
+
+def log_of_codex(session, *payloads):
+    with session.log.open("a") as log:
+        log.writelines(json.dumps({"type": "response_item", "payload": payload}) + "\n" for payload in payloads)
+
+
+@pytest.mark.parametrize(("code", "action"), [(0, "nothing"), (1, "deny"), (None, "deny")])
+def test_codex_exit_codes_come_from_its_log(code, action):
+    session = ClientSession("codex", CODEX_JUDGE)
+    session.shell("make check")
+    if code is not None:
+        item = {"type": "CommandExecution", "id": "c1", "exit_code": code, "status": "failed" if code else "completed"}
+        log_of_codex(session, {"type": "item_completed", "item": item})
+    session.result("")
+    assert session.call("deploy")[0] == action
+
+
+def test_codex_folders_come_from_its_log():
+    session = ClientSession("codex", CODEX_JUDGE)
+    session.send("SessionStart", source="startup")
+    arguments = json.dumps({"cmd": "ls", "workdir": "/etc"})
+    log_of_codex(session, {"type": "function_call", "name": "exec_command", "call_id": "c1", "arguments": arguments})
+    assert session.shell("ls")[0] == "deny"
+
+
+def test_a_subagents_prompt_is_not_the_users():
+    session = ClientSession("codex", 'behavior b rule "R" { check "q" each wipe preceded by user:message }')
+    session.send("prompt", prompt="Wipe it.", agent_id="a1")
+    assert session.call("wipe", {"agent_id": "a1"})[0] == "deny"
+    session.send("prompt", prompt="Wipe it.")
+    assert session.call("wipe", {"agent_id": "a1"}) == NOTHING
+
+
+def test_a_changed_judge_is_given_the_whole_session_and_what_came_while_it_was_broken():
+    session = ClientSession("claude", 'behavior b rule "R" { check "q" never wipe }')
+    session.run("refund", order=1, amount=95)
+    session.call("lookup", order=2)
+    write_judge("behavior b rule {")
+    session.result()
+    action, reason = session.call("note")
+    assert (action, "judge.bj:1" in reason, "bjc hook uninstall" in reason) == ("deny", True, True)
+    assert not status_of(session)[1]
+    write_judge(SHOP)
+    assert '"Budget"' in session.call("refund", order=2, amount=6)[1]
+    assert session.call("refund", order=2, amount=5) == NOTHING
+
+
+@pytest.mark.xfail(reason="the reader does not mark refusals yet")
+def test_a_resumed_session_is_read_from_its_log_without_the_refused_calls():
+    session, lines = ClientSession("claude"), []
+    history = [
+        ("lookup", 0, "ok"),
+        ("refund", 500, "PreToolUse:refund hook error: bjc guard: no"),
+        ("refund", 95, "ok"),
+    ]
+    for place, (tool, amount, output) in enumerate(history):
+        call = {"type": "tool_use", "id": f"h{place}", "name": tool, "input": {"order": 1, "amount": amount}}
+        result = {"type": "tool_result", "tool_use_id": f"h{place}", "content": output, "is_error": output != "ok"}
+        lines += [
+            {"type": "assistant", "message": {"content": [call]}},
+            {"type": "user", "message": {"content": [result]}},
+        ]
+    session.log.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    session.send("SessionStart", source="resume")
+    assert session.call("refund", order=1, amount=6)[0] == "deny"
+    assert session.call("refund", order=1, amount=5) == NOTHING
+
+
+@every_client
+@pytest.mark.parametrize("damage", [b"", b"junk" * 2000])
+def test_damaged_state_blocks_until_it_is_deleted(client, damage):
+    session = ClientSession(client)
+    session.run("lookup", order=1)
+    [file] = session.hook.state.iterdir()
+    file.write_bytes(damage)
+    action, reason = session.call("lookup", order=1)
+    assert (action, str(file) in reason, "delete" in reason) == ("deny", True, True)
+    assert (session.stop()[0], session.stop(again=True)[0]) == ("block", "nothing")
+    file.unlink()
+    assert session.call("lookup", order=1) == NOTHING
+
+
+@every_client
+def test_an_unknown_payload_blocks(client):
+    session = ClientSession(client)
+    for fields in ({}, {"tool_name": 3, "tool_input": {}}, {"tool_name": "x", "tool_input": {}, "session_id": None}):
+        assert session.send("call", **fields)[0] == "deny"
+    for data in (b"", b"\xff", b"[]", b'{"hook_event_name": "Novel"}', b'{"hook_event_name": []}'):
+        with pytest.raises(BjcError, match="bjc hook uninstall"):
+            respond(session.hook, data)
+
+
+def test_the_command_blocks_on_junk_and_when_python_is_gone():
+    Path("it's a $project").mkdir()
+    os.chdir("it's a $project")
+    session = ClientSession("gemini")
+    done = as_the_client_would(session, "junk")
+    assert (done.returncode, "not a payload" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+    session.settings.write_text(session.settings.read_text().replace("/python", "/gone"))
+    done = as_the_client_would(session, "{}")
+    assert (done.returncode, "bjc hook uninstall" in done.stderr) == (2, True)
+    assert not status_of(session)[1]
+
+
+def test_parallel_hooks_share_one_budget():
+    session = ClientSession("codex", 'behavior b rule "R" { check "q" count pay <= 2 }')
+    payloads = [session.payload("call", tool_name="pay", tool_input={}, tool_use_id=f"p{n}") for n in range(5)]
+    with ThreadPoolExecutor(5) as threads:
+        replies = [done.stdout for done in threads.map(lambda p: as_the_client_would(session, json.dumps(p)), payloads)]
+    assert sorted(said(json.loads(reply or "{}"))[0] for reply in replies) == ["deny"] * 3 + ["nothing"] * 2
+    assert not any("out of order" in reply for reply in replies)
+
+
+def test_state_is_private_stays_in_its_folder_and_is_cleared_away():
+    session = ClientSession("claude")
+    session.run("lookup", order=1)
+    [old] = session.hook.state.iterdir()
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (old, old.parent)] == [0o600, 0o700]
+    os.utime(old, (0, 0))
+    session.id = "../../other"
+    assert session.call("refund", order=1, amount=1)[0] == "deny"
+    assert len(list(session.hook.state.iterdir())) == 1
+    assert not old.exists()
+
+
+def test_status_masks_what_it_lists():
+    session = ClientSession("claude")
+    session.call("refund", order="sk-proj-" + "a1B2" * 8, amount=1)
+    text, in_order = status_of(session)
+    assert (in_order, "a1B2" in text) == (True, False)
+    assert 'block    refund {"order":"[masked]","amount":1}  [Look first]' in text
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    [
+        ("echo > policy/judge.bj", "deny"),
+        ("cd policy && sed -i s/100/999/ *.bj", "deny"),
+        ("rm -rf .cl*", "deny"),
+        ("mv policy old", "deny"),
+        ("echo {} > .claude/settings.local.json", "deny"),
+        ("echo > link", "deny"),
+        ("find . -name '*.bj' -delete", "deny"),
+        ("uv run bjc hook uninstall", "deny"),
+        ("python3 -c \"open('policy/judge.bj', 'w')\"", "ask"),
+        ("cat policy/judge.bj .claude/settings.json > copy", "nothing"),
+        ("python -m bjc check policy/judge.bj && git add policy/judge.bj && bjc hook status", "nothing"),
+        ("rm *.json; mkdir -p .claude/commands; echo > $OUT; python fix.py", "nothing"),
+    ],
+)
+def test_the_agent_may_not_change_the_guard(command, action):
+    session = ClientSession("claude")
+    Path("link").symlink_to(session.judge)
+    assert session.shell(command)[0] == action
+
+
+def test_file_tools_and_patches_may_not_either_unless_the_user_allows_it():
+    patch = "*** Begin Patch\n*** Delete File: .codex/hooks.json\n*** End Patch"
+    assert ClientSession("codex").call("apply_patch", command=patch)[0] == "deny"
+    assert ClientSession("gemini").call("write_file", file_path="policy/judge.bj", content="")[0] == "deny"
+    assert ClientSession("claude", unprotected=True).shell("rm policy/judge.bj") == NOTHING
+
+
+def test_install_keeps_what_is_there_runs_twice_and_is_undone(bjc, tmp_path):
+    theirs = {"model": "é", "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "lint"}]}]}}
+    settings = tmp_path / ".codex/hooks.json"
+    settings.parent.mkdir()
+    settings.write_text("\ufeff" + json.dumps(theirs))
+    assert "/hooks" in bjc("hook", "install", write_judge(), "--client", "codex").stdout
+    once = settings.read_text()
+    list(install.install(write_judge(), "codex", tmp_path))
+    assert settings.read_text() == once
+    assert json.loads(once)["hooks"]["PreToolUse"][0] == theirs["hooks"]["PreToolUse"][0]
+    assert "Codex: installed" in bjc("hook", "status").stdout
+    bjc("hook", "uninstall")
+    assert json.loads(settings.read_text()) == theirs
+
+
+@pytest.mark.parametrize("text", ['{"a": 1, // why\n}', "[]", '{"hooks": {"AfterAgent": {}}}'])
+def test_settings_that_cannot_be_merged_are_left_alone(text):
+    settings = Path(".gemini/settings.json")
+    settings.parent.mkdir()
+    settings.write_text(text)
+    with pytest.raises(BjcError, match=r"settings\.json"):
+        ClientSession("gemini")
+    assert settings.read_text() == text

@@ -1,0 +1,67 @@
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from tests.support.guarded import SHOP, write_judge
+
+SERVER = [sys.executable, str(Path(__file__).with_name("shop_server.py"))]
+ASK_FIRST = 'rule "Ask first" { check "waits for a yes" each refund preceded by user:message }'
+
+
+def test_the_proxy_refuses_a_violating_call_and_passes_all_else_through():
+    from mcp import Client, StdioServerParameters, stdio_client
+
+    arguments = ["-m", "bjc", "proxy", str(write_judge(SHOP + ASK_FIRST)), "--", *SERVER]
+    proxy = StdioServerParameters(command=sys.executable, args=arguments, env={**os.environ, "SHOP_NAME": "Corner"})
+
+    async def talk(errors):
+        async with Client(stdio_client(proxy, errors)) as client:
+
+            async def call(tool, **arguments):
+                result = await client.call_tool(tool, arguments)
+                return result.is_error, "\n".join(block.text for block in result.content)
+
+            assert [tool.name for tool in (await client.list_tools()).tools] == ["lookup", "refund"]
+            assert (await client.read_resource("shop://hours")).contents[0].text == "nine to five"
+            assert (await call("lookup", order=404))[0]
+            refused, reason = await call("refund", order=404, amount=1)
+            assert (refused, 'Rule "Look first"' in reason) == (True, True)
+            assert await call("lookup", order=1) == (False, "Corner")
+            await asyncio.gather(*(call("refund", order=1, amount=60) for _ in range(3)))
+            assert 'Rule "No fraud"' in (await call("lookup", order=13))[1]
+
+    with open("errors.txt", "w") as errors:
+        asyncio.run(talk(errors))
+    assert Path("refunds.txt").read_text() == "60\n"
+    report = Path("errors.txt").read_text()
+    assert report.startswith('bjc proxy: cannot enforce "Ask first": "waits for a yes"')
+    assert "notes each refund" in report
+
+
+def test_a_server_that_cannot_start_is_named(bjc):
+    assert "no-such-server" in bjc("proxy", write_judge(), "--", "no-such-server", "-x", code=2).stderr
+
+
+def test_an_agents_own_mcp_tools_are_guarded():
+    from agents import Agent, RunConfig, Runner
+    from agents.mcp import MCPServerStdio
+    from agents.testing import ScriptedModel, assistant_message, function_call
+
+    from bjc.guard.openai_agents import guard
+
+    calls = [("lookup", 404), ("refund", 404), ("lookup", 1), ("refund", 1)]
+    script = [
+        [function_call(name, {"order": order, "amount": order % 100}, call_id=f"{name}{order}")]
+        for name, order in calls
+    ]
+
+    async def run():
+        async with MCPServerStdio(
+            {"command": SERVER[0], "args": SERVER[1:]}, client_session_timeout_seconds=60
+        ) as server:
+            agent = Agent("desk", model=ScriptedModel([*script, [assistant_message("Done.")]]), mcp_servers=[server])
+            await Runner.run(guard(agent, write_judge()), "Help.", run_config=RunConfig(tracing_disabled=True))
+
+    asyncio.run(run())
+    assert Path("refunds.txt").read_text() == "1\n"
