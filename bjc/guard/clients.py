@@ -117,10 +117,10 @@ class Client:
 
 
 _SHARED_EVENTS = {
-    "SessionStart": "on_start",
-    "UserPromptSubmit": "on_prompt",
     "PreToolUse": "on_call",
     "PostToolUse": "on_result",
+    "SessionStart": "on_start",
+    "UserPromptSubmit": "on_prompt",
     "SubagentStop": "on_subagent_stop",
     "Stop": "on_stop",
 }
@@ -242,10 +242,10 @@ class Gemini(Client):
     shell = "run_shell_command"
     first_use = "Gemini CLI runs a project's hooks only in a trusted folder: start it here, and trust this one."
     events: ClassVar = {
-        "SessionStart": "on_start",
-        "BeforeAgent": "on_prompt",
         "BeforeTool": "on_call",
         "AfterTool": "on_result",
+        "SessionStart": "on_start",
+        "BeforeAgent": "on_prompt",
         "AfterAgent": "on_stop",
     }
     timeout_units_per_second = 1000

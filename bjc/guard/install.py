@@ -123,6 +123,8 @@ def _entry(hook: Hook, before_a_call: bool) -> Json:
     command = shlex.join([sys.executable, "-P", "-m", MODULE, *hook.arguments])
     timeout = (hook.seconds + GRACE_SECONDS) * protocol.timeout_units_per_second
     if hook.observe or not before_a_call:
+        if hook.client == "gemini":  # It takes the shell's 127, for a Python that is gone, as an order to stop.
+            command += " || exit 1"
         return {"type": "command", "command": command, "timeout": timeout}
     # The shell refuses the call even if Python or bjc has been removed.
     message = shlex.quote(f"{MARK} the guard failed, so no call may run. {hook.way_out}")
