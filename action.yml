@@ -56,6 +56,12 @@ inputs:
   comment:
     description: Keep the report in a comment on the pull request.
     default: "true"
+  comment-key:
+    description: Tells this job's comment from those of other jobs with the same suite. By default, the job's matrix.
+    default: ""
+  working-directory:
+    description: The folder that the paths start from, and that the agent runs in.
+    default: "."
   github-token:
     description: The token for the comment.
     default: ${{ github.token }}
@@ -102,5 +108,10 @@ runs:
         GATE_COMMENT: ${{ inputs.comment }}
         GATE_ACCEPT: ${{ contains(github.event.pull_request.labels.*.name, inputs.accept-label) }}
         GATE_BASE_REF: ${{ github.base_ref || github.event.merge_group.base_ref }}
+        GATE_ACCEPT_LABEL: ${{ inputs.accept-label }}
+        GATE_QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        GATE_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        BJC_COMMENT_KEY: ${{ inputs.comment-key }}
+        BJC_MATRIX: ${{ toJSON(matrix) }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
       run: bash "$ACTION_PATH/action/gate.sh"

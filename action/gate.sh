@@ -2,6 +2,7 @@
 # The action's gate. Every input arrives in a GATE_ variable, and none is ever read as shell code or as an option.
 set -euo pipefail
 
+cd -- "${GATE_WORKING_DIRECTORY:-.}"
 report=evalgate-report.md
 summary=${GITHUB_STEP_SUMMARY:-/dev/null}
 scratch=$(mktemp -d)
@@ -12,18 +13,35 @@ refuse() {
   exit 2
 }
 
+# Prints the checkout that a path is in, though the path need not exist. actions/checkout can put one in any folder.
+checkout_of() {
+  local folder=$1
+  until [[ -d $folder ]]; do folder=$(dirname -- "$folder"); done
+  git -C "$folder" rev-parse --show-toplevel 2>/dev/null
+}
+
 # Leaves no file if there is no baseline. A base branch that cannot be read is an error, not a missing baseline.
 fetch_baseline() {
   if [[ -z $GATE_BASE_REF ]]; then
     [[ ! -e $GATE_BASELINE ]] || cp -- "$GATE_BASELINE" "$baseline"
     return
   fi
-  local fetch=(fetch --quiet --no-tags) object=FETCH_HEAD:./${GATE_BASELINE#"$PWD"/}
-  [[ $(git rev-parse --is-shallow-repository) != true ]] || fetch+=(--depth=1)
-  git "${fetch[@]}" origin "refs/heads/${GATE_BASE_REF#refs/heads/}" ||
+  local checkout path
+  if checkout=$(checkout_of "$GATE_BASELINE"); then
+    path=$GATE_BASELINE
+    [[ $path == /* ]] || path=$(pwd -P)/${path#./}
+    path=./${path#"$checkout"/}
+  else
+    checkout=$(checkout_of "$GATE_SUITE$GATE_JUDGE") || refuse "there is no checkout; run actions/checkout first"
+    path=./$GATE_BASELINE
+  fi
+  # In a merge queue, the base includes the pull requests ahead, with any baseline that they commit.
+  local fetch=(fetch --quiet --no-tags) base=${GATE_QUEUE_BASE:-refs/heads/${GATE_BASE_REF#refs/heads/}}
+  [[ $(git -C "$checkout" rev-parse --is-shallow-repository) != true ]] || fetch+=(--depth=1)
+  git -C "$checkout" "${fetch[@]}" origin "$base" ||
     refuse "cannot fetch the base branch; run actions/checkout first, and let it keep its credentials"
-  if git cat-file -e "$object" 2>/dev/null; then
-    git cat-file blob "$object" >"$baseline"
+  if git -C "$checkout" cat-file -e "FETCH_HEAD:$path" 2>/dev/null; then
+    git -C "$checkout" cat-file blob "FETCH_HEAD:$path" >"$baseline"
   fi
 }
 
@@ -46,6 +64,7 @@ gate=("--base=$baseline" "--tolerance=${GATE_TOLERANCE:-0}")
 [[ $GATE_ALLOW_REMOVED != true ]] || gate+=(--allow-removed)
 [[ $GATE_ALLOW_NEW_FAILURES != true ]] || gate+=(--allow-new-failures)
 [[ $GATE_ACCEPT != true ]] || gate+=(--accept)
+[[ -z ${GATE_QUEUE_BASE:-} && ${GITHUB_EVENT_NAME:-} != merge_group ]] || gate+=("--accept-label=$GATE_ACCEPT_LABEL")
 while IFS= read -r rule; do gate+=("--zero-tolerance=$rule"); done < <(lines "$GATE_ZERO_TOLERANCE")
 
 if [[ ! -e $baseline ]]; then

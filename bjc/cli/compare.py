@@ -33,6 +33,9 @@ def command(
         bool, Option("--allow-new-failures", help="Allow new cases and rules to fail.")
     ] = False,
     accept: Annotated[bool, Option("--accept", help="Report a regression as accepted, and exit 0.")] = False,
+    accept_label: Annotated[
+        str | None, Option(metavar="NAME", help="As --accept, if the pull request has this label.")
+    ] = None,
     provider: Provider = None,
     model: Model = None,
     tags: Tags = None,
@@ -52,6 +55,10 @@ def command(
     from bjc.suites import load_judge
     from bjc_suites.launch import Launch
 
+    if accept_label and not accept:
+        from bjc.gate.github import has_label
+
+        accept = has_label(accept_label)
     raise Exit(
         compare(
             suite,

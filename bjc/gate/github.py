@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 from hashlib import sha256
 from http.client import HTTPException
@@ -15,6 +16,7 @@ import msgspec
 from msgspec import Struct
 
 from bjc_base.errors import Diagnostic
+from bjc_base.files import Pipe
 from bjc_base.tabular import Report
 
 COMMENT_LIMIT = 65_535
@@ -25,6 +27,10 @@ _TIMEOUT_SECONDS = 30
 
 class _User(Struct):
     login: str
+
+
+class _Label(Struct):
+    name: str
 
 
 class _Comment(Struct):
@@ -88,12 +94,13 @@ def publish(report: Report) -> list[Diagnostic]:
 
 
 def _comment(report: Report) -> Diagnostic:
-    token = (os.environ.get("GITHUB_TOKEN") or os.environ.get("INPUT_GITHUB_TOKEN", "")).strip()
-    repository, number = os.environ.get("GITHUB_REPOSITORY"), _pull_request()
+    token, repository, number = _token(), os.environ.get("GITHUB_REPOSITORY"), _pull_request()
     needed = {"GITHUB_TOKEN": token, "GITHUB_REPOSITORY": repository, "a pull request (or BJC_PR)": number}
     if missing := [name for name, value in needed.items() if not value]:
         return Diagnostic(f"no comment was posted: it needs {' and '.join(missing)}", severity="warning")
 
+    if job := _job_name():
+        report = report._replace(subject=f"{report.subject} ({job})")
     marker = f"<!-- bjc-report {sha256(ascii(report.subject).encode()).hexdigest()[:16]} -->"
     body = f"{marker}\n{report.markdown(COMMENT_LIMIT - len(marker) - 1)}"
     api, thread = _Api(token), f"/repos/{repository}/issues/{number}/comments"
@@ -106,10 +113,40 @@ def _comment(report: Report) -> Diagnostic:
     return Diagnostic(f"{'updated the' if own else 'posted a'} comment on pull request {number}", severity="note")
 
 
+def has_label(name: str) -> bool:
+    """Whether the pull request has the label. A merge queue's event has no labels, so GitHub is asked."""
+    repository, number = os.environ.get("GITHUB_REPOSITORY"), _pull_request()
+    if not (repository and number):
+        return False
+    try:
+        reply, _ = _Api(_token()).send("GET", f"/repos/{repository}/issues/{number}/labels?per_page={_PAGE}")
+        labels = msgspec.json.decode(reply, type=list[_Label])
+    except (OSError, HTTPException, ValueError):
+        hint = "the token needs `pull-requests: read`"
+        problem = Diagnostic(f"cannot read the labels of pull request {number}", hint=hint, severity="warning")
+        Pipe(sys.stderr).print(problem)
+        return False
+    return any(label.name.casefold() == name.casefold() for label in labels)
+
+
+def _token() -> str:
+    return (os.environ.get("GITHUB_TOKEN") or os.environ.get("INPUT_GITHUB_TOKEN", "")).strip()
+
+
+def _job_name() -> str:
+    """What tells this job's comment from those of the other jobs that run the same suite."""
+    if key := os.environ.get("BJC_COMMENT_KEY"):
+        return key
+    matrix = json.loads(os.environ.get("BJC_MATRIX") or "null") or {}
+    return ", ".join(f"{name}: {value}" for name, value in sorted(matrix.items()))
+
+
 def _pull_request() -> str | None:
     if number := os.environ.get("BJC_PR") or os.environ.get("EVALGATE_PR"):
         return number
     if found := re.match(r"refs/pull/(\d+)/", os.environ.get("GITHUB_REF", "")):
+        return found[1]
+    if found := re.fullmatch(r"refs/heads/gh-readonly-queue/.+/pr-(\d+)-\w+", os.environ.get("GITHUB_REF", "")):
         return found[1]
     if event := os.environ.get("GITHUB_EVENT_PATH"):
         return str(json.loads(Path(event).read_bytes()).get("pull_request", {}).get("number", ""))

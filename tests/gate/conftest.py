@@ -19,6 +19,8 @@ class GitHub(BaseHTTPRequestHandler):
             status = 401
         elif url.path == "/user":
             status, reply = 200 if self.server.login else 403, {"login": self.server.login}
+        elif url.path == THREAD.replace("comments", "labels"):
+            reply = self.server.labels
         elif (self.command, url.path) == ("GET", THREAD):
             size, page = (int(parse_qs(url.query)[name][0]) for name in ("per_page", "page"))
             reply = comments[size * (page - 1) : size * page]
@@ -47,6 +49,7 @@ class GitHub(BaseHTTPRequestHandler):
 def github(monkeypatch, tmp_path):
     with HTTPServer(("127.0.0.1", 0), GitHub) as server:
         server.comments, server.login, server.read_only, server.summary = [], None, False, tmp_path / "summary.md"
+        server.labels = []
         monkeypatch.setenv("GITHUB_API_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("GITHUB_TOKEN", "a-token")
         monkeypatch.setenv("GITHUB_REPOSITORY", "acme/shop")

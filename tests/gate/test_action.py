@@ -32,7 +32,7 @@ def checkout(tmp_path):
     return tmp_path / "checkout"
 
 
-def gate(checkout, base="main", labelled=False, **inputs):
+def gate(checkout, base="main", labelled=False, queue_base="", matrix="null", **inputs):
     """Runs the action's last step, with its expressions filled in as the runner would."""
     given = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | {"github-token": "a-token"}
     given |= {name.replace("_", "-"): value for name, value in inputs.items()}
@@ -40,7 +40,12 @@ def gate(checkout, base="main", labelled=False, **inputs):
     named = {name: re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", value) for name, value in step["env"].items()}
     env = {name: given[found[1]] for name, found in named.items() if found}
     env |= {"ACTION_PATH": str(ROOT), "GATE_BJC": str(Path(sys.executable).with_name("bjc"))}
-    env |= {"GATE_BASE_REF": base, "GATE_ACCEPT": str(labelled).lower()}
+    env |= {
+        "GATE_BASE_REF": base,
+        "GATE_ACCEPT": str(labelled).lower(),
+        "GATE_QUEUE_BASE": queue_base,
+        "BJC_MATRIX": matrix,
+    }
     assert env.keys() == step["env"].keys()
     return subprocess.run(
         ["bash", "-c", step["run"]], cwd=checkout, env=os.environ | env, capture_output=True, text=True
@@ -56,6 +61,35 @@ def test_a_pull_request_cannot_rewrite_its_baseline(checkout, github):
     assert ["**ACCEPTED**" in comment["body"] for comment in github.comments] == [True]
     assert gate(checkout, suite=SUITE, base="").returncode == 0
     assert not (checkout / "ran").exists()
+
+
+def test_a_label_still_accepts_a_regression_in_the_merge_queue(checkout, github, monkeypatch):
+    save(checkout / SUITE, suite(case("a"), case("b", "bye")))
+    commit = (checkout / ".git/refs/heads/main").read_text().strip()
+    monkeypatch.setenv("GITHUB_REF", f"refs/heads/gh-readonly-queue/main/pr-7-{commit}")
+    assert gate(checkout, suite=SUITE, base="refs/heads/main", queue_base=commit).returncode == 1
+    github.labels = [{"name": "accept-regression"}]
+    assert gate(checkout, suite=SUITE, base="refs/heads/main", queue_base=commit).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        {"suite": "checkout/s.json", "baseline": "./checkout/evalgate.baseline.json"},
+        {"suite": "checkout/s.json"},
+        {"suite": "s.json", "working_directory": "checkout"},
+    ],
+)
+def test_a_checkout_in_a_folder(checkout, github, inputs):
+    save(checkout / "s.json", suite(case("a")))
+    assert "1 case went missing" in gate(checkout.parent, **inputs).stdout
+
+
+def test_each_job_of_a_matrix_keeps_its_own_comment(checkout, github):
+    save(checkout / SUITE, suite(case("a"), case("b")))
+    for model in ("small", "large", "small"):
+        gate(checkout, suite=SUITE, matrix=f'{{"model": "{model}"}}')
+    assert ["model: small" in comment["body"] for comment in github.comments] == [True, False]
 
 
 def test_an_input_allows_removed_cases(checkout, github):
