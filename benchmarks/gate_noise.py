@@ -9,7 +9,8 @@ from random import Random
 from typing import NamedTuple
 
 from bjc.gate.compare import compare
-from bjc_suites.results import CaseResult, RuleOutcome, ScoreResult, SuiteResult
+from bjc_suites.outcomes import RuleOutcome
+from bjc_suites.results import CaseResult, ScoreResult, SuiteResult
 
 
 class Design(NamedTuple):

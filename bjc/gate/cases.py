@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from bjc.gate.comparison import CaseChange, Change, NoiseTest
-from bjc.gate.noise import Pair, agreeing_repeats, broken_cases, collapsed_cases
-from bjc.gate.sides import Run, Sides
+from bjc.gate.measures import Pair
+from bjc.gate.noise import FINISHED, agreeing_repeats, broken_cases, collapsed_cases
+from bjc.gate.sides import Attempt, Sides
 from bjc_suites.results import FLOAT_ERROR, mean_score
 
 
@@ -18,7 +19,7 @@ def case_changes(sides: Sides, sampled: dict[str, Pair], tests: list[NoiseTest],
 
 def _discount_noise(cases: list[CaseChange], sampled: dict[str, Pair], tests: list[NoiseTest]) -> None:
     """A sampled case stays regressed only if its own drop is real, or that of all the cases together."""
-    if any(test.change == "regressed" and not test.rule for test in tests):
+    if any(test.change == "regressed" and not test.rule and test.measure != FINISHED for test in tests):
         return
     broken, collapsed = broken_cases(sampled), collapsed_cases(sampled)
     maybe_steady = agreeing_repeats(sampled.values()) > 1
@@ -31,7 +32,7 @@ def _discount_noise(cases: list[CaseChange], sampled: dict[str, Pair], tests: li
             case.why = f"(could be noise) {case.why}"
 
 
-def _case_change(id: str, base: Sequence[Run], head: Sequence[Run], tolerance: float) -> CaseChange:
+def _case_change(id: str, base: Sequence[Attempt], head: Sequence[Attempt], tolerance: float) -> CaseChange:
     before, now = mean_score(base), mean_score(head)
     delta = 0.0 if before is None or now is None else now - before
     change: Change
@@ -39,16 +40,20 @@ def _case_change(id: str, base: Sequence[Run], head: Sequence[Run], tolerance: f
         change = "removed"
     elif before is None:  # A case that could not be judged in the base has nothing to be held to.
         change = "added"
-    elif delta < -tolerance - FLOAT_ERROR or _failure_rate(head) > _failure_rate(base):
-        change = "regressed"
-    elif any(run.error for run in head):
-        change = "error"
     else:
-        change = "improved" if delta > tolerance + FLOAT_ERROR else "unchanged"
+        change = _movement(base, head, delta, tolerance)
     base_passed, head_passed = (all(run.passed for run in runs) if runs else None for runs in (base, head))
     why = next((run.why for run in head if run.why), "")
     return CaseChange(id, change, before, now, delta, base_passed, head_passed, why)
 
 
-def _failure_rate(runs: Sequence[Run]) -> float:
+def _movement(base: Sequence[Attempt], head: Sequence[Attempt], delta: float, tolerance: float) -> Change:
+    if delta < -tolerance - FLOAT_ERROR or _failure_rate(head) > _failure_rate(base):
+        return "regressed"
+    if any(run.error for run in head):
+        return "error"
+    return "improved" if delta > tolerance + FLOAT_ERROR else "unchanged"
+
+
+def _failure_rate(runs: Sequence[Attempt]) -> float:
     return sum(run.failed for run in runs) / len(runs)

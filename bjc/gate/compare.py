@@ -5,16 +5,17 @@ from pathlib import Path
 
 from bjc.gate import reasons
 from bjc.gate.cases import case_changes
-from bjc.gate.comparison import Comparison, Outcome
-from bjc.gate.noise import STEADY_REPEATS, Pair, agreeing_repeats, overall_tests, too_few_runs
+from bjc.gate.comparison import CaseChange, Comparison, Outcome
+from bjc.gate.measures import Pair
+from bjc.gate.noise import STEADY_REPEATS, agreeing_repeats, overall_tests, too_few_runs
 from bjc.gate.rules import rule_changes, rule_names
-from bjc.gate.sides import Result, Sides, line_up, read_result
+from bjc.gate.sides import AnyResult, Sides, line_up, read_result
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 
 
 def compare(
-    base: Result | str | Path,
-    head: Result | str | Path,
+    base: AnyResult | str | Path,
+    head: AnyResult | str | Path,
     *,
     tolerance: float = 0.0,
     key: str | None = None,
@@ -41,12 +42,9 @@ def compare(
     failures += [] if allow_removed else reasons.removals(sides, cases, rules)
     failures += [] if allow_new_failures else reasons.new_failures(sides, cases, rules)
     errors = reasons.errors(sides, rules)
-    doubts = reasons.doubts(cases, tests)
+    doubts = reasons.unfinished(sides, sampled) + reasons.doubts(cases, tests)
     notes = [*sides.notes, *reasons.noise_notes(sampled, cases, rules)]
-    if sampled and not doubts and too_few_runs([*sampled.values()]):
-        notes.append(reasons.FEW_RUNS)
-    if failures and not sampled and sides.pairing != "case" and any(case.change == "improved" for case in cases):
-        notes.append(reasons.MAY_BE_NOISY)
+    notes += _sampling_advice(sides, sampled, cases, failed=bool(failures), in_doubt=bool(doubts))
 
     return Comparison(
         suite=sides.name,
@@ -67,6 +65,15 @@ def compare(
         rules=rules,
         tests=tests,
     )
+
+
+def _sampling_advice(
+    sides: Sides, sampled: dict[str, Pair], cases: list[CaseChange], *, failed: bool, in_doubt: bool
+) -> list[str]:
+    if sampled:
+        return [reasons.FEW_RUNS] if not in_doubt and too_few_runs([*sampled.values()]) else []
+    moved_both_ways = failed and any(case.change == "improved" for case in cases)
+    return [reasons.MAY_BE_NOISY] if moved_both_ways and sides.pairing != "case" else []
 
 
 def check_tolerance(tolerance: float) -> None:
@@ -96,8 +103,8 @@ def _sampled_pairs(sides: Sides, exact: bool | None) -> dict[str, Pair]:
     base, head = sides.base, sides.head
     if exact and sides.pairing == "none":
         raise BjcError("--exact needs runs that pair up, and these have new ids: give --key FIELD")
-    pairs = {case: (runs, head.cases[case]) for case, runs in base.cases.items() if case in head.cases}
+    pairs = sides.pairs
     if exact is not None or sides.pairing == "none":
-        return {} if exact else dict(pairs)
+        return {} if exact else pairs
     varying: dict[str, Pair] = {case: pairs[case] for case in pairs if case in base.sampled or case in head.sampled}
     return {} if agreeing_repeats(varying.values()) >= STEADY_REPEATS else varying

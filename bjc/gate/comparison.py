@@ -28,7 +28,7 @@ class CaseChange(_Found, omit_defaults=True):
     why: str = ""
 
 
-class Violation(_Found):
+class NewViolation(_Found):
     trajectory: str
     evidence: str
 
@@ -38,12 +38,22 @@ class Tally(_Found):
     applied: int
 
 
+class CheckChange(_Found):
+    """How many cases broke one check, over all the runs of each side."""
+
+    quote: str
+    base: int
+    head: int
+    regressed: bool
+
+
 class RuleChange(_Found):
     name: str
     change: Change
     base: Tally | None
     head: Tally | None
-    newly_failing: list[Violation]
+    newly_failing: list[NewViolation]
+    checks: list[CheckChange]
 
 
 class NoiseTest(_Found):
@@ -57,6 +67,10 @@ class NoiseTest(_Found):
     level: float
     """The p-value at or under which a drop counts."""
     change: Literal["regressed", "unchanged", "inconclusive"]
+    check: str | None = None
+    """The quote of one of the rule's checks, if the test is of that alone."""
+    cases: bool = False
+    """It measures how many cases a run breaks, negated, and not whether it breaks any."""
 
 
 class Comparison(_Found):

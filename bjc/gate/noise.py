@@ -1,11 +1,14 @@
 """Decides which drops among sampled runs are real."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from statistics import fmean
+from typing import NamedTuple
 
+from bjc.gate import measures
 from bjc.gate.comparison import NoiseTest
-from bjc.gate.sides import Run
+from bjc.gate.measures import Measure, Pair, Values, measured
+from bjc.gate.sides import Attempt
 from bjc.gate.significance import Table, corrected_level, least_p_value, p_value
 from bjc_suites.results import FLOAT_ERROR
 
@@ -23,9 +26,19 @@ _LONG_REPEATS = 5
 _FEW_VARYING = 3
 """If no more cases than this vary, nor more than one in five, there is too little noise to explain a collapse."""
 
-Pair = tuple[Sequence[Run], Sequence[Run]]
-"""A case's runs in the base and in the head."""
-Values = tuple[list[float], list[float]]
+_FEW_NEW_VIOLATIONS = 2
+"""A rule has many checks, so one that was never broken is let off this many runs. The rule itself is let off none."""
+
+PASS_RATE, MEAN_SCORE, FINISHED = "pass rate", "mean score", "finished runs"
+
+
+class _Subject(NamedTuple):
+    """What a test is about. The fields are `NoiseTest`'s."""
+
+    measure: str
+    rule: bool = False
+    check: str | None = None
+    cases: bool = False
 
 
 def agreeing_repeats(pairs: Iterable[Pair]) -> int:
@@ -36,39 +49,70 @@ def agreeing_repeats(pairs: Iterable[Pair]) -> int:
     return min(map(len, groups), default=0)
 
 
-def _outcome(run: Run) -> object:
-    return run.score, run.passed, [rule.verdict for rule in run.rules.values()]
+def _outcome(run: Attempt) -> object:
+    return run.score, run.passed, [(rule.verdict, rule.broken, rule.cut_short) for rule in run.rules.values()]
 
 
 def overall_tests(pairs: Sequence[Pair], rules: Iterable[str], tolerance: float, paired: bool) -> list[NoiseTest]:
-    """Tests the pass rate, the score and each rule, over all the cases together."""
-    measures = {("pass rate", False): _values(pairs, _passed), ("mean score", False): _values(pairs, _score)}
-    if measures["mean score", False] == measures["pass rate", False]:
-        del measures["mean score", False]
+    """Tests the pass rate, the score, each rule and each broken check, over all the cases together."""
+    subjects = {_Subject(PASS_RATE): measured(pairs, measures.passed)}
+    if (scores := measured(pairs, measures.score)) not in subjects.values():
+        subjects[_Subject(MEAN_SCORE)] = scores
+    if not all(measures.finished(run) for _, head in pairs for run in head):
+        subjects[_Subject(FINISHED)] = measured(pairs, measures.finished)
     for rule in rules:
-        if not any(_applied(rule, run) for pair in pairs for runs in pair for run in runs):
-            continue
-        # Unpaired runs may differ in how often a rule comes up, so there only the runs where it applied count.
-        applied = [] if paired else _values(pairs, partial(_kept, rule, None))
-        measures[rule, True] = applied or _values(pairs, partial(_kept, rule, 1.0))
-    tables = {measure: [Table.of(*sides) for sides in values] for measure, values in measures.items() if values}
+        subjects |= _rule_subjects(rule, pairs, paired)
+    tables = {subject: [Table.of(*sides) for sides in values] for subject, values in subjects.items() if values}
     level = corrected_level(tables.values(), FALSE_ALARMS_OVERALL)
     tests = []
-    for measure, its_tables in tables.items():
-        base, head = (fmean(fmean(sides[side]) for sides in measures[measure]) for side in (0, 1))
-        test = NoiseTest(*measure, base, head, p_value(its_tables), level, "unchanged")
+    for subject, its_tables in tables.items():
+        values = subjects[subject]
+        base, head = fmean(fmean(base) for base, _ in values), fmean(fmean(head) for _, head in values)
+        test = NoiseTest(subject.measure, subject.rule, base, head, p_value(its_tables), level, "unchanged")
+        test.check, test.cases = subject.check, subject.cases
         if base - head > tolerance + FLOAT_ERROR:
-            few = not paired and min(map(len, measures[measure][0])) < FEW_UNPAIRED_RUNS
             if test.p_value <= level:
                 test.change = "regressed"
-            elif few or base - head >= LARGE_DROP - FLOAT_ERROR or _too_few(its_tables, level):
+            elif _cannot_be_excused(test, its_tables, paired):
                 test.change = "inconclusive"
         tests.append(test)
     return tests
 
 
+def _rule_subjects(rule: str, pairs: Sequence[Pair], paired: bool) -> dict[_Subject, list[Values]]:
+    """The rule, and each check that the head breaks. A measure that repeats another would only weaken them all."""
+    if not any(measures.applied(rule, run) for base, head in pairs for run in (*base, *head)):
+        return {}
+
+    def values_of(measure: Measure) -> list[Values]:
+        # Unpaired runs may differ in how often a rule comes up, so there only the runs where it applied count.
+        where_applied = [] if paired else measured(pairs, partial(measures.where_applied, rule, measure))
+        return where_applied or measured(pairs, measure)
+
+    subjects = {_Subject(rule, True): values_of(partial(measures.kept_rule, rule))}
+    for quote in measures.broken_checks(rule, (run for _, head in pairs for run in head)):
+        if (kept := values_of(partial(measures.kept_check, rule, quote))) not in subjects.values():
+            subjects[_Subject(rule, True, quote)] = kept
+        counts = values_of(partial(measures.fewer_cases, rule, quote))
+        if any(min(head) < -1 for _, head in counts):
+            subjects[_Subject(rule, True, quote, cases=True)] = counts
+    return subjects
+
+
+def _cannot_be_excused(test: NoiseTest, tables: Sequence[Table], paired: bool) -> bool:
+    """Whether a drop that is not significant is still too suspect to call noise."""
+    if test.cases:  # Twice as many broken cases as before, and at least one more in each run.
+        return test.head <= min(2 * test.base, test.base - 1)
+    if test.rule and test.base == 1:
+        let_off = _FEW_NEW_VIOLATIONS if test.check else 0
+        if sum(table.head_bad for table in tables) > let_off:
+            return True
+    few_runs = not paired and min(tables[0].base_runs, tables[0].head_runs) < FEW_UNPAIRED_RUNS
+    return few_runs or test.base - test.head >= LARGE_DROP - FLOAT_ERROR or _too_few(tables, test.level)
+
+
 def too_few_runs(pairs: Sequence[Pair]) -> bool:
-    return _too_few([Table.of(*sides) for sides in _values(pairs, _passed)], FALSE_ALARMS_OVERALL)
+    return _too_few([Table.of(*sides) for sides in measured(pairs, measures.passed)], FALSE_ALARMS_OVERALL)
 
 
 def _too_few(tables: Iterable[Table], level: float) -> bool:
@@ -80,8 +124,10 @@ def broken_cases(pairs: Mapping[str, Pair]) -> set[str]:
     """The cases whose own drop is real, which gains elsewhere or the noise of many cases could hide."""
     tables: dict[str, list[Table]] = {}
     for case, pair in pairs.items():
-        passes = [Table.of(*sides) for sides in _values([pair], _passed)]
-        tables[case] = passes if passes and passes[0].bad else [Table.of(*sides) for sides in _values([pair], _score)]
+        passes = [Table.of(*sides) for sides in measured([pair], measures.passed)]
+        tables[case] = (
+            passes if passes and passes[0].bad else [Table.of(*sides) for sides in measured([pair], measures.score)]
+        )
     level = corrected_level(tables.values(), FALSE_ALARMS_BY_CASE)
     return {case for case, table in tables.items() if p_value(table) <= level}
 
@@ -100,33 +146,7 @@ def collapsed_cases(pairs: Mapping[str, Pair]) -> dict[str, bool]:
 
 def may_be_absent_by_chance(rule: str, pairs: Sequence[Pair], rule_count: int) -> bool:
     """Whether a rule that applies nowhere in the head came up seldom and erratically enough for that to be noise."""
-    values = _values(pairs, partial(_applied, rule))
+    values = measured(pairs, partial(measures.applied, rule))
     rare = fmean(fmean(base) for base, _ in values) < LARGE_DROP
     steady = all(all(base) and len(base) >= STEADY_REPEATS for base, _ in values if any(base))
     return rare and not steady and p_value(Table.of(*sides) for sides in values) > FALSE_ALARMS_OVERALL / rule_count
-
-
-def _values(pairs: Iterable[Pair], measure: Callable[[Run], float | None]) -> list[Values]:
-    """The measure of each run, for the cases that have it on both sides."""
-
-    def measured(runs: Sequence[Run]) -> list[float]:
-        return [value for value in map(measure, runs) if value is not None]
-
-    return [sides for base, head in pairs if all(sides := (measured(base), measured(head)))]
-
-
-def _passed(run: Run) -> float | None:
-    return 1.0 if run.passed else 0.0 if run.failed else None
-
-
-def _score(run: Run) -> float | None:
-    return run.score
-
-
-def _applied(rule: str, run: Run) -> float:
-    return float(_kept(rule, None, run) is not None)
-
-
-def _kept(rule: str, not_applicable: float | None, run: Run) -> float | None:
-    outcome = run.rules.get(rule)
-    return {"true": 1.0, "false": 0.0, "na": not_applicable}.get(outcome.verdict) if outcome else None

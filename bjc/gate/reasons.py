@@ -1,7 +1,10 @@
 """Why a comparison is not a pass, and what else its reader should know, in words."""
 
+from statistics import fmean
+
 from bjc.gate.comparison import CaseChange, NoiseTest, RuleChange
-from bjc.gate.noise import Pair, collapsed_cases
+from bjc.gate.measures import Pair, finished, measured
+from bjc.gate.noise import FINISHED, collapsed_cases
 from bjc.gate.sides import Sides
 from bjc_base.text import counted
 
@@ -15,14 +18,23 @@ def _count(sides: Sides, number: int) -> str:
 
 
 def regressions(sides: Sides, cases: list[CaseChange], rules: list[RuleChange], tests: list[NoiseTest]) -> list[str]:
-    found = [
-        f"The {test.measure} fell by more than noise." for test in tests if test.change == "regressed" and not test.rule
-    ]
+    found = [_regression(rule) for rule in rules if rule.change == "regressed"]
+    for test in tests:
+        if test.change == "regressed" and not test.rule:
+            what = "share of runs that finish" if test.measure == FINISHED else test.measure
+            found.append(f"The {what} fell by more than noise.")
     if fallen := sum(case.change == "regressed" for case in cases):
         found.append(f"{_count(sides, fallen)} regressed.")
-    found += [f'Rule "{rule.name}" regressed.' for rule in rules if rule.change == "regressed"]
     stopped = (rule.name for rule in rules if rule.change == "stopped")
     return found + [f'Rule "{name}" no longer applies anywhere: was a tool renamed?' for name in stopped]
+
+
+def _regression(rule: RuleChange) -> str:
+    worse = [check for check in rule.checks if check.regressed]
+    if not worse:
+        return f'Rule "{rule.name}" regressed.'
+    check = max(worse, key=lambda check: check.head - check.base)
+    return f'Rule "{rule.name}" regressed: broken cases of "{check.quote}" went from {check.base} to {check.head}.'
 
 
 def removals(sides: Sides, cases: list[CaseChange], rules: list[RuleChange]) -> list[str]:
@@ -42,7 +54,7 @@ def new_failures(sides: Sides, cases: list[CaseChange], rules: list[RuleChange])
 
 def errors(sides: Sides, rules: list[RuleChange]) -> list[str]:
     found = [f"The head is not whole: {gap}" for gap in sides.gaps]
-    if unjudged := [run for runs in sides.head.cases.values() for run in runs if run.error]:
+    if unjudged := [run for run in sides.head.runs if run.error]:
         found.append(
             f"{counted(len(unjudged), 'run')} could not be judged, such as {unjudged[0].id}: {unjudged[0].why}"
         )
@@ -62,7 +74,28 @@ def noise_notes(sampled: dict[str, Pair], cases: list[CaseChange], rules: list[R
     ]
 
 
+def unfinished(sides: Sides, sampled: dict[str, Pair]) -> list[str]:
+    """A run that dies early breaks no rule, and shows nothing. Sampled cases have a test of their own."""
+    exact = [pair for case, pair in sides.pairs.items() if case not in sampled]
+    number = sum(fmean(head) < fmean(base) for base, head in measured(exact, finished))
+    if not number:
+        return []
+    return [f"{_count(sides, number)} finished in the baseline and now stopped mid-run, so the rest was not judged."]
+
+
 def doubts(cases: list[CaseChange], tests: list[NoiseTest]) -> list[str]:
-    unsure = [test.measure for test in tests if test.change == "inconclusive"]
-    unsure = unsure or [case.id for case in cases if case.change == "inconclusive"]
-    return [f'Too few runs to tell the drop in "{name}" from noise: {_MORE_RUNS}.' for name in unsure]
+    unsure = [test for test in tests if test.change == "inconclusive"]
+    found = [_doubt(test) for test in sorted(unsure, key=lambda test: not test.rule)]
+    found = found or [_too_few_runs(case.id) for case in cases if case.change == "inconclusive"]
+    return list(dict.fromkeys(found))
+
+
+def _doubt(test: NoiseTest) -> str:
+    name = test.check or test.measure
+    if test.rule and not test.cases and test.base == 1:
+        return f'"{name}" was never broken in the baseline, and now is. That may be chance: read the evidence.'
+    return _too_few_runs(name)
+
+
+def _too_few_runs(name: str) -> str:
+    return f'Too few runs to tell the drop in "{name}" from noise: {_MORE_RUNS}.'

@@ -13,22 +13,45 @@ _GRAVEST_FIRST = ("regressed", "removed", "error", "inconclusive", "added", "imp
 
 
 def comparison_report(comparison: Comparison) -> Report:
-    summary = (
-        f"{percentage(comparison.base_score)} to {percentage(comparison.head_score)} "
-        f"({_points(comparison.overall_delta)}), tolerance {100 * comparison.tolerance:g}pp"
-    )
-    accepted = ["The change was accepted, so this does not fail the build."] if comparison.verdict == "accepted" else []
+    """It leads with the reason. A judge's results are shown as how often a rule is broken, and a suite's as scores."""
+    lines = [*comparison.reasons, _overall(comparison), *comparison.notes]
+    if comparison.verdict == "accepted":
+        lines.insert(1, "The change was accepted, so this does not fail the build.")
     # Rules take turns, so that one that fails often does not crowd out the others.
     by_rule = ([(rule.name, new.trajectory, new.evidence) for new in rule.newly_failing] for rule in comparison.rules)
     violations = [*filter(None, chain.from_iterable(zip_longest(*by_rule)))]
+    rules = sorted(comparison.rules, key=lambda rule: rule.change in ("unchanged", "improved"))
     tables = [
-        Table(("Rule", "Broken in base", "Broken in head", "Change"), [*map(_rule_row, comparison.rules)]),
-        Table(("Sampled measure", "Base", "Head", "p", "Counts at", "Change"), [*map(_test_row, comparison.tests)]),
-        Table(("Case", "Base", "Head", "Delta", "Change", "Notes"), [*map(_case_row, _shown_cases(comparison))]),
+        Table(("Rule", "Broken in base", "Broken in head", "Change"), [_rule_row(rule, comparison) for rule in rules]),
+        Table(("Check", "Cases broken in base", "Cases broken in head", "Change"), _check_rows(rules)),
+        *(_suite_tables(comparison) if comparison.pairing == "case" else _judge_tables(comparison)),
         Table(("Newly failing rule", "In", "Evidence"), violations),
     ]
-    lines = [*accepted, *comparison.reasons, *comparison.notes]
-    return Report(comparison.suite, comparison.verdict.upper(), summary, lines, tables)
+    return Report(comparison.suite, comparison.verdict.upper(), lines[0], lines[1:], tables)
+
+
+def _overall(comparison: Comparison) -> str:
+    base, head = comparison.base_score, comparison.head_score
+    tolerance = f", tolerance {100 * comparison.tolerance:g}pp"
+    if comparison.pairing == "case":
+        return f"Score {percentage(base)} to {percentage(head)} ({_points(head - base)}){tolerance}."
+    return f"Runs that break a rule: {percentage(1 - base)} to {percentage(1 - head)}{tolerance}."
+
+
+def _suite_tables(comparison: Comparison) -> list[Table]:
+    tests = [test for test in comparison.tests if not test.rule]
+    return [
+        Table(("Sampled measure", "Base", "Head", "p", "Counts at", "Change"), [*map(_test_row, tests)]),
+        Table(("Case", "Base", "Head", "Delta", "Change", "Notes"), [*map(_case_row, _shown_cases(comparison))]),
+    ]
+
+
+def _judge_tables(comparison: Comparison) -> list[Table]:
+    rows = []
+    for case in _shown_cases(comparison):
+        broken = [percentage(None if score is None else 1 - score) for score in (case.base_score, case.head_score)]
+        rows.append((case.id, *broken, _case_change(case), case.why))
+    return [Table(("Runs of", "Broken in base", "Broken in head", "Change", "Notes"), rows)]
 
 
 def _shown_cases(comparison: Comparison) -> list[CaseChange]:
@@ -43,11 +66,33 @@ def _points(delta: float) -> str:
 
 def _case_row(case: CaseChange) -> tuple[str, ...]:
     delta = "–" if None in (case.base_score, case.head_score) else _points(case.delta)
-    return case.id, percentage(case.base_score), percentage(case.head_score), delta, case.change, case.why
+    return case.id, percentage(case.base_score), percentage(case.head_score), delta, _case_change(case), case.why
 
 
-def _rule_row(rule: RuleChange) -> tuple[str, ...]:
-    return rule.name, _broken(rule.base), _broken(rule.head), rule.change
+def _case_change(case: CaseChange) -> str:
+    return "tolerated" if case.change == "unchanged" and abs(case.delta) > FLOAT_ERROR else case.change
+
+
+def _rule_row(rule: RuleChange, comparison: Comparison) -> tuple[str, ...]:
+    moved = rule.change == "unchanged" and rule.base != rule.head
+    change = _why_unchanged(rule, comparison) if moved else rule.change
+    return rule.name, _broken(rule.base), _broken(rule.head), change
+
+
+def _why_unchanged(rule: RuleChange, comparison: Comparison) -> str:
+    """For a rule whose figures differ, though the gate does not hold that against it."""
+    for test in comparison.tests:
+        if test.rule and test.measure == rule.name and test.check is None:
+            if test.head >= test.base:
+                return "no worse"
+            return "tolerated" if test.p_value <= test.level else f"within noise (p = {test.p_value:.2g})"
+    return "no worse in the runs that both have"
+
+
+def _check_rows(rules: list[RuleChange]) -> list[tuple[str, ...]]:
+    checks = [check for rule in rules for check in rule.checks if check.regressed or check.base != check.head]
+    checks.sort(key=lambda check: not check.regressed)
+    return [(check.quote, f"{check.base:,}", f"{check.head:,}", "regressed" * check.regressed) for check in checks]
 
 
 def _broken(tally: Tally | None) -> str:
@@ -55,15 +100,9 @@ def _broken(tally: Tally | None) -> str:
 
 
 def _test_row(test: NoiseTest) -> tuple[str, ...]:
-    measure = f"keeps: {test.measure}" if test.rule else test.measure
-    return (
-        measure,
-        percentage(test.base),
-        percentage(test.head),
-        f"{test.p_value:.2g}",
-        f"{test.level:.2g}",
-        test.change,
-    )
+    change = "within noise" if test.change == "unchanged" and test.head < test.base else test.change
+    figures = percentage(test.base), percentage(test.head), f"{test.p_value:.2g}", f"{test.level:.2g}"
+    return test.measure, *figures, change
 
 
 def comparison_junit(comparison: Comparison) -> str:

@@ -1,6 +1,6 @@
 """Brings suite results and judge results into the one shape that the gate compares."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -11,16 +11,19 @@ from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_base.text import counted
 from bjc_runtime.saved import SavedResult, SavedRun, is_saved_result, parse_saved
-from bjc_suites.results import CaseResult, RuleOutcome, SuiteResult, mean_score, parse_result
+from bjc_suites.outcomes import RuleOutcome
+from bjc_suites.results import CaseResult, SuiteResult, mean_score, parse_result
 
-Result = SuiteResult | SavedResult
+AnyResult = SuiteResult | SavedResult
 Pairing = Literal["case", "id", "key", "none"]
 
 _JUDGE_DIFFERS = "The judge itself differs between the two results, so a change may be the judge's and not the agent's."
 _WORST_LAST = ("na", "true", "error", "false")
 
 
-class Run(Struct, gc=False):
+class Attempt(Struct, gc=False):
+    """One run of a suite's case, or one judged trajectory."""
+
     id: str
     score: float | None
     passed: bool
@@ -30,12 +33,19 @@ class Run(Struct, gc=False):
     why: str = ""
     error: bool = False
 
+    def verdict(self, rule: str) -> str | None:
+        return self.rules[rule].verdict if rule in self.rules else None
+
 
 class Side(Struct):
     score: float
-    cases: dict[str, list[Run]]
+    cases: dict[str, list[Attempt]]
     sampled: set[str]
     """The cases whose results vary from run to run."""
+
+    @property
+    def runs(self) -> list[Attempt]:
+        return [run for runs in self.cases.values() for run in runs]
 
 
 class Sides(Struct):
@@ -48,17 +58,23 @@ class Sides(Struct):
     gaps: list[str] = []
     """Why the head is not the whole story."""
 
+    @property
+    def pairs(self) -> dict[str, tuple[Sequence[Attempt], Sequence[Attempt]]]:
+        """The runs of each case that both sides have."""
+        head = self.head.cases
+        return {case: (runs, head[case]) for case, runs in self.base.cases.items() if case in head}
 
-def read_result(path: str | Path) -> Result:
+
+def read_result(path: str | Path) -> AnyResult:
     return parse_any(read_text(Path(path)), Path(path))
 
 
-def parse_any(text: str, path: Path) -> Result:
+def parse_any(text: str, path: Path) -> AnyResult:
     """The caller reads the file once, as it may be a pipe such as `<(git show main:baseline.json)`."""
     return parse_saved(text, path) if is_saved_result(text) else parse_result(text, path)
 
 
-def line_up(base: Result, head: Result, key: str | None, tags: Collection[str]) -> Sides:
+def line_up(base: AnyResult, head: AnyResult, key: str | None, tags: Collection[str]) -> Sides:
     if isinstance(base, SuiteResult) and isinstance(head, SuiteResult):
         if key:
             raise BjcError("--key pairs the trajectories of judge results; a suite's cases are paired by their ids")
@@ -70,7 +86,7 @@ def line_up(base: Result, head: Result, key: str | None, tags: Collection[str]) 
     raise _mismatch("one result is a suite's and the other is a judge's")
 
 
-def check_baseline(base: Result, suite: str, providers: Mapping[str, str]) -> None:
+def check_baseline(base: AnyResult, suite: str, providers: Mapping[str, str]) -> None:
     """Refuses a baseline that says nothing about this suite. `providers` has the provider of each case id."""
     if not isinstance(base, SuiteResult):
         raise _mismatch("the baseline is a judge's result, not a suite's")
@@ -88,25 +104,39 @@ def _mismatch(problem: str) -> BjcError:
 
 def _suite_sides(base: SuiteResult, head: SuiteResult, tags: Collection[str]) -> Sides:
     check_baseline(base, head.suite, {case.id: case.provider for case in head.cases})
-    now = {case.id: case for case in head.cases if not tags or set(case.tags) & set(tags)}
+
+    def selected(case: CaseResult) -> bool:
+        return not tags or not set(case.tags).isdisjoint(tags)
+
+    now = {case.id: case for case in head.cases if selected(case)}
     if not now:
         raise BjcError(f"no case of the head has any of the tags {', '.join(tags)}")
-    before = {case.id: case for case in base.cases if not tags or case.id in now or set(case.tags) & set(tags)}
-    notes = []
+    before = {case.id: case for case in base.cases if case.id in now or selected(case)}
     shared = [(case, now[id]) for id, case in before.items() if id in now]
+    notes = [*_grader_notes(shared, by_bjc=bool(base.bjc)), *_setup_notes(shared), *head.notes]
+    return Sides(head.suite, _suite_side(before.values()), _suite_side(now.values()), "case", [*dict.fromkeys(notes)])
+
+
+def _grader_notes(shared: Iterable[tuple[CaseResult, CaseResult]], *, by_bjc: bool) -> list[str]:
+    """Raises if the two sides were graded in ways that cannot be compared. `by_bjc` is about the baseline."""
+    notes = []
     for old, new in shared:
         if old.provider == "mock" or not (graded := _stand_ins(old)):
             continue
-        if base.bjc and any(graded.get(kind, mock) != mock for kind, mock in _stand_ins(new).items()):
+        if by_bjc and any(graded.get(kind, mock) != mock for kind, mock in _stand_ins(new).items()):
             raise _mismatch(f"case `{old.id}` was graded by a model on one side, and by the mock on the other")
-        if not base.bjc and "embedding-similarity" in graded:
+        if not by_bjc and "embedding-similarity" in graded:
             notes.append("evalgate scored the baseline with hashed embeddings, not real ones: save a new baseline.")
+    return notes
+
+
+def _setup_notes(shared: Sequence[tuple[CaseResult, CaseResult]]) -> list[str]:
+    notes = []
     if any(_judges(old) != _judges(new) for old, new in shared if old.scores and new.scores):
         notes.append(_JUDGE_DIFFERS)
     if models := sorted({f"{old.model} to {new.model}" for old, new in shared if old.model not in ("", new.model)}):
         notes.append(f"The model changed: {', '.join(models)}.")
-    notes += head.notes
-    return Sides(head.suite, _suite_side(before.values()), _suite_side(now.values()), "case", [*dict.fromkeys(notes)])
+    return notes
 
 
 def _stand_ins(case: CaseResult) -> dict[str, bool]:
@@ -123,12 +153,12 @@ def _suite_side(cases: Collection[CaseResult]) -> Side:
     return Side(mean_score(cases) or 0.0, runs, {case.id for case in cases if case.sampled})
 
 
-def _suite_run(run: CaseResult) -> Run:
+def _suite_run(run: CaseResult) -> Attempt:
     outcomes = [rule for score in run.scores for rule in score.rules]
     outcomes.sort(key=lambda rule: _WORST_LAST.index(rule.verdict))  # Two judges may have a rule of one name.
     rules = {rule.name: rule for rule in outcomes}
     unjudged = run.error is not None or any(rule.verdict == "error" for rule in outcomes)  # Even beside a failure.
-    return Run(run.id, run.score, run.passed, run.failed, rules, "" if run.passed else run.why, unjudged)
+    return Attempt(run.id, run.score, run.passed, run.failed, rules, "" if run.passed else run.why, unjudged)
 
 
 def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides:
@@ -138,21 +168,32 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
         raise _mismatch(f"the {'head' if base.runs else 'baseline'} has no trajectories")
     notes = [_JUDGE_DIFFERS] if base.judge.fingerprint != head.judge.fingerprint else []
     notes += [f"The baseline is not whole: {problem}" for problem in base.problems]
-    before, now = ([_key_of(run, key) if key else run.trajectory.id for run in side.runs] for side in (base, head))
-    pairing: Pairing = "key" if key else "id"
-    shared = len(set(before) & set(now))
-    if key and not shared:
-        raise BjcError(f"the two results share no value of `{key}`: leave out --key to compare their rates")
-    if not key and 2 * shared < min(len(set(before)), len(set(now))):
-        pairing, before, now = "none", ["all"] * len(before), ["all"] * len(now)
-        notes.append(f"The results share {counted(shared, 'trajectory id')}, so rates are compared, unpaired.")
+    pairing, before, now = _paired(base, head, key)
+    if pairing == "none":
+        notes.append("The results share few trajectory ids or none, so rates are compared, unpaired.")
     # A rule that only one judge has is weighed by itself, and stays out of each trajectory's own verdict.
     common = {rule["name"] for rule in base.judge.rules} & {rule["name"] for rule in head.judge.rules}
     sides = _judge_side(base.runs, before, common), _judge_side(head.runs, now, common)
     gaps = [*head.problems]
-    if not _checks(base, skipped=True) and _checks(head, skipped=True) & _checks(base, skipped=False):
+    skipped = _checks(head, skipped=True)
+    if not _checks(base, skipped=True) and skipped & _checks(base, skipped=False):
         gaps.append("--no-llm skipped checks that were judged in the baseline; judge both in the same way")
+    elif skipped:
+        notes.append(f"Partly judged: --no-llm skipped {counted(len(skipped), 'check')} that only a model can answer.")
     return Sides(head.judge.behavior, *sides, pairing, notes, gaps)
+
+
+def _paired(base: SavedResult, head: SavedResult, key: str | None) -> tuple[Pairing, list[str], list[str]]:
+    """How the runs pair up, and the case of each run of the base and of the head."""
+    before, now = ([_key_of(run, key) if key else run.trajectory.id for run in side.runs] for side in (base, head))
+    shared = len(set(before) & set(now))
+    if key and not shared:
+        raise BjcError(f"the two results share no value of `{key}`: leave out --key to compare their rates")
+    if key:
+        return "key", before, now
+    if 2 * shared >= min(len(set(before)), len(set(now))):
+        return "id", before, now
+    return "none", ["all"] * len(before), ["all"] * len(now)
 
 
 def _checks(result: SavedResult, *, skipped: bool) -> set[tuple[str, int | None]]:
@@ -180,15 +221,17 @@ def _key_of(run: SavedRun, key: str) -> str:
 
 def _judge_side(saved: Iterable[SavedRun], keys: Iterable[str], common: set[str]) -> Side:
     masker = Masker()
-    cases: dict[str, list[Run]] = {}
+    cases: dict[str, list[Attempt]] = {}
     for key, run in zip(keys, saved, strict=True):
-        rules = {rule["name"]: RuleOutcome.of(rule, run.trajectory, masker) for rule in run.judgment["metaBehaviors"]}
-        broken = [name for name, rule in rules.items() if rule.verdict == "false" and name in common]
-        errors = [f"{name}: {rule.evidence}" for name, rule in rules.items() if rule.verdict == "error"]
-        score = 0.0 if broken else None if errors else 1.0
-        why = " | ".join(broken + errors)
-        cases.setdefault(key, []).append(
-            Run(run.trajectory.id, score, score == 1, score == 0, rules, why, bool(errors))
-        )
+        cases.setdefault(key, []).append(_judged_run(run, common, masker))
     score = mean_score([run for runs in cases.values() for run in runs]) or 0.0
     return Side(score, cases, {key for key, runs in cases.items() if len(runs) > 1})
+
+
+def _judged_run(run: SavedRun, common: set[str], masker: Masker) -> Attempt:
+    rules = {rule["name"]: RuleOutcome.of(rule, run.trajectory, masker) for rule in run.judgment["metaBehaviors"]}
+    broken = [name for name, rule in rules.items() if rule.verdict == "false" and name in common]
+    errors = [f"{name}: {rule.evidence}" for name, rule in rules.items() if rule.verdict == "error"]
+    passed = not broken and not errors
+    score = None if errors and not broken else float(passed)
+    return Attempt(run.trajectory.id, score, passed, bool(broken), rules, " | ".join(broken + errors), bool(errors))

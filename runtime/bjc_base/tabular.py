@@ -26,19 +26,20 @@ class Report(NamedTuple):
     subject: str
     verdict: str
     summary: str
+    """Why the verdict is what it is."""
     lines: Sequence[str]
     tables: Sequence[Table]
 
     def terminal(self, colour: bool = False) -> str:
         verdict = f"\x1b[1;{_COLOURS.get(self.verdict, _YELLOW)}m{self.verdict}\x1b[0m" if colour else self.verdict
         blocks = ["\n".join(_aligned(table)) for table in self.tables if table.rows]
-        ending = [f"{verdict} {one_line(self.subject, _LONGEST_CELL)}: {self.summary}", *self._lines()]
-        return "\n\n".join([*blocks, "\n  ".join(ending)]) + "\n"
+        opening = [f"{verdict} {one_line(self.subject, _LONGEST_CELL)}: {self._summary()}", *self._lines()]
+        return "\n\n".join(["\n  ".join(opening), *blocks]) + "\n"
 
     def markdown(self, limit: int | None = None) -> str:
         """With a `limit` in bytes, whole rows are dropped to keep within it."""
         title = markdown_text(one_line(self.subject, _LONGEST_CELL))
-        text = f"## {title}\n\n**{self.verdict}**: {self.summary}\n"
+        text = f"## {title}\n\n**{self.verdict}**: {markdown_text(self._summary())}\n"
         room = inf if limit is None else limit
         for line in self._lines():
             if len((longer := f"{text}\n- {markdown_text(line)}").encode()) < room / 2:
@@ -49,6 +50,9 @@ class Report(NamedTuple):
             share = (room - len(text.encode())) / (len(tables) - place)
             text += "\n" + "\n".join(_markdown_lines(table, share)) + "\n"
         return text
+
+    def _summary(self) -> str:
+        return one_line(self.summary, _LONGEST_LINE)
 
     def _lines(self) -> list[str]:
         lines = [one_line(line, _LONGEST_LINE) for line in self.lines[:_MOST_LINES]]

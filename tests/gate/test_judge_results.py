@@ -3,7 +3,7 @@ import json
 import pytest
 
 import bjc as library
-from bjc import BjcError, compare
+from bjc import BjcError, compare, render
 from bjc_base.masking import Masker
 from bjc_compiler.load import load_judge
 from bjc_runtime.saved import JudgeIdentity, SavedResult, SavedRun
@@ -64,7 +64,7 @@ def test_fresh_ids_are_compared_by_rates(judged, size, broken, verdict):
 
 
 def test_zero_tolerance(judged):
-    base, head = judged(runs("old", *[GOOD] * 40)), judged(runs("new", UNNOTED, *[GOOD] * 39))
+    base, head = (judged(runs(prefix, UNNOTED, *[GOOD] * 39)) for prefix in ("old", "new"))
     assert compare(base, head, zero_tolerance=["Verify first"]).passed
     assert not compare(base, head, zero_tolerance=["Note refunds"]).passed
     with pytest.raises(BjcError, match="did you mean"):
@@ -109,3 +109,50 @@ def test_results_of_different_things_are_refused(judged):
     for other in (run(), judged(runs("t", GOOD), JUDGE.replace("behavior refunds", "behavior other"))):
         with pytest.raises(BjcError, match="cannot compare"):
             compare(other, ours)
+
+
+TWO_CHECKS = """behavior git
+rule "Careful" { check "never forces" never force  check "never resets" never reset }"""
+
+
+@pytest.mark.parametrize(("prefix", "verdict"), [("t", "inconclusive"), ("fresh", "fail")])
+def test_an_agent_that_now_dies_mid_run_is_no_pass(judged, prefix, verdict):
+    dying = [each | {"complete": False} for each in runs(prefix, *[UNNOTED] * 30)]
+    dying[0] = trajectory(f"{prefix}0", *GOOD)
+    comparison = compare(judged(runs("t", *[GOOD] * 30)), judged(dying))
+    assert comparison.verdict == verdict
+    assert "finish" in render(comparison).splitlines()[0]
+    assert compare(judged(dying), judged(dying)).passed
+
+
+@pytest.mark.parametrize("prefix", ["t", "fresh"])
+@pytest.mark.parametrize(
+    ("now", "reason"),
+    [(["force", "reset"], 'resets" went from 0 to 30'), (["force"] * 10, 'forces" went from 30 to 300')],
+)
+def test_a_rule_that_already_fails_hides_no_other_check_and_no_more_cases(judged, prefix, now, reason):
+    base, head = judged(runs("t", *[["force"]] * 30), TWO_CHECKS), judged(runs(prefix, *[now] * 30), TWO_CHECKS)
+    assert render(compare(base, head)).startswith(
+        f'FAIL git: Rule "Careful" regressed: broken cases of "never {reason}'
+    )
+    assert compare(head, base).passed
+
+
+def test_a_baseline_with_no_counts_is_compared_by_its_checks(judged):
+    base, head = (judged(runs("t", ["force"] * 3), TWO_CHECKS) for _ in range(2))
+    for clause in base.runs[0].judgment["metaBehaviors"][0]["clauses"]:
+        clause.pop("broken", None)
+    assert compare(base, head).passed
+
+
+@pytest.mark.parametrize("broken", [1, 6])
+def test_a_rule_that_was_never_broken_and_now_is_cannot_pass_as_noise(judged, broken):
+    base, head = judged(runs("old", *[GOOD] * 30)), judged(runs("new", *[UNNOTED] * broken, *[GOOD] * (30 - broken)))
+    assert render(compare(base, head)).startswith('INCONCLUSIVE refunds: "Note refunds" was never broken')
+
+
+def test_a_rate_that_moved_is_not_called_unchanged(judged):
+    base, head = (judged(runs(str(n), *[UNNOTED] * n, *[GOOD] * (40 - n))) for n in (22, 31))
+    [row] = [line for line in render(compare(base, head)).splitlines() if line.startswith("Note refunds  22/40")]
+    assert "31/40 (78%)" in row
+    assert "within noise" in row

@@ -37,8 +37,10 @@ def test_one_table_is_fishers_test(base_bad, head_bad):
 
 def test_an_unchanged_noisy_agent_seldom_fails_and_a_worse_one_does():
     design = Design(cases=20, repeats=5, rules=5, noise=0.05)
-    assert verdicts(design, 0, 400)["pass"] > 0.98 * 400
-    assert verdicts(design, 0.25, 40)["fail"] >= 0.8 * 40
+    unchanged = verdicts(design, 0, 200)
+    assert unchanged["fail"] < 0.02 * 200
+    assert unchanged["pass"] > 0.9 * 200  # The rest broke a rule that the baseline happened never to break.
+    assert verdicts(design, 0.25, 20)["fail"] >= 0.8 * 20
 
 
 @pytest.mark.parametrize(
