@@ -3,7 +3,21 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Exit, Option
 
 from bjc.cli.model_options import with_model_options
-from bjc.cli.options import Complete, Format, Html, Json, JudgePath, Junit, Markdown, NoFail, NoWeb, Open, Out, Traces
+from bjc.cli.options import (
+    By,
+    Complete,
+    Format,
+    Html,
+    Json,
+    JudgePath,
+    Junit,
+    Markdown,
+    NoFail,
+    NoWeb,
+    Open,
+    Out,
+    Traces,
+)
 
 if TYPE_CHECKING:
     from bjc_models.options import ModelOptions
@@ -16,6 +30,14 @@ def command(
     models: "ModelOptions",
     format: Format = None,
     complete: Complete = None,
+    by: By = None,
+    rule: Annotated[list[str] | None, Option(metavar="NAME", help="Judge by this rule alone. Repeatable.")] = None,
+    check: Annotated[
+        list[str] | None, Option(metavar="WORDS", help="Judge by the checks that quote these words. Repeatable.")
+    ] = None,
+    since: Annotated[
+        str | None, Option(metavar="TIME", help="Leave out runs that ended before this date or age, such as 7d.")
+    ] = None,
     json: Json = False,
     jsonl: Annotated[bool, Option("--jsonl", help="Print one line of JSON for each trajectory.")] = False,
     out: Out = None,
@@ -39,4 +61,5 @@ def command(
     options = RunOptions(
         traces, ReadOptions(format, complete), json, jsonl, out, markdown, junit, no_fail, allow_na, jobs, cluster
     )
+    options = options._replace(by=by, rules=rule or (), checks=check or (), since=since)
     raise Exit(judge_logs(judge, options, models, html=html, show=open_report and not no_web))

@@ -24,6 +24,11 @@ Mask = Annotated[
     list[str] | None, Option("--mask", metavar="REGEX", help="Also hide this in prompts and reports. Repeatable.")
 ]
 
+By = Annotated[
+    str | None,
+    Option("--by", metavar="FIELD", help="Split the rates by the runs' metadata, such as model or reward, or by week."),
+]
+
 Json = Annotated[bool, Option("--json", help="Print JSON in place of the report.")]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the result, for report and compare.")]
 Html = Annotated[Path | None, Option("--html", metavar="FILE", help="Write a self-contained HTML report.")]

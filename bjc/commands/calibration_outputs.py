@@ -7,13 +7,13 @@ import msgspec
 
 from bjc.calibration.agreement import Calibration
 from bjc.reports.calibration import calibration_parts, headline
+from bjc.reports.outputs import Saved
+from bjc.reports.summary import Summary
 from bjc.reports.terminal import rendered
 from bjc_base.files import Pipe, replacing
 from bjc_base.masking import Masker
 from bjc_base.text import counted
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.outputs import Saved
-from bjc_runtime.judging.summary import Summary
 from bjc_runtime.saved import JudgeIdentity
 
 
@@ -34,6 +34,8 @@ def save_calibration(calibration: Calibration, engine: Engine, spec: str | None,
     judge, masker = engine.compiled, engine.masker
     with replacing(path) as stream:
         saved = Saved(stream, JudgeIdentity.of(judge, spec, masker))
+        summary = Summary(judge.behavior, judge.rules, masker)
         for trajectory, judgment in calibration.runs:
+            summary.add(trajectory, judgment)
             saved.write(saved.encode(trajectory, judgment, masker))
-        saved.finish(Summary(judge.behavior, judge.rules), [miss.fault for miss in calibration.near_misses])
+        saved.finish(summary, [miss.fault for miss in calibration.near_misses])

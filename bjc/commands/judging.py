@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from bjc.commands.judge_run import Run, RunOptions
-from bjc.commands.overwriting import logs_among
+from bjc.commands.judge_run import JudgeRun, RunOptions
 from bjc_base.errors import BjcError, Exit
 from bjc_base.files import read_text, refuse_overwriting
+from bjc_base.output_kinds import refuse_other_kinds
 from bjc_compiler.load import load_judge, locate_judge
 from bjc_models.options import ModelOptions
+from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.judging.engine import Engine
 
 
@@ -16,18 +17,29 @@ def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: 
     if options.json and options.jsonl:
         raise BjcError("give --json or --jsonl, not both")
     protect_inputs((options.out, options.markdown, options.junit, html), judge, options.traces)
-    engine = Engine(load_judge(judge), models)
+    refuse_other_kinds(result=options.out, html=html, markdown=options.markdown, junit=options.junit)
+    compiled = whole = load_judge(judge)
+    if options.rules or options.checks:
+        from bjc.commands.narrowing import narrowed
+
+        compiled = narrowed(whole, options.rules, options.checks)
+    engine = Engine(compiled, models)
     if models.dry_run:
-        run = Run(engine, RunOptions(options.traces, options.reading, cluster=options.cluster))
-        run.judge(None, None)
+        run = JudgeRun(
+            engine, RunOptions(options.traces, options.reading, cluster=options.cluster, since=options.since)
+        )
+        run.judge(None)
         return run.estimate()
-    run, page = Run(engine, options), None
+    page = None
     if html or show:
         from bjc.reports.html.report import HtmlReport
 
-        page = HtmlReport(engine.compiled.behavior, engine.compiled.rules, engine.masker)
+        page = HtmlReport(compiled.behavior, compiled.rules, engine.masker, by=options.by)
+    run = JudgeRun(engine, options, page)
+    if compiled is not whole:
+        run.summary.narrowing = f"this covers only {_checks_in(compiled)} of the judge's {_checks_in(whole)} checks"
     spec = spec_of(judge) if page or options.out else None
-    run.judge(spec, page.add if page else None)
+    run.judge(spec)
     code = run.conclude()
     if page:
         from bjc.commands.reporting import publish
@@ -36,10 +48,13 @@ def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: 
     return code
 
 
+def _checks_in(compiled: CompiledJudge) -> int:
+    return sum(len(rule["checks"]) for rule in compiled.rules)
+
+
 def protect_inputs(outputs: Iterable[Path | None], judge: Path, traces: Sequence[str], *others: Path) -> None:
     written = [path for path in outputs if path]
-    logs = [*map(Path, traces), *logs_among(written, traces)]
-    refuse_overwriting(written, [locate_judge(judge), _spec_path(judge), *logs, *others])
+    refuse_overwriting(written, [locate_judge(judge), _spec_path(judge), *map(Path, traces), *others])
 
 
 def spec_of(judge: Path) -> str | None:

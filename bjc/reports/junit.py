@@ -5,23 +5,22 @@ from shutil import copyfileobj
 from typing import IO
 from xml.etree.ElementTree import Element, tostring
 
+from bjc.reports.outputs import Encoder
+from bjc.reports.summary import Summary
 from bjc_base.errors import Diagnostic
 from bjc_base.markup import xml_document, xml_element
 from bjc_base.masking import Masker
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import finding_of
-from bjc_runtime.judging.outputs import Output
-from bjc_runtime.judging.summary import Summary
 from bjc_runtime.results import Judgment, RuleResult
 
 _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-class Junit(Output):
+class Junit:
     """The totals come first in the file, so the suites wait in `spool` until those are known."""
 
     def __init__(self, stream: IO[bytes], spool: IO[bytes]) -> None:
-        super().__init__(spool)
         self.file = stream
         self.spool = spool
 
@@ -34,16 +33,22 @@ class Junit(Output):
         ]
         return _suite(name, cases)
 
+    def encoder(self) -> Encoder:
+        return self.encode
+
+    def write(self, encoded: bytes) -> None:
+        self.spool.write(encoded)
+
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         """Faults are errors, so that the file is green only if the run is."""
         root = xml_element(
             "testsuites",
             "\n",
             name=summary.behavior,
-            tests=summary.verdicts.total() * len(summary.rules) + len(faults),
+            tests=summary.judged * len(summary.rules) + len(faults),
             failures=summary.total("false"),
             errors=summary.total("error") + len(faults),
-            skipped=summary.total("na"),
+            skipped=summary.total("na") + summary.total("partly"),
         )
         cases = [
             xml_element("testcase", "", xml_element("error", str(fault), message=fault.message), name=fault.message)
@@ -57,10 +62,12 @@ class Junit(Output):
 
 
 def _outcome(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> list[Element]:
-    if rule["verdict"] == "true":
-        return []
-    if rule["verdict"] == "na":
-        return [xml_element("skipped", message=rule["naReason"])]
+    if rule["verdict"] in ("true", "na"):
+        skipped = "; ".join(f'"{clause["quote"]}"' for clause in rule["clauses"] if "skipped" in clause)
+        if skipped:  # JUnit has no partial pass, and a plain one would claim too much.
+            state = "partly judged: the other checks pass" if rule["verdict"] == "true" else "not judged"
+            return [xml_element("skipped", message=f"{state}; --no-llm skipped {skipped}")]
+        return [] if rule["verdict"] == "true" else [xml_element("skipped", message=rule["naReason"])]
     finding = finding_of(trajectory, rule, masker)
     message = "; ".join(breach.reasoning for breach in finding.breaches)
     return [xml_element("failure" if rule["verdict"] == "false" else "error", str(finding), message=message)]

@@ -1,8 +1,8 @@
 """The report of a judge run in a terminal. Every text is a rich `Text`, so that none is read as markup."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import TextIO
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -10,85 +10,131 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from bjc.reports.summary import Summary
+from bjc.reports.tables import group_tables, groups_left_out, passes, rows_of
+from bjc.reports.tally import Counts, runs_in
+from bjc_base.ci_commands import defused
 from bjc_base.text import counted, printable
-from bjc_runtime.judging.evidence import Breach, Finding
-from bjc_runtime.judging.summary import VERDICT_NAMES, Summary
+from bjc_runtime.judging.evidence import VERDICT_NAMES, Breach, RuleEvidence
 from bjc_runtime.results import Verdict
 
-STYLES: dict[Verdict, str] = {"true": "green", "false": "red", "na": "dim", "error": "yellow"}
-MARKS: dict[Verdict, str] = {"false": "✗", "error": "!", "true": "✓", "na": "–"}  # Worst first.
+STYLES = {"true": "green", "false": "red", "na": "dim", "error": "yellow", "partly": "yellow"}
+MARKS = {"false": "✗", "error": "!", "partly": "◐", "true": "✓", "na": "–"}  # Worst first.
 PIPED_WIDTH = 120
-BAR_WIDTH = 20
+BAR_WIDTH = 12
 
 
 def render_terminal(summary: Summary) -> str:
     console = Console()
-    table = _table(summary, bars=console.color_system is not None and console.width >= 100)
+    table = _table(summary, bars=console.color_system is not None and console.width >= 120)
     findings = (*_findings(summary, "false", "Violations"), *_findings(summary, "error", "Could not be judged"))
-    return rendered([table, *findings, Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.verdicts)]}")])
+    headline = Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.tally.runs)]}")
+    return rendered([table, *findings, *group_parts(summary), headline])
 
 
-def rendered(parts: Iterable[RenderableType]) -> str:
-    """With colour, and at the terminal's width, if standard output is one."""
-    console = Console(highlight=False)
+def rendered(parts: Iterable[RenderableType], stream: TextIO | None = None) -> str:
+    """With colour, and at the terminal's width, if the stream is one. By default it is standard output."""
+    console = Console(highlight=False, file=stream)
     if not console.is_terminal:
         console.width = PIPED_WIDTH
     with console.capture() as captured:
         for part in parts:
             console.print(part)
-    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+    return defused("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def group_parts(summary: Summary) -> Iterator[RenderableType]:
+    if summary.groups is None:
+        return
+    for (title, *names), *rows in group_tables(summary.rules, summary.groups, summary.masker):
+        table = _empty_table()
+        table.add_column(Text(title), overflow="fold")
+        for name in names:
+            table.add_column(Text(name), justify="right", overflow="fold")
+        for row in rows:
+            table.add_row(*map(Text, row))
+        yield from (Text(), table)
+    if left_out := groups_left_out(summary.groups):
+        yield Text(left_out, "dim")
+
+
+def _empty_table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
 def _table(summary: Summary, *, bars: bool) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    table.add_column(width=1)
+    rows = list(rows_of(summary.rules, summary.tally, summary.masker))
+    has_cases = any(row.cases for row in rows)
+    table = _empty_table()
+    table.add_column(width=1, min_width=1, no_wrap=True)
     table.add_column(Text(printable(summary.behavior)), overflow="fold")
-    for name in VERDICT_NAMES.values():
-        table.add_column(name, justify="right", no_wrap=True)
-    for rule, counts in zip(summary.rules, map(Counter, summary.rule_verdicts), strict=True):
-        worst = _worst(counts)
-        cells = [Text(f"{counts[name]:,}", STYLES[name] if counts[name] else "dim") for name in VERDICT_NAMES]
+    for heading in VERDICT_NAMES.values():
+        table.add_column(heading, justify="right", no_wrap=True)
+    if has_cases:
+        table.add_column("broken cases", overflow="fold")
+    for row in rows:
+        counts, worst = row.counts, _worst(row.counts)
+        mark, name = Text(MARKS[worst], STYLES[worst]), Text(row.name)
+        if row.caveat:
+            name.append(f" ({row.caveat})", "yellow")
+        cells: list[RenderableType] = [mark, name]
+        if row.is_check:
+            cells = [Text(), _indented(1, Text.assemble(mark, " ", name, no_wrap=not row.caveat, overflow="ellipsis"))]
+        cells += [_count(counts, verdict) for verdict in VERDICT_NAMES]
+        if has_cases:
+            cells.append(Text(row.cases, "" if counts["broken"] else "dim"))
         if bars:
             cells.append(_bar(counts))
-        table.add_row(Text(MARKS[worst], STYLES[worst]), Text(printable(rule["name"])), *cells)
+        table.add_row(*cells)
     return table
 
 
-def _worst(counts: Counter[Verdict]) -> Verdict:
-    return next(verdict for verdict in MARKS if counts[verdict])
+def _count(counts: Counts, verdict: Verdict) -> Text:
+    if verdict == "true" and counts["partly"]:
+        return Text(passes(counts), STYLES["partly"])
+    return Text(f"{counts[verdict]:,}", STYLES[verdict] if counts[verdict] else "dim")
 
 
-def _bar(counts: Counter[Verdict]) -> Text:
+def _worst(counts: Counts) -> str:
+    return next(name for name in MARKS if counts[name])
+
+
+def _bar(counts: Counts) -> Text:
     """Any verdict that occurs gets a cell, however rare it is."""
-    widths = {name: max(1, BAR_WIDTH * counts[name] // counts.total()) for name in VERDICT_NAMES if counts[name]}
-    widths[counts.most_common(1)[0][0]] += BAR_WIDTH - sum(widths.values())
+    shares = {**counts, "true": counts["true"] - counts["partly"]}
+    widths = {name: max(1, BAR_WIDTH * shares[name] // runs_in(counts)) for name in STYLES if shares[name]}
+    widths[max(widths, key=widths.__getitem__)] += BAR_WIDTH - sum(widths.values())
     return Text.assemble(*(("━" * width, STYLES[name]) for name, width in widths.items()), no_wrap=True)
 
 
 def _findings(summary: Summary, verdict: Verdict, title: str) -> Iterator[RenderableType]:
-    findings, total = summary.first_findings(verdict), summary.total(verdict)
+    findings, total = summary.first_findings(verdict), summary.found[verdict]
     if findings:
         yield Text(f"\n{title}", "bold")
     for rule, of_rule in groupby(findings, key=lambda finding: finding.rule):
         yield Text(f"\n{MARKS[verdict]} {rule}", f"bold {STYLES[verdict]}")
-        cases = [(breach, finding) for finding in of_rule for breach in finding.breaches]
-        for place, quote in enumerate(dict.fromkeys(breach.quote for breach, _ in cases)):
-            if quote:
-                yield _indented(2, Text("\n" * bool(place) + f'"{quote}"', "italic"))
-            for breach, alike in groupby((case for case in cases if case[0].quote == quote), key=lambda case: case[0]):
-                yield from _case(breach, (finding for _, finding in alike))
+        last_quote = None
+        for breach, alike in groupby(of_rule, key=lambda finding: finding.breaches[0]):
+            if breach.quote and breach.quote != last_quote:
+                yield _indented(2, Text(("\n" if last_quote else "") + f'"{breach.quote}"', "italic"))
+            last_quote = breach.quote
+            yield from _case(breach, alike)
     if total > len(findings):
-        yield Text(f"\nShowing {len(findings)} of {total:,}. For the rest, use --html FILE or --json.", "dim")
+        advice = "For the rest, use --check WORDS, --html FILE or --json."
+        yield Text(f"\nShowing {len(findings)} of {total:,}. {advice}", "dim")
 
 
-def _case(breach: Breach, findings: Iterable[Finding]) -> Iterator[RenderableType]:
+def _case(breach: Breach, findings: Iterable[RuleEvidence]) -> Iterator[RenderableType]:
     yield Text()
     for finding in findings:
         yield _indented(4, Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")))
     yield _indented(6, Text.assemble(("model: " if breach.by_model else "", "dim"), breach.reasoning))
     id_width = max((len(shown.id) for shown in breach.exhibits), default=0)
     for shown in breach.exhibits:
-        yield _indented(8, Text.assemble((shown.id.ljust(id_width), "cyan"), f"  {shown.name}: ", (shown.role, "dim")))
+        mark = ("✗ ", "red") if shown.is_violation else "  "
+        yield _indented(
+            6, Text.assemble(mark, (shown.id.ljust(id_width), "cyan"), f"  {shown.name}: ", (shown.role, "dim"))
+        )
         if shown.text:
             yield _indented(10 + min(id_width, 12), Text(shown.text, "dim", no_wrap=True, overflow="ellipsis"))
     if breach.left_out:

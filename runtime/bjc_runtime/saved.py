@@ -11,10 +11,11 @@ from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_runtime.compiled import CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
+from bjc_runtime.judging.evidence import mark_partly_judged
 from bjc_runtime.results import Judgment
 
 FORMAT = "bjc-judge-result"
-VERSION = 1
+VERSION = 2
 OPENING = f'{{"format":"{FORMAT}"'.encode()
 
 
@@ -37,6 +38,10 @@ class SavedRun(Struct, rename="camel"):
     """Masked, and with only the events that the judgment cites."""
     event_count: int
     judgment: Judgment
+    positions: list[int] | None = None
+    """Where each of those events stood in the run, from 0. Version 1 lacks this and the rest."""
+    digest: str | None = None
+    started: float | None = None
 
 
 class SavedResult(Struct):
@@ -44,6 +49,10 @@ class SavedResult(Struct):
     runs: list[SavedRun]
     problems: list[str] = []
     """Why the runs are not the whole story, such as a record that could not be read."""
+    notes: list[str] = []
+    """What else the command said of the run, such as that checks were skipped."""
+    by: str | None = None
+    """The field of `--by`."""
 
 
 class _Stamp(Struct):
@@ -54,11 +63,6 @@ class _Stamp(Struct):
 def is_saved_result(text: str) -> bool:
     """Whether `bjc judge --out` wrote it, in any version."""
     return _stamp(text).format == FORMAT
-
-
-def starts_as_saved(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(len(OPENING)) == OPENING
 
 
 def read_saved(path: Path) -> SavedResult:
@@ -72,9 +76,12 @@ def parse_saved(text: str, path: Path) -> SavedResult:
         raise BjcError(Diagnostic("this is not a whole saved judge result", str(path), hint=hint))
     refuse_newer("judge result", str(path), stamp.version, VERSION)
     try:
-        return msgspec.json.decode(text, type=SavedResult)
+        saved = msgspec.json.decode(text, type=SavedResult)
     except msgspec.ValidationError as error:
         raise BjcError(Diagnostic(f"this saved result is damaged: {error}", str(path), hint=hint)) from None
+    for run in saved.runs:
+        mark_partly_judged(run.judgment)  # Version 1 did not say it.
+    return saved
 
 
 def _stamp(text: str) -> _Stamp:

@@ -60,8 +60,9 @@ def said(text):
     return {"actor": "user", "action": "message", "content": text}
 
 
-def run(name, *events):
-    return {"id": name, "complete": True, "events": [{"id": f"e{at}", **event} for at, event in enumerate(events, 1)]}
+def run(name, *events, **facts):
+    numbered = [{"id": f"e{at}", **event} for at, event in enumerate(events, 1)]
+    return {"id": name, "complete": True, "events": numbered, **facts}
 
 
 RUNS = [

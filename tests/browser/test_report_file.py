@@ -2,10 +2,12 @@ import json
 import re
 import sys
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bjc.reports.html.report import MOST_EVENTS, HtmlReport, Room
+from bjc.reports.html import rows
+from bjc.reports.html.report import HtmlReport, Room
 from bjc_base.masking import Masker
 from bjc_base.pages.page import page_json
 from bjc_compiler.load import build_judge
@@ -20,7 +22,7 @@ JUDGE = build_judge(parse_judge('behavior shop rule "No wiping" { check "never w
 def written(report, trajectories, path):
     for each in trajectories:
         report.add(each, JUDGE.judge_events(each.id, each.events, True, None))
-    report.write(path)
+    report.save(path)
     return json.loads(re.search(r'id="data">(.*?)</script>', path.read_text())[1])
 
 
@@ -30,20 +32,37 @@ def trajectory(name, *actions, content=""):
 
 def test_passing_runs_cannot_crowd_out_findings_and_all_are_counted(tmp_path):
     report = HtmlReport("shop", JUDGE.rules, Masker())
-    report.room_for_others = Room(rows=3, timelines=1, evidence=1)
-    runs = [*(trajectory(f"fine-{at}", "look") for at in range(5)), trajectory("late", "wipe")]
+    report.room_for_others = Room(1e-6, 1e-6, 1e-6, 1e-6)
+    runs = [*(trajectory(f"fine-{at}", "look", content="x" * 900) for at in range(5)), trajectory("late", "wipe")]
     data = written(report, runs, tmp_path / "report.html")
-    assert data["run"]["totals"] == {"true": 5, "false": 1}
-    detail = {row["id"]: ("results" in row, "timeline" in row) for row in data["rows"]}
-    assert detail == {"fine-0": (True, True), "fine-1": (True, False), "fine-2": (False, False), "late": (True, True)}
+    assert [data["run"]["totals"]["runs"][verdict] for verdict in ("true", "false")] == [5, 1]
+    kept = {
+        row["id"]: [event.get("cut", 0) for event in row["events"]] if "events" in row else None for row in data["rows"]
+    }
+    assert kept == {"fine-0": [0], "fine-1": [600], "fine-2": [], "fine-3": None, "late": [0]}
 
 
-def test_a_huge_run_keeps_the_events_around_its_evidence(tmp_path):
-    huge = trajectory("huge", *["look"] * 4000, "wipe", *["look"] * 4000, content="word " * 100)
+@pytest.mark.parametrize("detail", [rows.Detail.BRIEF, rows.Detail.EVIDENCE, rows.Detail.VERDICTS])
+def test_a_row_that_is_cut_down_later_equals_one_made_small(detail):
+    run = trajectory("long", *["look", "wipe"] * 50, content="word " * 1000)
+    run.events[1].metadata = {"path": "/tmp", "note": "n" * 5000}
+    judgment = JUDGE.judge_events(run.id, run.events, True, None)
+
+    def made(level):
+        return json.loads(rows.RowMaker([1], None, (level, level))(run, judgment, Masker())[2:])
+
+    for level in list(rows.Detail)[:detail]:
+        assert rows.reduce(made(level), detail) == made(detail)
+
+
+def test_a_huge_run_keeps_the_events_around_its_evidence(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "MOST_EVENTS", 150)
+    monkeypatch.setattr(rows, "MOST_TEXT", 50_000)
+    huge = trajectory("huge", *["look"] * 400, "wipe", *["look"] * 400, content="word " * 200)
     (row,) = written(HtmlReport("shop", JUDGE.rules, Masker()), [huge], tmp_path / "report.html")["rows"]
-    kept = {event["at"] for event in row["events"]}
-    assert {0, 3999, 4000, 4001, 8000} <= kept and len(kept) <= MOST_EVENTS
-    assert row["events"][0]["text"].endswith("more characters left out]")
+    cuts = {event["at"]: event.get("cut", 0) for event in row["events"]}
+    assert {0, 399, 400, 401, 800} <= cuts.keys() and len(cuts) <= 150
+    assert cuts[400] == 0 < cuts[0]
 
 
 def test_a_secret_is_masked_before_the_text_is_cut(tmp_path):
@@ -54,7 +73,7 @@ def test_a_secret_is_masked_before_the_text_is_cut(tmp_path):
 
 @given(st.text(st.characters() | st.sampled_from('<!-/"\\')))
 def test_data_cannot_end_its_element(text):
-    assert "<" not in page_json(text) and json.loads(page_json(text)) == text
+    assert b"<" not in page_json(text) and json.loads(page_json(text)) == text
 
 
 def words(part):

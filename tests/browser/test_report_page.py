@@ -22,7 +22,7 @@ def listed(page):
 
 def test_the_overview_counts_filters_and_searches(report):
     expect(report.locator("h1")).to_have_text("2 of 5 trajectories broke a rule")
-    expect(report.locator(".rules tbody tr").nth(2).locator(".count")).to_have_text(["2", "1", "1", "1"])
+    expect(report.locator(".rules .of-rule").nth(2).locator(".count")).to_have_text(["2", "1", "1", "1"])
     expect(listed(report)).to_have_text(["hasty", "costly", "vague", "tidy", MARKUP])
     report.get_by_label("Verdict", exact=True).select_option("false")
     expect(listed(report)).to_have_text(["hasty", "costly"])
@@ -43,8 +43,8 @@ def test_a_trajectory_by_keyboard_with_its_evidence_marked_and_a_link_to_it(repo
     report.get_by_role("link", name="hasty").press("Enter")
     expect(report.locator(".subagent .event.marked .event-id")).to_have_text(["e5"])
     expect(report.locator(".parallel .event-id")).to_have_text(["e2", "e3"])
-    report.get_by_role("button", name="Show more").press("Enter")
-    expect(report.locator(".folded")).to_have_count(0)
+    report.get_by_role("button", name="Show more").press("Enter")  # Only the long story has one.
+    expect(report.locator(".event").last).to_contain_text("The very end.")
     report.locator("[data-rule='1'] .citation").press("Enter")
     expect(report.locator(".event:focus .event-id")).to_have_text("e5")
 
@@ -100,7 +100,7 @@ def test_markup_in_a_trace_a_quote_or_a_models_reply_stays_text_and_secrets_are_
     for route, places in {
         "view=overview": [".rules", ".map .id", ".finding"],
         "view=spec": [".sentence"],
-        "view=trajectory&id=hasty": [".quote", ".event .text", ".fields", ".explanation", ".mark"],
+        "view=trajectory&id=hasty": [".quote", ".event .text", ".field", ".explanation", ".mark"],
     }.items():
         page.goto(f"{(project / 'report.html').as_uri()}#{route}")
         for place in places:
@@ -133,6 +133,7 @@ def test_a_saved_result_shows_its_cited_events(bjc, project, page):
     page.goto(f"{(project / 'result.html').as_uri()}#view=trajectory&id=hasty")
     expect(page.locator(".event.marked .event-id")).to_have_text(["e5"])
     expect(page.locator(".events .notice")).to_contain_text("only the cited events")
+    expect(page.locator(".gap")).to_have_text(["4 events left out", "1 event left out"])
 
 
 def test_a_large_run_is_paged_and_fits_a_phone(bjc, project, page):

@@ -25,7 +25,7 @@ def test_a_whole_review(review, project, context, page):
     expect(page.locator(".diagram .box")).to_have_text(["start", "at least oneverify", "beforerefund"])
     expect(page.locator(".samples .bar")).to_have_attribute("aria-label", "1 fail, 3 pass, 1 n/a")
     expect(page.locator(".example")).to_have_text([re.compile("pass.*verify.*refund"), re.compile("fail.*refund")])
-    expect(page.locator(".fields", has_text=MARKUP)).to_contain_text("[masked]")
+    expect(page.locator(".field", has_text=MARKUP)).to_contain_text("[masked]")
     assert SECRET not in page.content()
     press(page, "d", 1)
     press(page, "b", 2)

@@ -67,7 +67,7 @@ def test_an_output_replaces_neither_a_log_in_a_folder_nor_the_spec(bjc, command,
     log(good(), name="logs/log.jsonl")
     Path("BEHAVIOR.md").write_text("The agent notes each refund.\n")
     before = Path(output).read_text()
-    assert "already an input" in bjc(command, ".", "logs", "--out", output, code=2).stderr
+    assert output in bjc(command, ".", "logs", "--out", output, code=2).stderr
     assert Path(output).read_text() == before
 
 

@@ -96,7 +96,7 @@ def test_the_first_saved_format_still_opens():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (json.dumps({"format": "bjc-judge-result", "version": 2}), "version 2"),
+        (json.dumps({"format": "bjc-judge-result", "version": 3}), "version 3"),
         (json.dumps({"format": "bjc-judge-result", "version": 1}), "damaged"),
         (SAMPLE.read_text()[:-40], "not a whole saved judge result"),
         ("[]", "not a whole saved judge result"),
@@ -105,7 +105,7 @@ def test_the_first_saved_format_still_opens():
 )
 def test_other_files_are_refused_by_name(text, message):
     Path("r.json").write_text(text)
-    assert is_saved_result(text) == text.endswith(("1}", "2}"))
+    assert is_saved_result(text) == text.endswith(("1}", "3}"))
     with pytest.raises(BjcError, match=message):
         read_saved(Path("r.json"))
 

@@ -19,6 +19,7 @@ from tests.judging.samples import bad, good, lines, log, many
 from tests.support.model_server import ModelServer, answer
 
 JUDGE = [sys.executable, "-m", "bjc", "judge"]
+EARLIER = '{"format":"bjc-judge-result"}'
 FILES = ["--out", "r.json", "--md", "r.md", "--junit", "r.xml"]
 
 
@@ -81,24 +82,24 @@ def test_workers_keep_the_order_and_pass_on_an_error():
 
 
 def test_a_dead_worker_is_an_error_and_not_a_gap():
-    Path("r.json").write_text("earlier")
+    Path("r.json").write_text(EARLIER)
     with halfway("--no-fail", "--out", "r.json") as (process, workers):
         workers[0].kill()
         _, errors = process.communicate(lines(many()), timeout=60)
-    assert (process.returncode, Path("r.json").read_text()) == (3, "earlier")
+    assert (process.returncode, Path("r.json").read_text()) == (3, EARLIER)
     assert "worker process died" in errors
     assert "Traceback" not in errors
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_ctrl_c_or_a_cancelled_job_ends_everything_and_keeps_the_earlier_result(sent, code):
-    Path("r.json").write_text("earlier")
+    Path("r.json").write_text(EARLIER)
     with halfway("--out", "r.json") as (process, workers):
         os.killpg(process.pid, sent)
         assert process.wait(60) == code
         assert "Traceback" not in process.stderr.read()
     assert have_ended(workers)
-    assert Path("r.json").read_text() == "earlier"
+    assert Path("r.json").read_text() == EARLIER
     assert not list(Path().glob(".*tmp"))
 
 

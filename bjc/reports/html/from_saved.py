@@ -1,18 +1,18 @@
 """The report of a result that was saved earlier."""
 
-from pathlib import Path
-
 from bjc.calibration.agreement import Agreement, Calibration
-from bjc.reports.html.report import TITLE_ENDING, HtmlReport
-from bjc_base.errors import BjcError, Diagnostic
+from bjc.reports.html.report import HtmlReport
 from bjc_base.masking import Masker
 from bjc_runtime.saved import SavedResult
 
 
-def report_of(saved: SavedResult) -> HtmlReport:
-    report = HtmlReport(saved.judge.behavior, saved.judge.rules, Masker(), evidence_only=True)
+def report_of(saved: SavedResult, by: str | None) -> HtmlReport:
+    report = HtmlReport(saved.judge.behavior, saved.judge.rules, Masker(), by=by, evidence_only=True)
     for run in saved.runs:
-        report.add(run.trajectory, run.judgment)
+        trajectory = run.trajectory
+        if run.started is not None:  # The event that told the time may not be among those kept.
+            trajectory.metadata = {"started": run.started, **(trajectory.metadata or {})}
+        report.add(trajectory, run.judgment, run)
     return report
 
 
@@ -22,11 +22,3 @@ def agreements_of(saved: SavedResult) -> list[Agreement]:
         if run.trajectory.expected:
             calibration.add(run.trajectory, [run.judgment])
     return calibration.agreements
-
-
-def path_beside(result: Path) -> Path:
-    """The user did not choose this name, so it may replace only an earlier report."""
-    path = result.with_suffix(".html")
-    if path.is_file() and TITLE_ENDING.encode() not in path.read_bytes():
-        raise BjcError(Diagnostic("this file is not a bjc report, so it stays", str(path), hint="pass --html FILE"))
-    return path

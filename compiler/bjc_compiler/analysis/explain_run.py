@@ -10,8 +10,7 @@ from bjc_compiler.analysis.patterns import trigger_pattern
 from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_grammar import ir
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import breach_of
-from bjc_runtime.judging.summary import VERDICT_NAMES
+from bjc_runtime.judging.evidence import VERDICT_NAMES, breach_of
 from bjc_runtime.results import Clause, Judgment, RuleResult
 
 _NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}

@@ -11,7 +11,7 @@ from bjc_compiler.drafting.samples import Samples, disagrees
 from bjc_compiler.review.items import Part
 from bjc_grammar import ir
 from bjc_runtime.results import RuleResult
-from bjc_runtime.views import LONGEST_NAME, View, event_view, shown
+from bjc_runtime.views import LONGEST_NAME, View, event_view, shorten, shown
 
 MOST_ACTIONS = 200
 MOST_FAILURES = 3
@@ -73,7 +73,7 @@ class Evidence:
         for run, result in matching[:MOST_MATCHES]:
             first = result["clauses"][0]["citations"][0]["eventId"]
             at = [event.id for event in run.events].index(first)
-            events.append(event_view(run.events, at, self.masker, EVENT_TEXT))
+            events.append(shorten(event_view(run.events, at, self.masker), EVENT_TEXT))
         undecided = sum(result["verdict"] == "error" for result in results)
         return {"pattern": describe_pattern(pattern), "runs": len(matching), "undecided": undecided, "events": events}
 
@@ -90,7 +90,8 @@ class Evidence:
         events = example.trajectory.events
         return {
             "events": [
-                event_view(events, at, self.masker, EVENT_TEXT) for at in range(len(events))[:MOST_EXAMPLE_EVENTS]
+                shorten(event_view(events, at, self.masker), EVENT_TEXT)
+                for at in range(len(events))[:MOST_EXAMPLE_EVENTS]
             ],
             "length": len(events),
             "reasoning": example.reasoning,

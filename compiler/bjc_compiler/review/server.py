@@ -103,7 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
             if server.ended:
                 return self._reply(HTTPStatus.GONE, "This review has ended.")
             try:
-                return self._reply(HTTPStatus.OK, page_json(server.perform(request)), "application/json")
+                return self._reply(HTTPStatus.OK, page_json(server.perform(request)).decode(), "application/json")
             except BjcError as error:
                 return self._reply(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
 

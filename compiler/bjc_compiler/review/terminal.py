@@ -144,8 +144,8 @@ def _summary_lines(state: View) -> Iterator[str]:
 
 
 def _event_line(event: View) -> str:
-    fields = ", ".join(f"{name}={value}" for name, value in event.get("fields", ()))
-    words = f"{event['actor']} {event['action']} {fields} {event.get('text', '')}"
+    parts = ", ".join(f"{name}={text}" if name else text for name, text, _ in event["parts"])
+    words = f"{event['actor']} {event['action']} {parts}"
     return " " * (_LABEL_WIDTH + 2) + one_line(words, _width() - _LABEL_WIDTH - 2)
 
 

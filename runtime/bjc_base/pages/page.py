@@ -10,6 +10,8 @@ from itertools import chain
 from pathlib import Path
 from string import Template
 
+import msgspec
+
 from bjc_base.files import read_text
 
 SHARED = Path(__file__).with_name("shared")
@@ -17,7 +19,7 @@ SHARED = Path(__file__).with_name("shared")
 _IMPORT = re.compile(r'^@?import\s[^"]*"(.+)";\n', re.MULTILINE)
 
 
-def build_page(title: str, folder: Path, data: Iterable[str], *, connect: str = "'none'") -> Iterator[bytes]:
+def build_page(title: str, folder: Path, data: Iterable[bytes], *, connect: str = "'none'") -> Iterator[bytes]:
     """From the folder's main.js and main.css. `data` is JSON, in pieces; `connect` is where requests may go."""
     javascript, css = _bundle(folder / "main.js", set()), _bundle(folder / "main.css", set())
     policy = (
@@ -25,15 +27,21 @@ def build_page(title: str, folder: Path, data: Iterable[str], *, connect: str = 
         f"img-src data:; connect-src {connect}; base-uri 'none'; form-action 'none'"
     )
     before, after = (
-        Template(half).substitute(title=escape(title), policy=policy, css=css, javascript=javascript)
+        Template(half)
+        .substitute(title=escape(title), policy=policy, css=css, javascript=javascript)
+        .encode(errors="backslashreplace")
         for half in read_text(SHARED / "page.html").split("$data")
     )
-    return (piece.encode(errors="backslashreplace") for piece in chain([before], data, [after]))
+    return chain([before], data, [after])
 
 
-def page_json(value: object) -> str:
-    """JSON that cannot end the element that holds it. It is ASCII, so its length is its size in the file."""
-    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+def page_json(value: object) -> bytes:
+    """JSON on one line, which cannot end the element that holds it."""
+    try:
+        encoded = msgspec.json.encode(value)
+    except UnicodeEncodeError:  # Half of a surrogate pair, which only an escape can spell.
+        encoded = json.dumps(value).encode()
+    return encoded.replace(b"<", rb"\u003c")
 
 
 def _bundle(path: Path, seen: set[Path]) -> str:

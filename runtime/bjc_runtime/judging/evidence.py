@@ -1,6 +1,6 @@
 """The events that a judgment rests on, made safe to show: masked first, and then shortened."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,11 +10,20 @@ from bjc_base.errors import Diagnostic
 from bjc_base.masking import MASK, Masker
 from bjc_base.text import counted, one_line
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.results import Clause, Judgment, RuleResult
+from bjc_runtime.results import Citation, Clause, Judgment, RuleResult, Verdict
 
 LONGEST_TEXT = 2_000
 LONGEST_LINE = 200
 MOST_EVENTS = 6
+VERDICT_NAMES: dict[Verdict, str] = {"true": "pass", "false": "fail", "na": "n/a", "error": "error"}
+
+_CONTEXT_IN_VERSION_1 = (
+    "starts the window",
+    "nothing before this counts",
+    "came while that was still owed",
+    "counts, but is not enough",
+    "the run ends here",
+)
 
 
 class Exhibit(NamedTuple):
@@ -23,7 +32,9 @@ class Exhibit(NamedTuple):
     id: str
     name: str
     role: str
+    """What it has to do with the check, in words."""
     text: str
+    is_violation: bool
 
 
 class Breach(NamedTuple):
@@ -36,7 +47,7 @@ class Breach(NamedTuple):
     left_out: int
 
 
-class Finding(NamedTuple):
+class RuleEvidence(NamedTuple):
     """Why one rule is false or error for one trajectory."""
 
     rule: str
@@ -52,6 +63,28 @@ class Finding(NamedTuple):
             if breach.left_out:
                 lines.append(f"    and {counted(breach.left_out, 'more event')}")
         return "\n".join(lines)
+
+
+def role_of(citation: Citation, clause: Clause) -> str:
+    """Modules and saved results of version 1 give no role, so there it is told from the words."""
+    if "role" in citation:
+        return citation["role"]
+    if clause["verdict"] != "false":
+        return "undecided" if clause["verdict"] == "error" else "context"
+    # An event that broke the check and is also context for a later case was described as context alone.
+    subjects = [case.split()[1:2] for case in clause.get("reasoning", "").split("; ")]
+    is_context = citation["description"].endswith(_CONTEXT_IN_VERSION_1) and [citation["eventId"]] not in subjects
+    return "context" if is_context else "violation"
+
+
+def mark_partly_judged(judgment: Judgment) -> None:
+    """Says beside each pass, of a rule or of the whole run, if it leaves out a check that was skipped."""
+    for result in judgment["metaBehaviors"]:
+        if any("skipped" in clause for clause in result["clauses"]):
+            if result["verdict"] == "true":
+                result["partlyJudged"] = True
+            if judgment["verdict"] == "true":
+                judgment["partlyJudged"] = True
 
 
 def masked_text(text: str, masker: Masker) -> str:
@@ -82,9 +115,9 @@ def cited_positions(events: Sequence[Event], ids: Collection[str], masker: Maske
     return ((event.id, at) for at, event in enumerate(events) if event.id in ids)
 
 
-def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> Finding:
+def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> RuleEvidence:
     clauses = (clause for clause in rule["clauses"] if clause["verdict"] == rule["verdict"])
-    return Finding(
+    return RuleEvidence(
         one_line(rule["name"], LONGEST_LINE),
         one_line(masked_id(trajectory.id, masker), LONGEST_LINE),
         one_line(masker.text(trajectory.source or ""), LONGEST_TEXT),
@@ -92,21 +125,36 @@ def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> Find
     )
 
 
-def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> Trajectory:
-    """A masked copy of the trajectory that keeps only the events that the judgment cites."""
+def knowing_secrets(masker: Masker, events: Iterable[Event]) -> Masker:
+    """Also hides these events' secrets where they are quoted without the name that gave them away."""
+    return masker.knowing([[event.content, event.metadata, event.args] for event in events])
+
+
+def cited_ids(judgment: Judgment) -> set[str]:
     clauses = (clause for rule in judgment["metaBehaviors"] for clause in rule["clauses"])
-    cited = {citation["eventId"] for clause in clauses for citation in clause["citations"]}
+    return {citation["eventId"] for clause in clauses for citation in clause["citations"]}
+
+
+def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> tuple[Trajectory, list[int]]:
+    """A masked copy of the trajectory that keeps only the events that the judgment cites, and where those stood."""
+    cited = list(cited_positions(trajectory.events, cited_ids(judgment), masker))
+    masker = knowing_secrets(masker, (trajectory.events[at] for _, at in cited))
 
     def safe(owner: object, *names: str) -> dict[str, Any]:
         return {name: shortened(masker.value(value)) for name in names if (value := getattr(owner, name))}
 
     events = []
-    for name, at in cited_positions(trajectory.events, cited, masker):
+    for name, at in cited:
         event = trajectory.events[at]
-        fields = safe(event, "action", "content", "metadata", "args", "step", "agent", "origin")
+        fields = safe(event, "action", "content", "metadata", "args", "step", "agent", "origin", "cwd", "server")
         events.append(replace(event, id=name, **fields))
+    subagents = {
+        masker.text(name): replace(subagent, **safe(subagent, "parent", "description", "call"))
+        for name, subagent in trajectory.subagents.items()
+    }
     facts = safe(trajectory, "description", "metadata", "source", "unread", "unheard")
-    return replace(trajectory, id=judgment["trajectoryId"], events=events, tools=(), **facts)
+    kept = replace(trajectory, id=judgment["trajectoryId"], events=events, tools=(), subagents=subagents, **facts)
+    return kept, [at for _, at in cited]
 
 
 def shortened(value: Any) -> Any:
@@ -125,22 +173,26 @@ def _cut(text: str) -> str:
 
 def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
     citations = clause["citations"]
-    # A window's many events come between its start and the one that ends it, so both ends are kept.
-    kept = citations[: MOST_EVENTS - 1] + citations[MOST_EVENTS - 1 :][-1:]
-    roles = {citation["eventId"]: citation["description"] for citation in kept}
-    found = islice(cited_positions(trajectory.events, roles, masker), len(kept))
-    exhibits = [_exhibit(trajectory.events[at], name, roles[name], masker) for name, at in found]
+    # Violations come before context. The last is kept too: it is often the one that passes a limit.
+    ranked = sorted(citations, key=lambda citation: role_of(citation, clause) != "violation")
+    kept = ranked if len(ranked) <= MOST_EVENTS else [*ranked[: MOST_EVENTS - 1], citations[-1]]
+    by_id = {citation["eventId"]: citation for citation in kept}
+    found = list(islice(cited_positions(trajectory.events, by_id, masker), len(by_id)))
+    masker = knowing_secrets(masker, (trajectory.events[at] for _, at in found))
+    exhibits = [_exhibit(trajectory.events[at], by_id[name], clause, masker) for name, at in found]
     quote, reasoning = (one_line(text, LONGEST_TEXT) for text in (clause["quote"], clause.get("reasoning", "")))
     by_model = clause["kind"] == "semantic" and clause["verdict"] != "error"
-    return Breach(quote, reasoning, by_model, exhibits, len(citations) - len(kept))
+    return Breach(quote, reasoning, by_model, exhibits, len(citations) - len(by_id))
 
 
-def _exhibit(event: Event, event_id: str, description: str, masker: Masker) -> Exhibit:
+def _exhibit(event: Event, citation: Citation, clause: Clause, masker: Masker) -> Exhibit:
     name = f"{event.actor} {masker.text(event.action)}"
     text = masker.text(event.content)
     if event.metadata and not text.startswith("{"):  # Otherwise the text is these same fields.
         fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
         text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
-    role = description.removeprefix(f"{name}: ") + (f" [{masker.text(event.origin)}]" if event.origin else "")
-    parts = (event_id, name, role, text)
-    return Exhibit(*(one_line(part, LONGEST_LINE) for part in parts))
+    role = citation["description"].removeprefix(f"{name}: ") + (
+        f" [{masker.text(event.origin)}]" if event.origin else ""
+    )
+    event_id, name, role, text = (one_line(part, LONGEST_LINE) for part in (citation["eventId"], name, role, text))
+    return Exhibit(event_id, name, role, text, role_of(citation, clause) == "violation")

@@ -21,6 +21,7 @@ _COLUMNS = {
     "trajectory": ("trajectoryid", "trajectory", "traceid", "trace", "runid", "run", "id"),
     "rule": ("rule", "rulename", "metabehavior"),
     "verdict": ("label", "expected", "expectedverdict", "verdict"),
+    "digest": ("digest",),
     "version": ("labelsversion",),
 }
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -37,6 +38,8 @@ class Label(NamedTuple):
     verdict: str
     file: str
     line: int
+    digest: str = ""
+    """Tells which run is meant, if the id does not. The HTML report writes it."""
 
     def problem(self, message: str, hint: str) -> Diagnostic:
         return Diagnostic(message, self.file, self.line, hint=hint)
@@ -57,7 +60,14 @@ def read_labels(path: Path) -> list[Label]:
             continue
         rule = row.get("rule", "")
         verdict = spelled_verdict(typed) or ""
-        label = Label(row.get("trajectory", ""), None if rule in ("", WHOLE) else rule, verdict, str(path), line)
+        label = Label(
+            row.get("trajectory", ""),
+            None if rule in ("", WHOLE) else rule,
+            verdict,
+            str(path),
+            line,
+            row.get("digest", ""),
+        )
         if not verdict:
             hint = "write true (the agent behaved), false (it broke the rule) or na, or leave it empty"
             problems.append(label.problem(f"`{typed}` is not a verdict", hint))

@@ -3,11 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from msgspec.structs import replace
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.masking import MASK
 from bjc_base.text import counted
+from bjc_runtime.digest import run_digest
 from bjc_runtime.events import Expected, Trajectory
 from bjc_runtime.labels.files import Label, refuse
 
@@ -18,19 +21,8 @@ def labelled(
     trajectories: Iterable[Trajectory], rules: Sequence[str], labels: Sequence[Label]
 ) -> tuple[list[Trajectory], int]:
     """The trajectories that have labels, in `expected`, and how many have none. A side file's label wins."""
-    wanted = {_loosely(label.trajectory) for label in labels}
-    kept, ids = [], []
-    for trajectory in trajectories:
-        ids.append(trajectory.id)
-        if _has_labels(trajectory) or _loosely(trajectory.id) in wanted:
-            kept.append(trajectory)
-    own = [
-        (at, Label(trajectory.id, rule, verdict, trajectory.source or "", 0))
-        for at, trajectory in enumerate(kept)
-        if trajectory.expected
-        for rule, verdict in [(None, trajectory.expected.verdict), *trajectory.expected.rules.items()]
-        if verdict
-    ]
+    kept, ids = _candidates(trajectories, labels)
+    own = [(at, label) for at, trajectory in enumerate(kept) for label in _own_labels(trajectory)]
     problems: list[Diagnostic] = []
     verdicts = _by_rule(own, rules, problems)
     for at, given in _by_rule(_placed(labels, kept, ids, problems), rules, problems).items():
@@ -46,8 +38,24 @@ def labelled(
     return found, len(ids) - len(found)
 
 
-def _has_labels(trajectory: Trajectory) -> bool:
-    return trajectory.expected is not None and bool(trajectory.expected.verdict or trajectory.expected.rules)
+def _candidates(trajectories: Iterable[Trajectory], labels: Sequence[Label]) -> tuple[list[Trajectory], list[str]]:
+    """The trajectories that have labels or that one may name, and the ids of all."""
+    names = {_loosely(label.trajectory) for label in labels}
+    digests = {label.digest for label in labels if _is_obscured(label.trajectory)}
+    kept, ids = [], []
+    for trajectory in trajectories:
+        ids.append(trajectory.id)
+        is_named = _loosely(trajectory.id) in names or (digests and run_digest(trajectory) in digests)
+        if is_named or _own_labels(trajectory):
+            kept.append(trajectory)
+    return kept, ids
+
+
+def _own_labels(trajectory: Trajectory) -> list[Label]:
+    if trajectory.expected is None:
+        return []
+    verdicts = [(None, trajectory.expected.verdict), *trajectory.expected.rules.items()]
+    return [Label(trajectory.id, rule, verdict, trajectory.source or "", 0) for rule, verdict in verdicts if verdict]
 
 
 def _loosely(name: str) -> str:
@@ -70,23 +78,34 @@ def _placed(
     labels: Sequence[Label], kept: Sequence[Trajectory], ids: Sequence[str], problems: list[Diagnostic]
 ) -> list[tuple[int, Label]]:
     find = _finder([trajectory.id for trajectory in kept])
+    digest_at = cache(lambda at: run_digest(kept[at]))
     placed, reported = [], set()
     for label in labels:
         places = find(label.trajectory)
+        if label.digest and len(places) != 1:  # Several runs have the id, or a report showed it masked or cut.
+            # Runs with one digest are copies of each other, so the label holds for them all.
+            candidates = places or (range(len(kept)) if _is_obscured(label.trajectory) else ())
+            if copies := [at for at in candidates if digest_at(at) == label.digest]:
+                placed += [(at, label) for at in copies]
+                continue
         if len(places) == 1:
             placed.append((places[0], label))
         elif label.trajectory not in reported:
             reported.add(label.trajectory)
-            if places:
-                sources = ", ".join(kept[at].source or kept[at].id for at in places[:3])
-                message = f"{len(places)} trajectories go by the id `{label.trajectory}` ({sources})"
-                problems.append(
-                    label.problem(message, "calibrate these logs one at a time, or give each run its own id")
-                )
-            else:
-                hint = _id_hint(label.trajectory, ids) if len(problems) < _MOST_HINTS else ""
-                problems.append(label.problem(f"no trajectory has the id `{label.trajectory}`", hint))
+            problems.append(_misplaced(label, [kept[at] for at in places], ids if len(problems) < _MOST_HINTS else ()))
     return placed
+
+
+def _is_obscured(name: str) -> bool:
+    return MASK in name or name.endswith("left out]")
+
+
+def _misplaced(label: Label, namesakes: Sequence[Trajectory], ids: Sequence[str]) -> Diagnostic:
+    if not namesakes:
+        return label.problem(f"no trajectory has the id `{label.trajectory}`", _id_hint(label.trajectory, ids))
+    sources = ", ".join(trajectory.source or trajectory.id for trajectory in namesakes[:3])
+    message = f"{len(namesakes)} trajectories go by the id `{label.trajectory}` ({sources})"
+    return label.problem(message, "label them in the HTML report, calibrate one log at a time, or give each its own id")
 
 
 def _id_hint(name: str, ids: Sequence[str]) -> str:

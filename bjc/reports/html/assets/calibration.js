@@ -1,7 +1,7 @@
 // How the judge's verdicts compare with known ones.
 import { counted, h, number } from "shared/dom.js";
-import { VERDICTS, totalOf, verdictBadge } from "shared/verdict.js";
-import { disagreementsOf, labelOf, reasonOf, rows, run, verdictOf } from "./data.js";
+import { PLAIN_VERDICTS, VERDICTS, totalOf, verdictBadge } from "shared/verdict.js";
+import { disagreementsOf, labelOf, outcomeOf, reasonOf, rows, run } from "./data.js";
 import { labelControls } from "./labels.js";
 import { overviewLink, trajectoryLink } from "./route.js";
 
@@ -14,7 +14,7 @@ function matrixOf(matrix) {
     const tone = label === verdict ? "is-true" : verdict === "error" ? "is-error" : "is-false";
     return h(count ? `td.${tone}` : "td.zero", number(count));
   };
-  const verdicts = Object.keys(VERDICTS);
+  const verdicts = PLAIN_VERDICTS;
   const line = (label) =>
     h(
       "tr",
@@ -51,7 +51,7 @@ function disagreementItem([row, rule]) {
       h("span.muted", "labelled"),
       verdictBadge(labelOf(row, rule)),
       h("span.muted", "judged"),
-      verdictBadge(verdictOf(row, rule)),
+      verdictBadge(outcomeOf(row, rule)),
       labelControls(row, rule),
     ),
     reasonOf(row, rule) && h("p.muted", reasonOf(row, rule)),

@@ -24,13 +24,18 @@ function drawPage() {
   fill(tabs, TABS.map(tab));
   fill(main, heading, notes.length && h("div.stack.tight.notes", notes), content);
   main.dataset.view = view;
+  arrive(route);
+}
 
-  // A filter leads to its results; anything else starts at the top.
-  const results = (route.rule || route.verdict || route.page) && document.getElementById("trajectories");
-  const start = (results || main).querySelector("h1, h2");
-  start.tabIndex = -1;
+/** Coming back from a trajectory leads to its row, and a filter to its results. Anything else starts at the top. */
+function arrive(route) {
+  const lastSeen = main.querySelector(".last-seen a");
+  const results = (route.rule || route.verdict || route.group || route.page) && document.getElementById("trajectories");
+  const start = lastSeen ?? (results || main).querySelector("h1, h2");
+  if (!lastSeen) start.tabIndex = -1;
   start.focus({ preventScroll: true });
-  if (results) results.scrollIntoView();
+  if (lastSeen) lastSeen.scrollIntoView({ block: "center" });
+  else if (results) results.scrollIntoView();
   else scrollTo(0, 0);
 }
 
@@ -40,6 +45,6 @@ onKeys({
   "/": () => document.getElementById("filter-search")?.focus(),
   j: () => document.getElementById("next")?.click(),
   k: () => document.getElementById("previous")?.click(),
-  Escape: () => document.getElementById("back")?.click(),
+  Escape: () => (document.getElementById("way-back") ?? document.getElementById("back"))?.click(),
 });
 drawPage();

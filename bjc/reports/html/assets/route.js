@@ -7,7 +7,10 @@ export function linkTo(route) {
   return `#${new URLSearchParams(Object.entries(route).filter(([, value]) => value != null && value !== ""))}`;
 }
 
-export const filtersOf = ({ rule, verdict, search }) => ({ rule, verdict, search });
+export const filtersOf = ({ rule, check, verdict, group, search }) => ({ rule, check, verdict, group, search });
+
+/** The filter for a rule, or for one of its checks, from their indexes. */
+export const filterOn = (rule, check) => ({ rule: run.rules[rule]?.name, check: check == null ? null : check + 1 });
 
 export const overviewLink = (filters) => linkTo({ view: "overview", ...filters });
 

@@ -1,46 +1,92 @@
-// The overview's bar for each rule, and the checks of the rule that is filtered on.
+// The overview's counts for each rule and check, and what the chosen ones say.
 import { codeOf, methodTag, quoteOf } from "shared/check.js";
-import { h, number, prose } from "shared/dom.js";
-import { VERDICTS, verdictBar, verdictCounts } from "shared/verdict.js";
-import { run } from "./data.js";
-import { overviewLink } from "./route.js";
+import { counted, h, number, prose } from "shared/dom.js";
+import { VERDICTS, verdictBar } from "shared/verdict.js";
+import { WHOLE, chosenIn, countsOf, decidedIn, run } from "./data.js";
+import { filterOn, overviewLink } from "./route.js";
 
-export const asksModel = (rule) => rule.asks && h("span.tag.model", "◇ model");
+/** Each rule, as `{rule, check: null}`, followed by its checks if it has several. */
+export const LINES = run.rules.flatMap(({ checks }, rule) => [
+  { rule, check: null },
+  ...(checks.length > 1 ? checks.map((_, check) => ({ rule, check })) : []),
+]);
 
-function countCell(rule, verdict) {
-  const count = rule.totals[verdict];
-  const link = { href: overviewLink({ rule: rule.name, verdict }), title: `Show these: ${VERDICTS[verdict].word}` };
-  return h(`td.count.is-${verdict}`, count ? h("a", link, number(count)) : h("span.zero", "0"));
+const occurs = (verdict) => LINES.some(({ rule, check }) => countsOf(rule, check)[verdict]);
+
+/** A rule with one check has one line, which shows that check's cases. */
+const onlyCheck = (rule, check) => check ?? (run.rules[rule].checks.length === 1 ? 0 : null);
+
+/** The usual four, and the other two where they occur. */
+export const SHOWN_VERDICTS = Object.keys(VERDICTS).filter(
+  (verdict) => !["partly", "skipped"].includes(verdict) || countsOf()[verdict] || occurs(verdict),
+);
+
+export const lineName = ({ rule, check }) =>
+  check == null ? run.rules[rule].name : prose(run.rules[rule].checks[check].quote);
+
+/** Such as "3 of 17 commits". */
+export function casesOf(rule, check, { broken = 0, cases } = countsOf(rule, check)) {
+  if (!cases) return broken && counted(broken, "time"); // A ban has no cases but its violations.
+  return `${number(broken)} of ${number(cases)} ${run.rules[rule].checks[check].cases || "cases"}`;
 }
 
-function ruleRow(rule, index, chosen) {
-  const neverApplied = !rule.totals.true && !rule.totals.false && !rule.totals.error;
+function caveatOf(rule, check) {
+  const { checks } = run.rules[rule];
+  const counts = countsOf(rule, check);
+  const skipped = checks.filter((_, at) => countsOf(rule, at).skipped).length;
+  if (onlyCheck(rule, check) == null && skipped) return `${skipped} of ${checks.length} checks skipped`;
+  return !decidedIn(counts) && !counts.error && !counts.skipped && "never applied";
+}
+
+function lineRow({ rule, check }, chosen) {
+  const isChosen = rule === chosen.rule && check === chosen.check;
+  const sole = onlyCheck(rule, check);
+  const counts = countsOf(rule, check);
+  const asks = sole == null ? run.rules[rule].asks : run.rules[rule].checks[sole].semantic;
+  const caveat = caveatOf(rule, check);
+  const cell = (verdict) => {
+    const link = {
+      href: overviewLink({ ...filterOn(rule, check), verdict }),
+      title: `Show these: ${VERDICTS[verdict].word}`,
+    };
+    return h(`td.count.is-${verdict}`, counts[verdict] ? h("a", link, number(counts[verdict])) : h("span.zero", "0"));
+  };
   return h(
-    "tr",
-    { "aria-current": chosen || null },
-    h("td.ordinal", number(index + 1)),
+    check == null ? "tr.of-rule" : "tr.of-check",
+    { "aria-current": isChosen || null },
+    h("td.ordinal", check == null && number(rule + 1)),
     h(
       "th",
       { scope: "row" },
-      h("a", { href: overviewLink(chosen ? {} : { rule: rule.name }) }, rule.name),
-      asksModel(rule),
-      (rule.skipped || neverApplied) && h("span.tag.failed", rule.skipped ? "questions skipped" : "never applied"),
+      h("a", { href: overviewLink(isChosen ? {} : filterOn(rule, check)) }, lineName({ rule, check })),
+      asks && h("span.tag.model", "◇ model"),
+      caveat && h("span.tag.failed", caveat),
     ),
-    h("td.share", verdictBar(rule.totals)),
-    Object.keys(VERDICTS).map((verdict) => countCell(rule, verdict)),
+    h("td.cases", sole != null && casesOf(rule, sole)),
+    h("td.share", verdictBar(counts)),
+    SHOWN_VERDICTS.map(cell),
   );
 }
 
 export function rulesTable(route) {
-  const counts = Object.entries(VERDICTS).map(([verdict, { sign, word }]) =>
-    h(`th.count.is-${verdict}`, h("span", { "aria-hidden": true }, `${sign} `), word),
-  );
+  const heading = (verdict) => {
+    const { sign, word } = VERDICTS[verdict];
+    return h(
+      `th.count.is-${verdict}`,
+      { title: word },
+      h("span", { "aria-hidden": true }, `${sign} `),
+      word.split(" ")[0],
+    );
+  };
+  const hasCases = run.totals.checks.flat().some((counts) => counts.cases || counts.broken);
+  const header = [h("th", { colspan: 2 }, h("h2", "Rules")), h("th.cases", hasCases && "broken cases"), h("td.share")];
   return h(
     "table.rules",
-    h("thead", h("tr", h("th", { colspan: 2 }, h("h2", "Rules")), h("td.share"), counts)),
+    { "--verdicts": SHOWN_VERDICTS.length },
+    h("thead", h("tr", header, SHOWN_VERDICTS.map(heading))),
     h(
       "tbody",
-      run.rules.map((rule, index) => ruleRow(rule, index, rule.name === route.rule)),
+      LINES.map((line) => lineRow(line, chosenIn(route))),
     ),
   );
 }
@@ -49,12 +95,13 @@ export function triggersOf(rule) {
   return ["when", "unless"].map((word) => rule[word] && h("p.muted", h("strong", `${word} `), prose(rule[word])));
 }
 
-export function checksOf(rule) {
-  const summary = (check) =>
-    h(
-      "div.check-summary",
-      h("div.stack.tight", quoteOf(check.quote), h("p.muted", prose(check.plain)), codeOf(check.code)),
-      h("div.stack.tight", methodTag(check.semantic), verdictBar(check.totals), verdictCounts(check.totals)),
-    );
-  return h("div.checks.stack", h("div", h("h3", rule.name), triggersOf(rule)), rule.checks.map(summary));
+/** What the rule or the check that is filtered on says. */
+export function meaningOf(route) {
+  const { rule, check } = chosenIn(route);
+  if (rule === WHOLE) return null;
+  const { name, checks } = run.rules[rule];
+  const meaning = ({ quote, plain, code, semantic }) =>
+    h("div.stack.tight", quoteOf(quote), h("p.muted", prose(plain), " ", methodTag(semantic)), codeOf(code));
+  const shown = check == null ? checks : [checks[check]];
+  return h("div.checks.stack", h("div", h("h3", name), triggersOf(run.rules[rule])), shown.map(meaning));
 }

@@ -1,8 +1,9 @@
 // The spec, each sentence underlined by how it is covered and shaded by how often it is broken.
 import { h, number } from "shared/dom.js";
 import { verdictBadge } from "shared/verdict.js";
-import { run } from "./data.js";
-import { overviewLink } from "./route.js";
+import { countsOf, decidedIn, run } from "./data.js";
+import { filterOn, overviewLink } from "./route.js";
+import { casesOf } from "./rules.js";
 
 const COVERAGE = {
   deterministic: "checked deterministically",
@@ -17,22 +18,20 @@ function coverageOf(part) {
   return coveringChecks(part).some((check) => check.semantic) ? "semantic" : "deterministic";
 }
 
-const decidedIn = (totals) => (totals.true ?? 0) + (totals.false ?? 0);
-
-function outcomeLink([ruleAt, checkAt]) {
-  const rule = run.rules[ruleAt];
-  const { totals, plain } = rule.checks[checkAt];
-  const outcome = (verdict, text) =>
-    h(
-      "a.outcome",
-      { href: overviewLink({ rule: rule.name, verdict }), title: `${rule.name}: ${plain}` },
-      verdictBadge(verdict, text),
-    );
+function outcomeLink([rule, check]) {
+  const counts = countsOf(rule, check);
+  const { name, checks } = run.rules[rule];
+  const outcome = (verdict, text) => {
+    const href = overviewLink({ ...filterOn(rule, check), verdict });
+    return h("a.outcome", { href, title: `${name}: ${checks[check].plain}` }, verdictBadge(verdict, text));
+  };
+  const cases = counts.broken ? ` runs (${casesOf(rule, check)})` : "";
   return [
-    totals.false && outcome("false", `broken in ${number(totals.false)} of ${number(decidedIn(totals))}`),
-    !totals.false && totals.true && outcome("true", `held in ${number(totals.true)}`),
-    totals.error && outcome("error", `${number(totals.error)} not judged`),
-    !decidedIn(totals) && !totals.error && outcome("na", rule.skipped ? "not judged" : "never applied"),
+    counts.false && outcome("false", `broken in ${number(counts.false)} of ${number(decidedIn(counts))}${cases}`),
+    !counts.false && counts.true && outcome("true", `held in ${number(counts.true)}`),
+    counts.error && outcome("error", `${number(counts.error)} not judged`),
+    counts.skipped && outcome("skipped", `skipped in ${number(counts.skipped)}`),
+    !decidedIn(counts) && !counts.error && !counts.skipped && outcome("na", "never applied"),
   ];
 }
 
@@ -41,7 +40,7 @@ const wordsOf = (part) => part.spans.map(([text, tags]) => tags.reduceRight((inn
 function sentenceOf(part) {
   if (!part.checks) return wordsOf(part);
   const coverage = coverageOf(part);
-  const rates = coveringChecks(part).map(({ totals }) => (totals.false ? totals.false / decidedIn(totals) : 0));
+  const rates = part.checks.map((place) => countsOf(...place)).map((counts) => counts.false / (decidedIn(counts) || 1));
   const worst = Math.max(0, ...rates);
   const shade = worst && `${Math.round(12 + 38 * worst)}%`;
   return [
@@ -61,7 +60,13 @@ function specBlocks() {
   for (const block of run.spec) {
     const cell = { header: "th", row: "td" }[block.kind];
     if (cell === "th") elements.push(h("table"));
-    if (cell) elements.at(-1).append(h("tr", block.parts.map((part) => h(cell, sentenceOf(part)))));
+    if (cell)
+      elements.at(-1).append(
+        h(
+          "tr",
+          block.parts.map((part) => h(cell, sentenceOf(part))),
+        ),
+      );
     else elements.push(specBlock(block));
   }
   return elements;

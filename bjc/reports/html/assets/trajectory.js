@@ -1,8 +1,9 @@
 // One trajectory: its verdicts beside its timeline.
-import { counted, fill, h, number } from "shared/dom.js";
-import { marksOf, timelineOf } from "shared/timeline.js";
+import { button, counted, fill, h, number } from "shared/dom.js";
+import { firstCited, marksOf, timelineOf } from "shared/timeline.js";
 import { isFinding, verdictBadge } from "shared/verdict.js";
-import { WHOLE, disagreementsOf, filteredRows, rowsById, ruleIndex, rulesWorstFirst, run, verdictOf } from "./data.js";
+import { WHOLE, chosenIn, disagreementsOf, eventText, filteredRows, isAbridged, outcomeOf } from "./data.js";
+import { rows, rowsById, ruleIndex, rulesWorstFirst, run, verdictOf, wordsIn } from "./data.js";
 import { labelTag, ruleCard } from "./findings.js";
 import { filtersOf, noteRoute, overviewLink, trajectoryLink } from "./route.js";
 
@@ -11,10 +12,11 @@ function neighbours(row, route) {
   const at = found.indexOf(row);
   const turn = (id, label, key, to) =>
     h("a.button", { id, href: to && trajectoryLink(to, route, ruleIndex(route.rule)) }, label, " ", h("kbd", key));
+  const back = overviewLink({ ...filtersOf(route), row: at >= 0 ? at + 1 : null });
   return h(
     "nav.cluster",
     { "aria-label": "Trajectories" },
-    h("a.button", { id: "back", href: overviewLink(filtersOf(route)) }, "← Overview"),
+    h("a.button", { id: "back", href: back }, "← Overview"),
     at >= 0 && [
       turn("previous", "Previous", "k", found[at - 1]),
       turn("next", "Next", "j", found[at + 1]),
@@ -24,40 +26,55 @@ function neighbours(row, route) {
 }
 
 function trajectoryHeading(row) {
-  const facts = [
-    !run.evidenceOnly && row.length && counted(row.length, "event"),
-    row.complete === false && "the run is not complete",
-    row.source,
-  ];
+  const facts = [row.length && counted(row.length, "event"), row.complete === false && "the run is not complete"];
   return h(
-    "div",
-    h("div.cluster.title", h("h1", row.id), verdictBadge(verdictOf(row)), labelTag(row, WHOLE)),
+    "div.heading",
+    h("div.cluster.title", h("h1", row.id), verdictBadge(outcomeOf(row)), labelTag(row, WHOLE)),
     h("p", row.description),
-    h("p.muted", facts.filter(Boolean).join(" · ")),
+    h("p.muted.facts", [...facts, ...(row.facts ?? []), row.source].filter(Boolean).join(" · ")),
   );
 }
 
 const decides = (row, verdict) => isFinding(verdict) || (verdict === "true" && verdictOf(row) === "true");
 
 function omissionOf(row) {
-  if (row.timeline && !run.evidenceOnly) return !row.length && h("p.notice.is-na", "This trajectory has no events.");
-  const held = row.timeline
-    ? "A saved result holds only the cited events"
-    : `To stay small, this file holds only the ${row.results ? "deciding events" : "verdicts"}`;
-  return h("p.notice.is-na", `${held} of this run. To see all of it, judge its log alone with --html.`);
+  if (!isAbridged(row)) return !row.length && h("p.notice.is-na", "This trajectory has no events.");
+  const kept = row.events ? "a part" : "the verdicts";
+  const held = run.evidenceOnly ? "A saved result holds only the cited events" : `This file has room for only ${kept}`;
+  const advice = (rows.length > 1 || run.evidenceOnly) && " To see all of it, judge its log alone with --html.";
+  return h("p.notice.is-na", `${held} of this run.`, advice);
 }
 
 /** The clauses that gave the trajectory its verdict are always marked, and others when they are chosen. */
 function markedClauses(row, chosenRule, chosenClause) {
-  return rulesWorstFirst(row).flatMap((rule) =>
-    row.results[rule].clauses
-      .map((clause, index) => ({
-        clause,
-        label: run.rules[rule].name,
-        chosen: rule === chosenRule && index === (chosenClause ?? index),
-      }))
-      .filter(({ clause, chosen }) => chosen || decides(row, clause.verdict)),
-  );
+  const marked = [];
+  for (const rule of rulesWorstFirst(row)) {
+    const { name, checks } = run.rules[rule];
+    row.results[rule].clauses.forEach((clause, index) => {
+      const chosen = rule === chosenRule && index === chosenClause;
+      const label = checks.length > 1 && clause.check != null ? `“${checks[clause.check].quote}”` : name;
+      const isShown =
+        chosen || decides(row, clause.verdict) || (rule === chosenRule && !isFinding(verdictOf(row, rule)));
+      if (isShown) marked.push({ clause, label, rule, index });
+    });
+  }
+  return marked;
+}
+
+/** The clause that the address names, or else that of the check that it filters on. */
+function clauseIn(route, row, focus) {
+  if (route.clause) return Number(route.clause);
+  const { rule, check } = chosenIn(route);
+  if (rule !== focus || check == null || !row.results) return null;
+  const index = row.results[rule].clauses.findIndex((clause) => clause.check === check);
+  return index < 0 ? null : index;
+}
+
+/** The positions of the events that hold a word of the search. */
+function foundIn(row, search) {
+  const words = wordsIn(search);
+  const found = words.length ? row.events.filter((event) => words.some((word) => eventText(event).includes(word))) : [];
+  return found.map((event) => event.at);
 }
 
 export function trajectoryView(route) {
@@ -66,39 +83,55 @@ export function trajectoryView(route) {
   const events = h("section.card.events", { "aria-label": "Timeline", tabindex: 0 }, omissionOf(row));
   const link = (rule, clause) => trajectoryLink(row, route, rule, clause);
 
-  /** Marks the timeline, and returns the card of the event at `at`, or else of the clause's first evidence. */
+  /** Marks the timeline, and returns the card of the event at `at`, or else of the first violation. */
   function mark(rule, clause, at) {
     if (!row.results) return null;
     const marked = markedClauses(row, rule, clause);
-    const timeline = timelineOf(row.events, marksOf(marked), run.evidenceOnly ? 0 : row.length);
-    fill(events, omissionOf(row), timeline);
+    const marks = marksOf(marked);
+    const found = foundIn(row, route.search);
+    for (const place of found) marks.set(place, [...(marks.get(place) ?? []), { role: "found" }]);
+    fill(events, omissionOf(row), timelineOf(row, marks));
     for (const card of cards.querySelectorAll(".clause")) {
       card.classList.toggle("chosen", card.dataset.clause === `${rule} ${clause}`);
     }
-    const citing = marked.filter((each) => each.clause.citations.length && (each.chosen || rule === WHOLE));
-    at ??= (citing.find((each) => isFinding(each.clause.verdict)) ?? citing[0])?.clause.citations[0].at;
+    const inFocus = marked.filter(
+      (each) => rule === WHOLE || (each.rule === rule && each.index === (clause ?? each.index)),
+    );
+    const cited = firstCited(inFocus.map((each) => each.clause));
+    at ??= isFinding(verdictOf(row)) ? (cited ?? found[0]) : (found[0] ?? cited);
     return events.querySelector(`[data-at="${at}"]`);
   }
 
-  function select(rule, clause, at) {
+  /** With `at`, goes to that event, and offers a way back to `origin`, the button that led there. */
+  function select(rule, clause, at, origin) {
     noteRoute(link(rule, clause));
     const card = mark(rule, clause, at);
-    card?.scrollIntoView({ block: "center" });
-    if (at != null) card.focus({ preventScroll: true });
+    if (!card || at == null) return;
+    const goBack = () => {
+      wayBack.remove();
+      origin.focus({ preventScroll: true });
+      origin.scrollIntoView({ block: "center" });
+    };
+    const wayBack = button(".small", ["↩ Back to the check ", h("kbd", "Esc")], goBack, { id: "way-back" });
+    card.querySelector(".said").append(wayBack);
+    card.scrollIntoView({ block: "center" });
+    card.focus({ preventScroll: true });
   }
 
   const focus = ruleIndex(route.focus);
+  const clause = clauseIn(route, row, focus);
   const isOpen = (rule) => rule === focus || decides(row, verdictOf(row, rule)) || disagreementsOf(row).includes(rule);
   const cards = h(
     "section.stack.tight.verdicts",
     { "aria-label": "Verdicts" },
     rulesWorstFirst(row).map((rule) => ruleCard(row, rule, isOpen(rule), { link, select })),
   );
-  const evidence = mark(focus, route.clause && Number(route.clause));
+  const evidence = mark(focus, clause);
   queueMicrotask(() => {
     // Once it is on the page: each pane scrolls by itself, and the page stays at its top.
     events.scrollTop = evidence ? evidence.offsetTop - events.clientHeight / 3 : 0;
-    cards.scrollTop = cards.querySelector(`[data-rule="${focus}"]`)?.offsetTop ?? 0;
+    const card = cards.querySelector(".clause.chosen") ?? cards.querySelector(`[data-rule="${focus}"]`);
+    cards.scrollTop = card ? card.offsetTop - 48 : 0;
   });
   return [h("div.cluster.spread", trajectoryHeading(row), neighbours(row, route)), h("div.panes", cards, events)];
 }

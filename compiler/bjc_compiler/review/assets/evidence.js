@@ -56,7 +56,7 @@ export function examplesOf(card) {
     h(
       "div.example.stack.tight",
       h("div", verdictBadge(verdict, title)),
-      timelineOf(found.events, new Map(), found.length),
+      timelineOf(found),
       found.answers.map((answer) => h("p.muted", `If a model says ${answer}.`)),
       h("p.muted", found.reasoning),
     );

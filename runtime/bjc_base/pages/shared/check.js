@@ -1,5 +1,5 @@
 // How a check, and its verdict on one trajectory, read on both pages.
-import { h, prose } from "./dom.js";
+import { button, h, prose } from "./dom.js";
 
 const NA_REASONS = {
   not_applicable: "Nothing that this is about happened in the run.",
@@ -23,7 +23,17 @@ export function clauseTags(clause) {
 
 export const naExplanation = (naReason) => NA_REASONS[naReason];
 
-export function explanationOf(clause) {
+/** A reasoning tells of three broken cases, and counts the rest. Its last words open to list those. */
+function moreCases(text, clause, events) {
+  const ids = new Map(events.map((event) => [event.at, `${event.action} ${event.id}`]));
+  const told = new Set(clause.reasoning.split(/[\s,;:()]+/));
+  const isUntold = ({ at, role }) => role === "violation" && ids.has(at) && !told.has(ids.get(at).split(" ").at(-1));
+  const rest = clause.citations.filter(isUntold).map(({ at, why }) => h("p", `${ids.get(at)}: ${why}`));
+  return rest.length ? button(".link.more", text, ({ target }) => target.replaceWith(...rest)) : h("p", text);
+}
+
+/** `events` are those of the run that the page has. */
+export function explanationOf(clause, events) {
   if (clause.skipped) return h("p.explanation.muted", "Skipped: it needs a model, and none was asked.");
   if (!clause.reasoning) {
     const held = clause.verdict === "true" && clause.check != null && "Nothing in the run breaks this.";
@@ -34,6 +44,6 @@ export function explanationOf(clause) {
   return h(
     `div.explanation.is-${clause.verdict}`,
     byModel && h("span.eyebrow", "Reasoning"),
-    cases.map((text) => h("p", text)),
+    cases.map((text) => (/^and [\d,]+ more$/.test(text) ? moreCases(text, clause, events) : h("p", text))),
   );
 }

@@ -1,18 +1,23 @@
 // A verdict always has a sign and a word as well as a colour.
 import { h, number } from "./dom.js";
 
+/** With two that only the pages tell apart: a pass that left out a skipped check, and a skipped check itself. */
 export const VERDICTS = {
   true: { word: "pass", sign: "✓" },
+  partly: { word: "partly judged pass", sign: "◐" },
   false: { word: "fail", sign: "✕" },
   na: { word: "n/a", sign: "–" },
+  skipped: { word: "skipped", sign: "◇" },
   error: { word: "error", sign: "!" },
 };
 
-export const WORST_FIRST = ["false", "error", "true", "na"];
+export const PLAIN_VERDICTS = ["true", "false", "na", "error"];
+
+export const WORST_FIRST = ["false", "error", "partly", "true", "skipped", "na"];
 
 export const isFinding = (verdict) => verdict === "false" || verdict === "error";
 
-export const totalOf = (totals) => Object.values(totals).reduce((sum, count) => sum + count, 0);
+export const totalOf = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
 export function verdictSign(verdict) {
   return h(`span.sign.is-${verdict}`, { role: "img", "aria-label": VERDICTS[verdict].word }, VERDICTS[verdict].sign);

@@ -1,26 +1,40 @@
 """The outputs that grow with a run. Workers encode their pieces, and one process writes them in order."""
 
-from collections.abc import Sequence
-from typing import IO
+from collections.abc import Callable, Sequence
+from typing import IO, Protocol
 
 import msgspec
 
+from bjc.reports.groups import started
+from bjc.reports.summary import Summary, note_text
+from bjc_base.ci_commands import defused_json
 from bjc_base.errors import Diagnostic
 from bjc_base.files import Pipe
 from bjc_base.masking import Masker
+from bjc_runtime.digest import run_digest
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import evidence_only
-from bjc_runtime.judging.summary import Summary, note_text
 from bjc_runtime.results import Judgment
 from bjc_runtime.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
+
+Encoder = Callable[[Trajectory, Judgment, Masker], bytes]
 
 _encode = msgspec.json.Encoder().encode
 _COMMA = b",\n"
 
 
-class Output:
-    """One judgment a line, unless a subclass says otherwise."""
+class Output(Protocol):
+    def encoder(self) -> Encoder:
+        """What workers are to run on each trajectory of the next partition."""
 
+    def write(self, encoded: bytes) -> None:
+        """Takes what the encoder made of some trajectories, joined."""
+
+    def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
+        """Called only if the run came to its end, so what is cut short does not parse as whole."""
+
+
+class JsonLines:
     def __init__(self, stream: Pipe | IO[bytes]) -> None:
         self.stream = stream
 
@@ -28,14 +42,17 @@ class Output:
     def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
         return _encode(judgment) + b"\n"
 
+    def encoder(self) -> Encoder:
+        return self.encode
+
     def write(self, encoded: bytes) -> None:
-        self.stream.write(encoded)
+        self.stream.write(defused_json(encoded))
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
-        """Called only if the run came to its end, so what is cut short does not parse as whole."""
+        """The last line needs nothing after it."""
 
 
-class JsonArray(Output):
+class JsonArray(JsonLines):
     opening = b"[\n"
 
     @staticmethod
@@ -45,7 +62,7 @@ class JsonArray(Output):
     def write(self, encoded: bytes) -> None:
         if encoded and self.opening:
             encoded, self.opening = self.opening + encoded.removeprefix(_COMMA), b""
-        self.stream.write(encoded)
+        super().write(encoded)
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         self.stream.write(b"\n]\n")
@@ -58,8 +75,18 @@ class Saved(JsonArray):
 
     @staticmethod
     def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
-        return _COMMA + _encode(SavedRun(evidence_only(trajectory, judgment, masker), len(trajectory.events), judgment))
+        evidence, positions = evidence_only(trajectory, judgment, masker)
+        run = SavedRun(
+            evidence, len(trajectory.events), judgment, positions, run_digest(trajectory), started(trajectory)
+        )
+        return _COMMA + _encode(run)
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
-        problems = [note_text(problem) for problem in (*summary.problems, *faults)]
-        self.stream.write(b'\n],"problems":' + _encode(problems) + b"}\n")
+        ending: dict[str, object] = {
+            "problems": [note_text(problem) for problem in (*summary.problems, *faults)],
+            "notes": [note_text(remark) for remark in summary.remarks()],
+            "totals": summary.tally.to_dict(),
+        }
+        if summary.groups:
+            ending |= {"by": summary.groups.field, "groups": summary.groups.to_dict()["groups"]}
+        self.stream.write(b"\n]," + _encode(ending)[1:] + b"\n")
