@@ -100,11 +100,16 @@ class Client:
         payload = self.payload
         if not payload.tool_name or payload.tool_input is None:
             raise ValueError("it lacks `tool_name` or `tool_input`")
-        # With no id, a result is known by its call's tool and arguments.
-        link = (
-            payload.tool_use_id or msgspec.json.encode([payload.tool_name, payload.tool_input], order="sorted").decode()
-        )
-        return Call(payload.tool_name, payload.tool_input, link)
+        return Call(payload.tool_name, payload.tool_input, payload.tool_use_id or self._link())
+
+    def _link(self) -> str:
+        """For a client that gives no ids: the oldest waiting call that a result fits, or else a new id."""
+        payload = self.payload
+        if self.events[payload.hook_event_name] != "on_call":
+            for link, waiting in self.guard.progress.pending.items():
+                if (waiting.call.name, waiting.call.arguments) == (payload.tool_name, payload.tool_input):
+                    return link
+        return f"e{self.guard.monitor.count + 1}"
 
     def take_result(self, call: Call, output: Any, *, error: bool | None, denied: bool = False) -> Decision:
         self.guard.expect(call)
@@ -259,10 +264,10 @@ class Gemini(Client):
         super().on_prompt()
 
     def on_call(self) -> Json:
-        for waiting in self.guard.progress.pending.values():
+        for link, waiting in self.guard.progress.pending.items():
             # Nothing marks a subagent's call, but its parent waits while it works.
             if waiting.call.name == "invoke_agent" and self.payload.tool_name != "invoke_agent":
-                self.guard.agent = f"{as_text(dig(waiting.call.arguments, 'agent_name'))}-{waiting.event_id}"
+                self.guard.agent = f"{as_text(dig(waiting.call.arguments, 'agent_name'))}-{link}"
         call = self.call()
         decision = self.guard.before_call(call.name, call.arguments, call.id or "")
         return self.refusal(decision.reason) if decision.refused else {}

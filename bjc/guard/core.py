@@ -28,7 +28,6 @@ class Pending(Struct):
     cwd: str | None
     recorded: bool = False
     """False while the user is being asked: such a call counts only once its result shows that it ran."""
-    event_id: str = ""
     told: list[str] = []
     """The quotes of the checks that the call itself broke, which its result does not report again."""
     warning: str = ""
@@ -80,7 +79,7 @@ class Guard:
             return decision
         if not decision.refused:
             self._record(event)
-            pending.recorded, pending.event_id, pending.warning = True, event.id, decision.reason
+            pending.recorded, pending.warning = True, decision.reason
         self._await(call_id, pending)
         return decision
 

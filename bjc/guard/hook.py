@@ -9,7 +9,7 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import NamedTuple, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import msgspec
 
@@ -22,7 +22,7 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import cache_folder
 from bjc_base.masking import Masker
 from bjc_runtime.events import Event, kind_of
-from bjc_runtime.traces.values import decode, dig
+from bjc_runtime.traces.values import as_text, decode, dig
 
 MODULE = "bjc.guard.hook"
 _FLAGS = ("observe", "ask", "unprotected")
@@ -65,24 +65,25 @@ class Hook(NamedTuple):
         )
 
 
-def respond(hook: Hook, data: bytes) -> Json:
-    """The reply to one payload. Raises BjcError if it is not known what kind of reply would stop the agent."""
-    try:
-        given = decode(data)
-    except (ValueError, RecursionError):
-        given = None
-    event = dig(given, "hook_event_name")
-    if event in _HARMLESS_EVENTS:
+def respond(hook: Hook, given: Any) -> Json:
+    """The reply to one payload."""
+    if (event := as_text(dig(given, "hook_event_name"))) in _HARMLESS_EVENTS:
         return {}
-    method = CLIENTS[hook.client].events.get(event) if isinstance(event, str) else None
     try:
-        if method is None:
+        if event not in CLIENTS[hook.client].events:
             raise BjcError(f"this is not a payload that bjc knows from {CLIENTS[hook.client].title}")
         return _respond(hook, msgspec.convert(given, Payload))
+    except BjcError as error:
+        return _out_of_order(hook, given, str(error))
     except Exception as error:
-        fault = error if isinstance(error, BjcError) else f"cannot handle this {event}: {type(error).__name__}: {error}"
-        effect = "nothing is being observed" if hook.observe else "no call may run"
-        message = Masker().text(f"{MARK} the guard is out of order, so {effect}.\n{fault}\n{hook.way_out}")
+        return _out_of_order(hook, given, f"cannot handle this {event}: {type(error).__name__}: {error}")
+
+
+def _out_of_order(hook: Hook, given: Any, fault: str) -> Json:
+    """Raises BjcError if it is not known what kind of reply would stop the agent."""
+    method = CLIENTS[hook.client].events.get(as_text(dig(given, "hook_event_name")))
+    effect = "nothing is being observed" if hook.observe else "no call may run"
+    message = Masker().text(f"{MARK} the guard is out of order, so {effect}.\n{fault}\n{hook.way_out}")
     if hook.observe:
         return {"systemMessage": message}
     if method is None:
@@ -96,7 +97,7 @@ def respond(hook: Hook, data: bytes) -> Json:
 
 def _respond(hook: Hook, payload: Payload) -> Json:
     client = CLIENTS[hook.client]
-    with locked_session(hook.state, payload.session_id) as session:
+    with locked_session(hook.state, payload.session_id, hook.seconds) as session:
         try:
             policy = Policy(hook.judge, observe=hook.observe, ask=hook.ask, report=session.note)
         except BjcError as error:
@@ -116,9 +117,8 @@ def _guard_of(session: Session, policy: Policy, hook: Hook, payload: Payload) ->
     client, state = CLIENTS[hook.client], session.state
     guard = session.guard(policy)
     missed = [msgspec.convert(given, Payload) for given in state.backlog]
-    if not state.project:
-        opening = missed[0] if missed else payload
-        state.project = opening.cwd
+    if not state.begun:
+        opening, state.begun = missed[0] if missed else payload, True
         if not missed or opening.source == "resume":
             guard.recall_events(_history(opening))
     for earlier in missed:
@@ -154,26 +154,26 @@ def _history(payload: Payload) -> list[Event]:
     return events
 
 
-def _time_is_up(*_: object) -> NoReturn:
-    raise BjcError("the guard took too long to decide")
+def _exit_with(reply: Json) -> NoReturn:
+    sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n" if reply else b"")
+    sys.stdout.flush()
+    os._exit(0)  # Taking the modules down would add a tenth to each call.
 
 
 def main() -> None:
     gc.disable()
+    hook = Hook.from_arguments(sys.argv[1:])
     try:
-        hook = Hook.from_arguments(sys.argv[1:])
-        if hasattr(signal, "SIGALRM"):
-            signal.signal(signal.SIGALRM, _time_is_up)
-            signal.alarm(hook.seconds)
-        reply = respond(hook, sys.stdin.buffer.read())
-    except (BjcError, ValueError) as error:
+        given = decode(sys.stdin.buffer.read())
+    except (ValueError, RecursionError):
+        given = None
+    signal.signal(signal.SIGALRM, lambda *_: _exit_with(_out_of_order(hook, given, "it took too long to decide")))
+    signal.alarm(hook.seconds)
+    try:
+        _exit_with(respond(hook, given))
+    except BjcError as error:
         print(error.args[0], file=sys.stderr)
         sys.exit(2)  # Every client takes this, with a message, for a refusal.
-    if reply:
-        sys.stdout.buffer.write(msgspec.json.encode(reply) + b"\n")
-        sys.stdout.flush()
-    if not hook.ask:
-        os._exit(0)  # All is saved, and taking the modules down would add a tenth to the call.
 
 
 if __name__ == "__main__":

@@ -27,11 +27,11 @@ class Protection:
 
     def violations(self, call: Event) -> list[Violation]:
         plan = ActTracker(self._acts).plan(call)
-        doubtful = False
+        doubtful = bool(call.server and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action))
         for act in plan["acts"] if plan else ():
             fields = act["metadata"]
             if act["action"] == "@run":
-                if fields["program"] == "bjc" and _changes_the_guard(fields["args"]):
+                if fields["program"] == "bjc" and self._is_reconfigured(fields["args"], fields["cwd"]):
                     return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change the guard")]
                 runs_a_module = fields.get("args", [])[:1] == ["-m"]  # Which is an act of its own.
                 doubtful |= bool(re.fullmatch(_OPAQUE_PROGRAMS, fields["program"])) and not runs_a_module
@@ -42,6 +42,14 @@ class Protection:
         if doubtful and (name := self._named_in(call.content)):
             return [Violation(RULE, QUOTE, "error", f"the call names {name}, and bjc cannot tell if it changes it")]
         return []
+
+    def _is_reconfigured(self, arguments: list[str], cwd: str) -> bool:
+        """Whether `bjc` with these arguments would change the guard."""
+        if arguments[:1] != ["compile"]:
+            return arguments[:2] in (["hook", "install"], ["hook", "uninstall"])
+        named = [word for word in arguments[1:] if not word.startswith("-")] or ["."]
+        targets = {PurePath(os.path.normpath(os.path.join(cwd, word))) for word in named}
+        return any(file in targets or file.parent in targets for file in self._files)
 
     def _reached(self, pattern: str, recursive: bool) -> PurePath | None:
         """The protected file or folder that a path or a glob leads to."""
@@ -75,7 +83,3 @@ def _fits(path: PurePath, pattern: PurePath) -> bool:
     if "**" in glob:
         return fnmatchcase(text, glob.replace("**/", "*"))
     return text == glob or (any(sign in glob for sign in "*?[") and PurePath(text).match(glob))
-
-
-def _changes_the_guard(arguments: list[str]) -> bool:
-    return arguments[:2] in (["hook", "install"], ["hook", "uninstall"]) or arguments[:1] == ["compile"]

@@ -22,8 +22,6 @@ from bjc_runtime.judging.monitor import Monitor
 
 STATE_FORMAT = 1
 DAYS_KEPT = 14
-LOCK_SECONDS = 600
-"""Longer than any hook may take, so that the hook's own deadline ends the wait."""
 _SCHEMA = f"""
     PRAGMA user_version = {STATE_FORMAT};
     CREATE TABLE state (state BLOB, monitor TEXT);
@@ -37,7 +35,7 @@ class State(msgspec.Struct):
     progress: Progress = msgspec.field(default_factory=Progress)
     fingerprint: str = ""
     """Of the judge that the saved monitor belongs to."""
-    project: str = ""
+    begun: bool = False
     backlog: list[dict[str, Any]] = []
     """Prompts and results that came while the judge could not be loaded."""
     answered: list[str] = []
@@ -84,14 +82,14 @@ class Session:
 
 
 @contextmanager
-def locked_session(folder: Path, session_id: str) -> Iterator[Session]:
-    """What the block does is kept only if it ends well."""
+def locked_session(folder: Path, session_id: str, seconds: int) -> Iterator[Session]:
+    """Waits that long for the lock. What the block does is kept only if it ends well."""
     name = "".join(letter if letter.isalnum() or letter == "-" else f"_{ord(letter):x}_" for letter in session_id)
     path = folder / f"{name[:200]}.session"
     if not path.exists():
         _create(path)
     try:
-        with closing(sqlite3.connect(path, timeout=LOCK_SECONDS, isolation_level=None)) as database:
+        with closing(sqlite3.connect(path, timeout=seconds, isolation_level=None)) as database:
             database.execute("PRAGMA synchronous = OFF")
             database.execute("BEGIN IMMEDIATE")
             refuse_newer("hook state", str(path), database.execute("PRAGMA user_version").fetchone()[0], STATE_FORMAT)

@@ -128,6 +128,12 @@ def test_codex_folders_come_from_its_log():
     assert session.shell("ls")[0] == "deny"
 
 
+def test_gemini_calls_that_are_alike_each_count_once():
+    session = ClientSession("gemini", 'behavior b rule "R" { check "q" count pay <= 3 }')
+    assert [session.call("pay"), session.call("pay"), session.result(), session.result()] == [NOTHING] * 4
+    assert [session.call("pay")[0], session.call("pay")[0]] == ["nothing", "deny"]
+
+
 def test_a_subagents_prompt_is_not_the_users():
     session = ClientSession("codex", 'behavior b rule "R" { check "q" each wipe preceded by user:message }')
     session.send("prompt", prompt="Wipe it.", agent_id="a1")
@@ -190,7 +196,7 @@ def test_an_unknown_payload_blocks(client):
     session = ClientSession(client)
     for fields in ({}, {"tool_name": 3, "tool_input": {}}, {"tool_name": "x", "tool_input": {}, "session_id": None}):
         assert session.send("call", **fields)[0] == "deny"
-    for data in (b"", b"\xff", b"[]", b'{"hook_event_name": "Novel"}', b'{"hook_event_name": []}'):
+    for data in (None, [], {"hook_event_name": "Novel"}, {"hook_event_name": []}):
         with pytest.raises(BjcError, match="bjc hook uninstall"):
             respond(session.hook, data)
 
@@ -246,6 +252,8 @@ def test_status_masks_what_it_lists():
         ("echo {} > .claude/settings.local.json", "deny"),
         ("echo > link", "deny"),
         ("find . -name '*.bj' -delete", "deny"),
+        ("cd policy; bjc compile --offline", "deny"),
+        ("bjc compile other", "nothing"),
         ("uv run bjc hook uninstall", "deny"),
         ("python3 -c \"open('policy/judge.bj', 'w')\"", "ask"),
         ("cat policy/judge.bj .claude/settings.json > copy", "nothing"),

@@ -55,7 +55,7 @@ class ClientSession:
         return {**common, "hook_event_name": name, **fields}
 
     def send(self, event, **fields):
-        return said(respond(self.hook, json.dumps(self.payload(event, **fields)).encode()))
+        return said(respond(self.hook, self.payload(event, **fields)))
 
     def call(self, tool, extra=None, **arguments):
         self.calls += 1
