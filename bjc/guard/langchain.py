@@ -1,7 +1,7 @@
 """Guards a LangChain agent, or the tool node of a LangGraph graph."""
 
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, hook_config
@@ -33,7 +33,7 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
 
     def __init__(self, judge: JudgeSource, **options: Unpack[Options]) -> None:
         self.policy = Policy(judge, **options)
-        self._turns: dict[object, _Turn] = {}
+        self._turns: dict[tuple[object, ...], _Turn] = {}
         self._lock = threading.Lock()
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
@@ -79,8 +79,7 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
         with self._lock:
             if turn := self._turns.get(_key(messages, latest)):
                 return turn
-            known = next((place for place in replies if _key(messages, place) in self._turns), -1)
-            guard = self._turns.pop(_key(messages, known)).guard if known >= 0 else Guard(self.policy)
+            guard, known = self._take_guard(messages, replies)
             turn = _Turn(guard, {}, threading.Lock(), messages[max(0, latest - 1) : latest + 1])
             turn.lock.acquire()  # Other runs go on while this one decides, which may mean asking the user.
             self._turns[_key(messages, latest)] = turn
@@ -93,8 +92,18 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
             turn.lock.release()
         return turn
 
+    def _take_guard(self, messages: Sequence[BaseMessage], replies: Iterable[int]) -> tuple[Guard, int]:
+        """The guard that took one of these replies last, and the place of that reply. Else a new one, and -1."""
+        for place in replies:
+            key = _key(messages, place)
+            if key not in self._turns and place <= 1:  # The message before it may have been dropped or summarised.
+                key = next((other for other in self._turns if other[-1] == key[-1]), key)
+            if key in self._turns:
+                return self._turns.pop(key).guard, place
+        return Guard(self.policy), -1
 
-def _key(messages: Sequence[BaseMessage], place: int) -> object:
+
+def _key(messages: Sequence[BaseMessage], place: int) -> tuple[object, ...]:
     """A cached reply has the same id in every run, so the message before it is part of the key."""
     pair = messages[max(0, place - 1) : place + 1]
     return tuple(message.id or id(message) for message in pair)

@@ -5,7 +5,7 @@ from copy import copy
 from typing import Any, Self, Unpack
 
 from pydantic_ai import ModelRetry, RunContext, messages
-from pydantic_ai.capabilities import AbstractCapability, WrapToolExecuteHandler
+from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ToolFailed
 
 from bjc.guard.core import Guard, notes_of
@@ -28,26 +28,28 @@ class GuardCapability(AbstractCapability[Any]):
         fresh.guard, fresh._decisions = Guard(self.guard.policy), {}
         return fresh
 
-    async def wrap_tool_execute(
-        self,
-        ctx: RunContext[Any],
-        *,
-        call: messages.ToolCallPart,
-        tool_def: Any,
-        args: Any,
-        handler: WrapToolExecuteHandler,
+    async def before_tool_validate(
+        self, ctx: RunContext[Any], *, call: messages.ToolCallPart, tool_def: Any, args: Any
     ) -> Any:
+        """A call is refused this early so that it is never handed out, to be approved or to be run elsewhere."""
         self._catch_up(ctx.messages)
-        link = call.tool_call_id
-        before = self._decisions.get(link) or self.guard.before_call(call.tool_name, call.args_as_dict(), link)
-        if before.refused:
-            raise ToolFailed(before.reason)
-        output = await handler(args)  # A failure is taken later, from the run's messages.
-        value = output.return_value if isinstance(output, messages.ToolReturn) else output
-        text = messages.ToolReturnPart(call.tool_name, value, link).model_response_str()
-        if notes := notes_of(before, self.guard.after_call(link, text)):
+        link, arguments = call.tool_call_id, embedded(call.args)
+        judged = self.guard.progress.pending.get(link)
+        if link not in self._decisions or (judged and judged.call.arguments != arguments):
+            self._decisions[link] = self.guard.before_call(call.tool_name, arguments, link)
+        if self._decisions[link].refused:
+            raise ToolFailed(self._decisions[link].reason)
+        return args
+
+    async def after_tool_execute(
+        self, ctx: RunContext[Any], *, call: messages.ToolCallPart, tool_def: Any, args: Any, result: Any
+    ) -> Any:
+        """A failure does not come here. It is taken later, from the run's messages."""
+        link, value = call.tool_call_id, result.return_value if isinstance(result, messages.ToolReturn) else result
+        after = self.guard.after_call(link, messages.ToolReturnPart(call.tool_name, value, link).model_response_str())
+        if notes := notes_of(self._decisions.get(link, Decision()), after):
             ctx.enqueue(notes)
-        return output
+        return result
 
     async def before_node_run(self, ctx: RunContext[Any], *, node: Any) -> Any:
         if isinstance(getattr(node, "model_response", None), messages.ModelResponse):

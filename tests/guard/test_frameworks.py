@@ -1,6 +1,7 @@
 """Each real framework, on a scripted model. A script is a list of replies, each a list of calls or a final text."""
 
 import asyncio
+import json
 from itertools import count
 
 import pytest
@@ -217,3 +218,62 @@ def test_a_run_that_waits_for_approval_is_still_guarded():
         state.approve(result.interruptions[0])
         result = asyncio.run(Runner.run(shop.agent, state))
     assert (asked, shop.ran) == (["lookup", "refund"], [60])
+
+
+def test_a_refused_call_is_not_handed_out_for_approval():
+    from pydantic_ai import DeferredToolRequests, DeferredToolResults, Tool
+
+    shop = PydanticAI()
+    shop.tools[1] = Tool(shop.tools[1], requires_approval=True)
+    shop.start([[refund(1)], [lookup()], [refund(60)], [refund(61)]])
+    result, asked = shop.agent.run_sync("Help.", output_type=[str, DeferredToolRequests]), []
+    while isinstance(result.output, DeferredToolRequests):
+        [call] = result.output.approvals
+        asked.append(call.args["amount"])
+        approved = DeferredToolResults(approvals={call.tool_call_id: True})
+        history, outputs = result.all_messages(), [str, DeferredToolRequests]
+        result = shop.agent.run_sync(message_history=history, deferred_tool_results=approved, output_type=outputs)
+    assert asked == shop.ran == [60]
+
+
+def test_a_streamed_run_is_guarded_and_can_end_with_something_owed():
+    from pydantic_ai import Agent
+    from pydantic_ai.models.function import DeltaToolCall, FunctionModel
+
+    from bjc.guard.pydantic_ai import GuardCapability
+
+    shop = Shop()
+    replies = shop.scripted([[refund(1)], [lookup(13)], [refund(2, 13)]])
+
+    async def stream(messages, info):
+        reply = next(replies)
+        if isinstance(reply, str):
+            yield reply
+        else:
+            yield {0: DeltaToolCall(reply[0][1], json.dumps(reply[0][2]), tool_call_id=reply[0][0])}
+
+    async def run():
+        agent = Agent(
+            FunctionModel(stream_function=stream), tools=shop.tools, capabilities=[GuardCapability(write_judge())]
+        )
+        async with agent.run_stream("Help.") as result:
+            return await result.get_output()
+
+    assert (asyncio.run(run()), shop.ran) == ("Done.", [2])
+
+
+def test_a_thread_keeps_its_guard_when_old_messages_are_dropped():
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import before_model
+    from langchain_core.messages import RemoveMessage
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    @before_model
+    def forget(state, runtime):
+        return {"messages": [RemoveMessage(message.id) for message in state["messages"][:-2]]}
+
+    shop = LangChain().start([[lookup()], [refund(60)], [lookup(2)], "Done.", "Done.", [refund(61)], [refund(40)]])
+    agent = create_agent(shop.model, shop.tools, middleware=[forget, shop.guard], checkpointer=InMemorySaver())
+    for _ in range(2):
+        agent.invoke({"messages": [("user", "Help.")]}, {"configurable": {"thread_id": "1"}})
+    assert shop.ran == [60, 40]
