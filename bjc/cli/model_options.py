@@ -15,11 +15,17 @@ Command = Callable[..., None]
 
 def _for_calls(
     model: Annotated[
-        str | None, Option(metavar="NAME", help="The model to call. [default: BJC_MODEL, or gpt-5-mini]")
+        str | None, Option(metavar="NAME", help="The model to call. [default: BJC_MODEL, or the provider's]")
     ] = None,
-    concurrency: Annotated[int | None, Option(metavar="N", help="Model calls at a time. [default: 32]")] = None,
+    model_command: Annotated[
+        str | None, Option(metavar="CMD", help="Use this command as the model. It gets each request on standard input.")
+    ] = None,
+    concurrency: Annotated[
+        int | None, Option(metavar="N", help="Model calls at a time. [default: 32; 4 for a command]")
+    ] = None,
     timeout: Annotated[
-        float | None, Option("--model-timeout", metavar="SECONDS", help="How long to wait for a reply. [default: 120]")
+        float | None,
+        Option("--model-timeout", metavar="SECONDS", help="How long to wait for a whole reply. [default: 300]"),
     ] = None,
     retries: Annotated[int | None, Option(metavar="N", help="Retries of a failed model call. [default: 3]")] = None,
     max_calls: Annotated[int | None, Option(metavar="N", help="Make at most N model calls, retries too.")] = None,
@@ -34,6 +40,7 @@ def _for_calls(
 def _for_questions(
     no_llm: Annotated[bool, Option("--no-llm", help="Skip the checks that need a model.")] = False,
     verify: Annotated[bool, Option(help="Get the model's second opinion on each deterministic failure.")] = False,
+    ask_alone: Annotated[bool, Option("--ask-alone", help="Give each question a request of its own.")] = False,
     samples: Annotated[int | None, Option(metavar="N", help="Ask each question N times; take the majority.")] = None,
     temperature: Annotated[float | None, Option(metavar="T", help="For questions. Sent only if given.")] = None,
     context: Annotated[int | None, Option(metavar="TOKENS", help="The size of the model's context.")] = None,
@@ -60,6 +67,8 @@ def with_model_options(*, questions: bool = False) -> Callable[[Command], Comman
 
             given = {name: value for name in added if (value := arguments.pop(name)) is not None}
             given["mask"] = tuple(given.get("mask", ()))
+            if "model_command" in given:  # Each call is a process, often of several hundred megabytes.
+                given.setdefault("concurrency", 4)
             command(**arguments, models=ModelOptions(**given))
 
         own = [option for name, option in declared.items() if name != "models"]

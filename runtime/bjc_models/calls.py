@@ -13,18 +13,30 @@ from msgspec.structs import replace
 from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
 from bjc_base.text import printable
+from bjc_models.command import ModelCommand
 from bjc_models.endpoints import Endpoint, Settings
 from bjc_models.ledger import Ledger
 from bjc_models.options import ModelOptions
-from bjc_models.replies import DryRun, ModelError, Reply, Request
+from bjc_models.replies import DryRun, ModelError, ModelRequest, Reply, json_in
 from bjc_models.stores import Cache, Recorded, Recorder, read_recording
 
 if TYPE_CHECKING:
     from bjc_models.transport import Transport
 
 
-def _digest(*parts: object) -> str:
+Source = Endpoint | ModelCommand
+"""What gives the replies."""
+
+
+def digest(*parts: object) -> str:
     return sha256(repr(parts).encode()).hexdigest()
+
+
+def _cache_key(key: str, source: Source | None) -> str:
+    """A recording's key leaves the source out, so that it replays where none is set up."""
+    if isinstance(source, ModelCommand):
+        return digest(key, source.words)
+    return digest(key, source and (source.provider, source.url))
 
 
 class Calls:
@@ -51,23 +63,44 @@ class Calls:
                 self._notify(printable(message))
 
     def reply(
-        self, endpoint: Endpoint | None, request: Request, sample: int, fetch: Callable[[], Reply], *, reuse: bool
+        self, source: Source | None, request: ModelRequest, sample: int, fetch: Callable[[], Reply], *, reuse: bool
     ) -> Reply:
         """From the recording, the cache or an identical call in flight, and failing those from `fetch`."""
-        # A recording leaves the endpoint out, so that it replays where none is set up.
-        key = _digest(request.canonical(), sample)
+        key = digest(request.canonical(), sample)
         if self.replaying:
             reply = self._replayed(self.replaying.replies.get(key), request.model)
         elif reuse:
-            reply = self._shared(_digest(key, endpoint and (endpoint.provider, endpoint.url)), fetch)
+            cache_key = _cache_key(key, source)
+            reply = self.shared(cache_key, lambda: self._from_cache(cache_key) or self._to_cache(cache_key, fetch()))
         else:
             reply = fetch()
         if self.recorder:
             last = request.messages[-1]["content"] if request.messages else request.texts[-1]
-            asked = " ".join(self.masker.text(str(last)).split())[-300:]
-            kept = reply if reuse else self.masked(reply)
-            self.recorder.add(key, Recorded(asked, _for_keeping(kept), altered=kept != reply))
+            self._record(key, str(last), reply, reply if reuse else self.masked(reply))
         return reply
+
+    def is_recorded(self, request: ModelRequest, sample: int) -> bool:
+        return self.replaying is not None and digest(request.canonical(), sample) in self.replaying.replies
+
+    def stored(self, source: Source | None, key: str, asked: str) -> Reply | None:
+        """What `store` was given under that key, in this run or an earlier one."""
+        if self.replaying:
+            recorded = self.replaying.replies.get(key)
+            reply = self._replayed(recorded, "") if recorded else None
+        else:
+            reply = self._from_cache(_cache_key(key, source))
+        if reply:
+            self._record(key, asked, reply, reply)
+        return reply
+
+    def store(self, source: Source | None, key: str, asked: str, reply: Reply) -> None:
+        self._to_cache(_cache_key(key, source), reply)
+        self._record(key, asked, reply, reply)
+
+    def _record(self, key: str, asked: str, reply: Reply, masked: Reply) -> None:
+        if self.recorder:
+            ending = " ".join(self.masker.text(asked).split())[-300:]
+            self.recorder.add(key, Recorded(ending, _for_keeping(masked), altered=masked != reply))
 
     def _replayed(self, recorded: Recorded | None, model: str) -> Reply:
         if recorded is None:
@@ -77,7 +110,8 @@ class Calls:
         self.ledger.hit()
         return recorded.reply
 
-    def _shared(self, key: str, fetch: Callable[[], Reply]) -> Reply:
+    def shared(self, key: str, fetch: Callable[[], Reply]) -> Reply:
+        """Threads that want the same key at the same moment share one `fetch`."""
         mine: Future[Reply] = Future()
         first = self._in_flight.setdefault(key, mine)
         if first is not mine:
@@ -85,18 +119,20 @@ class Calls:
                 self.ledger.hit()
             return _for_keeping(first.result())
         try:
-            mine.set_result(self._cached(key, fetch))
+            mine.set_result(fetch())
         except BaseException as error:
             mine.set_exception(error)
         if not isinstance(mine.exception(), DryRun):  # It stays, as the real reply would in the cache.
             del self._in_flight[key]
         return mine.result()
 
-    def _cached(self, key: str, fetch: Callable[[], Reply]) -> Reply:
-        if self._cache and (reply := self._cache.get(key)):
+    def _from_cache(self, key: str) -> Reply | None:
+        reply = self._cache.get(key) if self._cache else None
+        if reply:
             self.ledger.hit()
-            return reply
-        reply = fetch()
+        return reply
+
+    def _to_cache(self, key: str, reply: Reply) -> Reply:
         if self._cache and not reply.too_long:
             try:
                 self._cache.put(key, _for_keeping(reply))
@@ -104,8 +140,19 @@ class Calls:
                 self.say_once(f"replies are not cached, as {self._cache.folder} cannot be written; set BJC_CACHE_DIR")
         return reply
 
-    def send(self, endpoint: Endpoint, request: Request) -> Reply:
+    def send(self, source: Source, request: ModelRequest) -> Reply:
         """One call, within the limits."""
+        if isinstance(source, Endpoint):
+            return self._send_over_http(source, request)
+
+        def run(request: ModelRequest) -> Reply:
+            self.say_once(f"running {self.masker.text(str(source))}")
+            return source.send(request, self.options.timeout, self.masker, self.ledger.count_call)
+
+        with self._slots:
+            return self.ledger.spend(source.provider, request, run)
+
+    def _send_over_http(self, endpoint: Endpoint, request: ModelRequest) -> Reply:
         with self._lock:
             if (transport := self._transports.get(name := f"{endpoint.provider} {endpoint.url}")) is None:
                 from bjc_models.transport import Transport
@@ -113,7 +160,7 @@ class Calls:
                 transport = Transport(endpoint, self.options, self.masker, self.say_once, self.ledger.count_call)
                 self._transports[name] = transport
 
-        def announced(request: Request) -> Reply:
+        def announced(request: ModelRequest) -> Reply:
             source = f" (from {endpoint.dotenv})" if endpoint.dotenv else ""
             self.say_once(f"calling {request.model} at {endpoint}{source}")
             return transport.send(request)
@@ -128,10 +175,12 @@ class Calls:
         def field(value: object) -> object:
             if isinstance(value, list):
                 return [field(item) for item in value]
+            if isinstance(value, dict):
+                return {field(key): field(item) for key, item in value.items()}
             return value if isinstance(value, str) and value in sent else self.masker.value(value)
 
         try:
-            value = reply.json()
+            value = json_in(reply.text)
             masked = {field(key): field(item) for key, item in value.items()}
             text = reply.text if masked == value else msgspec.json.encode(masked).decode()
         except (ValueError, AttributeError):

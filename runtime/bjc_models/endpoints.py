@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_base.files import read_text
 
-SET_UP_HINT = "set OPENAI_API_KEY, or OPENAI_BASE_URL and --model for a local server"
+SET_UP_HINT = "set OPENAI_API_KEY, or OPENAI_BASE_URL and --model for a local server, or give --model-command"
 
 
 class Provider(NamedTuple):
@@ -19,17 +19,28 @@ class Provider(NamedTuple):
     url_variable: str
     default_url: str
     default_model: str
+    """For questions and suites, which make many calls."""
+    drafting_model: str
+    """Drafting happens once, so it gets a stronger one."""
 
 
+_GPT = ("gpt-6-luna", "gpt-6.2-sol")
 PROVIDERS = {
-    "openai": Provider("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", "gpt-5-mini"),
+    "openai": Provider("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", *_GPT),
     "braintrust": Provider(
-        "BRAINTRUST_API_KEY", "BRAINTRUST_GATEWAY_BASE_URL", "https://gateway.braintrust.dev", "gpt-5-mini"
+        "BRAINTRUST_API_KEY", "BRAINTRUST_GATEWAY_BASE_URL", "https://gateway.braintrust.dev", *_GPT
     ),
-    "anthropic": Provider("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "claude-haiku-4-5"),
-    "groq": Provider("GROQ_API_KEY", "GROQ_BASE_URL", "https://api.groq.com/openai/v1", "llama-3.1-8b-instant"),
+    "anthropic": Provider(
+        "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "claude-haiku-5-5", "claude-sonnet-5-6"
+    ),
+    "groq": Provider(
+        "GROQ_API_KEY", "GROQ_BASE_URL", "https://api.groq.com/openai/v1", "openai/gpt-oss-20b", "openai/gpt-oss-120b"
+    ),
     "openrouter": Provider(
-        "OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1", "openai/gpt-4o-mini"
+        "OPENROUTER_API_KEY",
+        "OPENROUTER_BASE_URL",
+        "https://openrouter.ai/api/v1",
+        *(f"openai/{name}" for name in _GPT),
     ),
 }
 _FOUND_UNASKED = ("openai", "braintrust")
@@ -114,7 +125,7 @@ class Settings:
         if name not in PROVIDERS:
             hint = did_you_mean(name, PROVIDERS) or f"use one of {', '.join(PROVIDERS)}"
             raise BjcError(Diagnostic(f"there is no provider `{name}`", hint=hint))
-        key_variable, url_variable, default_url, _ = PROVIDERS[name]
+        key_variable, url_variable, default_url, *_ = PROVIDERS[name]
         url = (self.get(url_variable) or default_url).rstrip("/")
         file_url = self._file.get(url_variable, url).rstrip("/")
         named_by_file = url != default_url and url_variable not in self._environment

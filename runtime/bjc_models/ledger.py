@@ -8,9 +8,8 @@ from msgspec import Struct
 from bjc_base.text import counted
 from bjc_models.options import ModelOptions
 from bjc_models.prices import price
-from bjc_models.replies import ModelError, Reply, Request
+from bjc_models.replies import ModelError, ModelRequest, Reply
 
-_TYPICAL_REPLY = 300
 _LONG_REPLY = 4000
 
 
@@ -18,7 +17,7 @@ class Usage(Struct):
     calls: int = 0
     """Requests that were sent, retries included."""
     cache_hits: int = 0
-    """Replies that came from the cache, a recording, or an identical call in flight."""
+    """Replies and answers that came from the cache, a recording, or an identical call in flight."""
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0.0
@@ -63,14 +62,13 @@ class Ledger:
                 raise self._refuse(f"--max-calls {limit} was reached; raise it to go on")
             self.usage.calls += 1
 
-    def estimate(self, provider: str, request: Request) -> None:
-        tokens_out = 0 if request.texts else min(_TYPICAL_REPLY, request.max_tokens or _TYPICAL_REPLY)
+    def estimate(self, provider: str, request: ModelRequest, tokens_out: int) -> None:
         cost = price(provider, request.model, request.tokens, tokens_out)
         with self._changed:
             self.usage.calls += 1
             self.usage.add(Reply(input_tokens=request.tokens, output_tokens=tokens_out, cost=cost))
 
-    def spend(self, provider: str, request: Request, send: Callable[[Request], Reply]) -> Reply:
+    def spend(self, provider: str, request: ModelRequest, send: Callable[[ModelRequest], Reply]) -> Reply:
         """Makes the call once the limit on cost allows it."""
         prompt_cost, long_reply_cost = self._forecast(provider, request)
 
@@ -94,7 +92,7 @@ class Ledger:
                 self.usage.add(reply)
                 self._changed.notify_all()
 
-    def _forecast(self, provider: str, request: Request) -> tuple[float, float]:
+    def _forecast(self, provider: str, request: ModelRequest) -> tuple[float, float]:
         """What the call costs with no reply, and with a long one."""
         if self._options.max_cost is None:
             return 0, 0

@@ -18,8 +18,10 @@ class ModelOptions(Struct, frozen=True, kw_only=True):
     """By default BJC_MODEL, or else the provider's default."""
     endpoint: "Endpoint | None" = None
     """By default, the one that the environment or the nearest `.env` sets up."""
+    model_command: str | None = None
+    """A command to use in place of an endpoint. It reads a request on standard input, and prints the reply."""
     concurrency: int = 32
-    timeout: float = 120
+    timeout: float = 300
     retries: int = 3
     cache: bool = True
     record: Path | str | None = None
@@ -32,6 +34,8 @@ class ModelOptions(Struct, frozen=True, kw_only=True):
     dry_run: bool = False
     no_llm: bool = False
     verify: bool = False
+    ask_alone: bool = False
+    """Gives each question a request of its own."""
     samples: int = 1
     temperature: float | None = None
     context: int | None = None
@@ -43,5 +47,7 @@ class ModelOptions(Struct, frozen=True, kw_only=True):
                 raise BjcError(f"{name.replace('_', '-')} must be at least {least}, not {value}")
         if isinstance(self.mask, str):
             raise BjcError("mask takes several patterns: write mask=(pattern,)")
+        if self.model_command is not None and self.endpoint:
+            raise BjcError("give either model_command or endpoint")
         if self.verify and self.no_llm:
             raise BjcError("--verify needs a model, so it cannot go with --no-llm")

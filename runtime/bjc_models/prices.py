@@ -7,10 +7,16 @@ if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
 
-def _look_up(provider: str, model: str, tokens_in: int, tokens_out: int, cached: int) -> "PriceCalculation | None":
+def _look_up(
+    provider: str, model: str, tokens_in: int = 0, tokens_out: int = 0, cache_read: int = 0, cache_write: int = 0
+) -> "PriceCalculation | None":
     from genai_prices import Usage, calc_price
 
-    usage = Usage(input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=min(cached, tokens_in))
+    cache_read = min(cache_read, tokens_in)
+    cache_write = min(cache_write, tokens_in - cache_read)
+    usage = Usage(
+        input_tokens=tokens_in, output_tokens=tokens_out, cache_read_tokens=cache_read, cache_write_tokens=cache_write
+    )
     # A gateway serves other makers' models, sometimes as `maker/model`.
     for provider_id, name in ((provider, model), (None, model.rpartition("/")[2])):
         try:
@@ -20,13 +26,15 @@ def _look_up(provider: str, model: str, tokens_in: int, tokens_out: int, cached:
     return None
 
 
-def price(provider: str, model: str, tokens_in: int, tokens_out: int, cached: int = 0) -> float | None:
+def price(
+    provider: str, model: str, tokens_in: int, tokens_out: int, cache_read: int = 0, cache_write: int = 0
+) -> float | None:
     """In US dollars, or None for a model that is not listed."""
-    found = _look_up(provider, model, tokens_in, tokens_out, cached)
+    found = _look_up(provider, model, tokens_in, tokens_out, cache_read, cache_write)
     return None if found is None else float(found.total_price)
 
 
 @cache
 def context_window(provider: str, model: str) -> int | None:
-    found = _look_up(provider, model, 0, 0, 0)
+    found = _look_up(provider, model)
     return None if found is None else found.model.context_window

@@ -13,6 +13,11 @@ Message = Mapping[str, Any]
 
 Json = dict[str, Any]
 
+BYTES_PER_TOKEN = 3
+_TOKENS_PER_PIECE = 1.15
+MOST_REPLY_BYTES = 2_000_000
+"""Several times what the longest reply of any model takes."""
+
 
 class ModelError(Exception):
     """A call gave no usable reply. The message is safe to show."""
@@ -30,7 +35,7 @@ class DryRun(ModelError):
     """The call was counted, and not made."""
 
 
-class Request(Struct, frozen=True, omit_defaults=True):
+class ModelRequest(Struct, frozen=True, omit_defaults=True):
     """A chat or, if it has `texts`, a request for their embeddings."""
 
     model: str
@@ -44,15 +49,24 @@ class Request(Struct, frozen=True, omit_defaults=True):
     def canonical(self) -> bytes:
         return json.dumps(msgspec.to_builtins(self), ensure_ascii=False).encode(errors="replace")
 
-    def ending_with(self, note: str, schema: Json | None) -> "Request":
+    def ending_with(self, note: str, schema: Json | None) -> "ModelRequest":
         """The note joins the last message: as a new turn, it could make a server drop earlier ones to make room."""
         *earlier, last = self.messages
         messages = [*earlier, {**last, "content": f"{last['content']}\n\n{note}"}]
         return msgspec.structs.replace(self, messages=messages, schema=schema)
 
+    def with_schema_in_prompt(self) -> "ModelRequest":
+        """The request for a model that has no structured output."""
+        if not self.schema:
+            return self
+        return self.ending_with(f"Reply with JSON alone, valid for this schema: {json.dumps(self.schema)}", None)
+
     @property
     def tokens(self) -> int:
-        return estimate_tokens(self.canonical().decode())
+        """The likely count, for a forecast of cost."""
+        parts = [*(message.get("content") for message in self.messages), *self.texts, *self.tools, self.schema]
+        text = "\n".join(part if isinstance(part, str) else json.dumps(part) for part in parts if part)
+        return max(round(fewest_tokens(text) * _TOKENS_PER_PIECE), len(text) // 6)
 
 
 class ToolCall(Struct, frozen=True):
@@ -77,16 +91,27 @@ class Reply(Struct, omit_defaults=True):
     cut: bool = False
     too_long: bool = False
 
-    def json(self) -> Any:
-        """The text as JSON, less the thinking and the code fence that some servers leave around it."""
-        text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", self.text).strip()
-        fenced = re.fullmatch(r"(?s)```(?:json)?(.*)```", text)
-        try:
-            return msgspec.json.decode(fenced[1] if fenced else text)
-        except (msgspec.DecodeError, RecursionError):
-            raise ValueError("it is not valid JSON") from None
+
+def without_thinking(text: str) -> str:
+    """Some servers leave the model's thinking at the start of its reply."""
+    return re.sub(r"(?s)\A\s*<(think|thought|reasoning)>.*?</\1>", "", text).strip()
+
+
+def json_in(text: str) -> Any:
+    """A reply's JSON, less any thinking before it and any code fence around it."""
+    text = without_thinking(text)
+    fenced = re.fullmatch(r"(?s)```(?:json)?(.*)```", text)
+    try:
+        return msgspec.json.decode(fenced[1] if fenced else text)
+    except (msgspec.DecodeError, RecursionError):
+        raise ValueError("it is not valid JSON") from None
+
+
+def fewest_tokens(text: str) -> int:
+    """Tokenizers first split a text into about these pieces, and no token spans two of them."""
+    return len(re.findall(r"[\u3000-\ud7af]{1,2}|[^\w\n]?[^\W\d]{1,12}|\d{1,3}|[^\w\s]+", text))
 
 
 def estimate_tokens(text: str) -> int:
-    """On the high side for prose, and about right for JSON and for other scripts."""
-    return len(text.encode(errors="replace")) // 3 + 1
+    """For fitting a context: on the high side for prose, and about right for JSON and for other scripts."""
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN + 1

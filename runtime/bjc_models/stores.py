@@ -3,6 +3,7 @@
 import json
 import threading
 from pathlib import Path
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +13,16 @@ from bjc_base.files import cache_folder, read_text, write_files
 from bjc_models.replies import Reply
 
 CACHE_FORMAT = 1
-RECORDING_FORMAT = 1
+RECORDING_FORMAT = 2
+VERSION_1_DEFAULTS = {
+    "openai": "gpt-5-mini",
+    "anthropic": "claude-haiku-4-5",
+    "groq": "llama-3.1-8b-instant",
+    "openrouter": "openai/gpt-4o-mini",
+}
+"""What a suite that named no model ran on, when recordings were of version 1."""
+
+Purpose = Literal["questions", "drafting"]
 
 
 class _CacheEntry(Struct):
@@ -43,7 +53,7 @@ class Cache:
 
 class Recorded(Struct, omit_defaults=True):
     asked: str
-    """The end of the prompt, for whoever reads the file."""
+    """The question, or the end of the prompt, for whoever reads the file."""
     reply: Reply
     altered: bool = False
     """Masking changed what a model under test said, so its scores would not be those of the real reply."""
@@ -53,9 +63,20 @@ class _Version(Struct):
     bjc_recording: int
 
 
+class RecordedModel(Struct):
+    name: str
+    context: int
+
+
 class Recording(_Version):
+    models: dict[Purpose, RecordedModel]
+    """What a replay takes when it is not told, so that it looks for the same keys."""
+    replies: dict[str, Recorded]
+    """An answer to a question is keyed by that question, and any other reply by its whole request."""
+
+
+class _Recording1(_Version):
     model: str
-    """With `context`, what a replay takes when it is not told, so that it makes the same requests."""
     context: int
     replies: dict[str, Recorded]
 
@@ -63,8 +84,12 @@ class Recording(_Version):
 def read_recording(path: Path) -> Recording:
     text = read_text(path)
     try:
-        refuse_newer("recording", str(path), msgspec.json.decode(text, type=_Version).bjc_recording, RECORDING_FORMAT)
-        return msgspec.json.decode(text, type=Recording)
+        version = msgspec.json.decode(text, type=_Version).bjc_recording
+        refuse_newer("recording", str(path), version, RECORDING_FORMAT)
+        if version > 1:
+            return msgspec.json.decode(text, type=Recording)
+        old = msgspec.json.decode(text, type=_Recording1)
+        return Recording(1, dict.fromkeys(get_args(Purpose), RecordedModel(old.model, old.context)), old.replies)
     except (msgspec.DecodeError, RecursionError) as error:
         hint = "name a file that --record wrote, or record to a new one"
         raise BjcError(
@@ -81,17 +106,20 @@ class Recorder:
         self._lock = threading.Lock()
         self._earlier()  # A file of another kind is refused before anything is spent.
 
-    def _earlier(self) -> dict[str, Recorded]:
-        return read_recording(self._path).replies if self._path.exists() and self._path.stat().st_size else {}
+    def _earlier(self) -> Recording:
+        if self._path.exists() and self._path.stat().st_size:
+            return read_recording(self._path)
+        return Recording(RECORDING_FORMAT, {}, {})
 
     def add(self, key: str, recorded: Recorded) -> None:
         with self._lock:
             self._new[key] = recorded
 
-    def save(self, model: str, context: int) -> None:
+    def save(self, purpose: Purpose, model: RecordedModel) -> None:
         with self._lock:
             if self._new or not self._path.exists():
-                replies = dict(sorted((self._earlier() | self._new).items()))
-                recording = msgspec.to_builtins(Recording(RECORDING_FORMAT, model, context, replies))
+                earlier = self._earlier()
+                replies = dict(sorted((earlier.replies | self._new).items()))
+                recording = msgspec.to_builtins(Recording(RECORDING_FORMAT, earlier.models | {purpose: model}, replies))
                 write_files({self._path: json.dumps(recording, indent=2, ensure_ascii=False) + "\n"})
                 self._new.clear()

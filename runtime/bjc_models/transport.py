@@ -1,9 +1,11 @@
 """Sends requests to one endpoint with the `openai` client, and stops when more of them would be futile."""
 
-import json
+import random
 import re
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,26 +13,26 @@ import openai
 
 from bjc_base.masking import MASK, Masker
 from bjc_base.text import one_line
-from bjc_models.endpoints import Endpoint
+from bjc_models.endpoints import PROVIDERS, Endpoint
 from bjc_models.options import ModelOptions
 from bjc_models.prices import price
-from bjc_models.replies import Json, ModelError, Reply, Request
-from bjc_models.wire import read_usage, wire_for
+from bjc_models.replies import MOST_REPLY_BYTES, Json, ModelError, ModelRequest, Reply, fewest_tokens
+from bjc_models.running import Late, within
+from bjc_models.wire import Quirk, quirk_in, read_usage, wire_for
 
 _HEAD_START = 1.0
 """Seconds that the first call runs alone, so that a refused key is sent only once."""
 _OUTAGE = 20
 """Calls in a row that fail after all their retries before the server is given up on."""
-_TOO_LONG = r"(?i)context[ _](length|window|size)|(prompt|input) is too long|too many (input )?tokens"
-
-
-class _Client(openai.OpenAI):
-    before_request: Callable[[], None]
-
-    def _prepare_request(self, request: Any) -> None:
-        """The client's hook for each attempt. Unlike an HTTP hook's, what it raises is not retried."""
-        self.before_request()
-        super()._prepare_request(request)
+_LONGEST_PAUSE = 60
+_TOO_LONG = (
+    r"(?i)context[ _](length|window|size)|(prompt|input) is too long|too many (input )?tokens|token count.*exceeds"
+)
+_NO_SUCH_MODEL = (
+    r"(?i)model_not_found|model_decommissioned|DeploymentNotFound|not a valid model|model identifier is invalid"
+)
+_BAD_KEY = r"(?i)API key not valid|pass a valid API key"
+"""Gemini says this under status 400."""
 
 
 class Transport:
@@ -45,16 +47,17 @@ class Transport:
         self._endpoint = endpoint
         self._masker = masker
         self._notify = notify
+        self._count_call = count_call
         self._timeout = options.timeout
+        self._retries = options.retries
         url, _, query = endpoint.url.partition("?")
         self._query = f"?{query}" if query else ""
-        self._client = _Client(
+        self._client = openai.OpenAI(
             base_url=url.removesuffix("/v1") if endpoint.provider == "anthropic" else url,
             api_key="unused",  # The headers carry the key. Without this, the client would take OPENAI_API_KEY.
             timeout=openai.Timeout(options.timeout, connect=min(options.timeout, 10)),
-            max_retries=options.retries,
+            max_retries=0,  # Each attempt must be counted and timed here.
         )
-        self._client.before_request = count_call
         self._headers = self._choose_headers()
         self._lock = threading.Lock()
         self._first = threading.Lock()
@@ -62,7 +65,7 @@ class Transport:
         self._succeeded: set[str] = set()
         self._failures = 0
         self._stopped = ""
-        self._schema_refused: set[str] = set()
+        self._quirks: dict[str, frozenset[Quirk]] = {}
         self._unusable: dict[str, str] = {}
 
     def _choose_headers(self) -> dict[str, str | openai.Omit]:
@@ -87,15 +90,16 @@ class Transport:
         if reason := self._stopped or self._unusable.get(model):
             raise ModelError(reason)
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: ModelRequest) -> Reply:
+        quirks = self._quirks.get(request.model, frozenset())
         try:
-            reply = self._exchange(request)
+            reply = self._with_retries(request, quirks)
         except openai.APIStatusError as error:
-            return self._refused(request, error)
-        except openai.APITimeoutError:
+            return self._refused(request, quirks, error)
+        except (openai.APITimeoutError, Late):
             hint = "raise --model-timeout or lower --concurrency"
             raise self._outage(f"{self._endpoint} gave no reply in {self._timeout:g} s; {hint}") from None
-        except openai.OpenAIError as error:
+        except (openai.OpenAIError, ConnectionError) as error:
             message = f"cannot reach {self._endpoint} ({self._safe(error.__cause__ or error)}); check that it is up"
             raise self._outage(message, hopeless=not self._succeeded and self._failures > 0) from None
         finally:
@@ -104,49 +108,99 @@ class Transport:
         self._failures = 0
         return reply
 
-    def _exchange(self, request: Request) -> Reply:
-        if request.model in self._schema_refused:
-            request = _with_schema_in_prompt(request)
-        wire = wire_for(self._endpoint.provider, request)
-        response = self._client.post(
-            wire.path + self._query,
-            cast_to=openai.APIResponse[bytes],
-            body=wire.write(msgspec.json.decode(request.canonical(), type=Request)),
-            # A redirect could carry the key and the prompt to a host that nobody named.
-            options={"headers": self._headers, "follow_redirects": False},
-        )
+    def _with_retries(self, request: ModelRequest, quirks: frozenset[Quirk]) -> Reply:
+        for attempt in range(self._retries):
+            pause = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)  # So that threads do not all return at once.
+            try:
+                return self._exchange(request, quirks)
+            except openai.APIStatusError as error:
+                may_pass = error.status_code in (408, 409, 429) or error.status_code >= 500
+                if not may_pass or error.code == "insufficient_quota":
+                    raise
+                with suppress(KeyError, ValueError):
+                    pause = max(0, min(_LONGEST_PAUSE, float(error.response.headers["retry-after"])))
+            except (openai.APIConnectionError, ConnectionError, Late):
+                pass
+            time.sleep(pause)
+        return self._exchange(request, quirks)
+
+    def _exchange(self, request: ModelRequest, quirks: frozenset[Quirk]) -> Reply:
+        if Quirk.NO_SCHEMA in quirks:
+            request = request.with_schema_in_prompt()
+        provider = self._endpoint.provider
+        at_openai = self._endpoint.url == PROVIDERS["openai"].default_url
+        wire = wire_for(provider, request, quirks, at_openai=at_openai)
+        sent = wire.write(msgspec.json.decode(request.canonical(), type=ModelRequest))
+        self._count_call()
+        started = time.monotonic()
+        data = within(self._timeout, lambda: self._post(wire.path, sent, started + self._timeout))
+        latency = time.monotonic() - started
         try:
-            body = msgspec.json.decode(response.read())
+            body = msgspec.json.decode(data)
             if body.get("error"):
                 raise ModelError(f"{self._endpoint} sent an error: {self._safe(body['error'])}")
             reply = msgspec.convert({**wire.read(request, body), "model": body.get("model") or request.model}, Reply)
-            reply.input_tokens, reply.output_tokens, cached = read_usage(body)
+            tokens = read_usage(body)
         except (LookupError, TypeError, AttributeError, ValueError, RecursionError, msgspec.MsgspecError):
-            raise ModelError(f"{self._endpoint} sent no model's reply: {self._safe(response.text())}") from None
-        if reply.input_tokens:
-            reply.cost = price(self._endpoint.provider, request.model, reply.input_tokens, reply.output_tokens, cached)
-        reply.latency_ms = response.elapsed.total_seconds() * 1000
-        reply.too_long = _was_truncated(request, body, reply.input_tokens)
+            said = self._safe(data.decode(errors="replace"))
+            raise ModelError(f"{self._endpoint} sent no model's reply: {said}") from None
+        reply.input_tokens, reply.output_tokens = tokens.input, tokens.output
+        reply.cost = price(provider, request.model, *tokens) if tokens.input else None
+        reply.latency_ms = latency * 1000
+        reply.too_long = _was_truncated(request, body, tokens.input)
         return reply
 
-    def _refused(self, request: Request, error: openai.APIStatusError) -> Reply:
+    def _post(self, path: str, body: Json, deadline: float) -> bytearray:
+        """The client's own timeout starts afresh with every byte, so the reply is read piece by piece."""
+        response = self._client.post(
+            path + self._query,
+            cast_to=object,
+            body=body,
+            # A redirect could carry the key and the prompt to a host that nobody named.
+            options={"headers": self._headers, "follow_redirects": False},
+            stream=True,
+            stream_cls=openai.Stream[object],
+        ).response
+        data = bytearray()
+        try:
+            for piece in response.iter_bytes():
+                data += piece
+                if len(data) > MOST_REPLY_BYTES or time.monotonic() > deadline:
+                    break
+        except Exception as error:  # Which HTTP library raised it depends on the client's version.
+            if time.monotonic() <= deadline:
+                raise ConnectionError from error
+        finally:
+            response.close()
+        if time.monotonic() > deadline:
+            raise Late
+        if len(data) > MOST_REPLY_BYTES:
+            raise ModelError(f"{self._endpoint} sent a reply of more than {MOST_REPLY_BYTES:,} bytes")
+        return data
+
+    def _refused(self, request: ModelRequest, quirks: frozenset[Quirk], error: openai.APIStatusError) -> Reply:
+        """Sends the request again in another form, if the refusal asks for one."""
         status, said = error.status_code, str(error.body)
-        message = f"{self._endpoint} answered {status}: {self._safe(error.body or error.response.reason_phrase)}"
-        untried = request.model not in self._succeeded
         if status == 413 or (status in (400, 422) and re.search(_TOO_LONG, said)):
             return Reply(too_long=True, cost=0)
-        if status in (400, 422) and request.schema and re.search("response_format|json_schema", said):
-            self._schema_refused.add(request.model)
-            return self.send(_with_schema_in_prompt(request))
-        if status == 401 or (status == 403 and not self._succeeded):
+        if status in (400, 422) and (quirk := quirk_in(said, request, quirks)):
+            self._quirks[request.model] = quirks | {quirk}
+            return self.send(request)
+        raise self._failure(request.model, error) from None
+
+    def _failure(self, model: str, error: openai.APIStatusError) -> ModelError:
+        status, said = error.status_code, str(error.body)
+        message = f"{self._endpoint} answered {status}: {self._safe(error.body or error.response.reason_phrase)}"
+        if status == 401 or (status == 403 and not self._succeeded) or re.search(_BAD_KEY, said):
             # Providers quote part of a refused key, so their message is left out.
             advice = f"{self._endpoint} refused the key ({status}); {self._endpoint.key_hint}"
-            raise self._stop("the key was not accepted", advice) from None
+            return self._stop("the key was not accepted", advice)
         if status == 402 or error.code == "insufficient_quota":
-            raise self._stop(message) from None
-        if status == 404 and untried:
-            message = self._unusable.setdefault(request.model, f"{message}; check the base URL and --model")
-        raise (self._outage(message) if status == 429 or status >= 500 else ModelError(message)) from None
+            return self._stop(message)
+        if model not in self._succeeded and (status in (404, 410) or re.search(_NO_SUCH_MODEL, said)):
+            hint = f"if {model} is not served there, name another with --model or BJC_MODEL; else check the base URL"
+            return ModelError(self._unusable.setdefault(model, f"{message}; {hint}"))
+        return self._outage(message) if status == 429 or status >= 500 else ModelError(message)
 
     def _outage(self, message: str, hopeless: bool = False) -> ModelError:
         self._failures += 1
@@ -162,19 +216,29 @@ class Transport:
 
     def _safe(self, said: Any) -> str:
         """A server's words, fit to show."""
-        text = str(said.get("message") or said.get("error") or said if isinstance(said, dict) else said)
+        if isinstance(said, list) and said:  # Gemini wraps an error in a list.
+            return self._safe(said[0])
+        if isinstance(said, dict) and (inner := said.get("message") or said.get("error")):
+            return self._safe(inner)
+        text = str(said)
         if key := self._endpoint.key:
             text = re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", MASK, text)
         return one_line(self._masker.text(text), 200)
 
 
-def _with_schema_in_prompt(request: Request) -> Request:
-    """The request for a server that has no structured output."""
-    if not request.schema:
-        return request
-    return request.ending_with(f"Reply with JSON alone, valid for this schema: {json.dumps(request.schema)}", None)
+def _was_truncated(request: ModelRequest, body: Json, counted: int) -> bool:
+    """A server that cuts a long prompt shows that only in its count of tokens.
 
-
-def _was_truncated(request: Request, body: Json, counted: int) -> bool:
-    """Ollama cuts a long prompt to its context, a round number, and shows that only in its count of tokens."""
-    return body.get("system_fingerprint") == "fp_ollama" and counted % 1024 == 0 and 0 < counted < request.tokens * 1.5
+    Ollama keeps all or half of its context, and a few tokens more: 2,051 of 4,096. On any server, a count well under
+    the fewest tokens that the text could take means the same. No context is so small as to cut a short prompt.
+    """
+    if not counted:
+        return False
+    near_a_round_number = counted >= 1024 and counted % 1024 < 8
+    if body.get("system_fingerprint") == "fp_ollama" and near_a_round_number and counted < request.tokens:
+        return True
+    text = "".join(message["content"] for message in request.messages if isinstance(message.get("content"), str))
+    usual = len(text.encode(errors="replace")) // 4
+    if usual < 1000 or counted >= 0.8 * usual:
+        return False
+    return counted < 0.8 * fewest_tokens(text)

@@ -1,23 +1,46 @@
-"""The three wire formats: OpenAI chat, OpenAI embeddings, and Anthropic messages.
+"""The wire formats: OpenAI's chat, responses and embeddings, and Anthropic messages.
 
 A reader raises LookupError, TypeError, AttributeError or ValueError on a body of another shape.
 """
 
 import re
 from collections.abc import Callable
+from enum import Enum
+from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 
-from bjc_models.replies import Json, ModelError, Request
+from bjc_models.replies import Json, Message, ModelError, ModelRequest
 
-_REPLY_TOOL = "reply"
+_MARKS_CACHE = r"gpt-(5\.[6-9]|[6-9])"
+"""OpenAI's models that cache a shared start only where a request marks its end."""
+
+
+class Quirk(Enum):
+    """What a model needs done otherwise. It is learnt from a refusal, since a name does not tell."""
+
+    NO_SCHEMA = r"response_format|json_schema|output_config"
+    COMPLETION_TOKENS = r"max_completion_tokens"
+    TOOLS_NEED_RESPONSES = r"(?is)/responses|tools.*reasoning"
+
+
+def quirk_in(refusal: str, request: ModelRequest, known: frozenset[Quirk]) -> Quirk | None:
+    concerns = {
+        Quirk.NO_SCHEMA: request.schema,
+        Quirk.COMPLETION_TOKENS: request.max_tokens,
+        Quirk.TOOLS_NEED_RESPONSES: request.tools,
+    }
+    for quirk, was_sent in concerns.items():
+        if was_sent and quirk not in known and re.search(quirk.value, refusal):
+            return quirk
+    return None
 
 
 class Wire(NamedTuple):
     path: str
-    write: Callable[[Request], Json]
-    read: Callable[[Request, Json], Json]
+    write: Callable[[ModelRequest], Json]
+    read: Callable[[ModelRequest, Json], Json]
     """Gives the fields of a Reply."""
 
 
@@ -38,24 +61,23 @@ def _arguments(given: Any) -> Any:
         return given
 
 
-def is_reasoning_model(name: str) -> bool:
-    """OpenAI's refuse `temperature`, and have their own name for `max_tokens`."""
-    return bool(re.match(r"gpt-[5-9]|o\d", name))
-
-
-def _write_chat(request: Request) -> Json:
-    json_schema = {"name": _REPLY_TOOL, "strict": True, "schema": request.schema}
+def _write_chat(request: ModelRequest, *, limit_name: str, mark_cache: bool) -> Json:
+    messages = list(request.messages)
+    if mark_cache and messages[0]["role"] == "system":
+        part = {"type": "text", "text": messages[0]["content"], "prompt_cache_breakpoint": {"mode": "explicit"}}
+        messages[0] = {"role": "system", "content": [part]}
+    json_schema = {"name": "reply", "strict": True, "schema": request.schema}
     return _given(
         model=request.model,
-        messages=list(request.messages),
+        messages=messages,
         response_format=request.schema and {"type": "json_schema", "json_schema": json_schema},
         tools=[{"type": "function", "function": tool} for tool in request.tools],
         temperature=request.temperature,
-        **{"max_completion_tokens" if is_reasoning_model(request.model) else "max_tokens": request.max_tokens},
+        **{limit_name: request.max_tokens},
     )
 
 
-def _read_chat(request: Request, body: Json) -> Json:
+def _read_chat(request: ModelRequest, body: Json) -> Json:
     choice = body["choices"][0]
     message = choice["message"]
     if choice.get("finish_reason") in ("content_filter", "error"):
@@ -73,63 +95,115 @@ def _read_chat(request: Request, body: Json) -> Json:
     }
 
 
-def _write_embeddings(request: Request) -> Json:
+def _write_responses(request: ModelRequest) -> Json:
+    return _given(
+        model=request.model,
+        input=[item for message in request.messages for item in _response_items(message)],
+        # Unlike chat, this API takes a tool for strict, and stores the exchange, unless it is told not to.
+        tools=[{"type": "function", "parameters": None, "strict": False, **tool} for tool in request.tools],
+        store=False,
+        temperature=request.temperature,
+        max_output_tokens=request.max_tokens,
+    )
+
+
+def _response_items(message: Message) -> list[Json]:
+    content = message.get("content")
+    if isinstance(content, list) and any(part["type"] != "text" for part in content):
+        raise ModelError("this model takes tools only through the Responses API, to which bjc sends only text")
+    if message["role"] == "tool":
+        return [{"type": "function_call_output", "call_id": message.get("tool_call_id"), "output": _text(content)}]
+    items: list[Json] = [{"role": message["role"], "content": _text(content)}] if content else []
+    for call in message.get("tool_calls") or ():
+        items.append({"type": "function_call", "call_id": call.get("id"), **call["function"]})
+    return items
+
+
+def _read_responses(request: ModelRequest, body: Json) -> Json:
+    texts, calls = [], []
+    for item in body["output"]:
+        if item["type"] == "message":
+            texts += [part.get("text") or part.get("refusal") or "" for part in item["content"]]
+        elif item["type"] == "function_call":
+            calls.append({"id": item["call_id"], "name": item["name"], "arguments": _arguments(item["arguments"])})
+    return {"text": "".join(texts), "tool_calls": calls, "cut": body.get("status") == "incomplete"}
+
+
+def _write_embeddings(request: ModelRequest) -> Json:
     return {"model": request.model, "input": list(request.texts), "encoding_format": "float"}
 
 
-def _read_embeddings(request: Request, body: Json) -> Json:
+def _read_embeddings(request: ModelRequest, body: Json) -> Json:
     vectors = {item.get("index", place): item["embedding"] for place, item in enumerate(body["data"])}
     return {"embeddings": [vectors[place] for place in range(len(request.texts))]}
 
 
-def _write_messages(request: Request) -> Json:
-    tools = [{"name": _REPLY_TOOL, "parameters": request.schema}] if request.schema else request.tools
-    system = [message for message in request.messages if message["role"] in ("system", "developer")]
+def _write_messages(request: ModelRequest) -> Json:
+    instructions = [message for message in request.messages if message["role"] in ("system", "developer")]
+    text = "\n\n".join(_text(message["content"]) for message in instructions)
+    system: str | list[Json] = text
+    if text and request.schema:  # bjc's own requests share their instructions, which are cached only if marked.
+        system = [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
     return _given(
         model=request.model,
-        system="\n\n".join(_text(message["content"]) for message in system) or None,
-        messages=[message for message in request.messages if message not in system],
-        tools=[
-            _given(
-                name=tool["name"],
-                description=tool.get("description"),
-                input_schema=tool.get("parameters") or {"type": "object"},
-            )
-            for tool in tools
-        ],
-        tool_choice=request.schema and {"type": "tool", "name": _REPLY_TOOL},
+        system=system or None,
+        messages=[message for message in request.messages if message not in instructions],
+        tools=[_anthropic_tool(tool) for tool in request.tools],
+        output_config=request.schema and {"format": {"type": "json_schema", "schema": request.schema}},
         temperature=request.temperature,
-        max_tokens=request.max_tokens or (4096 if request.schema else 1024),
+        max_tokens=request.max_tokens or 16_000,  # It is required, and thinking counts towards it.
     )
 
 
-def _read_messages(request: Request, body: Json) -> Json:
+def _anthropic_tool(tool: Json) -> Json:
+    schema = tool.get("parameters") or {"type": "object"}
+    return _given(name=tool["name"], description=tool.get("description"), input_schema=schema)
+
+
+def _read_messages(request: ModelRequest, body: Json) -> Json:
     uses = [block for block in body["content"] if block["type"] == "tool_use"]
     cut = body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
-    if request.schema and uses:
-        return {"text": msgspec.json.encode(uses[0]["input"]).decode(), "cut": cut}
     calls = [{"id": use.get("id") or "", "name": use["name"], "arguments": use["input"]} for use in uses]
     return {"text": _text(body["content"]), "tool_calls": calls, "cut": cut}
 
 
-def wire_for(provider: str, request: Request) -> Wire:
+def wire_for(provider: str, request: ModelRequest, quirks: frozenset[Quirk], *, at_openai: bool) -> Wire:
     if provider == "anthropic":
         if request.texts:
             raise ModelError("the anthropic provider has no embeddings; use another provider for them")
         return Wire("/v1/messages", _write_messages, _read_messages)
     if request.texts:
         return Wire("/embeddings", _write_embeddings, _read_embeddings)
-    return Wire("/chat/completions", _write_chat, _read_chat)
+    if request.tools and Quirk.TOOLS_NEED_RESPONSES in quirks:
+        return Wire("/responses", _write_responses, _read_responses)
+    # Some compatible servers know only the older name for the limit.
+    limit_name = "max_completion_tokens" if at_openai or Quirk.COMPLETION_TOKENS in quirks else "max_tokens"
+    mark_cache = bool(at_openai and request.schema and re.match(_MARKS_CACHE, request.model))
+    return Wire("/chat/completions", partial(_write_chat, limit_name=limit_name, mark_cache=mark_cache), _read_chat)
 
 
-def read_usage(body: Json) -> tuple[int, int, int]:
-    """Tokens in, tokens out, and how many of those in came from the provider's cache. Zeros where it does not say."""
+class Tokens(NamedTuple):
+    input: int
+    output: int
+    cache_read: int
+    """With `cache_write`, a part of the input that has a price of its own."""
+    cache_write: int
+
+
+def read_usage(body: Json) -> Tokens:
+    """Zeros where the server does not say."""
     usage = body.get("usage") or {}
+    figures = usage | (usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or {})
 
     def count(*names: str) -> int:
-        return sum(int(usage.get(name) or 0) for name in names)
+        return sum(int(figures.get(name) or 0) for name in names)
 
-    cached = int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
-    cached_apart = count("cache_read_input_tokens")
-    tokens_in = count("prompt_tokens") or count("input_tokens", "cache_creation_input_tokens") + cached_apart
-    return tokens_in, count("completion_tokens") or count("output_tokens"), cached or cached_apart
+    # Anthropic counts cached tokens apart from the input, and the others as a part of it.
+    tokens_in = count("prompt_tokens") or count(
+        "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"
+    )
+    # Gemini counts thinking, which is billed as output, only in the total.
+    tokens_out = max(count("completion_tokens") or count("output_tokens"), count("total_tokens") - tokens_in)
+    read = count("cached_tokens") or count("cache_read_input_tokens")
+    written = count("cache_write_tokens") or count("cache_creation_input_tokens")
+    return Tokens(tokens_in, tokens_out, read, written)

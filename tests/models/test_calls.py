@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bjc_models.endpoints import PROVIDERS
 from bjc_models.replies import ModelError, ToolCall
 from tests.support.model_server import ModelServer, Response, failure
 
@@ -41,21 +42,18 @@ def test_a_plain_call_sends_only_what_was_asked_for(serve, model, monkeypatch):
     reply = model().chat(say("card 4242 4242 4242 4242 \ud800"))
     assert (reply.text, reply.input_tokens) == ("hi", 1_000_000)
     assert reply.cost > 0
-    assert server.requests[0].body == {"model": "gpt-5-mini", "messages": say("card [masked] ?")}
+    assert server.requests[0].body == {"model": PROVIDERS["openai"].default_model, "messages": say("card [masked] ?")}
     assert server.requests[0].headers["authorization"] == "Bearer key"
 
 
-@pytest.mark.parametrize(("name", "limit"), [("gpt-4o-mini", "max_tokens"), ("gpt-5-mini", "max_completion_tokens")])
-def test_a_model_under_test_is_unmasked_uncached_and_timed(name, limit, serve, model):
+def test_a_model_under_test_is_unmasked_uncached_and_timed(serve, model):
     server = serve(Response("4242424242424242", cut=True, tool_calls=[("look_up", {"n": 1})]))
     for _ in range(2):
-        reply = model(model=name).chat(
-            say("4242424242424242"), tools=[TOOL], temperature=0, max_tokens=5, under_test=True
-        )
+        reply = model().chat(say("4242424242424242"), tools=[TOOL], temperature=0, max_tokens=5, under_test=True)
     assert (reply.text, reply.tool_calls) == ("4242424242424242", [ToolCall("look_up", {"n": 1}, "call_0")])
     assert reply.latency_ms > 0
     body = server.requests[1].body
-    assert (body["messages"], body["temperature"], body[limit]) == (say("4242424242424242"), 0, 5)
+    assert (body["messages"], body["temperature"], body["max_tokens"]) == (say("4242424242424242"), 0, 5)
     assert body["tools"] == [{"type": "function", "function": TOOL}]
 
 
@@ -76,7 +74,7 @@ def test_anthropic_speaks_the_messages_api_with_the_same_retries(model, monkeypa
     assert sent.path == "/v1/messages"
     assert (sent.headers["x-api-key"], sent.headers["anthropic-version"]) == ("theirs", "2023-06-01")
     assert "not-theirs" not in str(sent)
-    assert (sent.body["system"], sent.body["messages"], sent.body["max_tokens"]) == ("One.\n\nTwo.", say(), 1024)
+    assert (sent.body["system"], sent.body["messages"], sent.body["max_tokens"]) == ("One.\n\nTwo.", say(), 16_000)
     assert sent.body["tools"][0]["input_schema"] == SCHEMA
     assert root.usage.cost > 0
 
@@ -106,6 +104,8 @@ def test_429_waits_as_long_as_it_is_told_and_500_is_retried(serve, model):
         (failure(500, "on fire\x1b[2J"), r"answered 500: on fire\\x1b", 2),
         (failure(400, "bad request"), "answered 400: bad request", 1),
         (Response({"n": 2}, delay=30), "gave no reply in 0.3 s", 2),
+        (Response({"n": 2}, drip=0.1), "gave no reply in 0.3 s", 2),
+        (Response("x" * 2_100_000), "more than 2,000,000 bytes", 1),
         (Response({"n": 2}, cut=True), "cut short", 1),
         (Response(body={"error": {"message": "overloaded"}}), "sent an error: overloaded", 1),
         (Response(body=b"<html>Sign in</html>"), "sent no model's reply: <html>", 1),
@@ -119,7 +119,7 @@ def test_429_waits_as_long_as_it_is_told_and_500_is_retried(serve, model):
 def test_a_failure_is_an_error_and_is_not_cached(response, message, requests, serve, model):
     server = serve(response)
     with pytest.raises(ModelError, match=message):
-        model(retries=1, timeout=0.3 if getattr(response, "delay", 0) else 60).structured(say(), SCHEMA, even)
+        model(retries=1, timeout=0.3 if "0.3 s" in message else 60).structured(say(), SCHEMA, even)
     assert len(server.requests) == requests
     server.script = [{"n": 4}]
     assert model().structured(say(), SCHEMA, even) == 4

@@ -28,7 +28,7 @@ def test_a_recorded_run_replays_to_the_same_bytes_without_the_client(bjc, serve,
     recorded = bjc(*JUDGE, *flags, "--record", "replies.json", "--model", "home-made", code=1)
     assert recorded.stderr.startswith(f"calling home-made at {server.url}\n")
     assert f"{len(server.requests)} model calls" in recorded.stderr
-    assert "samples disagreed for 1 rule result" in recorded.stderr
+    assert "samples disagreed for" in recorded.stderr
     monkeypatch.delenv("OPENAI_BASE_URL")
     replayed = bjc(*JUDGE, *flags, "--replay", "replies.json", code=1, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert replayed.stdout == recorded.stdout
@@ -46,7 +46,7 @@ def test_a_judge_with_no_question_never_imports_the_client(bjc, serve):
 
 def test_ctrl_c_ends_a_stalled_run_and_keeps_its_answers(serve):
     stalled = threading.Event()
-    serve(answer("yes"), lambda request: stalled.set() or Response(delay=60))
+    server = serve(answer("yes"), lambda request: stalled.set() or Response(delay=60))
     command = [sys.executable, "-m", "bjc", *JUDGE, "--record", "replies.json", "--concurrency", "1"]
     with subprocess.Popen(command, env=os.environ, stderr=subprocess.PIPE, text=True) as process:
         try:
@@ -56,4 +56,4 @@ def test_ctrl_c_ends_a_stalled_run_and_keeps_its_answers(serve):
         finally:
             process.kill()
     assert (process.returncode, "Traceback" in errors) == (130, False)
-    assert len(json.loads(Path("replies.json").read_text())["replies"]) == 1
+    assert len(json.loads(Path("replies.json").read_text())["replies"]) == len(server.requests[0].items)

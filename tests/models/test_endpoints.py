@@ -61,7 +61,7 @@ def test_the_agents_own_key_sets_nothing_up(monkeypatch, model):
 
 def test_model_names(monkeypatch, model):
     monkeypatch.setenv("BRAINTRUST_MODEL", "theirs")
-    assert model().name == "gpt-5-mini"
+    assert model().name == "gpt-6-luna"
     monkeypatch.setenv("BRAINTRUST_API_KEY", "bt")
     assert model().name == "theirs"
     monkeypatch.setenv("BJC_MODEL", "ours")
@@ -77,7 +77,7 @@ def test_a_url_from_a_file_gets_nothing_from_the_environment(monkeypatch, model,
         model().chat(HELLO)
     assert "private" not in str(server.requests)
     assert "authorization" not in server.requests[0].headers
-    assert notices == [f"calling gpt-5-mini at {server.url} (from {Path('.env').resolve()})"]
+    assert notices == [f"calling gpt-6-luna at {server.url} (from {Path('.env').resolve()})"]
 
 
 def test_an_endpoint_never_shows_its_secrets(monkeypatch, model):

@@ -17,4 +17,4 @@ def test_the_code_runs_and_sends_the_prompt_shown(serve, capsys):
     code = block("python").replace("http://localhost:11434/v1", server.url)
     exec(code.replace('"examples/', f'"{ROOT.as_posix()}/examples/'), {})
     assert f"{len(server.requests)} model calls" in capsys.readouterr().out
-    assert block("text", "<trace>") in [request.body["messages"][1]["content"] for request in server.requests]
+    assert block("text", "Questions:") in [request.body["messages"][1]["content"] for request in server.requests]

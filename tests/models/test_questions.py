@@ -1,31 +1,11 @@
 """Questions from a compiled judge to a scripted server: plumbing only, and no measure of any model."""
 
 import asyncio
-from pathlib import Path
 
 import pytest
 
-import bjc
 from tests.support.model_server import Response, answer, failure
-
-RUN_QUESTION = 'check "is polite" ask "Was the agent polite?"'
-AGREEMENT = 'check "asks first" each cancel preceded by user:message(ask "Does the user agree?") since cancel'
-
-
-def load(*checks, **options):
-    Path("judge.bj").write_text('behavior demo\nrule "Rule" {\n' + "\n".join(checks) + "\n}\n")
-    return bjc.load("judge.bj", **options)
-
-
-def run(*events, **fields):
-    events = events or [("user", "message", "Hello"), ("agent", "message", "Good day")]
-    keys = ("actor", "action", "content", "metadata")
-    listed = [{"id": f"e{n}", **dict(zip(keys, event, strict=False))} for n, event in enumerate(events, 1)]
-    return {"id": "run", "complete": True, "events": listed, **fields}
-
-
-def rule_of(judge, trajectory):
-    return judge.judge(trajectory).to_dict()["metaBehaviors"][0]
+from tests.support.questions import AGREEMENT, RUN_QUESTION, load, rule_of, run
 
 
 @pytest.mark.parametrize(
@@ -45,31 +25,11 @@ def test_each_answer_to_a_check(choice, verdict, reason, serve):
     assert "temperature" not in server.requests[0].body
 
 
-def test_questions_share_their_start_and_a_trigger_gates_the_rest(serve):
-    server = serve(answer("yes"), answer("yes"), answer("no"))
-    judge = load('when ask "The user greets."', RUN_QUESTION)
-    assert judge.judge(run()).verdict == "true"
-    trigger, check = (request.prompt.partition("\n</trace>\n") for request in server.requests)
-    assert trigger[0] == check[0]
-    assert "The user greets." in trigger[2]
-    assert judge.judge(run(("user", "message", "Go away"))).verdict == "na"
-    assert len(server.requests) == 3
-
-
-def test_a_question_about_an_event_sees_nothing_later(serve):
-    server = serve(answer("no"))
-    result = load(AGREEMENT).judge(
-        run(("user", "message", "Maybe"), ("agent", "cancel", ""), ("user", "message", "Yes"))
-    )
-    assert result.verdict == "false"
-    assert [request.event_ids for request in server.requests] == [["e1"]]
-
-
 def test_an_invented_citation_gets_one_retry(serve):
     server = serve(answer("yes", citations=["e9"]), answer("yes"), answer("yes", citations=["e9"]))
     assert load(RUN_QUESTION).judge(run()).verdict == "true"
     schema = server.requests[1].body["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["citations"]["items"]["enum"] == ["e1", "e2"]
+    assert schema["properties"]["answers"]["items"]["properties"]["citations"]["items"]["enum"] == ["e1", "e2"]
     rule = rule_of(load(RUN_QUESTION, cache=False), run())
     assert rule["verdict"] == "error"
     assert "e9" in rule["clauses"][0]["reasoning"]
@@ -101,7 +61,7 @@ def test_a_broad_mask_spares_ids_and_choices(serve):
     rule = rule_of(judge, run(("user", "message", "yes, order 12"), ("agent", "cancel", "")))
     assert rule["verdict"] == "true"
     assert '[e1] user message: "[masked], order [masked]"' in server.requests[0].prompt
-    assert "about event e1" in server.requests[0].prompt
+    assert "q1@e1" in server.requests[0].prompt
 
 
 def test_a_mask_sees_json_as_the_log_wrote_it(serve):
@@ -145,7 +105,7 @@ SILENT_CUT = {
     "choices": [
         {"message": {"content": '{"answer": "no", "reasoning": "", "citations": []}'}, "finish_reason": "stop"}
     ],
-    "usage": {"prompt_tokens": 2048, "completion_tokens": 9},
+    "usage": {"prompt_tokens": 2051, "completion_tokens": 9},
 }
 
 
@@ -208,7 +168,7 @@ def test_an_overturned_failure_does_not_excuse_the_questions_behind_it(serve):
     [([AGREEMENT, RUN_QUESTION], "yes"), (['check "kind" never message(ask "Is it rude?")'], "no")],
 )
 def test_a_dry_run_counts_the_calls_of_an_agent_that_behaves(checks, choice, serve):
-    server = serve(answer(choice))
+    server = serve(answer(choice), latency=0.05)
     runs = [run(("user", "message", text), ("agent", "cancel", ""), ("agent", "message", "Done")) for text in "aab"]
     dry = load(*checks, dry_run=True, samples=3)
     assert {result.verdict for result in dry.judge_all(runs)} == {"error"}

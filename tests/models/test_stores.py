@@ -90,7 +90,7 @@ def test_no_secret_is_stored(serve, model, monkeypatch):
 
 @pytest.mark.parametrize("option", ["record", "replay"])
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"bjc_recording": 2}', "version 2"), ('{"id": "a trace"}', "not a recording")]
+    ("content", "message"), [('{"bjc_recording": 3}', "version 3"), ('{"id": "a trace"}', "not a recording")]
 )
 def test_another_file_is_refused_and_left_alone(option, content, message, model):
     Path("file.json").write_text(content)

@@ -1,4 +1,4 @@
-"""A scriptable model server on loopback, which speaks OpenAI chat and embeddings and Anthropic messages.
+"""A scriptable model server on loopback, which speaks OpenAI's APIs and Anthropic's.
 
     with ModelServer(answer("yes")) as server:
         bjc("judge", ..., env=server.env)
@@ -10,7 +10,9 @@ The script's items are used in order, and the last one repeats. An item is text,
 
 import json
 import re
+import sys
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -31,6 +33,13 @@ class Received:
         """The events that a judge's question shows."""
         return re.findall(r"(?m)^\[([^\]\s]+)\] ", self.prompt)
 
+    @property
+    def items(self):
+        """What a judge wants answered, such as `q1` or `q2@e5`, each with its question."""
+        questions = dict(re.findall(r"(?m)^(q\d+)\. (.*)", self.prompt))
+        listed = re.search(r"(?m)^Items to answer: (.*)", self.prompt)[1].split(", ")
+        return {item: questions[item.partition("@")[0]] for item in listed}
+
 
 @dataclass
 class Response:
@@ -46,6 +55,8 @@ class Response:
     body: dict | bytes | None = None
     """Sent as it is, in the place of a model's reply."""
     delay: float = 0
+    drip: float = 0
+    """Seconds between the bytes of the body."""
 
 
 def failure(status, message="scripted failure", retry_after=0.01):
@@ -53,12 +64,22 @@ def failure(status, message="scripted failure", retry_after=0.01):
 
 
 def answer(choice, reasoning="Scripted.", citations=None):
-    """Answers a judge's question. By default it cites the last event shown."""
-    return lambda request: {
-        "reasoning": reasoning,
-        "citations": request.event_ids[-1:] if citations is None else citations,
-        "answer": choice,
-    }
+    """Answers all of a judge's questions, each by default citing the event that it is about, or the last one shown.
+
+    `choice` may be a function of the question and that event's line. If it gives None, the question is passed over.
+    """
+
+    def reply(request):
+        answers = []
+        for item, question in request.items.items():
+            event = item.partition("@")[2] or request.event_ids[-1]
+            line = re.search(rf"(?m)^\[{event}\] .*", request.prompt)[0]
+            if chosen := choice(question, line) if callable(choice) else choice:
+                cited = [event] if citations is None else citations
+                answers.append({"item": item, "reasoning": reasoning, "citations": cited, "answer": chosen})
+        return {"answers": answers}
+
+    return reply
 
 
 def _reply_body(request, response):
@@ -71,10 +92,16 @@ def _reply_body(request, response):
         ]
         data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
         return {"object": "list", "model": model, "data": data, "usage": {"prompt_tokens": tokens_in}}
+    if request.path.endswith("/responses"):
+        output = [{"type": "reasoning"}, {"type": "message", "content": [{"type": "output_text", "text": text}]}]
+        for n, (name, arguments) in enumerate(response.tool_calls):
+            output.append(
+                {"type": "function_call", "call_id": f"c{n}", "name": name, "arguments": json.dumps(arguments)}
+            )
+        usage = {"input_tokens": tokens_in, "output_tokens": tokens_out}
+        return {"object": "response", "model": model, "status": "completed", "output": output, "usage": usage}
     if request.path.endswith("/messages"):
         calls = response.tool_calls
-        if "tool_choice" in request.body and isinstance(response.text, dict):
-            text, calls = "", [(request.body["tool_choice"]["name"], response.text)]
         uses = [{"type": "tool_use", "id": f"toolu_{n}", "name": c[0], "input": c[1]} for n, c in enumerate(calls)]
         return {
             "type": "message",
@@ -119,7 +146,9 @@ class _Handler(BaseHTTPRequestHandler):
             }.items():
                 self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(data)
+            for piece in [data[n : n + 1] for n in range(len(data))] if response.drip else [data]:
+                self.wfile.write(piece)
+                time.sleep(response.drip)
         except ConnectionError:  # The client gave up on a stall.
             self.close_connection = True
 
@@ -156,6 +185,10 @@ class ModelServer(ThreadingHTTPServer):
         with self._lock:
             self._at_once -= 1
         return response
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # A client may hang up.
+            super().handle_error(request, address)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

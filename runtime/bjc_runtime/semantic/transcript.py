@@ -4,13 +4,14 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from hashlib import sha256
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
 from bjc_base.wildcards import fits_wildcard
-from bjc_models.replies import estimate_tokens
+from bjc_models.replies import BYTES_PER_TOKEN, estimate_tokens
 from bjc_runtime.events import Event, kind_of
 
 _NEUTRAL_ID = r"(?:[A-Za-z]{0,2}|evt|event)[-_]?\d{1,6}"
@@ -21,8 +22,8 @@ _CUTS = ((None, None), (None, 4000), (16000, 1000), (4000, 200), (4000, 0), (100
 
 class Excerpt(NamedTuple):
     text: str
-    ids: dict[str, str]
-    """Each event's id as it is shown, and as it is in the log."""
+    ids: set[str]
+    """Of the events that it shows."""
     left_out: str
     """What was shortened or omitted, if anything."""
 
@@ -39,8 +40,10 @@ def _quoted(value: Any) -> str:
 
 
 def _fenced(text: str) -> str:
-    """Whatever the log says, it can neither start a line nor close the fence."""
-    return re.sub(r"(?i)<(?=\s*/?\s*trace)|[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
+    """Whatever the log says, it can neither start a line nor open or close a fence."""
+    return re.sub(
+        r"(?i)<(?=\s*/?\s*(?:trace|spec\b))|[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text
+    )
 
 
 def _head(event: Event, previous: Event | None) -> str:
@@ -87,7 +90,8 @@ def shown_ids(events: Sequence[Event]) -> list[str]:
 
 
 class Transcript:
-    def __init__(self, events: Sequence[Event], ids: Sequence[str], masker: Masker) -> None:
+    def __init__(self, events: Sequence[Event], ids: Sequence[str], masker: Masker, spec: str) -> None:
+        self.ids = ids
         self._lines = [
             _Line(
                 event,
@@ -97,6 +101,20 @@ class Transcript:
             )
             for name, event, previous in zip(ids, events, [None, *events], strict=False)
         ]
+        # For each length, from 0: the size of that many events, and a hash of them and the spec.
+        self._bytes = [0]
+        self._digests = [sha256(spec.encode(errors="replace")).digest()]
+        for line in self._lines:
+            data = f"[{line.id}] {line.head}: {line.body}\n".encode(errors="replace")
+            self._bytes.append(self._bytes[-1] + len(data))
+            self._digests.append(sha256(self._digests[-1] + data).digest())
+
+    def tokens(self, length: int) -> int:
+        """What the first `length` events take, unshortened."""
+        return self._bytes[length] // BYTES_PER_TOKEN + 1
+
+    def digest(self, length: int) -> str:
+        return self._digests[length].hex()
 
     def excerpt(self, length: int, actions: Collection[str], tokens: int) -> Excerpt | None:
         """The first `length` events in so many tokens, for a rule that names those actions. None if they do not fit."""
@@ -119,7 +137,7 @@ class Transcript:
 
 
 def _cut(lines: list[tuple[_Line, int | None]]) -> Excerpt:
-    text, ids, shortened = [], {}, 0
+    text, ids, shortened = [], set(), 0
     for omitted, group in groupby(lines, key=lambda pair: pair[1] == 0):
         if omitted:
             text.append(f"({counted(len(list(group)), 'tool event')} left out)")
@@ -128,7 +146,7 @@ def _cut(lines: list[tuple[_Line, int | None]]) -> Excerpt:
             body = min(line.body, _shortened(line.body, limit), key=len) if limit else line.body
             shortened += body is not line.body
             text.append(f"[{line.id}] {line.head}: {body}")
-            ids[line.id] = line.event.id
+            ids.add(line.id)
     counts = {"shortened": shortened, "left out": len(lines) - len(ids)}
     left_out = " and ".join(f"{counted(count, 'tool event')} {how}" for how, count in counts.items() if count)
     return Excerpt("\n".join(text), ids, left_out)

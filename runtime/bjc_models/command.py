@@ -1,0 +1,52 @@
+"""`--model-command`: a program that reads a request on its standard input, and prints the reply."""
+
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+
+from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.masking import Masker
+from bjc_base.text import one_line
+from bjc_models.replies import MOST_REPLY_BYTES, ModelError, ModelRequest, Reply, estimate_tokens
+from bjc_models.running import Late, Program
+
+_MOST_FAILURES = 5
+"""In a row. A client that is logged out or over its quota fails every time."""
+
+
+class ModelCommand:
+    provider = "command"
+
+    def __init__(self, command: str) -> None:
+        try:
+            self._program = Program(command, Path.cwd())
+        except ValueError as error:
+            raise BjcError(Diagnostic(f"--model-command: {error}", hint="it is run without a shell")) from None
+        self.words = self._program.words
+        self._failures: list[str] = []
+
+    def __str__(self) -> str:
+        return shlex.join(self.words)
+
+    def send(self, request: ModelRequest, seconds: float, masker: Masker, count_call: Callable[[], None]) -> Reply:
+        """A command reports no tokens, so the reply has estimates, and no cost."""
+        if len(self._failures) >= _MOST_FAILURES:
+            raise ModelError(f"model calls stopped: {self._failures[-1]}")
+        count_call()
+        messages = request.with_schema_in_prompt().messages
+        prompt = "".join(f"<{message['role']}>\n{message['content']}\n</{message['role']}>\n" for message in messages)
+        started = perf_counter()
+        try:
+            text = self._program.run(prompt.encode(errors="replace"), seconds, MOST_REPLY_BYTES + 1)
+        except (Late, OSError) as error:
+            late = f"the command gave no reply in {seconds:g} s; raise --model-timeout"
+            failure = late if isinstance(error, Late) else one_line(masker.text(str(error)), 300)
+            self._failures.append(failure)
+            raise ModelError(failure) from None
+        self._failures = []
+        if len(text.encode()) > MOST_REPLY_BYTES:
+            raise ModelError(f"the command printed more than {MOST_REPLY_BYTES:,} bytes")
+        reply = Reply(text, model=request.model, input_tokens=request.tokens, output_tokens=estimate_tokens(text))
+        reply.latency_ms = 1000 * (perf_counter() - started)
+        return reply
