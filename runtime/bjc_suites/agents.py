@@ -2,29 +2,34 @@
 
 import inspect
 import json
-import shlex
-import shutil
-import subprocess
+import re
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Coroutine, Sequence
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
-from threading import Thread
+from threading import Lock, Thread
 from time import perf_counter
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bjc_base.errors import BjcError
+from bjc_models.running import Late, Program, within
 from bjc_runtime.events import Trajectory, kind_of
 from bjc_runtime.traces import read_traces
 from bjc_suites.parts import Invalid, NotNegative, NotScored, Provider, Reply, Request, ToolCall
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
+_STARTING_LOOP = Lock()
+_LINE_THAT_OPENS_JSON = re.compile(r"(?m)^(?:\{|\[\s*\{)")
+_PART_OF_A_LOG = r"""["'](role|actor)["']:\s*["'](assistant|agent|tool)["']"""
 
 
 class _NoLog(NotScored):
@@ -49,35 +54,44 @@ class Function(Provider):
     def complete(self, request: Request) -> Reply:
         task = deepcopy(_task(request))  # Agents append to the messages that they are given.
         started = perf_counter()
-        answer = _within(self.timeout, lambda: self._call(task)) if self.timeout else self._call(task)
+        try:
+            answer = within(self.timeout, lambda: self.function(task)) if self.timeout else self.function(task)
+            if inspect.iscoroutine(answer):
+                answer = _awaited(answer, self.timeout)
+        except Late:
+            raise _late(self.timeout or 0) from None
         latency = _milliseconds_since(started)
         return replace(Reply(answer) if isinstance(answer, str) else _reply(answer), latency_ms=latency)
 
-    def _call(self, task: dict[str, Any]) -> Any:
-        answer = self.function(task)
-        if inspect.iscoroutine(answer):
-            import asyncio
 
-            return asyncio.run(answer)
-        return answer
+def _awaited(coroutine: Coroutine[Any, Any, Any], seconds: float | None) -> Any:
+    """All cases share one event loop, since an agent's connections belong to the loop that opened them."""
+    import asyncio
 
-
-def _within(seconds: float, call: Callable[[], Any]) -> Any:
-    """Python cannot stop a function, so a late one is left behind, in a thread that does not delay the exit."""
-    outcome: Future[Any] = Future()
-
-    def work() -> None:
+    async def outcome() -> tuple[Any, BaseException | None]:
         try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
+            return await coroutine, None
+        except (SystemExit, KeyboardInterrupt) as error:  # These would stop the loop, and strand every other case.
+            return None, error
 
-    thread = Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(seconds)
-    if not outcome.done():
-        raise _late(seconds)
-    return outcome.result()
+    with _STARTING_LOOP:
+        future = asyncio.run_coroutine_threadsafe(outcome(), _shared_loop())
+    try:
+        answer, error = within(seconds, future.result) if seconds else future.result()
+    finally:
+        future.cancel()
+    if error:
+        raise error
+    return answer
+
+
+@cache
+def _shared_loop() -> "AbstractEventLoop":
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    Thread(target=loop.run_forever, daemon=True).start()
+    return loop
 
 
 def _late(seconds: float) -> NotScored:
@@ -111,42 +125,62 @@ def _run_module(file: Path, source: bytes) -> ModuleType:
 class Command(Provider):
     def __init__(self, command: str | Sequence[str], folder: Path, timeout: float) -> None:
         try:
-            self.words = shlex.split(command) if isinstance(command, str) else list(command)
+            self.program = Program(command, folder)
         except ValueError as error:
-            raise Invalid(f"cannot split the command into words: {error}") from None
-        self.folder = folder
+            raise Invalid(
+                str(error), hint="it runs without a shell, and a path starts from the suite's folder"
+            ) from None
         self.timeout = timeout
-        program = self.words[0] if self.words else ""
-        if not shutil.which(folder.resolve() / program if "/" in program else program):
-            raise Invalid(f"there is no program `{program}` to run", hint="a path starts from the suite's folder")
 
     def complete(self, request: Request) -> Reply:
         task = json.dumps(_task(request)).encode() + b"\n"
         started = perf_counter()
         try:
-            done = subprocess.run(self.words, input=task, capture_output=True, cwd=self.folder, timeout=self.timeout)
-        except subprocess.TimeoutExpired:
+            printed = self.program.run(task, self.timeout)
+        except Late:
             raise _late(self.timeout) from None
+        except ChildProcessError as error:
+            raise NotScored(str(error)) from None
         latency = _milliseconds_since(started)
-        if done.returncode:
-            last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise NotScored(f"the command exited with {done.returncode}: {last_line}")
-        printed = done.stdout.decode("utf-8-sig", errors="replace").rstrip("\r\n")
+        return replace(_printed_reply(printed.rstrip("\r\n")), latency_ms=latency)
+
+
+def _printed_reply(printed: str) -> Reply:
+    """The log or envelope that a command printed, less any lines of its own logging. With none, the text itself."""
+    values, broken = _json_in_lines(printed)
+    # A log of one record a line needs them all. Where a logger prints JSON too, only some are the answer.
+    reply = _reply_among(values) or _reply_among([value for value in values if _reply_among([value])])
+    if reply and not broken:
+        return reply
+    if reply or re.search(_PART_OF_A_LOG, printed):
+        # As text, a tool's result or the prompt would pass for what the agent said.
+        raise NotScored("the command printed a log that cannot be read whole; print anything else to standard error")
+    return Reply(printed)
+
+
+def _json_in_lines(text: str) -> tuple[list[Any], str]:
+    """The JSON objects, and lists of them, that start a line; and the text from the first that is cut or damaged."""
+    values, position = [], 0
+    while start := _LINE_THAT_OPENS_JSON.search(text, position):
         try:
-            return replace(_reply(_records(printed)), latency_ms=latency)
-        except (ValueError, _NoLog):  # Then it is the answer itself.
-            return Reply(printed, latency_ms=latency)
+            value, position = json.JSONDecoder().raw_decode(text, start.start())
+            values.append(value)
+        except (ValueError, RecursionError):
+            if re.match(r'[\[{\s]+"', text[start.start() : start.start() + 200]):
+                return values, text[start.start() :]
+            position = start.end()  # It is a line of logging, such as a printed Python dict.
+    return values, ""
+
+
+def _reply_among(values: list[Any]) -> Reply | None:
+    try:
+        return _reply(values[0] if len(values) == 1 else values)
+    except _NoLog:
+        return None
 
 
 def _milliseconds_since(started: float) -> float:
     return round(1000 * (perf_counter() - started), 1)
-
-
-def _records(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
 class Log(Provider):

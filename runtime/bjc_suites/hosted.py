@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from bjc_models.endpoints import PROVIDERS
 from bjc_models.model import Model
-from bjc_models.wire import is_reasoning_model
 from bjc_suites.parts import Invalid, NotScored, Provider, Reply, Request, ToolCall
 
 _EMBEDDING_MODELS = {"openai": "text-embedding-3-small", "openrouter": "openai/text-embedding-3-small"}
@@ -24,7 +23,7 @@ class Hosted(Provider):
         reply = model.chat(
             request.messages,
             tools=request.tools or (),
-            temperature=self._temperature(request),
+            temperature=request.temperature,
             max_tokens=request.max_tokens,
             sample=request.repeat,
             under_test=True,
@@ -35,14 +34,7 @@ class Hosted(Provider):
         return Reply(reply.text, reply.model or model.name, reply.latency_ms, reply.cost, calls)
 
     def samples(self, request: Request) -> bool:
-        return self._temperature(request) != 0
+        return request.temperature != 0
 
     def embed(self, texts: Sequence[str], model: str | None) -> list[list[float]]:
         return self.model.using(self.name, model or _EMBEDDING_MODELS[self.name]).embed(texts)
-
-    def _temperature(self, request: Request) -> float | None:
-        if request.temperature is None and not is_reasoning_model(
-            (request.model or self.model.name).rpartition("/")[2]
-        ):
-            return 0
-        return request.temperature

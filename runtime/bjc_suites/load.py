@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import msgspec
 
@@ -12,8 +12,11 @@ from bjc_suites.checking import Keys, Source
 from bjc_suites.javascript import as_text
 from bjc_suites.parts import Case, Invalid, Provider, Request, Scalar, Scorer, Suite
 from bjc_suites.registry import PROVIDERS, SCORERS
-from bjc_suites.resources import LoadJudge, Resources
+from bjc_suites.resources import LoadJudge, SuiteResources
 from bjc_suites.shapes import CaseShape, InputShape, MessageShape, Settings, SuiteShape, fill, fill_options
+
+if TYPE_CHECKING:
+    from bjc_suites.agents import Log
 
 _MOST_ERRORS = 50
 _COMMAND_TIMEOUT_SECONDS = 300
@@ -44,7 +47,7 @@ def read_suite(
     shape = source.read(source.value, SuiteShape, ())
     if shape is None:
         raise BjcError(*source.errors)
-    resources = Resources(Path(source.file).parent, load_judge, models, all_mock=overrides.provider == "mock")
+    resources = SuiteResources(Path(source.file).parent, load_judge, models, all_mock=overrides.provider == "mock")
     try:
         cases = _Reader(source, shape, overrides, resources).cases()
     except RecursionError:
@@ -59,7 +62,7 @@ def read_suite(
 
 
 class _Reader:
-    def __init__(self, source: Source, suite: SuiteShape, overrides: Overrides, resources: Resources) -> None:
+    def __init__(self, source: Source, suite: SuiteShape, overrides: Overrides, resources: SuiteResources) -> None:
         self.source = source
         self.suite = suite
         self.overrides = overrides
@@ -144,7 +147,7 @@ class _Reader:
 
     def _place_of_system(self, shape: CaseShape, keys: Keys) -> Keys:
         """Where the file names what the case runs, so that a mistake in the suite's own is reported once."""
-        for key in ("log", "agent", "command", "provider"):
+        for key in ("log", "agent", "command", "provider", "model"):
             if getattr(shape, key) or getattr(self.suite, key, None):
                 return (*keys, key) if getattr(shape, key) else (key,)
         return ("provider",)
@@ -196,25 +199,41 @@ class _Reader:
 
     def _connected(self, shape: CaseShape, request: Request, scorers: list[Scorer], tags: tuple[str, ...]) -> Case:
         provider = self.overrides.provider or shape.provider or self.suite.provider
+        system, name = self._system(shape, request, provider)
         repeats = self.overrides.repeats or shape.repeats or self.suite.repeats or 1
-        owner = shape if shape.agent or shape.command else self.suite
-        system: Provider
-        if shape.log:
-            from bjc_suites.agents import Log
+        if name == "log":
+            repeats = len(cast("Log", system).trajectories)
+        return Case(
+            request,
+            system,
+            system_name=name,
+            provider=provider if name in ("log", "agent") else name,
+            grading_model=None if self.overrides.model or shape.model == "mock" else shape.model,
+            scorers=scorers,
+            repeats=repeats,
+            pass_rate=shape.pass_rate or self.suite.pass_rate,
+            sampled=name not in ("log", "mock") and (repeats > 1 or system.samples(request)),
+            description=shape.description,
+            tags=tags,
+        )
 
-            system = log = Log(self.resources.folder / fill(shape.log, request.vars))
-            name, repeats, sampled = "log", len(log.trajectories), False
-        elif owner.agent or owner.command:
-            system, name = self._agent(owner, shape.timeout_seconds or self.suite.timeout_seconds), "agent"
-            sampled = repeats > 1 or system.samples(request)
-        else:
-            name = provider = provider or "mock"
-            if request.model == "mock" and name != "mock":
-                request.model = None
-            system = self.resources.provider(name)
-            sampled = name != "mock" and (repeats > 1 or system.samples(request))
-        grading_model = None if self.overrides.model or shape.model == "mock" else shape.model
-        return Case(request, system, name, provider, grading_model, scorers, repeats, sampled, shape.description, tags)
+    def _system(self, shape: CaseShape, request: Request, provider: str | None) -> tuple[Provider, str]:
+        """What the case runs, and its name in results."""
+        owner = shape if shape.agent or shape.command else self.suite
+        if shape.log:
+            from bjc_suites import agents
+
+            return agents.Log(self.resources.folder / fill(shape.log, request.vars)), "log"
+        if owner.agent or owner.command:
+            return self._agent(owner, shape.timeout_seconds or self.suite.timeout_seconds), "agent"
+        if provider is None and request.model not in (None, "mock"):
+            # To guess would send the prompts to a server that nobody named, or pass the mock off as that model.
+            hint = "add one, such as `provider: openai`; or pass --provider mock to try the suite offline"
+            raise Invalid(f"the model `{request.model}` needs a `provider`", hint=hint)
+        name = provider or "mock"
+        if request.model == "mock" and name != "mock":
+            request.model = None
+        return self.resources.provider(name), name
 
     def _agent(self, owner: Settings, timeout: float | None) -> Provider:
         from bjc_suites.agents import Command, Function

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from msgspec import Meta, Struct
 
@@ -12,7 +13,9 @@ from bjc_runtime.events import Trajectory
 from bjc_suites.outcomes import RuleOutcome
 
 if TYPE_CHECKING:
-    from bjc_suites.resources import Resources
+    from bjc_base.masking import Masker
+    from bjc_models.model import Model
+    from bjc_runtime.compiled import CompiledJudge
 
 Scalar = str | bool | int | float
 Text = Annotated[str, Meta(min_length=1)]
@@ -135,14 +138,39 @@ class Case(Struct, gc=False):
     grading_model: str | None
     scorers: list[Scorer]
     repeats: int
+    pass_rate: float | None
+    """The share of its runs that must pass; None for all."""
     sampled: bool
     description: str | None
     tags: tuple[str, ...]
+
+
+class Resources(Protocol):
+    """What the cases of one suite share."""
+
+    folder: Path
+    """What the suite's paths start from."""
+
+    @property
+    def models(self) -> "Model": ...
+
+    @property
+    def masker(self) -> "Masker": ...
+
+    def load_judge(self, path: Path) -> "CompiledJudge": ...
+
+    def provider(self, name: str) -> Provider: ...
+
+    def grading_provider(self, case: Case, chosen: str | None) -> str | None:
+        """The provider for a scorer that has `chosen` one, or has not. `--provider mock` keeps every call offline."""
+
+    def finish(self) -> None:
+        """Writes the recording and reports the usage, if a model was called."""
 
 
 class Suite(Struct):
     name: str
     threshold: float | None
     cases: list[Case]
-    resources: "Resources"
+    resources: Resources
     warnings: list[Diagnostic]

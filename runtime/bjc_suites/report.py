@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element
 from bjc_base.errors import Exit
 from bjc_base.markup import xml_document, xml_element
 from bjc_base.tabular import Report, Table
-from bjc_suites.results import FLOAT_ERROR, CaseResult, SuiteResult
+from bjc_suites.results import FLOAT_ERROR, CaseResult, SuiteResult, runs_needed
 
 _VERDICTS = {Exit.PASS: "PASS", Exit.FAIL: "FAIL", Exit.NOT_JUDGED: "ERROR"}
 
@@ -23,7 +23,8 @@ def run_report(result: SuiteResult) -> Report:
         lines.append(f"The mean score is under the threshold of {percentage(result.threshold)}.")
     latency = "unknown" if result.latency_ms is None else f"{result.latency_ms:,.0f} ms"
     cost = "unknown" if result.cost_usd is None else f"${result.cost_usd:.6f}"
-    lines += [*result.notes, f"Total latency {latency}, cost {cost}."]
+    made_up = " The mock's latencies and costs are made up." * any(case.provider == "mock" for case in result.cases)
+    lines += [*result.notes, f"Total latency {latency}, cost {cost}.{made_up}"]
     failures_first = sorted(result.cases, key=lambda case: case.passed)
     rows = [
         (case.id, percentage(case.score), _outcome(case), "" if case.passed else case.why) for case in failures_first
@@ -35,7 +36,10 @@ def run_report(result: SuiteResult) -> Report:
 
 def _outcome(case: CaseResult) -> str:
     word = "pass" if case.passed else "fail" if case.failed else "error"
-    return f"{word} ({sum(run.passed for run in case.runs)}/{len(case.runs)} passed)" if case.runs else word
+    if not case.runs:
+        return word
+    needed = f", {runs_needed(len(case.runs), case.pass_rate)} needed" if case.pass_rate else ""
+    return f"{word} ({sum(run.passed for run in case.runs)}/{len(case.runs)} passed{needed})"
 
 
 def run_junit(result: SuiteResult) -> str:
@@ -52,12 +56,14 @@ def run_junit(result: SuiteResult) -> str:
                 "testcase", "", xml_element("failure", message=message), name="threshold", classname=result.suite
             )
         )
+    if result.notes:
+        cases.append(xml_element("system-out", "\n".join(result.notes)))
     return junit_document(result.suite, cases, time=_seconds(result.latency_ms))
 
 
 def junit_document(name: str, cases: list[Element], **attributes: str) -> str:
     failures, errors = (sum(case.find(tag) is not None for case in cases) for tag in ("failure", "error"))
-    counts = {"tests": len(cases), "failures": failures, "errors": errors}
+    counts = {"tests": sum(case.tag == "testcase" for case in cases), "failures": failures, "errors": errors}
     return xml_document(xml_element("testsuite", "", *cases, name=name, **counts, **attributes))
 
 

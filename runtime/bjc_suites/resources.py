@@ -21,17 +21,21 @@ if TYPE_CHECKING:
 LoadJudge = Callable[[Path], "CompiledJudge"]
 
 
-class Resources:
+class SuiteResources:
     def __init__(self, folder: Path, load_judge: LoadJudge, options: ModelOptions | None, all_mock: bool) -> None:
         self.folder = folder
-        """What the suite's paths start from."""
-        self.load_judge = cache(load_judge)
-        self.provider = cache(self._make_provider)
+        self._load_judge = cache(load_judge)
+        self._provider = cache(self._make_provider)
         self._options = options or ModelOptions()
         self._all_mock = all_mock
 
+    def load_judge(self, path: Path) -> "CompiledJudge":
+        return self._load_judge(path)
+
+    def provider(self, name: str) -> Provider:
+        return self._provider(name)
+
     def grading_provider(self, case: Case, chosen: str | None) -> str | None:
-        """The provider for a scorer that has `chosen` one, or has not. `--provider mock` keeps every call offline."""
         return "mock" if self._all_mock else chosen or case.provider
 
     @cached_property
@@ -46,7 +50,6 @@ class Resources:
         return self.models.masker
 
     def finish(self) -> None:
-        """Writes the recording and reports the usage, if a model was called."""
         if "models" in vars(self) and self.models.usage:
             self.models.save()
             self.models.say_once(str(self.models.usage))

@@ -1,6 +1,7 @@
 """A suite's result, which is also its baseline: evalgate's file, with keys added."""
 
 import json
+import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Protocol
@@ -38,6 +39,10 @@ class ScoreResult(_Stored):
     rules: tuple[RuleOutcome, ...] = ()
 
 
+def runs_needed(runs: int, pass_rate: float | None) -> int:
+    return max(1, math.ceil(runs * (pass_rate or 1) - FLOAT_ERROR))
+
+
 class CaseResult(_Stored, kw_only=True):
     id: str
     description: str | None = None
@@ -56,6 +61,8 @@ class CaseResult(_Stored, kw_only=True):
     """Whether another run of the same system may score differently."""
     runs: tuple["CaseResult", ...] = ()
     """Each run of a case that ran more than once. The case shows the worst one's output and scores."""
+    pass_rate: Share | None = None
+    """The share of `runs` that had to pass; None for all."""
 
     @property
     def failures(self) -> list[ScoreResult]:
@@ -64,6 +71,8 @@ class CaseResult(_Stored, kw_only=True):
     @property
     def failed(self) -> bool:
         """Whether it is known to fail, which an error alone does not show."""
+        if self.runs:
+            return sum(not run.failed for run in self.runs) < runs_needed(len(self.runs), self.pass_rate)
         return not self.passed and (self.error is None or bool(self.failures))
 
     @property
@@ -94,12 +103,15 @@ class SuiteResult(_Stored, kw_only=True):
     @property
     def notes(self) -> list[str]:
         """What a reader must know to trust the scores."""
-        kinds = sorted({score.type for case in self.cases for score in case.scores if score.stand_in})
-        if not kinds:
-            return []
-        return [
-            f"Under the mock provider no model grades {' or '.join(kinds)}: word overlap or hashed embeddings stand in."
-        ]
+        notes = []
+        if mocked := sum(case.provider == "mock" for case in self.cases):
+            notes.append(f"{mocked:,} of {len(self.cases):,} cases ran on the mock provider: no model answered them.")
+        if kinds := sorted({score.type for case in self.cases for score in case.scores if score.stand_in}):
+            graded = " or ".join(kinds)
+            notes.append(
+                f"Under the mock provider no model grades {graded}: word overlap or hashed embeddings stand in."
+            )
+        return notes
 
     @property
     def exit_code(self) -> Exit:

@@ -10,7 +10,7 @@ from bjc_base import __version__
 from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
 from bjc_suites.parts import Case, NotScored, Reply, Scorer, Suite
-from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score
+from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score, runs_needed
 
 Job = tuple[Case, int]
 """A case, and which of its repeats."""
@@ -37,9 +37,13 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
     jobs = [(case, repeat) for case in suite.cases for repeat in range(case.repeats)]
     try:
         runs = iter(_in_threads(run, jobs, concurrency) if concurrency > 1 and real else map(run, jobs))
-        cases = [next(runs) if case.repeats == 1 else _joined([*islice(runs, case.repeats)]) for case in suite.cases]
+        cases = [_joined([*islice(runs, case.repeats)], case.pass_rate) for case in suite.cases]
     finally:
         suite.resources.finish()
+    return _suite_result(suite, cases)
+
+
+def _suite_result(suite: Suite, cases: list[CaseResult]) -> SuiteResult:
     score, passed = mean_score(cases) or 0.0, sum(case.passed for case in cases)
     return SuiteResult(
         version=str(VERSION),
@@ -127,15 +131,20 @@ def _masked(result: CaseResult, masker: Masker) -> CaseResult:
     return replace(result, output=masker.text(result.output), scores=scores, error=masker.value(result.error))
 
 
-def _joined(runs: Sequence[CaseResult]) -> CaseResult:
-    """A repeated case passes if every run does. Its score is their mean, and its latency and cost are their sums."""
+def _joined(runs: Sequence[CaseResult], pass_rate: float | None) -> CaseResult:
+    """A repeated case passes if enough of its runs do. Its score is their mean; its latency and cost are their sums."""
+    if len(runs) == 1:
+        return runs[0]
     worst = min(runs, key=lambda run: (not run.failed, run.passed, run.score or 0))
+    passed = sum(run.passed for run in runs) >= runs_needed(len(runs), pass_rate)
     return replace(
         worst,
+        passed=passed,
+        pass_rate=pass_rate,
         latency_ms=_total([run.latency_ms for run in runs]),
         cost_usd=_total([run.cost_usd for run in runs]),
         score=mean_score(runs),
-        error=next((run.error for run in runs if run.error), None),
+        error=None if passed else next((run.error for run in runs if run.error), None),
         runs=tuple(replace(run, description=None, tags=(), sampled=False) for run in runs),
     )
 

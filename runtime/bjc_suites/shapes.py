@@ -24,6 +24,7 @@ class Settings(Struct, rename="camel", kw_only=True, gc=False):
     temperature: NotNegative | None = None
     max_tokens: Count | None = None
     repeats: Count | None = None
+    pass_rate: Annotated[float, Meta(gt=0, le=1)] | None = None
     agent: Any = None
     command: str | list[Scalar] | None = None
     timeout_seconds: Annotated[float, Meta(gt=0, le=1_000_000)] | None = None

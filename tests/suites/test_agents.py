@@ -1,10 +1,14 @@
 import asyncio
 import json
+import signal
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from bjc_suites.results import parse_result
 from tests.support.suites import JUDGE, case, run, save, suite, trajectory
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -134,3 +138,79 @@ def test_a_function_that_stalls_is_an_error_and_does_not_hold_up_the_exit(bjc, t
     )
     late, prompt = json.loads(bjc("run", path, "--json", code=3).stdout)["cases"]
     assert ("timeoutSeconds" in late["error"], prompt["passed"]) == (True, True)
+
+
+def printing(text):
+    Path("printed.txt").write_text(text)
+    return run(case(), command=["cat", "printed.txt"]).cases[0]
+
+
+SILENT = [{"role": "user", "content": "Say hello"}, {"role": "assistant", "content": "Done."}]
+
+
+@pytest.mark.parametrize("noise", ["INFO loading", "[12:00:01] hello", '{"level": "info", "msg": "hello"}', "{'a': 1}"])
+@pytest.mark.parametrize(
+    "answer",
+    [json.dumps(SILENT), json.dumps(SILENT, indent=2), "\n".join(map(json.dumps, SILENT)), '{"output": "Done."}'],
+)
+def test_a_command_s_logging_is_not_its_answer(noise, answer):
+    result = printing(f"{noise}\n{answer}\n{noise}\n")
+    assert (result.output, result.passed) == ("Done.", False)
+
+
+@pytest.mark.parametrize("text", [json.dumps(SILENT)[:-9], f"log: {json.dumps(SILENT)}", str(SILENT)])
+def test_a_damaged_log_is_not_taken_for_text(text):
+    assert "cannot be read whole" in printing(text).error
+
+
+@pytest.mark.parametrize("text", ["hello\nthere", '{"greeting": "hello"}', 'Use:\n{"say": "hello", ...}', "[1] hello"])
+def test_other_output_is_the_answer_itself(text):
+    assert printing(text).output == text
+
+
+@pytest.mark.parametrize("keys", [{}, {"timeoutSeconds": 30}])
+def test_an_async_agent_keeps_its_event_loop_even_after_one_case_exits(keys):
+    loops = set()
+
+    async def agent(task):
+        loops.add(asyncio.get_running_loop())
+        return sys.exit(1) if task["id"] == "b" else "hello"
+
+    result = run(case("a"), case("b"), case("c"), agent=agent, **keys)
+    assert ([one.passed for one in result.cases], len(loops)) == ([True, False, True], 1)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_stops_the_agents_and_what_they_started(ending):
+    # The reader of a FIFO sees its end only once every process that holds it open has gone.
+    subprocess.run(["mkfifo", "held"], check=True)
+    command = ["sh", "-c", "(echo started; sleep 60) > held & wait"]
+    path = save(Path("s.json"), suite(*(case(name) for name in "abcd"), command=command))
+    with subprocess.Popen([sys.executable, "-m", "bjc", "run", path, "--concurrency", "2"]) as process:
+        with open("held") as held:
+            held.readline()
+            process.send_signal(ending)
+            sent = time.monotonic()
+            held.read()
+        assert (process.wait(), time.monotonic() - sent < 50) == (128 + ending, True)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "rate", "code"),
+    [
+        ("p" * 8 + "ff", 0.8, 0),
+        ("p" * 7 + "fff", 0.8, 1),
+        ("pppe", 0.75, 0),
+        ("ppfe", 0.75, 3),
+        ("pffe", 0.75, 1),
+        ("pppf", None, 1),
+    ],
+)
+def test_a_share_of_the_repeats_must_pass_and_an_error_never_counts_as_one(outcomes, rate, code):
+    def agent(task):
+        return {"p": "hello", "f": "bye"}[outcomes[task["repeat"]]]
+
+    result = run(case(passRate=rate), agent=agent, repeats=len(outcomes))
+    assert result.exit_code == code
+    result.save("saved.json")
+    assert parse_result(Path("saved.json").read_text(), Path("saved.json")).exit_code == code

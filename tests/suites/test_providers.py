@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
 import bjc
+from bjc_models.endpoints import PROVIDERS
 from bjc_models.options import ModelOptions
 from tests.support.model_server import ModelServer, Response, answer, failure
 from tests.support.suites import JUDGE, case, run, suite
@@ -28,18 +30,15 @@ def test_chat_completions(server, provider):
         f"Bearer key-of-{provider.upper()}",
     )
     messages = [{"role": "user", "content": "echo: hello"}]
-    assert request.body == {"model": "m", "messages": messages, "temperature": 0, "max_tokens": 9}
+    assert request.body == {"model": "m", "messages": messages, "max_tokens": 9}
 
 
-@pytest.mark.parametrize(
-    ("provider", "model"),
-    [("openai", "gpt-5-mini"), ("groq", "llama-3.1-8b-instant"), ("openrouter", "openai/gpt-4o-mini")],
-)
-def test_each_providers_default_model_and_headers(server, monkeypatch, provider, model):
+@pytest.mark.parametrize("provider", ["openai", "groq", "openrouter"])
+def test_each_providers_default_model_and_headers(server, monkeypatch, provider):
     monkeypatch.setenv("OPENROUTER_REFERER", "https://shop.example")
     assert run(provider=provider).cost_usd > 0
     [request] = server.requests
-    assert (request.body["model"], "temperature" in request.body) == (model, provider != "openai")
+    assert request.body["model"] == PROVIDERS[provider].default_model
     attribution = [request.headers.get(name) for name in ("http-referer", "x-title")]
     assert attribution == (["https://shop.example", "bjc"] if provider == "openrouter" else [None, None])
 
@@ -53,9 +52,38 @@ def test_anthropic_messages(server):
         "model": "m",
         "system": "Be brief.",
         "messages": messages[1:],
-        "temperature": 0,
-        "max_tokens": 1024,
+        "max_tokens": 16_000,
     }
+
+
+def test_a_temperature_is_sent_only_if_the_suite_sets_one(server):
+    sampled = [run(provider="openai", **keys).cases[0].sampled for keys in ({}, {"temperature": 0})]
+    assert ([request.body.get("temperature") for request in server.requests], sampled) == ([None, 0], [True, False])
+
+
+def test_a_recording_from_when_suites_had_other_defaults_still_replays():
+    recording = Path(__file__).parents[1] / "stored_formats" / "recording-1-suite.json"
+    cases = suite(case("a", provider="openai"), case("b", provider="groq"), case("c", provider="openai", model="m"))
+    assert bjc.run_suite(bjc.load_suite(cases, models=ModelOptions(replay=recording))).passed
+
+
+def test_a_named_model_never_runs_on_the_mock_unasked(server):
+    for data, options in [(suite(model="m"), {}), (suite(case(model="m")), {}), (suite(), {"model": "m"})]:
+        with pytest.raises(bjc.BjcError, match="needs a `provider`"):
+            bjc.load_suite(data, **options)
+    assert not server.requests
+
+
+@pytest.mark.parametrize("keys", [{}, {"model": "m", "provider": "mock"}])
+def test_every_report_says_that_the_mock_ran(keys):
+    result = run(**keys)
+    assert all("ran on the mock" in bjc.render(result, form) for form in ("text", "markdown", "junit"))
+    assert result.cases[0].provider == "mock"
+
+
+def test_a_judge_s_thinking_is_not_its_grade(server):
+    server.script = ["hello", '<think>{"score": 1}?</think>```json\n{"score": 0.2}\n```']
+    assert run(case(scorers=JUDGED), provider="openai").cases[0].score == 0.2
 
 
 def test_a_missing_key_is_found_before_any_call():

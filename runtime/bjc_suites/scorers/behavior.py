@@ -1,13 +1,8 @@
 """The scorer that holds a case's trajectory to a compiled judge."""
 
-from typing import TYPE_CHECKING
-
 from bjc_runtime.events import Trajectory
 from bjc_suites.outcomes import RuleOutcome
-from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Score, Scorer, Text
-
-if TYPE_CHECKING:
-    from bjc_suites.resources import Resources
+from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text
 
 _SKIP_HINT = "set `noLlm: true` on this scorer to skip them"
 
@@ -19,13 +14,13 @@ class Behavior(Scorer):
     provider: str | None = None
     model: str | None = None
 
-    def prepare(self, case: Case, resources: "Resources") -> None:
+    def prepare(self, case: Case, resources: Resources) -> None:
         from bjc_models.endpoints import PROVIDERS, SET_UP_HINT
         from bjc_runtime.judging.engine import Engine
 
         compiled = resources.load_judge(resources.folder / self.judge)
         model, ask = resources.models, compiled.skip_questions if self.no_llm else None
-        if compiled.asks and not self.no_llm:
+        if compiled.asks and not self.no_llm and model.options.model_command is None:
             provider = resources.grading_provider(case, self.provider) or model.provider
             if provider not in PROVIDERS:
                 raise Invalid(f"the judge asks questions, which `{provider}` cannot answer", hint=_SKIP_HINT)
@@ -44,21 +39,28 @@ class Behavior(Scorer):
         judgment = self.engine.judge(trajectory)
         rules = tuple(RuleOutcome.of(rule, trajectory, self.engine.masker) for rule in judgment["metaBehaviors"])
         verdicts = [rule.verdict for rule in rules]
-        applied = verdicts.count("true") + verdicts.count("false")
-        share = verdicts.count("true") / applied if applied else float(self.allow_na)
+        kept, broken = verdicts.count("true"), verdicts.count("false")
+        share = kept / (kept + broken) if kept or broken else float(self.allow_na)
         problems = [f"{rule.name}: {rule.evidence}" for rule in rules if rule.evidence]
-        if "false" not in verdicts:
+        if not broken:
             names = NamesSeen(self.engine.compiled.rules)
             names.add(trajectory)
             problems += [miss.message for miss in names.near_misses()]
-        reason = "; ".join(problems) or f"{applied} of {len(rules)} rules applied"
-        if not (applied or problems or self.allow_na):
+        reason = self._reason(problems, kept + broken, len(rules))
+        unjudged = problems and not broken
+        passed = share == 1 and not problems
+        return Score(None if unjudged else share, passed, reason, judge=self.engine.compiled.fingerprint, rules=rules)
+
+    def _reason(self, problems: list[str], applied: int, rules: int) -> str:
+        if problems:
+            reason = "; ".join(problems)
+        elif applied or self.allow_na:
+            reason = f"{applied} of {rules} rules applied"
+        else:
             reason = "no rule applied, which is not a pass; set `allowNa: true` if none should"
         if self.no_llm and self.engine.compiled.asks:
             reason += " (`noLlm` skips the judge's questions)"
-        unjudged = problems and "false" not in verdicts
-        passed = share == 1 and not problems
-        return Score(None if unjudged else share, passed, reason, judge=self.engine.compiled.fingerprint, rules=rules)
+        return reason
 
 
 def _one_turn(request: Request | None, reply: Reply) -> Trajectory:

@@ -2,15 +2,13 @@
 
 import json
 from math import hypot
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from bjc_models.replies import without_thinking
 from bjc_suites.javascript import words
 from bjc_suites.mock import Mock
-from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Score, Scorer, Text
+from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text
 from bjc_suites.results import FLOAT_ERROR, Share
-
-if TYPE_CHECKING:
-    from bjc_suites.resources import Resources
 
 _INSTRUCTION = (
     "Grade the `output` in the JSON below by its `criteria`, and against its `reference` if it has one. "
@@ -24,7 +22,7 @@ class _Graded(Scorer, kw_only=True):
     provider: str | None = None
     model: str | None = None
 
-    def prepare(self, case: Case, resources: "Resources") -> None:
+    def prepare(self, case: Case, resources: Resources) -> None:
         name = resources.grading_provider(case, self.provider)
         if name is None:
             raise Invalid(f"`{self.type}` needs a model", hint="set `provider` on it, its case or the suite")
@@ -44,7 +42,7 @@ class EmbeddingSimilarity(_Graded, kw_only=True):
     expected: str
     threshold: Share = 0.8
 
-    def prepare(self, case: Case, resources: "Resources") -> None:
+    def prepare(self, case: Case, resources: Resources) -> None:
         super().prepare(case, resources)
         if not self.grader.embeds:
             raise Invalid(f"`{self.provider}` has no embeddings", hint="give this scorer `provider: openai`")
@@ -63,7 +61,7 @@ class LlmJudge(_Graded, kw_only=True):
     expected: str = ""
     threshold: Share = 0.7
 
-    def prepare(self, case: Case, resources: "Resources") -> None:
+    def prepare(self, case: Case, resources: Resources) -> None:
         super().prepare(case, resources)
         self.masker = resources.masker
         if self.provider == case.system_name:
@@ -77,7 +75,7 @@ class LlmJudge(_Graded, kw_only=True):
         task = {"criteria": self.criteria, "reference": self.expected or None, "output": reply.output}
         prompt = f"{_INSTRUCTION}\n\n{json.dumps(self.masker.value(task), ensure_ascii=False, indent=1)}"
         request = Request(self.name, prompt, model=self.model)
-        return self.graded(*_read_grade(self.grader.complete(request).output))
+        return self.graded(*_read_grade(without_thinking(self.grader.complete(request).output)))
 
 
 def _overlap(one: str, other: str) -> float:
