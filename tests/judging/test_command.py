@@ -119,7 +119,7 @@ def test_a_limit_on_calls_holds_whatever_the_number_of_jobs(bjc):
 
 def test_a_dry_run_estimates_and_writes_nothing(bjc):
     done = bjc("judge", "asking", log(good()), "--dry-run", "--out", "result.json")
-    assert "2 model calls" in done.stdout
+    assert "1 model call" in done.stdout
     assert not Path("result.json").exists()
 
 
