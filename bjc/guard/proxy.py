@@ -1,6 +1,8 @@
 """Stands between an MCP client and a stdio server. It relays every message, and looks only at calls of tools."""
 
+import logging
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -35,12 +37,12 @@ class Relay:
     def refusal_of(self, message: types.JSONRPCMessage) -> str | None:
         """Why a message from the client may not go to the server, if it may not."""
         method, params = getattr(message, "method", None), getattr(message, "params", None) or {}
-        if method == "notifications/cancelled":
-            self.unanswered.pop(params.get("requestId", ""), None)
+        if method == "notifications/cancelled" and isinstance(request := params.get("requestId"), int | str):
+            self.unanswered.pop(request, None)
             self.guard.next_step()
         if not isinstance(message, types.JSONRPCRequest):
             return f"{MARK} a call needs an id." if method == "tools/call" else None
-        link = self._tasks.pop(as_text(params.get("taskId")), None) if method == "tasks/result" else None
+        link = self._tasks.get(as_text(params.get("taskId"))) if method in ("tasks/get", "tasks/result") else None
         if method == "tools/call":
             if not isinstance(name := params.get("name"), str) or not name:
                 return f"{MARK} this call names no tool."
@@ -65,11 +67,13 @@ class Relay:
             self.guard.after_call(link, message.error.message, error=True)
             return
         result = message.result
-        if task := dig(result, "task", "taskId"):
-            self._tasks[task] = link
-            self.guard.next_step()
-        elif result.get("resultType") == "input_required":
+        if result.get("status") == "completed" and isinstance(result.get("result"), dict):
+            result = result["result"]  # A finished task holds its call's result.
+        if result.get("resultType") == "input_required":
             self._continued[as_text([waiting.call.name, waiting.call.arguments])] = link
+        elif task := dig(result, "task", "taskId") or result.get("taskId"):
+            self._tasks[as_text(task)] = link
+            self.guard.next_step()
         else:
             output = result.get("content") or result.get("structuredContent") or ""
             decision = self.guard.after_call(link, output, error=bool(result.get("isError")))
@@ -82,7 +86,9 @@ async def _serve(relay: Relay, server: StdioServerParameters) -> None:
 
         async def relay_replies() -> None:
             async for item in from_server:
-                if not isinstance(item, Exception):  # The transport has logged the line that it could not read.
+                if isinstance(item, Exception):
+                    _say("the server wrote a line that is not a JSON-RPC message")
+                else:
                     relay.take_reply(item.message)
                     await to_client.send(item)
             _say("the server has stopped")
@@ -93,8 +99,8 @@ async def _serve(relay: Relay, server: StdioServerParameters) -> None:
             tasks.start_soon(relay_replies)
             async for item in from_client:
                 if isinstance(item, Exception):
-                    continue
-                if (reason := relay.refusal_of(item.message)) is None:
+                    _say("the client wrote a line that is not a JSON-RPC message")
+                elif (reason := relay.refusal_of(item.message)) is None:
                     await to_server.send(item)
                 elif isinstance(item.message, types.JSONRPCRequest):
                     await to_client.send(_tool_error(item.message.id, reason))
@@ -133,6 +139,8 @@ def run_proxy(judge: Path, command: list[str], *, observe: bool, ask: bool) -> i
     guard = Guard(policy)
     guard.cwd = os.getcwd()
     server = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)  # It logs a traceback for each line that it cannot read.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # An orderly exit would wait for stdin. The server's then closes.
     try:
         anyio.run(_serve, Relay(guard), server)
     except OSError as error:
