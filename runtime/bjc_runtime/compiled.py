@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from types import CodeType, ModuleType
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from bjc_base.errors import refuse_newer
+from bjc_base.wildcards import fits_wildcard
 from bjc_runtime.events import Event
 from bjc_runtime.results import Judgment, Verdict
 
@@ -19,6 +21,13 @@ class CheckInfo(TypedDict):
     code: str
     plain: str
     semantic: bool
+    # Results that version 1 saved lack the keys from here on. A loaded judge always has them.
+    actions: NotRequired[list[str]]
+    """The actions, wildcards and acts that it names, itself or through a memory."""
+    messages: NotRequired[bool]
+    """Its verdict depends on messages: through its patterns, a memory, or its rule's triggers."""
+    cases: NotRequired[str]
+    """What its cases are, in the plural: "refund calls". Empty if the run is the only case."""
 
 
 class RuleInfo(TypedDict):
@@ -30,6 +39,9 @@ class RuleInfo(TypedDict):
     """Each action or wildcard that the rule names, with the dotted paths that it reads there, `@args` included."""
     about_tools: bool
     asks: bool
+    guard: NotRequired[Literal["block", "confirm", "warn", "off"]]
+    advice: NotRequired[str]
+    """What a guard tells the agent to do instead."""
 
 
 class Question(Protocol):
@@ -41,6 +53,12 @@ class Question(Protocol):
     quote: str
     complete: bool
     choices: tuple[str, ...]
+    # A module of format 1 gives none of these three.
+    spec: str
+    length: int
+    """Of `events`."""
+    favourable: str
+    """The choice under which the rule applies and the agent keeps to it."""
 
     @property
     def events(self) -> Sequence[Event]:
@@ -54,7 +72,10 @@ class Answer(TypedDict):
 
 
 Ask = Callable[[Question], Answer | Mapping[str, Any] | str | bool | None]
-"""Answers one of `question.choices`. If it raises, the check is `error` and carries the exception's message."""
+"""Answers one of `question.choices`. If it raises, the check is `error` and carries the exception's message.
+
+To leave one question out, as `--no-llm` leaves out all, it returns the module's `skip_questions`.
+"""
 
 
 class JudgeEvents(Protocol):
@@ -79,10 +100,15 @@ class CompiledJudge:
         sys.modules[self.module.__name__] = self.module
         exec(code or compile(source, origin, "exec"), vars(self.module))
         refuse_newer("module", origin, self.module.BJC_FORMAT, MODULE_FORMAT)
+        self.format: int = self.module.BJC_FORMAT
         self.behavior: str = self.module.BEHAVIOR
         self.fingerprint: str = self.module.FINGERPRINT
         """Changes when what the judge checks changes, and not with its comments or layout."""
         self.rules: list[RuleInfo] = self.module.RULES
+        if self.format == 1:
+            _add_defaults(self.rules)
+        self.acts: dict[str, Any] | None = getattr(self.module, "ACTS", None)
+        """None if no pattern names an act. Otherwise, what the judge adds to the tables of tools and programs."""
         self.asks = any(rule["asks"] for rule in self.rules)
         self.judge_events: JudgeEvents = self.module.judge_events
         self.skip_questions: Ask = self.module.skip_questions
@@ -90,5 +116,34 @@ class CompiledJudge:
         self.fold: Callable[[Sequence[Mapping[str, Any]]], Verdict] = self.module.fold
         """The verdict of several clauses or rules together."""
 
-    def __reduce__(self) -> tuple[type["CompiledJudge"], tuple[str, str]]:
-        return CompiledJudge, (self.source, self.origin)
+    @property
+    def spec(self) -> str:
+        """The policy, as questions carry it. Set it to give them the whole spec file."""
+        return str(getattr(self.module, "SPEC", ""))
+
+    @spec.setter
+    def spec(self, text: str) -> None:
+        vars(self.module)["SPEC"] = text
+
+    def prepare(self, trajectory_id: str, events: Sequence[Event], complete: bool) -> Callable[..., Judgment]:
+        """`judge_events` for one run, to call with `ask` and `overturned` as often as needed. It reads the run once."""
+        if not hasattr(self.module, "Run") or not hasattr(self.module.Run, "prepared"):
+            return partial(self.judge_events, trajectory_id, events, complete)
+        return partial(self.module.Run.prepared(events).judgment, trajectory_id, complete)
+
+    def __reduce__(self) -> tuple[type["CompiledJudge"], tuple[str, str], str]:
+        return CompiledJudge, (self.source, self.origin), self.spec
+
+    def __setstate__(self, spec: str) -> None:
+        self.spec = spec
+
+
+def _add_defaults(rules: list[RuleInfo]) -> None:
+    """Format 1 says only what a whole rule names, so each of its checks is taken to name the same."""
+    for rule in rules:
+        rule.setdefault("guard", "block")
+        rule.setdefault("advice", "")
+        for check in rule["checks"]:
+            check.setdefault("actions", list(rule["actions"]))
+            check.setdefault("messages", any(fits_wildcard(name, "message") for name in rule["actions"]))
+            check.setdefault("cases", "")

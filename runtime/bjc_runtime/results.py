@@ -41,6 +41,8 @@ class RuleResult(TypedDict):
     """What a model was not shown, because the run did not fit its context."""
     disagreements: NotRequired[list[str]]
     """The questions on which `--samples` differed, each with its votes."""
+    partlyJudged: NotRequired[bool]
+    """On a pass: `--no-llm` skipped a check, so the verdict speaks for the others alone."""
 
 
 class Judgment(TypedDict):
@@ -48,3 +50,4 @@ class Judgment(TypedDict):
     trajectoryId: str
     verdict: Verdict
     metaBehaviors: list[RuleResult]
+    partlyJudged: NotRequired[bool]
