@@ -30,6 +30,8 @@ class Event(Struct, gc=False, omit_defaults=True):
     """The working folder, where the log gives one. The first of a run is its project."""
     server: str | None = None
     """On a call and its result: the MCP server that has the tool."""
+    acts: list[dict[str, Any]] | None = None
+    """What a coding agent's call did: the commands that it ran, and the files that it read, wrote or deleted."""
 
 
 def kind_of(event: Event) -> Kind:
