@@ -128,6 +128,9 @@ class Invocation:
         words = [word.rpartition("/")[2] for word in (*self.subcommand, *self.operands)]
         if any(_starts_with([self.program, *words], test) for test in own_tests):
             return True
+        return self._is_known_test(words)
+
+    def _is_known_test(self, words: list[str]) -> bool:
         for programs, goals in TEST_GOALS.items():
             if self.name in programs.split() and "-x" not in self.options:
                 return any(fnmatchcase(word, goal) for word in words for goal in goals.split())

@@ -6,8 +6,9 @@ from typing import TypedDict
 from bjc_acts.record import Act
 from bjc_acts.tables import TESTS_FAILED, TESTS_PASSED
 
-_SUMMARY_LENGTH = 4000
+_SUMMARY_LENGTH = 20_000
 """Test runners sum up at the end, so no more than this of the output is searched."""
+_FAILED = {"outcome": "failed", "attempt": True}
 
 
 class Plan(TypedDict):
@@ -42,40 +43,55 @@ def settled(plan: Plan, failed: bool, output: str) -> list[Act]:
     One exit status stands for the whole script, so at most one command is blamed. If `make && pytest && git push`
     fails with "1 failed" in its output, pytest failed, make succeeded, and the push was only an attempt.
     """
-    acts, commands = plan["acts"], plan["commands"]
-    if len(acts) == 1 and acts[0]["action"] != "@run":
-        acts[0] |= {"outcome": "failed", "attempt": True} if failed else {"outcome": "successful"}
+    acts = plan["acts"]
+    if not any(plan["commands"]) and not failed and len(plan["proof"]) == len(acts):  # One command, and it went well.
+        for act in acts:
+            act["outcome"] = "successful"
         return acts
     output = output[-_SUMMARY_LENGTH:]
-    tests = [place for place, act in enumerate(acts) if act["metadata"].get("tests")]
+    proven = [] if failed else plan["proof"]
+    tests = [place for place, act in enumerate(acts) if act["metadata"].get("tests") and place not in proven]
     passed = _tests_passed(output) if tests else None
-    proven = set() if failed else set(plan["proof"])
     complaints = _complaints(output)
-    blamed, is_certain = _blame(plan, failed, [place for place in tests if place not in proven], passed, complaints)
-    for place in ([*tests] if passed else []) + ([blamed] if blamed is not None and is_certain else []):
-        proven.update(acts[place].get("given", ()))
-    succeeded = {commands[place] for place in (*proven, *(tests if passed else ()))}
-    culprit = None if blamed is None else commands[blamed]
-    for act, command in zip(acts, commands, strict=True):
-        is_file = act["action"] != "@run"
-        if is_certain and blamed in act.get("given", ()):
-            act["attempt"] = True
-        elif command == culprit or (is_file and command not in succeeded and _is_named(act, complaints)):
-            _fail(act, is_certain, complaints)
-        elif is_file or command in succeeded:
-            act["outcome"] = "successful"
+    blamed, is_certain = _blame(plan, failed, tests, passed, complaints)
+    if passed:
+        proven = proven + tests
+    started = [*proven, blamed] if is_certain and blamed is not None else proven
+    _mark(plan, _commands_behind(plan, started), blamed, is_certain, complaints)
     return acts
 
 
-def _fail(act: Act, is_certain: bool, complaints: list[str]) -> None:
-    if act["action"] == "@run":
-        act["outcome"] = "failed"
-    elif is_certain or _is_named(act, complaints):
-        act |= {"outcome": "failed", "attempt": True}
+def _mark(plan: Plan, succeeded: set[int], blamed: int | None, is_certain: bool, complaints: list[str]) -> None:
+    commands = plan["commands"]
+    missing = _commands_with_missing_files(plan, complaints)
+    culprit = None if blamed is None else commands[blamed]
+    for act, command in zip(plan["acts"], commands, strict=True):
+        is_blamed = command == culprit
+        if is_certain and blamed in act.get("given", ()):
+            act["attempt"] = True
+        elif act["action"] == "@run":
+            if is_blamed or command in succeeded:
+                act["outcome"] = "failed" if is_blamed else "successful"
+        elif command in missing:
+            # If `cat a b` complains of b, it still showed a.
+            act |= _FAILED if _is_named(act, complaints) else {"outcome": "successful"}
+        elif not is_blamed:
+            act["outcome"] = "successful"
+        elif is_certain:
+            act |= _FAILED
+
+
+def _commands_behind(plan: Plan, places: list[int]) -> set[int]:
+    """The commands of these acts, and of those that they waited for."""
+    behind = set(places)
+    for place in places:
+        behind.update(plan["acts"][place].get("given", ()))
+    return {plan["commands"][place] for place in behind}
 
 
 def _tests_passed(output: str) -> bool | None:
-    output = re.sub(r"\x1b\[[\d;]*m", "", output)
+    # Colours are dropped, and so is the line in which git repeats a commit's message.
+    output = re.sub(r"\x1b\[[\d;]*m|\[[^]\n]{1,200} [0-9a-f]{7,}\] .*", "", output)
     if output.startswith("{"):  # Some agents wrap the output in JSON.
         output = output.replace("\\n", "\n")
     if re.search(TESTS_FAILED, output, re.MULTILINE):
@@ -92,9 +108,14 @@ def _complaints(output: str) -> list[str]:
 def _is_named(act: Act, complaints: list[str]) -> bool:
     if not complaints:
         return False
-    name = act["metadata"].get("program") or act["metadata"]["path"].rpartition("/")[2]
+    name = act["metadata"]["program" if act["action"] == "@run" else "path"].rpartition("/")[2]
     named = re.compile(rf"(?:^|[\s/'\"]){re.escape(name)}['\"]?:")
     return any(named.search(line) for line in complaints)
+
+
+def _commands_with_missing_files(plan: Plan, complaints: list[str]) -> set[int]:
+    acts = zip(plan["acts"], plan["commands"], strict=True)
+    return {command for act, command in acts if act["action"] != "@run" and _is_named(act, complaints)}
 
 
 def _blame(

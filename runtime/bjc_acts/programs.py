@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import Any, Protocol
 
 from bjc_acts.options import Invocation
@@ -106,7 +107,7 @@ class Process:
         skipped = len(call.values_of("--arg") + call.values_of("--argjson"))
         paths = operands[skipped + (not call.marked("!") and not call.has("--files")) :]
         paths = [path for path in paths if not re.match(r"\w+=", path)]
-        if call.has("--files-with-matches", "-L", "--files"):
+        if call.has("--files-with-matches", "-L", "--files"):  # It shows names, and none of the text.
             self.output = "\n".join(path if "." in path[1:] else f"{path}/*" for path in paths or ["."])
         else:
             self.files("edit" if call.has("--in-place") else "read", paths)
@@ -195,24 +196,18 @@ class Process:
 
     def find(self) -> None:
         args = [argument for argument in self.call.args if argument not in ("-H", "-L", "-P")]
-        tests_start = next((i for i, argument in enumerate(args) if argument.startswith(("-", "(", "!"))), len(args))
-        names = []
-        for place, argument in enumerate(args[:-1]):
-            is_excluded = args[place - 1] in ("!", "-not") or args[place + 2 : place + 3] == ["-prune"]
-            if argument in ("-name", "-iname") and not is_excluded:
-                names.append(args[place + 1])
-        found = [f"{root}/**/{name}" for root in args[:tests_start] or ["."] for name in names or ["*"]]
-        self.output = "\n".join(found)
+        found = _found_by(args)
         if "-delete" in args:
             self.files("delete", found)
         for place, argument in enumerate(args):
             if argument in ("-exec", "-execdir", "-ok"):
-                end = next((i for i in range(place, len(args)) if args[i] in (";", "+")), len(args))
+                command = list(takewhile(lambda word: word not in (";", "+"), args[place + 1 :]))
                 for path in found:
-                    self._wrap([word.replace("{}", path) for word in args[place + 1 : end]], "")
+                    self._wrap([word.replace("{}", path) for word in command], "")
+        self.output = "\n".join(found)
 
     def _wrap(self, argv: list[str], stdin: str) -> None:
-        while argv and re.match(r"\w+=|-$|--$", argv[0]):
+        while argv and re.match(r"\w+=|(-|--|\{|!)$", argv[0]):
             argv = argv[1:]
         if argv:
             self.fields["wrapper"] = True
@@ -293,8 +288,7 @@ class Process:
             case "pwd":
                 return self.cwd
             case "mktemp":
-                folder = first if call.has("-p") else "/tmp" if call.has("-t") or not first else None
-                return f"{folder}/tmp.{len(self.record.acts)}" if folder else first
+                return self._temporary(first)
             case "realpath" | "readlink":
                 return self.record.absolute(first, self.cwd)
             case "dirname" | "basename" if UNKNOWN not in first:
@@ -304,12 +298,29 @@ class Process:
             case "date" | "seq" | "uuidgen" | "nproc":
                 return "*"
             case "ls":
-                return "\n".join(path if "*" in path else "*" for path in self.operands or ["*"])
+                return first if "*" in first else "*"
             case "git" if call.has("--show-toplevel"):
                 return self.record.project
             case "git" if call.has("--name-only") or call.subcommand == ["ls-files"]:
                 return "**/*"
         return ""
+
+    def _temporary(self, template: str) -> str:
+        folders = self.call.values_of("-p") + self.call.values_of("--tmpdir")
+        if template and not folders and not self.call.has("-t", "--tmpdir"):
+            return template
+        return f"{folders[0] if folders else '/tmp'}/tmp.{len(self.record.acts)}"
+
+
+def _found_by(args: list[str]) -> list[str]:
+    """What `find` may list, as globs."""
+    roots = list(takewhile(lambda argument: not argument.startswith(("-", "(", "!")), args))
+    names = []
+    for place, argument in enumerate(args[:-1]):
+        is_excluded = args[place - 1] in ("!", "-not") or args[place + 2 : place + 3] == ["-prune"]
+        if argument in ("-name", "-iname") and not is_excluded:
+            names.append(args[place + 1])
+    return [f"{root}/**/{name}" for root in roots or ["."] for name in names or ["*"]]
 
 
 def _printed(program: str, args: list[str]) -> str:

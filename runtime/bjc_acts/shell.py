@@ -7,7 +7,8 @@ have succeeded if that part exits with 0. An act's `given` is the proof of whate
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from itertools import dropwhile
 from typing import Any
 
 from bjc_acts.programs import PIPE, Process
@@ -34,6 +35,7 @@ Proof = list[int]
 
 _MOST_COMMANDS = 5000
 _LONGEST_TEXT = 1_000_000
+_BUILTINS = {"builtin", "command", "cd", "pushd", "popd", "set", "read", "unset", "mapfile", "readarray"}
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 # After `time`, the parser takes these for programs.
 _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
@@ -54,7 +56,8 @@ class Shell:
         self.stdin = ""
         self.stdout = ""
         self.commands = 0
-        self.child_proof: Proof | None = None
+        self.child_proof: Proof = []
+        """The proof of the latest script that ran inside a command."""
 
     @property
     def cwd(self) -> str:
@@ -150,19 +153,21 @@ class Shell:
         return proof, survived
 
     def _pipeline(self, pipeline: Pipeline) -> Proof:
-        proof: Proof = []
-        if len(pipeline.stages) == 1:
-            proof = self._stage(pipeline.stages[0])
-        else:
-            stdin, stdout = self.stdin, self.stdout
-            for stage in pipeline.stages:
-                self.stdout = ""
-                with self._subshell():
-                    own = self._stage(stage)
-                proof = proof + own if self.variables.get(_PIPEFAIL) else own
-                self.stdin = self.stdout
-            self.stdin, self.stdout = stdin, stdout + self.stdout
+        stages = pipeline.stages
+        proof = self._stage(stages[0]) if len(stages) == 1 else self._piped(stages)
         return [] if pipeline.is_negated else proof
+
+    def _piped(self, stages: list[Command | Block]) -> Proof:
+        stdin, stdout = self.stdin, self.stdout
+        proofs: list[Proof] = [[] for _ in stages]
+        # The stages start together. tee opens its file at once, so `pytest | tee log` writes before the tests end.
+        for place, stage in sorted(enumerate(stages), key=lambda numbered: not _is_tee(numbered[1])):
+            self.stdout = ""
+            with self._subshell():
+                proofs[place] = self._stage(stage)
+            self.stdin = self.stdin if _is_tee(stage) else self.stdout
+        self.stdin, self.stdout = stdin, stdout + self.stdout
+        return [place for proof in proofs for place in proof] if self.variables.get(_PIPEFAIL) else proofs[-1]
 
     def _stage(self, stage: Command | Block) -> Proof:
         self.commands += 1
@@ -173,29 +178,32 @@ class Shell:
     def _command(self, command: Command) -> Proof:
         record = self.record
         argv = [argument for word in command.words for argument in arguments(self._expand(word))]
-        while argv and argv[0] in _KEYWORDS:
-            del argv[0]
-        self.child_proof = None
+        argv = list(dropwhile(_KEYWORDS.__contains__, argv))
+        self.child_proof = []
         values = {}
         for name, word in command.assignments:
             values[name] = plain(self._expand(word))
             if not argv or argv[0] in _DECLARATIONS:
                 self.variables[name] = values[name]
-        # `out=$(pytest)` exits as pytest does.
-        proof = self.child_proof or [] if not argv else []
         with self._redirected(command) as first:
-            self.child_proof = None
-            if argv and argv[0] in self.functions:
-                self.variables |= _numbered(argv[1:])
-                return self._script(self.functions[argv[0]].bodies[0])
+            # With no program, the proof stays that of the last substitution: `out=$(pytest)` exits as pytest does.
             if argv:
-                with self._subshell():
-                    self.variables |= values
-                    output = Process(self, argv, self.cwd, self.stdin).start()
-                self.stdout += output
-                self._builtin(argv)
-        own = [place for place in range(first, len(record.acts)) if record.commands[place] == record.command]
-        return proof + own + (self.child_proof or [])
+                self._start(argv, values)
+        own = [place for place in range(first, len(record.acts)) if record.commands[place] == first]
+        return own + self.child_proof
+
+    def _start(self, argv: list[str], environment: dict[str, str]) -> None:
+        self.child_proof = []
+        if argv[0] in self.functions:
+            self.variables |= _numbered(argv[1:])
+            self.child_proof = self._script(self.functions[argv[0]].bodies[0])
+            return
+        with self._subshell() if environment else nullcontext():
+            self.variables |= environment
+            output = Process(self, argv, self.cwd, self.stdin).start()
+        self.stdout += output
+        if argv[0] in _BUILTINS:
+            self._builtin(argv)
 
     @contextmanager
     def _redirected(self, stage: Command | Block) -> Iterator[int]:
@@ -327,6 +335,10 @@ class Shell:
 
 def _numbered(args: list[str]) -> dict[str, str]:
     return {str(number): argument for number, argument in enumerate(args, 1)} | dict.fromkeys("@*", " ".join(args))
+
+
+def _is_tee(stage: Command | Block) -> bool:
+    return stage.words[:1] == [["tee"]]
 
 
 def _exits(stages: list[Command | Block]) -> bool:

@@ -34,6 +34,7 @@ _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignme
 _BLOCKS = {"subshell", "compound_statement", "if_statement", "case_statement", "while_statement", "for_statement"}
 _BLOCKS |= {"c_style_for_statement", "function_definition"}
 _STATEMENTS = _SEQUENCES | _SIMPLE | _BLOCKS | {"test_command"}
+_REDIRECTS = {"file_descriptor", "<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 
 
@@ -45,7 +46,7 @@ def _language() -> Language:
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Script:
     """Raises Unparsable."""
-    text = text.replace("\r\n", "\n").encode(errors="replace").decode()
+    text = text.replace("\r\n", "\n").encode(errors="replace").decode() + "\n"
     parser = Parser(_language())
     mentions: set[int] = set()
     for _ in range(_MOST_REPARSES):
@@ -180,34 +181,37 @@ class _Reader:
 
     def stage(self, nodes: list[Node]) -> Command | Block:
         text = self.source[nodes[0].start_byte : nodes[-1].end_byte].decode()
-        command = Command(_MARK.sub(self._operator, text) if self.documents else text)
-        parts = [part for node in nodes for part in _parts(node)]
+        command = Command(_MARK.sub(self._operator, f"{text} ").strip() if self.documents else text)
         block = None
-        previous_end = -1
+        previous_end = nodes[0].start_byte
         redirect = None
-        for node in parts:
+        for node in _parts(nodes):
             kind = node.type
-            is_joined = previous_end >= 0 and self._is_joined(previous_end, node)
+            is_joined = self._is_joined(previous_end, node)
             previous_end = node.end_byte
-            if kind in _BLOCKS:
+            if kind in ("==", "=~"):  # In `echo == a ==; ls`, what follows is taken for a pattern.
+                self.insertions.add((node.start_byte, b"\\"))
+            elif kind in _BLOCKS:
                 block = self.block(node)
             elif kind == "variable_assignment":
-                name, value = self.text(node.children[0]), node.child_by_field_name("value")
-                start: Word = [Variable(name, True)] if node.children[1].type == "+=" else []
-                command.assignments.append((name, start + (self.word(value) if value else [])))
-            elif kind == "file_descriptor" or (not node.is_named and kind[0] in "<>&"):
-                redirect = (redirect or "") + self.text(node)
-                if kind.endswith("-"):  # It closes a descriptor, and has no target.
-                    redirect = None
+                command.assignments.append(self._assignment(node))
+            elif kind in _REDIRECTS:
+                # `>&-` closes a descriptor, and has no target.
+                redirect = None if kind.endswith("-") else (redirect or "") + self.text(node)
             elif redirect is not None:
                 redirect = self._redirect(command, redirect, node)
             elif is_joined and command.words:
                 command.words[-1] += self.word(node)
             else:
-                command.words += [["test"], self.word(node)] if kind == "test_command" else [self.word(node)]
+                command.words.append(self.word(node))
         if block:
             block.redirects, block.text = command.redirects, command.text
         return block or command
+
+    def _assignment(self, node: Node) -> tuple[str, Word]:
+        name, value = self.text(node.children[0]), node.child_by_field_name("value")
+        start: Word = [Variable(name, True)] if node.children[1].type == "+=" else []
+        return name, start + (self.word(value) if value else [])
 
     def _operator(self, mark: re.Match[str]) -> str:
         return self.documents[int(mark[1])].operator if int(mark[1]) < len(self.documents) else mark[0]
@@ -263,16 +267,22 @@ class _Reader:
             return [self._variable(node, text.strip(), quoted)]
         if kind in _SUBSTITUTIONS:
             return [Substitution(self.script(node.children), quoted, is_file=kind == "process_substitution")]
+        if kind == "test_command":
+            return ["test ", *(part for child in node.named_children for part in self.word(child))]
         if kind == "string":
             return self._string(node)
         if kind in ("$", "``"):
             self._respell(node)
         if not node.child_count:
             return [re.sub(r"\\(.)", lambda found: protected(found[1]), text) if "\\" in text else text]
+        return self._compound_word(node)
+
+    def _compound_word(self, node: Node) -> Word:
         word: Word = []
-        for child in node.named_children if kind == "array" else node.children:
-            word += self.word(child) + [" "] * (kind == "array")
-        if kind == "arithmetic_expansion":
+        is_spaced = node.type == "array" or node.type.endswith("ary_expression")
+        for child in node.named_children if node.type == "array" else node.children:
+            word += [*self.word(child), " "] if is_spaced else self.word(child)
+        if node.type == "arithmetic_expansion":
             return ["*", *(part for part in word if isinstance(part, Substitution))]
         return word
 
@@ -317,11 +327,11 @@ def _flattened(node: Node) -> Iterator[Node]:
             yield node
 
 
-def _parts(node: Node) -> Iterator[Node]:
+def _parts(nodes: list[Node]) -> Iterator[Node]:
     """A command's assignments, words, and the operators and targets of its redirections, in order."""
-    kind = node.type
-    if kind in ("file_redirect", "command_name") or (kind in _SIMPLE and kind != "variable_assignment"):
-        for child in node.children:
-            yield from _parts(child)
-    elif kind != "comment":
-        yield node
+    for node in nodes:
+        kind = node.type
+        if kind in ("file_redirect", "command_name") or (kind in _SIMPLE and kind != "variable_assignment"):
+            yield from _parts(node.children)
+        elif kind != "comment":
+            yield node

@@ -92,6 +92,7 @@ PROGRAMS = {
     "mv": ("move", _COPY),
     "ln": ("link", f"{_COPY} -s|--symbolic"),
     "chmod, chown, chgrp": ("", "-R|--recursive"),
+    "mktemp": ("", "-p= --tmpdir?"),
     "dd": ("dd", ""),
     "find": ("find", ""),
     "tar": ("tar", "-f|--file= -C|--directory= -c|--create -x|--extract -t|--list -O|--to-stdout --exclude="),

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from shutil import get_terminal_size
+from typing import Any
 
 import msgspec
 
@@ -12,6 +13,7 @@ from bjc_base.errors import Diagnostic, Exit
 from bjc_base.files import Pipe
 from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
+from bjc_runtime.acts import with_acts
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
 from bjc_runtime.traces.partitions import plan, read_partition
@@ -20,6 +22,7 @@ from bjc_runtime.traces.vocabulary import ActionUse, FieldUse, Vocabulary
 
 _WIDTH_IN_A_PIPE = 160
 _NAME_WIDTH = 60
+_FLAGS = ("tests", "attached", "whole", "append", "recursive")
 _C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 """JSON lets these stand unescaped, and a terminal would obey them."""
 
@@ -65,7 +68,7 @@ def _reported(inputs: list[str], options: ReadOptions, masker: Masker, tally: Co
             elif isinstance(item, Trajectory):
                 for warning in _warnings(item):
                     print(masker.text(str(warning)), file=sys.stderr)
-                yield item
+                yield with_acts(item, {})
 
 
 def _warnings(trajectory: Trajectory) -> Iterator[Diagnostic]:
@@ -113,8 +116,22 @@ class _View:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         room = self.width - sum(widths) - 2 * len(widths) - 2
         contents = ["content", *(self._content(event, room) for event in trajectory.events)]
-        for row, content in zip(rows, contents, strict=True):
+        indent = " " * (sum(widths[:3]) + 10)
+        for row, content, acts in zip(rows, contents, [None, *(e.acts for e in trajectory.events)], strict=True):
             yield "  ".join(["", *map(str.ljust, row, widths), content]).rstrip()
+            for act in acts or ():
+                yield f"{indent}{act['action']:<7} {self._act(act, self.width - len(indent) - 8)}"
+
+    def _act(self, act: dict[str, Any], room: int) -> str:
+        fields = act["metadata"]
+        subject = " ".join([fields["program"], *fields.get("args", ())]) if "program" in fields else fields["path"]
+        notes = [name for name in _FLAGS if fields.get(name)]
+        if fields.get("inside") is False:
+            notes.append("outside")
+        if "outcome" in act or "attempt" in act:
+            notes.append(act.get("outcome", "skipped"))
+        ending = f"  [{', '.join(notes)}]" if notes else ""
+        return self._safe(subject, room - len(ending)) + ending
 
     def _actor(self, event: Event) -> str:
         return f"{event.actor} [{self._safe(event.agent)}]" if event.agent else event.actor
@@ -123,7 +140,8 @@ class _View:
         fields = as_text(event.metadata) if event.metadata else ""
         is_in_content = not fields or event.content.lstrip().startswith("{")
         text = event.content if is_in_content else f"{event.content} {fields}"
-        return self._safe(f"[error] {text}" if event.error else text, room)
+        mark = "[denied] " if event.denied else "[error] " if event.error else ""
+        return self._safe(mark + text, room)
 
     def vocabulary(self, vocabulary: Vocabulary) -> Iterator[str]:
         runs = counted(vocabulary.trajectories, "trajectory", "trajectories")

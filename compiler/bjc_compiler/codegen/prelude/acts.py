@@ -41,18 +41,18 @@ def is_program(program: str, wanted: str) -> bool:
 def operands_wanted(words: list[str], options: list[str]) -> list[str] | None:
     """The pattern's words that are not options, or None if it has an option that the command lacks."""
     operands = []
-    previous = ""
-    for word in words:
-        is_value = f"{previous}={word}" in options
-        previous = word
-        if is_value or word == "--":
-            continue
+    waiting = [word for word in reversed(words) if word != "--"]
+    while waiting:
+        word = waiting.pop()
         if not word.startswith("-"):
             operands.append(word)
-        elif not any(fnmatchcase(option, word) for option in options):
-            is_cluster = word[1:].isalnum() and all(f"-{letter}" in options for letter in word[1:])
-            if not is_cluster:
-                return None
+            continue
+        has_value = any(option.startswith(f"{word}=") for option in options)
+        if has_value and waiting and not waiting[-1].startswith("-"):
+            word += "=" + waiting.pop()
+        is_cluster = word[1:].isalnum() and all(f"-{letter}" in options for letter in word[1:])
+        if not is_cluster and not any(fnmatchcase(option, word) for option in options):
+            return None
     return operands
 
 
