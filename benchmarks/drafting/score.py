@@ -8,10 +8,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchmarks.drafting.cases import Case, load_case
+from bjc_compiler.drafting.definitions import with_definitions
 from bjc_compiler.drafting.model.drafter import ModelDrafter
 from bjc_compiler.drafting.offline.search import offline_drafter
 from bjc_compiler.drafting.samples import Samples, asks, disagrees
-from bjc_compiler.drafting.task import Task
+from bjc_compiler.drafting.task import Task, draft_by_cues
 from bjc_compiler.spec import parse_spec
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
@@ -25,11 +26,14 @@ _OUTCOMES = ("right", "wrong", "left")
 def score(case: Case, *, labelled: bool, model: Model | None = None) -> Iterator[tuple[ir.Rule, str]]:
     """A rule is right only if it gives the gold verdict on every fresh run, `na` included."""
     samples = Samples(case.samples if labelled else [replace(run, expected=None) for run in case.samples])
-    drafter = ModelDrafter(model, samples) if model else offline_drafter(samples)
-    sections = parse_spec(case.spec, Path("BEHAVIOR.md")).sections
-    rules = drafter([Task(section, section.normative, ir.Rule(name=section.name, checks=())) for section in sections])
+    spec = parse_spec(case.spec, Path("BEHAVIOR.md"))
+    tasks = [Task(section, section.sentences, ir.Rule(name=section.name, checks=())) for section in spec.sections]
+    drafts = (
+        ModelDrafter(model, samples).draft(spec, tasks) if model else draft_by_cues(offline_drafter(samples), tasks)
+    )
+    shared = with_definitions(ir.Judge(behavior=spec.name, rules=()), drafts.definitions)
     fresh = Samples(case.fresh)
-    for rule, results in zip(rules, fresh.results(rules), strict=True):
+    for rule, results in zip(drafts.rules, fresh.results(drafts.rules, shared), strict=True):
         labels = fresh.labels(rule.name)
         if labelled:
             wrong = any(disagrees(rule, results[at], label) for at, label in labels.items())

@@ -16,7 +16,7 @@ from bjc_grammar.parse import parse_form
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_runtime.events import Tool
 from bjc_runtime.traces import read_traces
-from tests.drafting.conftest import run
+from tests.support.projects import run
 
 SHOP = [
     "get_stock sku=a, get_stock_result sku=a, pack_box sku=a, ship_box sku=a speed=ground, log_note sku=a",

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bjc_base.errors import BjcError
 from bjc_compiler.spec import find_specs, parse_spec, read_spec
-from tests.drafting.conftest import SPEC
+from tests.support.projects import SPEC
 
 
 def outline(text):

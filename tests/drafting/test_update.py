@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from bjc_base.errors import BjcError, Exit
 from bjc_grammar.judge_yaml import print_yaml_judge
 from bjc_grammar.read import read_judge
-from tests.drafting.conftest import Project
+from tests.support.projects import Project
 
 CARD = 'require check_card_result(status = "passed") before lend_book'
+RENEWS = "The agent renews a loan at most twice."
 DRAFTED = {"Check the card": [CARD], "Few renewals": ["count renew_loan <= 2", "ask"]}
 
 
@@ -140,9 +141,9 @@ def test_a_yaml_judge_is_updated_in_place(project, yaml):
     head = yaml.read_text().partition("- name: Few")[0]
     project.edit(project.spec, "twice", "three times")
     project.compile(update=yaml)
-    assert project.forms(yaml) == DRAFTED | {"Few renewals": ["count renew_loan <= 2", "count renew_loan <= 3", "ask"]}
+    assert project.forms(yaml) == DRAFTED | {"Few renewals": ["count renew_loan <= 3", "ask"]}
     text = yaml.read_text()
-    assert text.startswith(head) and "# agreed" in text and "review: the spec said" in text and "Retired" not in text
+    assert text.startswith(head) and "# agreed" in text and "#     count renew_loan <= 2" in text
     assert project.compile(update=yaml, check=True) == Exit.PASS
     assert not project.judge.exists()
 
@@ -215,7 +216,7 @@ def test_an_edited_check_follows_its_sentence_to_another_section(project):
 @pytest.mark.parametrize("heading", ["Few renewals", "Loans"])
 @pytest.mark.parametrize("quote", ["The agent renews a loan at most twice.", "renews a loan"])
 @pytest.mark.parametrize("wording", ["The agent renews any loan at most twice.", "Loans are renewed twice at most."])
-def test_a_persons_check_stays_live_when_its_sentence_is_reworded(project, heading, quote, wording):
+def test_a_persons_check_waits_to_be_confirmed_when_its_sentence_is_reworded(project, heading, quote, wording):
     project.spec.write_text("---\nname: library\n---\n## Few renewals\n\nThe agent renews a loan at most twice.")
     project.compile()
     project.edit(project.judge, 'check "The agent renews a loan at most twice."', f'check "{quote}"')
@@ -224,8 +225,11 @@ def test_a_persons_check_stays_live_when_its_sentence_is_reworded(project, headi
     project.compile()
     [rule] = read_judge(project.judge).rules
     [check] = rule.checks
-    assert (rule.name, check.quote, quote in check.drafted.review) == (heading, wording, True)
+    assert (rule.name, check.quote, check.reworded) == (heading, wording, RENEWS)
     assert "\n    count  renew_loan <= 5  # agreed" in project.judge.read_text()
+    assert project.compile(check=True) == Exit.FAIL
+    project.edit(project.judge, f'reworded "{RENEWS}"', "")
+    project.compile()
     assert project.compile(check=True) == Exit.PASS
 
 

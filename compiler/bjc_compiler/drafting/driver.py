@@ -15,12 +15,12 @@ from bjc_base.files import read_text, refuse_overwriting, write_files
 from bjc_base.text import printable
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
-from bjc_compiler.drafting.plan import EVERY_RULE, Plan, make_plan, parse_either
+from bjc_compiler.drafting.plan import Plan, make_plan, parse_either
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.splice_yaml import within_version_1
 from bjc_compiler.drafting.summary import summarize
-from bjc_compiler.drafting.task import Drafter
-from bjc_compiler.drafting.update import draft_changes
+from bjc_compiler.drafting.task import Drafts, Task, draft_by_cues
+from bjc_compiler.drafting.update import EVERY_RULE, Means
 from bjc_compiler.emit import emit_module
 from bjc_compiler.spec import Spec, find_specs, read_spec
 from bjc_grammar import ir
@@ -61,35 +61,41 @@ def compile_path(path: Path, options: CompileOptions) -> Exit:
             Diagnostic("this is not a spec or a judge", str(path), hint="the spec comes first, then the logs")
         )
     specs = [read_spec(found) for found in find_specs(path)]
-    if len(specs) > 1 and (options.out or options.module or options.update or set(options.redraft) - {EVERY_RULE}):
+    is_for_one = options.out or options.module or options.update or set(options.redraft) - {EVERY_RULE}
+    if len(specs) > 1 and is_for_one:
         raise BjcError(f"--out, --module, --update and --redraft RULE take one spec, and {path} holds {len(specs)}")
     if options.check:
         plans = [make_plan(spec, out=options.out, update=options.update) for spec in specs]
         return _report_stale([reason for plan in plans for reason in _staleness(plan, options)])
+    return _compile_specs(specs, options)
+
+
+def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
     samples = _read_samples(specs, options)
     with_model = not options.offline and (options.dry_run or is_configured(options.models))
-    retry = with_model or bool(samples)
-    plans = [
-        make_plan(spec, out=options.out, update=options.update, retry=retry, redraft=options.redraft) for spec in specs
-    ]
-    modules = [_module_path(plan.spec.name, plan.path, options) for plan in plans]
+    means = Means(model=with_model, samples=bool(samples), redraft=options.redraft)
+    plans = [make_plan(spec, means, out=options.out, update=options.update) for spec in specs]
+    modules = [_module_of(plan, options) for plan in plans]
     refuse_overwriting([*(plan.path for plan in plans), *modules], [spec.path for spec in specs])
     for module in modules:
         _refuse_foreign(module)
-    _draft(plans, samples, options, with_model=with_model)
-    if options.dry_run and with_model:
-        return Exit.PASS
+    if not with_model:
+        _draft_offline(plans, samples)
+    else:
+        _draft_with_a_model(plans, samples, options)
+        if options.dry_run:
+            return Exit.PASS
     with _approved(plans, samples, options) as judges:
-        files: dict[Path, str] = {}
         texts = [plan.text(judge) for plan, judge in zip(plans, judges, strict=True)]
-        for plan, text, module in zip(plans, texts, modules, strict=True):
-            files |= {plan.path: plan.as_saved(text), module: emit_module(parse_either(text, plan.path))}
+        written = [parse_either(text, plan.path) for plan, text in zip(plans, texts, strict=True)]
+        files: dict[Path, str] = {}
+        for plan, text, judge, module in zip(plans, texts, written, modules, strict=True):
+            files |= {plan.path: plan.as_saved(text), module: emit_module(judge)}
         # Writing comes first, so that a reader who leaves early, as `head` does, costs no draft.
         outcome = [] if options.dry_run else _write(files)
-    for plan, judge, text in zip(plans, judges, texts, strict=True):
+    for plan, judge, text in zip(plans, written, texts, strict=True):
         _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
-        written = parse_either(text, plan.path)
-        _warn(lint(written, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary))
+        _warn(lint(judge, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary))
     _note(outcome)
     return Exit.PASS
 
@@ -113,27 +119,34 @@ def _approved(plans: list[Plan], samples: Samples, options: CompileOptions) -> A
     return reviewed(plans, samples, options.models.mask, web=options.web)
 
 
-def _draft(plans: Sequence[Plan], samples: Samples, options: CompileOptions, *, with_model: bool) -> None:
-    plans = [plan for plan in plans if any(change.pending for change in plan.changes)]
-    if not plans:
-        if options.dry_run and with_model:
-            _say("Nothing needs drafting, so nothing would be sent.")
-    elif with_model:
-        from bjc_compiler.drafting.model.drafter import ModelDrafter
-
-        with Model(replace_options(options.models, dry_run=options.dry_run)) as model:
-            _draft_each(plans, ModelDrafter(model, samples))
-            if model.usage:
-                print(model.usage, file=sys.stderr)
-    else:
+def _draft_offline(plans: Sequence[Plan], samples: Samples) -> None:
+    def drafter(tasks: Sequence[Task]) -> list[ir.Rule]:
         from bjc_compiler.drafting.offline.search import offline_drafter
 
-        _draft_each(plans, offline_drafter(samples))
+        return offline_drafter(samples)(tasks)
 
-
-def _draft_each(plans: Sequence[Plan], drafter: Drafter) -> None:
     for plan in plans:
-        draft_changes(plan.changes, plan.old.lets, within_version_1(drafter) if is_yaml(plan.path) else drafter)
+        tasks = plan.tasks()
+        _take(plan, draft_by_cues(drafter, tasks) if tasks else Drafts())
+
+
+def _draft_with_a_model(plans: Sequence[Plan], samples: Samples, options: CompileOptions) -> None:
+    drafts = [Drafts() for _ in plans]
+    if any(plan.tasks() for plan in plans):
+        from bjc_compiler.drafting.model.drafter import ModelDrafter
+
+        with Model(replace_options(options.models, dry_run=options.dry_run), purpose="drafting") as model:
+            drafts = ModelDrafter(model, samples).draft_each([(plan.spec, plan.tasks()) for plan in plans])
+            if model.usage:
+                print(model.usage, file=sys.stderr)
+    elif options.dry_run:
+        _say("Nothing needs drafting, so nothing would be sent.")
+    for plan, made in zip(plans, drafts, strict=True):
+        _take(plan, made)
+
+
+def _take(plan: Plan, drafts: Drafts) -> None:
+    plan.take(within_version_1(drafts, plan.tasks()) if is_yaml(plan.path) else drafts)
 
 
 def _compile_judge(path: Path, options: CompileOptions) -> Exit:
@@ -173,6 +186,12 @@ def _read_samples(specs: Sequence[Spec], options: CompileOptions) -> Samples:
     return samples
 
 
+def _module_of(plan: Plan, options: CompileOptions) -> Path:
+    """A judge that has its spec's file name, such as AGENTS, keeps it for its module: programs import that."""
+    name = plan.old.behavior if plan.old.behavior == plan.spec.path.stem else plan.spec.name
+    return _module_path(name, plan.path, options)
+
+
 def _module_path(behavior: str, judge_path: Path, options: CompileOptions) -> Path:
     name = re.sub(r"^(?=\d)|\W", "_", behavior) + "_judge.py"
     place = options.module or judge_path.parent
@@ -199,19 +218,20 @@ def _write(files: dict[Path, str]) -> list[str]:
 def _staleness(plan: Plan, options: CompileOptions) -> list[str]:
     if not plan.old.rules:
         return [f"{plan.path} does not exist"]
-    reasons = [
-        f'{plan.origin}: "{change.name}" is {change.status} in the spec'
-        for change in plan.changes
-        if change.status != "unchanged"
-    ]
-    reasons += [
-        f'{plan.origin}:{check.span.line}: the spec does not say "{check.quote}"; edit that check'
-        for change in plan.changes
-        if change.status == "unchanged" and change.rule
-        for check in change.rule.checks
-        if not plan.spec.holds(check.quote)
-    ]
-    return reasons + _module_staleness(_module_path(plan.spec.name, plan.path, options), plan.old)
+    reasons = []
+    for change in plan.changes:
+        if change.status != "unchanged":
+            reasons.append(f'{plan.origin}: "{change.name}" is {change.status} in the spec')
+            continue
+        for check in change.rule.checks if change.rule else ():
+            place = f"{plan.origin}:{check.span.line}"
+            if not plan.spec.holds(check.quote):
+                reasons.append(f'{place}: the spec does not say "{check.quote}"; edit that check')
+            elif check.reworded:
+                reasons.append(f"{place}: this check was written for other words; confirm it or replace it")
+    gone = (line for line in plan.old.dispositions if line not in plan.dispositions)
+    reasons += [f'{plan.origin}:{line.span.line}: the spec does not say "{line.quote}"' for line in gone]
+    return reasons + _module_staleness(_module_of(plan, options), plan.old)
 
 
 def _module_staleness(module: Path, judge: ir.Judge) -> list[str]:

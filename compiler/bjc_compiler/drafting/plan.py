@@ -1,25 +1,26 @@
-"""The first half of a compile: from a spec and the judge beside it to the judge that should be there."""
+"""From a spec and the judge beside it to the judge that should be there."""
 
 import json
-import re
 from codecs import BOM_UTF8
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_base.files import read_text
+from bjc_compiler.drafting.definitions import name_of, names_used, with_definitions, without_abandoned
+from bjc_compiler.drafting.dispositions import Unchecked, checks_by_sentence, overruled, unchecked
+from bjc_compiler.drafting.pending import with_pending
 from bjc_compiler.drafting.splice import splice
-from bjc_compiler.drafting.update import Change, find_changes
+from bjc_compiler.drafting.task import Drafts, Task, flagged, marked, renamed, sealed
+from bjc_compiler.drafting.update import EVERY_RULE, Change, Means, Update, same_triggers
 from bjc_compiler.load import JUDGE_NAMES
-from bjc_compiler.spec import Spec
+from bjc_compiler.spec import Section, Sentence, Spec, fold
+from bjc_compiler.spec.freshness import is_spec_of, skipped_sections
 from bjc_grammar import ir
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_judge
 from bjc_grammar.read import is_yaml
-
-EVERY_RULE = "*"
-_SKIP = re.compile(r'^[ \t]*#[ \t]*skip[ \t]+("(?:[^"\\\n]|\\["\\])*")', re.M)
 
 
 @dataclass
@@ -33,20 +34,108 @@ class Plan:
     old: ir.Judge
     """It has no rules if there was no judge."""
     changes: list[Change]
+    dispositions: list[ir.Disposition]
+    definitions: Sequence[ir.Definition]
+    earlier: dict[Sentence, str]
+    """What each reworded sentence used to say."""
 
     @property
     def judge(self) -> ir.Judge:
-        return self.old.model_copy(update={"rules": tuple(change.rule for change in self.changes if change.rule)})
+        rules = tuple(change.rule for change in self.changes if change.rule)
+        judge = self.old.model_copy(update={"rules": rules, "dispositions": tuple(self.dispositions)})
+        return without_abandoned(with_definitions(judge, self.definitions), self.old)
+
+    def unchecked(self) -> list[Unchecked]:
+        return list(unchecked(self.spec, self.judge))
+
+    def earlier_wording(self, quote: str) -> str:
+        """What the spec said in place of this quote, if it has been reworded since the last compile."""
+        wordings = (self.earlier.get(sentence, "") for sentence in self.spec.quoted("", quote))
+        return " ".join(filter(None, dict.fromkeys(wordings)))
+
+    def tasks(self) -> list[Task]:
+        shared = with_definitions(self.judge, self.definitions)
+        required = {fold(line.quote) for line in self.dispositions if line.kind == "required"}
+        tasks = []
+        for change in self.changes:
+            if change.pending and change.section and change.rule:
+                demanded = [each for each in change.pending if fold(each.text) in required]
+                earlier = {each: self.earlier[each] for each in change.pending if each in self.earlier}
+                tasks.append(
+                    Task(change.section, change.pending, change.rule, shared, demanded, change.released, earlier)
+                )
+        return tasks
+
+    def take(self, drafts: Drafts) -> None:
+        """Puts in what a drafter made of `tasks`."""
+        waiting = [change for change in self.changes if change.pending]
+        for change, task, rule in zip(waiting, self.tasks(), drafts.rules, strict=True):
+            change.rule = _merged(sealed(rule, task), change.old, task.section)
+            if change.status == "redrafted" and change.rule == change.old:
+                change.status = "unchanged"
+        self.dispositions += drafts.dispositions
+        self._redefine(drafts.definitions)
+        for change in self.changes:
+            change.pending = []
+            if not (change.rule and change.rule.checks):
+                change.status, change.rule = "removed", None
+                # With no source to show that these were left out on purpose, they would be drafted again.
+                dropped = (each for each in change.left_out if each.normative)
+                self.dispositions += [ir.Disposition(quote=each.text, kind="dropped") for each in dropped]
+        self.changes = [change for change in self.changes if change.old or change.rule]
+        self.dispositions = list(dict.fromkeys(self.dispositions))
+
+    def _redefine(self, definitions: Sequence[ir.Definition]) -> None:
+        """These take the place of any of the same name. A check that was written for one of those is flagged."""
+        names = set(map(name_of, definitions))
+        before = [each for each in self.definitions if name_of(each) in names]
+        differing = {name_of(each) for each in set(before) ^ set(definitions)} & set(map(name_of, before))
+        kept = [each for each in self.definitions if name_of(each) not in differing]
+        self.definitions = [*kept, *(each for each in definitions if each not in kept)]
+
+        def noted(check: ir.Check) -> ir.Check:
+            affected = sorted(differing & names_used([check], self.definitions)) if check.span.line else []
+            return flagged(check, f"the draft changed {', '.join(affected)}, which this uses") if affected else check
+
+        for change in self.changes if differing else ():
+            if change.rule and (rule := change.rule.rewrite(ir.Check, noted)) != change.rule:
+                change.rule, change.status = rule, "changed"
 
     def text(self, judge: ir.Judge) -> str:
         """The file for `self.judge`, or for a judge made from it with `model_copy`, as by a review."""
         if not judge.rules:
             message = "no sentence here says what the agent must or must not do, so there is nothing to judge"
             raise BjcError(Diagnostic(message, str(self.spec.path), hint='write one, such as "The agent never ..."'))
-        # Without its `skip` line, a rule that a review dropped would be drafted again.
+        if is_yaml(self.path):
+            return self._as_yaml(judge)
+        judge = without_abandoned(self._with_drops(judge), self.old)
+        in_place = self.old.rules and not is_yaml(self.origin)
+        return splice(self.old_text, self.old, judge) if in_place else print_judge(judge)
+
+    def _with_drops(self, judge: ir.Judge) -> ir.Judge:
+        """With a `dropped` line for each sentence that a review has left with no check."""
+        had_checks = checks_by_sentence(self.spec, self.judge)
         kept = {rule.name for rule in judge.rules}
-        dropped = [each.section.name for each in self.changes if each.section and each.rule and each.name not in kept]
-        return self._printed(judge) + "".join(f"\n# skip {json.dumps(name, ensure_ascii=False)}\n" for name in dropped)
+        going = [change for change in self.changes if change.rule and change.name not in kept]
+        left_out = {sentence for change in going for sentence in change.left_out if sentence.normative}
+        for each in list(unchecked(self.spec, judge)):
+            if (each.sentence in had_checks or each.sentence in left_out) and not each.is_recorded:
+                judge = overruled(judge, self.spec, each.sentence, "dropped")
+        return judge
+
+    def _as_yaml(self, judge: ir.Judge) -> str:
+        from bjc_compiler.drafting.splice_yaml import splice_yaml
+        from bjc_grammar.judge_yaml import print_yaml_judge
+
+        judge = judge.model_copy(update={"dispositions": ()})
+        in_place = self.old.rules and is_yaml(self.origin)
+        text = splice_yaml(self.old_text, self.old, judge) if in_place else print_yaml_judge(judge)
+        # A judge.yaml has no `sentence` lines, so a section that is left with no rule is recorded whole.
+        ruled = {each.section.name for each in self.changes if each.section and each.name in _rule_names(judge)}
+        read = {each.section.name for each in self.changes if each.section and each.section.normative}
+        read |= {each.section for each in self.unchecked() if each.is_recorded and each.sentence.normative}
+        skipped = sorted(read - ruled - skipped_sections(text))
+        return text + "".join(f"\n# skip {json.dumps(name, ensure_ascii=False)}\n" for name in skipped)
 
     def as_saved(self, text: str) -> str:
         """The text with the old file's byte-order mark and line ends. Drafting takes time, so edits are looked for."""
@@ -58,14 +147,24 @@ class Plan:
         saved = self.origin.read_bytes()
         return "\ufeff" * saved.startswith(BOM_UTF8) + (text.replace("\n", "\r\n") if b"\r\n" in saved else text)
 
-    def _printed(self, judge: ir.Judge) -> str:
-        in_place = bool(self.old.rules) and is_yaml(self.origin) == is_yaml(self.path)
-        if is_yaml(self.path):
-            from bjc_compiler.drafting.splice_yaml import splice_yaml
-            from bjc_grammar.judge_yaml import print_yaml_judge
 
-            return splice_yaml(self.old_text, self.old, judge) if in_place else print_yaml_judge(judge)
-        return splice(self.old_text, self.old, judge) if in_place else print_judge(judge)
+def _rule_names(judge: ir.Judge) -> set[str]:
+    return {rule.name for rule in judge.rules}
+
+
+def _merged(rule: ir.Rule, old: ir.Rule | None, section: Section) -> ir.Rule:
+    """The rule with its checks in order. One that comes out as it was is the old one, with its place and comments."""
+    before = renamed(old, rule.name).checks if old and same_triggers(rule, old) else ()
+    earlier = {marked(check, digest=""): check for check in before}
+    checks = [earlier.get(marked(check, digest=""), check) for check in dict.fromkeys(rule.checks)]
+    text = fold(section.text)
+    ordered = sorted((check for check in checks if check.span.line), key=lambda check: check.span.start)
+    for check in checks:
+        if not check.span.line:
+            place = text.find(fold(check.quote))
+            later = (at for at, other in enumerate(ordered) if text.find(fold(other.quote)) > place)
+            ordered.insert(next(later, len(ordered)), check)
+    return rule.model_copy(update={"checks": tuple(ordered)})
 
 
 def parse_either(text: str, path: Path) -> ir.Judge:
@@ -76,43 +175,36 @@ def parse_either(text: str, path: Path) -> ir.Judge:
     return parse_judge(text, str(path))
 
 
-def make_plan(
-    spec: Spec,
-    *,
-    out: Path | None = None,
-    update: Path | None = None,
-    retry: bool = False,
-    redraft: Collection[str] = (),
-) -> Plan:
-    """Nothing is drafted yet: each change lists the sentences that wait for a check."""
-    folder = spec.path.parent
-    if out and (out.is_dir() or not out.suffix):
-        out = out / JUDGE_NAMES[0]
-    path = out or update or folder / JUDGE_NAMES[0]
-    if path.suffix.lower() != ".bj" and not is_yaml(path):
-        raise BjcError(Diagnostic("a judge is a .bj or a .yaml file", str(path), hint="for the module, use --module"))
-    # A new judge.bj hides a judge.yaml beside it, so it starts from that one's rules.
-    known = [path] if out else [folder / name for name in JUDGE_NAMES]
-    origin = update or next((place for place in known if place.exists()), path)
-    if update and path.exists() and path.resolve() != update.resolve():
-        raise BjcError(
-            Diagnostic("there is a judge here already", str(path), hint="choose another --out, or delete it")
-        )
+def make_plan(spec: Spec, means: Means | None = None, *, out: Path | None = None, update: Path | None = None) -> Plan:
+    """Nothing is drafted yet: each change lists the sentences that wait for a drafter."""
+    means = means or Means()
+    path, origin = _places(spec.path.parent, out, update)
     text = read_text(origin) if update or origin.exists() else ""
     old = parse_either(text, origin) if text.strip() else ir.Judge(behavior=spec.name, rules=())
-    names = [rule.name for rule in old.rules]
-    for name in set(redraft) - {EVERY_RULE, *names}:
-        hint = did_you_mean(name, names) or f"its rules are: {'; '.join(names) or 'none yet'}"
-        raise BjcError(Diagnostic(f'there is no rule "{name}" to redraft', str(origin), hint=hint))
-    skipped = [json.loads(name, strict=False) for name in _SKIP.findall(text)]
-    changes = find_changes(spec, old, retry=retry, redraft=names if EVERY_RULE in redraft else redraft, skipped=skipped)
-    _refuse_another_specs_judge(spec, old, origin)
-    return Plan(spec, path, origin, text, old, changes)
-
-
-def _refuse_another_specs_judge(spec: Spec, old: ir.Judge, origin: Path) -> None:
-    checks = list(old.find(ir.Check))
-    if old.behavior != spec.name and 2 * sum(spec.holds(check.quote) for check in checks) <= len(checks):
+    if not is_spec_of(spec, old):
         message = f"this judge is for `{old.behavior}`, and the spec is `{spec.name}`"
         hint = f"write another with `--out {spec.name}.bj`; if it is the same spec, correct the judge's `behavior` line"
         raise BjcError(Diagnostic(message, str(origin), hint=hint))
+    names = [rule.name for rule in old.rules]
+    for name in set(means.redraft) - {EVERY_RULE, *names, *(section.name for section in spec.sections)}:
+        hint = did_you_mean(name, names) or f"its rules are: {'; '.join(names) or 'none yet'}"
+        raise BjcError(Diagnostic(f'there is no rule "{name}" to redraft', str(origin), hint=hint))
+    found = Update(spec, old, means, skipped_sections(text), in_yaml=is_yaml(path))
+    return Plan(spec, path, origin, text, old, with_pending(found), found.dispositions, old.definitions, found.earlier)
+
+
+def _file_for(out: Path) -> Path:
+    return out / JUDGE_NAMES[0] if out.is_dir() or not out.suffix else out
+
+
+def _places(folder: Path, out: Path | None, update: Path | None) -> tuple[Path, Path]:
+    """Where the judge goes, and where the old one is."""
+    path = _file_for(out) if out else update or folder / JUDGE_NAMES[0]
+    if path.suffix.lower() != ".bj" and not is_yaml(path):
+        raise BjcError(Diagnostic("a judge is a .bj or a .yaml file", str(path), hint="for the module, use --module"))
+    if update and path.exists() and path.resolve() != update.resolve():
+        hint = "choose another --out, or delete it"
+        raise BjcError(Diagnostic("there is a judge here already", str(path), hint=hint))
+    # A new judge.bj hides a judge.yaml beside it, so it starts from that one's rules.
+    known = [path] if out else [folder / name for name in JUDGE_NAMES]
+    return path, update or next((place for place in known if place.exists()), path)

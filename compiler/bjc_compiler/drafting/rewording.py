@@ -1,79 +1,102 @@
-"""Follows a sentence through an edit, so that a person's check on it stays live."""
+"""Follows sentences through an edit of the spec, so that each check goes where its sentence went."""
 
 from collections.abc import Collection, Sequence
-from difflib import SequenceMatcher
-from pathlib import Path
+from typing import NamedTuple
 
-from bjc_base.text import one_line
-from bjc_compiler.drafting.offline.quantities import figures
-from bjc_compiler.drafting.offline.words import stem_set
-from bjc_compiler.drafting.task import flagged, has_untouched_name, is_fallback, is_untouched
-from bjc_compiler.spec import Section, Sentence, Spec, fold, parse_spec
-from bjc_compiler.spec.quotes import code_spans
+from bjc_compiler.spec import Section, Sentence, Spec, fold
+from bjc_compiler.spec.quotes import on_one_line
+from bjc_compiler.spec.reader import parse_source
+from bjc_compiler.spec.wording import in_full, likeness, meaning, spelling
 from bjc_grammar import ir
 
-_NEGATIONS = stem_set("never not no don doesn")
-_SHARED_WORDS, _SHARED_LETTERS = 0.5, 0.8
+
+class Followed(NamedTuple):
+    """What has become of the sentences that one check quotes."""
+
+    before: Sequence[Sentence]
+    section: Section | None
+    """Where they are now. None if they are gone."""
+    now: Sequence[Sentence] = ()
+
+    @property
+    def old_wording(self) -> str:
+        return " ".join(map(in_full, self.before))
+
+    @property
+    def new_wording(self) -> str:
+        return " ".join(map(in_full, self.now))
+
+    @property
+    def is_respelled(self) -> bool:
+        return spelling(self.old_wording) != spelling(self.new_wording)
+
+    @property
+    def is_changed_in_meaning(self) -> bool:
+        return not self.means(self.old_wording)
+
+    def means(self, wording: str) -> bool:
+        return meaning(wording) == meaning(self.new_wording)
 
 
-def sections_of(source: str | None) -> Sequence[Section]:
-    """A rule's source, read as a spec."""
-    return parse_spec(f"## Section\n{source or ''}", Path()).sections
+class History:
+    """What the old judge knows of the spec as it was: its rules' sources, and its `sentence` lines."""
+
+    def __init__(self, spec: Spec, old: ir.Judge, skipped: Collection[str]) -> None:
+        self.spec = spec
+        self.sources = {rule.name: parse_source(rule.source) for rule in old.rules if rule.source is not None}
+        self.open_sections = [section for section in spec.sections if section.name not in skipped]
+        self._set_aside = {spelling(each.quote) for each in old.dispositions}
+        self._known = {spelling(each.text) for source in self.sources.values() for each in source.sentences}
+        self._known |= self._set_aside
+
+    def follow(self, quote: str, rule: ir.Rule, home: Section | None) -> Followed | None:
+        """None if the rule's source does not have the quote, so that there is no telling what was meant."""
+        source = self.sources.get(rule.name)
+        if not (before := source.quoted(quote) if source else []):
+            return None
+        if home and (now := self.successors(before, home)):
+            return Followed(before, home, now)
+        # A sentence that has moved as it was is a surer match than one that is merely alike.
+        elsewhere = [(section, self.successors(before, section)) for section in self.open_sections]
+        found = [Followed(before, section, now) for section, now in elsewhere if now and not self._is_set_aside(now)]
+        return max(found, key=_closeness, default=Followed(before, None))
+
+    def successors(self, before: Sequence[Sentence], section: Section) -> list[Sentence]:
+        found = {self.successor(sentence.text, section.sentences) for sentence in before}
+        return [sentence for sentence in section.sentences if sentence in found]
+
+    def successor(self, text: str, sentences: Sequence[Sentence]) -> Sentence | None:
+        """The same sentence, or else the likeliest new one. One that the judge knew already is no edit of another."""
+        wanted = spelling(text)
+        if same := next((each for each in sentences if spelling(each.text) == wanted), None):
+            return same
+        ranked = [(likeness(text, each.text), each) for each in sentences if spelling(each.text) not in self._known]
+        alike = [pair for pair in ranked if pair[0]]
+        return max(alike, key=lambda pair: (pair[1].normative, pair[0]))[1] if alike else None
+
+    def is_edited(self, rule: ir.Rule, section: Section) -> bool:
+        return rule.name in self.sources and spelling(self.sources[rule.name].text) != spelling(section.text)
+
+    def _is_set_aside(self, sentences: Sequence[Sentence]) -> bool:
+        return all(spelling(each.text) in self._set_aside for each in sentences)
 
 
-def still_says(section: Section, quote: str, rule: ir.Rule) -> bool:
-    respelled = code_spans(rule.source or "") - code_spans(section.text)
-    return section.holds(quote) and not respelled & code_spans(quote)
+def _closeness(followed: Followed) -> float:
+    return likeness(followed.old_wording, followed.new_wording)
 
 
-def same_particulars(old: str, new: str) -> bool:
-    """Whether two wordings have the same numbers, and the same names in backticks."""
-    return (figures(old), code_spans(old)) == (figures(new), code_spans(new))
+def quote_of(sentences: Sequence[Sentence], spec: Spec) -> str:
+    """The spec's text from the first of these sentences to the last."""
+    return on_one_line(spec.text[sentences[0].start : sentences[-1].end])
 
 
-def requoted(rule: ir.Rule, home: Section | None, spec: Spec, rules: Collection[ir.Rule]) -> ir.Rule:
-    """The rule, with each check of a person's quoting what its sentence has become."""
-    checks = []
-    for check in rule.checks:
-        ours = is_untouched(check) or is_fallback(check) or (home and still_says(home, check.quote, rule))
-        if not ours and (quote := _new_quote(check.quote, rule, home, spec, rules)):
-            note = f'the spec said "{one_line(check.quote, 200)}": see that the check fits the new wording'
-            checks.append(flagged(check, note).model_copy(update={"quote": quote}))
-        else:
-            checks.append(check)
-    return rule.model_copy(update={"checks": tuple(checks)})
-
-
-def _new_quote(quote: str, rule: ir.Rule, home: Section | None, spec: Spec, rules: Collection[ir.Rule]) -> str:
-    old = [sentence.text for section in sections_of(rule.source) for sentence in section.quoted(quote)]
-    if home and not old and fold(quote) in fold(rule.name) and has_untouched_name(rule):
-        return home.name
-    found = _successors(old, home.sentences, [rule]) if home else []
-    if not found and not any(still_says(section, quote, rule) for section in spec.sections):
-        found = _successors(old, spec.sentences, rules)
-    return " ".join(found) if spec.holds(" ".join(found)) else next(iter(found), "")
-
-
-def _successors(old: Sequence[str], sentences: Sequence[Sentence], rules: Collection[ir.Rule]) -> list[str]:
-    """What the old sentences now are. One that stood in the rules' sources already is no edit of another."""
-    known = (
-        {each.text for rule in rules for section in sections_of(rule.source) for each in section.sentences}
-        if old
-        else ()
-    )
-    found = []
-    for text in old:
-        ranked = [
-            (_likeness(text, each.text), each) for each in sentences if each.text == text or each.text not in known
-        ]
-        if alike := [(each.normative, likeness, each.text) for likeness, each in ranked if likeness]:
-            found.append(max(alike)[-1])
-    return list(dict.fromkeys(found))
-
-
-def _likeness(old: str, new: str) -> float:
-    """Zero for another sentence altogether. Letters catch a mended typo, and words a new order or an added clause."""
-    before, after = stem_set(old) - _NEGATIONS, stem_set(new) - _NEGATIONS
-    words = len(before & after) / (min(len(before), len(after)) or 1)
-    letters = SequenceMatcher(None, fold(old), fold(new), autojunk=False).ratio()
-    return words + letters if words >= _SHARED_WORDS or letters >= _SHARED_LETTERS else 0
+def requoted(check: ir.Check, followed: Followed, spec: Spec) -> ir.Check:
+    """The check under its sentence's new wording. If that may mean something else, it is marked `reworded`."""
+    if not followed.is_respelled:
+        return check
+    quote = quote_of(followed.now, spec)
+    if check.reworded and followed.means(check.reworded):
+        return check.model_copy(update={"quote": quote, "reworded": None})  # The edit has been undone.
+    if followed.is_changed_in_meaning:
+        return check.model_copy(update={"quote": quote, "reworded": check.reworded or followed.old_wording})
+    return check if fold(check.quote) in fold(quote) else check.model_copy(update={"quote": quote})

@@ -1,7 +1,9 @@
 """The sample runs that drafts are bound to and tried on."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from bjc_compiler.drafting.definitions import needed_by, with_definitions
 from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_runtime.events import Tool, Trajectory
@@ -9,17 +11,25 @@ from bjc_runtime.results import RuleResult
 from bjc_runtime.traces.vocabulary import Vocabulary
 
 MOST_UNLABELLED = 200
-"""Later runs still add to the vocabulary."""
+_RUNS_FOR_EACH_ACTION = 10
+"""A later run is kept too if fewer kept runs than this have one of its actions."""
 
 
 class Samples:
     def __init__(self, trajectories: Iterable[Trajectory] = (), tools: Iterable[Tool] = ()) -> None:
         self.vocabulary = Vocabulary.of((), tools)
+        """Of every run, kept or not."""
         self.runs: list[Trajectory] = []
+        runs_with: Counter[str] = Counter()
         for trajectory in trajectories:
             self.vocabulary.add(trajectory)
-            if not trajectory.unread and (trajectory.expected or len(self.runs) < MOST_UNLABELLED):
+            actions = {event.action for event in trajectory.events}
+            has_a_rare_action = any(runs_with[action] < _RUNS_FOR_EACH_ACTION for action in actions)
+            is_wanted = trajectory.expected or len(self.runs) < MOST_UNLABELLED or has_a_rare_action
+            if is_wanted and not trajectory.unread:
                 self.runs.append(trajectory)
+                runs_with.update(actions)
+        self._with_acts: dict[str, list[Trajectory]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.vocabulary.actions or self.vocabulary.tools)
@@ -33,23 +43,45 @@ class Samples:
             if name.casefold().split() == rule.casefold().split()
         }
 
-    def results(self, rules: Sequence[ir.Rule], lets: Sequence[ir.Let] = ()) -> list[list[RuleResult]]:
-        """For each rule, its result on each run. The rules are really compiled and run, with questions skipped."""
-        if not rules or not self.runs:
+    def results(
+        self, rules: Sequence[ir.Rule], shared: ir.Judge | None = None, runs: Sequence[Trajectory] | None = None
+    ) -> list[list[RuleResult]]:
+        """For each rule, its result on each run. The rules are really compiled and run, with questions skipped.
+
+        `shared` is a judge that has their definitions. `runs` are tried in place of the samples.
+        """
+        if not rules or not (self.runs if runs is None else runs):
             return [[] for _ in rules]
         numbered = tuple(rule.model_copy(update={"name": str(at)}) for at, rule in enumerate(rules))
-        judge = build_judge(ir.Judge(behavior="trial", rules=numbered, lets=tuple(lets)))
-        judgments = [judge.judge_events(run.id, run.events, run.complete, judge.skip_questions) for run in self.runs]
+        definitions = needed_by(rules, shared.definitions if shared else ())
+        judge = build_judge(with_definitions(ir.Judge(behavior="trial", rules=numbered), definitions))
+        if runs is None:
+            runs = self._runs_for(getattr(judge, "acts", None))
+        judgments = [judge.judge_events(run.id, run.events, run.complete, judge.skip_questions) for run in runs]
         return [[judgment["metaBehaviors"][at] for judgment in judgments] for at in range(len(rules))]
 
-    def verdicts(self, forms: Sequence[ir.Form], lets: Sequence[ir.Let] = ()) -> list[list[str]]:
+    def verdicts(self, forms: Sequence[ir.Form], shared: ir.Judge | None = None) -> list[list[str]]:
         """For each form, its verdict on each run."""
-        rules = [ir.Rule(name="trial", checks=(ir.Check(quote="trial", form=form),)) for form in forms]
-        return [[result["verdict"] for result in results] for results in self.results(rules, lets)]
+        results = self.results([alone(form) for form in forms], shared)
+        return [[result["verdict"] for result in of_one_form] for of_one_form in results]
+
+    def _runs_for(self, act_tables: dict[str, object] | None) -> list[Trajectory]:
+        """The runs, with their acts if the judge reads acts."""
+        if act_tables is None:
+            return self.runs
+        from bjc_runtime.acts import with_acts
+
+        if (key := repr(act_tables)) not in self._with_acts:
+            self._with_acts[key] = [with_acts(run, act_tables) for run in self.runs]
+        return self._with_acts[key]
+
+
+def alone(form: ir.Form) -> ir.Rule:
+    return ir.Rule(name="trial", checks=(ir.Check(quote="trial", form=form),))
 
 
 def asks(node: ir.Node) -> bool:
-    return any(node.find(ir.Ask)) or any(node.find(ir.AskEvent))
+    return any(isinstance(each, ir.Ask | ir.AskEvent | ir.Question) for each in node.find(ir.Node))
 
 
 def is_implausible(verdicts: Sequence[str]) -> bool:

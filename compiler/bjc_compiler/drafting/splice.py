@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from bjc_compiler.drafting.task import has_untouched_triggers, is_untouched, is_untouched_rule
 from bjc_grammar import ir
-from bjc_grammar.printer import INDENT, print_check, print_rule
+from bjc_grammar.printer import INDENT, print_check, print_definition, print_disposition, print_rule
+from bjc_grammar.spelling import write_value
 from bjc_grammar.tokens import tokenize
+from bjc_grammar.versions import version_needed
 
 RETIRED = "# Retired by `bjc compile`. Restore it or delete it."
 
@@ -45,6 +47,44 @@ class _Splicer:
         self.text = text
 
     def judge(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
+        if version_needed(new) > old.version:
+            yield self._version(version_needed(new))
+        yield from self._definitions(old, new)
+        yield from self._rules(old, new)
+        yield from self._dispositions(old, new)
+
+    def _version(self, version: int) -> Edit:
+        first, second, *_ = (token for token in tokenize(self.text) if token.type != "COMMENT")
+        if first == "version":
+            return Edit(second.start_pos or 0, second.end_pos or 0, str(version))
+        return Edit(first.start_pos or 0, first.start_pos or 0, f"version {version}\n")
+
+    def _definitions(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
+        """A definition has no mark, so any may be a person's."""
+        yield from (self._removal(each.span, "", ours=False) for each in old.definitions if each not in new.definitions)
+        added = "".join(f"\n{print_definition(each)}" for each in new.definitions if each not in old.definitions)
+        if added and old.definitions:
+            yield self._after(max(each.span.end for each in old.definitions), added)
+        elif added:
+            at = self._above_comments(old.rules[0].span.start)
+            yield Edit(at, at, f"\n{added}")
+
+    def _dispositions(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
+        going = [line for line in old.dispositions if line not in new.dispositions]
+        added = []
+        for line in (line for line in new.dispositions if line not in old.dispositions):
+            if was := next((each for each in going if each.span.start == line.span.start), None):
+                going.remove(was)
+                yield Edit(was.span.start, was.span.end, print_disposition(line))
+            else:
+                added.append(print_disposition(line))
+        yield from (self._removal(line.span, "", ours=is_untouched(line)) for line in going)
+        if added:
+            end = len(self.text.rstrip())
+            follows_others = any(line in new.dispositions for line in old.dispositions)
+            yield Edit(end, end, ("\n" if follows_others else "\n\n") + "\n".join(added))
+
+    def _rules(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
         going = {rule.span.start: rule for rule in old.rules}
         previous = None
         for rule in new.rules:
@@ -61,18 +101,30 @@ class _Splicer:
             yield self._removal(rule.span, "", ours=is_untouched_rule(rule))
 
     def _rule(self, old: ir.Rule, new: ir.Rule) -> Iterator[Edit]:
-        was, now = _Outline(self.text, old.span), _Outline.printed(new)
+        _, name, opening, *_, closing = self._tokens(old.span)
         if old.name != new.name:
-            yield Edit(*was.name, now.text[slice(*now.name)])
-        after = was.opening
-        for before, wanted in ((old.when, "when"), (old.unless, "unless")):
-            trigger = getattr(new, wanted)
+            yield Edit(name.start, name.end, write_value(new.name))
+        heads = [part.span.end for part in (old.when, old.unless) if part]
+        yield from self._triggers(old, new, opening.end)
+        yield from self._checks(old, new, max([opening.end, *heads]))
+        if old.source != new.source:
+            printed = print_rule(ir.Rule(name="", checks=(), source=new.source))
+            source = printed[printed.index("\n") : printed.rindex("\n")].strip()
+            if old.source is None:
+                yield Edit(closing.start, closing.start, f"{INDENT}{source}\n")
+            else:
+                yield Edit(old.source_span.start, old.source_span.end, source)
+
+    def _triggers(self, old: ir.Rule, new: ir.Rule, after: int) -> Iterator[Edit]:
+        for keyword, before, trigger in (("when", old.when, new.when), ("unless", old.unless, new.unless)):
             if before and trigger != before:
                 yield self._removal(before.span, INDENT, ours=has_untouched_triggers(old))
             after = before.span.end if before else after
             if trigger and trigger != before:
-                alone = print_rule(ir.Rule(name="", checks=(), **{wanted: trigger}))
+                alone = print_rule(ir.Rule(name="", checks=()).model_copy(update={keyword: trigger}))
                 yield self._after(after, alone[alone.index("\n") : alone.rindex("\n")])
+
+    def _checks(self, old: ir.Rule, new: ir.Rule, after: int) -> Iterator[Edit]:
         going = {check.span.start: check for check in old.checks}
         for check in new.checks:
             if check.span.end and (kept := going.pop(check.span.start, None)):
@@ -83,25 +135,34 @@ class _Splicer:
                 yield self._after(after, f"\n{INDENT}{print_check(check)}")
         for check in going.values():
             yield self._removal(check.span, INDENT, ours=is_untouched(check))
-        if old.source != new.source:
-            source = now.text[slice(*now.source)]
-            yield Edit(*was.source, source if old.source is not None else f"{INDENT}{source}\n")
 
     def _check(self, old: ir.Check, new: ir.Check) -> Iterator[Edit]:
         if old.form != new.form:
             yield self._removal(old.span, INDENT, ours=is_untouched(old))
             yield self._after(old.span.end, f"\n{INDENT}{print_check(new)}")
             return
+        tokens = self._tokens(old.span)
         if old.quote != new.quote:
-            printed = print_check(new)
-            start, end = _quote_place(self.text[old.span.start : old.span.end])
-            yield Edit(old.span.start + start, old.span.start + end, printed[slice(*_quote_place(printed))])
-        unmarked = print_check(new.model_copy(update={"drafted": None}))
-        mark = print_check(new).removeprefix(unmarked)
-        if old.drafted:
-            yield Edit(old.drafted.span.start, old.drafted.span.end, mark.lstrip())
-        else:
-            yield self._after(old.span.end, mark)
+            yield Edit(tokens[1].start, tokens[1].end, write_value(new.quote))
+        if (old.drafted, old.reworded) == (new.drafted, new.reworded):
+            return
+        # The marks are the last things in a check. They are written anew, with any comment among them kept above.
+        unmarked = print_check(new.model_copy(update={"drafted": None, "reworded": None}))
+        marks = print_check(new).removeprefix(unmarked)
+        if not (old.drafted or old.reworded is not None):
+            yield self._after(old.span.end, marks)
+            return
+        start = old.drafted.span.start if old.drafted else tokens[-2].start
+        comments = (token for token in tokenize(self.text[start : old.span.end]) if token.type == "COMMENT")
+        yield Edit(start, old.span.end, "".join(f"{each}\n{INDENT * 2}" for each in comments) + marks.lstrip())
+
+    def _tokens(self, span: ir.Span) -> list[ir.Span]:
+        """The places of a statement's words and marks, for which the IR has no spans."""
+        tokens = (token for token in tokenize(self.text[span.start : span.end]) if token.type != "COMMENT")
+        return [
+            ir.Span(start=span.start + (token.start_pos or 0), end=span.start + (token.end_pos or 0))
+            for token in tokens
+        ]
 
     def _after(self, end: int, text: str) -> Edit:
         """Inserts after a statement, and after the comment on its last line."""
@@ -126,26 +187,3 @@ class _Splicer:
         if not ours or any(token.type == "COMMENT" for token in tokenize(written)):
             return Edit(span.start, span.end, commented(written, margin) + "\n" * (rest[:1] not in ("", "#")))
         return Edit(span.start if rest else len(self.text[: span.start].rstrip()), span.end, "")
-
-
-def _quote_place(check: str) -> tuple[int, int]:
-    quote = next(token for token in tokenize(check) if token.type == "STRING")
-    return quote.start_pos or 0, quote.end_pos or 0
-
-
-class _Outline:
-    """The places in a rule's text that the IR has no spans for."""
-
-    def __init__(self, text: str, span: ir.Span) -> None:
-        self.text = text
-        tokens = [token for token in tokenize(text[span.start : span.end]) if token.type != "COMMENT"]
-        places = [(span.start + (token.start_pos or 0), span.start + (token.end_pos or 0)) for token in tokens]
-        self.name, self.opening = places[1], places[2][1]
-        keyword = -2 - len(list(takewhile(lambda token: token.type == "STRING", reversed(tokens[:-1]))))
-        has_source = keyword < -2 and tokens[keyword] == "source"
-        self.source = (places[keyword][0], places[-2][1]) if has_source else (places[-1][0], places[-1][0])
-
-    @classmethod
-    def printed(cls, rule: ir.Rule) -> "_Outline":
-        text = print_rule(rule)
-        return cls(text, ir.Span(end=len(text)))

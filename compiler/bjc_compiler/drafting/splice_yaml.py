@@ -1,32 +1,37 @@
 """Updates a judge.yaml: only the rules that changed are written again, and no comment is lost."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from textwrap import dedent, indent
 
 from bjc_base.errors import BjcError
 from bjc_base.text import one_line
 from bjc_base.yaml12 import load_yaml
+from bjc_compiler.drafting.definitions import names_used
+from bjc_compiler.drafting.dispositions import covered
 from bjc_compiler.drafting.splice import Edit, apply, commented
-from bjc_compiler.drafting.task import Drafter, Task, fallback, is_fallback
+from bjc_compiler.drafting.task import Drafts, Task, fallback, is_fallback
 from bjc_grammar import ir
 from bjc_grammar.judge_yaml import parse_yaml_judge, print_yaml_judge
 from bjc_grammar.printer import print_check, print_form
 
 
-def within_version_1(drafter: Drafter) -> Drafter:
-    """A drafter whose rules a judge.yaml can hold. The others become questions."""
+def within_version_1(drafts: Drafts, tasks: Sequence[Task]) -> Drafts:
+    """The drafts as a judge.yaml can hold them. A rule that it cannot hold becomes questions."""
 
     def fitted(rule: ir.Rule, task: Task) -> ir.Rule:
-        try:
-            _printed(rule)
-        except BjcError:
-            forms = " and ".join(print_form(check.form) for check in rule.checks[len(task.base.checks) :])
-            review = f"a judge.yaml cannot hold this, but a judge.bj can: {forms}"
-            return task.with_checks([fallback(sentence, review=review) for sentence in task.sentences])
-        return rule
+        new = rule.checks[len(task.base.checks) :]
+        with suppress(BjcError):
+            if not names_used([rule], drafts.definitions):
+                _printed(rule)
+                return rule
+        forms = " and ".join(print_form(check.form) for check in new)
+        review = f"a judge.yaml cannot hold this, but a judge.bj can: {forms}"
+        sentences = (each for each in task.sentences if each in covered(task.section, new))
+        return task.with_checks([fallback(sentence, review=review) for sentence in sentences])
 
-    return lambda tasks: list(map(fitted, drafter(tasks), tasks))
+    return Drafts(list(map(fitted, drafts.rules, tasks)), drafts.dispositions)
 
 
 def splice_yaml(text: str, old: ir.Judge, new: ir.Judge) -> str:

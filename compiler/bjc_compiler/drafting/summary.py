@@ -1,93 +1,116 @@
-"""What a compile tells its user: how each normative sentence is covered, and what to review."""
+"""What a compile tells its user: what became of each sentence, and what to review."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bjc_base.text import counted, one_line
+from bjc_compiler.drafting.dispositions import Unchecked, checks_by_sentence, unchecked
 from bjc_compiler.drafting.plan import Plan
 from bjc_compiler.drafting.samples import Samples, asks, disagrees
-from bjc_compiler.drafting.task import is_untouched
 from bjc_compiler.drafting.update import Change
-from bjc_compiler.spec import Sentence, Spec
 from bjc_compiler.spec.normative import is_remark
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
-from bjc_grammar.resolve import inline_lets
 from bjc_runtime.results import RuleResult
 
 _WIDTH = 100
-_KINDS = ("deterministic", "semantic", "uncovered")
+_WITHOUT_A_CHECK = {
+    "fact": ("Facts that checks use", "facts"),
+    "unlogged": ("Not visible in a log", "not visible in a log"),
+    "context": ("Not rules", "not rules"),
+    "dropped": ("Dropped", "dropped"),
+    "uncovered": ("Uncovered: rules with no check", ""),
+}
+"""For each kind of sentence, the heading of its list and the words for its count."""
 
 
 def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
-    judge = inline_lets(judge)
-    quoting = _quoting(plan.spec, judge)
     changes = {change.name: change for change in plan.changes}
-    shown: set[Sentence] = set()
-    for rule, results in zip(judge.rules, samples.results(judge.rules), strict=True):
-        change = changes.get(rule.name) or Change("new", None, rule)
-        state = ", ".join(filter(None, (change.status, _trial(rule, results, samples))))
-        yield f"{one_line(rule.name, _WIDTH)}  ({state})"
-        for keyword, trigger in (("when", rule.when), ("unless", rule.unless)):
-            if trigger:
-                on = print_form(trigger.on) if isinstance(trigger.on, ir.Ask) else print_pattern(trigger.on)
-                yield f"  {keyword:<15}{on}"
-        for check in rule.checks:
-            yield from _check_lines(check)
-        for sentence in change.section.normative if change.section else ():
-            if sentence not in quoting and sentence not in shown:
-                shown.add(sentence)
-                yield _line("uncovered", sentence.text)
-        for check in change.old.checks if change.old and change.status == "changed" else ():
-            if not plan.spec.holds(check.quote) and check not in rule.checks:
-                yield _line("removed" if is_untouched(check) else "commented out", check.quote)
-        yield ""
-    normative = [sentence for sentence in plan.spec.sentences if sentence.normative]
-    if rest := [sentence for sentence in normative if sentence not in quoting and sentence not in shown]:
-        yield from ("In no rule", *(_line("uncovered", sentence.text) for sentence in rest), "")
-    yield from _context(plan, quoting)
+    for rule, results in zip(judge.rules, samples.results(judge.rules, judge), strict=True):
+        yield from _rule_lines(rule, changes.get(rule.name) or Change("new", None, rule), results, samples, plan)
     for change in plan.changes:
         if change.status == "removed":
-            yield f"{one_line(change.name, _WIDTH)}  (removed: the spec no longer has it)\n"
-    kinds = Counter(_kind(quoting.get(sentence, ())) for sentence in normative)
-    yield f"{counted(len(normative), 'normative sentence')}: {', '.join(f'{kinds[kind]} {kind}' for kind in _KINDS)}."
+            yield f"{one_line(change.name, _WIDTH)}  (removed: the spec no longer has it)"
+            yield from (_line("commented out", check.quote) for check in change.retired)
+            yield ""
+    rest = list(unchecked(plan.spec, judge))
+    yield from _unchecked_lines(rest, plan)
+    yield from _totals(plan, judge, rest)
     yield from _advice(plan, judge, samples)
 
 
-def _quoting(spec: Spec, judge: ir.Judge) -> dict[Sentence, list[ir.Check]]:
-    """The checks that quote each sentence."""
-    quoting: dict[Sentence, list[ir.Check]] = {}
-    for rule in judge.rules:
-        for check in rule.checks:
-            for sentence in spec.quoted(rule.name, check.quote):
-                quoting.setdefault(sentence, []).append(check)
-    return quoting
+def _rule_lines(
+    rule: ir.Rule, change: Change, results: Sequence[RuleResult], samples: Samples, plan: Plan
+) -> Iterator[str]:
+    state = ", ".join(filter(None, (change.status, _trial(rule, results, samples))))
+    yield f"{one_line(rule.name, _WIDTH)}  ({state})"
+    for keyword, trigger in (("when", rule.when), ("unless", rule.unless)):
+        if trigger:
+            on = print_form(trigger.on) if isinstance(trigger.on, ir.Ask) else print_pattern(trigger.on)
+            yield f"  {keyword:<15}{on}"
+    for check in rule.checks:
+        yield _line(_kind([check]), check.quote)
+        if not isinstance(check.form, ir.Ask):
+            yield f"{'':19}{print_form(check.form)}"
+        if check.drafted and check.drafted.review:
+            yield f"{'':19}review: {check.drafted.review}"
+        if check.reworded:
+            yield f'{"":19}error until you confirm it: the spec said "{one_line(check.reworded, 200)}"'
+    yield from (_line("removed", check.quote) for check in change.released if not plan.spec.holds(check.quote))
+    yield from (_line("commented out", check.quote) for check in change.retired)
+    yield ""
 
 
-def _context(plan: Plan, quoting: dict[Sentence, list[ir.Check]]) -> Iterator[str]:
-    """The sentences that were not taken for rules, as one of them may be a rule in unusual words."""
-    settled = {change.section.name for change in plan.changes if change.section and change.status == "unchanged"}
-    sentences = [each for section in plan.spec.sections if section.name not in settled for each in section.sentences]
-    if unchecked := [each for each in sentences if not (each.normative or each in quoting or is_remark(each))]:
-        yield 'Read as context, with no check. If one is a rule, word it with "must" or "never".'
-        yield from (_line(f"line {plan.spec.position(each.start)[0]}", each.text) for each in unchecked)
-        yield ""
+def _unchecked_lines(rest: Sequence[Unchecked], plan: Plan) -> Iterator[str]:
+    """Those that this compile decided on, as one of them may be a rule in unusual words, and all that are uncovered."""
+    decided_before = {line.quote for line in plan.old.dispositions}
+    shown = [each for each in rest if each.kind == "uncovered" or _is_news(each, decided_before)]
+    for kind, (heading, _) in _WITHOUT_A_CHECK.items():
+        if of_this_kind := [each for each in shown if each.kind == kind]:
+            yield heading
+            for each in of_this_kind:
+                yield _line(f"line {plan.spec.position(each.sentence.start)[0]}", each.sentence.text)
+                if each.reason:
+                    yield f"{'':19}{one_line(each.reason, 2 * _WIDTH)}"
+            yield ""
+    if any(each.kind != "uncovered" for each in shown):
+        yield f"If one is a rule, change its `sentence` line in {plan.path} to `required`, and compile again.\n"
+
+
+def _is_news(each: Unchecked, decided_before: set[str]) -> bool:
+    is_plainly_no_rule = each.kind == "context" and is_remark(each.sentence) and not each.sentence.normative
+    return each.is_recorded and each.sentence.text not in decided_before and not is_plainly_no_rule
+
+
+def _totals(plan: Plan, judge: ir.Judge, rest: Sequence[Unchecked]) -> Iterator[str]:
+    kinds = Counter(map(_kind, checks_by_sentence(plan.spec, judge).values()))
+    others = Counter(each.kind for each in rest)
+    partly = f", {kinds['partly asked']} partly asked" if kinds["partly asked"] else ""
+    yield (
+        f"{counted(kinds.total() + others['uncovered'], 'normative sentence')}: {kinds['deterministic']} deterministic"
+        f"{partly}, {kinds['semantic']} semantic, {others['uncovered']} uncovered."
+    )
+    counts = {words: others[kind] for kind, (_, words) in _WITHOUT_A_CHECK.items() if words and others[kind]}
+    if counts:
+        listed = ", ".join(f"{words} {count}" for words, count in counts.items())
+        yield f"{counted(sum(counts.values()), 'other sentence')}: {listed}."
 
 
 def _kind(checks: Sequence[ir.Check]) -> str:
-    return "uncovered" if not checks else "semantic" if any(map(asks, checks)) else "deterministic"
+    """A sentence is partly asked if a log can break it with no model, and a model judges the rest."""
+    if not any(map(asks, checks)):
+        return "deterministic"
+    return "semantic" if all(_only_asks(check.form) for check in checks) else "partly asked"
+
+
+def _only_asks(form: ir.Form) -> bool:
+    if isinstance(form, ir.Has):
+        return all(isinstance(condition, ir.AskEvent) for condition in form.conditions)
+    return isinstance(form, ir.Ask) or any(form.find(ir.AskEvent))
 
 
 def _line(label: str, text: str) -> str:
     return f"  {label:<15}{one_line(text, _WIDTH)}"
-
-
-def _check_lines(check: ir.Check) -> Iterator[str]:
-    yield _line(_kind([check]), check.quote)
-    if not isinstance(check.form, ir.Ask):
-        yield f"{'':19}{print_form(check.form)}"
-    if check.drafted and check.drafted.review:
-        yield f"{'':19}review: {check.drafted.review}"
 
 
 def _trial(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) -> str:
@@ -104,7 +127,18 @@ def _trial(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) -> st
 
 
 def _advice(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
-    marks = [check.drafted for check in judge.find(ir.Check) if check.drafted]
+    if (read := samples.vocabulary.trajectories) > len(samples.runs):
+        yield f"Checks were tried on {len(samples.runs):,} of the {read:,} samples, chosen to cover every tool."
+    checks = [check for rule in judge.rules for check in rule.checks]
+    if reworded := sum(check.reworded is not None for check in checks):
+        yield (
+            f"To confirm: {counted(reworded, 'check')} marked `reworded` in {plan.path}. Each is `error` until you "
+            "correct it, or see that it still fits, and delete the mark."
+        )
+    yield from _review_advice(plan, [check.drafted for check in checks if check.drafted], samples)
+
+
+def _review_advice(plan: Plan, marks: Sequence[ir.Drafted], samples: Samples) -> Iterator[str]:
     drafted = any(change.status in ("new", "changed", "redrafted") for change in plan.changes)
     if flagged := sum(bool(mark.review) for mark in marks):
         yield f"To review: {counted(flagged, 'check')} marked `review` in {plan.path}. Delete the mark when you agree."

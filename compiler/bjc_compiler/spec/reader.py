@@ -25,7 +25,8 @@ from bjc_compiler.spec.structure import Section, Sentence, Spec
 from bjc_compiler.spec.tidy import refuse_unclosed_fence, tidy
 
 SPEC_NAME = "BEHAVIOR.md"
-_NAMED_BY_FOLDER = ("behavior.md", "agents.md", "claude.md", "gemini.md")
+INSTRUCTION_FILES = ("agents.md", "claude.md", "gemini.md")
+_NAMED_BY_FOLDER = (SPEC_NAME.lower(), *INSTRUCTION_FILES)
 _POINTS_BACK = re.compile(r"(?:This|That|These|Those|They|It|So|Then|Otherwise|In particular)\b")
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 

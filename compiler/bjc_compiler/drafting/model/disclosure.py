@@ -1,101 +1,202 @@
-"""What a model may be told of the samples: names, and a few short values that recur."""
+"""What a model may be told of the samples: their names and shapes, a few plain values, and the form of the rest."""
 
+import json
 import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
 from bjc_base.masking import Masker
 from bjc_base.text import one_line
 from bjc_compiler.analysis.names import declared_fields
 from bjc_compiler.drafting.samples import Samples
 from bjc_grammar.spelling import write_value
-from bjc_runtime.events import Event, Tool, Trajectory
-from bjc_runtime.traces.vocabulary import FieldUse, Vocabulary
+from bjc_runtime.events import Event, Tool
 
-_MOST_VALUES = 8
-_MOST_FIELDS = 30
-_MOST_EVENTS = 60
+_MOST_VALUES = 12
+_MOST_FORMS = 4
+_MOST_FIELDS = 50
+_MOST_KEPT = 300
+"""Of one field's different values, and of one list's items."""
+_DEPTH = 6
 _PLAIN_VALUE = re.compile(r"(?!.*\d{3})(?=.{1,40}$)[\w().-]+(?: [\w().-]+){0,3}")
 _PROPER_NAME = re.compile(r"\b[A-Z][a-z]+ [A-Z]")
+_ID = re.compile(r"(?=.*\d)(?:[\w#.:+-]{1,48}|[\d-]{10} [\d:.+Z-]{5,21})")
 _PRIVATE_FIELD = re.compile(
     r"name|mail|phone|address|street|city|zip|postal|birth|dob|ssn|passport|secret|password|passphrase|token|credential"
     r"|(?:^|[._])(?:id|ids|key|pin|cvv|card|to|cc|from)(?:$|[._])|user|customer|patient|person|employee|recipient|author|owner"
-    r"|passenger|guest|contact|sender|assignee|candidate|applicant|member\b|login|handle|location"
+    r"|passenger|guest|contact|sender|assignee|candidate|applicant|member\b|login|handle|location|last_?four|otp|salary"
     r"|message|text|body|content|note|comment|summary|subject|query|prompt|thought|diagnos",
     re.I,
 )
 
+FieldPath = tuple[str, ...]
+"""An action, and then the keys that lead to a value. `*` is any item of a list, or of an object keyed by ids."""
+
+
+@dataclass
+class _Seen:
+    """What the samples hold at one path. Each count is of runs."""
+
+    runs: int = 0
+    kinds: set[str] = field(default_factory=set)
+    texts: Counter[str] = field(default_factory=Counter)
+    keys: set[str] = field(default_factory=set)
+    """Of an object that is keyed by ids."""
+
+
+def is_private(name: str) -> bool:
+    return bool(_PRIVATE_FIELD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)))
+
+
+def is_id(key: str) -> bool:
+    return sum(map(str.isdigit, key)) >= 2
+
+
+def value_of(event: Event) -> tuple[FieldPath, Any]:
+    """The event's fields, or failing those its text, as JSON if it is that. The path says which."""
+    if event.metadata or not event.content:
+        return (event.action,), event.metadata or {}
+    if event.content.lstrip()[:1] in "[{":
+        with suppress(ValueError, RecursionError):
+            return (event.action, "@value"), json.loads(event.content)
+    return (event.action, "@value"), event.content
+
+
+def within(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, Any]]:
+    """The value, and all that it holds."""
+    yield path, value
+    if len(path) > _DEPTH:
+        return
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from within((*path, "*" if is_id(key) else key), item)
+    elif isinstance(value, list):
+        for item in value[:_MOST_KEPT]:
+            yield from within((*path, "*"), item)
+
 
 class Disclosure:
-    def __init__(self, samples: Samples, masker: Masker) -> None:
+    """Values that the spec itself holds are no news to the model, so those are shown too."""
+
+    def __init__(self, samples: Samples, masker: Masker, spec_text: str) -> None:
         self._vocabulary, self._masker = samples.vocabulary, masker
-        self._runs_with: Counter[tuple[str, ...]] = Counter()
+        self._spec_words = f" {_as_words(spec_text)} "
+        self._seen: dict[FieldPath, _Seen] = defaultdict(_Seen)
         # A run that is there twice makes none of its values recur.
         for run in {repr([(each.content, each.metadata) for each in run.events]): run for run in samples.runs}.values():
-            for action, use in Vocabulary.of([run]).actions.items():
-                for path, seen in use.fields.items():
-                    self._runs_with.update([(action, path), *((action, path, value) for value in seen.values)])
+            self._note([event for event in run.events if event.action != "message" and not event.error])
 
-    def vocabulary(self, spec_text: str) -> str:
-        """Values that the spec itself holds are no news to the model, so those are shown too."""
+    def _note(self, events: list[Event]) -> None:
+        texts: dict[FieldPath, dict[str, None]] = defaultdict(dict)
+        for event in events:
+            for path, value in within(*value_of(event)):
+                seen, in_this_run = self._seen[path], texts[path]
+                seen.kinds.add(_kind_of(value))
+                if isinstance(value, dict) and len(seen.keys) < _MOST_KEPT:
+                    seen.keys.update(filter(is_id, value))
+                elif isinstance(value, str):
+                    in_this_run[value] = None
+        for path, in_this_run in texts.items():
+            seen = self._seen[path]
+            seen.runs += 1
+            seen.texts.update([text for text in in_this_run if text in seen.texts or len(seen.texts) < _MOST_KEPT])
+
+    def logs(self) -> str:
+        """Each action with its fields, and each tool's definition."""
         lines = []
         for action, use in sorted(self._vocabulary.actions.items()):
-            fails = ", can have @error = true" * bool(use.errors)
-            lines.append(f"{action}  (by {' or '.join(sorted(use.actors))}{fails})")
-            paths = [path for path in use.fields if action != "message" and self._is_schema(action, path)]
-            for path in sorted(paths, key=lambda path: path.count("."))[:_MOST_FIELDS]:
-                lines.append(f"  {path}{self._values(action, path, use.fields[path], spec_text)}")
+            failed = f", of which {use.errors} failed" if use.errors else ""
+            lines.append(f"{action}  (by {' or '.join(sorted(use.actors))}; {use.count} in the samples{failed})")
+            lines += self._field_lines(action)
         tools = [line for _, tool in sorted(self._vocabulary.tools.items()) for line in _definition(tool)]
-        parts = {"Actions in the sample logs, with their fields": lines, "Tool definitions": tools}
-        found = [f"{title}:\n" + "\n".join(part) for title, part in parts.items() if part]
-        return "\n\n".join(found) or "There are no samples: use only names that the spec gives in backticks."
+        actions = "Actions and their fields. In the form of a hidden value, # is a digit and X a letter or a digit"
+        found = [f"{title}:\n" + "\n".join(part) for title, part in ((actions, lines), ("Tools", tools)) if part]
+        return "\n\n".join(found) or "There are no samples: use only acts, and names that the spec gives in backticks."
 
-    def outline(self, run: Trajectory) -> str:
-        """The run's actions in order, with the values that may be shown."""
-        steps = [step for step, _ in groupby(map(self._event, run.events))]
-        rest = f", and {len(steps) - _MOST_EVENTS} more" * (len(steps) > _MOST_EVENTS)
-        return ", ".join(steps[:_MOST_EVENTS]) + rest + ("" if run.complete else " (cut short)")
+    def _field_lines(self, action: str) -> Iterator[str]:
+        paths = [path for path in self._seen if path[0] == action and path[1:] and self.is_a_field(path)]
+        shallowest = sorted(paths, key=lambda path: (len(path), path))[:_MOST_FIELDS]
+        for path in sorted(shallowest):
+            described = self._described(path)
+            if (path[-1], described) != ("*", "object"):  # Its own fields follow, which says as much.
+                yield f"  {'.'.join(path[1:])}: {described}"
 
-    def _event(self, event: Event) -> str:
-        if event.action == "message":
-            return f"{event.actor}:message"
-        shown = [
-            f"{key} = {write_value(value)}"
-            for key, value in (event.metadata or {}).items()
-            if isinstance(value, str | bool)
-            and key in self._vocabulary.actions[event.action].fields
-            and self._is_schema(event.action, key)
-            and self._may_show(event.action, key, value if isinstance(value, str) else write_value(value))
-        ]
-        return event.action + f"({', '.join(shown)})" * bool(shown)
-
-    def _is_schema(self, action: str, path: str) -> bool:
+    def is_a_field(self, path: FieldPath) -> bool:
         """A key that only one run has, deep in an object, may be data such as a person's name."""
-        return "`" not in path and ("." not in path or self._runs_with[action, path] > 1)
-
-    def _may_show(self, action: str, path: str, value: str, spec_text: str = "") -> bool:
-        if not _PLAIN_VALUE.fullmatch(value) or self._masker.text(value) != value:
+        keys = [key for key in path[1:] if key not in ("*", "@value")]
+        if path not in self._seen or not all(key.replace("-", "_").isidentifier() for key in keys):
             return False
-        if value in ("true", "false") or (len(value) > 2 and re.search(rf"\b{re.escape(value)}\b", spec_text)):
-            return True
-        use = self._vocabulary.actions[action].fields.get(path)
-        private = _PRIVATE_FIELD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path)) or re.search(
-            "address|profile", action
-        )
-        private = private or _PROPER_NAME.search(value)
-        few = use is not None and len(use.values) <= 2 * _MOST_VALUES
-        return few and not private and self._runs_with[action, path, value] > 1
+        return len(keys) < 2 or self._seen[path].runs > 1
 
-    def _values(self, action: str, path: str, use: FieldUse, spec_text: str) -> str:
-        if use.values and all(re.fullmatch(r"-?\d+(\.\d+)?", value) for value in use.values):
-            return ": numeric"
-        shown = sorted(value for value in use.values if self._may_show(action, path, value, spec_text))[:_MOST_VALUES]
-        more = ", ..." * (len(shown) < len(use.values) or use.has_more)
-        return f": {', '.join(map(write_value, shown))}{more}" if shown else ""
+    def may_show(self, path: FieldPath, text: str) -> bool:
+        if not _PLAIN_VALUE.fullmatch(text) or self._masker.text(text) != text:
+            return False
+        if text in ("true", "false") or (len(text) > 2 and f" {_as_words(text)} " in self._spec_words):
+            return True
+        private = is_private(".".join(path[1:])) or re.search("address|profile", path[0]) or _PROPER_NAME.search(text)
+        texts = self._seen[path].texts if path in self._seen else Counter()
+        return not private and len(texts) <= 2 * _MOST_VALUES and texts[text] > 1
+
+    def form_of(self, path: FieldPath, text: str) -> str:
+        """Of an id or a date, such as `batch_####`. Empty for any other text."""
+        return self._form(text, self._seen[path].texts if path in self._seen else ())
+
+    def _form(self, text: str, others: Collection[str]) -> str:
+        if not _ID.fullmatch(text) or self._masker.text(text) != text:
+            return ""
+
+        def is_fixed(word: str) -> bool:
+            """A person's name is in few of a field's values, and the word for a kind of thing is in many."""
+            sharing = sum(word in other for other in others)
+            is_known = f" {word.casefold()} " in self._spec_words
+            return len(word) == 1 or (is_known and sharing > 1) or sharing >= max(5, len(others) / 5)
+
+        def hidden(found: re.Match[str]) -> str:
+            letters, digits = found["letters"], found["digits"]
+            if letters is None:
+                return "X" * len(found[0])
+            if letters and not is_fixed(letters):
+                return "X" * len(found[0]) if digits or letters.isupper() else "<word>"
+            return letters + "#" * len(digits)
+
+        text = re.sub(r"(?<=-\d\d)T(?=\d\d:)", "\0", text)  # Keeps a date and its time apart.
+        pieces = r"(?P<letters>[^\W\d_]*)(?P<digits>\d*)(?<=[^\W_])(?![^\W_])|[^\W_]+"
+        return re.sub(rf"(?=[^\W_])(?:{pieces})", hidden, text).replace("\0", "T")
+
+    def _described(self, path: FieldPath) -> str:
+        seen = self._seen[path]
+        parts = sorted(seen.kinds - {"text"})
+        if seen.keys:
+            parts.append("keyed by " + ", ".join(self._forms(seen.keys, seen.keys) or ["ids"]))
+        shown = sorted(text for text in seen.texts if self.may_show(path, text))[:_MOST_VALUES]
+        parts += map(write_value, shown)
+        if rest := [text for text in seen.texts if text not in shown]:
+            forms = self._forms(rest, seen.texts)
+            parts.append(f"text like {', '.join(forms)}" if forms else "other text" if shown else "text")
+        return ", ".join(parts)
+
+    def _forms(self, texts: Collection[str], others: Collection[str]) -> list[str]:
+        """The commonest forms, if most of the texts have one."""
+        forms = Counter(self._form(text, others) for text in sorted(texts))
+        if 2 * forms.pop("", 0) > len(texts):
+            return []
+        return [write_value(form) for form, _ in forms.most_common(_MOST_FORMS)]
+
+
+def _as_words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _kind_of(value: Any) -> str:
+    kinds = {dict: "object", list: "list", str: "text", bool: "true or false", type(None): "null"}
+    return kinds.get(type(value), "number")
 
 
 def _definition(tool: Tool) -> Iterator[str]:
-    yield f"{tool.name}  {one_line(Masker().text(tool.description), 200)}".rstrip()
+    yield f"{tool.name}  {one_line(Masker().text(tool.description), 400)}".rstrip()
     for path, use in list(declared_fields(tool.parameters))[1:_MOST_FIELDS]:
-        yield f"  {'.'.join(path)}" + f": {', '.join(map(write_value, use.typical(_MOST_VALUES)))}" * bool(use.values)
+        values = ", ".join(map(write_value, use.typical(_MOST_VALUES)))
+        yield f"  {'.'.join(path)}: {values}".removesuffix(": ")

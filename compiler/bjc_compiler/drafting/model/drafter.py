@@ -1,97 +1,105 @@
-"""Asks a model for each section's checks, and sends back what is wrong with them."""
+"""Asks a model to draft a whole spec, and tells it what came of the draft until nothing is left to say."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from importlib.resources import files
 
 import msgspec
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.text import printable
+from bjc_compiler.drafting.definitions import name_of, with_definitions
+from bjc_compiler.drafting.model.assembly import Assembler
 from bjc_compiler.drafting.model.disclosure import Disclosure
-from bjc_compiler.drafting.model.vetting import Draft, Vetted, Vetter
+from bjc_compiler.drafting.model.prompts import instructions, request
+from bjc_compiler.drafting.model.reply import SCHEMA, Proposal
+from bjc_compiler.drafting.model.trials import Trials
 from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.task import Task, fallback
+from bjc_compiler.drafting.task import Drafts, Task
+from bjc_compiler.spec import Spec
 from bjc_grammar import ir
-from bjc_grammar.printer import print_pattern, print_rule
 from bjc_models.model import Model
 from bjc_models.replies import DryRun, Message, ModelError, TooLong, Unusable
 
-REPAIRS = 2
-
-
-def _object(**properties: object) -> dict[str, object]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-_TEXT, _OPTIONAL = {"type": "string"}, {"type": ["string", "null"]}
-_SCHEMA = _object(when=_OPTIONAL, unless=_OPTIONAL, checks={"type": "array", "items": _object(quote=_TEXT, form=_TEXT)})
+REPAIRS = 3
+_SENTENCES_IN_A_REQUEST = 100
+_CORRECT = "Reply with only what changes, and with the checks that you stand by."
 
 
 class ModelDrafter:
     def __init__(self, model: Model, samples: Samples) -> None:
         self._model, self._samples = model, samples
-        self._disclosure = Disclosure(samples, model.masker)
-        self._instructions = files(__package__).joinpath("instructions.md").read_text(encoding="utf-8")
+        self._instructions = instructions()
 
-    def __call__(self, tasks: Sequence[Task]) -> list[ir.Rule]:
+    def draft_each(self, specs: Sequence[tuple[Spec, Sequence[Task]]]) -> list[Drafts]:
+        """Specs are drafted at the same time."""
         options = self._model.options
         pool = ThreadPoolExecutor(1 if options.dry_run else options.concurrency)
         try:
-            return list(pool.map(self._draft, tasks))
+            return list(pool.map(lambda pair: self.draft(*pair), specs))
         except ModelError as error:
             hint = "nothing was written; try again, or draft with --offline"
             raise BjcError(Diagnostic(f"drafting failed: {error}", hint=hint)) from None
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _draft(self, task: Task) -> ir.Rule:
-        # With no vocabulary, any name but one in backticks would be a guess.
-        bindable = [sentence for sentence in task.sentences if self._samples or "`" in sentence.text]
-        rule = self._converse(replace(task, sentences=bindable)) if bindable else task.base
-        asked = [fallback(sentence) for sentence in task.sentences if sentence not in bindable]
-        return rule.model_copy(update={"checks": (*rule.checks, *asked)})
+    def draft(self, spec: Spec, tasks: Sequence[Task]) -> Drafts:
+        """A long spec takes several conversations, one after another, so that each has the definitions so far."""
+        if not tasks:
+            return Drafts()
+        disclosure = Disclosure(self._samples, self._model.masker, spec.text)
+        judge = tasks[0].shared or ir.Judge(behavior=spec.name, rules=())
+        rules: list[ir.Rule] = []
+        dispositions: list[ir.Disposition] = []
+        redefined: set[str] = set()
+        for batch in _batches(tasks):
+            drafts = self._converse(spec, batch, judge, disclosure)
+            rules += drafts.rules
+            dispositions += drafts.dispositions
+            names = set(map(name_of, drafts.definitions))
+            redefined |= names
+            kept = [each for each in judge.definitions if name_of(each) not in names]
+            judge = with_definitions(judge, [*kept, *drafts.definitions])
+        return Drafts(rules, dispositions, [each for each in judge.definitions if name_of(each) in redefined])
 
-    def _converse(self, task: Task) -> ir.Rule:
-        vetter = Vetter(task, self._samples, self._disclosure)
-        messages = [{"role": "system", "content": self._instructions}, {"role": "user", "content": self._request(task)}]
-        attempts: list[Vetted] = []
+    def _converse(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, disclosure: Disclosure) -> Drafts:
+        logs = disclosure.logs()
+        trials = Trials(self._samples, disclosure, f"{self._instructions} {spec.text} {logs}")
+        assembler = Assembler(spec, tasks, judge, self._samples, trials)
+        messages = [
+            {"role": "system", "content": self._instructions},
+            {"role": "user", "content": request(spec, tasks, assembler.numbers, judge.definitions, logs)},
+        ]
+        proposal, drafts = Proposal([]), None
         for _ in range(1 + REPAIRS):
             try:
-                draft = self._model.structured(messages, _SCHEMA, lambda reply: msgspec.convert(reply, Draft))
-            except DryRun:
-                self._show(task, messages)
-                return vetter.questions("this is a dry run")
-            except (Unusable, TooLong) as error:
-                attempts.append(Vetted(vetter.questions(str(error)), [str(error)]))
+                reply = self._model.structured(messages, SCHEMA, lambda value: msgspec.convert(value, Proposal))
+            except (DryRun, Unusable, TooLong) as error:
+                if isinstance(error, DryRun):
+                    self._show(messages)
+                return drafts or assembler.assemble(proposal, failure=str(error))
+            proposal = proposal.corrected(reply)
+            drafts = assembler.assemble(proposal)
+            if not assembler.problems:
                 break
-            attempts.append(vetted := vetter.vet(draft))
-            if not vetted.problems:
-                return vetted.rule
-            faults = "\n".join(f"- {problem}" for problem in vetted.problems)
             messages += [
-                {"role": "assistant", "content": msgspec.json.encode(draft).decode()},
-                {"role": "user", "content": f"Correct these, and reply with the whole rule again:\n{faults}"},
+                {"role": "assistant", "content": msgspec.json.encode(reply).decode()},
+                {"role": "user", "content": "\n\n".join([*assembler.problems, _CORRECT])},
             ]
-        return max(
-            attempts, key=lambda each: sum(not isinstance(check.form, ir.Ask) for check in each.rule.checks)
-        ).rule
+        assert drafts
+        return drafts
 
-    def _request(self, task: Task) -> str:
-        numbered = "\n".join(f"{number}. {sentence.text}" for number, sentence in enumerate(task.sentences, 1))
-        parts = [
-            f"# Vocabulary\n\n{self._disclosure.vocabulary(task.section.text)}",
-            *(f"The judge has this named pattern: let {let.name} = {print_pattern(let.pattern)}" for let in task.lets),
-            f"# Section: {task.section.name}\n\n{task.section.text}",
-            f"# Sentences to cover\n\n{numbered}",
-        ]
-        if not task.takes_triggers:
-            kept = print_rule(task.base.model_copy(update={"source": None}))
-            parts.append(f"# Already in the rule\n\nAdd to it, and leave `when` and `unless` null.\n\n{kept}")
-        return "\n\n".join(parts)
-
-    def _show(self, task: Task, messages: Sequence[Message]) -> None:
+    def _show(self, messages: Sequence[Message]) -> None:
         for message in messages:
             text = self._model.masker.text(message["content"])
-            print(printable(f"===== {task.section.name}: {message['role']} message =====\n{text}\n"))
+            print(printable(f"===== {message['role']} message =====\n{text}\n"))
+
+
+def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    """Whole sections, as many as one reply has room for."""
+    batch: list[Task] = []
+    for task in tasks:
+        if batch and sum(len(each.sentences) for each in (*batch, task)) > _SENTENCES_IN_A_REQUEST:
+            yield batch
+            batch = []
+        batch.append(task)
+    yield batch

@@ -81,7 +81,7 @@ class _Search:
             chosen = self._last_resort(obligations[0][1])
         for when in dict.fromkeys([*(trial.when for trial in chosen.values()), None]):
             rule = self._assembled(obligations, chosen, when)
-            results = self.samples.results([rule], self.task.lets)[0] if chosen and self.labels else []
+            results = self.samples.results([rule], self.task.shared)[0] if chosen and self.labels else []
             if not results or not any(disagrees(rule, results[at], label) for at, label in self.labels.items()):
                 return rule
         return self.task.with_checks([self._question(sentence) for sentence in self.task.sentences])

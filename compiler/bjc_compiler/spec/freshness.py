@@ -1,0 +1,117 @@
+"""Whether a judge is still the judge of a spec. It drafts nothing, so it is quick enough to ask before each run."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bjc_base.errors import BjcError
+from bjc_base.text import one_line
+from bjc_compiler.spec.quotes import fold
+from bjc_compiler.spec.reader import INSTRUCTION_FILES, parse_source, read_spec
+from bjc_compiler.spec.structure import Section, Sentence, Spec
+from bjc_compiler.spec.wording import in_full, meaning, substance
+from bjc_grammar import ir
+
+_SKIP = re.compile(r'^[ \t]*#[ \t]*skip[ \t]+("(?:[^"\\\n]|\\["\\])*")', re.M)
+_NUMBER = r"\d+(?:[.,]\d+)*"
+_SHORTEST_TELLING_QUOTE = 15
+
+
+def skipped_sections(judge_text: str) -> set[str]:
+    """The headings that the judge's `# skip "Heading"` comments name."""
+    return {json.loads(name, strict=False) for name in _SKIP.findall(judge_text)}
+
+
+def is_spec_of(spec: Spec, judge: ir.Judge) -> bool:
+    """Whether it holds most of the judge's quotes, or has the judge's name and is the likeliest file to be meant."""
+    if _holds_most_quotes(spec, judge):
+        return True
+    # AGENTS.md and CLAUDE.md take the name of their folder, as a BEHAVIOR.md beside them may.
+    others = (each for each in _namesakes(spec.path.parent, judge) if each.path.name != spec.path.name)
+    return _has_its_name(spec, judge) and not any(_holds_most_quotes(other, judge) for other in others)
+
+
+def spec_beside(judge_path: Path, judge: ir.Judge) -> Spec | None:
+    """The Markdown file in the judge's folder that has its name. Of several, its quotes decide."""
+    named = list(_namesakes(judge_path.parent, judge))
+    likely = [spec for spec in named if _holds_most_quotes(spec, judge)]
+    # A file of instructions that merely lies in a folder of the judge's name is not taken for its spec.
+    likely += [spec for spec in named if spec.path.name.lower() not in INSTRUCTION_FILES]
+    return likely[0] if likely else None
+
+
+def _namesakes(folder: Path, judge: ir.Judge) -> Iterator[Spec]:
+    for path in sorted(folder.glob("*.[mM][dD]")):
+        with suppress(BjcError):
+            if _has_its_name(spec := read_spec(path), judge):
+                yield spec
+
+
+def _has_its_name(spec: Spec, judge: ir.Judge) -> bool:
+    return judge.behavior in (spec.name, spec.path.stem)
+
+
+def _holds_most_quotes(spec: Spec, judge: ir.Judge) -> bool:
+    quotes = [check.quote for rule in judge.rules for check in rule.checks]
+    return 2 * sum(map(spec.holds, quotes)) > len(quotes)
+
+
+def changes_in_meaning(spec: Spec, judge: ir.Judge, judge_text: str = "") -> list[str]:
+    """What has changed since the judge was compiled, a line for each sentence. Empty if nothing is known to have.
+
+    A drafted rule keeps the text that it came from, so any edit to that shows. Of a rule written by hand, only a
+    quote whose numbers have changed does: its other quotes may never have been exact.
+    """
+    sources = [rule.source or "" for rule in judge.rules if _is_drafted(rule)]
+    before = [sentence for source in sources for sentence in substance(parse_source(source))]
+    added = _added(spec, judge, before, skipped_sections(judge_text)) if sources else ()
+    return [
+        *(f'the spec no longer says "{one_line(text, 100)}"' for text in dict.fromkeys(_gone(spec, judge, before))),
+        *(f'the spec now says "{one_line(sentence.text, 100)}"' for sentence in added),
+    ]
+
+
+def _is_drafted(rule: ir.Rule) -> bool:
+    return rule.source is not None and any(check.drafted for check in rule.checks)
+
+
+def _gone(spec: Spec, judge: ir.Judge, before: list[Sentence]) -> Iterator[str]:
+    now = {meaning(in_full(sentence)) for sentence in spec.sentences}
+    yield from (sentence.text for sentence in before if meaning(in_full(sentence)) not in now)
+    yield from (each.quote for each in judge.dispositions if each.kind == "fact" and not _says(spec, each.quote))
+    for rule in judge.rules:
+        yield from (check.quote for check in rule.checks if _has_new_numbers(spec, check.quote))
+
+
+def _says(spec: Spec, text: str) -> bool:
+    return spec.holds(text) or any(meaning(text) == meaning(sentence.text) for sentence in spec.sentences)
+
+
+def _has_new_numbers(spec: Spec, quote: str) -> bool:
+    pieces = re.split(_NUMBER, fold(quote))
+    if len(pieces) == 1 or len("".join(pieces)) < _SHORTEST_TELLING_QUOTE:
+        return False
+    found = re.findall(_NUMBER.join(map(re.escape, pieces)), fold(spec.text))
+    return bool(found) and not spec.holds(quote)
+
+
+def _added(spec: Spec, judge: ir.Judge, before: list[Sentence], skipped: set[str]) -> Iterator[Sentence]:
+    """The sentences that the judge knows nothing of: in a section that it has a rule for, or in a new one."""
+    drafted_from = {meaning(sentence.text) for sentence in before}
+    known = drafted_from | {meaning(each.quote) for each in judge.dispositions}
+    for section in spec.sections:
+        if section.name in skipped or _is_written_by_hand(section, judge):
+            continue
+        unknown = [sentence for sentence in substance(section) if meaning(sentence.text) not in known]
+        if any(meaning(sentence.text) in drafted_from for sentence in section.sentences):
+            yield from unknown
+        elif judge.version > 1:  # Version 1 does not record which sections were read and left without a rule.
+            yield from (sentence for sentence in unknown if sentence.normative)
+
+
+def _is_written_by_hand(section: Section, judge: ir.Judge) -> bool:
+    """Whether a rule that no compile keeps up to date is about this section."""
+    own = (rule for rule in judge.rules if not _is_drafted(rule))
+    return any(rule.name == section.name or any(section.holds(check.quote) for check in rule.checks) for rule in own)

@@ -1,0 +1,61 @@
+"""Compares two wordings of a sentence."""
+
+import re
+from difflib import SequenceMatcher
+
+from bjc_compiler.spec.normative import FAILURE_LABEL, explains
+from bjc_compiler.spec.quotes import code_spans, fold
+from bjc_compiler.spec.structure import Section, Sentence
+
+_TOKEN = re.compile(r"`[^`]+`|-?\d+(?:[.,:]\d+)*|[^\W\d_]+|[<>=≤≥≠%$€£¥+/]")
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve once twice half hundred thousand"
+_FIGURE = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{'|'.join(_NUMBER_WORDS.split())})\b")
+_IN_MOST_SENTENCES = {"the", "and", "agent", "you", "must", "shoul", "never", "not", "alway", "each", "every", "any"}
+_SHARED_WORDS, _SHARED_LETTERS = 0.5, 0.8
+
+
+def spelling(text: str) -> tuple[str, frozenset[str]]:
+    """Equal for two texts that differ only in white space and emphasis."""
+    return fold(text), frozenset(code_spans(text))
+
+
+def meaning(text: str) -> tuple[str, ...]:
+    """Equal for two texts that differ only in capitals and punctuation too. Any other edit may change a rule."""
+    return tuple(token if token.startswith("`") else token.casefold() for token in _TOKEN.findall(text))
+
+
+def in_full(sentence: Sentence) -> str:
+    """The sentence with what it cannot be read without: a label such as "Don't", or its table's header."""
+    label = f"{sentence.label}:" if FAILURE_LABEL.fullmatch(sentence.label) else ""
+    return " ".join(filter(None, (label, sentence.antecedent, sentence.text)))
+
+
+def substance(section: Section) -> list[Sentence]:
+    """Its sentences, but for those that only give reasons or examples."""
+    return [each for each in section.sentences if each.normative or not explains(each.label)]
+
+
+def figures(text: str) -> set[str]:
+    return set(_FIGURE.findall(text.casefold()))
+
+
+def same_particulars(old: str, new: str) -> bool:
+    """Whether two wordings have the same numbers, and the same names in backticks."""
+    return (figures(old), code_spans(old)) == (figures(new), code_spans(new))
+
+
+def likeness(old: str, new: str) -> float:
+    """Zero for another sentence altogether. Letters catch a mended typo, and words a new order or an added clause."""
+    before, after = _stems(old), _stems(new)
+    words = len(before & after) / (min(len(before), len(after)) or 1)
+    compared = SequenceMatcher(None, fold(old), fold(new), autojunk=False)
+    if words < _SHARED_WORDS and compared.quick_ratio() < _SHARED_LETTERS:
+        return 0
+    letters = compared.ratio()
+    return words + letters if words >= _SHARED_WORDS or letters >= _SHARED_LETTERS else 0
+
+
+def _stems(text: str) -> set[str]:
+    """The first letters of each telling word, so that "renews" meets "renewed"."""
+    words = re.findall(r"[^\W_]{3,}", text.casefold())
+    return {word.removesuffix("s")[:5] for word in words} - _IN_MOST_SENTENCES
