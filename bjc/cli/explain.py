@@ -15,6 +15,9 @@ def command(
     traces: Annotated[list[str] | None, Argument(metavar="[TRACES]...", help="Logs whose verdicts to explain.")] = None,
     rule: Annotated[str, Option(metavar="TEXT", help="Only the rules whose names hold this.")] = "",
     only_id: Annotated[str | None, Option("--id", metavar="ID", help="Only the trajectory with this id.")] = None,
+    examples_from: Annotated[
+        list[str] | None, Option(metavar="LOGS", help="Logs to take an example from, where none can be made up.")
+    ] = None,
     format: Format = None,
     complete: Complete = None,
     as_json: Json = False,
@@ -29,4 +32,5 @@ def command(
         runs = read_traces(*traces or (), format=format, complete=complete)
         print_explained_runs(judge, runs, rule, only_id, models, as_json=as_json)
     else:
-        print_explained_rules(judge, rule, as_json=as_json)
+        samples = read_traces(*examples_from, format=format, complete=complete) if examples_from else None
+        print_explained_rules(judge, rule, samples, models, as_json=as_json)

@@ -23,6 +23,16 @@ def format_files(inputs: Sequence[Path], *, check: bool, to: str | None, out: Pa
             raise BjcError("--to and --out convert one judge at a time, and do not go with --check")
         _convert(paths[0], to, out)
         return Exit.PASS
+    changed = _formatted(paths, check)
+    if not check:
+        write_files(changed)
+    for path in changed:
+        _tell(f"{path} is not formatted: run `bjc fmt` on it" if check else f"formatted {path}")
+    return Exit.FAIL if check and changed else Exit.PASS
+
+
+def _formatted(paths: Sequence[Path], check: bool) -> dict[Path, str]:
+    """The new text of each file that would change. It raises the errors of all of them together."""
     changed: dict[Path, str] = {}
     problems: list[Diagnostic] = []
     for path in paths:
@@ -40,11 +50,7 @@ def format_files(inputs: Sequence[Path], *, check: bool, to: str | None, out: Pa
             _tell(f"{path} is valid; YAML is left as it is (--to bj converts it)")
     if problems:
         raise BjcError(*problems)
-    if not check:
-        write_files(changed)
-    for path in changed:
-        _tell(f"{path} is not formatted: run `bjc fmt` on it" if check else f"formatted {path}")
-    return Exit.FAIL if check and changed else Exit.PASS
+    return changed
 
 
 def _judges_in(path: Path) -> list[Path]:

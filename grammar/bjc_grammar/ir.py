@@ -501,6 +501,11 @@ class Judge(Node):
         return (*self.constants, *self.lets, *self.memories)
 
 
+def asks(tree: Node) -> bool:
+    """Whether a condition in it may ask a model."""
+    return any(isinstance(node, AskEvent | Question) for node in tree.find(Node))
+
+
 def field_reads(tree: Node) -> Iterator[tuple[Matcher, Field, FieldCondition | None]]:
     """Each field that is read of a matcher's events, with the condition on it if there is one."""
     for node in tree.find(Node):

@@ -79,8 +79,6 @@ def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
     for texts, instead, advice in _MISTAKES:
         if found.value in texts and (not instead or instead in expected):
             return advice
-    if found.value in RESERVED and "NAME" in expected and "TRUE" not in expected:
-        return f"a name is missing before the keyword; if `{found}` is the name, put it in backticks"
     if "PLUS" in expected and found.startswith(("-", "*")):
         return "`-` and `*` stand between spaces"
     if hint := _wrong_kind(found, expected):
@@ -92,6 +90,8 @@ def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
 
 def _wrong_kind(found: Token, expected: set[str]) -> str:
     """Advice where a word, a number or a string stands in the place of another."""
+    if found.value in RESERVED and "NAME" in expected and "TRUE" not in expected:
+        return f"a name is missing before the keyword; if `{found}` is the name, put it in backticks"
     match found.type:
         case "NAME" if close := did_you_mean(found, (word for word in sorted(KEYWORDS) if word.upper() in expected)):
             return close

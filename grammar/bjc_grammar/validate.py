@@ -80,7 +80,7 @@ def _validate_written_out(part: ir.Trigger | ir.Remember | ir.Form, problems: Pr
         _refuse_variables(part, "`when` and `unless` take", problems)
     elif isinstance(part, ir.Remember):
         _refuse_variables(part, "`remember` takes", problems, "store under a key: `remember $name[FIELD] = ...`")
-        if any(isinstance(node, ir.AskEvent | ir.Question) for node in part.find(ir.Node)):
+        if ir.asks(part):
             problems.add(part.span, "`remember` takes no `ask`", "ask in the check that reads the memory")
     else:
         _validate_variables(part, problems)

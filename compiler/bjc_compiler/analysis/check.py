@@ -11,7 +11,7 @@ from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import Pipe
 from bjc_base.text import counted
 from bjc_compiler.analysis.findings import FAULT, Code
-from bjc_compiler.analysis.targets import find_targets, lint_target
+from bjc_compiler.analysis.targets import Target, find_targets
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
 
@@ -20,12 +20,15 @@ def check(
     target: Path | str, *samples: object, tools: Path | str | None = None, format: str | None = None
 ) -> list[Diagnostic]:
     """The faults (severity "error") and notes of a spec, a judge, or a folder of them, given sample logs."""
-    targets = find_targets(Path(target))
-    runs = read_traces(*samples, format=format) if samples else ()
-    vocabulary = Vocabulary.of(runs, read_tools(Path(tools)) if tools else ())
+    targets = [Target(spec, judge) for spec, judge in find_targets(Path(target))]
+    vocabulary = Vocabulary.of((), read_tools(Path(tools)) if tools else ())
+    for run in read_traces(*samples, format=format) if samples else ():
+        vocabulary.add(run)
+        for each in targets:
+            each.try_on(run)
     if samples and not vocabulary.events:
         raise BjcError(Diagnostic("the samples hold no events", hint="see what bjc reads in them with `bjc events`"))
-    return [finding for spec, judge in targets for finding in lint_target(spec, judge, vocabulary)]
+    return [finding for each in targets for finding in each.findings(vocabulary)]
 
 
 def report_findings(findings: Sequence[Diagnostic], *, names_checked: bool, as_json: bool) -> Exit:

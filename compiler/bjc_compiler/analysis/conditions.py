@@ -18,12 +18,19 @@ _ORDERINGS: dict[str, Callable[[float | Fraction, float | Fraction], bool]] = {
 
 
 def negation(condition: ir.Condition) -> ir.Condition:
+    if isinstance(condition, ir.Holds):
+        return ir.Holds(expression=ir.Not(operand=condition.expression))
     return condition.model_copy(update={"negated": not condition.negated})
 
 
 def is_ordering(condition: ir.Node) -> bool:
     """Whether it is undecided on a value that is not numeric."""
     return isinstance(condition, ir.Compare) and condition.operator in _ORDERINGS
+
+
+def needs_a_value(condition: ir.Node) -> bool:
+    """Whether it is undecided on a missing value."""
+    return isinstance(condition, ir.Compare) and condition.operator != "="
 
 
 def literals(condition: ir.Node) -> tuple[ir.Value, ...]:
@@ -39,7 +46,9 @@ def pinned(conditions: Iterable[ir.FieldCondition]) -> tuple[ir.Value, ...] | No
 
 def pins(condition: ir.FieldCondition) -> bool:
     equality = isinstance(condition, ir.OneOf) or (isinstance(condition, ir.Compare) and condition.operator == "=")
-    return equality and not condition.negated
+    # A string that holds a JSON list or object also equals that list or object, whose text may differ.
+    is_plain = not any(str(literal).lstrip().startswith(("[", "{")) for literal in literals(condition))
+    return equality and is_plain and not condition.negated
 
 
 def holds(condition: ir.FieldCondition, value: object) -> bool:
@@ -54,6 +63,8 @@ def holds(condition: ir.FieldCondition, value: object) -> bool:
             if amount is None or (bound := number(limit)) is None:
                 return False
             found = _ORDERINGS[sign](amount, bound)
+        case ir.Compare(operator="!=") if value is None:
+            return False
         case _ if value is None:
             found = False
         case ir.Compare():
@@ -97,14 +108,12 @@ def possible(conditions: Iterable[ir.Node]) -> bool:
 
 def implies(given: Sequence[ir.Condition], condition: ir.Condition) -> bool:
     """True only if the condition is true of every event that makes all the given ones true."""
-    if isinstance(condition, ir.AskEvent):
-        return False  # A model may answer the same question in two ways.
     if condition in given:
-        return True
-    if isinstance(condition, ir.Bind):
+        return not ir.asks(condition)  # A model may answer the same question in two ways.
+    if not isinstance(condition, ir.FieldCondition) or isinstance(condition, ir.Bind):
         return False
     same = by_field(given).get(condition.field, [])
-    if is_ordering(condition) and (condition.field.many or not _surely_numeric(same)):
+    if needs_a_value(condition) and not _surely_decided(condition, same):
         return False
     return not possible([*(other for other in given if other in same), negation(condition)])
 
@@ -115,27 +124,37 @@ def points_around(limits: Iterable[ir.Value]) -> list[Fraction]:
     return [*cuts, cuts[-1] + 1, cuts[0] - 1, *((low + high) / 2 for low, high in pairwise(cuts))]
 
 
-def _surely_numeric(conditions: Sequence[ir.FieldCondition]) -> bool:
-    values = pinned(conditions)
-    return any(map(is_ordering, conditions)) or (values is not None and None not in map(number, values))
+def _surely_decided(condition: ir.FieldCondition, given: Sequence[ir.FieldCondition]) -> bool:
+    """Whether the given conditions leave the field only values that this one can judge."""
+    if condition.field.many:
+        return False
+    if not is_ordering(condition):
+        return not all(holds(other, None) for other in given)
+    values = pinned(given)
+    return any(map(is_ordering, given)) or (values is not None and None not in map(number, values))
 
 
 def _value_possible(conditions: Sequence[ir.FieldCondition]) -> bool:
-    if all(holds(condition, None) for condition in conditions):
+    if _meets_all(None, conditions):
         return True
     # Many texts have one numeric value ("3", "3.0"), so a number settles only the conditions that read values.
-    by_value = [c for c in conditions if isinstance(c, ir.Exists) or is_ordering(c) or _reads_numbers(c)]
+    by_value = list(filter(_reads_value, conditions))
     if (values := pinned(conditions)) is not None:
-        return any(all(holds(c, value) for c in (by_value if is_number(value) else conditions)) for value in values)
+        return any(_meets_all(value, by_value if is_number(value) else conditions) for value in values)
     if any(map(is_ordering, conditions)):
         points = points_around(literal for condition in by_value for literal in literals(condition))
-        return any(all(holds(condition, point) for condition in by_value) for point in points)
+        return any(_meets_all(point, by_value) for point in points)
     wanted = [condition for condition in conditions if not condition.negated]
     return not any(_rules_out(other, wanted) for other in conditions if other.negated)
 
 
-def _reads_numbers(condition: ir.FieldCondition) -> bool:
-    return bool(values := literals(condition)) and all(map(is_number, values))
+def _meets_all(value: object, conditions: Sequence[ir.FieldCondition]) -> bool:
+    return all(holds(condition, value) for condition in conditions)
+
+
+def _reads_value(condition: ir.FieldCondition) -> bool:
+    values = literals(condition)
+    return isinstance(condition, ir.Exists) or (bool(values) and all(map(is_number, values)))
 
 
 def _rules_out(negated: ir.FieldCondition, wanted: Sequence[ir.FieldCondition]) -> bool:

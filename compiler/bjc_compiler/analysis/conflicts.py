@@ -1,14 +1,16 @@
 """Proves that two checks can never both be true, or that one is false whenever the other is."""
 
+from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from bjc_compiler.analysis.findings import Code, Finding
-from bjc_compiler.analysis.patterns import bounds, covers, distinct_field, trigger_pattern
-from bjc_compiler.analysis.vacuous import can_have, forbidden, needed, never_fails, never_passes
+from bjc_compiler.analysis.patterns import bounds, closes, covers, distinct_field, is_whole_run, opens, trigger_pattern
+from bjc_compiler.analysis.vacuous import anchor, can_have, forbidden, needed, never_fails, never_passes
 from bjc_grammar import ir
 from bjc_grammar.printer import print_pattern
+
+_MOST_COMPARED = 20
 
 
 class Placed(NamedTuple):
@@ -25,7 +27,7 @@ def conflicting_checks(judge: ir.Judge) -> Iterator[Finding]:
     checks = [each for each in checks if not (never_fails(each.check.form) or never_passes(each.check.form))]
     shapes = [shape_of(each.check.form) for each in checks]
     repeated: set[int] = set()
-    for later, earlier in _related(checks):
+    for later, earlier in _related(checks, shapes):
         if reason := contradiction(checks[later], checks[earlier]):
             message = f"this check and {checks[earlier]} can never both pass: {reason}"
             yield Finding(Code.CONTRADICTS, checks[later].check.span, message, "narrow one with a scope or a trigger")
@@ -40,35 +42,47 @@ def conflicting_checks(judge: ir.Judge) -> Iterator[Finding]:
                 )
 
 
-def _related(checks: list[Placed]) -> Iterator[tuple[int, int]]:
-    """The pairs that may be about the same events. Trying every pair would be slow with hundreds of rules."""
-    by_name: dict[str, list[int]] = {}
+def _related(checks: list[Placed], shapes: list[Hashable]) -> Iterator[tuple[int, int]]:
+    """The pairs that are worth comparing, the later check first.
+
+    Each check is filed under its shape, each action that it is about, and each condition on such an action. It is
+    compared with the latest few in each of those files, so the work is linear however many checks name one tool.
+    """
+    files: dict[Hashable, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
+    names: set[str] = set()
     wildcards: dict[str, ir.Matcher] = {}
     for at, (_, check) in enumerate(checks):
-        form = check.form
-        subjects = (
-            [form.pattern] if isinstance(form, ir.Scoped) else [getattr(form, part, None) for part in ("each", "by")]
-        )
-        matchers = [matcher for pattern in subjects if pattern for matcher in pattern.matchers]
-        names = {form.question} if isinstance(form, ir.Ask) else {matcher.name for matcher in matchers}
-        near = names | {name for name, wide in wildcards.items() if any(wide.names(own) for own in names)}
-        for matcher in matchers:
+        own: list[Hashable] = [shapes[at]]
+        alike: list[str] = []
+        for matcher in _subjects(check.form):
+            own += [matcher.name, *((matcher.name, condition) for condition in matcher.conditions or [None])]
+            alike += [name for name, wide in wildcards.items() if wide.names(matcher.name)]
             if matcher.wildcard:
+                alike += [name for name in names if matcher.names(name)]
                 wildcards[matcher.name] = matcher
-                near.update(name for name in by_name if matcher.names(name))
-        yield from ((at, other) for other in sorted({other for name in near for other in by_name.get(name, ())}))
-        for name in names:
-            by_name.setdefault(name, []).append(at)
+            names.add(matcher.name)
+        unconditional = [(matcher.name, None) for matcher in _subjects(check.form)]
+        earlier = {other for key in (*own, *alike, *unconditional) for other in files[key]}
+        yield from ((at, other) for other in sorted(earlier))
+        for key in dict.fromkeys(own):
+            files[key].append(at)
+
+
+def _subjects(form: ir.Form) -> list[ir.Matcher]:
+    patterns = [form.pattern] if isinstance(form, ir.Scoped) else [anchor(form), needed(form)]
+    return [matcher for pattern in patterns if pattern for matcher in pattern.matchers]
 
 
 def shape_of(form: ir.Form) -> Hashable:
-    """The same for forms that differ only in the order of their parts and the names of their variables."""
+    """The same for forms that differ only in the order of matchers or conditions, and in the names of variables."""
     variables = list(dict.fromkeys(bind.variable for bind in form.find(ir.Bind)))
 
     def shape(value: object) -> Hashable:
         if isinstance(value, ir.Bind):
             return value.field, variables.index(value.variable)
-        if isinstance(value, ir.Node) and not isinstance(value, ir.Field):
+        if isinstance(value, ir.Field | ir.Holds | ir.Named):
+            return value
+        if isinstance(value, ir.Node):
             return type(value), *map(shape, vars(value).values())
         return frozenset(map(shape, value)) if isinstance(value, tuple) else (type(value), value)
 
@@ -107,12 +121,7 @@ def _is_looser(weak: ir.Form, strong: ir.Form) -> bool:
 
 
 def _same_window(one: ir.Scoped, other: ir.Scoped) -> bool:
-    return (one.after, one.before) == (other.after, other.before) and not _asks(one)
-
-
-@lru_cache(maxsize=4096)
-def _asks(form: ir.Form) -> bool:
-    return any(form.find(ir.AskEvent))
+    return (opens(one), closes(one), one.per) == (opens(other), closes(other), other.per) and not ir.asks(one)
 
 
 def contradiction(one: Placed, other: Placed) -> str | None:
@@ -131,15 +140,20 @@ def _excludes(form: ir.Form, limit: ir.Form) -> str | None:
         if covers(limit.each, form.each) and not can_have(form.each, form.conditions + limit.conditions):
             return f"no `{print_pattern(form.each)}` can meet the conditions of both"
         return None
-    if not isinstance(limit, ir.Never | ir.Count) or (high := bounds(limit)[1]) is None or not (wanted := needed(form)):
+    if not (isinstance(limit, ir.Never | ir.Count) and (wanted := needed(form))):
         return None
     if covers(forbidden(limit), wanted):
         return f"one needs `{print_pattern(wanted)}`, and the other forbids it"
-    if isinstance(form, ir.Scoped) and (low := bounds(form)[0]) > high and covers(limit.pattern, wanted):
-        everywhere = not (limit.after or limit.before)
-        same = _same_window(form, limit) and not any(form.find(ir.Bind))
-        if (everywhere or same) and distinct_field(form) == distinct_field(limit):
-            return f"one needs at least {low} of `{print_pattern(wanted)}`, and the other allows at most {high}"
+    return _needs_too_many(form, limit) if isinstance(form, ir.Scoped) else None
+
+
+def _needs_too_many(form: ir.Scoped, limit: ir.Scoped) -> str | None:
+    low, high = bounds(form)[0], bounds(limit)[1]
+    if high is None or low <= high or not covers(limit.pattern, form.pattern):
+        return None
+    in_same_window = _same_window(form, limit) and not any(form.find(ir.Bind))
+    if (is_whole_run(limit) or in_same_window) and distinct_field(form) == distinct_field(limit):
+        return f"one needs at least {low} of `{print_pattern(form.pattern)}`, and the other allows at most {high}"
     return None
 
 

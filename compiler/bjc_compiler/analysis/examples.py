@@ -1,21 +1,31 @@
 """A shortest passing and a shortest failing trajectory for a check, each confirmed by running the compiled module."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from bjc_compiler.analysis.conditions import by_field, is_ordering, negation
-from bjc_compiler.analysis.patterns import ANYTHING, bounds, distinct_field, facts, live_matchers, trigger_pattern
-from bjc_compiler.analysis.sample_events import Sample, sample_event, sample_values
+from bjc_compiler.analysis.patterns import (
+    ANYTHING,
+    bounds,
+    distinct_field,
+    facts,
+    live_matchers,
+    opens,
+    trigger_pattern,
+)
+from bjc_compiler.analysis.real_examples import cut_down, results_of, shortest_runs, taking_its_ifs
+from bjc_compiler.analysis.sample_events import Sample, sample_events, sample_values
 from bjc_compiler.codegen.prelude.values import text
 from bjc_compiler.load import build_judge
 from bjc_grammar import ir
+from bjc_runtime.acts import with_acts
 from bjc_runtime.compiled import CompiledJudge, Question
 from bjc_runtime.events import Trajectory
 
-LONGEST_EXAMPLE = 1001
+_LONGEST_EXAMPLE = 1001
 _MOST_CHOICES = 12
 _CHECKS_PER_MODULE = 16  # Building a module costs as much as many runs, and each run costs more in a larger one.
 _STEP = ir.Field(path=("step",), own=True)
@@ -23,13 +33,15 @@ _GREETING = ir.Matcher(name="message", actor="user")
 
 
 class Example(NamedTuple):
-    """A complete trajectory in which the check's rule applies."""
+    """A trajectory in which the check's rule applies."""
 
     trajectory: Trajectory
     reasoning: str
     """What the module said of it."""
     answers: tuple[str, ...]
     """What it takes a model to say, in plain words, where the check or its trigger asks one."""
+    sample: str | None = None
+    """The id of the sample run that it was cut from. Nothing in such an example has been masked."""
 
 
 class Examples(NamedTuple):
@@ -43,23 +55,61 @@ Slot = Sequence[ir.Matcher]
 """One event of a plan: any of these matchers will do."""
 
 
-def examples_for(rule: ir.Rule, check: ir.Check) -> Examples:
-    """For one check, under the rule's triggers. Lets must be inlined."""
-    return examples_for_all([(rule, check)])[0]
+def examples_for(
+    rule: ir.Rule, check: ir.Check, shared: ir.Judge | None = None, samples: Sequence[Trajectory] = ()
+) -> Examples:
+    """For one check, under the rule's triggers. `shared` has the constants and memories. Lets must be inlined."""
+    return examples_for_all([(rule, check)], shared, samples)[0]
 
 
-def examples_for_all(checks: Sequence[tuple[ir.Rule, ir.Check]]) -> list[Examples]:
-    found = []
-    for start in range(0, len(checks), _CHECKS_PER_MODULE):
-        alone = tuple(
-            rule.model_copy(update={"name": f"check {at}", "checks": (check,)})
-            for at, (rule, check) in enumerate(checks[start : start + _CHECKS_PER_MODULE])
-        )
-        judge = build_judge(ir.Judge(behavior="examples", rules=alone))
-        found += [
-            Examples(_search(judge, at, rule, True), _search(judge, at, rule, False)) for at, rule in enumerate(alone)
-        ]
-    return found
+def examples_for_all(
+    checks: Sequence[tuple[ir.Rule, ir.Check]], shared: ir.Judge | None = None, samples: Iterable[Trajectory] = ()
+) -> list[Examples]:
+    shared = shared or ir.Judge(behavior="examples", rules=())
+    alone = [
+        rule.model_copy(update={"checks": (check.model_copy(update={"reworded": None}),)}) for rule, check in checks
+    ]
+    found: list[Examples] = []
+    for start in range(0, len(alone), _CHECKS_PER_MODULE):
+        rules = _numbered(alone[start : start + _CHECKS_PER_MODULE])
+        judge = build_judge(shared.model_copy(update={"rules": rules}))
+        for at, rule in enumerate(rules):
+            found.append(Examples(_search(judge, at, rule, True), _search(judge, at, rule, False)))
+    return _completed(found, alone, shared, samples) if samples else found
+
+
+def _numbered(rules: Iterable[ir.Rule]) -> tuple[ir.Rule, ...]:
+    return tuple(rule.model_copy(update={"name": f"check {at}"}) for at, rule in enumerate(rules))
+
+
+def _completed(
+    found: list[Examples], rules: Sequence[ir.Rule], shared: ir.Judge, samples: Iterable[Trajectory]
+) -> list[Examples]:
+    """The same examples, with those that are lacking taken from the samples."""
+    lacking: dict[tuple[int, str], ir.Rule] = {}
+    for at, (examples, rule) in enumerate(zip(found, rules, strict=True)):
+        if examples.passing is None:
+            lacking[at, "true"] = taking_its_ifs(rule)
+        if examples.failing is None:
+            lacking[at, "false"] = rule
+    if not lacking:
+        return found
+    judge = build_judge(shared.model_copy(update={"rules": _numbered(lacking.values())}))
+    shortest = shortest_runs(judge, (_with_acts_for(judge, run) for run in samples))
+    real: dict[tuple[int, str], Example] = {}
+    for place, (at, verdict) in enumerate(lacking):
+        if run := shortest.get((place, verdict)):
+            run = cut_down(judge, place, run)
+            reasoning = results_of(judge, run, run.events)[place]["clauses"][-1].get("reasoning", "")
+            real[at, verdict] = Example(Trajectory(run.id, run.complete, run.events), reasoning, (), run.id)
+    return [
+        Examples(passing or real.get((at, "true")), failing or real.get((at, "false")))
+        for at, (passing, failing) in enumerate(found)
+    ]
+
+
+def _with_acts_for(judge: CompiledJudge, run: Trajectory) -> Trajectory:
+    return run if judge.acts is None else with_acts(run, judge.acts)
 
 
 def _search(judge: CompiledJudge, at: int, rule: ir.Rule, passing: bool) -> Example | None:
@@ -99,22 +149,26 @@ def _breaking(conditions: Sequence[ir.Condition], broken: ir.Condition) -> list[
 
 def _window_plans(form: ir.Scoped, passing: bool) -> Iterator[list[Slot]]:
     low, high = bounds(form)
-    opening: list[Slot] = [live_matchers(form.after)] if form.after else []
+    opening: list[Slot] = [live_matchers(opener)] if (opener := opens(form)) else []
     closing: list[Slot] = [live_matchers(form.before)] if form.before and not form.after else []
     if passing:
         if not low:
             yield opening
-        if low <= LONGEST_EXAMPLE:
+        if low <= _LONGEST_EXAMPLE:
             yield opening + _counted(form, low) + closing
     elif low:
         yield opening + closing
     if isinstance(form, ir.Sum):
-        sign: ir.Operator = "<=" if passing else ">"
-        for times in (1, 2, 3, 5, 10, 100, 1000):
-            share = ir.Compare(field=form.field, operator=sign, value=form.high / times if times > 1 else form.high)
-            yield opening + [[_narrowed(matcher, share) for matcher in live_matchers(form.pattern)]] * times
-    elif not passing and high is not None and high < LONGEST_EXAMPLE:
+        yield from (opening + amounts for amounts in _shares(form, "<=" if passing else ">"))
+    elif not passing and high is not None and high < _LONGEST_EXAMPLE:
         yield opening + _counted(form, int(high) + 1)
+
+
+def _shares(form: ir.Sum, sign: ir.Operator) -> Iterator[list[Slot]]:
+    """One event beside the limit and then, in case the pattern caps each amount, more and more events."""
+    for times in (1, 2, 3, 5, 10, 100, 1000):
+        share = ir.Compare(field=form.field, operator=sign, value=form.high / times if times > 1 else form.high)
+        yield [[_narrowed(matcher, share) for matcher in live_matchers(form.pattern)]] * times
 
 
 def _counted(form: ir.Scoped, total: int) -> list[Slot]:
@@ -122,6 +176,14 @@ def _counted(form: ir.Scoped, total: int) -> list[Slot]:
     matchers = live_matchers(form.pattern)
     if (field := distinct_field(form)) is None or not total:
         return [matchers] * total
+    ways = _different_values(matchers, field, total)
+    if field.many:
+        return [[_narrowed(matcher, *(way for _, way in ways)) for matcher in matchers]]
+    return [[_narrowed(*way)] for way in ways]
+
+
+def _different_values(matchers: Slot, field: ir.Field, total: int) -> list[tuple[ir.Matcher, ir.Condition]]:
+    """Up to `total` matchers, each with a condition that gives the field a text of its own."""
     ways: list[tuple[ir.Matcher, ir.Condition]] = []
     taken: set[str] = set()
     for matcher, number in product(matchers, range(total)):
@@ -130,9 +192,7 @@ def _counted(form: ir.Scoped, total: int) -> list[Slot]:
         if len(ways) < total and (value := next(fresh, None)) is not None:
             taken.add(text(value))
             ways.append((matcher, ir.OneOf(field=field, values=(value,))))
-    if field.many:
-        return [[_narrowed(matcher, *(way for _, way in ways)) for matcher in matchers]]
-    return [[_narrowed(*way)] for way in ways]
+    return ways
 
 
 def _narrowed(matcher: ir.Matcher, *conditions: ir.Condition) -> ir.Matcher:
@@ -161,15 +221,14 @@ def _fill(plan: Plan, rule: ir.Rule) -> Iterator[list[Sample]]:
     """Events for the plan, for a few choices of matchers. Like slots get like events."""
     kinds: dict[tuple[Slot, ...], int] = {}
     places = [kinds.setdefault(tuple(map(tuple, slots)), len(kinds)) for slots in plan]
-    form = rule.checks[0].form
-    others = [*(rule.unless.find(ir.Matcher) if rule.unless else ()), *form.find(ir.Matcher)]
-    others += rule.when.find(ir.Matcher) if rule.when else ()
+    parts = filter(None, (rule.unless, rule.checks[0].form, rule.when))
+    others = [matcher for part in parts for matcher in part.find(ir.Matcher)]
     options = [[choice for choice in product(*slots) if _one_action(choice)] for slots in kinds]
     for choices in islice(product(*options), _MOST_CHOICES):
         variables = _variables([matcher for choice in choices for matcher in choice])
-        samples = [sample_event(choice, others, variables) for choice in choices]
-        if None not in samples:
-            yield [sample for at in places if (sample := samples[at])]
+        samples = [sample_events(choice, others, variables) for choice in choices]
+        if all(samples):
+            yield [sample for at in places for sample in samples[at]]
 
 
 def _one_action(matchers: Sequence[ir.Matcher]) -> bool:
@@ -219,7 +278,8 @@ def _confirm(
         return yes
 
     name = "passing" if passing else "failing"
-    result = judge.judge_events(name, events, True, ask)["metaBehaviors"][at]
+    run = Trajectory(name, True, events)
+    result = judge.judge_events(name, _with_acts_for(judge, run).events, True, ask)["metaBehaviors"][at]
     if result["verdict"] != ("true" if passing else "false"):
         return None
-    return Example(Trajectory(name, True, events), result["clauses"][-1].get("reasoning", ""), tuple(answers))
+    return Example(run, result["clauses"][-1].get("reasoning", ""), tuple(answers))

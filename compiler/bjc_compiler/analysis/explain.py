@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_base.files import Pipe
+from bjc_base.masking import Masker
 from bjc_base.text import printable
 from bjc_compiler.analysis.explain_rules import Json, explain_rules, rule_lines
 from bjc_compiler.analysis.explain_run import explain_run, run_lines
@@ -21,14 +22,17 @@ from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.usage import print_usage
 
 
-def print_explained_rules(judge: Path, rule: str, *, as_json: bool) -> None:
-    _print(explain_rules(_rules(judge, rule)), rule_lines, as_json)
+def print_explained_rules(
+    judge: Path, rule: str, samples: Iterable[Trajectory] | None, models: ModelOptions, *, as_json: bool
+) -> None:
+    _print(explain_rules(_with_rules(judge, rule), samples, Masker(models.mask)), rule_lines, as_json)
 
 
 def print_explained_runs(
     judge: Path, runs: Iterable[Trajectory], rule: str, only_id: str | None, models: ModelOptions, *, as_json: bool
 ) -> None:
-    rules = _rules(judge, rule)
+    written = _with_rules(judge, rule)
+    rules = list(zip(written.rules, inline_lets(written).rules, strict=True))
     with Engine(load_judge(judge), models) as engine:
         judged = engine.stream(_chosen(runs, only_id))
         explained = (explain_run(rules, *pair, engine.masker) for pair in judged)
@@ -39,10 +43,11 @@ def print_explained_runs(
     print_usage(engine)
 
 
-def _rules(path: Path, part_of_name: str) -> list[ir.Rule]:
+def _with_rules(path: Path, part_of_name: str) -> ir.Judge:
+    """The judge, with only the rules whose names hold the text."""
     file, judge = judge_source(path)
-    if rules := [rule for rule in inline_lets(judge).rules if part_of_name.casefold() in rule.name.casefold()]:
-        return rules
+    if rules := tuple(rule for rule in judge.rules if part_of_name.casefold() in rule.name.casefold()):
+        return judge.model_copy(update={"rules": rules})
     hint = f"its rules are: {'; '.join(rule.name for rule in judge.rules[:20])}"
     raise BjcError(Diagnostic(f'no rule\'s name holds "{part_of_name}"', str(file), hint=hint))
 

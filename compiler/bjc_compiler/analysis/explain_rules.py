@@ -1,61 +1,87 @@
 """A judge in plain English, with examples: as data first, and then as text."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from bjc_base.text import counted
-from bjc_compiler.analysis.examples import LONGEST_EXAMPLE, Example, examples_for_all
+from bjc_base.masking import Masker
+from bjc_base.text import counted, one_line
+from bjc_compiler.analysis.examples import Example, Examples, examples_for_all
+from bjc_compiler.analysis.reads import Definitions
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, trigger_prevents_failing, trigger_prevents_passing
-from bjc_compiler.describe import describe_form, describe_trigger
+from bjc_compiler.describe import describe_definition, describe_form, describe_trigger
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
+from bjc_grammar.resolve import inline_lets
+from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import trajectory_to_dict
 
 Json = dict[str, Any]
 
 _MOST_EVENTS = 8
+_LONGEST_EVENT = 300
 
 
-def explain_rules(rules: Sequence[ir.Rule]) -> list[Json]:
-    """Lets must be inlined."""
-    examples = iter(examples_for_all([(rule, check) for rule in rules for check in rule.checks]))
-    return [
-        {
-            "name": rule.name,
-            "when": rule.when and describe_trigger(rule.when),
-            "unless": rule.unless and describe_trigger(rule.unless),
-            "checks": [_check(rule, check, *next(examples)) for check in rule.checks],
-        }
-        for rule in rules
-    ]
-
-
-def _check(rule: ir.Rule, check: ir.Check, passing: Example | None, failing: Example | None) -> Json:
-    form = check.form
-    explained: Json = {"quote": check.quote, "code": print_form(form), "plain": describe_form(form)}
-    if not isinstance(form, ir.Ask):
-        explained["passing"] = _example(passing, never_passes(form) or trigger_prevents_passing(rule, form))
-        explained["failing"] = _example(failing, never_fails(form) or trigger_prevents_failing(rule, form))
+def explain_rules(judge: ir.Judge, samples: Iterable[Trajectory] | None, masker: Masker) -> list[Json]:
+    """`judge` is as written, so that the words keep its `let` names."""
+    inlined = inline_lets(judge)
+    checks = [(rule, check) for rule in inlined.rules for check in rule.checks]
+    examples = zip(checks, examples_for_all(checks, inlined, samples or ()), strict=True)
+    unproved = "none could be made up; --examples-from LOGS takes one from real runs"
+    if samples is not None:
+        unproved = "none could be made up, and the logs have none, which does not prove that there is none"
+    definitions = Definitions(judge)
+    explained = []
+    for rule in judge.rules:
+        described = []
+        for written in rule.checks:
+            (inlined_rule, check), found = next(examples)
+            words = {"quote": check.quote, "code": print_form(written.form), "plain": describe_form(written.form)}
+            described.append(words | _examples(inlined_rule, check.form, found, unproved, masker))
+        explained.append(
+            {
+                "name": rule.name,
+                "definitions": list(map(describe_definition, definitions.newly_used_by(rule))),
+                "when": rule.when and describe_trigger(rule.when),
+                "unless": rule.unless and describe_trigger(rule.unless),
+                "checks": described,
+            }
+        )
     return explained
 
 
-def _example(example: Example | None, proof: tuple[str, str] | None) -> Json:
-    if example is None:
-        unproved = f"none was found in {LONGEST_EXAMPLE:,} events or fewer, which does not prove that there is none"
-        return {"trajectory": None, "reasoning": f"there is none: {proof[0]}" if proof else unproved, "answers": []}
-    return example._asdict() | {"trajectory": trajectory_to_dict(example.trajectory)}
+def _examples(rule: ir.Rule, form: ir.Form, found: Examples, unproved: str, masker: Masker) -> Json:
+    if isinstance(form, ir.Ask):
+        return {}
+    proofs = (
+        never_passes(form) or trigger_prevents_passing(rule, form),
+        never_fails(form) or trigger_prevents_failing(rule, form),
+    )
+    examples: Json = {}
+    for key, example, proof in zip(Examples._fields, found, proofs, strict=True):
+        reason = f"there is none: {proof[0]}" if proof else unproved
+        none: Json = {"trajectory": None, "reasoning": reason, "answers": [], "sample": None}
+        examples[key] = _as_json(example, masker) if example else none
+    return examples
+
+
+def _as_json(example: Example, masker: Masker) -> Json:
+    data = example._asdict() | {"trajectory": trajectory_to_dict(example.trajectory)}
+    masked: Json = data if example.sample is None else masker.knowing(data).value(data)
+    return masked
 
 
 def rule_lines(rule: Json) -> Iterator[str]:
     yield f'Rule "{rule["name"]}"'
+    yield from (f"  {definition}" for definition in rule["definitions"])
     yield from (f"  {word.title()}: {rule[word]}" for word in ("when", "unless") if rule[word])
     for check in rule["checks"]:
         yield from ("", f'  "{check["quote"]}"', f"    {check['plain']}")
         for key, title in (("passing", "Passes"), ("failing", "Fails")):
             if example := check.get(key):
-                yield f"    {title}: {example['reasoning']}".rstrip()
+                origin = f" (from run {one_line(example['sample'], 80)})" if example["sample"] else ""
+                yield f"    {title}{origin}: {example['reasoning']}".rstrip()
                 if example["trajectory"]:
                     yield from (f"      {line}" for line in _event_lines(example["trajectory"]["events"]))
                 yield from (f"      if a model answers {answer}" for answer in example["answers"])
@@ -73,9 +99,12 @@ def _event_lines(events: Sequence[Json]) -> Iterator[str]:
 
 
 def _event_line(event: Json) -> str:
-    own = {f"@{name}": event[name] for name in ("content", "args", "error", "agent") if name in event}
+    own = {f"@{name}": event[name] for name in ("content", "args", "error", "denied", "agent") if name in event}
+    if "metadata" in event and event.get("content", "").lstrip().startswith("{"):
+        del own["@content"]  # It is the fields again, as JSON.
     fields = (
         f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in (event.get("metadata", {}) | own).items()
     )
     listed = ", ".join(fields)
+    listed = one_line(listed, _LONGEST_EVENT) if len(listed) > _LONGEST_EVENT else listed
     return f"{event['id']}  {event['actor']} {event['action']}" + (listed and f"({listed})")

@@ -16,8 +16,10 @@ from bjc_runtime.results import Clause, Judgment, RuleResult
 _NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}
 
 
-def explain_run(rules: Sequence[ir.Rule], trajectory: Trajectory, judgment: Judgment, masker: Masker) -> Json:
-    """Lets must be inlined. All that it takes from the log is masked."""
+def explain_run(
+    rules: Sequence[tuple[ir.Rule, ir.Rule]], trajectory: Trajectory, judgment: Judgment, masker: Masker
+) -> Json:
+    """Each rule is given as written, and with its lets inlined. All that it takes from the log is masked."""
     misses = NearestMisses(trajectory.events, masker)
     results = {result["name"]: result for result in judgment["metaBehaviors"]}
     return {
@@ -27,39 +29,46 @@ def explain_run(rules: Sequence[ir.Rule], trajectory: Trajectory, judgment: Judg
         "rules": [
             {
                 **{key: value for key, value in results[rule.name].items() if key != "clauses"},
-                "parts": list(_parts(rule, results[rule.name], trajectory, misses, masker)),
+                "parts": list(_parts(rule, inlined, results[rule.name], trajectory, misses, masker)),
             }
-            for rule in rules
+            for rule, inlined in rules
         ],
     }
 
 
 def _parts(
-    rule: ir.Rule, result: RuleResult, trajectory: Trajectory, misses: NearestMisses, masker: Masker
+    rule: ir.Rule, inlined: ir.Rule, result: RuleResult, trajectory: Trajectory, misses: NearestMisses, masker: Masker
 ) -> Iterator[Json]:
     """What decided the rule: its triggers, and then each check."""
     if not trajectory.events:
         yield {"reasoning": "the trajectory has no events"}
         return
-    when = trigger_pattern(rule.when)
+    when = trigger_pattern(inlined.when)
     if rule.when and when and (result["triggered"] or not result["clauses"]):
         state = "the rule applies" if result["triggered"] else "this never happened, so the rule does not apply"
         nearest = [] if result["triggered"] else misses.of_pattern(when)
         yield {"plain": f"When: {describe_trigger(rule.when)}", "reasoning": state, "nearestMisses": nearest}
     for clause in result["clauses"]:
-        breach = breach_of(trajectory, clause, masker)
-        form = None if clause["check"] is None else rule.checks[clause["check"]].form
+        part = _clause(rule, clause, trajectory, masker)
         fell_short = clause["verdict"] in ("false", "na") and not clause.get("skipped")
-        yield {
-            "quote": clause["quote"],
-            "plain": form and describe_form(form),
-            "verdict": clause["verdict"],
-            "naReason": clause["naReason"],
-            "reasoning": breach.reasoning or _unspoken(clause, form),
-            "events": [exhibit._asdict() for exhibit in breach.exhibits],
-            "moreEvents": breach.left_out,
-            "nearestMisses": misses.of_check(form, clause) if form and fell_short else [],
-        }
+        if fell_short and clause["check"] is not None:
+            part["nearestMisses"] = misses.of_check(inlined.checks[clause["check"]].form, clause)
+        yield part
+
+
+def _clause(rule: ir.Rule, clause: Clause, trajectory: Trajectory, masker: Masker) -> Json:
+    breach = breach_of(trajectory, clause, masker)
+    form = None if clause["check"] is None else rule.checks[clause["check"]].form
+    return {
+        "quote": clause["quote"],
+        "plain": form and describe_form(form),
+        "verdict": clause["verdict"],
+        "naReason": clause["naReason"],
+        "reasoning": breach.reasoning or _unspoken(clause, form),
+        "events": [exhibit._asdict() for exhibit in breach.exhibits],
+        "moreEvents": breach.left_out,
+        "nearestMisses": [],
+    }
 
 
 def _unspoken(clause: Clause, form: ir.Form | None) -> str:

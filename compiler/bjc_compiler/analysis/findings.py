@@ -1,8 +1,10 @@
 """What the lint passes report."""
 
+from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
+from bjc_base.errors import Diagnostic
 from bjc_grammar.ir import Span
 
 FAULT, NOTE = "error", "note"
@@ -24,6 +26,15 @@ class Code(Enum):
     UNSEEN_ACTION = "unseen-action", NOTE
     UNSEEN_FIELD = "unseen-field", NOTE
     UNSEEN_VALUE = "unseen-value", NOTE
+    UNSHARED_FIELD = "unshared-field", NOTE
+    MISSING_STAR = "missing-star", FAULT
+    EMPTY_MEMORY = "empty-memory", NOTE
+    NEVER_EXISTS = "never-exists", NOTE
+    MAY_FAIL = "may-fail", NOTE
+    NO_SUCH_FIELD = "no-such-field", FAULT
+    DIFFERENT_ITEMS = "different-items", NOTE
+    NEVER_SUCCESSFUL = "never-successful", FAULT
+    REWORDED = "reworded", FAULT
     NEVER_MATCHES = "never-matches", FAULT
     NEVER_FAILS = "never-fails", FAULT
     NEVER_PASSES = "never-passes", FAULT
@@ -45,3 +56,16 @@ class Finding(NamedTuple):
     span: Span
     message: str
     hint: str
+
+
+def placed(findings: Iterable[Finding], file: str, text: str) -> list[Diagnostic]:
+    """Each finding once, with the line of `text` that it is about."""
+    lines = dict(enumerate(text.split("\n"), 1))
+    return in_order(
+        Diagnostic(message, file, span.line, span.column, lines.get(span.line, ""), hint, code.severity, code.label)
+        for code, span, message, hint in findings
+    )
+
+
+def in_order(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return sorted(dict.fromkeys(diagnostics), key=lambda found: (found.line, found.column))

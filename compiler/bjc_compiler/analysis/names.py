@@ -10,7 +10,8 @@ from bjc_base.spelling import other_places, same_field, same_value
 from bjc_base.text import one_line
 from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.conditions import holds, is_ordering, literals
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import FAULT, Code, Finding
+from bjc_compiler.analysis.reads import Read, reads_of
 from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
@@ -25,13 +26,37 @@ _SIBLINGS = "if they are two things, name both in the judge or give the tool def
 
 
 def unseen_names(judge: ir.Judge, vocabulary: Vocabulary) -> Iterator[Finding]:
+    """Lets must be inlined. Acts are left out, since they are the same whatever the tools are called."""
     logged = judge.rewrite(ir.Matcher, lambda matcher: matcher.model_copy(update={"name": matcher.logged_name}))
-    return _Names(logged, vocabulary).findings()
+    matchers = [matcher for matcher in logged.find(ir.Matcher) if not matcher.act]
+    reads = [read for read in map(_as_logged, reads_of(logged)) if read and not read.matcher.act]
+    names = _Names(matchers, reads, vocabulary)
+    yield from names.unseen_actions(matchers)
+    yield from names.unseen_fields(reads)
+
+
+def _as_logged(read: Read) -> Read | None:
+    """The read as one of the event that holds the field in the log. None if the samples say nothing of that field."""
+    matcher, field = read.matcher, read.field
+    if not field.own:
+        return read
+    if matcher.outcome:
+        matcher = matcher.model_copy(update={"name": f"{matcher.name}_result"})
+    match field.path:
+        case ("value", str(), *_):
+            field = ir.Field(path=field.path[1:], span=field.span)
+        case (name, *_) if name not in ("args", "content"):
+            return None
+    return Read(matcher, field, read.test)
 
 
 def _path(field: ir.Field) -> Path:
     keys = tuple(key or "*" for key in field.path)
     return (f"@{keys[0]}", *keys[1:]) if field.own else keys
+
+
+def _split(path: str) -> Path:
+    return tuple(quoted or bare for quoted, bare in re.findall(r"`([^`]*)`|([^.]+)", path))
 
 
 def declared_fields(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldUse]]:
@@ -48,58 +73,42 @@ def declared_fields(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldU
 
 
 def _differences(wanted: Path, known: Path) -> list[tuple[str, str]]:
-    return [(one, other) for one, other in zip(wanted, known, strict=True) if one != other and "*" not in (one, other)]
+    """Of two paths of one length. A `*` in the samples is a list's items, or keys that are ids, and so has digits."""
+    pairs = zip(wanted, known, strict=True)
+    return [(one, other) for one, other in pairs if one not in (other, "*") and not _is_item(one, other)]
+
+
+def _is_item(wanted: str, known: str) -> bool:
+    return known == "*" and any(map(str.isdigit, wanted))
+
+
+def _uses(path: Path, fields: Fields) -> list[FieldUse]:
+    alike = (known for known in fields if len(known) == len(path) and not _differences(path, known))
+    return [use for known in alike for use in fields[known]]
+
+
+def _is_inside_text(path: Path, fields: Fields) -> bool:
+    """Whether the path leads into a string that holds JSON, whose keys the samples do not list."""
+    above = (use for length in range(1, len(path)) for use in _uses(path[:length], fields))
+    return any(value.lstrip().startswith(("[", "{")) for use in above for value in use.values)
+
+
+def _with_star(path: Path, fields: Fields) -> str | None:
+    """The known path that has the same keys, and more `*`s: `lines.*.sku` for `lines.sku`."""
+    keys = [key for key in path if key != "*"]
+    longer = (known for known in fields if len(known) > len(path) and [key for key in known if key != "*"] == keys)
+    return min(map(".".join, longer), default=None)
 
 
 class _Names:
-    def __init__(self, judge: ir.Judge, vocabulary: Vocabulary) -> None:
+    def __init__(self, matchers: Sequence[ir.Matcher], reads: Sequence[Read], vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.known = {*vocabulary.actions, *vocabulary.tools, *(f"{tool}_result" for tool in vocabulary.tools)}
-        self.matchers = list(judge.find(ir.Matcher))
-        self.reads = list(ir.field_reads(judge))
-        self.actions = {
-            name: sorted(action for action in self.known if names_action(name, action))
-            for name in {matcher.name for matcher in self.matchers}
-        }
+        names = {matcher.name for matcher in matchers} | {read.matcher.name for read in reads}
+        self.actions = {name: sorted(action for action in self.known if names_action(name, action)) for name in names}
         self.fields = {name: self._fields(actions) for name, actions in self.actions.items()}
-        self.named_paths = {(matcher.name, _path(field)) for matcher, field, _ in self.reads}
-        self.named_values = {text(value) for *_, condition in self.reads if condition for value in literals(condition)}
-
-    def findings(self) -> Iterator[Finding]:
-        renamed = {
-            name: renamed_action(name, self.known, self.actions) for name, seen in self.actions.items() if not seen
-        }
-        noted = set()
-        for matcher in self.matchers:
-            name = matcher.name
-            if near := renamed.get(name):
-                message = f"the samples never show `{name}`, but they show `{near}`"
-                yield Finding(Code.NEAR_MISS, matcher.span, message, f"did you mean `{near}`? {_SIBLINGS}")
-            elif (name, matcher.actor) not in noted and (finding := self._unseen_action(matcher)):
-                noted.add((name, matcher.actor))
-                yield finding
-        # Conditions on a `let` name reach each of its matchers, and need make sense for only one of them.
-        by_place: dict[object, list[Finding | None]] = {}
-        for matcher, field, condition in self.reads:
-            if self.actions[matcher.name] and (not field.own or field.path[0] in ("args", "content")):
-                found = list(self._field(matcher.name, field, condition))
-                yield from (finding for finding in found if finding.code is Code.NEAR_MISS)
-                by_place.setdefault((field.span.start, condition or field), []).extend(found or [None])
-        for findings in by_place.values():
-            if all(finding and finding.code is not Code.NEAR_MISS for finding in findings):
-                yield from filter(None, findings[:1])
-
-    def _unseen_action(self, matcher: ir.Matcher) -> Finding | None:
-        name, actions = matcher.name, self.actions[matcher.name]
-        if not actions:
-            hint = "check the name against `bjc events`, or add a sample that has it"
-            return Finding(Code.UNSEEN_ACTION, matcher.span, f"the samples never show `{name}`", hint)
-        uses = [self.vocabulary.actions[action] for action in actions if action in self.vocabulary.actions]
-        actors = sorted({actor for use in uses for actor in use.actors})
-        if matcher.actor and actors and matcher.actor not in actors:
-            hint = f"there it is by {' or '.join(actors)}; change the actor, or add a sample that has it"
-            return Finding(Code.UNSEEN_ACTION, matcher.span, f"the samples never show `{matcher.actor}:{name}`", hint)
-        return None
+        self.named_paths = {(read.matcher.name, _path(read.field)) for read in reads}
+        self.named_values = {text(value) for read in reads if read.test for value in literals(read.test)}
 
     def _fields(self, actions: Sequence[str]) -> Fields:
         fields: Fields = {}
@@ -115,27 +124,91 @@ class _Names:
                 fields.setdefault(_CONTENT, []).append(seen.content)
         return fields
 
-    def _field(self, name: str, field: ir.Field, condition: ir.FieldCondition | None) -> Iterator[Finding]:
+    def unseen_actions(self, matchers: Sequence[ir.Matcher]) -> Iterator[Finding]:
+        unseen = [name for name, actions in self.actions.items() if not actions]
+        renamed = {name: renamed_action(name, self.known, self.actions) for name in unseen}
+        noted = set()
+        for matcher in matchers:
+            name = matcher.name
+            if near := renamed.get(name):
+                message = f"the samples never show `{name}`, but they show `{near}`"
+                yield Finding(Code.NEAR_MISS, matcher.span, message, f"did you mean `{near}`? {_SIBLINGS}")
+            elif (name, matcher.actor) not in noted and (finding := self._unseen_action(matcher)):
+                noted.add((name, matcher.actor))
+                yield finding
+
+    def _unseen_action(self, matcher: ir.Matcher) -> Finding | None:
+        name, actions = matcher.name, self.actions[matcher.name]
+        if not actions:
+            hint = "check the name against `bjc events`, or add a sample that has it"
+            return Finding(Code.UNSEEN_ACTION, matcher.span, f"the samples never show `{name}`", hint)
+        uses = [self.vocabulary.actions[action] for action in actions if action in self.vocabulary.actions]
+        actors = sorted({actor for use in uses for actor in use.actors})
+        if matcher.actor and not matcher.outcome and actors and matcher.actor not in actors:
+            hint = f"there it is by {' or '.join(actors)}; change the actor, or add a sample that has it"
+            return Finding(Code.UNSEEN_ACTION, matcher.span, f"the samples never show `{matcher.actor}:{name}`", hint)
+        return None
+
+    def unseen_fields(self, reads: Sequence[Read]) -> Iterator[Finding]:
+        # One place in the judge may be read of several tools: those of a `let` name, or of an `each` pattern.
+        by_place: dict[object, list[Read]] = {}
+        for read in reads:
+            if self.actions[read.matcher.name]:
+                by_place.setdefault((read.field.span.start, read.test or read.field), []).append(read)
+        for same_place in by_place.values():
+            yield from self._at_one_place(same_place)
+
+    def _at_one_place(self, reads: Sequence[Read]) -> Iterator[Finding]:
+        by_tool = {read.matcher.name: list(self._findings(read)) for read in reads}
+        findings = [finding for found in by_tool.values() for finding in found]
+        if faults := [finding for finding in findings if finding.code.severity == FAULT]:
+            yield from faults
+        elif all(by_tool.values()):
+            yield findings[0]
+        elif not isinstance(reads[0].test, ir.Exists):
+            # A value need make sense for only one of the tools, but a field that one lacks is missing at each call.
+            fine = next(name for name, found in by_tool.items() if not found)
+            hint = "give that tool a check of its own, or test the field with `exists` first"
+            for finding in findings:
+                if finding.code is Code.UNSEEN_FIELD:
+                    message = f"{finding.message}, though they do in `{fine}`"
+                    yield Finding(Code.UNSHARED_FIELD, finding.span, message, hint)
+
+    def _findings(self, read: Read) -> Iterator[Finding]:
+        name, path, test = read.matcher.name, _path(read.field), read.test
+        fields = self.fields[name]
+        uses = _uses(path, fields)
+        is_compared = isinstance(test, ir.Compare | ir.OneOf)
+        holds_no_value = not any(use.values or use.has_more for use in uses)
+        if (not uses or (is_compared and holds_no_value)) and (starred := _with_star(path, fields)):
+            message = f"`{print_field(read.field)}` in `{name}` lacks a `*`: the samples show `{starred}`"
+            hint = f"write `{starred}`, or go over the list with `any` or `all`"
+            yield Finding(Code.MISSING_STAR, read.field.span, message, hint)
+        elif not uses:
+            yield from self._unseen_field(name, read.field)
+        elif test and not is_ordering(test) and not any(use.has_more for use in uses):
+            yield from self._unseen_values(name, test, sorted({value for use in uses for value in use.values}))
+
+    def _unseen_field(self, name: str, field: ir.Field) -> Iterator[Finding]:
         path, fields, shown = _path(field), self.fields[name], f"`{print_field(field)}` in `{name}`"
-        alike = {known: _differences(path, known) for known in fields if len(known) == len(path)}
-        if uses := [use for known, differences in alike.items() if not differences for use in fields[known]]:
-            if condition and not is_ordering(condition) and not any(use.has_more for use in uses):
-                yield from self._values(name, condition, sorted({value for use in uses for value in use.values}))
-            return
-        near = [
-            ".".join(known)
-            for known, differences in alike.items()
-            if all(same_field(*pair) for pair in differences) and (name, known) not in self.named_paths
-            if known[0].startswith("@") == field.own
-        ]
-        if near := near or [place for place in other_places(".".join(path)) if self._shows(name, place)]:
-            message = f"the samples never show {shown}, but they show `{min(near)}`"
-            yield Finding(Code.NEAR_MISS, field.span, message, f"did you mean `{min(near)}`? {_SIBLINGS}")
-        elif path not in (_CONTENT, ("@args",)):
+        if near := min(self._near_fields(name, field), default=None):
+            message = f"the samples never show {shown}, but they show `{near}`"
+            yield Finding(Code.NEAR_MISS, field.span, message, f"did you mean `{near}`? {_SIBLINGS}")
+        elif path not in (_CONTENT, ("@args",)) and not _is_inside_text(path, fields):
             others = [".".join(known) for known in fields if known and known[0].startswith("@") == field.own]
             listed = f"its fields there are {one_line(', '.join(others), 200)}" if others else "it has no fields there"
             hint = did_you_mean(".".join(path), others) or f"{listed}; use one of those, or add a sample that has it"
             yield Finding(Code.UNSEEN_FIELD, field.span, f"the samples never show {shown}", hint)
+
+    def _near_fields(self, name: str, field: ir.Field) -> list[str]:
+        path = _path(field)
+        respelled = []
+        for known in self.fields[name]:
+            is_alike = len(known) == len(path) and known[0].startswith("@") == field.own
+            is_free = (name, known) not in self.named_paths
+            if is_alike and is_free and all(same_field(*pair) for pair in _differences(path, known)):
+                respelled.append(".".join(known))
+        return respelled or [place for place in other_places(".".join(path)) if self._shows(name, place)]
 
     def _shows(self, name: str, place: str) -> bool:
         uses = [use for action in self.actions[name] if (use := self.vocabulary.actions.get(action))]
@@ -145,28 +218,25 @@ class _Names:
             return False
         return _split(place) in self.fields[name] and (name, _split(place)) not in self.named_paths
 
-    def _values(self, name: str, condition: ir.FieldCondition, seen: Sequence[str]) -> Iterator[Finding]:
+    def _unseen_values(self, name: str, condition: ir.FieldCondition, seen: Sequence[str]) -> Iterator[Finding]:
         field = condition.field
-        tests: list[ir.Compare | ir.OneOf | ir.Contains | ir.Matches] = [
-            ir.Compare(field=field, operator="=", value=v) for v in literals(condition)
+        tests: list[ir.Compare | ir.Contains | ir.Matches] = [
+            ir.Compare(field=field, operator="=", value=value, span=condition.span) for value in literals(condition)
         ]
         if isinstance(condition, ir.Contains | ir.Matches):
             tests.append(condition.model_copy(update={"negated": False}))
         for test in tests:
-            if not seen or any(holds(test, value) for value in seen):
-                continue
-            message = f"the samples never show `{print_condition(test)}` in `{name}`"
-            near = [value for value in seen for wanted in literals(test) if same_value(text(wanted), value)]
-            if near := [value for value in near if value not in self.named_values]:
-                hint = f'did you mean "{near[0]}"? If they are two things, name both in the judge'
-                yield Finding(Code.NEAR_MISS, condition.span, f'{message}, but they show "{near[0]}"', hint)
-                continue
-            key = field.path[-1] or ""
-            values = ", ".join(f'"{one_line(Masker().value({key: value})[key], 30)}"' for value in seen[:5])
-            listed = f"there it is {values}{', ...' * (len(seen) > 5)}; " if literals(test) else ""
-            hint = f"{listed}check the spelling; what a rule forbids may well be in no sample"
-            yield Finding(Code.UNSEEN_VALUE, condition.span, message, hint)
+            if seen and not any(holds(test, value) for value in seen):
+                yield self._unseen_value(name, test, seen)
 
-
-def _split(path: str) -> Path:
-    return tuple(quoted or bare for quoted, bare in re.findall(r"`([^`]*)`|([^.]+)", path))
+    def _unseen_value(self, name: str, test: ir.Compare | ir.Contains | ir.Matches, seen: Sequence[str]) -> Finding:
+        message = f"the samples never show `{print_condition(test)}` in `{name}`"
+        for value in seen if isinstance(test, ir.Compare) else ():
+            if value not in self.named_values and same_value(text(literals(test)[0]), value):
+                hint = f'did you mean "{value}"? If they are two things, name both in the judge'
+                return Finding(Code.NEAR_MISS, test.span, f'{message}, but they show "{value}"', hint)
+        key = test.field.path[-1] or ""
+        values = ", ".join(f'"{one_line(Masker().value({key: value})[key], 30)}"' for value in seen[:5])
+        listed = f"there it is {values}{', ...' * (len(seen) > 5)}; " if literals(test) else ""
+        hint = f"{listed}check the spelling; what a rule forbids may well be in no sample"
+        return Finding(Code.UNSEEN_VALUE, test.span, message, hint)

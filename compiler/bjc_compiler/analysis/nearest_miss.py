@@ -7,7 +7,7 @@ from bjc_base.masking import Masker
 from bjc_base.spelling import same_action
 from bjc_base.text import one_line
 from bjc_compiler.analysis.conditions import holds
-from bjc_compiler.analysis.patterns import bounds, demands, distinct_field
+from bjc_compiler.analysis.patterns import bounds, closes, distinct_field, opens
 from bjc_compiler.analysis.vacuous import anchor, needed
 from bjc_compiler.codegen.prelude.clock import microseconds
 from bjc_compiler.codegen.prelude.values import every, text
@@ -21,7 +21,6 @@ Key = Mapping[str, str]
 
 _MOST_CASES = 20
 _MOST_SHOWN = 3
-_SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600}
 
 
 class NearestMisses:
@@ -42,6 +41,8 @@ class NearestMisses:
 
     def of_check(self, form: ir.Form, clause: Clause) -> list[str]:
         """For a check that is false or `na`."""
+        if any(matcher.act for matcher in form.find(ir.Matcher)):
+            return []  # Acts have an order of their own within a call, which only the module follows.
         cases, wanted = anchor(form), needed(form)
         if cases is None and isinstance(form, ir.Scoped) and bounds(form)[0]:
             cases = form.before
@@ -50,22 +51,26 @@ class NearestMisses:
             return self.of_pattern(cases)
         if wanted is None:
             return []
-        cited = {citation["eventId"] for citation in clause["citations"]}
-        broken: Sequence[tuple[int | None, Key]] = [
-            (at, key) for at, key in found if self.events[at].id in cited
-        ] or found[::-1]
-        misses: list[str] = []
-        for at, key in broken[:_MOST_CASES] or [(None, {})]:
-            candidates = self._candidates(wanted, key)
-            if at is not None:
-                start, end = self._limits(form, at, key)
-                for place, faults in candidates.items():
-                    faults += self._misplaced(form, place, start, end, at)
-            self._mark_repeats(candidates, distinct_field(form))
-            enough = bounds(form)[0] if isinstance(form, ir.Scoped) else 1
-            if sum(not faults for faults in candidates.values()) < enough:
-                misses += self._nearest(candidates, at or 0)
+        broken = self._cited(found, clause) or found[::-1]
+        misses = [] if broken else self._of_case(form, wanted, None, {})
+        for at, key in broken[:_MOST_CASES]:
+            misses += self._of_case(form, wanted, at, key)
         return list(dict.fromkeys(misses))[:_MOST_SHOWN]
+
+    def _cited(self, cases: Sequence[tuple[int, Key]], clause: Clause) -> list[tuple[int, Key]]:
+        cited = {citation["eventId"] for citation in clause["citations"]}
+        return [(at, key) for at, key in cases if self.events[at].id in cited]
+
+    def _of_case(self, form: ir.Form, wanted: ir.Pattern, at: int | None, key: Key) -> list[str]:
+        """For the case of the event at that place, or of the whole run."""
+        candidates = self._candidates(wanted, key)
+        if at is not None:
+            start, end = self._limits(form, at, key)
+            for place, faults in candidates.items():
+                faults += self._misplaced(form, place, start, end, at)
+        self._mark_repeats(candidates, distinct_field(form))
+        enough = bounds(form)[0] if isinstance(form, ir.Scoped) else 1
+        return self._nearest(candidates, at or 0) if sum(not faults for faults in candidates.values()) < enough else []
 
     def _name(self, at: int) -> str:
         return f"{self.events[at].action} {self.events[at].id}"
@@ -78,22 +83,32 @@ class NearestMisses:
         """Each event of the pattern's actions, or of one spelled like them, with the ways in which it falls short."""
         found: dict[int, list[str]] = {}
         for matcher, (action, places) in product(pattern.matchers, self._by_action.items()):
-            if matcher.names(action) or same_action(matcher.name, action):
-                renamed = [] if matcher.names(action) else [f"is not named {matcher.name}"]
+            is_named = matcher.names(action.removesuffix("_result") if matcher.outcome else action)
+            # An outcome is on the result, so the call is worth showing only if there is none.
+            if matcher.act or (matcher.outcome and f"{action}_result" in self._by_action):
+                continue
+            if is_named or same_action(matcher.name, action):
+                renamed = [] if is_named else [f"is not named {matcher.name}"]
                 for at in places:
                     faults = renamed + list(self._unmet(matcher, at, key))
                     found[at] = min(found.get(at, faults), faults, key=len)
         return dict(sorted(found.items()))
 
     def _unmet(self, matcher: ir.Matcher, at: int, key: Key) -> Iterator[str]:
-        if matcher.actor not in (None, self.events[at].actor):
-            yield f"is by the {self.events[at].actor}, not the {matcher.actor}"
-        if matcher.skips_results and kind_of(self.events[at]) == "result":
+        """The ways in which the event falls short of the matcher. Expressions and questions are taken as met."""
+        event = self.events[at]
+        if matcher.outcome:
+            yield from self._wrong_outcome(matcher, event)
+        elif matcher.actor not in (None, event.actor):
+            yield f"is by the {event.actor}, not the {matcher.actor}"
+        elif matcher.skips_results and kind_of(event) == "result":
             yield "is a result"
         for condition in matcher.conditions:
-            if isinstance(condition, ir.AskEvent) or self._meets(condition, at, key):
+            if not isinstance(condition, ir.FieldCondition):
                 continue
-            field, values = condition.field, self._values(condition.field, at)
+            field, values = condition.field, self._values(condition.field, at, matcher)
+            if _meets(condition, values, key):
+                continue
             name, shown = print_field(field), self._shown(field, values)
             if not values:
                 yield f"has no {name}"
@@ -103,20 +118,35 @@ class NearestMisses:
             else:
                 yield f'has {name} "{shown}", which fails `{print_condition(condition)}`'
 
-    def _meets(self, condition: ir.FieldCondition, at: int, key: Key) -> bool:
-        values = self._values(condition.field, at)
-        if isinstance(condition, ir.Bind) and condition.variable in key:
-            return key[condition.variable] in map(text, values)
-        truths = (holds(condition, value) for value in values or ([] if condition.field.many else [None]))
-        return all(truths) if condition.negated else any(truths)
+    def _wrong_outcome(self, matcher: ir.Matcher, event: Event) -> Iterator[str]:
+        if kind_of(event) != "result":
+            yield "has no result"
+        elif event.denied:
+            yield "was refused"
+        elif bool(event.error) != (matcher.outcome == "failed"):
+            yield "failed" if event.error else "did not fail"
 
-    def _values(self, field: ir.Field, at: int) -> list[object]:
+    def _values(self, field: ir.Field, at: int, matcher: ir.Matcher | None = None) -> list[object]:
+        """The field's values in the event, without those that are missing."""
+        event, path = self.events[at], field.path
+        if field.own:
+            root, path = self._own_field(str(path[0]), at), path[1:]
+        else:
+            root = event.args if matcher and matcher.outcome and kind_of(event) == "result" else event.metadata
+        return [value for value in every(root, *path) if value is not None]
+
+    def _own_field(self, name: str, at: int) -> object:
         event = self.events[at]
-        if not field.own:
-            return every(event.metadata, *field.path)
-        name = str(field.path[0])
-        root = self.steps[at] if name == "step" else kind_of(event) if name == "kind" else getattr(event, name)
-        return every(root, *field.path[1:])
+        match name:
+            case "step":
+                return self.steps[at]
+            case "kind":
+                return kind_of(event)
+            case "value":
+                return event.metadata or event.content
+            case "error" | "denied" if kind_of(event) == "result":
+                return bool(getattr(event, name))
+        return getattr(event, name)
 
     def _shown(self, field: ir.Field, values: Sequence[object]) -> str:
         name = field.path[-1] or ""  # A value may be a secret only because of its field's name.
@@ -126,10 +156,10 @@ class NearestMisses:
         """Each event that matches, with each value that it binds."""
         for at, event in enumerate(self.events):
             for matcher in pattern.matchers:
-                conditions = (c for c in demands(matcher) if isinstance(c, ir.FieldCondition))
-                if matcher.names(event.action) and all(self._meets(c, at, key or {}) for c in conditions):
-                    binds = {c.variable: c.field for c in matcher.conditions if isinstance(c, ir.Bind)}
-                    choices = product(*(map(text, self._values(field, at)) for field in binds.values()))
+                action = event.action.removesuffix("_result") if matcher.outcome else event.action
+                if matcher.names(action) and not any(self._unmet(matcher, at, key or {})):
+                    binds = {bind.variable: bind.field for bind in matcher.find(ir.Bind)}
+                    choices = product(*(map(text, self._values(field, at, matcher)) for field in binds.values()))
                     yield from ((at, dict(zip(binds, choice, strict=True))) for choice in islice(choices, _MOST_CASES))
 
     def _limits(self, form: ir.Form, at: int, key: Key) -> tuple[int | None, int | None]:
@@ -139,9 +169,9 @@ class NearestMisses:
             return max(
                 (place for place in resets if place != at and self.steps[place] <= self.steps[at]), default=None
             ), at
-        if isinstance(form, ir.Scoped) and form.after is None:
+        if isinstance(form, ir.Scoped) and opens(form) is None:
             return None, at
-        closer = form.before if isinstance(form, ir.Scoped | ir.Followed) else None
+        closer = closes(form) if isinstance(form, ir.Scoped) else getattr(form, "before", None)
         closers = (place for place, _ in self._matches(closer, key)) if closer else ()
         return at, next((place for place in closers if self.steps[place] > self.steps[at]), None)
 
@@ -156,7 +186,7 @@ class NearestMisses:
             apart: float = abs(self.steps[place] - self.steps[case])
         else:
             one, other = (microseconds(self.events[at].time) for at in (place, case))
-            apart = 0 if one is None or other is None else abs(one - other) / 1e6 / _SECONDS[unit]
+            apart = 0 if one is None or other is None else abs(one - other) / 1e6 / ir.SECONDS_IN[unit]
         return [f"is {apart:g} {unit} from {self._name(case)}, and the limit is {amount}"] if apart > amount else []
 
     def _mark_repeats(self, candidates: Mapping[int, list[str]], field: ir.Field | None) -> None:
@@ -170,3 +200,10 @@ class NearestMisses:
                 faults.append(f"has no {print_field(field)}")
             elif (earlier := first.setdefault(text(values[0]), at)) != at:
                 faults.append(f"repeats the {print_field(field)} of {self.events[earlier].id}")
+
+
+def _meets(condition: ir.FieldCondition, values: Sequence[object], key: Key) -> bool:
+    if isinstance(condition, ir.Bind) and condition.variable in key:
+        return key[condition.variable] in map(text, values)
+    truths = (holds(condition, value) for value in values or ([] if condition.field.many else [None]))
+    return all(truths) if condition.negated else any(truths)

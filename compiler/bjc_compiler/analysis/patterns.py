@@ -8,6 +8,7 @@ from bjc_grammar import ir
 ACTION, ACTOR, KIND = (ir.Field(path=(name,), own=True) for name in ("action", "actor", "kind"))
 ANYTHING = ir.Pattern(matchers=(ir.Matcher(name="*"),))
 
+_USER_MESSAGE = ir.Pattern(matchers=(ir.Matcher(name="message", actor="user"),))
 _ALWAYS = (
     ir.OneOf(field=ACTOR, values=("agent", "user", "tool")),
     ir.OneOf(field=KIND, values=("call", "message", "result")),
@@ -21,6 +22,8 @@ class NeverAResult(ir.Matcher):
 @lru_cache(maxsize=4096)
 def demands(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
     """All that a matcher asks of an event, but for its name."""
+    if matcher.outcome:
+        return matcher.conditions  # Its actor is not tested.
     conditions = list(matcher.conditions)
     if matcher.actor:
         conditions.append(ir.Compare(field=ACTOR, operator="=", value=matcher.actor))
@@ -32,7 +35,7 @@ def demands(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
 @lru_cache(maxsize=4096)
 def facts(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
     """All that is true of an event that it matches."""
-    named = () if matcher.wildcard else (ir.Compare(field=ACTION, operator="=", value=matcher.name),)
+    named = () if matcher.wildcard or matcher.outcome else (ir.Compare(field=ACTION, operator="=", value=matcher.name),)
     return (*demands(matcher), *named, *_ALWAYS)
 
 
@@ -57,6 +60,9 @@ def covers(wide: ir.Pattern | None, narrow: ir.Pattern) -> bool:
 
 
 def _covers(wide: ir.Matcher, narrow: ir.Matcher) -> bool:
+    # Whether an act counts depends on its pattern's role too: a refused one breaks `never`, but meets no `require`.
+    if wide.outcome != narrow.outcome or wide.act or narrow.act:
+        return False
     # A `*` in the narrow name can only be matched by a `*` in the wide one, which then takes whatever it stands for.
     if not wide.names(narrow.name) or (narrow.wildcard and not wide.wildcard):
         return False
@@ -80,6 +86,18 @@ def bounds(form: ir.Scoped) -> tuple[int, float | None]:
     if isinstance(form, ir.Sum):
         return 0, form.high
     return (1, None) if isinstance(form, ir.Require) else (0, 0)
+
+
+def opens(form: ir.Scoped) -> ir.Pattern | None:
+    return _USER_MESSAGE if form.per == "turn" else form.after
+
+
+def closes(form: ir.Scoped) -> ir.Pattern | None:
+    return _USER_MESSAGE if form.per == "turn" else form.before
+
+
+def is_whole_run(form: ir.Scoped) -> bool:
+    return not (form.after or form.before or form.per)
 
 
 def distinct_field(form: ir.Node) -> ir.Field | None:

@@ -24,9 +24,10 @@ def stray_quotes(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
 
 def uncovered_sentences(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
     quotes = ((rule.name, check.quote) for rule in judge.rules for check in rule.checks)
+    settled = {fold(each.quote) for each in judge.dispositions if each.kind != "required"}
     covered = {sentence for rule, quote in quotes for sentence in spec.quoted(rule, quote)}
     for sentence in spec.sentences:
-        if sentence.normative and sentence not in covered:
+        if sentence.normative and sentence not in covered and fold(sentence.text) not in settled:
             message = f'no check covers "{one_line(sentence.text, 80)}"'
             hint = "add a check that quotes it; `ask` will do where no pattern can"
             yield Finding(Code.UNCOVERED_SENTENCE, ir.Span(*spec.position(sentence.start)), message, hint)

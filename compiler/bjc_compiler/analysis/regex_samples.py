@@ -3,8 +3,9 @@
 import re
 import string
 from collections.abc import Iterable
-from importlib import import_module
 from typing import Any
+
+from bjc_base.regex_safety.automaton import parse_regex
 
 _CHARACTERS = "x1 A-_" + string.printable
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
@@ -13,7 +14,7 @@ _LONGEST_REPEAT = 1000
 
 def regex_samples(regex: str) -> list[str]:
     """One for each of the first few alternatives."""
-    tree = import_module("re._parser").parse(regex)  # The standard library has no public parser.
+    tree = parse_regex(regex)
     return list(dict.fromkeys(_spell(tree, choice, {}) for choice in range(4)))
 
 

@@ -1,9 +1,12 @@
 """Makes up events that meet conditions. The work is a best effort: the compiled module has the last word."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice, permutations
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from bjc_compiler.analysis.conditions import (
     about_one_value,
@@ -11,6 +14,7 @@ from bjc_compiler.analysis.conditions import (
     holds,
     is_ordering,
     literals,
+    needs_a_value,
     negation,
     pinned,
     points_around,
@@ -43,47 +47,93 @@ def _candidates(conditions: Sequence[ir.FieldCondition], word: str, number: int)
         return
     given = [literal for condition in conditions for literal in literals(condition)]
     if any(map(is_ordering, conditions)):
-        for nudge in (number, -number, Fraction(number, 1024), 0):
-            for point in points_around(given):
-                yield int(point + nudge) if (point + nudge).denominator == 1 else float(point + nudge)
+        yield from _numbers_around(given, number)
         return
-    wanted = [condition for condition in dict.fromkeys(conditions) if not condition.negated]
+    yield from _texts([condition for condition in dict.fromkeys(conditions) if not condition.negated], number)
+    if not number:
+        yield from (not literal for literal in given if isinstance(literal, bool))
+    yield from ("other" if given and not number else f"{word}-{number + 1}", number + 1, "?" * number)
+
+
+def _numbers_around(limits: Sequence[ir.Value], number: int) -> Iterator[ir.Value]:
+    for nudge in (number, -number, Fraction(number, 1024), 0):
+        for point in points_around(limits):
+            yield int(point + nudge) if (point + nudge).denominator == 1 else float(point + nudge)
+
+
+def _texts(wanted: Sequence[ir.FieldCondition], number: int) -> Iterator[str]:
+    """Texts put together from what `contains` and `matches` ask for."""
     fixed = [condition.text for condition in wanted if isinstance(condition, ir.Contains)]
     samples = [regex_samples(condition.regex) for condition in wanted if isinstance(condition, ir.Matches)]
     for suffix in (f" {number + 1}", str(number + 1), "") if number else ("", " x"):
         for choice in range(4 if fixed or samples else 0):
             for parts in islice(permutations(fixed + [found[choice % len(found)] for found in samples]), 6):
                 yield from (" ".join(parts) + suffix, "".join(parts) + suffix)
-    if not number:
-        yield from (not literal for literal in given if isinstance(literal, bool))
-    yield from ("other" if given and not number else f"{word}-{number + 1}", number + 1, "?" * number)
 
 
-def sample_event(
+def sample_events(
     wanted: Sequence[ir.Matcher], avoided: Sequence[ir.Matcher], variables: Mapping[str, ir.Value]
-) -> Sample | None:
-    """An event that all the wanted matchers match and, as far as can be, none of the avoided ones."""
+) -> list[Sample]:
+    """An event that all the wanted matchers match and, as far as can be, none of the avoided ones.
+
+    An act needs a call, and an outcome needs a call and its result. There are none if it found no way.
+    """
     conditions = [_with_value(condition, variables) for matcher in wanted for condition in facts(matcher)]
     action = _action(wanted, conditions)
     if action is None:
-        return None
+        return []
     conditions.append(ir.Compare(field=ACTION, operator="=", value=action))
-    sample = _build(action, conditions)
+    if _build(action, conditions) is None:
+        return []
     for matcher in avoided:
-        if sample is None or not matcher.names(action):
-            continue
-        own = demands(matcher)
-        if not possible([*conditions, *own]) and not any(map(is_ordering, own)):
-            continue
-        # Failing one condition is enough. If none can be failed, the matcher must at least not be left undecided.
-        ways = [[negation(c)] for c in own if not isinstance(c, ir.Bind) and c not in conditions]
-        ways.append([_with_value(condition, {}) for condition in own])
-        for way in ways:
-            if possible([*conditions, *way]) and (better := _build(action, [*conditions, *way])):
-                sample = better
-                conditions += way
-                break
-    return sample
+        if matcher.names(action):
+            conditions += _way_around(matcher, action, conditions)
+    event = _build(action, conditions)
+    assert event
+    if wanted[0].act:
+        event = _call_for_act(event, conditions)
+    answers = {each.question: not each.negated for each in conditions if isinstance(each, ir.AskEvent)}
+    outcome = next((matcher.outcome for matcher in wanted if matcher.outcome), None)
+    if outcome is None:
+        return [Sample(event, answers)]
+    result = Event("", "tool", f"{event.action}_result", event.content, args=event.metadata, error=outcome == "failed")
+    return [Sample(replace(event, content=""), answers), Sample(result, answers)]
+
+
+def _way_around(matcher: ir.Matcher, action: str, conditions: Sequence[ir.Condition]) -> list[ir.Condition]:
+    """More conditions, under which the event fails the matcher or, failing that, does not leave it undecided."""
+    own = demands(matcher)
+    if not possible([*conditions, *own]) and not any(map(needs_a_value, own)):
+        return []
+    ways = [[negation(each)] for each in own if not isinstance(each, ir.Bind) and each not in conditions]
+    ways.append([_with_value(condition, {}) for condition in own])
+    return next((way for way in ways if possible([*conditions, *way]) and _build(action, [*conditions, *way])), [])
+
+
+def _call_for_act(act: Event, conditions: Sequence[ir.Condition]) -> Event:
+    """A call of one of Claude Code's tools that should stand for the act."""
+    fields = act.metadata or {}
+    given = next((each.text for each in conditions if isinstance(each, ir.Like) and not each.negated), "")
+    given = re.sub(r"\{(.*?),.*?\}", r"\1", given).replace("**", "*").replace("*", "x")
+    if act.action == "@run":
+        program = "pytest" if fields.get("tests") else fields.get("program", "make")
+        return _call("Bash", command=given or " ".join(map(str, [program, *fields.get("args", ())])))
+    path = _path_for(fields, given)
+    if act.action == "@delete":
+        return _call("Bash", command=f"rm -r {path}" if fields.get("recursive") else f"rm {path}")
+    if act.action == "@read":
+        return _call("Read", file_path=path)
+    return _call("Edit" if fields.get("whole") is False else "Write", file_path=path)
+
+
+def _path_for(fields: Mapping[str, object], given: str) -> str:
+    usual = "/etc/hosts" if fields.get("inside") is False else "src/app.py"
+    path = str(fields.get("path") or given or usual)
+    return f"{path}x" if path.endswith("/") else path
+
+
+def _call(tool: str, **arguments: str) -> Event:
+    return Event("", "agent", tool, metadata=arguments, cwd="/project")
 
 
 def _with_value(condition: ir.Condition, variables: Mapping[str, ir.Value]) -> ir.Condition:
@@ -104,33 +154,41 @@ def _action(wanted: Sequence[ir.Matcher], conditions: Sequence[ir.Condition]) ->
     return None
 
 
-def _build(action: str, conditions: Sequence[ir.Condition]) -> Sample | None:
+def _build(action: str, conditions: Sequence[ir.Condition]) -> Event | None:
     event = Event("", "tool" if action.endswith("_result") else "agent", action)
     own: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
     # Longer paths first: they make the objects that a shorter path may only need to exist.
     for field, same in sorted(by_field(conditions).items(), key=lambda item: -len(item[0].path)):
-        word = next((key for key in reversed(field.path) if key), "value")
-        values: list[ir.Value] = []
-        for group in sorted(about_one_value(field, same), key=lambda group: pinned(group) is None):
-            usual = {"actor": event.actor, "kind": kind_of(event), "content": ""}.get(word) if field.own else None
-            if any(all(holds(condition, value) for condition in group) for value in (usual, *values)):
-                continue
-            if field.own and word == "error":
-                group.append(ir.OneOf(field=field, values=(False, True)))
-            if (value := next(sample_values(group, word), None)) is None:
-                return None
-            values.append(value)
-        if values:
-            _put(own if field.own else metadata, field.path, values)
-        if "actor" in own:
-            event.actor = own["actor"]
+        values = _values_for(field, same, event)
+        if values is None:
+            return None
+        _put(own if field.own else metadata, field.path, values)
+        event.actor = own.get("actor", event.actor)
+    if isinstance(own.get("value"), dict):
+        metadata |= own["value"]
     event.metadata = metadata or None
     event.content = text(own.get("content", ""))
     event.kind, event.args = own.get("kind"), own.get("args")
-    event.error = text(own["error"]) == "true" if "error" in own else None
+    event.error, event.denied = (text(own[name]) == "true" if name in own else None for name in ("error", "denied"))
     event.agent = text(own["agent"]) if "agent" in own else None
-    return Sample(event, {c.question: not c.negated for c in conditions if isinstance(c, ir.AskEvent)})
+    return event
+
+
+def _values_for(field: ir.Field, conditions: list[ir.FieldCondition], event: Event) -> list[ir.Value] | None:
+    """What to put at the field: nothing, if the event meets the conditions as it is. None if there is no way."""
+    word = next((key for key in reversed(field.path) if key), "value")
+    usual = {"actor": event.actor, "kind": kind_of(event), "content": ""}.get(word) if field.own else None
+    values: list[ir.Value] = []
+    for group in sorted(about_one_value(field, conditions), key=lambda group: pinned(group) is None):
+        if any(all(holds(condition, value) for condition in group) for value in (usual, *values)):
+            continue
+        if field.own and word in ("error", "denied"):
+            group.append(ir.OneOf(field=field, values=(False, True)))
+        if (value := next(sample_values(group, word), None)) is None:
+            return None
+        values.append(value)
+    return values
 
 
 def _put(root: dict[str, Any], path: Sequence[str | None], values: Sequence[object]) -> None:

@@ -1,20 +1,18 @@
 """Finds the specs and judges that a path names, and lints each pair."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
 from bjc_compiler.analysis.findings import Code
 from bjc_compiler.analysis.lint import lint, lint_spec
+from bjc_compiler.analysis.trials import Trials
 from bjc_compiler.load import JUDGE_NAMES, build_judge, load_judge, locate_judge
-from bjc_compiler.spec import SPEC_NAME, find_specs, read_spec
+from bjc_compiler.spec import SPEC_NAME, Spec, find_specs, read_spec
 from bjc_grammar import ir
 from bjc_grammar.read import read_judge
-
-if TYPE_CHECKING:
-    from bjc_runtime.traces.vocabulary import Vocabulary
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.vocabulary import Vocabulary
 
 _JUDGE_SUFFIXES = (".bj", ".yaml", ".yml", ".py")
 
@@ -47,28 +45,41 @@ def find_targets(path: Path) -> list[tuple[Path | None, Path | None]]:
     return [(spec, _judge_in(spec.parent)) for spec in find_specs(path)]
 
 
-def lint_target(
-    spec_file: Path | None, judge_file: Path | None, vocabulary: "Vocabulary | None"
-) -> Iterator[Diagnostic]:
-    spec = None
-    try:
-        spec = read_spec(spec_file) if spec_file else None
-    except BjcError as error:
-        yield from _coded(error, Code.INVALID_SPEC)
-    if judge_file is None:
-        yield from lint_spec(spec) if spec else ()
-        yield _note(Code.NO_JUDGE, spec_file, "this spec has no judge yet", f"run `bjc compile {spec_file}`")
-        return
-    try:
-        file, judge = judge_source(judge_file)
-    except BjcError as error:
-        yield from lint_spec(spec) if spec else ()
-        yield from _coded(error, Code.INVALID_JUDGE)
-        return
-    if spec_file is None:
-        hint = f"keep the {SPEC_NAME} beside it, or name the spec"
-        yield _note(Code.NO_SPEC, file, "this judge's quotes were not compared with a spec", hint)
-    yield from lint(judge, file=str(file), text=read_text(file), spec=spec, vocabulary=vocabulary)
+class Target:
+    """A spec and its judge, of which one may be missing or invalid."""
+
+    def __init__(self, spec_file: Path | None, judge_file: Path | None) -> None:
+        self._problems: list[Diagnostic] = []
+        self._spec: Spec | None = None
+        self._source: tuple[Path, ir.Judge] | None = None
+        self._trials: Trials | None = None
+        try:
+            self._spec = read_spec(spec_file) if spec_file else None
+        except BjcError as error:
+            self._problems += _coded(error, Code.INVALID_SPEC)
+        try:
+            self._source = judge_source(judge_file) if judge_file else None
+        except BjcError as error:
+            self._problems += _coded(error, Code.INVALID_JUDGE)
+        if judge_file is None:
+            hint = f"run `bjc compile {spec_file}`"
+            self._problems.append(_note(Code.NO_JUDGE, spec_file, "this spec has no judge yet", hint))
+        elif spec_file is None and self._source:
+            message, hint = "this judge's quotes were not compared with a spec", f"keep the {SPEC_NAME} beside it"
+            self._problems.append(_note(Code.NO_SPEC, self._source[0], message, f"{hint}, or name the spec"))
+
+    def try_on(self, run: Trajectory) -> None:
+        if self._source:
+            self._trials = self._trials or Trials(self._source[1])
+            self._trials.add(run)
+
+    def findings(self, vocabulary: Vocabulary) -> list[Diagnostic]:
+        if self._source is None:
+            return (lint_spec(self._spec) if self._spec else []) + self._problems
+        file, judge = self._source
+        return self._problems + lint(
+            judge, file=str(file), text=read_text(file), spec=self._spec, vocabulary=vocabulary, trials=self._trials
+        )
 
 
 def _judge_in(folder: Path) -> Path | None:
@@ -79,6 +90,6 @@ def _note(code: Code, file: Path | None, message: str, hint: str) -> Diagnostic:
     return Diagnostic(message, str(file), hint=hint, severity=code.severity, code=code.label)
 
 
-def _coded(error: BjcError, code: Code) -> Iterator[Diagnostic]:
-    for problem in error.diagnostics:
-        yield problem._replace(code=code.label, hint=problem.hint or "correct it there, and check again")
+def _coded(error: BjcError, code: Code) -> list[Diagnostic]:
+    hint = "correct it there, and check again"
+    return [problem._replace(code=code.label, hint=problem.hint or hint) for problem in error.diagnostics]

@@ -8,11 +8,14 @@ from bjc_compiler.analysis.patterns import (
     ANYTHING,
     bounds,
     can_match,
+    closes,
     covers,
     distinct_field,
     facts,
+    is_whole_run,
     live_matchers,
     matches_nothing,
+    opens,
     trigger_pattern,
     without_variables,
 )
@@ -80,7 +83,7 @@ def _overlap(narrow: ir.Pattern, wide: ir.Pattern | None, so: str) -> Proof | No
 def anchor(form: ir.Form) -> ir.Pattern | None:
     """The pattern without which the check has no case."""
     if isinstance(form, ir.Scoped):
-        return form.after or (form.before if bounds(form)[1] is None and bounds(form)[0] else None)
+        return opens(form) or (form.before if bounds(form)[1] is None and bounds(form)[0] else None)
     return None if isinstance(form, ir.Ask) else form.each
 
 
@@ -95,9 +98,6 @@ def never_fails(form: ir.Form) -> Proof | None:
     if (cases := anchor(form)) and matches_nothing(cases):
         return _impossible(cases)
     if isinstance(form, ir.Has):
-        if all(isinstance(c, ir.Exists) and c.field.many and not c.negated for c in form.conditions):
-            hint = "to require a list, write `items exists`; no check can require a field in each of its items"
-            return "a `*` path has only the values that exist, so an item that lacks one is passed over", hint
         plain = not any(field.many for field in by_field(form.conditions))  # Under `has`, `*` means every value.
         if plain and all(implies(facts(m), c) for m in live_matchers(form.each) for c in form.conditions):
             return "the `each` pattern already picks only events that meet the conditions", "remove them from it"
@@ -118,8 +118,8 @@ def _bounds_always_hold(form: ir.Scoped) -> Proof | None:
         return _impossible(form.pattern)
     if (field := distinct_field(form)) and (most := _most_distinct(form.pattern, field)) is not None and most <= high:
         return _too_few_values(field, most)
-    if form.after is None or covers(form.after, form.pattern):
-        return _overlap(form.pattern, form.before, "it ends the window and is not counted")
+    if opens(form) is None or covers(opens(form), form.pattern):
+        return _overlap(form.pattern, closes(form), "it ends the window and is not counted")
     return None
 
 
@@ -141,7 +141,7 @@ def never_passes(form: ir.Form) -> Proof | None:
             field = distinct_field(form)
             if field and (most := _most_distinct(form.pattern, field)) is not None and most < low:
                 return _too_few_values(field, most)
-            return _overlap(form.pattern, form.before, "the window ends before it holds one")
+            return _overlap(form.pattern, closes(form), "the window ends before it holds one")
     return None
 
 
@@ -173,13 +173,13 @@ def _most_distinct(pattern: ir.Pattern, field: ir.Field) -> int | None:
 
 
 def _needs_just_one(form: ir.Scoped) -> bool:
-    return bounds(form) == (1, None) and not (form.after or form.before or distinct_field(form))
+    return bounds(form) == (1, None) and is_whole_run(form) and not distinct_field(form)
 
 
 def forbidden(form: ir.Form) -> ir.Pattern | None:
     """The pattern of which one event, anywhere, breaks the check."""
     if isinstance(form, ir.Scoped) and not isinstance(form, ir.Sum) and bounds(form)[1] == 0:
-        return None if form.after or form.before or distinct_field(form) else without_variables(form.pattern)
+        return without_variables(form.pattern) if is_whole_run(form) and not distinct_field(form) else None
     return None
 
 

@@ -1,0 +1,103 @@
+"""Wordings that parse, and seldom mean what their author thinks. These need no samples."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from bjc_acts.tables import FIELDS
+from bjc_base.errors import did_you_mean
+from bjc_base.regex_safety import backtracking
+from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.reads import Definitions, Read, reads_of
+from bjc_grammar import ir
+from bjc_grammar.printer import print_field, print_matcher
+
+ACTS_CONSTANT = "acts"
+"""bjc itself reads `$acts`, which extends the tables of tools and programs."""
+
+_RESULT_FIELDS = ("error", "denied")
+
+
+def unused_definitions(judge: ir.Judge) -> Iterator[Finding]:
+    """Of a judge as written. A definition that only unused ones use is unused too."""
+    definitions = Definitions(judge)
+    for part in (*judge.rules, ir.ConstantRef(name=ACTS_CONSTANT)):
+        definitions.newly_used_by(part)
+    for name, (first, *_) in definitions.unused.items():
+        yield Finding(Code.UNUSED_LET, first.span, f"no rule uses `{name}`", "remove it, or use it in a check")
+
+
+def slow_regexes(judge: ir.Judge) -> Iterator[Finding]:
+    for test in judge.find(ir.Node):
+        if isinstance(test, ir.Matches | ir.Search) and (risk := backtracking(test.regex, re.I * test.ignore_case)):
+            yield Finding(Code.SLOW_REGEX, test.span, risk.message, risk.hint)
+
+
+def reworded_checks(judge: ir.Judge) -> Iterator[Finding]:
+    for check in judge.find(ir.Check):
+        if check.reworded is not None:
+            message = f'this check is `error` in every run: it was written when the spec said "{check.reworded}"'
+            yield Finding(Code.REWORDED, check.span, message, "see that it fits its quote, then delete `reworded`")
+
+
+def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[Finding]:
+    """Lets must be inlined. `results` are actions that the samples show as results, whatever their names."""
+    for read in reads_of(judge):
+        if finding := _no_such_field(read, results):
+            yield finding
+    for matcher in judge.find(ir.Matcher):
+        yield from _different_items(matcher)
+        if matcher.outcome and (matcher.name == "message" or matcher.name.endswith("_result")):
+            call = matcher.name.removesuffix("_result")
+            hint = f"write `{matcher.outcome} {call}`" if call != "message" else f"remove `{matcher.outcome}`"
+            yield Finding(Code.NEVER_MATCHES, matcher.span, f"only a call can be `{matcher.outcome}`", hint)
+    for form in judge.find(ir.Scoped):
+        if isinstance(form, ir.Never) or (isinstance(form, ir.Count) and form.high == 0):
+            yield from _forbidden_successes(form.pattern)
+
+
+def _no_such_field(read: Read, results: Collection[str]) -> Finding | None:
+    matcher, field, name = read.matcher, read.field, read.field.path[0]
+    if matcher.act and not field.own:
+        if name is None or name in FIELDS[matcher.name]:
+            return None
+        hint = did_you_mean(name, FIELDS[matcher.name]) or f"its fields are {', '.join(FIELDS[matcher.name])}"
+        return Finding(Code.NO_SUCH_FIELD, field.span, f"`{matcher.name}` has no field `{name}`", hint)
+    if field.own and name in _RESULT_FIELDS and (matcher.act or not _may_be_a_result(matcher, results)):
+        hint = f"write `failed {matcher.name}` or `successful {matcher.name}`"
+        if name == "denied":
+            hint = f"write `{'*' if matcher.act else matcher.name}_result(@denied = true)`"
+        return Finding(
+            Code.NO_SUCH_FIELD, field.span, f"`@{name}` is on results, and `{matcher.name}` is not one", hint
+        )
+    return None
+
+
+def _may_be_a_result(matcher: ir.Matcher, results: Collection[str]) -> bool:
+    is_named_so = matcher.name == "*" or matcher.name.endswith("_result") or matcher.name in results
+    return is_named_so or matcher.actor == "tool" or matcher.outcome is not None
+
+
+def _different_items(matcher: ir.Matcher) -> Iterator[Finding]:
+    """`tags.* = "a", tags.* = "b"` surely means two items. Conditions on two keys of an item seldom do."""
+    by_list: dict[ir.Field, dict[ir.Field, ir.FieldCondition]] = {}
+    for condition in matcher.conditions:
+        if isinstance(condition, ir.FieldCondition) and condition.field.many and not condition.negated:
+            path = condition.field.path
+            items = ir.Field(path=path[: path.index(None) + 1], own=condition.field.own)
+            by_list.setdefault(items, {}).setdefault(condition.field, condition)
+    for items, conditions in by_list.items():
+        if len(conditions) > 1:
+            first, second, *_ = conditions.values()
+            message = f"`{print_field(first.field)}` and `{print_field(second.field)}` may be met by different items"
+            hint = f"for one item, write `any(... and ... for item in {print_field(items)})`, or `remember` each item"
+            yield Finding(Code.DIFFERENT_ITEMS, second.span, message, hint)
+
+
+def _forbidden_successes(pattern: ir.Pattern) -> Iterator[Finding]:
+    for matcher in pattern.matchers:
+        # What only the result can tell, as in `never successful pay(@value.fee > 0)`, cannot be said of the call.
+        reads_result = any(field.own for field in matcher.find(ir.Field)) and not matcher.act
+        if matcher.outcome == "successful" and not reads_result:
+            attempt = print_matcher(matcher.model_copy(update={"outcome": None}))
+            message = "`never successful` passes a call whose result is not in the log, and no guard can stop it"
+            yield Finding(Code.NEVER_SUCCESSFUL, matcher.span, message, f"forbid the call itself: `never {attempt}`")

@@ -1,0 +1,161 @@
+"""Tries parts of a judge on sample runs, to find those that do nothing there.
+
+Each question about the samples becomes a small check of its own, which is broken where the answer is yes. To learn
+whether `$order` is ever filled, each run gets a last event, and is judged by `never LAST(any(true for v in $order))`.
+So the answers come from the same generated code as verdicts do.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Self
+
+from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.load import build_judge
+from bjc_grammar import ir
+from bjc_grammar.printer import print_expression, print_matcher
+from bjc_grammar.resolve import inline_lets
+from bjc_runtime.acts import with_acts
+from bjc_runtime.events import Event, Trajectory
+
+_LAST = Event("last", "agent", "end of the sample", kind="message")
+_TRUE = ir.Scalar(value=True)
+
+
+class Trial(NamedTuple):
+    form: ir.Form
+    finding: Finding
+    if_broken: bool = False
+    """The finding is reported if some run breaks the form. Otherwise it is if the form has cases, and all hold."""
+
+
+class Trials:
+    """Takes the samples one at a time, and keeps only which verdicts each trial has had."""
+
+    def __init__(self, judge: ir.Judge) -> None:
+        judge = inline_lets(judge)
+        self._trials = [*_memories(judge), *_guards(judge), *_prerequisites(judge), *_acts(judge)]
+        # Many checks may call for the same trial, which is then run once.
+        self._verdicts: dict[ir.Form, set[str]] = {trial.form: set() for trial in self._trials}
+        checks = (ir.Check(quote="trial", form=form) for form in self._verdicts)
+        rules = tuple(ir.Rule(name=str(place), checks=(check,)) for place, check in enumerate(checks))
+        self._compiled = build_judge(judge.model_copy(update={"rules": rules})) if rules else None
+
+    @classmethod
+    def of(cls, judge: ir.Judge, runs: Iterable[Trajectory]) -> Self:
+        trials = cls(judge)
+        for run in runs:
+            trials.add(run)
+        return trials
+
+    def add(self, run: Trajectory) -> None:
+        if self._compiled is None:
+            return
+        if self._compiled.acts is not None:
+            run = with_acts(run, self._compiled.acts)
+        judgment = self._compiled.judge_events(run.id, [*run.events, _LAST], True, self._compiled.skip_questions)
+        for verdicts, result in zip(self._verdicts.values(), judgment["metaBehaviors"], strict=True):
+            verdicts.add(result["verdict"])
+
+    def findings(self) -> Iterator[Finding]:
+        for trial in self._trials:
+            verdicts = self._verdicts[trial.form]
+            always_held = verdicts - {"na"} == {"true"}
+            if "false" in verdicts if trial.if_broken else always_held:
+                yield trial.finding
+
+
+def _never(matcher: ir.Matcher) -> ir.Never:
+    return ir.Never(pattern=ir.Pattern(matchers=(matcher,)))
+
+
+def _some(loop: ir.Loop, condition: ir.Expression) -> ir.Aggregate:
+    return ir.Aggregate(function="any", item=condition, loop=loop)
+
+
+def _plain(matcher: ir.Matcher) -> ir.Matcher:
+    """The matcher without its variables and questions."""
+    kept = (each for each in matcher.conditions if not (isinstance(each, ir.Bind) or ir.asks(each)))
+    return matcher.model_copy(update={"conditions": tuple(kept)})
+
+
+def _memories(judge: ir.Judge) -> Iterator[Trial]:
+    first_statements = {memory.name: memory for memory in reversed(judge.memories)}
+    for name, memory in first_statements.items():
+        filled: ir.Expression = ir.Present(operand=ir.Lookup(name=name))
+        if memory.keys:
+            filled = _some(ir.Loop(names=("stored",), over=ir.MemoryValues(name=name)), _TRUE)
+        at_the_end = ir.Matcher(name=_LAST.action, quoted=True, conditions=(ir.Holds(expression=filled),))
+        hint = "check its pattern, keys and value against `bjc events`; a result's call has its fields under `@args`"
+        yield Trial(
+            _never(at_the_end), Finding(Code.EMPTY_MEMORY, memory.span, f"the samples never fill `${name}`", hint)
+        )
+
+
+def _guards(judge: ir.Judge) -> Iterator[Trial]:
+    """`if x exists then ...` passes every case in which x does not, so a slip in x would go unnoticed."""
+    for rule in judge.rules:
+        for part in rule.find(ir.Node):
+            if not isinstance(part, ir.Has | ir.Matcher):
+                continue
+            named = part.named if isinstance(part, ir.Has) else ()
+            if any(map(ir.asks, named)):
+                continue
+            subjects = part.each.matchers if isinstance(part, ir.Has) else (part.model_copy(update={"conditions": ()}),)
+            each = ir.Pattern(matchers=tuple(map(_plain, subjects)))
+            for source in (*named, *part.conditions):
+                for test, somewhere in _tests_of_ifs(source):
+                    message = f"`{print_expression(test)}` is never true in the samples, so its `then` is never used"
+                    hint = "check the names in it, and that what it looks up is stored under the same key"
+                    form = ir.Has(each=each, named=named, conditions=(ir.Holds(expression=ir.Not(operand=somewhere)),))
+                    yield Trial(form, Finding(Code.NEVER_EXISTS, test.span, message, hint))
+
+
+def _tests_of_ifs(node: ir.Node) -> Iterator[tuple[ir.Present, ir.Expression]]:
+    """Each `exists` that an `if` depends on, with an expression that says if it holds in some turn of its loops."""
+    if isinstance(node, ir.If):
+        yield from _required_tests(node.condition)
+    if isinstance(node, ir.Aggregate | ir.Comprehension):
+        every_item = node.loop.model_copy(update={"where": None})
+        inner = [*_tests_of_ifs(node.item), *(_required_tests(node.loop.where) if node.loop.where else ())]
+        yield from ((test, _some(every_item, somewhere)) for test, somewhere in inner)
+    else:
+        for child in node.children():
+            yield from _tests_of_ifs(child)
+
+
+def _required_tests(condition: ir.Expression) -> Iterator[tuple[ir.Present, ir.Expression]]:
+    match condition:
+        case ir.Present():
+            yield condition, condition
+        case ir.Logic(operator="and"):
+            for operand in condition.operands:
+                yield from _required_tests(operand)
+        case ir.Aggregate(function="any" | "all"):
+            yield from ((test, _some(condition.loop, inner)) for test, inner in _required_tests(condition.item))
+
+
+def _prerequisites(judge: ir.Judge) -> Iterator[Trial]:
+    for check in judge.find(ir.Check):
+        match check.form:
+            case ir.Preceded(by=needed) | ir.Require(pattern=needed, before=ir.Pattern()):
+                # A file act that failed did not happen, so it meets no prerequisite as it is.
+                calls = (each for each in needed.matchers if each.outcome is None and each.act in (None, "run"))
+                yield from (_may_fail(call) for call in calls if _is_a_call(call))
+
+
+def _is_a_call(matcher: ir.Matcher) -> bool:
+    return matcher.name not in ("*", "message") and not matcher.name.endswith("_result") and matcher.actor != "tool"
+
+
+def _may_fail(call: ir.Matcher) -> Trial:
+    message = f"`{call.name}` fails in the samples, and a call that failed meets this check too"
+    hint = f"if it must have worked, write `{print_matcher(call.model_copy(update={'outcome': 'successful'}))}`"
+    failure = _plain(call).model_copy(update={"outcome": "failed"})
+    return Trial(_never(failure), Finding(Code.MAY_FAIL, call.span, message, hint), if_broken=True)
+
+
+def _acts(judge: ir.Judge) -> Iterator[Trial]:
+    if first := next((matcher for matcher in judge.find(ir.Matcher) if matcher.act), None):
+        any_act = ir.Pattern(matchers=tuple(ir.Matcher(name=name) for name in ir.ACTS))
+        message = "the samples show no act: none of their tools is known to run a command or touch a file"
+        hint = 'name yours, as in `let $acts = {"tools": {"terminal": {"run": "command"}}}`'
+        yield Trial(ir.Never(pattern=any_act), Finding(Code.UNSEEN_ACTION, first.span, message, hint))
