@@ -5,6 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
@@ -29,7 +30,9 @@ if TYPE_CHECKING:
 
 _STARTING_LOOP = Lock()
 _LINE_THAT_OPENS_JSON = re.compile(r"(?m)^(?:\{|\[\s*\{)")
-_PART_OF_A_LOG = r"""["'](role|actor)["']:\s*["'](assistant|agent|tool)["']"""
+_CUT_JSON = re.compile(r'(?m)^(?:\[\s*)?\{\s*"')
+_PART_OF_A_LOG = re.compile(r"""["'](role|actor)["']:\s*["'](assistant|agent|tool)["']""")
+_LOGGER_KEYS = {"level", "levelname", "severity"}
 
 
 class _NoLog(NotScored):
@@ -147,29 +150,30 @@ class Command(Provider):
 
 def _printed_reply(printed: str) -> Reply:
     """The log or envelope that a command printed, less any lines of its own logging. With none, the text itself."""
-    values, broken = _json_in_lines(printed)
-    # A log of one record a line needs them all. Where a logger prints JSON too, only some are the answer.
-    reply = _reply_among(values) or _reply_among([value for value in values if _reply_among([value])])
-    if reply and not broken:
+    values, rest = _json_in_lines(printed)
+    records = [value for value in values if not (isinstance(value, dict) and value.keys() & _LOGGER_KEYS)]
+    reply = _reply_among(records) or _reply_among(values)
+    # In a log of one record a line, any JSON that is left over may be a record that other output ran into.
+    damaged = _CUT_JSON.search(rest) or (len(records) > 1 and '{"' in rest)
+    if reply and not damaged:
         return reply
-    if reply or re.search(_PART_OF_A_LOG, printed):
+    if reply or _PART_OF_A_LOG.search(printed) or any(_reply_among([record]) for record in records):
         # As text, a tool's result or the prompt would pass for what the agent said.
         raise NotScored("the command printed a log that cannot be read whole; print anything else to standard error")
     return Reply(printed)
 
 
 def _json_in_lines(text: str) -> tuple[list[Any], str]:
-    """The JSON objects, and lists of them, that start a line; and the text from the first that is cut or damaged."""
-    values, position = [], 0
-    while start := _LINE_THAT_OPENS_JSON.search(text, position):
-        try:
-            value, position = json.JSONDecoder().raw_decode(text, start.start())
-            values.append(value)
-        except (ValueError, RecursionError):
-            if re.match(r'[\[{\s]+"', text[start.start() : start.start() + 200]):
-                return values, text[start.start() :]
-            position = start.end()  # It is a line of logging, such as a printed Python dict.
-    return values, ""
+    """The JSON objects, and lists of them, that start a line; and the rest of the text."""
+    values, rest, position = [], [], 0
+    for start in _LINE_THAT_OPENS_JSON.finditer(text):
+        if start.start() >= position:
+            with suppress(ValueError, RecursionError):
+                value, end = json.JSONDecoder().raw_decode(text, start.start())
+                values.append(value)
+                rest.append(text[position : start.start()])
+                position = end
+    return values, "".join(rest) + text[position:]
 
 
 def _reply_among(values: list[Any]) -> Reply | None:

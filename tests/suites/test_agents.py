@@ -158,7 +158,15 @@ def test_a_command_s_logging_is_not_its_answer(noise, answer):
     assert (result.output, result.passed) == ("Done.", False)
 
 
-@pytest.mark.parametrize("text", [json.dumps(SILENT)[:-9], f"log: {json.dumps(SILENT)}", str(SILENT)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps(SILENT)[:-9],
+        f"log: {json.dumps(SILENT)}",
+        str(SILENT),
+        "\n".join([json.dumps(SILENT[0]), f"50%{json.dumps(SILENT[0])}", json.dumps(SILENT[1])]),
+    ],
+)
 def test_a_damaged_log_is_not_taken_for_text(text):
     assert "cannot be read whole" in printing(text).error
 
