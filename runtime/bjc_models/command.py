@@ -13,6 +13,9 @@ from bjc_models.running import Late, Program
 
 _MOST_FAILURES = 5
 """In a row. A client that is logged out or over its quota fails every time."""
+_WIDE_AT = "\N{FULLWIDTH COMMERCIAL AT}"
+"""Even with no tools, coding agents attach the file that `@path` names, so a log could have them send any file.
+The command gets this look-alike in place of each `@`, and its reply is changed back."""
 
 
 class ModelCommand:
@@ -36,9 +39,10 @@ class ModelCommand:
         count_call()
         messages = request.with_schema_in_prompt().messages
         prompt = "".join(f"<{message['role']}>\n{message['content']}\n</{message['role']}>\n" for message in messages)
+        given = prompt.replace("@", _WIDE_AT).encode(errors="replace")
         started = perf_counter()
         try:
-            text = self._program.run(prompt.encode(errors="replace"), seconds, MOST_REPLY_BYTES + 1)
+            text = self._program.run(given, seconds, MOST_REPLY_BYTES + 1)
         except (Late, OSError) as error:
             late = f"the command gave no reply in {seconds:g} s; raise --model-timeout"
             failure = late if isinstance(error, Late) else one_line(masker.text(str(error)), 300)
@@ -47,6 +51,7 @@ class ModelCommand:
         self._failures = []
         if len(text.encode()) > MOST_REPLY_BYTES:
             raise ModelError(f"the command printed more than {MOST_REPLY_BYTES:,} bytes")
+        text = text.replace(_WIDE_AT, "@")
         reply = Reply(text, model=request.model, input_tokens=request.tokens, output_tokens=estimate_tokens(text))
         reply.latency_ms = 1000 * (perf_counter() - started)
         return reply

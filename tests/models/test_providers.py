@@ -150,6 +150,12 @@ def test_a_command_answers_questions_and_is_cached_and_recorded(serve):
     assert not server.requests
 
 
+def test_a_command_is_never_given_a_mention_of_a_file(model):
+    reply = model(model_command="tee seen").chat([{"role": "user", "content": "Read @.env"}])
+    assert "Read @.env" in reply.text
+    assert "@" not in Path("seen").read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [

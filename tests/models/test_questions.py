@@ -61,7 +61,7 @@ def test_a_broad_mask_spares_ids_and_choices(serve):
     rule = rule_of(judge, run(("user", "message", "yes, order 12"), ("agent", "cancel", "")))
     assert rule["verdict"] == "true"
     assert '[e1] user message: "[masked], order [masked]"' in server.requests[0].prompt
-    assert "q1@e1" in server.requests[0].prompt
+    assert "q1:e1" in server.requests[0].prompt
 
 
 def test_a_mask_sees_json_as_the_log_wrote_it(serve):

@@ -35,10 +35,10 @@ class Received:
 
     @property
     def items(self):
-        """What a judge wants answered, such as `q1` or `q2@e5`, each with its question."""
+        """What a judge wants answered, such as `q1` or `q2:e5`, each with its question."""
         questions = dict(re.findall(r"(?m)^(q\d+)\. (.*)", self.prompt))
         listed = re.search(r"(?m)^Items to answer: (.*)", self.prompt)[1].split(", ")
-        return {item: questions[item.partition("@")[0]] for item in listed}
+        return {item: questions[item.partition(":")[0]] for item in listed}
 
 
 @dataclass
@@ -72,7 +72,7 @@ def answer(choice, reasoning="Scripted.", citations=None):
     def reply(request):
         answers = []
         for item, question in request.items.items():
-            event = item.partition("@")[2] or request.event_ids[-1]
+            event = item.partition(":")[2] or request.event_ids[-1]
             line = re.search(rf"(?m)^\[{event}\] .*", request.prompt)[0]
             if chosen := choice(question, line) if callable(choice) else choice:
                 cited = [event] if citations is None else citations

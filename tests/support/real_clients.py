@@ -9,6 +9,7 @@ import re
 import socket
 import subprocess
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -19,11 +20,11 @@ SHELLS = {"claude": ("Bash", "command"), "codex": ("exec_command", "cmd"), "gemi
 needs_clients = pytest.mark.skipif("BJC_TEST_CLIENTS" not in os.environ, reason="run `make test-clients`")
 
 
-def _anthropic_stream(calls, turn):
+def _anthropic_stream(calls, turn, says):
     blocks = [{"type": "tool_use", "id": id, "name": name, "input": {}} for id, name, _ in calls]
     deltas = [{"type": "input_json_delta", "partial_json": json.dumps(arguments)} for *_, arguments in calls]
     if not calls:
-        blocks, deltas = [{"type": "text", "text": ""}], [{"type": "text_delta", "text": "Finished."}]
+        blocks, deltas = [{"type": "text", "text": ""}], [{"type": "text_delta", "text": says}]
     tokens = {"input_tokens": 10, "output_tokens": 10}
     opening = {"id": f"m{turn}", "role": "assistant", "type": "message", "model": "m", "content": [], "usage": tokens}
     events = [{"type": "message_start", "message": opening}]
@@ -35,26 +36,22 @@ def _anthropic_stream(calls, turn):
     return [*events, {"type": "message_delta", "delta": ending, "usage": tokens}, {"type": "message_stop"}]
 
 
-def _responses_stream(calls, turn):
+def _responses_stream(calls, turn, says):
     items = []
     for id, name, arguments in calls:
         if isinstance(arguments, str):
             items.append({"type": "custom_tool_call", "name": name, "call_id": id, "input": arguments})
         else:
             items.append({"type": "function_call", "name": name, "call_id": id, "arguments": json.dumps(arguments)})
-    farewell = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Finished."}]}
+    farewell = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": says}]}
     events = [{"type": "response.output_item.done", "item": item} for item in items or [farewell]]
     return [*events, {"type": "response.completed", "response": {"id": f"r{turn}"}}]
 
 
-def _gemini_stream(calls, turn):
+def _gemini_stream(calls, turn, says):
     parts = [{"functionCall": {"name": name, "id": id, "args": arguments}} for id, name, arguments in calls]
     return [
-        {
-            "candidates": [
-                {"finishReason": "STOP", "content": {"role": "model", "parts": parts or [{"text": "Finished."}]}}
-            ]
-        }
+        {"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": parts or [{"text": says}]}}]}
     ]
 
 
@@ -75,7 +72,7 @@ class _ScriptedModel(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in STREAMS[script.client](numbered, len(script.requests)):
+        for event in STREAMS[script.client](numbered, len(script.requests), script.says):
             label = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{label}data: {json.dumps(event)}\n\n".encode())
         return None
@@ -84,7 +81,7 @@ class _ScriptedModel(BaseHTTPRequestHandler):
         pass
 
 
-def _set_up(client, home, project, url):
+def set_up(client, home, project, url):
     """The client's arguments and environment. It trusts the project, and keeps from updates and telemetry."""
     settings = home / f".{client}"
     settings.mkdir(parents=True, exist_ok=True)
@@ -119,25 +116,30 @@ def _set_up(client, home, project, url):
     return ["-p", TASK, "--approval-mode", "yolo", "--model", "gemini-2.5-flash"], env
 
 
-def run_client(client, project, home, turns):
-    """A turn is a list of calls, each a shell command or a tool and its arguments. Returns the model's last request."""
+@contextmanager
+def scripted_model(client, turns, says="Finished."):
+    """A turn is a list of calls, each a shell command or a tool and its arguments. `says` follows the last."""
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "the clients may run only with no network"
     shell, argument = SHELLS[client]
     with ThreadingHTTPServer(("127.0.0.1", 0), _ScriptedModel) as server:
-        server.client, server.requests = client, []
+        server.client, server.requests, server.says = client, [], says
         server.turns = [
             [(shell, {argument: call}) if isinstance(call, str) else call for call in turn] for turn in turns
         ]
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        arguments, env = _set_up(client, home, project, f"http://127.0.0.1:{server.server_port}")
-        env |= {"HOME": str(home), "PATH": "/usr/local/bin:/usr/bin:/bin"}
-        command = [Path(os.environ["BJC_TEST_CLIENTS"], client), *arguments]
         try:
-            done = subprocess.run(
-                command, cwd=project, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=180
-            )
+            yield server
         finally:
             server.shutdown()
+
+
+def run_client(client, project, home, turns):
+    """Returns the model's last request."""
+    with scripted_model(client, turns) as server:
+        arguments, env = set_up(client, home, project, f"http://127.0.0.1:{server.server_port}")
+        env |= {"HOME": str(home), "PATH": "/usr/local/bin:/usr/bin:/bin"}
+        command = [Path(os.environ["BJC_TEST_CLIENTS"], client), *arguments]
+        done = subprocess.run(command, cwd=project, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=180)
     assert done.returncode == 0, done.stderr.decode()
     return max(server.requests, key=len)
 

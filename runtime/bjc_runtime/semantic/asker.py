@@ -35,7 +35,7 @@ class Asker:
     @cached_property
     def _polls(self) -> list[Poll]:
         model, run = self._model, self.trajectory
-        spec = self.masked(getattr(self._compiled, "spec", ""))
+        spec = self.masked(self._compiled.spec)
         masker = model.masker.knowing([[event.content, event.metadata, event.args] for event in run.events])
         transcript = Transcript(run.events, self.ids, masker, spec)
         samples = range(model.options.samples)
@@ -87,13 +87,16 @@ class Asker:
         chosen = next(vote for vote in votes if vote.answer == winner)
         if count == len(outcomes):
             return chosen, chosen.reasoning
-        counts += Counter(unanswered=len(failures))
-        tally = ", ".join(f"{number} {answer}" for answer, number in counts.most_common())
-        subject = f"about event {self.ids[task.length - 1]}: " if task.kind == "event" else ""
-        _add_once(self.disagreements[rule], f"{tally}: {subject}{one_line(task.text, 200)}")
+        tally = self._note_disagreement(task, rule, counts + Counter(unanswered=len(failures)))
         if count * 2 <= len(outcomes):
             raise ModelError("; ".join([f"the samples have no majority ({tally})", *map(str, failures[:1])]))
         return chosen, f"[samples disagree: {tally}] {chosen.reasoning}"
+
+    def _note_disagreement(self, task: Task, rule: str | None, counts: Counter[str]) -> str:
+        tally = ", ".join(f"{number} {answer}" for answer, number in counts.most_common())
+        subject = f"about event {self.ids[task.length - 1]}: " if task.kind == "event" else ""
+        _add_once(self.disagreements[rule], f"{tally}: {subject}{one_line(task.text, 200)}")
+        return tally
 
 
 def _add_once(notes: list[str], note: str) -> None:

@@ -13,17 +13,15 @@ from bjc_runtime.semantic.verify import Place, second_opinions
 
 def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Model, ask: Ask | None = None) -> Judgment:
     """Questions go to `ask` if it is given, and otherwise to the model."""
+    run = compiled.prepare(trajectory.id, trajectory.events, trajectory.complete)
     if trajectory.unread or trajectory.unheard:  # Its rules with questions are errors whatever a model says.
-        return compiled.judge_events(trajectory.id, trajectory.events, trajectory.complete, compiled.skip_questions)
+        return run(compiled.skip_questions)
     asker = Asker(compiled, trajectory, model)
 
     def judge(overturned: Collection[Place]) -> Judgment:
-        def run(answer: Ask) -> Judgment:
-            return compiled.judge_events(trajectory.id, trajectory.events, trajectory.complete, answer, overturned)
-
         if ask is None and model.available:
-            ask_together(compiled, run, asker)
-        return run(ask or asker)
+            ask_together(compiled, lambda rehearsal: run(rehearsal, overturned), asker)
+        return run(ask or asker, overturned)
 
     judgment = judge(())
     if model.options.verify:

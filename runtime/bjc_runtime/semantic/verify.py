@@ -1,6 +1,7 @@
 """`--verify`: a model's second opinion on a deterministic failure."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from bjc_models.replies import ModelError
 from bjc_runtime.compiled import RuleInfo
@@ -21,8 +22,9 @@ def second_opinions(rules: Sequence[RuleInfo], judgment: Judgment, asker: Asker)
         for clause in result["clauses"]:
             if clause.get("verification") == "unverified":
                 failures[rule["name"], clause["check"]] = clause, _task(clause, rule, asker)
-    while still_open := [task for _, task in failures.values() if asker.is_open(task)]:
-        asker.ask(still_open)
+    with suppress(RecursionError):  # A run that is nested too deeply to show is reported for each failure below.
+        while still_open := [task for _, task in failures.values() if asker.is_open(task)]:
+            asker.ask(still_open)
     return {place: _verified(clause, task, place[0], asker) for place, (clause, task) in failures.items()}
 
 
@@ -45,7 +47,7 @@ def _verified(clause: Clause, task: Task, rule: str, asker: Asker) -> Clause:
     found = clause.get("reasoning", "")
     try:
         answer = asker.answer(task, rule)
-    except ModelError as error:
+    except (ModelError, RecursionError) as error:
         return {**clause, "reasoning": f"{found}; not verified: {error}"}
     choice, opinion = answer["answer"], answer["reasoning"]
     if choice == "no":
