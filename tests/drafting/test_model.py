@@ -129,6 +129,13 @@ def test_a_long_spec_is_drafted_in_parts_that_share_their_definitions(project, s
     assert project.forms() == {"A": ["never lending"], "B": ["never lending"]}
 
 
+def test_after_a_reply_of_no_use_fewer_sections_are_asked_for(project, serve):
+    project.spec.write_text(f"## Check the card\n\n{SENTENCE}\n\n## Noise\n\nNever shout.")
+    serve("not JSON", "not JSON", reply(CARD), reply('ask "Was it quiet?"'))
+    assert project.forms() == {"Check the card": [CARD], "Noise": ["ask"]}
+    assert "review" not in project.judge.read_text()
+
+
 def test_only_names_and_recurring_plain_values_are_sent(project, serve):
     private = "user: my dog is Rex, lend_book reader_name=Ada mail=a@b.org code=sk-abcdefghijklmnopqrstuvwx shelf=north"
     copied = run("lend_book topic=divorce")

@@ -53,7 +53,9 @@ class Assembler:
         for proposed in proposal.checks:
             self._add_check(proposed, homes, vetter)
         dispositions = [line for section in sections for line in self._rest(section, proposal, failure)]
-        return Drafts([self._rule(section, vetter) for section in sections], dispositions, vetter.definitions)
+        method = "fallback" if failure else self._method(lacks_names=True)
+        rules = [self._rule(section, vetter, method) for section in sections]
+        return Drafts(rules, dispositions, vetter.definitions)
 
     def _add_triggers(self, proposal: Proposal, homes: Mapping[Sentence, _Section], vetter: Vetter) -> None:
         for proposed in proposal.triggers:
@@ -132,11 +134,12 @@ class Assembler:
                 wanted = "needs a check" if other else "has no check, and is not among `others`"
                 self.problems.append(f"Sentence {self.numbers[sentence]} {wanted}.")
 
-    def _rule(self, section: _Section, vetter: Vetter) -> ir.Rule:
+    def _rule(self, section: _Section, vetter: Vetter, method: Method) -> ir.Rule:
+        """`method` marks the questions that stand in for checks which could not be used."""
         checks = list(section.checks)
         for sentence, reason in section.failed.items():
             note = f"no check from the model could be used: {one_line(reason, 120)}"
-            checks.append(fallback(sentence, self._method(lacks_names=True), note))
+            checks.append(fallback(sentence, method, note))
         checks = self._with_retreats_noted(checks, section.task)
         rule = section.task.with_checks(checks, **section.triggers)
         # Where a part of the rule was there before, a verdict is not the model's alone to answer for.

@@ -51,8 +51,13 @@ class ModelDrafter:
         rules: list[ir.Rule] = []
         dispositions: list[ir.Disposition] = []
         redefined: set[str] = set()
-        for batch in _batches(tasks):
-            drafts = self._converse(spec, batch, judge, disclosure)
+        waiting = list(_batches(tasks))
+        while waiting:
+            batch = waiting.pop(0)
+            if not (drafts := self._converse(spec, batch, judge, disclosure)):
+                half = len(batch) // 2
+                waiting[:0] = [batch[:half], batch[half:]]
+                continue
             rules += drafts.rules
             dispositions += drafts.dispositions
             names = set(map(name_of, drafts.definitions))
@@ -61,7 +66,8 @@ class ModelDrafter:
             judge = with_definitions(judge, [*kept, *drafts.definitions])
         return Drafts(rules, dispositions, [each for each in judge.definitions if name_of(each) in redefined])
 
-    def _converse(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, disclosure: Disclosure) -> Drafts:
+    def _converse(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, disclosure: Disclosure) -> Drafts | None:
+        """None if the first reply was of no use, as when it is cut short, and fewer sections may fare better."""
         logs = disclosure.logs()
         trials = Trials(self._samples, disclosure, f"{self._instructions} {spec.text} {logs}")
         assembler = Assembler(spec, tasks, judge, self._samples, trials)
@@ -76,6 +82,8 @@ class ModelDrafter:
             except (DryRun, Unusable, TooLong) as error:
                 if isinstance(error, DryRun):
                     self._show(messages)
+                if isinstance(error, Unusable) and not drafts and len(tasks) > 1:
+                    return None
                 return drafts or assembler.assemble(proposal, failure=str(error))
             proposal = proposal.corrected(reply)
             drafts = assembler.assemble(proposal)
@@ -85,7 +93,6 @@ class ModelDrafter:
                 {"role": "assistant", "content": msgspec.json.encode(reply).decode()},
                 {"role": "user", "content": "\n\n".join([*assembler.problems, _CORRECT])},
             ]
-        assert drafts
         return drafts
 
     def _show(self, messages: Sequence[Message]) -> None:
