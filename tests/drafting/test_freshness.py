@@ -40,6 +40,8 @@ def test_a_judge_written_by_hand_is_stale_only_if_a_quoted_number_has_changed(pr
 
 
 def test_a_judge_of_version_1_may_lack_a_rule_for_a_section(project):
+    project.edit(project.spec, "a book.", "a book. Ask first. Never shout.")
+    project.edit(project.spec, "warmly.", "warmly. Never shout.")
     project.compile()
     text = project.judge.read_text()
     project.judge.write_text(text[: text.index('rule "Few')].replace("version 2", "version 1"))

@@ -64,9 +64,9 @@ def changes_in_meaning(spec: Spec, judge: ir.Judge, judge_text: str = "") -> lis
     A drafted rule keeps the text that it came from, so any edit to that shows. Of a rule written by hand, only a
     quote whose numbers have changed does: its other quotes may never have been exact.
     """
-    sources = [rule.source or "" for rule in judge.rules if _is_drafted(rule)]
-    before = [sentence for source in sources for sentence in substance(parse_source(source))]
-    added = _added(spec, judge, before, skipped_sections(judge_text)) if sources else ()
+    sources = {rule.name: substance(parse_source(rule.source or "")) for rule in judge.rules if _is_drafted(rule)}
+    before = [sentence for sentences in sources.values() for sentence in sentences]
+    added = _added(spec, judge, sources, skipped_sections(judge_text)) if sources else ()
     return [
         *(f'the spec no longer says "{one_line(text, 100)}"' for text in dict.fromkeys(_gone(spec, judge, before))),
         *(f'the spec now says "{one_line(sentence.text, 100)}"' for sentence in added),
@@ -97,18 +97,24 @@ def _has_new_numbers(spec: Spec, quote: str) -> bool:
     return bool(found) and not spec.holds(quote)
 
 
-def _added(spec: Spec, judge: ir.Judge, before: list[Sentence], skipped: set[str]) -> Iterator[Sentence]:
+def _added(spec: Spec, judge: ir.Judge, sources: dict[str, list[Sentence]], skipped: set[str]) -> Iterator[Sentence]:
     """The sentences that the judge knows nothing of: in a section that it has a rule for, or in a new one."""
-    drafted_from = {meaning(sentence.text) for sentence in before}
-    known = drafted_from | {meaning(each.quote) for each in judge.dispositions}
+    drafted_from = [{meaning(sentence.text) for sentence in sentences} for sentences in sources.values()]
+    known = {meaning(each.quote) for each in judge.dispositions}.union(*drafted_from)
     for section in spec.sections:
-        if section.name in skipped or _is_written_by_hand(section, judge):
-            continue
         unknown = [sentence for sentence in substance(section) if meaning(sentence.text) not in known]
-        if any(meaning(sentence.text) in drafted_from for sentence in section.sentences):
+        if not unknown or section.name in skipped or _is_written_by_hand(section, judge):
+            continue
+        if section.name in sources or _holds_a_source(section, drafted_from):
             yield from unknown
         elif judge.version > 1:  # Version 1 does not record which sections were read and left without a rule.
             yield from (sentence for sentence in unknown if sentence.normative)
+
+
+def _holds_a_source(section: Section, sources: list[set[tuple[str, ...]]]) -> bool:
+    """Most of one, as after its heading has changed."""
+    said = {meaning(sentence.text) for sentence in section.sentences}
+    return any(2 * len(source & said) > len(source) for source in sources)
 
 
 def _is_written_by_hand(section: Section, judge: ir.Judge) -> bool:
