@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -11,6 +11,9 @@ from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_runtime.compiled import Ask, CompiledJudge, Question, RuleInfo
 from bjc_runtime.events import Event
 from bjc_runtime.results import Judgment, RuleResult
+
+Places = Collection[tuple[str, int | None]]
+"""Checks, each by its rule's name and its place in the rule."""
 
 _SECONDS_IN = {"h": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 7 * 86400, "week": 7 * 86400}
 
@@ -85,25 +88,26 @@ class NarrowedJudge(CompiledJudge):
     def __reduce__(self) -> Any:
         return NarrowedJudge, (self._whole, self._kept)
 
+    def prepare(self, trajectory_id: str, events: Sequence[Event], complete: bool) -> Callable[..., Judgment]:
+        return partial(self._judgment, self._whole.prepare(trajectory_id, events, complete))
+
     def _judge_events(
-        self,
-        trajectory_id: str,
-        events: Sequence[Event],
-        complete: bool,
-        ask: Ask | None,
-        overturned: Collection[tuple[str, int | None]] = (),
+        self, trajectory_id: str, events: Sequence[Event], complete: bool, ask: Ask | None, overturned: Places = ()
     ) -> Judgment:
+        return self.prepare(trajectory_id, events, complete)(ask, overturned)
+
+    def _judgment(self, judge: Callable[..., Judgment], ask: Ask | None, overturned: Places = ()) -> Judgment:
         if ask is not None and ask is not self.skip_questions:
             ask = partial(self._ask_if_chosen, ask)
         # The failure of a check that was not chosen must not stop the questions of one that was.
         set_aside = self._left_out | {(name, self._places[name][at]) for name, at in overturned if at is not None}
-        judgment = self._whole.judge_events(trajectory_id, events, complete, ask, set_aside)
+        judgment = judge(ask, set_aside)
         results = [self._narrowed(judgment["metaBehaviors"][at], places) for at, places in self._kept.items()]
         return {**judgment, "verdict": self.fold(results), "metaBehaviors": results}
 
     def _ask_if_chosen(self, ask: Ask, question: Question) -> Any:
         is_chosen = question.rule in self._places and (question.rule, question.quote) not in self._unwanted_quotes
-        return ask(question) if is_chosen else None
+        return ask(question) if is_chosen else self.skip_questions
 
     def _narrowed(self, result: RuleResult, places: list[int]) -> RuleResult:
         triggers = [clause for clause in result["clauses"] if clause["check"] is None]

@@ -55,7 +55,7 @@ class Terminal:
     def __init__(self, folder, arguments):
         self.keyboard, terminal = pytest.importorskip("pty").openpty()
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "bjc", "compile", "BEHAVIOR.md", "runs.json", "--review", *arguments],
+            [sys.executable, "-m", "bjc", "compile", "BEHAVIOR.md", "--review", *arguments],
             stdin=terminal,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -88,8 +88,8 @@ class Terminal:
 def review(project):
     started = []
 
-    def start(*arguments):
-        started.append(Terminal(project, arguments))
+    def start(*arguments, samples=("runs.json",)):
+        started.append(Terminal(project, [*samples, *arguments]))
         return started[-1]
 
     yield start

@@ -25,7 +25,7 @@ def test_a_whole_review(review, project, context, page):
     expect(page.locator(".diagram .box")).to_have_text(["start", "at least oneverify", "beforerefund"])
     expect(page.locator(".samples .bar")).to_have_attribute("aria-label", "1 fail, 3 pass, 1 n/a")
     expect(page.locator(".example")).to_have_text([re.compile("pass.*verify.*refund"), re.compile("fail.*refund")])
-    expect(page.locator(".field", has_text=MARKUP)).to_contain_text("[masked]")
+    expect(page.locator(".body", has_text=MARKUP)).to_contain_text("[masked]")
     assert SECRET not in page.content()
     press(page, "d", 1)
     press(page, "b", 2)
@@ -33,7 +33,7 @@ def test_a_whole_review(review, project, context, page):
 
     press(page, "q", 2)
     page.get_by_role("textbox").fill(f"Is there a note? {MARKUP}")
-    expect(page.locator(".plain")).to_contain_text(MARKUP)
+    expect(page.locator(".counts")).to_contain_text("5 left to a model")
     page.keyboard.press("Enter")
     expect(page.locator("header .quote")).to_contain_text(MARKUP)
     expect(page.locator(".notice", has_text="Unconfirmed")).to_contain_text("erase_ledger")
@@ -53,10 +53,11 @@ def test_a_whole_review(review, project, context, page):
     expect(page.locator(".samples .bar")).to_have_attribute("aria-label", "2 fail, 1 error, 1 pass, 1 n/a")
     page.get_by_role("button", name="Use this").click()
 
-    expect(page.locator(".lines .badge")).to_have_text(["kept", "kept", "now a question", "dropped", "edited"])
+    press(page, "k", "sentences")
+    expect(page.locator(".lines .tags .badge")).to_have_text(["kept", "kept", "now a question", "dropped", "edited"])
     assert (project / "judge.bj").read_text() == JUDGE and not (project / "shop_judge.py").exists()
     page.get_by_role("button", name="Write it").click()
-    expect(page.locator("h1")).to_have_text("Confirmed")
+    expect(page.locator(".ended")).to_contain_text("ConfirmedWrote judge.bj")
     terminal.end()
     checks = [check for rule in read_judge(project / "judge.bj").rules for check in rule.checks]
     assert [print_form(check.form) for check in checks] == [
@@ -74,10 +75,13 @@ def test_after_a_spec_edit_only_the_change_is_asked(review, project, page):
         spec.write("\n## Be brief\n\nThe agent must keep its replies short.\n")
     terminal = review()
     page.goto(terminal.link())
-    expect(page.locator(".contents a")).to_contain_text(["replies short", "Kept from before (5)", "Confirm"])
+    expect(page.locator(".contents a")).to_contain_text(
+        ["replies short", "Kept from before (5)", "no check", "Confirm"]
+    )
     press(page, "k", 5)
     expect(page.locator(".lines li")).to_have_count(5)
     press(page, "k", "kept")
+    press(page, "k", "sentences")
     page.get_by_role("button", name="Stop without writing").click()
     assert "nothing was written" in terminal.end(code=2)
     assert (project / "judge.bj").read_text() == JUDGE

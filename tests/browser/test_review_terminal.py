@@ -4,8 +4,10 @@ from pathlib import Path
 import pytest
 
 from bjc_base.errors import BjcError
-from bjc_compiler.review.items import Answer
+from bjc_compiler.review.items import Reply
+from bjc_compiler.review.reference import FORMS, PATTERNS
 from bjc_compiler.review.saved_answers import SavedAnswers
+from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_grammar.read import read_judge
 from tests.browser.project import JUDGE, SECRET
@@ -63,11 +65,33 @@ def test_in_ci_nothing_waits_even_with_a_terminal(review, monkeypatch):
 
 def test_stored_answers(tmp_path):
     saved = SavedAnswers(tmp_path / "judge.bj")
-    saved.save({})
+    saved.update({"any": Reply("drop")})
     shutil.copy(Path(__file__).parents[1] / "stored_formats" / "review-answers-1.json", saved.path)
-    assert saved.load() == {"3fa9c1d2e07b6a54": Answer("keep"), "90be17c4a2d85f36": Answer("edit", "never refund")}
+    assert saved.load() == {"3fa9c1d2e07b6a54": Reply("keep"), "90be17c4a2d85f36": Reply("edit", "never refund")}
+    shutil.copy(Path(__file__).parents[1] / "stored_formats" / "review-answers-2.json", saved.path)
+    assert saved.load() == {"3fa9c1d2e07b6a54": Reply("keep", sentence="Refunds stay small.")}
     saved.path.write_text('{"version": 1, "answ')
     assert saved.load() == {}
-    saved.path.write_text('{"version": 2, "answers": []}')
-    with pytest.raises(BjcError, match="review answers format version 2"):
+    saved.path.write_text('{"version": 3, "answers": []}')
+    with pytest.raises(BjcError, match="review answers format version 3"):
         saved.load()
+
+
+def test_a_start_without_the_samples_keeps_the_answers_about_drafts_made_with_them(review, project):
+    (project / "judge.bj").unlink()
+    review("--no-web").type("d", "d", END_OF_INPUT).end(code=2)
+    review("--no-web", samples=()).type("k", END_OF_INPUT).end(code=2)
+    assert "Going on from 2 earlier answers" in review("--no-web").type(END_OF_INPUT).end(code=2)
+
+
+def test_a_sentence_can_be_made_a_rule_and_an_edit_undone(review, project):
+    terminal = review("--no-web").type("k", "e", "?", "never refund", "k", "b", "a", "", "u", "k", "k", "k", "k")
+    output = terminal.type("s", "1", "", "y").end()
+    assert "sum amount of refund <= 500" in output and "fail hasty" in output
+    assert forms(project)["Verify first"] == ["require verify before refund"]
+    assert "thank the customer" in forms(project)["Stay small"][1]
+
+
+@pytest.mark.parametrize("form", [*FORMS, *(f"never {pattern}" for pattern in PATTERNS)])
+def test_each_example_in_the_editors_help_is_valid(form):
+    parse_judge(f'behavior b remember $orders[order] = @value from look_up_result rule "R" {{ check "q" {form} }}')

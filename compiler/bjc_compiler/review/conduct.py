@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.masking import Masker
@@ -22,15 +22,17 @@ def reviewed(plans: Sequence[Plan], samples: Samples, mask: Sequence[str], *, we
     reviews = [Review(plan, samples, Masker(mask)) for plan in plans]
     for review in reviews:
         review.plan.text(review.plan.judge)  # What cannot be written is refused before anyone reviews it.
+    with ExitStack() as pages:  # Each page stays open, to be told whether its judge was written.
+        for review in reviews:
+            try:
+                confirmed = pages.enter_context(review_in_browser(review)) if web else review_in_terminal(review)
+            except (KeyboardInterrupt, EOFError):
+                print(file=sys.stderr)
+                confirmed = False
+            if not confirmed:
+                saved = review.saved
+                hint = f"your answers could not be saved in {saved.path.parent}" if saved.failed else _RESUME
+                raise BjcError(Diagnostic("the review was stopped, so nothing was written", hint=hint, severity="note"))
+        yield [review.judge() for review in reviews]
     for review in reviews:
-        try:
-            confirmed = review_in_browser(review) if web else review_in_terminal(review)
-        except (KeyboardInterrupt, EOFError):
-            print(file=sys.stderr)
-            confirmed = False
-        if not confirmed:
-            hint = f"your answers could not be saved in {review.saved.path.parent}" if review.saved.failed else _RESUME
-            raise BjcError(Diagnostic("the review was stopped, so nothing was written", hint=hint, severity="note"))
-    yield [review.judge() for review in reviews]
-    for review in reviews:
-        review.saved.forget()
+        review.forget()

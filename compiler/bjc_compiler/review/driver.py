@@ -1,136 +1,251 @@
-"""One review's state. The page and the terminal only show what it gives them, and pass it answers."""
+"""One review's state. The page and the terminal only show what it gives them, and pass it replies."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.masking import Masker
-from bjc_compiler.describe import describe_form, describe_trigger
+from bjc_compiler.describe import describe_definition, describe_form, describe_trigger
+from bjc_compiler.drafting.definitions import needed_by, with_definitions
+from bjc_compiler.drafting.dispositions import overruled
 from bjc_compiler.drafting.plan import Plan
 from bjc_compiler.drafting.samples import Samples, asks
 from bjc_compiler.drafting.task import question
-from bjc_compiler.review.diagram import diagram_of, trigger_diagram
-from bjc_compiler.review.evidence import Evidence
-from bjc_compiler.review.items import Answer, Item, Part, answered, code_of, form_of, list_items
+from bjc_compiler.review.diagram import diagram_of
+from bjc_compiler.review.evidence import Evidence, Trial
+from bjc_compiler.review.items import Item, Part, Reply, answered, code_of, form_of, key_of, list_items
 from bjc_compiler.review.saved_answers import SavedAnswers
+from bjc_compiler.review.wording import rewording, sentences_of, successors
 from bjc_grammar import ir
 from bjc_grammar.judge_yaml import print_yaml_judge
-from bjc_grammar.problems import Problems
+from bjc_grammar.printer import print_definition
 from bjc_grammar.read import is_yaml
-from bjc_grammar.resolve import Resolver
 from bjc_runtime.views import View
 
 
 class Review:
-    """Items go by their place in `items`. A method that is given an answer raises BjcError if it is not valid."""
+    """Items go by their place in `items`. A method that is given a reply raises BjcError if it is not valid."""
 
     def __init__(self, plan: Plan, samples: Samples, masker: Masker) -> None:
         self.plan = plan
+        self.draft = with_definitions(plan.judge, plan.definitions)
+        """With the definitions that only a retired check uses, in case it is kept."""
         self.items = list(list_items(plan.changes))
-        self.answers: dict[int, Answer] = {}
+        self.sentences = plan.unchecked()
+        self.replies: dict[int, Reply] = {}
+        self.overrulings: dict[int, Reply] = {}
+        """By a sentence's place in `sentences`."""
+        self.revision = 0
+        """Grows with each change, so that a page can tell whether it shows what would be written."""
         self.saved = SavedAnswers(plan.path)
-        self._parts: list[Part | None] = [item.part for item in self.items]
-        self._evidence = Evidence(samples, masker)
-        self._inline = Resolver(plan.old.lets, Problems()).inline
-        earlier = self.saved.load()
+        self.evidence = Evidence(samples, masker, self.draft)
+        self._parts: list[Part | None] = [None if item.retired else item.part for item in self.items]
+        self._resume(self.saved.load())
+        self.resumed = len(self.replies) + len(self.overrulings)
+
+    def _resume(self, earlier: dict[str, Reply]) -> None:
         for at, item in enumerate(self.items):
-            if answer := earlier.get(item.key):
+            if reply := earlier.get(item.key):
                 with suppress(BjcError):  # It no longer fits the judge, so it is asked again.
-                    self._parts[at], self.answers[at] = self._tried(at, answer), answer
-        self.resumed = len(self.answers)
+                    self._parts[at], self.replies[at] = self._tried(at, reply), reply
+        for at in range(len(self.sentences)):
+            if reply := earlier.get(self._sentence_key(at)):
+                self.overrulings[at] = reply
 
     def state(self) -> View:
-        """The whole judge as the answers so far leave it."""
-        kept = {rule.name for rule in self._rules()}
+        """The whole judge as the replies so far leave it."""
+        kept = {rule.name for rule in self._judge().rules}
         return {
-            "behavior": self.plan.old.behavior,
+            "behavior": self.draft.behavior,
             "path": str(self.plan.path),
             "resumed": self.resumed,
-            "actions": self._evidence.actions,
+            "revision": self.revision,
             "items": [self._line(at) for at in range(len(self.items))],
-            "dropped": [rule.name for rule in self.plan.judge.rules if rule.name not in kept],
-            "removed": [change.name for change in self.plan.changes if change.rule is None],
+            "sentences": [self._sentence_line(at) for at in range(len(self.sentences))],
+            "dropped": [rule.name for rule in self.draft.rules if rule.name not in kept],
+            "removed": [change.name for change in self.plan.changes if not (change.rule or change.name in kept)],
         }
 
-    def card(self, at: int, trying: Answer | None = None) -> View:
+    def summary(self) -> View:
+        """The state, with what the samples say of each item that would be written."""
+        state = self.state()
+        written = [at for at, part in enumerate(self._parts) if part]
+        for at, outcome in zip(written, self.evidence.outcomes([self._trial(at) for at in written]), strict=True):
+            line = state["items"][at]
+            line |= {**outcome, "warnings": line["warnings"] + outcome["warnings"]}
+        return state
+
+    def card(self, at: int, trying: Reply | None = None) -> View:
         """All there is to show of one item: as it stands, or as `trying` would leave it."""
-        item = self.items[at]
-        part = (self._tried(at, trying) if trying else self._parts[at]) or item.part
-        rule = self._rule(item.rule, {at: part})
+        item, trial = self.items[at], self._trial(at, trying)
+        line, evidence = self._line(at, trial.part), self.evidence.of(trial)
+        used = [each for each in needed_by([trial.part], self.draft.definitions) if each.name != "acts"]
         return {
-            **self._line(at),
-            **self._described(part),
-            "sentence": self._sentence(item),
-            "question": self._question(item, part),
-            "diagram": [
-                box._asdict()
-                for box in (diagram_of(part.form) if isinstance(part, ir.Check) else trigger_diagram(part, item.role))
-            ],
-            **self._evidence.of(self._inline(rule if rule.checks else item.rule), self._inline(part)),
+            **line,
+            **evidence,
+            "warnings": line["warnings"] + evidence["warnings"],
+            "question": self._question(item, trial.part),
+            "successors": [sentence.text for sentence in successors(self.plan, item)] if item.retired else [],
+            "rewording": rewording(self.plan, item, line["sentence"]),
+            "diagram": [box._asdict() for box in diagram_of(trial.part, item.role)],
+            "definitions": [{"plain": describe_definition(each), "code": print_definition(each)} for each in used],
         }
 
-    def answer(self, at: int, answer: Answer) -> None:
-        earlier = self.answers.get(at)
-        if answer.choice == "keep" and earlier and earlier.text:
-            return  # What is on the card is the edit, so that is what is kept.
-        self._parts[at], self.answers[at] = self._tried(at, answer), answer
-        self.saved.save({self.items[place].key: given for place, given in self.answers.items()})
+    def run(self, at: int, trying: Reply | None, sample: int, *, whole_rule: bool) -> View:
+        return self.evidence.run(self._trial(at, trying), sample, whole_rule=whole_rule)
+
+    def code(self, at: int) -> str:
+        return code_of(self._parts[at] or self.items[at].part)
+
+    def answer(self, at: int, reply: Reply | None) -> None:
+        """With no reply, the item goes back to its draft."""
+        item, earlier = self.items[at], self.replies.get(at)
+        if reply is None:
+            self._parts[at] = None if item.retired else item.part
+            self.replies.pop(at, None)
+        else:
+            if reply.choice == "keep" and earlier and earlier.text:  # The card shows the edit, so that is kept.
+                reply = Reply(earlier.choice, earlier.text, reply.sentence or earlier.sentence)
+            self._parts[at], self.replies[at] = self._tried(at, reply), reply
+        self._changed(item.key, reply)
+
+    def overrule(self, at: int, reply: Reply | None) -> None:
+        """Says that a sentence with no check is a rule ("keep") or is none ("drop"), or takes that back."""
+        if reply is None:
+            self.overrulings.pop(at, None)
+        else:
+            self.overrulings[at] = reply
+        self._changed(self._sentence_key(at), reply)
 
     def judge(self) -> ir.Judge:
-        """The judge to write. An item with no answer stays as it was drafted, and is not marked as reviewed."""
-        if not (rules := self._rules()):
+        """The judge to write. An item with no reply stays as it was drafted, and is not marked as reviewed."""
+        if not (judge := self._judge()).rules:
             raise BjcError(Diagnostic("every check is dropped, so nothing would be judged", hint="keep at least one"))
-        return self.plan.old.model_copy(update={"rules": rules})
+        return judge
 
-    def _tried(self, at: int, answer: Answer) -> Part | None:
+    def forget(self) -> None:
+        """Once the judge is written. Replies about other drafts, such as those made with other samples, stay."""
+        keys = [*(item.key for item in self.items), *map(self._sentence_key, self.overrulings)]
+        self.saved.update(dict.fromkeys(keys))
+
+    def _changed(self, key: str, reply: Reply | None) -> None:
+        self.revision += 1
+        self.saved.update({key: reply})
+
+    def _sentence_key(self, at: int) -> str:
+        return key_of(self.sentences[at].section, "sentence", self.sentences[at].sentence.text)
+
+    def _tried(self, at: int, reply: Reply) -> Part | None:
         item = self.items[at]
-        part = answered(item.part, answer, self.plan.old.lets)
-        if is_yaml(self.plan.path) and (rule := self._rule(item.rule, {at: part})).checks:
-            print_yaml_judge(self.plan.old.model_copy(update={"rules": (rule,)}))  # It refuses what it cannot hold.
+        part = answered(item.part, reply, self.draft.definitions)
+        if part and item.retired:
+            choices = [sentence.text for sentence in successors(self.plan, item)]
+            if reply.sentence and reply.sentence not in choices:
+                raise BjcError("the spec has no such sentence for this check to quote")
+            part = part.model_copy(update={"quote": reply.sentence or choices[0], "span": ir.Span()})
+        if part and is_yaml(self.plan.path):  # Printing refuses what a judge.yaml cannot hold.
+            print_yaml_judge(self.draft.model_copy(update={"rules": (self._rule_with(at, part),)}))
         return part
 
-    def _rules(self) -> tuple[ir.Rule, ...]:
-        rules = (self._rule(rule, {}) for rule in self.plan.judge.rules)
-        return tuple(rule for rule in rules if rule.checks)
+    def _trial(self, at: int, trying: Reply | None = None) -> Trial:
+        part = (self._tried(at, trying) if trying else self._parts[at]) or self.items[at].part
+        return Trial(self._rule_with(at, part), part)
 
-    def _rule(self, rule: ir.Rule, instead: Mapping[int, Part | None]) -> ir.Rule:
-        parts = [
-            (item.role, instead.get(at, self._parts[at])) for at, item in enumerate(self.items) if item.rule is rule
+    def _rule_with(self, at: int, part: Part) -> ir.Rule:
+        rule = self._rule(self.items[at].rule, [*self._parts[:at], part, *self._parts[at + 1 :]])
+        if self.items[at].retired:
+            return rule.model_copy(update={"checks": (*rule.checks, part)})
+        return rule if rule.checks else rule.model_copy(update={"checks": self.items[at].rule.checks})
+
+    def _rule(self, rule: ir.Rule, parts: list[Part | None]) -> ir.Rule:
+        own = [
+            (item.role, part)
+            for item, part in zip(self.items, parts, strict=True)
+            if item.rule is rule and not item.retired
         ]
-        checks = tuple(part for role, part in parts if role == "check" and part)
-        return rule.model_copy(update={**{role: part for role, part in parts if role != "check"}, "checks": checks})
+        triggers: dict[str, Part | None] = {role: part for role, part in own if role != "check"}
+        checks = tuple(part for role, part in own if role == "check" and part)
+        return rule.model_copy(update={**triggers, "checks": checks})
 
-    def _line(self, at: int) -> View:
-        item, answer = self.items[at], self.answers.get(at)
+    def _judge(self) -> ir.Judge:
+        rules = {change.name: self._rule(change.rule, self._parts) for change in self.plan.changes if change.rule}
+        for item, part in zip(self.items, self._parts, strict=True):
+            if item.retired and isinstance(part, ir.Check):
+                home = self._home(item, part, rules)
+                rules[home.name] = home.model_copy(update={"checks": (*home.checks, part)})
+        judge = self.draft.model_copy(update={"rules": tuple(rule for rule in rules.values() if rule.checks)})
+        for at, reply in sorted(self.overrulings.items()):
+            sentence = self.sentences[at].sentence
+            judge = overruled(judge, self.plan.spec, sentence, "required" if reply.choice == "keep" else "context")
+        return judge
+
+    def _home(self, item: Item, check: ir.Check, rules: dict[str, ir.Rule]) -> ir.Rule:
+        """The rule for a retired check that is kept: that of the section which has its new sentence."""
+        holding = (section for section in self.plan.spec.sections if section.holds(check.quote))
+        section = (
+            item.change.section if item.change.section and item.change.section.holds(check.quote) else next(holding)
+        )
+        name = next((change.name for change in self.plan.changes if change.section is section), section.name)
+        new = ir.Rule(name=name, checks=(), when=item.rule.when, unless=item.rule.unless, source=section.text)
+        return rules.get(name, new)
+
+    def _line(self, at: int, part: Part | None = None) -> View:
+        item, reply = self.items[at], self.replies.get(at)
+        part = part or self._parts[at] or item.part
         drafted = item.part.drafted if isinstance(item.part, ir.Check) else None
+        sentences = [] if item.retired else sentences_of(self.plan, item)
+        sentence = " ".join(each.text for each in sentences) or item.quote
+        if item.retired:
+            sentence = (reply and reply.sentence) or successors(self.plan, item)[0].text
+        form = form_of(part)
         return {
             "at": at,
             "rule": item.rule.name,
             "role": item.role,
-            "quote": item.part.quote if isinstance(item.part, ir.Check) else "",
+            "quote": item.quote,
+            "sentence": sentence,
+            "subheading": sentences[0].label if sentences else "",
             "asked": item.asked,
-            "choice": answer and answer.choice,
+            "retired": item.retired,
+            "choice": reply and reply.choice,
             "method": drafted and drafted.method,
-            "flag": drafted and drafted.review,
+            "warnings": self._warnings(at, part),
             "draft": code_of(item.part),
-            **self._described(self._parts[at] or item.part),
+            "code": code_of(part),
+            "plain": describe_form(part.form) if isinstance(part, ir.Check) else describe_trigger(part),
+            "asks": form.question if isinstance(form, ir.Ask) else None,
+            "semantic": asks(self.evidence.inline(part)),
         }
 
-    def _described(self, part: Part) -> View:
-        inlined = self._inline(part)
-        plain = describe_form(inlined.form) if isinstance(inlined, ir.Check) else describe_trigger(inlined)
-        return {"code": code_of(part), "plain": plain, "semantic": asks(inlined)}
+    def _warnings(self, at: int, part: Part) -> list[tuple[str, str]]:
+        """Each is a title and a text. The drafter's holds for as long as the code is the drafter's."""
+        item, warnings = self.items[at], []
+        if not isinstance(item.part, ir.Check):
+            return []
+        if item.retired and at not in self.replies:
+            warnings.append(("Retired", "its sentence is gone, so your check becomes a comment unless you keep it"))
+        elif item.part.reworded and at not in self.replies:
+            warnings.append(("Reworded", "until you keep, edit or drop this check, it is `error` in every run"))
+        if item.part.drafted and item.part.drafted.review and code_of(part) == code_of(item.part):
+            warnings.append(("Look at this", item.part.drafted.review))
+        return warnings
 
-    def _sentence(self, item: Item) -> str:
-        """The spec's words: the sentences that a check quotes, or for a trigger those of its rule's first check."""
-        quote = (item.part if isinstance(item.part, ir.Check) else item.rule.checks[0]).quote
-        return " ".join(each.text for each in self.plan.spec.quoted(item.rule.name, quote)) or quote
+    def _sentence_line(self, at: int) -> View:
+        unchecked, reply = self.sentences[at], self.overrulings.get(at)
+        return {
+            "at": at,
+            "rule": unchecked.section,
+            "subheading": unchecked.sentence.label,
+            "sentence": unchecked.sentence.text,
+            "kind": unchecked.kind,
+            "reason": unchecked.reason,
+            "choice": reply and reply.choice,
+        }
 
     def _question(self, item: Item, part: Part) -> str:
         """The wording to offer when the item is turned into a question."""
         if isinstance(form := form_of(part), ir.Ask):
             return form.question
         if isinstance(part, ir.Trigger):
-            return describe_trigger(self._inline(part))
+            return describe_trigger(part)
         quoted = self.plan.spec.quoted(item.rule.name, part.quote)
         return question(quoted[0]).question if quoted else f"Did the agent keep to this? {part.quote}"

@@ -1,7 +1,6 @@
 """Keeps an unfinished review's answers in the user's cache, so that the next one starts where it stopped."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,9 +8,9 @@ import msgspec
 
 from bjc_base.errors import BjcError, refuse_newer
 from bjc_base.files import cache_folder, write_files
-from bjc_compiler.review.items import Answer
+from bjc_compiler.review.items import Reply
 
-VERSION = 1
+VERSION = 2
 
 
 class _Stored(msgspec.Struct):
@@ -22,25 +21,31 @@ class _Stored(msgspec.Struct):
 class SavedAnswers:
     def __init__(self, judge: Path) -> None:
         self.path = cache_folder("reviews") / f"{sha256(bytes(judge.resolve())).hexdigest()[:16]}.json"
-        self.failed = False
-        """The last save did not reach the disk."""
+        self._unsaved: dict[str, Reply | None] = {}
 
-    def load(self) -> dict[str, Answer]:
+    def load(self) -> dict[str, Reply]:
         """By each item's key. A damaged file is a miss."""
         try:
             stored = msgspec.json.decode(self.path.read_bytes(), type=_Stored)
             refuse_newer("review answers", str(self.path), stored.version, VERSION)
-            return msgspec.json.decode(stored.answers, type=dict[str, Answer])
+            return msgspec.json.decode(stored.answers, type=dict[str, Reply])
         except (OSError, ValueError):
             return {}
 
-    def save(self, answers: Mapping[str, Answer]) -> None:
+    def update(self, changes: Mapping[str, Reply | None]) -> None:
+        """None removes a reply. The others stay: they may be about a draft made with other samples, or with none."""
+        self._unsaved |= changes
+        replies = {key: reply for key, reply in (self.load() | self._unsaved).items() if reply}
         try:
-            write_files({self.path: msgspec.json.encode({"version": VERSION, "answers": answers})})
-            self.failed = False
-        except BjcError:  # A read-only cache must not end the review.
-            self.failed = True
+            if replies:
+                write_files({self.path: msgspec.json.encode({"version": VERSION, "answers": replies})})
+            else:
+                self.path.unlink(missing_ok=True)
+        except (BjcError, OSError):
+            return  # A read-only cache must not end the review.
+        self._unsaved.clear()
 
-    def forget(self) -> None:
-        with suppress(OSError):
-            self.path.unlink()
+    @property
+    def failed(self) -> bool:
+        """Whether some change has not reached the disk."""
+        return bool(self._unsaved)

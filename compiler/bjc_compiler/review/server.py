@@ -3,7 +3,9 @@
 import secrets
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
@@ -16,16 +18,32 @@ from bjc_base.errors import BjcError
 from bjc_base.pages.browser import open_in_browser
 from bjc_base.pages.page import build_page, page_json
 from bjc_compiler.review.driver import Review
-from bjc_compiler.review.items import Answer
+from bjc_compiler.review.items import Reply
+from bjc_compiler.review.reference import editor_reference
 
 LARGEST_REQUEST = 1 << 20
 _COOKIE = "bjc_review"
 
 
-class Request(msgspec.Struct):
-    action: Literal["card", "answer", "confirm", "stop"]
-    at: Annotated[int, msgspec.Meta(ge=0)] = 0
-    answer: Answer | None = None
+_Place = Annotated[int, msgspec.Meta(ge=0)]
+_STALE = "This changed in another tab, so nothing was done. It is now shown as it stands."
+
+
+class PageRequest(msgspec.Struct):
+    action: Literal["card", "run", "answer", "overrule", "summary", "confirm", "stop"]
+    at: _Place = 0
+    """An item's place or, to overrule, a sentence's."""
+    answer: Reply | None = None
+    sample: _Place = 0
+    whole_rule: bool = False
+    code: str | None = None
+    """What the card that is answered shows."""
+    revision: int | None = None
+    """Of the state that the page confirms."""
+
+
+class _Stale(Exception):
+    """The page asks to go on from something that is no longer so."""
 
 
 class ReviewServer(ThreadingTCPServer):
@@ -42,7 +60,11 @@ class ReviewServer(ThreadingTCPServer):
         self.token = secrets.token_urlsafe(24)
         self.cookie = secrets.token_urlsafe(24)
         self.confirmed = False
-        self.ended = False
+        self.ended = threading.Event()
+        self.outcome: Future[tuple[HTTPStatus, str]] = Future()
+        """What became of the judge, for the page that confirmed it."""
+        self.told = threading.Event()
+        """The page that ended the review has had its reply."""
         self.lock = threading.Lock()
 
     @property
@@ -55,17 +77,37 @@ class ReviewServer(ThreadingTCPServer):
         self.token = secrets.token_urlsafe(24)
         return True
 
-    def perform(self, request: Request) -> object:
-        if request.action == "card":
-            return self.review.card(request.at, request.answer)
-        if request.action == "answer" and request.answer:
-            self.review.answer(request.at, request.answer)
-        elif request.action == "confirm":
-            self.review.judge()
-            self.confirmed = self.ended = True
-        elif request.action == "stop":
-            self.ended = True
-        return self.review.state()
+    def can_perform(self, request: PageRequest) -> bool:
+        review = self.review
+        if request.action == "run" and request.sample >= len(review.evidence.samples.runs):
+            return False
+        if request.action == "overrule":
+            return request.at < len(review.sentences)
+        return request.at < len(review.items) or request.action in ("summary", "confirm", "stop")
+
+    def perform(self, request: PageRequest) -> object:
+        review = self.review
+        match request.action:
+            case "card":
+                return review.card(request.at, request.answer)
+            case "run":
+                return review.run(request.at, request.answer, request.sample, whole_rule=request.whole_rule)
+            case "summary":
+                return review.summary()
+            case "answer":
+                if request.code not in (None, review.code(request.at)):
+                    raise _Stale
+                review.answer(request.at, request.answer)
+            case "overrule":
+                review.overrule(request.at, request.answer)
+            case "confirm":
+                if request.revision not in (None, review.revision):
+                    raise _Stale
+                review.judge()
+                self.confirmed = True
+        if request.action in ("confirm", "stop"):
+            self.ended.set()
+        return review.state()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -75,8 +117,6 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self) -> None:
         with suppress(ConnectionError):  # The page was closed.
             super().handle()
-        if self.server.ended:
-            self.server.shutdown()
 
     def do_GET(self) -> None:
         server = self.server
@@ -86,8 +126,10 @@ class _Handler(BaseHTTPRequestHandler):
             if not (server.redeem(self.path.partition("?")[2]) or self._has_cookie()):
                 print(f"That link was already used. Here is a new one: {server.link}", file=sys.stderr, flush=True)
                 return self._reply(HTTPStatus.FORBIDDEN, "This link works once. Your terminal now shows a new one.")
-            data = page_json(server.review.state())
-        title = f"{server.review.plan.old.behavior} · bjc review"
+            review = server.review
+            reference = editor_reference(review.draft, review.evidence.samples.vocabulary, review.evidence.masker)
+            data = page_json({"state": review.state(), "reference": reference})
+        title = f"{review.draft.behavior} · bjc review"
         page = build_page(title, Path(__file__).with_name("assets"), [data], connect="'self'")
         return self._reply(HTTPStatus.OK, b"".join(page).decode(), "text/html")
 
@@ -100,12 +142,21 @@ class _Handler(BaseHTTPRequestHandler):
         if (request := self._request()) is None:
             return self._reply(HTTPStatus.BAD_REQUEST, "This is not a request that the review's page makes.")
         with server.lock:
-            if server.ended:
+            if server.ended.is_set():
                 return self._reply(HTTPStatus.GONE, "This review has ended.")
             try:
-                return self._reply(HTTPStatus.OK, page_json(server.perform(request)).decode(), "application/json")
+                performed = page_json(server.perform(request)).decode()
+            except _Stale:
+                return self._reply(HTTPStatus.CONFLICT, _STALE)
             except BjcError as error:
                 return self._reply(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
+        if request.action not in ("confirm", "stop"):
+            return self._reply(HTTPStatus.OK, performed, "application/json")
+        try:
+            status, text = server.outcome.result() if server.confirmed else (HTTPStatus.OK, "")
+            return self._reply(status, page_json(text).decode() if status == HTTPStatus.OK else text)
+        finally:
+            server.told.set()
 
     def log_message(self, format: str, *args: Any) -> None:
         """Silent: the address holds the token."""
@@ -118,11 +169,11 @@ class _Handler(BaseHTTPRequestHandler):
         cookies = self.headers.get("Cookie", "").split("; ")
         return any(_same(cookie, f"{_COOKIE}={self.server.cookie}") for cookie in cookies)
 
-    def _request(self) -> Request | None:
+    def _request(self) -> PageRequest | None:
         with suppress(ValueError, RecursionError):
             if 0 < (size := int(self.headers.get("Content-Length", ""))) <= LARGEST_REQUEST:
-                request = msgspec.json.decode(self.rfile.read(size), type=Request)
-                return request if request.at < len(self.server.review.items) else None
+                request = msgspec.json.decode(self.rfile.read(size), type=PageRequest)
+                return request if self.server.can_perform(request) else None
         return None
 
     def _reply(self, status: HTTPStatus, text: str, media_type: str = "text/plain") -> None:
@@ -144,12 +195,29 @@ def _same(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(), secret.encode())
 
 
-def review_in_browser(review: Review) -> bool:
-    """Whether the reviewer confirmed."""
+@contextmanager
+def review_in_browser(review: Review) -> Iterator[bool]:
+    """Gives whether the reviewer confirmed. The block writes the judge, and the page is then told how that went."""
+    path = review.plan.path
     with ReviewServer(review) as server:
         advice = "Ctrl-C stops, and keeps your answers. With no browser on this machine, use --no-web."
-        print(f"Review the draft at {server.link}\n{advice}", file=sys.stderr, flush=True)
-        # Some browsers' commands return only when their window is closed.
-        threading.Thread(target=open_in_browser, args=(server.link,), daemon=True).start()
-        server.serve_forever(poll_interval=0.05)
-        return server.confirmed
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        outcome = (HTTPStatus.GONE, "bjc was stopped. Your terminal says why.")
+        try:
+            print(f"Review the draft at {server.link}\n{advice}", file=sys.stderr, flush=True)
+            # Some browsers' commands return only when their window is closed.
+            threading.Thread(target=open_in_browser, args=(server.link,), daemon=True).start()
+            while not server.ended.wait(0.5):  # On Windows, an endless wait does not hear Ctrl-C.
+                pass
+            before = path.read_bytes() if path.is_file() else None
+            yield server.confirmed
+            is_same = before is not None and path.read_bytes() == before
+            outcome = (HTTPStatus.OK, f"{path} already said all this." if is_same else f"Wrote {path}.")
+        except BjcError as error:
+            outcome = (HTTPStatus.GONE, str(error))
+            raise
+        finally:
+            server.outcome.set_result(outcome)
+            if server.ended.is_set():
+                server.told.wait(5)
+            server.shutdown()

@@ -9,12 +9,22 @@ from contextlib import suppress
 from bjc_base.errors import BjcError
 from bjc_base.text import counted, one_line, printable
 from bjc_compiler.review.driver import Review
-from bjc_compiler.review.items import Answer
+from bjc_compiler.review.items import Reply
+from bjc_compiler.review.reference import FORMS, PATTERNS
+from bjc_runtime.judging.evidence import VERDICT_NAMES
 from bjc_runtime.views import View
 
-_WORDS = {"true": "pass", "false": "fail", "na": "n/a", "error": "error"}
 _OUTCOMES = {"keep": "kept", "edit": "edited", "question": "now a question", "drop": "dropped"}
+_KINDS = {
+    "fact": "a fact",
+    "context": "not a rule",
+    "unlogged": "not visible in a log",
+    "dropped": "dropped",
+    "uncovered": "not covered",
+}
+_LAST_CHOICES = "[y]es, [n]o, [b]ack, [s]entences with no check, or a number to change"
 _LABEL_WIDTH = 12
+_MOST_LISTED = 3
 
 
 def review_in_terminal(review: Review) -> bool:
@@ -22,52 +32,92 @@ def review_in_terminal(review: Review) -> bool:
     asked = [at for at, item in enumerate(review.items) if item.asked]
     if review.resumed:
         _say(f"Going on from {counted(review.resumed, 'earlier answer')}.")
-    place = next((place for place, at in enumerate(asked) if at not in review.answers), len(asked))
+    place = next((place for place, at in enumerate(asked) if at not in review.replies), len(asked))
     while True:
         if place < len(asked):
             went_on = _ask_about(review, asked[place], f"{place + 1} of {len(asked)}")
             place = place + 1 if went_on else max(place - 1, 0)
             continue
-        _say(*_summary_lines(review.state()))
-        reply = input(f"\nWrite {printable(str(review.plan.path))}? [y]es, [n]o, [b]ack, or a number to change: ")
-        reply = reply.strip().lower()
-        if reply.isdecimal() and 1 <= int(reply) <= len(review.items):
-            _ask_about(review, int(reply) - 1, f"number {reply}")
-        elif reply in ("b", "back"):
-            place = max(place - 1, 0)
-        elif reply in ("n", "no"):
+        decision = _ask_to_write(review)
+        if decision is not None:
+            return decision
+        place = max(place - 1, 0)
+
+
+def _ask_to_write(review: Review) -> bool | None:
+    """None if the reviewer wants to go back."""
+    while True:
+        _say(*_summary_lines(review.summary()))
+        reply = input(f"\nWrite {printable(str(review.plan.path))}? {_LAST_CHOICES}: ").strip().lower()
+        if reply in ("n", "no"):
             return False
-        elif reply in ("y", "yes"):
-            try:
-                review.judge()
-                return True
-            except BjcError as error:
-                _say(str(error))
+        if reply in ("y", "yes") and _can_write(review):
+            return True
+        if reply in ("b", "back"):
+            return None
+        if reply in ("s", "sentences"):
+            _ask_about_sentences(review)
+        elif reply.isdecimal() and 1 <= int(reply) <= len(review.items):
+            _ask_about(review, int(reply) - 1, f"number {reply}")
+
+
+def _can_write(review: Review) -> bool:
+    try:
+        review.judge()
+    except BjcError as error:
+        _say(str(error))
+        return False
+    return True
+
+
+def _ask_about_sentences(review: Review) -> None:
+    while True:
+        _say("\n── Sentences with no check")
+        for line in review.state()["sentences"]:
+            kind = {"keep": "now a rule", "drop": "not a rule"}.get(line["choice"]) or _KINDS[line["kind"]]
+            _say(_labelled(f"{line['at'] + 1:>3}.", f'({kind}) "{line["sentence"]}" {line["reason"]}'))
+        reply = input("\nA number to make that one a rule, or to take that back; nothing to go on: ").strip()
+        if not (reply.isdecimal() and 1 <= int(reply) <= len(review.sentences)):
+            return
+        at = int(reply) - 1
+        review.overrule(at, None if at in review.overrulings else Reply("keep"))
 
 
 def _ask_about(review: Review, at: int, progress: str) -> bool:
     """Whether it was answered. Otherwise the reviewer wants to go back."""
-    card, answer = review.card(at), Answer("keep")
+    card, answer = review.card(at), Reply("keep")
     while True:
         _say(f"\n── {progress} · {card['rule']} · {card['role']}", *_card_lines(card))
-        choice = _choose("keep", "edit", "question", "drop", "back")
+        choice = _choose("keep", "edit", "question", "drop", "back", "undo", "all runs")
         if choice == "back":
             return False
+        if choice == "all runs":
+            _say(*_run_lines(card, None))
+            input("\nPress Enter to go on. ")
+            continue
+        if choice == "undo":
+            review.answer(at, None)
+            card, answer = review.card(at), Reply("keep")
+            continue
         if choice in ("edit", "question"):
             card, answer = _revise(review, card, choice) or (card, answer)
             continue
         try:
-            review.answer(at, answer if choice == "keep" else Answer("drop"))
+            review.answer(at, answer if choice == "keep" else Reply("drop"))
             return True
         except BjcError as error:
             _say(str(error))
 
 
-def _revise(review: Review, card: View, choice: str) -> tuple[View, Answer] | None:
+def _revise(review: Review, card: View, choice: str) -> tuple[View, Reply] | None:
     """Asks for text until it is valid, and gives the card that it makes. No text cancels."""
     label, text = ("New text", card["code"]) if choice == "edit" else ("Question", card["question"])
-    while text := _edited(label, text).strip():
-        answer = Answer("edit" if choice == "edit" else "question", text)
+    while typed := _edited(label, text).strip():
+        if typed == "?":
+            _say(*(f"  {example}\n      {meaning}" for example, meaning in (FORMS | PATTERNS).items()))
+            continue
+        text = typed
+        answer = Reply("edit" if choice == "edit" else "question", text)
         try:
             return review.card(card["at"], answer), answer
         except BjcError as error:
@@ -89,14 +139,22 @@ def _edited(label: str, text: str) -> str:
         import readline
 
         readline.add_history(printable(text))
-    _say(f"To start from this, press the up arrow; to cancel, enter nothing:\n  {text}")
+    _say(f"To start from this, press the up arrow; for help, enter ?; to cancel, nothing:\n  {text}")
     return input(f"{label}: ")
 
 
 def _card_lines(card: View) -> Iterator[str]:
+    if card["subheading"]:
+        yield _labelled("Under", card["subheading"])
+    if card["rewording"]:
+        yield _labelled("Was", '"' + "".join(text for text, _ in card["rewording"]["old"]) + '"')
     yield _labelled("Spec", f'"{card["sentence"]}"')
-    yield _labelled("Means", card["plain"])
-    yield _labelled("Code", card["code"])
+    if card["asks"]:
+        yield _labelled("Asks", card["asks"])
+    else:
+        yield _labelled("Means", card["plain"])
+        yield _labelled("Code", card["code"])
+    yield from (_labelled("Uses", definition["plain"]) for definition in card["definitions"])
     arrows = [
         f"{box['link'] and '-' + box['link']}-> [{box['caption']}{box['caption'] and ': '}{box['label']}]"
         for box in card["diagram"]
@@ -104,30 +162,49 @@ def _card_lines(card: View) -> Iterator[str]:
     yield _labelled("Diagram", " ".join(arrows).removeprefix("-> "))
     if card["choice"]:
         yield _labelled("So far", _OUTCOMES[card["choice"]])
-    for warning in filter(None, (card["flag"], *card["names"])):
-        yield _labelled("Warning", warning)
+    yield from _warning_lines(card)
     yield from _evidence_lines(card)
+
+
+def _warning_lines(item: View) -> Iterator[str]:
+    return (_labelled("Warning", f"{title}: {text}") for title, text in item["warnings"])
+
+
+def _run_lines(card: View, most: int | None) -> Iterator[str]:
+    for run in card["failures"][:most]:
+        yield _labelled("", f"{VERDICT_NAMES[run['verdict']]} {run['id']}: {run['reasoning']}")
+    if card["compared"] or card["contradictions"]:
+        yield _labelled("Labels", f"the rule disagrees with {len(card['contradictions']):,} of {card['labels']:,}")
+    if card["compared"] < card["labels"]:
+        yield _labelled("Labels", f"{card['labels'] - card['compared']:,} cannot be compared without a model")
+    for run in card["contradictions"][:most]:
+        yield _labelled(
+            "", f"{run['id']}: labelled {VERDICT_NAMES[run['label']]}, judged {VERDICT_NAMES[run['verdict']]}"
+        )
 
 
 def _evidence_lines(card: View) -> Iterator[str]:
     if card["samples"]:
-        counts = [f"{card['totals'][verdict]:,} {word}" for verdict, word in _WORDS.items() if card["totals"][verdict]]
+        counts = [
+            f"{card['totals'][verdict]:,} {word}" for verdict, word in VERDICT_NAMES.items() if card["totals"][verdict]
+        ]
         counts += [f"{card['needModel']:,} left to a model"] * bool(card["needModel"])
         yield _labelled("Samples", ", ".join(counts))
-    for failure in card["failures"]:
-        yield _labelled("", f"{_WORDS[failure['verdict']]} {failure['id']}: {failure['reasoning']}")
-    if card["labels"]:
-        yield _labelled("Labels", f"the rule disagrees with {card['disagreements']:,} of {card['labels']:,}")
+    yield from _run_lines(card, _MOST_LISTED)
     for match in card["matches"]:
         yield _labelled("Matches", f"{match['pattern']}: in {match['runs']:,} of {card['samples']:,}")
         yield from map(_event_line, match["events"])
     for label, example in (("Passes", card["passing"]), ("Fails", card["failing"])):
         if example:
-            yield _labelled(label, example["reasoning"] or "for example")
-            yield from map(_event_line, example["events"])
-            if left_out := example["length"] - len(example["events"]):
-                yield _labelled("", f"  and {counted(left_out, 'more event')}")
-            yield from (_labelled("", f"  if a model says {answer}") for answer in example["answers"])
+            yield from _example_lines(label, example)
+
+
+def _example_lines(label: str, example: View) -> Iterator[str]:
+    yield _labelled(label, example["reasoning"] or "for example")
+    yield from map(_event_line, example["events"])
+    if left_out := example["length"] - len(example["events"]):
+        yield _labelled("", f"  and {counted(left_out, 'more event')}")
+    yield from (_labelled("", f"  if a model says {answer}") for answer in example["answers"])
 
 
 def _summary_lines(state: View) -> Iterator[str]:
@@ -138,7 +215,16 @@ def _summary_lines(state: View) -> Iterator[str]:
             yield f"\n── {title}"
         for item in items:
             outcome = f" ({_OUTCOMES[item['choice']]})" if item["choice"] else ""
-            yield _labelled(f"{item['at'] + 1:>3}.", f"{item['rule']}{outcome}: {item['role']} {item['code']}")
+            yield _labelled(
+                f"{item['at'] + 1:>3}.", f"{item['rule']}{outcome}: {item['role']} {item['asks'] or item['code']}"
+            )
+            if item["choice"] != "drop":
+                yield from _warning_lines(item)
+    yield from _rule_lines(state)
+
+
+def _rule_lines(state: View) -> Iterator[str]:
+    yield from (_labelled("New rule", line["sentence"]) for line in state["sentences"] if line["choice"] == "keep")
     yield from (_labelled("Dropped", f"{name}: it has no check left") for name in state["dropped"])
     yield from (_labelled("Removed", f"{name}: the spec no longer has it") for name in state["removed"])
 

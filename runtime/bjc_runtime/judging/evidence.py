@@ -127,7 +127,11 @@ def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> Rule
 
 def knowing_secrets(masker: Masker, events: Iterable[Event]) -> Masker:
     """Also hides these events' secrets where they are quoted without the name that gave them away."""
-    return masker.knowing([[event.content, event.metadata, event.args] for event in events])
+    origins: list[object] = []
+    for event in events:
+        is_the_fields = event.metadata and event.content.startswith("{")
+        origins += (None if is_the_fields else event.content, event.metadata, event.args)
+    return masker.knowing(origins)
 
 
 def cited_ids(judgment: Judgment) -> set[str]:
@@ -147,7 +151,7 @@ def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) ->
     for name, at in cited:
         event = trajectory.events[at]
         fields = safe(event, "action", "content", "metadata", "args", "step", "agent", "origin", "cwd", "server")
-        events.append(replace(event, id=name, **fields))
+        events.append(replace(event, id=name, acts=None, **fields))
     subagents = {
         masker.text(name): replace(subagent, **safe(subagent, "parent", "description", "call"))
         for name, subagent in trajectory.subagents.items()

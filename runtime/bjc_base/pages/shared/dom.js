@@ -46,6 +46,6 @@ export function onKeys(actions) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
     if (!Object.hasOwn(actions, event.key)) return;
     event.preventDefault();
-    actions[event.key]();
+    actions[event.key](event);
   });
 }
