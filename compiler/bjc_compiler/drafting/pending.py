@@ -50,9 +50,11 @@ def _without_checks(update: Update, section: Section) -> list[Sentence]:
 
 def _deleted(update: Update, section: Section, rules: Sequence[ir.Rule]) -> set[Sentence]:
     """The sentences that the section's rules were drafted from, and that had no check and no `sentence` line."""
-    checks = [check for rule in rules for check in rule.checks]
     bare = set()
     for rule in rules:
+        # Rules that shared a section then, or do now, have its checks between them.
+        partners = [other for other in update.old.rules if other.source == rule.source or other in rules]
+        checks = [check for partner in partners for check in partner.checks]
         source = update.history.sources.get(rule.name, section)
         quoted = covered(source, checks)
         bare |= {spelling(each.text) for each in source.sentences if each not in quoted}
