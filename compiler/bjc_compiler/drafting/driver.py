@@ -15,6 +15,7 @@ from bjc_base.files import read_text, refuse_overwriting, write_files
 from bjc_base.text import printable
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
+from bjc_compiler.analysis.trials import Trials
 from bjc_compiler.drafting.plan import Plan, make_plan, parse_either
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.splice_yaml import within_version_1
@@ -95,7 +96,8 @@ def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
         outcome = [] if options.dry_run else _write(files)
     for plan, judge, text in zip(plans, written, texts, strict=True):
         _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
-        _warn(lint(judge, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary))
+        trials = Trials.of(judge, samples.runs) if samples.runs else None
+        _warn(lint(judge, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary, trials=trials))
     _note(outcome)
     return Exit.PASS
 

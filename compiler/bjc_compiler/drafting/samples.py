@@ -56,7 +56,7 @@ class Samples:
         definitions = needed_by(rules, shared.definitions if shared else ())
         judge = build_judge(with_definitions(ir.Judge(behavior="trial", rules=numbered), definitions))
         if runs is None:
-            runs = self._runs_for(getattr(judge, "acts", None))
+            runs = self._runs_for(judge.acts)
         judgments = [judge.judge_events(run.id, run.events, run.complete, judge.skip_questions) for run in runs]
         return [[judgment["metaBehaviors"][at] for judgment in judgments] for at in range(len(rules))]
 

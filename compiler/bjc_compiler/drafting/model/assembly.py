@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bjc_base.text import one_line
+from bjc_compiler.drafting.model.doubts import Doubt, Doubter, code_of
 from bjc_compiler.drafting.model.reply import Proposal, ProposedCheck
-from bjc_compiler.drafting.model.trials import Doubt, Trials, code_of
 from bjc_compiler.drafting.model.vetting import Refused, Vetter
 from bjc_compiler.drafting.rewording import quote_of
 from bjc_compiler.drafting.samples import Samples, asks
@@ -32,8 +32,8 @@ class _Section:
 class Assembler:
     """Follows one conversation. A fault goes back each time, and a doubt only once: silence stands by the check."""
 
-    def __init__(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, samples: Samples, trials: Trials) -> None:
-        self._spec, self._tasks, self._judge, self._samples, self._trials = spec, tasks, judge, samples, trials
+    def __init__(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, samples: Samples, doubter: Doubter) -> None:
+        self._spec, self._tasks, self._judge, self._samples, self._doubter = spec, tasks, judge, samples, doubter
         self._sentences = dict(enumerate((each for task in tasks for each in task.sentences), 1))
         self.numbers: Mapping[Sentence, int] = {sentence: number for number, sentence in self._sentences.items()}
         self.problems: list[str] = []
@@ -108,7 +108,7 @@ class Assembler:
         rule = section.task.base.model_copy(update={"checks": (check,), "source": None, **section.triggers})
         key = (print_rule(rule), code_of(form, vetter.shared))
         if key not in self._doubts:
-            self._doubts[key] = vetter.findings(form) + self._trials.doubts(rule, vetter.shared)
+            self._doubts[key] = vetter.findings(form) + self._doubter.doubts(rule, vetter.shared)
             self.problems += [f'Check "{proposed.id}": {doubt.told}' for doubt in self._doubts[key] if doubt.told]
         return self._doubts[key]
 
@@ -150,7 +150,7 @@ class Assembler:
             "".join(code_of(check.form, vetter.shared) for check in checks),
         )
         if key not in self._doubts:
-            self._doubts[key] = self._trials.misses(rule, vetter.shared)
+            self._doubts[key] = self._doubter.misses(rule, vetter.shared)
             self.problems += [f'Section "{rule.name}": {doubt.told}' for doubt in self._doubts[key]]
         for doubt in self._doubts[key]:
             checks[0] = flagged(checks[0], doubt.note)

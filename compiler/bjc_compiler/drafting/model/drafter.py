@@ -10,9 +10,9 @@ from bjc_base.text import printable
 from bjc_compiler.drafting.definitions import name_of, with_definitions
 from bjc_compiler.drafting.model.assembly import Assembler
 from bjc_compiler.drafting.model.disclosure import Disclosure
+from bjc_compiler.drafting.model.doubts import Doubter
 from bjc_compiler.drafting.model.prompts import instructions, request
 from bjc_compiler.drafting.model.reply import SCHEMA, Proposal
-from bjc_compiler.drafting.model.trials import Trials
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.task import Drafts, Task
 from bjc_compiler.spec import Spec
@@ -69,8 +69,8 @@ class ModelDrafter:
     def _converse(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, disclosure: Disclosure) -> Drafts | None:
         """None if the first reply was of no use, as when it is cut short, and fewer sections may fare better."""
         logs = disclosure.logs()
-        trials = Trials(self._samples, disclosure, f"{self._instructions} {spec.text} {logs}")
-        assembler = Assembler(spec, tasks, judge, self._samples, trials)
+        doubter = Doubter(self._samples, disclosure, f"{self._instructions} {spec.text} {logs}")
+        assembler = Assembler(spec, tasks, judge, self._samples, doubter)
         messages = [
             {"role": "system", "content": self._instructions},
             {"role": "user", "content": request(spec, tasks, assembler.numbers, judge.definitions, logs)},

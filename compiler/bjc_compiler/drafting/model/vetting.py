@@ -7,9 +7,10 @@ from bjc_base.errors import BjcError, did_you_mean
 from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
+from bjc_compiler.analysis.trials import Trials
 from bjc_compiler.drafting.definitions import name_of, needed_by, with_definitions
+from bjc_compiler.drafting.model.doubts import Doubt
 from bjc_compiler.drafting.model.reply import defined_name
-from bjc_compiler.drafting.model.trials import Doubt
 from bjc_compiler.drafting.samples import Samples, alone
 from bjc_compiler.drafting.task import unconfirmed
 from bjc_grammar import ir
@@ -18,6 +19,9 @@ from bjc_grammar.printer import print_judge
 from bjc_grammar.resolve import inline_lets
 
 _SAID_ELSEWHERE = (Code.UNSEEN_ACTION.label, Code.UNUSED_LET.label)
+_HINTS_WITH_NO_VALUES = [
+    code.label for code in (Code.MAY_FAIL, Code.NEVER_SUCCESSFUL, Code.DIFFERENT_ITEMS, Code.NEVER_EXISTS)
+]
 
 
 class Refused(Exception):
@@ -86,12 +90,14 @@ class Vetter:
         definitions = needed_by([form], self.shared.definitions)
         judge = with_definitions(ir.Judge(behavior="draft", rules=(alone(form),)), definitions)
         doubts = [Doubt("", unconfirmed(name)) for name in self._unseen_actions(inline_lets(judge))]
-        for found in lint(judge, vocabulary=self._samples.vocabulary):
-            # A finding's hint can list sample values, so only its message is used.
+        for found in lint(judge, vocabulary=self._samples.vocabulary, trials=Trials.of(judge, self._samples.runs)):
+            # Sample values are not sent. Some hints list them, and one message ends with one.
+            message = found.message.partition(', but they show "')[0]
+            told = f"{message} ({found.hint})" if found.code in _HINTS_WITH_NO_VALUES else message
             if found.severity == FAULT or found.code == Code.SLOW_REGEX.label:
-                raise Refused(found.message)
+                raise Refused(told)
             if found.code not in _SAID_ELSEWHERE:
-                doubts.append(Doubt(found.message, found.message))
+                doubts.append(Doubt(told, message))
         return list(dict.fromkeys(doubts))
 
     def _unseen_actions(self, judge: ir.Judge) -> list[str]:

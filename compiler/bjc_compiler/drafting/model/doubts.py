@@ -35,7 +35,7 @@ def code_of(form: ir.Form, shared: ir.Judge) -> str:
     return "\n".join([*map(print_definition, needed_by([form], shared.definitions)), print_form(form)])
 
 
-class Trials:
+class Doubter:
     def __init__(self, samples: Samples, disclosure: Disclosure, public_text: str) -> None:
         self._samples, self._disclosure = samples, disclosure
         self._public = words_of(public_text)
