@@ -37,6 +37,9 @@ PATCH_ARGUMENTS = ("input", "patch", "patchText", "command")
 PATH_ARGUMENTS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "filename")
 PATH_ARGUMENTS_OF_MANY = ("paths", "include")
 
+# Where benchmarks put the project. Their logs often name no working folder.
+SANDBOXES = r"(?<![\w./-])/(?:testbed|workspace|app|repo)(?![\w.-])"
+
 _GREP = (
     "-e|--regexp=! -f|--file=<! -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= --include= "
     "--exclude= --exclude-dir= -l|--files-with-matches -L -c|--count -q|--quiet"

@@ -106,7 +106,7 @@ def attachments(record: Record, message: str, listed: Any, cwd: str) -> list[Act
     """The reads of the files that the log lists, and of each `@path` in the message."""
     paths = [path for path in listed if isinstance(path, str)] if isinstance(listed, list) else []
     if "@" in message:
-        for quoted, bare in re.findall(r"""(?<![^\s(])@(?:"([^"\n]+)"|((?:\\ |[\w./~@+-])+))""", message)[:100]:
+        for quoted, bare in re.findall(r"""(?<![^\s(])@(?!@)(?:"([^"\n]+)"|((?:\\ |[\w./~@+-])+))""", message)[:100]:
             paths.append(quoted or bare.rstrip(".").replace("\\ ", " "))
     for path in dict.fromkeys(record.absolute(path, cwd) for path in paths if path):
         record.quote = f"@{path}"

@@ -1,6 +1,7 @@
 """Gives events their acts: for a whole run, or one event at a time for a guard."""
 
 import json
+import re
 import zlib
 from collections.abc import Mapping
 from typing import Any, TypedDict
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from bjc_acts.outcomes import Plan, foreseen, refused, settled
 from bjc_acts.record import Act, Record
-from bjc_acts.tables import extension_problems
+from bjc_acts.tables import SANDBOXES, extension_problems
 from bjc_acts.tools import Call, attachments, uses_of
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Event, Trajectory, kind_of
@@ -28,7 +29,7 @@ def with_acts(trajectory: Trajectory, extension: Mapping[str, Any]) -> Trajector
     """A copy in which each call carries its acts, with the outcomes that its result shows."""
     tracker = ActTracker(extension)
     events = list(trajectory.events)
-    tracker.project = next((event.cwd for event in events if event.cwd), None)
+    tracker.project = next((event.cwd for event in events if event.cwd), None) or _sandbox(events, extension)
     waiting: dict[tuple[str, str | None], list[tuple[int, Plan]]] = {}
     for place, event in enumerate(events):
         kind = kind_of(event)
@@ -48,6 +49,14 @@ def with_acts(trajectory: Trajectory, extension: Mapping[str, Any]) -> Trajector
         for place, plan in calls:
             events[place] = replace(events[place], acts=foreseen(plan))
     return replace(trajectory, events=events)
+
+
+def _sandbox(events: list[Event], extension: Mapping[str, Any]) -> str | None:
+    """The first of the usual project folders that a call names."""
+    for event in events:
+        if uses_of(event.action, extension) and (found := re.search(SANDBOXES, str(event.metadata))):
+            return found[0]
+    return None
 
 
 def _outcomes(plan: Plan, result: Event) -> list[Act]:

@@ -94,6 +94,7 @@ def test_the_module_knows_the_same_tools():
         ("c:\\Users\\ada\\shop", "C:\\Users\\ada\\shop\\a", "C:/Users/ada/shop/a", True),
         ("C:\\Users\\ada\\shop", "..\\a", "C:/Users/ada/a", False),
         (None, "./a", "a", True),
+        (None, "/testbed/a", "/testbed/a", True),
         (None, "/work/a", "/work/a", None),
     ],
 )
