@@ -101,7 +101,7 @@ class Recorder:
     """Adds replies to a recording, and keeps those that it already holds."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path = path.absolute()  # It is written last, and the program may have left the folder by then.
         self._new: dict[str, Recorded] = {}
         self._lock = threading.Lock()
         self._earlier()  # A file of another kind is refused before anything is spent.

@@ -123,10 +123,10 @@ class Prompt:
         return [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(lines)}]
 
     def schema(self, *, second_try: bool) -> Json:
-        """Providers cache the schema ahead of the prompt, so only a second try is held to this run's items and ids."""
+        """Providers cache the schema ahead of the prompt, so only a second try is made to cite this run's ids."""
         items = sorted(set(map(self._item, self._tasks))) if second_try else []
         ids = [name for name in self._ids if name in self._excerpt.ids] if second_try else []
-        citations = {"type": "array", "items": _text(ids)}
+        citations = {"type": "array", "items": _text(ids)} | ({"minItems": 1} if second_try else {})
         answer = _object(item=_text(items), reasoning=_text(), citations=citations, answer=_text(CHOICES))
         return _object(answers={"type": "array", "items": answer})
 
