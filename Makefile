@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := build/demo/refund-support
 
-.PHONY: demo test test-model lint benchmarks examples
+.PHONY: demo test test-model test-clients lint benchmarks examples
 
 # Drafts a judge from a spec and its samples, with no model. The samples hold violations, so the judge must exit 1.
 demo: $(VENV)/.installed
@@ -18,6 +18,13 @@ test: $(VENV)/.installed-dev
 test-model: $(VENV)/.installed-dev
 	@test -n "$$BJC_TEST_MODEL_URL" || { echo "set BJC_TEST_MODEL_URL first"; exit 2; }
 	$(BIN)/pytest -q tests/models/test_real_server.py
+
+# Runs the real coding clients on a scripted model, with only loopback. Needs Linux, npm, unshare and ip.
+test-clients: $(VENV)/.installed-dev
+	npm install --prefix build/clients --no-audit --no-fund \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
+	BJC_TEST_CLIENTS=$(CURDIR)/build/clients/node_modules/.bin \
+		unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest -q tests/guard/test_real_clients.py'
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
