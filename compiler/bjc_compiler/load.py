@@ -1,15 +1,18 @@
 """Turns whatever names a judge into one that runs. A judge seen before needs no parser and no templates."""
 
 import marshal
+import os
 import sys
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import CodeType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import bjc_grammar
 from bjc_base import __version__
-from bjc_base.errors import BjcError, Diagnostic, did_you_mean
+from bjc_base.errors import BjcError, Diagnostic, StaleJudge, did_you_mean
 from bjc_base.files import cache_folder, read_text, write_files
 from bjc_runtime.compiled import GENERATED_MARK, CompiledJudge
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from bjc_grammar import ir
 
 JUDGE_NAMES = ("judge.bj", "judge.yaml", "judge.yml")
+_COMPILER_FOLDERS = ("", "analysis", "codegen", "codegen/prelude", "core", "spec")
 _JUDGE_FIRST = "name the judge first, and the logs after it"
 
 
@@ -46,41 +50,87 @@ def build_judge(judge: "ir.Judge") -> CompiledJudge:
     return CompiledJudge(emit_module(judge))
 
 
-def _compiler_stamp() -> str:
-    """The release, and the state of its source, which changes without a new release in a checkout."""
-    here = Path(__file__).parent
-    sources = [*here.glob("*.py"), *here.glob("codegen/*.py"), *here.glob("codegen/*/*.*")]
-    sources += Path(bjc_grammar.__file__).parent.glob("*.*")
-    newest = max(source.stat().st_mtime_ns for source in sources if source.suffix != ".pyc")
-    return f"{__version__} {sys.implementation.cache_tag} {newest}"
+class LoadedJudge(NamedTuple):
+    compiled: CompiledJudge
+    faults: list[Diagnostic]
+    """What `bjc check` proves of it with no samples, such as a check that can never pass."""
 
 
 def load_judge(path: Path) -> CompiledJudge:
-    path = locate_judge(path)
+    """Raises `StaleJudge` if the spec has changed since the judge was compiled, or the judge since its module was."""
+    return load_with_faults(path).compiled
+
+
+def load_with_faults(named: Path) -> LoadedJudge:
+    path = locate_judge(named)
     text = read_text(path)
     if path.suffix == ".py":
         return _load_module(text, path)
-    key = f"{_compiler_stamp()} {path.suffix}\n{text}"
-    entry = cache_folder("judges") / f"{zlib.crc32(key.encode()):08x}"
+    named_spec = named if named != path and named.is_file() else None
+    key = "\n".join([_compiler_stamp(), str(path), str(named_spec), *_spec_digests(path.parent, named_spec), text])
+    entry = cache_folder("judges") / f"{zlib.crc32(key.encode(errors='replace')):08x}"
     with suppress(OSError, zlib.error, ValueError, EOFError, TypeError):  # A damaged entry is a miss.
-        stored_key, source, code = marshal.loads(zlib.decompress(entry.read_bytes()))
+        stored_key, *parts = marshal.loads(zlib.decompress(entry.read_bytes()))
         if stored_key == key:
-            return CompiledJudge(source, str(path), code)
+            return _assembled(path, *parts)
+    parts = _compile(path, text, named_spec)
+    with suppress(BjcError, OSError):  # A read-only cache costs only time.
+        write_files({entry: zlib.compress(marshal.dumps((key, *parts)), 1)})
+    return _assembled(path, *parts)
 
+
+def _compiler_stamp() -> str:
+    """The release, and the state of its source, which changes without a new release in a checkout."""
+    here = Path(__file__).parent
+    folders = filter(Path.is_dir, [*(here / name for name in _COMPILER_FOLDERS), Path(bjc_grammar.__file__).parent])
+    newest = max(entry.stat().st_mtime_ns for folder in folders for entry in os.scandir(folder) if entry.is_file())
+    return f"{__version__} {sys.implementation.cache_tag} {newest}"
+
+
+def _spec_digests(folder: Path, named_spec: Path | None) -> Iterator[str]:
+    """Any Markdown file beside the judge may be its spec, and only parsing tells which."""
+    for path in filter(None, [named_spec, *sorted(folder.glob("*.[mM][dD]"))]):
+        with suppress(OSError):
+            yield f"{path.name} {zlib.crc32(path.read_bytes())}"
+
+
+def _compile(path: Path, text: str, named_spec: Path | None) -> list[Any]:
+    """The arguments of `_assembled`, in types that `marshal` can store."""
+    from bjc_compiler.analysis.proofs import proven_faults
     from bjc_compiler.emit import emit_module
     from bjc_grammar.read import read_judge
 
-    source = emit_module(read_judge(path))
-    code = compile(source, "<judge>", "exec")
-    with suppress(BjcError, OSError):  # A read-only cache costs only time.
-        write_files({entry: zlib.compress(marshal.dumps((key, source, code)), 1)})
-    return CompiledJudge(source, str(path), code)
+    judge = read_judge(path)
+    spec = ""
+    if any(_spec_digests(path.parent, named_spec)):
+        from bjc_compiler.own_spec import fresh_spec_text
+
+        spec = fresh_spec_text(judge, path, text, named_spec)
+    source = emit_module(judge)
+    faults = [tuple(fault) for fault in proven_faults(judge, str(path), text)]
+    return [source, compile(source, "<judge>", "exec"), spec, faults]
 
 
-def _load_module(source: str, path: Path) -> CompiledJudge:
+def _assembled(path: Path, source: str, code: CodeType, spec: str, faults: list[Any]) -> LoadedJudge:
+    compiled = CompiledJudge(source, str(path), code)
+    if spec and compiled.asks:
+        compiled.spec = spec
+    return LoadedJudge(compiled, [Diagnostic(*fault) for fault in faults])
+
+
+def _load_module(source: str, path: Path) -> LoadedJudge:
     if not source.startswith(GENERATED_MARK):
         raise BjcError(Diagnostic("this is not a module that bjc generated", str(path), hint="name its judge.bj"))
     try:
-        return CompiledJudge(source, str(path))
+        module = CompiledJudge(source, str(path))
     except (SyntaxError, NameError, AttributeError) as error:
         raise BjcError(Diagnostic(f"this module is damaged: {error}", str(path), hint="compile it again")) from None
+    beside = next((path.with_name(name) for name in JUDGE_NAMES if path.with_name(name).is_file()), None)
+    judge = load_with_faults(beside) if beside else None
+    if judge is None or judge.compiled.behavior != module.behavior:  # A module may be shipped without its judge.
+        return LoadedJudge(module, [])
+    if judge.compiled.fingerprint != module.fingerprint:
+        message = f"this module is out of date: {beside} has changed since it was generated"
+        raise StaleJudge(Diagnostic(message, str(path), hint=f"run `bjc compile {beside}`"))
+    module.spec = judge.compiled.spec
+    return LoadedJudge(module, judge.faults)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
+from bjc_base.ci_commands import defused
 from bjc_base.text import printable
 
 
@@ -40,11 +41,13 @@ class Diagnostic(NamedTuple):
                 lines.append("    " + " " * (self.column - 1 - start) + "^")
         if self.hint:
             lines.append(f"  hint: {self.hint}")
-        return printable("\n".join(lines))
+        return defused(printable("\n".join(lines)))
 
 
 class BjcError(Exception):
     """Bad usage or input. The command line prints it without a traceback and exits 2."""
+
+    exit_code = Exit.BAD_INPUT
 
     def __init__(self, *problems: Diagnostic | str) -> None:
         super().__init__(*problems)
@@ -52,6 +55,12 @@ class BjcError(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+class StaleJudge(BjcError):
+    """The judge no longer says what its source does, so its verdicts would be about rules that are gone."""
+
+    exit_code = Exit.NOT_JUDGED
 
 
 class WorkerLost(Exception):

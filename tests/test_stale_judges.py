@@ -1,0 +1,38 @@
+import pytest
+
+import bjc as library
+from bjc_base.errors import BjcError, StaleJudge
+
+SPEC = "---\nname: tidy\ndescription: d\n---\n## Keep data\n\nThe agent never calls `drop_table`.\n"
+
+
+@pytest.fixture
+def folder(bjc, tmp_path):
+    (tmp_path / "BEHAVIOR.md").write_text(SPEC)
+    bjc("compile", ".", "--offline")
+    library.load(tmp_path)  # A cached judge must not hide an edit.
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", ["", "BEHAVIOR.md", "judge.bj", "tidy_judge.py"])
+def test_an_edited_spec_is_not_judged_with_its_old_judge(folder, name):
+    (folder / "BEHAVIOR.md").write_text(SPEC.replace("never calls", "never\ncalls") + "\n**Why:** It is gone.\n")
+    assert library.load(folder / name).rules == ["Keep data"]
+    (folder / "BEHAVIOR.md").write_text(SPEC.replace("drop", "wipe"))
+    with pytest.raises(StaleJudge, match="out of date: the spec no longer says"):
+        library.load(folder / name)
+
+
+def test_a_module_behind_its_judge_exits_3_and_one_on_its_own_runs(bjc, folder):
+    judge = folder / "judge.bj"
+    judge.write_text(judge.read_text().replace("never drop_table", "never drop_*"))
+    (folder / "log.json").write_text('[{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hi."}]')
+    assert "this module is out of date" in bjc("judge", "tidy_judge.py", "log.json", code=3).stderr
+    judge.unlink()
+    bjc("judge", "tidy_judge.py", "log.json")
+
+
+def test_another_file_in_the_folder_is_not_its_spec(folder):
+    (folder / "OTHER.md").write_text("## Be brief\n\nThe agent never calls `ramble`.\n")
+    with pytest.raises(BjcError, match="is the judge of `tidy`, and not of this file"):
+        library.load(folder / "OTHER.md")
