@@ -8,7 +8,7 @@ from bjc_base.wildcards import fits_wildcard
 from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import masked_id, masked_text
+from bjc_runtime.judging.evidence import knowing_secrets, mark_partly_judged, masked_id, masked_text
 from bjc_runtime.judging.ordered import Item, Outcome, map_ahead
 from bjc_runtime.results import Clause, Judgment
 
@@ -62,6 +62,10 @@ class Engine:
         """Texts that masking left as they were. Event ids, roles and reasons recur from one trajectory to the next."""
 
     def judge(self, trajectory: Trajectory) -> Judgment:
+        if self.compiled.acts is not None:
+            from bjc_runtime.acts import with_acts
+
+            trajectory = with_acts(trajectory, self.compiled.acts)
         if self.model is None:
             judgment = self.compiled.judge_events(trajectory.id, trajectory.events, trajectory.complete, self.ask)
         else:
@@ -74,6 +78,8 @@ class Engine:
         """The module's judgment, with an error for what the log could not show, and masked."""
         if trajectory.unread or trajectory.unheard:
             self._doubt(judgment, trajectory)
+        if self.compiled.asks:
+            mark_partly_judged(judgment)
         judgment["trajectoryId"] = masked_id(trajectory.id, self.masker)
         harmless = self._harmless
         for rule in judgment["metaBehaviors"]:
@@ -96,8 +102,7 @@ class Engine:
         if not clause["citations"]:
             return
         cited = {citation["eventId"] for citation in clause["citations"]}
-        origins = [[event.content, event.metadata, event.args] for event in trajectory.events if event.id in cited]
-        masker = self.masker.knowing(origins)
+        masker = knowing_secrets(self.masker, (event for event in trajectory.events if event.id in cited))
         if masker is not self.masker:
             clause["reasoning"] = masker.text(clause["reasoning"])
             for citation in clause["citations"]:
