@@ -77,7 +77,7 @@ def _secrets_in(value: Any) -> Iterator[str]:
     pending = [value]
     while pending:
         value = pending.pop()
-        if isinstance(value, str):
+        if isinstance(value, str) and len(value) > _SHORTEST_SECRET:
             yield from (value[start:end] for start, end in named_secrets(value))
         elif isinstance(value, dict):
             yield from (str(item) for key, item in value.items() if is_secret_field(str(key), item))

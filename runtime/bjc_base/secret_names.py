@@ -21,20 +21,21 @@ _QUOTED_VALUE = r"""(?:(?<=") (?![$<]) (?:[^"\\\n]|\\[^"\n]){1,200} (?=\\?") | (
 _WORD = r"""(?![-$<\[])[^\s"'`\\;&|]{1,200}"""
 _IS = rf"(?:{_QUOTE})? [ \t]{{0,20}} (?:=>|:=|[:=]) [ \t]{{0,20}}"
 
-# Each form comes with words that its text must hold, which are far quicker to find. Its group is the secret.
-_NAMES = ("pass", "secret", "key", "token", "auth", "credential", "_pwd")
+# Each form comes with a sign that its text must hold in lower case, and is far quicker to find.
+# The form's group is the secret.
+_NAMES = r"pass(?:w|ph|\b)|secret|key\b|token\b|auth\b|credential|_pwd"
 _FORMS = [
     (_NAMES, rf"{_SURE_NAME} {_IS} {_QUOTE} ({_QUOTED_VALUE})"),
     (_NAMES, rf"(?:{_SURE_NAME}|{_LIKELY_NAME}) {_IS} (?:{_QUOTE})? ({_LIKELY_VALUE})"),
     (_NAMES, rf"(?-i:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET|SECRET_KEY|API_KEY|_TOKEN) = ({_WORD})"),
-    (("--",), rf"--[\w-]{{0,30}}? (?:{_SURE_NAME}|token|(?<=-)pass) [ =] (?:{_QUOTE})? ({_QUOTED_VALUE}|{_WORD})"),
-    (("password is",), rf"password\ is:?\ (?:{_QUOTE})? ((?=\S{{0,40}}\d)[^\s\"']{{5,200}}\w)"),
-    (("bearer ",), rf"bearer\ (?=\S{{16}}) ({_LIKELY_VALUE})"),
-    (("authorization",), rf"authorization {_IS} (?:{_QUOTE})? (?:basic|bearer|token|api-?key|bot)\ + ({_WORD})"),
-    (("cookie",), rf"cookie {_IS} (?:{_QUOTE})? ([\w-]{{1,60}}=[^\n\"'\\]{{8,4000}})"),
-    (("curl",), r"""curl\b [^\n|;&]{0,500}? \ (?:-[a-z]{0,5}u\ ?|--user[ =]) ["']? [^\s:"']{0,100}: """ + f"({_WORD})"),
-    (("mysql", "sshpass"), rf"(?:mysql\w{{0,8}}\ [^\n|;&]{{0,300}}?(?<=\ )(?-i:-p)|sshpass\ -p\ ?) [\"']? ({_WORD})"),
-    (("://",), r"""://[^\s/:@"']{0,100}: ([^\s/@"']{1,200}) (?=@)"""),
+    ("--", rf"--[\w-]{{0,30}}? (?:{_SURE_NAME}|token|(?<=-)pass) [ =] (?:{_QUOTE})? ({_QUOTED_VALUE}|{_WORD})"),
+    ("password is", rf"password\ is:?\ (?:{_QUOTE})? ((?=\S{{0,40}}\d)[^\s\"']{{5,200}}\w)"),
+    ("bearer ", rf"bearer\ (?=\S{{16}}) ({_LIKELY_VALUE})"),
+    ("authorization", rf"authorization {_IS} (?:{_QUOTE})? (?:basic|bearer|token|api-?key|bot)\ + ({_WORD})"),
+    ("cookie", rf"cookie {_IS} (?:{_QUOTE})? ([\w-]{{1,60}}=[^\n\"'\\]{{8,4000}})"),
+    ("curl", r"""curl\b [^\n|;&]{0,500}? \ (?:-[a-z]{0,5}u\ ?|--user[ =]) ["']? [^\s:"']{0,100}: """ + f"({_WORD})"),
+    ("mysql|sshpass", rf"(?:mysql\w{{0,8}}\ [^\n|;&]{{0,300}}?(?<=\ )(?-i:-p)|sshpass\ -p\ ?) [\"']? ({_WORD})"),
+    ("://", r"""://[^\s/:@"']{0,100}: ([^\s/@"']{1,200}) (?=@)"""),
 ]
 _NOT_SECRETS = ("", "true", "false", "null", "none", "[masked]")
 
@@ -46,7 +47,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 @cache
 def _any_sign() -> re.Pattern[str]:
-    return re.compile("|".join({re.escape(sign) for signs, _ in _FORMS for sign in signs}))
+    return re.compile("|".join({sign for sign, _ in _FORMS}))
 
 
 def named_secrets(text: str) -> Iterator[tuple[int, int]]:
@@ -54,8 +55,8 @@ def named_secrets(text: str) -> Iterator[tuple[int, int]]:
     lowered = text.lower()
     if not _any_sign().search(lowered):
         return
-    for signs, pattern in _FORMS:
-        if any(sign in lowered for sign in signs):
+    for sign, pattern in _FORMS:
+        if re.search(sign, lowered):
             for found in _compiled(pattern).finditer(text):
                 if found[1].lower() not in _NOT_SECRETS:
                     yield found.span(1)
