@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from bjc_base.ci_commands import defused, defused_json
 from bjc_base.errors import Exit
 from bjc_base.files import Pipe, refuse_overwriting, write_files
 from bjc_base.output_kinds import refuse_other_kinds
@@ -63,7 +64,9 @@ class Outputs(NamedTuple):
         """Prints first, so that a file that cannot be written does not cost the result."""
         stdout = Pipe(sys.stdout)
         colour = stdout.is_terminal and not os.environ.get("NO_COLOR")
-        stdout.write(result.to_json() if self.json else _report(result).terminal(colour).encode())
+        stdout.write(
+            defused_json(result.to_json()) if self.json else defused(_report(result).terminal(colour)).encode()
+        )
         if self.out:
             write_files({self.out: saved()})
         if self.markdown:

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
+from bjc_base.ci_commands import defused
 from bjc_base.errors import BjcError, Diagnostic
 
 _LONGEST_DRAFT_SECONDS = 24 * 60 * 60
@@ -152,7 +153,7 @@ class Pipe:
             self.stream = None
 
     def print(self, text: object) -> None:
-        self.write(f"{text}\n".encode(errors="backslashreplace"))
+        self.write(f"{defused(str(text))}\n".encode(errors="backslashreplace"))
 
 
 def cache_folder(name: str) -> Path:
