@@ -14,7 +14,19 @@ def case_changes(sides: Sides, sampled: dict[str, Pair], tests: list[NoiseTest],
     cases = [_case_change(id, sides.base.cases.get(id, ()), sides.head.cases.get(id, ()), tolerance) for id in ids]
     if sampled:
         _discount_noise(cases, sampled, tests)
+    for case in cases:
+        if case.id in sides.head.met and case.change != "added":
+            _hold_to_pass_rate(case, sides)
     return sorted(cases, key=lambda case: case.delta)
+
+
+def _hold_to_pass_rate(case: CaseChange, sides: Sides) -> None:
+    """A case that sets the share of its runs that must pass has said itself how much noise to allow."""
+    case.base_passed, case.head_passed = sides.base.met.get(case.id, case.base_passed), sides.head.met[case.id]
+    if case.head_passed and case.change != "improved":
+        case.change = "unchanged"
+    elif case.base_passed and not case.head_passed:
+        case.change = "regressed"
 
 
 def _discount_noise(cases: list[CaseChange], sampled: dict[str, Pair], tests: list[NoiseTest]) -> None:

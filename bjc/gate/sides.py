@@ -42,6 +42,8 @@ class Side(Struct):
     cases: dict[str, list[Attempt]]
     sampled: set[str]
     """The cases whose results vary from run to run."""
+    met: dict[str, bool] = {}
+    """For each case that need pass only a share of its runs, whether it did."""
 
     @property
     def runs(self) -> list[Attempt]:
@@ -150,7 +152,8 @@ def _judges(case: CaseResult) -> set[str]:
 
 def _suite_side(cases: Collection[CaseResult]) -> Side:
     runs = {case.id: [_suite_run(run) for run in case.runs or (case,)] for case in cases}
-    return Side(mean_score(cases) or 0.0, runs, {case.id for case in cases if case.sampled})
+    met = {case.id: case.passed for case in cases if case.pass_rate is not None and case.error is None}
+    return Side(mean_score(cases) or 0.0, runs, {case.id for case in cases if case.sampled}, met)
 
 
 def _suite_run(run: CaseResult) -> Attempt:

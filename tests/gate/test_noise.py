@@ -78,3 +78,11 @@ def test_scores_that_fall_without_failing_are_tested_too():
     base, head = (run(*cases, repeats=3, agent=lambda task, n=n: "abcdef"[: n - task["repeat"]]) for n in (6, 4))
     assert compare(base, head).verdict == "fail"
     assert compare(base, head, tolerance=0.4).verdict == "pass"
+
+
+@pytest.mark.parametrize(("failures", "verdict"), [(2, "pass"), (3, "fail")])
+def test_a_case_is_held_to_the_share_that_it_says_must_pass(failures, verdict):
+    def failing(number):
+        return run(case(repeats=10, passRate=0.8), agent=lambda task: "bye" if task["repeat"] < number else "hello")
+
+    assert compare(failing(0), failing(failures)).verdict == verdict
