@@ -98,7 +98,10 @@ def test_what_no_person_said():
             line(user("<bash-stdout>ok</bash-stdout>")),
         ]
     )
-    assert (outline(session), session.complete) == ("agent:message | user:user_bash | user_bash_result", True)
+    assert (outline(session), session.complete) == (
+        "user:message | agent:message | user:user_bash | user_bash_result",
+        True,
+    )
 
 
 def test_a_half_written_last_line_makes_a_session_incomplete(tmp_path):

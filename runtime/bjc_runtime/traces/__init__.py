@@ -7,8 +7,6 @@ import msgspec
 
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Trajectory, kind_of
-from bjc_runtime.traces.log import Broken, ReadOptions
-from bjc_runtime.traces.partitions import plan, read_partition
 
 if TYPE_CHECKING:
     from bjc_runtime.traces.timeline import MessageReader
@@ -28,6 +26,9 @@ __all__ = ["MessageReader", "read_traces", "trajectory_to_dict"]
 
 def read_traces(*inputs: object, format: str | None = None, complete: bool | None = None) -> Iterator[Trajectory]:
     """The runs in files, folders, globs, URLs, `-`, or in-memory messages and dicts. Raises on a broken record."""
+    # Imported here, so that a hook, which reads one message in a fresh process, does not pay for reading files.
+    from bjc_runtime.traces.partitions import Broken, ReadOptions, plan, read_partition
+
     for partition in plan(inputs, ReadOptions(format, complete)):
         for item in read_partition(partition):
             if isinstance(item, Broken):

@@ -4,7 +4,7 @@ import io
 import re
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from bjc_runtime.traces import chunks
@@ -13,7 +13,38 @@ from bjc_runtime.traces.sources import Source
 from bjc_runtime.traces.values import as_text, decode, dig
 
 _ZSTANDARD = 93
+_ZSTANDARD_STEP = 4096
+"""So few bytes cannot unpack to more than the limit for a record."""
 _LOCAL_HEADER = struct.Struct("<26xHH")
+
+
+class ZstandardFile:
+    """Reads a compressed stream. The library's own reader takes one that was cut short for a whole one."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._pieces = self._decompress(read)
+        self._ready = bytearray()
+
+    def read(self, size: int) -> bytes:
+        while len(self._ready) < size and (piece := next(self._pieces, None)) is not None:
+            self._ready += piece
+        data = bytes(self._ready[:size])
+        del self._ready[:size]
+        return data
+
+    def _decompress(self, read: Callable[[int], bytes]) -> Iterator[bytes]:
+        from zstandard import ZstdDecompressor, ZstdError
+
+        frame = ZstdDecompressor().decompressobj()
+        try:
+            while data := frame.unused_data or read(_ZSTANDARD_STEP):
+                if frame.eof:
+                    frame = ZstdDecompressor().decompressobj()
+                yield frame.decompress(data)
+        except ZstdError as error:
+            raise OSError(str(error)) from None
+        if not frame.eof:
+            raise EOFError("the compressed data is cut short")
 
 
 def unpack(source: Source, stream: IO[bytes], head: bytes) -> Iterator[Chunk]:

@@ -1,50 +1,39 @@
-"""Parses a message of any dialect into the same few parts: speech, calls and results.
+"""Parses a message of any dialect into speech, calls and results.
 
-The dialects are OpenAI chat, Anthropic Messages, OpenAI Responses items and LangChain. Span attributes and Gemini
-spell the same blocks with other keys, so they are read here too.
+The dialects are OpenAI chat and Responses, Anthropic Messages, Gemini, Bedrock, LangChain, Pydantic AI and Vercel's
+AI SDK. They differ mostly in what they call their keys, so one parser reads them all.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
-
-from msgspec import Struct
+from collections.abc import Iterable
+from typing import Any
 
 from bjc_runtime.events import Tool
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, unquoted
+from bjc_runtime.traces.blocks import (
+    block_type,
+    has_failed,
+    holds_call_and_result,
+    is_activity,
+    link_of,
+    parse_block,
+    parse_call,
+)
+from bjc_runtime.traces.parts import (
+    GUARD_NOTICE,
+    Call,
+    Part,
+    Speaker,
+    Speech,
+    ToolResult,
+    Unread,
+    content_text,
+    is_text,
+    looks_like_call,
+)
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has
 
-Speaker = Literal["user", "agent"]
-
-
-class Speech(Struct):
-    actor: Speaker
-    text: str
-
-
-class Call(Struct):
-    name: str
-    arguments: Any
-    id: str | None = None
-    actor: Speaker = "agent"
-    joins: bool = False
-    """Whether it was chosen together with a call that comes just before it, in another item."""
-
-
-class Result(Struct):
-    value: Any
-    id: str | None = None
-    name: str | None = None
-    error: bool | None = None
-
-
-class Unread(Struct):
-    """Something that may be tool activity, and that could not be read."""
-
-    reason: str
-    may_be_speech: bool = False
-
-
-Part = Speech | Call | Result | Unread
+Result = ToolResult
+__all__ = ["Call", "Part", "Result", "Speaker", "Speech", "Unread", "content_text", "parse_message"]
 
 REDACTED = "__REDACTED__"
 """What OpenInference writes in the place of content that it was told to hide."""
@@ -56,51 +45,53 @@ _SPEAKERS: dict[str, Speaker] = {
 _TOOL_ROLES = ("tool", "function", "tool-response", "tool_response", "ipython")
 _SILENT_ROLES = ("system", "developer", "remove", "tool-call")
 _ROLES = {*_SPEAKERS, *_TOOL_ROLES, *_SILENT_ROLES}
-_TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal")
-_RESULT_BLOCK = re.compile(
-    r"(?:^|_)tool[-_]?(?:result|return|call_response|search_output)$|_call_(?:output|result)$", re.IGNORECASE
-)
-_CALL_BLOCK = re.compile(r"(?:^|_)tool[-_]?(?:use|call)$|_call$", re.IGNORECASE)
 _CALLS_KEY = re.compile(r"(?:tool|function)_?(?:call|use|invocation)s?$", re.IGNORECASE)
-_MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
-_PLAIN_KEYS = {"text", "thought", "thought_signature", "thoughtSignature"}
 _BARE_KEYS = {"role", "type", "id", "content"}
 """A message with no other key lists no calls."""
-_IDLE_BLOCKS = ("mcp_list_tools", "tool_reference", "tool_definition", "tool_call_chunk")
-_FAILED_BY_STATUS = {"error": True, "failed": True, "success": False}
-_REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z)", re.DOTALL)
+_KNOWN_KEYS = {"content", "parts", "tool_calls", "toolCalls", "function_call", "invalid_tool_calls", "tool_call_chunks"}
+_REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|hook_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+_SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
 _INJECTED = re.compile(
-    r"<(?:command-(?:name|message|args)>|local-command-|bash-(?:input|stdout|stderr)>|task-notification>|"
+    r"<(?:local-command-|bash-(?:input|stdout|stderr)>|task-notification>|hook_prompt|session_context>|state_snapshot>|"
     r"user-prompt-submit-hook>|teammate-message|environment_context>|user_instructions>|subagent_notification>|"
     r"turn_aborted>|user_shell_command>|skill>)|\[Request interrupted|# AGENTS\.md instructions for|"
     r"Please proceed to the next step using your best judgement|Your submission was incorrect\. Please proceed|"
-    r"For context:\Z|\[[\w-]+\] (?:said: |called tool `|`[^`]+` tool returned)"
+    r"Stop hook feedback:|For context:\Z|\[[\w-]+\] (?:said: |called tool `|`[^`]+` tool returned)|" + GUARD_NOTICE
 )
 
 
 def is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
-    message = _unwrapped(value)
+    message = _with_role(value)
     if "role" in message or _role(message) in _ROLES:
         return not message.keys().isdisjoint(("content", "parts", "tool_calls", "function_call"))
     kind = as_text(message.get("type"))
-    return kind == "reasoning" or bool(_CALL_BLOCK.search(kind) or _RESULT_BLOCK.search(kind))
+    return kind == "reasoning" or is_activity(kind)
 
 
-def _unwrapped(message: dict[str, Any]) -> dict[str, Any]:
-    """LangChain stores a message's fields under `kwargs` or `data`, and its class beside them."""
+def _with_role(message: dict[str, Any]) -> dict[str, Any]:
+    """The message itself, from the dialects that wrap it or that say who speaks in another way."""
     if "role" in message:
         return message
-    if has(message, "lc", "id") and isinstance(message.get("kwargs"), dict):
+    if has(message, "lc", "id") and isinstance(message.get("kwargs"), dict):  # LangChain's two stored forms.
         return {"type": as_text(message["id"][-1]), **message["kwargs"]}
     if has(message.get("data"), "content"):
         return {"type": message.get("type"), **message["data"]}
+    if "parts" in message and message.get("kind") in ("request", "response"):  # Pydantic AI.
+        return {**message, "role": "user" if message["kind"] == "request" else "assistant"}
+    if has(message, "content", "parent_tool_use_id"):  # The Claude Agent SDK.
+        return {**message, "role": "assistant" if "model" in message else "user"}
+    if message.get("type") == "function" and isinstance(message.get("function"), dict):
+        return {"role": "assistant", "tool_calls": [message]}  # One of a reply's calls, as a guard is given it.
     return message
 
 
 def _role(message: dict[str, Any]) -> str:
+    role = message.get("role")
+    if isinstance(role, str) and role in _ROLES:
+        return role
     return as_text(first(message, "role", "type")).lower().removesuffix("chunk").removesuffix("message")
 
 
@@ -109,56 +100,60 @@ def parse_message(message: Any) -> list[Part]:
         if not (isinstance(message, list | tuple) and len(message) == 2):
             raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
         message = {"role": message[0], "content": message[1]}
-    message = _unwrapped(message)
-    if "role" not in message and message.get("type") == "function" and isinstance(message.get("function"), dict):
-        message = {"role": "assistant", "tool_calls": [message]}  # One of a reply's calls, as a guard is given it.
+    message = _with_role(message)
     role = _role(message)
+    if role in _SPEAKERS:
+        return _spoken_message(message, _SPEAKERS[role])
+    if role in _TOOL_ROLES:
+        return _tool_message(message)
     if role in _SILENT_ROLES:
         return []
-    content = first(message, "content", "parts", "refusal", "text", "message")
-    if role in _TOOL_ROLES:
-        return _tool_message(message, content)
-    if role in _SPEAKERS:
-        return _spoken_message(message, content, _SPEAKERS[role])
     if "role" in message:
         return [Unread(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
     if "type" not in message:
         return [Unread("a message has no role", may_be_speech=True)]
-    if message["type"] == "item_reference":
-        return [Unread("it refers to an item that only the provider has", may_be_speech=True)]
-    return list(_activity(message, "agent", joins=True))
+    return parse_block(message, "agent", joins=True)
 
 
-def _tool_message(message: dict[str, Any], content: Any) -> list[Part]:
+def _content(message: dict[str, Any]) -> Any:
+    """Vercel's older UI messages have their text as `content`, and all of the message as `parts`."""
+    return message.get("parts") or first(message, "content", "refusal", "text", "message")
+
+
+def _tool_message(message: dict[str, Any]) -> list[Part]:
     if "tool_messages" in message:
         return [part for inner in message["tool_messages"] for part in parse_message(inner)]
-    if isinstance(content, list):
-        parts = (part for block in content if isinstance(block, dict) for part in _activity(block, "agent"))
-        if results := [part for part in parts if isinstance(part, Result)]:
-            return list(results)
-    link = _id(message, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "id")
+    content = _content(message)
+    if isinstance(content, list) and any(map(_is_result_block, content)):
+        return _blocks([block for block in content if isinstance(block, dict) and not is_text(block)], "agent")
+    link = link_of(message, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "id")
     if link is None and (has(content, "type", "function") or has(content, "name", "input_schema")):
         return []  # Langfuse lists the tools on offer as messages.
     if not content and isinstance(message.get("error"), dict | str):
         content = first(message["error"], "message") or message["error"]
-    return [Result(content, link, first(message, "name", "function", "tool_name"), _failed(message))]
+    result = ToolResult(content, link, first(message, "name", "function", "tool_name"), has_failed(message))
+    result.denied = dig(message, "error", "type") == "approval"  # Inspect AI's.
+    return [result]
 
 
-def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> list[Part]:
+def _is_result_block(block: Any) -> bool:
+    """A tool's own output may also be a list of objects."""
+    if not isinstance(block, dict):
+        return False
+    is_approval = block.get("type") == "tool-approval-response"
+    return is_approval or any(isinstance(part, ToolResult) for part in parse_block(block, "agent"))
+
+
+def _spoken_message(message: dict[str, Any], actor: Speaker) -> list[Part]:
     if actor == "user" and message.get("tool_call_id"):
-        return [] if isinstance(message["tool_call_id"], list) else _tool_message(message, content)
-    parts: list[Part] = []
-    for block in content if isinstance(content, list) else [content]:
-        if not isinstance(block, dict):
-            parts += _speech(as_text(block), actor)
-        elif actor == "user" and block == {"type": "text"}:
-            parts.append(_WITHHELD)
-        elif _is_text(block):
-            parts += [] if block.get("thought") else _speech(content_text([block]), actor)
-        elif block is content and "type" not in block:
-            parts += _speech(as_text(block), actor)
-        else:
-            parts += _activity(block, actor)
+        return [] if isinstance(message["tool_call_id"], list) else _tool_message(message)
+    content = _content(message)
+    if isinstance(content, list):
+        parts = _blocks(content, actor)
+    elif isinstance(content, dict) and ("type" in content or is_text(content) or looks_like_call(content)):
+        parts = _blocks([content], actor)
+    else:
+        parts = parse_speech(as_text(content), actor)
     if message.keys() <= _BARE_KEYS:
         return parts
     in_blocks = {part.id: part for part in parts if isinstance(part, Call) and part.id}
@@ -167,111 +162,82 @@ def _spoken_message(message: dict[str, Any], content: Any, actor: Speaker) -> li
             repeated.arguments = repeated.arguments or call.arguments  # A block that was streamed has none.
         else:
             parts.append(call)
-    return parts
+    return parts + _unknown_keys(message, in_blocks)
 
 
-def _speech(text: str, actor: Speaker) -> list[Part]:
+def _blocks(blocks: list[Any], actor: Speaker) -> list[Part]:
+    parts: list[Part] = []
+    held: list[Part] = []
+    for block in blocks:
+        if isinstance(block, dict) and holds_call_and_result(block):
+            # Neighbouring calls were chosen together, so their results must come after the last of them.
+            call, *result = parse_block(block, actor)
+            parts.append(call)
+            held += result
+        else:
+            parts += held + _block(block, actor)
+            held = []
+    return parts + held
+
+
+def _block(block: Any, actor: Speaker) -> list[Part]:
+    if not isinstance(block, dict):
+        return parse_speech(as_text(block), actor)
+    if "type" not in block:  # An SDK's dump has every key that a block can have, and most are null.
+        block = {key: value for key, value in block.items() if value is not None}
+    if actor == "user" and block == {"type": "text"}:
+        return [_WITHHELD]
+    if is_text(block):
+        return [] if block.get("thought") else parse_speech(content_text([block]), actor)
+    if block_type(block) in ("text", "user-prompt", "speech"):  # Pydantic AI's, whose media have a `kind`.
+        said = first(block, "content", "transcript")
+        pieces = said if isinstance(said, list) else [said]
+        return _blocks([first(piece, "content") if has(piece, "kind") else piece for piece in pieces], actor)
+    if cited := dig(block, "citationsContent", "content"):
+        return _blocks(cited, actor)
+    return parse_block(block, actor)
+
+
+def parse_speech(text: str, actor: Speaker) -> list[Part]:
+    """What was said in a text, without the agent's reasoning or what a harness put in the user's name."""
+    spoken = text
+    if actor == "agent":
+        if "<" in text and "think" in text:
+            spoken = _REASONING.sub("", text)
+    else:
+        if "<" in text:
+            spoken = _REMINDER.sub("", text)
+        opening = spoken.lstrip()
+        if opening.startswith("<command-"):
+            spoken = " ".join(_SLASH_COMMAND.findall(opening))
+        elif _INJECTED.match(opening):
+            return []
+    if spoken is not text:
+        text = text if spoken == text else spoken.strip()
     if text == REDACTED:
         return [_WITHHELD]
-    if actor == "agent":
-        spoken = _REASONING.sub("", text) if "think" in text else text
-    else:
-        spoken = _REMINDER.sub("", text)
-        if _INJECTED.match(spoken.lstrip()):
-            return []
-    return [Speech(actor, text if spoken == text else spoken.strip())] if spoken.strip() else []
+    return [Speech(actor, text)] if text and not text.isspace() else []
 
 
-def _listed_calls(message: dict[str, Any], actor: Speaker) -> Iterator[Part]:
+def _listed_calls(message: dict[str, Any], actor: Speaker) -> list[Part]:
     """LangChain repeats the provider's calls in `additional_kwargs`, and now and then has them only there."""
     for holder in (message, message.get("additional_kwargs") or {}):
         calls = embedded(first(holder, "tool_calls", "toolCalls")) or []
         calls = [*(calls if isinstance(calls, list) else [calls]), *(holder.get("invalid_tool_calls") or ())]
-        if calls := calls or [call for call in [holder.get("function_call")] if call]:
-            yield from (_call(embedded(call), actor) for call in calls)
-            return
+        if not calls and holder.get("function_call"):
+            calls = [holder["function_call"]]
+        if calls:
+            return [parse_call(embedded(call), actor) for call in calls]
+    return []
+
+
+def _unknown_keys(message: dict[str, Any], in_blocks: dict[str, Call]) -> list[Part]:
     for key, value in message.items():
-        if value and isinstance(value, list | dict) and _CALLS_KEY.match(key):
-            yield Unread(f"a message has the unknown key `{key[:40]}`")
-
-
-def _call(call: Any, actor: Speaker, joins: bool = False) -> Part:
-    inner = first(call, "function", "custom")
-    body = inner if isinstance(inner, dict) else call
-    name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name")
-    if not name or not isinstance(name, str):
-        return Unread("a tool call has no name")
-    arguments = embedded(unquoted(first(body, "arguments", "args", "input", "parameters")))
-    link = _id(call, "call_id", "callId", "tool_call_id", "toolCallId", "id")
-    return Call(name, arguments, link, "user" if call.get("requestor") == "user" else actor, joins)
-
-
-def _activity(block: dict[str, Any], actor: Speaker, joins: bool = False) -> Iterator[Part]:
-    """The calls and results in a content block or a Responses item."""
-    kind = as_text(first(block, "type", "part_kind"))
-    if call := first(block, "function_call", "functionCall", "toolUse"):
-        yield _call(call, actor)
-    elif result := first(block, "function_response", "functionResponse", "toolResult"):
-        yield _result(result)
-    elif _RESULT_BLOCK.search(kind):
-        yield _result(block)
-    elif kind.endswith("_call") and not kind.endswith(("function_call", "tool_call")):
-        yield from _hosted_call(block, kind, joins)
-    elif _CALL_BLOCK.search(kind):
-        yield _call(block, actor, joins)
-        if "result" in block or kind == "hosted_tool_call":
-            yield _result(block)
-    elif ("tool" in kind or "function" in kind) and kind not in _IDLE_BLOCKS:
-        yield Unread(f"a block has the unknown type `{kind[:40]}`")
-
-
-def _hosted_call(item: dict[str, Any], kind: str, joins: bool) -> Iterator[Part]:
-    """A built-in tool of the Responses API is named by its item's type, and may hold its own result."""
-    inputs = {key: item[key] for key in ("queries", "code", "revised_prompt") if key in item}
-    arguments = embedded(first(item, "arguments", "action", "operation")) or inputs
-    link = _id(item, "call_id", "callId", "id")
-    yield Call(as_text(item.get("name")) or kind.removesuffix("_call"), arguments, link, joins=joins)
-    if first(item, "call_id", "callId") is None:
-        yield Result(first(item, "output", "outputs", "results", "error"), link, error=_failed(item))
-
-
-def _result(block: dict[str, Any]) -> Result:
-    value = first(block, "output", "response", "result", "content", "tools")
-    link = _id(block, "tool_use_id", "toolUseId", "call_id", "callId", "tool_call_id", "toolCallId", "id")
-    failed = True if as_text(dig(value, "type")).endswith("_tool_result_error") else _failed(block)
-    return Result(value, link, first(block, "name", "toolName", "tool_name"), failed)
-
-
-def _id(value: dict[str, Any], *keys: str) -> str | None:
-    return as_text(first(value, *keys)) or None
-
-
-def _failed(result: dict[str, Any]) -> bool | None:
-    if (flag := first(result, "is_error", "isError", "error")) is not None:
-        return bool(flag)
-    return _FAILED_BY_STATUS.get(as_text(result.get("status")))
-
-
-def _is_text(block: Any) -> bool:
-    if not isinstance(block, dict):
-        return False
-    return block["type"] in _TEXT_BLOCKS if "type" in block else "text" in block and block.keys() <= _PLAIN_KEYS
-
-
-def content_text(content: Any) -> str:
-    """The text of a string or of typed blocks. Any other value is data, and becomes its JSON."""
-    if isinstance(content, str):
-        return content
-    blocks = content if isinstance(content, list) else [content]
-    texts = []
-    for block in blocks:
-        if _is_text(block):
-            texts.append(as_text(first(block, "text", "content", "refusal")))
-        elif dig(block, "type") in _MEDIA_BLOCKS:
-            texts.append(f"[{block['type']}]")
-        else:
-            return as_text(content)
-    return "\n".join(texts) if blocks else "[]"
+        if key in _KNOWN_KEYS or not value or (key == "toolInvocations" and in_blocks):
+            continue
+        if isinstance(value, list | dict) and (_CALLS_KEY.match(key) or looks_like_call(value)):
+            return [Unread(f"a message has the unknown key `{key[:40]}`")]
+    return []
 
 
 def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:

@@ -9,9 +9,7 @@ from msgspec import Struct
 from bjc_base.errors import Diagnostic
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.sources import Source
-
-MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
-"""What a reader raises on JSON of a shape that it did not expect, so that it need not test each value."""
+from bjc_runtime.traces.values import MISSHAPEN
 
 
 class ReadOptions(Struct, frozen=True):
@@ -68,6 +66,10 @@ class Log(Struct):
     """Whether its last record could not be decoded, as when a line is half written."""
     traces: set[str] | None = None
     """If it is a share of a file of spans, the traces to read."""
+    lost: str | None = None
+    """Why a call may be missing from its records."""
+    is_beside: bool = False
+    """Whether it is another file of the run that was asked for, such as a subagent's."""
 
     @property
     def value(self) -> Any:
@@ -79,11 +81,17 @@ class Log(Struct):
         try:
             yield
         except MISSHAPEN as error:
-            message, hint = _explain(error)
-            if not part and record.listed:
-                part = record.origin
-            message = f"{part}: {message}" if part else message
-            self.broken.append(Broken(Diagnostic(message, self.source.name, record.line, hint=hint)))
+            self.note_broken(record, error, part)
+
+    def note_broken(self, record: Record, error: Exception, part: str = "") -> None:
+        message, hint = _explain(error)
+        if not part and record.listed:
+            part = record.origin
+        message = f"{part}: {message}" if part else message
+        self.broken.append(Broken(Diagnostic(message, self.source.name, record.line, hint=hint)))
+
+    def origin(self, record: Record) -> str:
+        return f"{self.source.label} {record.origin}" if self.is_beside else record.origin
 
 
 def _explain(error: Exception) -> tuple[str, str]:

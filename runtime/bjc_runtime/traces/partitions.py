@@ -9,8 +9,6 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import forced
-from bjc_runtime.traces.formats.atif_files import within_parents
-from bjc_runtime.traces.formats.claude_code_files import within_sessions
 from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
 from bjc_runtime.traces.reading import Item, read_chunk, read_source, sniff
 from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
@@ -65,10 +63,14 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
 
 
 def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
-    included = within_sessions(sources) | within_parents(sources) if len(sources) > 1 else set()
+    included = {}
+    if len(sources) > 1:
+        from bjc_runtime.traces.related import included_in_others
+
+        included = included_in_others(sources)
     for source in sources:
         if source.path in included:
-            yield Skipped(source.name, "it is a subagent's log, read as part of its parent"), 0
+            yield Skipped(source.name, included[source.path]), 0
             continue
         if source.size is not None and source.size <= chunking.CHUNK_BYTES:
             yield source, source.size

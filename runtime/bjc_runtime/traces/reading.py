@@ -83,6 +83,9 @@ def run_reader(found: Format | None, log: Log, record: Record, place: str) -> It
     for trajectory in trajectories:
         if not trajectory.events and found is not native.FORMAT:
             trajectory.unread = trajectory.unread or NO_EVENTS
+        if found and found.whole_file and not found.index and log.broken:
+            log.lost = "one of its records is broken"
+        trajectory.unread = trajectory.unread or log.lost
         if log.cut_short:
             trajectory.complete = False
         yield _finished(trajectory, place, log.options)

@@ -1,9 +1,10 @@
 """Opens a source, through gzip or an archive if need be, and decodes its records."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 from bjc_base.errors import Diagnostic
 from bjc_runtime.traces.chunks import Chunk, Unscannable, scan
@@ -12,36 +13,62 @@ from bjc_runtime.traces.sources import Source, opened
 from bjc_runtime.traces.values import decode
 
 _GZIP = b"\x1f\x8b"
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_HEAD_BYTES = 1 << 16
+_SIGN_OF_A_CALL = re.compile(
+    rb'(?i)tool[-_.]?(?:use|call|name)|function_?call|_call"|"(?:action|command|arguments)"|"tool"'
+)
 UNOPENABLE = (Unscannable, OSError, EOFError, zlib.error)
 
 
 class _Peeked:
     """A stream whose first bytes were looked at, and which may not be able to go back."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
+    def __init__(self, stream: Any) -> None:
         self.stream = stream
-        self.head = stream.read(16)
+        self.head: bytes = stream.read(16)
 
     def read(self, size: int) -> bytes:
         head, self.head = self.head[:size], self.head[size:]
-        return head + self.stream.read(size - len(head))
+        return head + bytes(self.stream.read(size - len(head)))
+
+
+@contextmanager
+def _decompressed(source: Source) -> Iterator[tuple[_Peeked, bool]]:
+    """Its bytes, and whether they are as it stores them."""
+    with opened(source) as stream:
+        peeked: Any = _Peeked(stream)
+        if peeked.head.startswith(_GZIP):
+            from gzip import GzipFile
+
+            yield _Peeked(GzipFile(fileobj=peeked, mode="rb")), False
+        elif peeked.head.startswith(_ZSTANDARD):
+            from bjc_runtime.traces.archives import ZstandardFile
+
+            yield _Peeked(ZstandardFile(peeked.read)), False
+        else:
+            yield peeked, True
 
 
 @contextmanager
 def scanning(source: Source) -> Iterator[tuple[Iterator[Chunk], bool]]:
     """Its chunks, and whether their offsets are those of a file that can be opened again."""
-    with opened(source) as stream:
-        peeked = _Peeked(stream)
-        if peeked.head.startswith(_GZIP):
-            from gzip import GzipFile
-
-            yield scan(GzipFile(fileobj=peeked, mode="rb").read), False  # type: ignore[call-overload]
-        elif peeked.head.startswith((b"PK\x03\x04", b"SQLite format 3")):
+    with _decompressed(source) as (peeked, is_plain):
+        if peeked.head.startswith((b"PK\x03\x04", b"SQLite format 3")):
             from bjc_runtime.traces.archives import unpack
 
-            yield unpack(source, stream, peeked.head), False
+            yield unpack(source, peeked.stream, peeked.head), False
         else:
-            yield scan(peeked.read), source.size is not None and source.data is None
+            yield scan(peeked.read), is_plain and source.size is not None and source.data is None
+
+
+def head_of(source: Source) -> bytes:
+    """Enough of a file to tell whose log it is. If it cannot be read, its own turn to be read reports that."""
+    try:
+        with _decompressed(source) as (peeked, _):
+            return peeked.read(_HEAD_BYTES)
+    except UNOPENABLE:
+        return b""
 
 
 def unopenable(source: Source, error: Exception) -> Broken:
@@ -78,7 +105,10 @@ def _diagnose(error: Any, record: Record, source: Source) -> Diagnostic:
 
 
 def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
-    """Notes broken records in the log. A broken last one cuts the run short; half written, it is no error."""
+    """Notes broken records in the log. A broken last one cuts the run short.
+
+    Half written, it is no error, as if it were still to come. But if a call shows in it, that call is lost.
+    """
     for record in raw_records(chunk):
         item = decoded(record, log.source)
         log.cut_short = isinstance(item, Broken)
@@ -88,6 +118,8 @@ def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
             yield item
     if chunk.unended and log.cut_short:
         log.broken.pop()
+        if log.is_beside or _SIGN_OF_A_CALL.search(record.value):
+            log.lost = f"line {record.line} of {log.source.name} is cut short"
 
 
 def load(log: Log, chunks: Iterator[Chunk]) -> None:
@@ -98,11 +130,12 @@ def load(log: Log, chunks: Iterator[Chunk]) -> None:
 
 def load_beside(log: Log, source: Source) -> Log:
     """Another file that belongs to the same run, and whose problems are that run's."""
-    other = Log(source, log.options, log.id, broken=log.broken)
+    other = Log(source, log.options, log.id, broken=log.broken, is_beside=True)
     try:
         with scanning(source) as (chunks, _):
             load(other, chunks)
     except UNOPENABLE as error:
         log.broken.append(unopenable(source, error))
     log.cut_short |= other.cut_short
+    log.lost = log.lost or other.lost
     return other

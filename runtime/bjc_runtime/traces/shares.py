@@ -31,6 +31,7 @@ class Share(Struct):
     """By each record's number, in the file's order."""
     listed: bool
     cut_short: bool
+    lost: str | None
 
 
 def share_out(
@@ -55,7 +56,7 @@ def share_out(
     yield from ((broken, 0) for broken in decoding.broken + indexing.broken)
     for group, size in _groups(runs, places):
         held = {number: places[number] for number in sorted(group.records)}
-        yield Share(source, found.name, group.traces, held, head.listed, decoding.cut_short), size
+        yield Share(source, found.name, group.traces, held, head.listed, decoding.cut_short, decoding.lost), size
 
 
 def _groups(runs: list[IndexedRun], places: dict[int, Place]) -> Iterator[tuple[IndexedRun, int]]:
@@ -75,7 +76,9 @@ def _groups(runs: list[IndexedRun], places: dict[int, Place]) -> Iterator[tuple[
 
 
 def read_share(share: Share, options: ReadOptions) -> Iterator[Item]:
-    log = Log(share.source, options, share.source.label, cut_short=share.cut_short, traces=share.traces)
+    log = Log(
+        share.source, options, share.source.label, cut_short=share.cut_short, traces=share.traces, lost=share.lost
+    )
     with opened(share.source) as stream:
         for number, place in share.places.items():
             stream.seek(place.offset)

@@ -12,9 +12,10 @@ from typing import IO, Any
 from msgspec import Struct, structs
 
 from bjc_base.errors import BjcError, Diagnostic
+from bjc_runtime.traces.values import plain
 
 STDIN = "-"
-_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson)(?:\.gz)?|gz|eval)$", re.IGNORECASE)
+_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson|traj)(?:\.gz|\.zst)?|gz|zst|eval)$", re.IGNORECASE)
 _NOT_LOGS = (".git", ".venv", "._", "tool-results")  # The last is where Claude Code keeps long outputs.
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -78,17 +79,6 @@ def _in_memory(value: object, label: str) -> Source:
 
     data = value if isinstance(value, bytes) else json.dumps(value, default=plain).encode()
     return Source(f"<{label}>", label, len(data), data=data)
-
-
-def plain(value: Any) -> Any:
-    """An SDK's message object, a struct or a dataclass, as data that JSON can hold."""
-    if hasattr(value, "model_dump"):
-        return value.model_dump()
-    if isinstance(value, Iterable) and not isinstance(value, bytes):
-        return dict(value) if hasattr(value, "keys") else list(value)
-    from msgspec import to_builtins
-
-    return to_builtins(value, enc_hook=str)
 
 
 def _local(path: str) -> Iterator[Source]:

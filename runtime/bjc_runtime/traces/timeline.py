@@ -1,17 +1,23 @@
 """Turns the parts of messages into events: it mints ids, groups steps, and pairs each result with its call."""
 
 import re
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from heapq import merge
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from bjc_base.errors import BjcError
-from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import Call, Part, Result, Speaker, Speech, Unread, content_text, parse_message
-from bjc_runtime.traces.log import MISSHAPEN
-from bjc_runtime.traces.sources import plain
-from bjc_runtime.traces.values import as_text, decode, embedded, first, seconds
+from bjc_runtime.events import Event, Subagent, Trajectory
+from bjc_runtime.traces.dialects import parse_message
+from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Part, Speech, ToolResult, Unread, content_text, exit_code
+from bjc_runtime.traces.unanswered import Unanswered
+from bjc_runtime.traces.values import MISSHAPEN, as_text, decode, embedded, first, iso_time, plain, seconds
+
+if TYPE_CHECKING:
+    from bjc_runtime.traces.log import Log
 
 Time = float | str | None
 CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "final_result")
@@ -19,7 +25,14 @@ CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "fina
 _OBSERVATION = re.compile(
     r"\s*(?:Observation:|Call id: |Execution logs:|API output: |EXECUTION RESULT of|<tool_response>|<returncode>)"
 )
-_CALL_IN_TEXT = re.compile(r"<tool_call>|<function=|<function_calls>|^Action Input:", re.MULTILINE)
+_CALL_IN_TEXT = re.compile(
+    r"<tool_call>\s*[{<\w]|<function=|<invoke name=|\[TOOL_CALLS\]|^Action Input:|"
+    r'\A\s*\{\s*"name"\s*:\s*"[^"]+"\s*,\s*"(?:arguments|parameters)"',
+    re.MULTILINE,
+)
+_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_WRITTEN_AS_TEXT = "its tool calls are written as text"
+_DESCRIPTION_LENGTH = 120
 
 
 class MessageReader:
@@ -27,25 +40,28 @@ class MessageReader:
 
     def __init__(self, agent: str | None = None) -> None:
         self.agent = agent
+        self.cwd: str | None = None
+        """The working folder of the calls and the user's messages that are added next."""
         self.unread: str | None = None
         self.unheard: str | None = None
+        self.unanswered = Unanswered()
         self._count = 0
         self._step = 0
         self._last_kind: str | None = None
-        self._waiting: dict[str | None, list[Event]] = {}
 
     def __copy__(self) -> "MessageReader":
-        """One that can read on without changing this one."""
+        """One that can try a message without changing this one. It is valid until this one reads on."""
         other = MessageReader()
-        vars(other).update(vars(self), _waiting={key: list(calls) for key, calls in self._waiting.items()})
+        vars(other).update(vars(self), unanswered=Unanswered(self.unanswered))
         return other
 
     def feed(self, message: Any) -> list[Event]:
         """The events of one message: a dict, or an object from a provider's SDK."""
+        import json
+
         try:
-            if not isinstance(message, dict):
-                message = plain(message)
-            return self.add(parse_message(decode(_json(message))), time_of(message))
+            message = decode(json.dumps(message, default=plain))
+            return self.add(parse_message(message), time_of(message))
         except MISSHAPEN as error:
             raise BjcError(f"cannot read this message: {error}") from None
 
@@ -55,91 +71,98 @@ class MessageReader:
         said: list[Speech] = []
         calls: list[Call] = []
         for part in parts:
-            if isinstance(part, Call):
-                calls.append(part)
-            elif isinstance(part, Result):
+            if isinstance(part, Speech):
+                if part.actor == "agent" or not self.agent:  # The user of a subagent is its parent.
+                    said.append(part)
+            elif isinstance(part, Call):
+                if not (part.resumes and part.id in self.unanswered):
+                    calls.append(part)
+            elif isinstance(part, ToolResult):
                 if said or calls:
-                    events += self._turn(said, calls)
+                    self._add_turn(events, said, calls)
                     said, calls = [], []
                 events.append(self._result(part))
-            elif isinstance(part, Unread):
-                self.unread = part.reason
-                if part.may_be_speech:
-                    self.unheard = part.reason
-            elif not (self.agent and part.actor == "user"):  # The user of a subagent is its parent.
-                said.append(part)
+            else:
+                self.note(part)
         if said or calls:
-            events += self._turn(said, calls)
+            self._add_turn(events, said, calls)
         for event in events:
             event.time, event.origin = time, origin
         return events
 
-    def _turn(self, said: list[Speech], calls: list[Call]) -> list[Event]:
-        events = self._message(said[0].actor, "\n".join([part.text for part in said])) if said else []
+    def note(self, unread: Unread) -> None:
+        self.unread = unread.reason
+        if unread.may_be_speech:
+            self.unheard = unread.reason
+
+    def _add_turn(self, events: list[Event], said: list[Speech], calls: list[Call]) -> None:
+        if said and (message := self._message(said, len(calls))):
+            events.append(message)
         for place, call in enumerate(calls):
             events.append(self._call(call, call.joins or place > 0))
-        return events
 
-    def _placed(self, event: Event, joins: bool) -> Event:
+    def _event(self, actor: Any, action: str, content: str, fields: Any, kind: Any, joins: bool) -> Event:
         self._count += 1
-        self._step += not (joins and self._last_kind == event.kind)
-        self._last_kind = event.kind
-        event.id, event.step, event.agent = f"e{self._count}", self._step, self.agent
+        if not (joins and self._last_kind == kind):
+            self._step += 1
+        self._last_kind = kind
+        return Event(f"e{self._count}", actor, action, content, fields, kind, self._step, None, None, None, self.agent)
+
+    def _message(self, said: list[Speech], real_calls: int) -> Event | None:
+        actor, text, attached = said[0].actor, said[0].text, said[0].attached
+        if len(said) > 1:
+            text = "\n".join([part.text for part in said])
+        if actor == "agent":
+            if _may_hold_call(text) and len(_CALL_IN_TEXT.findall(_CODE.sub("", text))) > real_calls:
+                self.unread = _WRITTEN_AS_TEXT
+            return self._event(actor, "message", text, None, "message", False)
+        if self._count and _OBSERVATION.match(text):
+            self.unread = "its tool results come back as user text"
+            return None
+        event = self._event(actor, "message", text, {"attached": [*attached]} if attached else None, "message", False)
+        event.cwd = self.cwd
         return event
 
-    def _message(self, actor: Speaker, text: str) -> list[Event]:
-        if actor == "user" and self._count and _OBSERVATION.match(text):
-            self.unread = "its tool results come back as user text"
-            return []
-        return [self._placed(Event("", actor, "message", text, kind="message"), False)]
-
     def _call(self, call: Call, joins: bool) -> Event:
-        arguments = {} if call.arguments in (None, "") else call.arguments
-        fields = arguments if isinstance(arguments, dict) else None
-        event = Event("", call.actor, call.name, as_text(arguments), fields, "call")
-        self._waiting.setdefault(call.id, []).append(event)
-        return self._placed(event, joins)
+        arguments = {} if call.arguments is None or call.arguments == "" else call.arguments
+        event = self._event(call.actor, call.name, as_text(arguments), None, "call", joins)
+        if isinstance(arguments, dict):
+            event.metadata = arguments
+        elif call.free_text:
+            event.metadata = {"input": event.content}
+        else:
+            event.unparsed = True
+        event.cwd = self.cwd
+        event.server = call.name.split("__")[1] if call.name.startswith("mcp__") else call.server
+        self.unanswered.add(call.id, event)
+        return event
 
-    def _result(self, result: Result) -> Event:
+    def _result(self, result: ToolResult) -> Event:
         text = content_text(result.value)
-        fields = embedded(text)
-        event = Event("", "tool", "", text, fields if isinstance(fields, dict) else None, "result", error=result.error)
-        if call := self._answer(result):
-            event.action = f"{call.action}_result"
-            event.args = embedded(call.content) if call.metadata is None else call.metadata
+        value = embedded(text)
+        call = self.unanswered.take(result.id, result.name)
+        name = call.action if call else result.name or "unknown"
+        event = self._event("tool", f"{name}_result", text, value if isinstance(value, dict) else None, "result", True)
+        if result.denied or text.startswith(GUARD_NOTICE):
+            event.denied = True
         else:
-            event.action = f"{result.name or 'unknown'}_result"
+            event.error = result.error or _reports_failure(value) or result.error
+        if call:
+            event.args = embedded(call.content) if call.unparsed and call.content[0] == "[" else call.metadata
+            event.unparsed, event.server = call.unparsed, call.server
+        else:
             self.unread = "it has a tool result whose call is missing"
-        return self._placed(event, True)
-
-    def _answer(self, result: Result) -> Event | None:
-        """Takes the latest unanswered call of the result's id; failing that, goes by name and order."""
-        link = result.id
-        if link and len(self._waiting.get(link, ())) == 1:
-            return self._waiting.pop(link)[0]
-        same_id: list[tuple[str | None, Event]] = [(link, call) for call in self._waiting.get(link, ()) if link]
-        choices = same_id or [
-            (key, call)
-            for key, calls in self._waiting.items()
-            # Some logs give a call the id of its Responses item, and its result the id of the call.
-            if not (key and link) or result.name or key.startswith("fc_")
-            for call in calls
-        ]
-        choices = [choice for choice in choices if result.name in (None, choice[1].action)] or same_id
-        if not choices:
-            return None
-        key, call = max(choices, key=lambda choice: choice[1].step or 0)
-        if others := [other for other in self._waiting[key] if other is not call]:
-            self._waiting[key] = others
-        else:
-            del self._waiting[key]
-        return call
+        return event
 
 
-def _json(message: Any) -> str:
-    import json
+def _may_hold_call(text: str) -> bool:
+    """Far quicker than the regular expression, and true whenever that matches."""
+    return "<" in text or "{" in text or "[" in text or "Action Input:" in text
 
-    return json.dumps(message, default=plain)
+
+def _reports_failure(output: Any) -> bool:
+    """Whether the output itself says so, with MCP's flag or a shell's exit code."""
+    return (isinstance(output, dict) and output.get("isError") is True) or bool(exit_code(output))
 
 
 def time_of(message: Any) -> Time:
@@ -154,32 +177,47 @@ def time_of(message: Any) -> Time:
     return time if isinstance(time, str) and not time.isdecimal() else moment
 
 
+class _Child(Struct):
+    timeline: "Timeline"
+    call: Event | None
+    description: str | None
+    in_background: bool
+
+
 class Timeline(MessageReader):
     """A whole run, with the runs of its subagents."""
 
     def __init__(self, agent: str | None = None) -> None:
         super().__init__(agent)
         self.events: list[Event] = []
-        self._children: dict[Any, list[Timeline]] = {}
+        self._children: dict[Any, list[_Child]] = {}
 
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
-        events = super().add(parts, time, origin)
+        events = MessageReader.add(self, parts, time, origin)
         self.events += events
         return events
 
-    def add_messages(self, messages: Any, path: str) -> None:
+    def add_messages(self, messages: Any, path: str, parse: Callable[[Any], Iterable[Part]] = parse_message) -> None:
         if not isinstance(messages, list):
             raise TypeError(f"`{path}` is not a list of messages")
         for index, message in enumerate(messages):
-            self.add(parse_message(message), time_of(message), f"{path}[{index}]")
+            self.add(parse(message), time_of(message), f"{path}[{index}]")
 
-    def nest(self, child: "Timeline", after: Event | None) -> None:
-        """Places a subagent's events after the step of the call that spawned it, or else at the start."""
-        self._children.setdefault(after.step if after else 0, []).append(child)
+    def add_records(self, log: "Log", parse: Callable[[Any], Iterable[Part]] = parse_message) -> None:
+        """Adds a file's records, each a message. One that is misshapen is reported, and the rest are read."""
+        for record in log.records:
+            try:
+                self.add(parse(record.value), time_of(record.value), log.origin(record))
+            except MISSHAPEN as error:
+                log.note_broken(record, error)
 
-    @property
-    def awaits_results(self) -> bool:
-        return any(call.action not in CLOSING_CALLS for calls in self._waiting.values() for call in calls)
+    def nest(self, child: "Timeline", after: Event | None, description: Any = None, background: bool = False) -> None:
+        """Places a subagent's events after the step of the call that spawned it, or else at the start.
+
+        In the `background`, they mingle by time with what its parent does next.
+        """
+        line = " ".join(as_text(description)[: _DESCRIPTION_LENGTH * 2].split())[:_DESCRIPTION_LENGTH]
+        self._children.setdefault(after.step if after else 0, []).append(_Child(child, after, line or None, background))
 
     @property
     def ends_well(self) -> bool:
@@ -192,29 +230,65 @@ class Timeline(MessageReader):
         return last.action.removesuffix("_result") in CLOSING_CALLS and not last.error
 
     def trajectory(self, name: str, complete: bool, **facts: Any) -> Trajectory:
-        events = self.events
+        """`metadata` loses its empty values, and gains the run's project and start."""
+        run = Trajectory(name, complete, self.events, **facts)
         if self._children:
-            events = []
+            run.events = []
             for step, together in enumerate(self._steps(), 1):
                 for event in together:
-                    events.append(event)
-                    event.id, event.step = f"e{len(events)}", step
-        if all(event.kind == "message" for event in events) and any(
-            event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in events
+                    run.events.append(event)
+                    event.id, event.step = f"e{len(run.events)}", step
+            self._describe_subagents(run.subagents)
+        if all(event.kind == "message" for event in run.events) and any(
+            event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in run.events
         ):
-            self.unread = "its tool calls are written as text"
-        return Trajectory(name, complete, events, unread=self.unread, unheard=self.unheard, **facts)
+            self.unread = _WRITTEN_AS_TEXT  # With no real call anywhere, even one in a code block counts.
+        run.unread, run.unheard = self.unread, self.unheard
+        _complete_metadata(run)
+        return run
+
+    def _describe_subagents(self, found: dict[str, Subagent]) -> None:
+        for children in self._children.values():
+            for child in children:
+                name = child.timeline.agent
+                if name and name != self.agent:
+                    call = child.call.id if child.call and child.call.kind == "call" else None
+                    found.setdefault(name, Subagent(self.agent, child.description, call))
+                child.timeline._describe_subagents(found)
 
     def _steps(self) -> list[list[Event]]:
-        steps = self._nested_steps(0)
-        for step, together in groupby(self.events, lambda event: event.step):
-            steps += [list(together), *self._nested_steps(step)]
-        return steps
+        """Its own steps and those of its subagents, in one order. Subagents that ran side by side go by time."""
+        steps: list[list[Event]] = []
+        background: deque[list[Event]] = deque()
+        own = [(step, list(together)) for step, together in groupby(self.events, lambda event: event.step)]
+        for step, together in [(0, []), *own]:
+            while background and _moment(background[0]) <= _moment(together):
+                steps.append(background.popleft())
+            if together:
+                steps.append(together)
+            if step in self._children:
+                steps += self._nested_steps(step, False)
+                background = deque(merge(background, self._nested_steps(step, True), key=_moment))
+        return [*steps, *background]
 
-    def _nested_steps(self, step: Any) -> list[list[Event]]:
-        """Subagents that ran side by side are interleaved by time."""
-        children = self._children.get(step, [])
+    def _nested_steps(self, step: Any, in_background: bool) -> Iterable[list[Event]]:
+        children = [child.timeline for child in self._children[step] if child.in_background == in_background]
         runs = [child._steps() for child in children]
         for child in children:
             self.unread, self.unheard = self.unread or child.unread, self.unheard or child.unheard
-        return list(merge(*runs, key=lambda together: seconds(together[0].time) or 0)) if runs else []
+        return merge(*runs, key=_moment)
+
+
+def _moment(step: list[Event]) -> float:
+    return seconds(step[0].time) or 0
+
+
+def _complete_metadata(run: Trajectory) -> None:
+    facts = {key: value for key, value in (run.metadata or {}).items() if value is not None and value != ""}
+    if run.events and isinstance(facts.get("project"), str):
+        run.events[0].cwd = facts["project"]  # Acts take a run's first folder for its project.
+    for event in run.events[:10]:
+        if event.time is not None and (started := iso_time(event.time)):
+            facts.setdefault("started", started)
+            break
+    run.metadata = facts or None

@@ -1,10 +1,13 @@
 """JSON values as logs write them: decoding them leniently, looking into them, and reading them as text or time."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+"""What a reader raises on JSON of a shape that it did not expect, so that it need not test each value."""
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
 _CONTAINER = re.compile(r"\s*[\[{]")
@@ -28,6 +31,15 @@ def _well_formed(value: Any) -> Any:
     return json.loads(
         json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     )
+
+
+def plain(value: Any) -> Any:
+    """An SDK's message object, a struct or a dataclass, as data that JSON can hold."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump()
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return dict(value) if hasattr(value, "keys") else list(value)
+    return msgspec.to_builtins(value, enc_hook=str)
 
 
 def embedded(value: Any) -> Any:
@@ -75,6 +87,16 @@ def seconds(time: Any) -> float | None:
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     count = float(time)
     return next((count / unit for unit in (1e9, 1e6, 1e3) if count >= unit * 1e8), count)
+
+
+def iso_time(time: float | str) -> str | None:
+    """In UTC, to the second. None if no calendar holds it."""
+    from time import gmtime, strftime
+
+    try:
+        return strftime("%Y-%m-%dT%H:%M:%SZ", gmtime(seconds(time)))
+    except (*MISSHAPEN, OSError):
+        return None
 
 
 def has(value: Any, *keys: str) -> bool:

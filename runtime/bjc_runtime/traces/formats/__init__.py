@@ -7,13 +7,14 @@ from importlib import import_module
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.traces.log import MISSHAPEN, Format
+from bjc_runtime.traces.log import Format
+from bjc_runtime.traces.values import MISSHAPEN
 
 ENTRY_POINT_GROUP = "bjc.formats"
 
 # In order of recognition: the general message wrappers would also take several of the others.
 _MODULES = (
-    *("native", "claude_code", "codex", "tau", "atif", "inspect_ai"),
+    *("native", "claude_code", "codex", "codex_stream", "gemini_cli", "tau", "atif", "inspect_ai"),
     *("langfuse", "langsmith", "braintrust", "agents_sdk", "otel", "messages"),
 )
 _MESSAGE_DIALECTS = ("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages", "langchain")

@@ -7,10 +7,11 @@ from typing import Any
 from msgspec import convert
 
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message, parse_tools
-from bjc_runtime.traces.formats.atif_files import observations, own_steps, references, referred_file
+from bjc_runtime.traces.dialects import parse_message, parse_tools
 from bjc_runtime.traces.log import Format, Log, Unreadable
+from bjc_runtime.traces.parts import Call, Part, ToolResult, content_text
 from bjc_runtime.traces.records import load_beside
+from bjc_runtime.traces.related import observations, own_steps, references, referred_file
 from bjc_runtime.traces.sources import Source, identity
 from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
@@ -25,16 +26,18 @@ def _results(step: dict[str, Any], calls: list[Call]) -> list[Part]:
     free = [call.id for call in calls if call.id not in named]
     unnamed = [result.get("content") for result in observed if not result.get("source_call_id")]
     results: list[Part] = [
-        Result(result.get("content"), result["source_call_id"]) for result in observed if result.get("source_call_id")
+        ToolResult(result.get("content"), result["source_call_id"])
+        for result in observed
+        if result.get("source_call_id")
     ]
     if len(unnamed) > len(free):
         unnamed = ["\n".join(map(content_text, unnamed))] if free else []
-    return results + [Result(*pair) for pair in zip(unnamed, free[len(free) - len(unnamed) :], strict=True)]
+    return results + [ToolResult(*pair) for pair in zip(unnamed, free[len(free) - len(unnamed) :], strict=True)]
 
 
 def _unprompted(step: dict[str, Any]) -> list[Part]:
     contents = (result.get("content") for result in observations(step))
-    return [Result(content, name="observation") for content in contents if content is not None]
+    return [ToolResult(content, name="observation") for content in contents if content is not None]
 
 
 def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[Source, ...]) -> Timeline:

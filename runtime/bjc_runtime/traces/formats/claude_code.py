@@ -1,31 +1,32 @@
-"""Claude Code sessions, with each subagent's events between the call that spawned it and that call's result."""
+"""Claude Code sessions and the Claude Agent SDK's messages, with each subagent's events inside the call to it."""
 
-import os
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import Call, Part, Result, content_text, parse_message
-from bjc_runtime.traces.formats.claude_code_files import agent_of, subagent_files
-from bjc_runtime.traces.log import Format, Log, Record
+from bjc_runtime.traces.formats.claude_code_lines import HARMLESS_LINES, as_line, attached_path, parse_line, task_report
+from bjc_runtime.traces.log import Format, Log
+from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, content_text
 from bjc_runtime.traces.records import load_beside
+from bjc_runtime.traces.related import claude_agent, claude_subagents
+from bjc_runtime.traces.sources import beside
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, first, has, pick
+from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, first, has, pick
 
-_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "permission-mode", "last-prompt")
-_NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isSynthetic")
 _SPAWNS = ("Task", "Agent")
-_SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
+_LAUNCH = re.compile(r"Command (?:running in|was manually) background\w* (?:by user )?with ID: (\w+)")
 
 
-class _Line(Struct):
+class _Line(Struct, gc=False):
     entry: dict[str, Any]
     parts: list[Part]
     origin: str
     time: str
+    prompt: str | None = None
+    """The id of the user's prompt that it comes under."""
 
 
 class _Spawn(Struct):
@@ -38,72 +39,174 @@ class _Spawn(Struct):
     is_filled: bool = False
 
 
+class _Prompts:
+    """Finds the prompts that the user took back. Lines form a tree by `parentUuid`, and a rewind starts a branch.
+
+    Each prompt is linked to the nearest prompt above it. Those that stand are the last one and its ancestors: after
+    A, B, a rewind to A, and C, the links are B→A and C→A, so B was taken back.
+    """
+
+    def __init__(self) -> None:
+        self._above: dict[Any, str | None] = {}
+        """For each line, the nearest prompt at or above it."""
+        self._previous: dict[str, str | None] = {}
+        self._latest: str | None = None
+        self._is_tree = False
+
+    def place(self, entry: dict[str, Any], is_prompt: bool) -> str | None:
+        uuid, parent = entry.get("uuid"), first(entry, "parentUuid", "logicalParentUuid")
+        self._is_tree |= parent in self._above
+        starts_again = is_prompt and self._is_tree and entry.get("parentUuid", "") is None
+        prompt = None if starts_again else self._above.get(parent, self._latest)
+        if uuid:
+            if is_prompt:
+                self._previous[uuid] = prompt
+                prompt = self._latest = uuid
+            self._above[uuid] = prompt
+        return prompt
+
+    def taken_back(self) -> set[str]:
+        others, prompt = dict(self._previous), self._latest
+        while prompt in others:
+            prompt = others.pop(prompt)
+        return set(others)
+
+
 class _Session:
     def __init__(self) -> None:
         self.chains: dict[str | None, list[_Line]] = {}
         """The lines of each subagent, and under None those of the main agent."""
         self.chain_of: dict[str, str | None] = {}
         self.agent_of_call: dict[str | None, str] = {}
-        self.delegated: set[str | None] = set()
-        """The calls whose results say that a subagent used tools, or may have."""
+        self.delegated: dict[str | None, int] = {}
+        """The calls whose results say that a subagent worked, each with how many calls it made, if that is known."""
         self.spawns: list[_Spawn] = []
+        self.facts: dict[str, Any] = {}
+        self.prompts = _Prompts()
+        self.background: set[str | None] = set()
+        """The calls that were launched in the background."""
+        self.running: dict[str, str | None] = {}
+        """Those that have not ended, by their task's id."""
+        self.started: dict[str | None, tuple[str | None, _Line]] = {}
+        """Calls that the harness noted as it started them, which it may do before it writes the reply."""
+        self.typed: _Line | None = None
 
-    def take(self, log: Log, file: str = "") -> None:
+    def take(self, log: Log) -> None:
+        file_agent = claude_agent(log.source)
         for record in log.records:
-            with log.reading(record):
-                self._take(record, agent_of(log.source), f"{file} {record.origin}".lstrip())
+            try:
+                self._take(as_line(record.value), file_agent, log.origin(record))
+            except MISSHAPEN as error:
+                log.note_broken(record, error)
 
-    def _take(self, record: Record, file_agent: str | None, origin: str) -> None:
-        entry = record.value
+    def _take(self, entry: dict[str, Any], file_agent: str | None, origin: str) -> None:
         uuid = entry.get("uuid")
         if uuid in self.chain_of:
             return
         chain = self._chain(entry, file_agent)
         if uuid:
             self.chain_of[uuid] = chain
+        if entry["type"] == "call-started":
+            call = Call(as_text(entry["name"]), entry.get("input"), entry.get("toolUseId"))
+            self.started[call.id] = chain, _Line(entry, [call], origin, as_text(time_of(entry)))
+            return
+        line = _Line(entry, parse_line(entry), origin, "")
         if agent := dig(entry, "data", "agentId"):
             self.agent_of_call[entry.get("parentToolUseID")] = agent
-        entry = _dequeued(entry)
-        if entry.get("type") not in ("user", "assistant") or dig(entry, "message", "model") == "<synthetic>":
-            return
-        parts = _parts(entry)
-        self.chains.setdefault(chain, []).append(_Line(entry, parts, origin, as_text(time_of(entry))))
-        answered = [part.id for part in parts if isinstance(part, Result)]
-        if agent := dig(entry, "toolUseResult", "agentId"):
-            self.agent_of_call |= dict.fromkeys(answered, agent)
-        if first(entry.get("toolUseResult"), "totalToolUseCount", "agentId"):
-            self.delegated.update(answered)
+        if entry["type"] != "assistant":
+            self._note_results(line)
+        if chain is None:
+            self._note_main_line(line)
+        if line.parts or entry["type"] == "user":
+            line.time = as_text(time_of(entry))
+            self.chains.setdefault(chain, []).append(line)
 
     def _chain(self, entry: dict[str, Any], file_agent: str | None) -> str | None:
         if call := entry.get("parent_tool_use_id"):  # As `--output-format stream-json` writes it.
             return self.agent_of_call.setdefault(call, call)
-        if not entry.get("isSidechain"):
+        if not entry.get("isSidechain", file_agent):
             return None
         inherited = self.chain_of.get(as_text(first(entry, "parentUuid", "logicalParentUuid")))
         return as_text(entry.get("agentId") or file_agent or inherited or entry["uuid"][:8])
 
+    def _note_main_line(self, line: _Line) -> None:
+        entry = line.entry
+        if "cwd" in entry and "project" not in self.facts:
+            self.facts["project"] = entry["cwd"]
+        if entry["type"] == "assistant" and line.parts:
+            self.facts.setdefault("model", entry["message"].get("model"))
+        is_typed = entry["type"] == "user" and bool(line.parts) and isinstance(line.parts[0], Speech)
+        line.prompt = self.prompts.place(entry, is_typed and "attachment" not in entry)
+        if is_typed:
+            self.typed = line
+        elif "attachment" in entry and self.typed and (path := attached_path(entry)):
+            said: Any = self.typed.parts[0]
+            self.typed.parts[0] = structs.replace(said, attached=(*said.attached, path))
+
+    def _note_results(self, line: _Line) -> None:
+        """The result of a background call is the report of its end, and not the notice of its launch."""
+        details = first(line.entry, "toolUseResult", "tool_use_result")
+        for result in [part for part in line.parts if isinstance(part, ToolResult)]:
+            if first(details, "totalToolUseCount", "agentId"):
+                self.delegated[result.id] = first(details, "totalToolUseCount") or 0
+            if agent := first(details, "agentId"):
+                self.agent_of_call.setdefault(result.id, agent)
+            if task := _launched_task(details, result):
+                self.running[task] = result.id
+                self.background.add(result.id)
+                line.parts.remove(result)
+        report = task_report(line.entry) if self.running else {}
+        if report.get("status") not in (None, "running", "pending") and report["task_id"] in self.running:
+            failed = report["status"] != "completed" or report.get("exit_code", "0") != "0"
+            line.parts.append(ToolResult(report["text"], self.running.pop(report["task_id"]), error=failed))
+
+    def settle(self) -> None:
+        """Applies what only the whole session can tell. A call on a rewound branch did run, so it stays."""
+        taken_back = self.prompts.taken_back()
+        for lines in self.chains.values():
+            for line in lines:
+                if line.prompt in taken_back and line.entry["type"] == "user":
+                    line.parts = [part for part in line.parts if not isinstance(part, Speech)]
+                for part in line.parts if self.started else ():
+                    if isinstance(part, Call):
+                        self.started.pop(part.id, None)
+        for chain, line in self.started.values():
+            self.chains.setdefault(chain, []).append(line)
+        self.chains = {agent: lines for agent, lines in self.chains.items() if not _is_warm_up(agent, lines)}
+
     def timeline(self, lines: list[_Line], agent: str | None) -> Timeline:
         timeline = Timeline(agent)
+        timeline.cwd = as_text(self.facts.get("project")) or None
         for reply in _replies(lines):
-            events = timeline.add(
-                [part for line in reply for part in line.parts], reply[0].time or None, reply[0].origin
-            )
-            calls = [(line, part) for line in reply for part in line.parts if isinstance(part, Call)]
-            for event, (line, call) in zip((event for event in events if event.kind == "call"), calls, strict=True):
-                event.time, event.origin = line.time or None, line.origin
-                if call.name in _SPAWNS or call.id in self.agent_of_call:
-                    self.spawns.append(_Spawn(event, timeline, call.id, self.agent_of_call.get(call.id)))
+            timeline.cwd = as_text(reply[0].entry.get("cwd")) or timeline.cwd
+            parts = [part for line in reply for part in line.parts]
+            events = timeline.add(parts, reply[0].time or None, reply[0].origin)
+            if reply[0].entry["type"] != "user":
+                self._note_calls(timeline, reply, [event for event in events if event.kind == "call"])
         return timeline
+
+    def _note_calls(self, timeline: Timeline, reply: list[_Line], events: list[Event]) -> None:
+        calls = [(line, part) for line in reply for part in line.parts if isinstance(part, Call)]
+        for event, (line, call) in zip(events, calls, strict=True):
+            event.time, event.origin = line.time or None, line.origin
+            if call.name in _SPAWNS or call.id in self.agent_of_call:
+                self.spawns.append(_Spawn(event, timeline, call.id, self.agent_of_call.get(call.id)))
 
     def nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
         """A subagent that was resumed has several calls, and each gets the lines that follow it."""
         spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._prompted(lines[0])
-        if not spawns and _uses_tools(lines):
+        calls = sum(isinstance(part, Call | Unread) for line in lines for part in line.parts)
+        # One that nobody called and that does no work is Claude Code's own, such as one that suggests prompts.
+        if calls and not spawns:
             earlier = [event for event in main.events if as_text(event.time) <= lines[0].time]
-            main.nest(self.timeline(lines, agent), earlier[-1] if earlier else None)
+            main.nest(self.timeline(lines, agent), earlier[-1] if earlier else None, _text(lines[0]), background=True)
+        if any(calls < self.delegated.get(spawn.link, 0) for spawn in spawns):
+            main.unread = f"the log of its subagent {agent} is cut short: it lacks calls that its parent counts"
         for place, spawn in reversed(list(enumerate(spawns))):
             since = as_text(spawn.call.time) if place else ""
-            spawn.timeline.nest(self.timeline([line for line in lines if line.time >= since], agent), spawn.call)
+            child = self.timeline([line for line in lines if line.time >= since], agent)
+            description = first(spawn.call.metadata, "description", "prompt")
+            spawn.timeline.nest(child, spawn.call, description, spawn.link in self.background)
             spawn.is_filled = True
             lines = [line for line in lines if line.time < since]
 
@@ -114,12 +217,11 @@ class _Session:
         return [spawn for spawn in same if as_text(spawn.call.time) <= opening.time][-1:] or same[:1]
 
 
-def _dequeued(entry: dict[str, Any]) -> dict[str, Any]:
-    """What a person types while the agent works is stored as an attachment."""
-    queued = entry.get("attachment") or {}
-    if queued.get("type") != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
-        return entry
-    return {**entry, **queued, "type": "user", "message": {"content": queued.get("prompt")}}
+def _launched_task(details: Any, result: ToolResult) -> str | None:
+    if first(details, "status") == "async_launched":
+        return as_text(first(details, "agentId", "taskId"))
+    launch = _LAUNCH.match(result.value) if isinstance(result.value, str) else None
+    return as_text(first(details, "backgroundTaskId")) or (launch[1] if launch else None)
 
 
 def _text(line: _Line) -> str:
@@ -130,51 +232,45 @@ def _is_warm_up(agent: str | None, lines: list[_Line]) -> bool:
     return agent is not None and _text(lines[0]) == "Warmup"
 
 
-def _uses_tools(lines: list[_Line]) -> bool:
-    """A subagent that nobody called and that does no work is Claude Code's own, such as one that suggests prompts."""
-    return any(isinstance(part, Call) for line in lines for part in line.parts)
-
-
-def _parts(entry: dict[str, Any]) -> list[Part]:
-    parts = parse_message({"role": entry["type"], **entry["message"]})
-    is_relayed = entry["type"] == "user" and dig(entry, "origin", "kind") not in (None, "human")
-    if is_relayed or any(entry.get(flag) for flag in _NOT_SAID):
-        return [part for part in parts if isinstance(part, Call | Result)]
-    content = entry["message"].get("content")
-    if entry["type"] == "user" and isinstance(content, str) and _SHELL_TAG.match(content):
-        # It has a name of its own, so that no rule about the agent's Bash is met or broken by it.
-        text = _SHELL_TAG.sub("", content)
-        if content.startswith("<bash-input>"):
-            return [Call("user_bash", {"command": text}, actor="user")]
-        return [Result(text, name="user_bash")]
-    return parts
-
-
 def _replies(lines: list[_Line]) -> list[list[_Line]]:
     """One reply is written a block to a line, and results may come between those lines."""
     replies: dict[object, list[_Line]] = {}
     turn = 0
     for place, line in enumerate(lines):
         is_reply = line.entry["type"] == "assistant"
-        turn += not is_reply and any(not isinstance(part, Result) for part in line.parts)
+        turn += not is_reply and any(not isinstance(part, ToolResult) for part in line.parts)
         reply = is_reply and line.entry["message"].get("id")
         replies.setdefault((turn, reply, line.entry.get("requestId")) if reply else place, []).append(line)
     return list(replies.values())
 
 
-def _is_complete(timeline: Timeline) -> bool:
-    own = [event for event in timeline.events if not event.action.startswith("user_bash")]
-    return bool(own) and (own[-1].actor, own[-1].kind) == ("agent", "message") and not timeline.awaits_results
+def _is_complete(timeline: Timeline, still_running: int) -> bool:
+    """The user's own commands, such as `!ls` and `/exit`, may follow the agent's last word."""
+    for event in reversed(timeline.events):
+        if not (event.action.startswith("user_bash") or (event.actor == "user" and event.content.startswith("/"))):
+            has_last_word = (event.actor, event.kind) == ("agent", "message")
+            return has_last_word and len(list(timeline.unanswered)) <= still_running
+    return False
+
+
+def _load(log: Log) -> _Session:
+    session = _Session()
+    session.take(log)
+    session_id = next(filter(None, (first(record.value, "sessionId") for record in log.records)), "")
+    for file in claude_subagents(log.source, as_text(session_id)):
+        session.take(load_beside(log, file))
+    # The subagents in the history that a resumed session copied are in the earlier session's folder.
+    if missing := set(session.agent_of_call.values()) - session.chains.keys():
+        for file in beside(log.source, "", deep=True):
+            if claude_agent(file) in missing:
+                session.take(load_beside(log, file))
+    session.settle()
+    return session
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
-    session = _Session()
-    session.take(log)
-    for file in subagent_files(log.source):
-        sidechain = load_beside(log, file)
-        session.take(sidechain, os.path.basename(file.name))
-    session.chains = {agent: lines for agent, lines in session.chains.items() if not _is_warm_up(agent, lines)}
-    own = None if None in session.chains else agent_of(log.source) or next(iter(session.chains), None)
+    session = _load(log)
+    own = None if None in session.chains else claude_agent(log.source) or next(iter(session.chains), None)
     lines = session.chains.pop(own, [])
     main = session.timeline(lines, own)
     for agent, chain in sorted(session.chains.items(), key=lambda chain: chain[1][0].time):
@@ -184,14 +280,15 @@ def _read(log: Log) -> Iterator[Trajectory]:
             main.unread = f"its subagent's agent-{spawn.agent or '*'}.jsonl is missing: copy it with the session"
     last = lines[-1].entry if lines else {}
     name = f"agent-{own}" if own and lines else as_text(first(last, "sessionId", "session_id")) or log.id
-    yield main.trajectory(name, _is_complete(main), metadata=pick(last, "cwd", "gitBranch", "version") or None)
+    facts = {"agent": "claude-code", **session.facts, **pick(last, "cwd", "gitBranch", "version")}
+    yield main.trajectory(name, _is_complete(main, len(session.running)), metadata=facts)
 
 
 def _recognises(value: Any) -> bool:
     if not has(value, "type"):
-        return False
-    if value["type"] in _BOOKKEEPING:
-        return first(value, "leafUuid", "messageId", "sessionId") is not None
+        return has(value, "content", "parent_tool_use_id") or (has(value, "subtype", "data") and len(value) == 2)
+    if value["type"] in HARMLESS_LINES and first(value, "leafUuid", "messageId", "sessionId") is not None:
+        return True
     is_turn = value["type"] in ("user", "assistant") and has(value.get("message"), "content")
     return is_turn or has(value, "uuid", "sessionId") or has(value, "subtype", "session_id")
 

@@ -1,68 +1,300 @@
-"""Codex CLI rollouts. `response_item` lines hold the conversation; `event_msg` lines say what a person typed."""
+"""Codex CLI rollouts.
+
+A rollout tells most things twice. `response_item` lines are what the model said and saw. `event_msg` lines are what
+happened: what a person typed, and what each command was and how it ended. A call that the model makes from a JavaScript
+`exec` cell is only in the second kind.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.dialects import Part, Result, Speech, content_text, parse_message
+from bjc_runtime.traces.dialects import parse_message, parse_speech
+from bjc_runtime.traces.formats.codex_cells import written_calls
+from bjc_runtime.traces.formats.codex_items import (
+    HARMLESS_ITEMS,
+    item_call,
+    item_folder,
+    item_kind,
+    item_result,
+    output_failed,
+)
 from bjc_runtime.traces.log import Format, Log
+from bjc_runtime.traces.parts import (
+    Call,
+    Part,
+    ToolResult,
+    Unread,
+    content_text,
+    exit_code,
+    is_refusal,
+    unless_harmless,
+)
+from bjc_runtime.traces.records import load_beside
+from bjc_runtime.traces.related import codex_subagents
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
+from bjc_runtime.traces.values import as_text, dig, first, has
 
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
-
-
-def _failed_by_event(event: dict[str, Any]) -> bool | None:
-    if isinstance(event.get("success"), bool):
-        return not event["success"]
-    if "exit_code" in event:
-        return event["exit_code"] != 0 or event.get("status") in ("failed", "declined")
-    return has(event["result"], "Err") or bool(dig(event["result"], "Ok", "isError")) if "result" in event else None
-
-
-def _failed_by_output(result: Result) -> bool | None:
-    text = content_text(result.value)
-    header = _EXIT_CODE.search(text.partition("\nOutput:")[0])
-    code = int(header[1]) if header else dig(embedded(text), "metadata", "exit_code")
-    return result.error if code is None else code != 0
+_HARMLESS_LINES = {
+    *("session_meta", "state", "world_state", "compacted", "dynamic_tools_updated", "token_usage_record"),
+    *("inter_agent_communication", "inter_agent_communication_metadata", "security_risk_score", "id_allocation"),
+}
+_HARMLESS_RESPONSE_ITEMS = ("agent_message", "ghost_snapshot", "compaction", "context_compaction")
+"""The first is from another agent. A compaction hides nothing, as a rollout keeps what came before it."""
+_HARMLESS_EVENTS = {
+    *("task_started", "task_complete", "turn_started", "turn_complete", "turn_aborted", "token_count", "turn_diff"),
+    *("agent_message", "agent_reasoning", "agent_reasoning_raw_content", "agent_reasoning_section_break"),
+    *("thread_settings_applied", "thread_rolled_back", "thread_name_updated", "thread_goal_updated", "plan_update"),
+    *("thread_queue_changed", "session_configured", "context_compacted", "undo_completed", "shutdown_complete"),
+    *("error", "warning", "stream_error", "deprecation_notice", "background_event", "model_reroute"),
+    *("entered_review_mode", "exited_review_mode", "guardian_assessment", "guardian_warning", "hook_started"),
+    *("hook_completed", "mcp_startup_update", "mcp_startup_complete", "sub_agent_activity"),
+    # The call that each of these is about has a record of its own.
+    *("item_started", "exec_command_begin", "patch_apply_begin", "mcp_tool_call_begin", "web_search_begin"),
+    *("web_search_end", "image_generation_end", "view_image_tool_call", "terminal_interaction", "request_user_input"),
+    *("exec_approval_request", "apply_patch_approval_request", "dynamic_tool_call_request"),
+    *("dynamic_tool_call_response", "collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end"),
+    *("collab_close_end", "collab_resume_end"),
+}
+_END_EVENTS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
+_STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n)*Process running with session ID (\d+)")
 
 
 def _enveloped(line: Any) -> Any:
     """The first releases wrote items bare, after a header and between `state` lines."""
     if not isinstance(line, dict) or "payload" in line:
         return line
-    kind = "response_item" if "type" in line else "state" if "record_type" in line else "session_meta"
+    if "type" in line:
+        return {"type": "response_item", "payload": line}
+    kind = "state" if "record_type" in line else "session_meta" if has(line, "id", "timestamp") else None
     return {"type": kind, "payload": line}
 
 
+def _item(event: dict[str, Any]) -> dict[str, Any] | None:
+    if event.get("type") == "item_completed":
+        return event["item"] if isinstance(event.get("item"), dict) else {}
+    return event if event.get("type") in _END_EVENTS else None
+
+
+class _Rollout:
+    def __init__(self, log: Log) -> None:
+        for record in log.records:
+            record.value = _enveloped(record.value)
+        self.log = log
+        self.about: dict[str, Any] = next(self.payloads("session_meta"), {})
+        self.id = as_text(self.about.get("id")) or log.id
+        is_subagent = dig(self.about, "source", "subagent") is not None
+        self.timeline = Timeline(as_text(self.about.get("agent_nickname")) or self.id if is_subagent else None)
+        self.timeline.cwd = as_text(self.about.get("cwd")) or None
+        self.events = list(self.payloads("event_msg"))
+        items = [item for event in self.events if (item := _item(event))]
+        self.outcomes = {as_text(first(item, "call_id", "id")): item for item in items}
+        self.asked = {as_text(first(item, "call_id", "id")) for item in self.payloads("response_item")}
+        """The ids of the calls that the model made directly."""
+        kinds = {event.get("type") for event in self.events if isinstance(event.get("type"), str)}
+        has_typed_items = any(item.get("type") == "UserMessage" for item in items)
+        self.typed_as = "user_message" if "user_message" in kinds else "UserMessage" if has_typed_items else None
+        self.rolled_back = self._rolled_back()
+        self.cells: dict[str | None, tuple[str, list[Call]]] = {}
+        """For each open cell, its code and the calls that were recorded since it began."""
+        self.running: dict[str, str | None] = {}
+        """The commands that outlived their call's output, by the id of their shell session."""
+        self.polls: dict[str | None, str] = {}
+        self.unrecorded: dict[str, str] = {}
+        """The id made up for each call that was read from a cell's code, by its arguments. Its record may yet come."""
+        self.saw_output = False
+        """Whether the model has been sent an output since its last call, even one that is no result."""
+        self.last_end: float = 0
+        self.held: list[Part] = []
+
+    def payloads(self, kind: str) -> Iterator[dict[str, Any]]:
+        for record in self.log.records:
+            if first(record.value, "type") == kind and isinstance(record.value.get("payload"), dict):
+                yield record.value["payload"]
+
+    def _typed(self, event: dict[str, Any]) -> Any:
+        """What a person typed, if this event is the record of it."""
+        record = _item(event) or event
+        return first(record, "message", "content") if first(record, "type") == self.typed_as else None
+
+    def _rolled_back(self) -> set[int]:
+        """The user's messages in the turns that they took back."""
+        turns: list[list[int]] = []
+        taken_back: set[int] = set()
+        has_turns = any(event.get("type") == "task_started" for event in self.events)
+        for event in self.events:
+            is_typed = self._typed(event) is not None
+            if event.get("type") == "task_started" or (is_typed and not (has_turns and turns)):
+                turns.append([])
+            if is_typed:
+                turns[-1].append(id(event))
+            elif event.get("type") == "thread_rolled_back":
+                for _ in range(min(event.get("num_turns", 1), len(turns))):
+                    taken_back.update(turns.pop())
+        return taken_back
+
+    def read(self) -> Timeline:
+        self.timeline.add_records(self.log, self._parse)
+        unfinished = [part for link in list(self.cells) for part in self._close_cell(link, "")]
+        self.timeline.add(self.held + unfinished, origin="the last `exec` cell")
+        for event in self.timeline.events:
+            if event.action == "spawn_agent_result" and event.metadata is None and event.content:
+                event.error = None if event.denied else True  # It says why in prose, with no flag.
+        return self.timeline
+
+    def _parse(self, line: dict[str, Any]) -> list[Part]:
+        kind, payload = line["type"], line["payload"]
+        if kind == "event_msg":
+            return self._event(payload, time_of(line))
+        if kind == "response_item":
+            held, self.held = self.held, []
+            return held + self._response_item(payload)
+        if kind == "turn_context":
+            self.timeline.cwd = as_text(payload.get("cwd")) or self.timeline.cwd
+            return []
+        return unless_harmless("a line", kind, _HARMLESS_LINES)
+
+    def _event(self, event: dict[str, Any], time: Any) -> list[Part]:
+        item = _item(event)
+        if event["type"] == "user_message" or first(item, "type") == "UserMessage":
+            typed = None if id(event) in self.rolled_back else self._typed(event)
+            texts = [block.get("text") for block in typed] if isinstance(typed, list) else [typed]
+            return [part for text in texts for part in parse_speech(as_text(text), "user")]
+        if item is None:
+            return unless_harmless("an event", event["type"], _HARMLESS_EVENTS)
+        link = as_text(first(item, "call_id", "id"))
+        if link in self.asked:
+            return self._ended(link, item_result(item))
+        if (call := item_call(item)) is None:
+            return unless_harmless("an item", item_kind(item), HARMLESS_ITEMS)
+        self._add_inner_call(call, item, event, time)
+        return []
+
+    def _ended(self, link: str | None, result: ToolResult) -> list[Part]:
+        """The result of a command that outlived its call's output."""
+        session = next((session for session, running in self.running.items() if running == link), None)
+        if session is None:
+            return []
+        del self.running[session]
+        return [ToolResult(result.value, link, error=result.error)]
+
+    def _add_inner_call(self, call: Call, item: dict[str, Any], event: dict[str, Any], time: Any) -> None:
+        """Its result is held until something follows it in time, so that calls which ran side by side share a step."""
+        result = item_result(item)
+        if made_up := self.unrecorded.pop(_likeness(call), None):
+            result.id = made_up
+            self.held.append(result)
+            return
+        origin = f"item {call.id}"
+        call.joins = bool(self.held) and event.get("started_at_ms", self.last_end) < self.last_end
+        if not call.joins:
+            self.timeline.add(self.held, time, origin)
+            self.held = []
+        self.last_end = max(self.last_end, event.get("completed_at_ms", 0))
+        (added,) = self.timeline.add([call], time, origin)
+        added.cwd = item_folder(item) or added.cwd
+        self.held.append(result)
+        for _, recorded in self.cells.values():
+            recorded.append(call)
+
+    def _response_item(self, item: dict[str, Any]) -> list[Part]:
+        if (self.typed_as and item.get("role") == "user") or item.get("type") in _HARMLESS_RESPONSE_ITEMS:
+            return []
+        parts: list[Part] = []
+        for part in parse_message(item):
+            if isinstance(part, ToolResult):
+                parts += self._output(part)
+                continue
+            if isinstance(part, Call) and part.name == "exec" and part.free_text:
+                self.cells[part.id] = as_text(part.arguments), []
+            elif isinstance(part, Call) and part.name == "write_stdin":
+                self.polls[part.id] = as_text(first(part.arguments, "session_id"))
+            if isinstance(part, Call) and self.saw_output:
+                part.joins = self.saw_output = False
+            parts.append(part)
+        return parts
+
+    def _output(self, result: ToolResult) -> list[Part]:
+        self.saw_output = True
+        text = content_text(result.value)
+        result.denied = is_refusal(text)
+        if result.id in self.polls:
+            session = self.polls.pop(result.id)
+            has_ended = session in self.running and exit_code(text) is not None
+            return [result, *self._ended(self.running[session], result)] if has_ended else [result]
+        if session_line := _STILL_RUNNING.match(text):
+            self.running[session_line[1]] = result.id
+            return []
+        if outcome := self.outcomes.get(as_text(result.id)):
+            recorded = item_result(outcome)
+            result.error, result.denied = recorded.error, result.denied or recorded.denied
+        else:
+            result.error = result.error or output_failed(text)
+        return [*self._close_cell(result.id, text), result] if result.id in self.cells else [result]
+
+    def _close_cell(self, link: str | None, output: str) -> list[Part]:
+        """The calls in a cell's code that have no record: they were refused, failed early, or have not ended."""
+        code, recorded = self.cells.pop(link)
+        names, likenesses = {call.name for call in recorded}, set(map(_likeness, recorded))
+        error = output.partition("Script error:\n")[2] if output.startswith("Script failed") else ""
+        missing: list[Part] = []
+        for call in written_calls(code):
+            if isinstance(call, Unread):
+                missing += [] if recorded else [call]
+            elif call.name not in names or (_is_literal_command(call) and _likeness(call) not in likenesses):
+                call.id = self.unrecorded[_likeness(call)] = f"{link}.{len(missing)}"
+                missing.append(call)
+        if error and missing and isinstance(call := missing[0], Call):  # The cell stopped at the first of them.
+            self.unrecorded.pop(_likeness(call), None)
+            missing.append(ToolResult(error, call.id, error=True, denied=is_refusal(error)))
+        elif is_refusal(error):
+            missing.append(Unread("a call in an `exec` cell was refused, and the log does not say what it was"))
+        return missing
+
+
+def _is_literal_command(call: Call) -> bool:
+    return call.name == "exec_command" and isinstance(call.arguments, dict)
+
+
+def _likeness(call: Call) -> str:
+    return f"{call.name} {as_text(first(call.arguments, 'cmd') or call.arguments)}"
+
+
+def _with_subagents(rollout: _Rollout, ancestors: tuple[str, ...]) -> Timeline:
+    timeline = rollout.read()
+    spawns = [event for event in timeline.events if event.action == "spawn_agent"]
+    answers = [event for event in timeline.events if event.action == "spawn_agent_result"]
+    children = [_Rollout(load_beside(rollout.log, file)) for file in codex_subagents(rollout.log.source, rollout.id)]
+    children = [child for child in children if child.id not in ancestors]
+    if len(children) < sum(not (answer.error or answer.denied) for answer in answers):
+        timeline.unread = "the rollout of one of its subagents is missing: copy it with the session"
+    for child in children:
+        if child.about.get("forked_from_id"):
+            child = _without_copied_history(child, rollout)
+        asked = next((answer.args for answer in answers if child.id in answer.content), None)
+        earlier = [spawn for spawn in spawns if as_text(spawn.time) <= as_text(child.about.get("timestamp"))]
+        call = next((spawn for spawn in spawns if spawn.metadata is asked), (earlier or spawns or [None])[-1])
+        description = first(call.metadata, "task_name", "message") if call else None
+        timeline.nest(_with_subagents(child, (*ancestors, rollout.id)), call, description, background=True)
+        rollout.log.lost = rollout.log.lost or child.log.lost
+    return timeline
+
+
+def _without_copied_history(child: _Rollout, parent: _Rollout) -> _Rollout:
+    """A forked subagent's rollout starts with a copy of its parent's."""
+    copied = {as_text(first(record.value, "payload")) for record in parent.log.records}
+    child.log.records = [each for each in child.log.records if as_text(first(each.value, "payload")) not in copied]
+    return _Rollout(child.log)
+
+
 def _read(log: Log) -> Iterator[Trajectory]:
-    for record in log.records:
-        record.value = _enveloped(record.value)
-    entries = [record.value for record in log.records if isinstance(first(record.value, "payload"), dict)]
-    about: dict[str, Any] = next((entry["payload"] for entry in entries if entry.get("type") == "session_meta"), {})
-    events = [entry["payload"] for entry in entries if entry.get("type") == "event_msg"]
-    failed = {as_text(event["call_id"]): _failed_by_event(event) for event in events if "call_id" in event}
-    has_typed_text = any(event.get("type") == "user_message" for event in events)
-    name = as_text(about.get("id")) or log.id
-    timeline = Timeline(as_text(about.get("agent_nickname")) or name if dig(about, "source", "subagent") else None)
-    for record in log.records:
-        with log.reading(record):
-            kind, payload = record.value["type"], record.value["payload"]
-            parts: list[Part] = []
-            if kind == "event_msg" and payload["type"] == "user_message":
-                parts = [Speech("user", as_text(payload["message"]))]
-            elif kind == "response_item" and not (has_typed_text and payload.get("role") == "user"):
-                parts = parse_message(payload)
-            for part in parts:
-                if isinstance(part, Result):
-                    known = failed.get(as_text(part.id))
-                    part.error = _failed_by_output(part) if known is None else known
-            timeline.add(parts, time_of(record.value), record.origin)
-    for event in timeline.events:
-        if event.action == "spawn_agent_result" and event.metadata is None:
-            event.error = True  # It says why in prose, with no flag.
-    yield timeline.trajectory(name, _is_complete(events, timeline), metadata=pick(about, "cwd", "cli_version") or None)
+    rollout = _Rollout(log)
+    timeline = _with_subagents(rollout, (rollout.id,))
+    about, models = rollout.about, (context.get("model") for context in rollout.payloads("turn_context"))
+    facts = {"agent": "codex", "model": next(models, None), "project": about.get("cwd"), "cwd": about.get("cwd")}
+    facts |= {"gitBranch": dig(about, "git", "branch"), "cli_version": about.get("cli_version")}
+    yield timeline.trajectory(rollout.id, _is_complete(rollout.events, timeline), metadata=facts)
 
 
 def _is_complete(events: list[dict[str, Any]], timeline: Timeline) -> bool:
@@ -77,6 +309,14 @@ def _recognises(value: Any) -> bool:
     if has(value, "id", "timestamp") and value.keys() <= {"id", "timestamp", "instructions", "git"}:
         return "instructions" in value
     return has(value, "type", "payload") and value["type"] in ("session_meta", "response_item", "event_msg")
+
+
+def _failed_by_event(item: dict[str, Any]) -> bool | None:
+    return item_result(item).error
+
+
+def _failed_by_output(result: ToolResult) -> bool | None:
+    return output_failed(content_text(result.value))
 
 
 FORMATS = (Format("codex", _recognises, _read, whole_file=True),)

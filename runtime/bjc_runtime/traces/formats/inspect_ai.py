@@ -7,8 +7,9 @@ from typing import Any
 from msgspec import Struct, convert
 
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import Call, Result, content_text, parse_message
+from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
+from bjc_runtime.traces.parts import Call, ToolResult, content_text
 from bjc_runtime.traces.timeline import Time, Timeline, time_of
 from bjc_runtime.traces.values import dig, first, has, pick
 
@@ -69,7 +70,7 @@ def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Exe
         elif message.get("role") == "user" and is_handed_off:
             continue  # The other agent's tool results, retold.
         parts = parse_message(message)
-        activity = [part for part in parts if isinstance(part, Call | Result)]
+        activity = [part for part in parts if isinstance(part, Call | ToolResult)]
         moment = "completed" if message.get("role") == "tool" else "timestamp"
         time = _time(executed.get(activity[0].id), moment) if activity else None
         added = (event for event in timeline.add(parts, time, f"messages[{index}]") if event.kind != "message")

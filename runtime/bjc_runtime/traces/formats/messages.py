@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.dialects import is_message, parse_message, parse_tools
+from bjc_runtime.traces.dialects import is_message, parse_tools
 from bjc_runtime.traces.exchanges import holds_conversation, request_messages, response_messages, was_cut_off
 from bjc_runtime.traces.formats.native import read_expected
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.timeline import Timeline, time_of
+from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
 
 
@@ -48,10 +48,14 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     yield timeline.trajectory(
         as_text(first(run, "id", "trajectory_id", "conversation_id", "custom_id") or first(request, "id")) or log.id,
         complete,
-        metadata=pick(run, "reward", "instance_id", "task_id") or None,
+        metadata={"model": _model(response, request, run), **pick(run, "reward", "instance_id", "task_id")},
         expected=read_expected(run["expected"]) if _is_labelled(run) else None,
         tools=parse_tools(embedded(first(request, "tools", "functions")) or ()),
     )
+
+
+def _model(*holders: Any) -> str | None:
+    return next((holder["model"] for holder in holders if isinstance(first(holder, "model"), str)), None)
 
 
 def _is_labelled(run: dict[str, Any]) -> bool:
@@ -61,9 +65,7 @@ def _is_labelled(run: dict[str, Any]) -> bool:
 
 def _read_list(log: Log) -> Iterator[Trajectory]:
     timeline = Timeline()
-    for record in log.records:
-        with log.reading(record):
-            timeline.add(parse_message(record.value), time_of(record.value), record.origin)
+    timeline.add_records(log)
     yield timeline.trajectory(log.id, timeline.ends_well and not was_cut_off(log.records[-1].value))
 
 

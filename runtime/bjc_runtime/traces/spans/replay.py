@@ -8,8 +8,9 @@ from typing import Any
 from msgspec import Struct, structs
 
 from bjc_runtime.events import Event
-from bjc_runtime.traces.dialects import REDACTED, Call, Part, Result, Speech, Unread, is_message, parse_message
+from bjc_runtime.traces.dialects import REDACTED, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
+from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread
 from bjc_runtime.traces.spans.tree import Scope, Span
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, first, has, unquoted
@@ -76,7 +77,7 @@ class Replay:
                 self._open.append(opened[-1])
                 self._call_ids.add(part.id)
                 self._call_names.add(part.name)
-            elif isinstance(part, Result) and (answered := self._awaiting(part)):
+            elif isinstance(part, ToolResult) and (answered := self._awaiting(part)):
                 self._open.remove(answered)
                 if answered.call.id and not answered.execution:
                     self._answered_early.add(answered.call.id)
@@ -85,7 +86,7 @@ class Replay:
         for entry, event in zip(opened, (event for event in events if event.kind == "call"), strict=True):
             entry.event = event
 
-    def _awaiting(self, result: Result, by_order: bool = True) -> _Open | None:
+    def _awaiting(self, result: ToolResult, by_order: bool = True) -> _Open | None:
         same_id = [entry for entry in self._open if result.id and result.id in (entry.link, entry.call.id)]
         if same_id or not by_order or (result.id and result.id in self._call_ids):
             return same_id[-1] if same_id else None
@@ -154,7 +155,7 @@ class Replay:
         for place, parts in enumerate(messages):
             new: list[Part] = []
             for part in parts:
-                if isinstance(part, Result):
+                if isinstance(part, ToolResult):
                     if place >= repeated and self._is_new_result(part, new, place > replied or takes_replies):
                         new.append(part)
                     continue
@@ -181,14 +182,14 @@ class Replay:
             return False
         return True
 
-    def _is_new_result(self, result: Result, new: list[Part], is_recent: bool) -> bool:
+    def _is_new_result(self, result: ToolResult, new: list[Part], is_recent: bool) -> bool:
         if any(isinstance(part, Call) and part.id == result.id for part in new):
             return True
         if not self._call_names and not self._has_tool_spans:
             self._lacks("it has tool results, and no record of their calls", False)
         return (self._awaiting(result, is_recent) if is_recent or self._is_latest(result) else None) is not None
 
-    def _is_latest(self, result: Result) -> bool:
+    def _is_latest(self, result: ToolResult) -> bool:
         """An older result does not answer a newer call that reuses its id."""
         return not any(
             isinstance(part, Call) and part.id == result.id for parts in self._previous_reply for part in parts
@@ -237,12 +238,12 @@ def _is_agents(part: Part) -> bool:
     return isinstance(part, Speech | Call) and part.actor == "agent"
 
 
-def _outcome(span: Span, link: str) -> Result:
+def _outcome(span: Span, link: str) -> ToolResult:
     output = embedded(span.output)
-    result = Result(unquoted(span.output), link)
+    result = ToolResult(unquoted(span.output), link)
     if is_message(output):
-        result = next((part for part in parse_message(output) if isinstance(part, Result)), result)
+        result = next((part for part in parse_message(output) if isinstance(part, ToolResult)), result)
     elif has(output, "content", "isError"):
         result.error = bool(output["isError"])
     value = span.error if result.value is None else result.value
-    return Result(value, link, None, True if span.error is not None else result.error)
+    return ToolResult(value, link, None, True if span.error is not None else result.error)
