@@ -8,6 +8,7 @@ from bjc_grammar import ir
 from bjc_grammar.build_expressions import ExpressionBuilder, Keys, with_locals, with_span
 from bjc_grammar.spelling import ACTORS, VERSION, is_bare, read_name
 from bjc_grammar.tokens import tokenize
+from bjc_grammar.versions import version_needed
 
 Bounds = tuple[int | None, int | None]
 Scope = dict[str, Any]
@@ -28,8 +29,7 @@ class Builder(ExpressionBuilder):
         def all_of(kind: type[ir.NodeT]) -> tuple[ir.NodeT, ...]:
             return tuple(item for item in items if isinstance(item, kind))
 
-        return ir.Judge(
-            version=version or 1,
+        judge = ir.Judge(
             behavior=behavior or "",
             rules=all_of(ir.Rule),
             lets=all_of(ir.Let),
@@ -37,6 +37,7 @@ class Builder(ExpressionBuilder):
             memories=all_of(ir.Remember),
             dispositions=all_of(ir.Disposition),
         )
+        return judge.model_copy(update={"version": version or version_needed(judge)})
 
     def version(self, number: Token) -> int:
         if number in ("1", "2"):

@@ -494,7 +494,7 @@ class Judge(Node):
     """In the file's order, which is the order of one event's writes."""
     dispositions: tuple[Disposition, ...] = ()
     version: int = 2
-    """As its file declares it. A file that declares none has version 1."""
+    """As its file declares it. If it declares none, the first that has all that it uses."""
 
     @property
     def definitions(self) -> tuple[Definition, ...]:

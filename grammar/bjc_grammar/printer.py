@@ -9,7 +9,6 @@ from bjc_grammar.layout import WIDTH, Text, flat, laid_out, row, stack
 from bjc_grammar.print_expressions import conditions_text, expression_text, keys_text, loop_text, print_amount
 from bjc_grammar.print_expressions import print_field as print_field
 from bjc_grammar.spelling import ENDS_A_PATTERN, backticked, is_bare, write_path, write_value
-from bjc_grammar.versions import version_needed
 
 INDENT = "  "
 
@@ -72,7 +71,7 @@ def print_expression(expression: ir.Expression) -> str:
 
 def judge_statements(judge: ir.Judge, items: Iterable[Item]) -> Iterator[Statement]:
     """The judge's heading, and then `items` in the order given. Those of one kind stand together, rules aside."""
-    yield Statement("version", [f"version {max(judge.version, version_needed(judge))}"])
+    yield Statement("version", [f"version {judge.version}"])
     name = judge.behavior if is_bare(judge.behavior) else write_value(judge.behavior)
     yield Statement("behavior", [f"behavior {name}"])
     previous_keyword = ""

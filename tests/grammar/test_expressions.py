@@ -216,9 +216,10 @@ def test_long_expressions_are_laid_out_and_statements_keep_their_order():
     assert format_judge(" ".join(LAID_OUT.split())) == LAID_OUT
 
 
-def test_the_version_is_kept_unless_the_judge_needs_a_later_one():
-    assert format_judge(judge_text("never a", "version 1")).startswith("version 1\n")
-    assert format_judge(judge_text("never failed a", "version 1")).startswith("version 2\n")
+def test_a_declared_version_is_kept_and_a_missing_one_is_the_first_that_will_do():
+    assert format_judge(judge_text("never failed a", "version 1")).startswith("version 1\n")
+    assert format_judge(judge_text("never a")).startswith("version 1\n")
+    assert format_judge(judge_text("never failed a")).startswith("version 2\n")
 
 
 @pytest.mark.parametrize(

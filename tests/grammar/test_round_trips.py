@@ -187,6 +187,7 @@ def test_formatting_keeps_the_judge_and_every_comment_wherever_it_is(judge, rand
 @settings(max_examples=40)
 @given(v1_judges)
 def test_a_judge_that_fits_version_1_survives_conversion(judge):
+    judge = judge.model_copy(update={"version": 1})
     assert parse_yaml_judge(print_yaml_judge(judge)) == judge
     text = "# top\n" + print_judge(judge).replace("\nrule ", "\n# about it\nrule ")
     assert yaml_to_bj(bj_to_yaml(text)) == text

@@ -116,7 +116,7 @@ def _judge(root: _Entry) -> ir.Judge:
     root.is_mapping(("version", "behavior", "metaBehaviors"))
     keys = ("name", "trigger", "checks", "semanticChecks", "source")
     rules = tuple(_rule(rule) for rule in root["metaBehaviors"].items() if rule.is_mapping(keys))
-    return ir.Judge(behavior=root["behavior"].text(), rules=rules, span=root.span)
+    return ir.Judge(behavior=root["behavior"].text(), rules=rules, version=1, span=root.span)
 
 
 def _rule(rule: _Entry) -> ir.Rule:
