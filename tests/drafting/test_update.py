@@ -118,6 +118,17 @@ def test_a_judge_written_by_hand_gets_only_what_it_lacks(project):
     assert set(project.forms()) == {"Mine", "Few renewals"}
 
 
+@pytest.mark.parametrize("header", ["", "version 1\n"])
+@pytest.mark.parametrize(("value", "version"), [("new", 2), ("2.0", 1)])
+def test_a_judge_moves_to_version_2_only_if_its_checks_mean_the_same(project, header, value, version):
+    project.judge.write_text(f'{header}behavior library\nrule "Mine" {{ check "card check" never x(v = "{value}") }}')
+    project.edit(project.spec, "warmly.", "warmly. Maps stay upstairs.")
+    project.compile()
+    judge = read_judge(project.judge)
+    assert (judge.version, len(judge.dispositions)) == (version, 1)
+    assert project.compile(check=True) == Exit.PASS
+
+
 def test_windows_line_ends_are_kept(project):
     project.compile()
     project.judge.write_bytes(project.judge.read_bytes().replace(b"\n", b"\r\n"))

@@ -1,6 +1,7 @@
 """From a spec and the judge beside it to the judge that should be there."""
 
 import json
+import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from bjc_grammar import ir
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_judge
 from bjc_grammar.read import is_yaml
+from bjc_grammar.versions import version_needed
 
 
 @dataclass
@@ -109,6 +111,8 @@ class Plan:
         if is_yaml(self.path):
             return self._as_yaml(judge)
         judge = without_abandoned(self._with_drops(judge), self.old)
+        if version_needed(judge) > judge.version and not _has_a_quoted_number(self.old):
+            judge = judge.model_copy(update={"version": version_needed(judge)})
         in_place = self.old.rules and not is_yaml(self.origin)
         return splice(self.old_text, self.old, judge) if in_place else print_judge(judge)
 
@@ -146,6 +150,13 @@ class Plan:
             return text
         saved = self.origin.read_bytes()
         return "\ufeff" * saved.startswith(BOM_UTF8) + (text.replace("\n", "\r\n") if b"\r\n" in saved else text)
+
+
+def _has_a_quoted_number(judge: ir.Judge) -> bool:
+    """Version 1 compares "2.0" as a text and version 2 as a number, so such a judge must keep its version."""
+    values = [each.value for each in judge.find(ir.Compare)] + [each.value for each in judge.find(ir.Scalar)]
+    values += [value for each in judge.find(ir.OneOf) for value in each.values]
+    return any(isinstance(value, str) and re.fullmatch(r"-?[\d.]+(?:[eE][+-]?\d+)?", value) for value in values)
 
 
 def _rule_names(judge: ir.Judge) -> set[str]:

@@ -48,7 +48,7 @@ class _Splicer:
 
     def judge(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
         if version_needed(new) > old.version:
-            yield self._version(version_needed(new))
+            yield self._version(new.version)  # Even if it is the same: a file that states none takes what it needs.
         yield from self._definitions(old, new)
         yield from self._rules(old, new)
         yield from self._dispositions(old, new)
