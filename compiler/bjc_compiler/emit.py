@@ -2,54 +2,83 @@
 
 import hashlib
 import json
-from functools import cache
+from collections.abc import Iterator, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from bjc_compiler.codegen.automata import lower
-from bjc_compiler.codegen.handlers import Dispatch
+from bjc_compiler.codegen.automata import Part, parts_of_rule
+from bjc_compiler.codegen.classes import Classes
+from bjc_compiler.codegen.expressions import Module
 from bjc_compiler.codegen.link import link
-from bjc_compiler.codegen.python_text import comment, literal
+from bjc_compiler.codegen.python_text import literal
 from bjc_compiler.codegen.summary import summarize
 from bjc_grammar import ir
+from bjc_grammar.printer import print_definition
 from bjc_grammar.resolve import inline_lets
-from bjc_runtime.compiled import GENERATED_MARK, MODULE_FORMAT
+from bjc_runtime.compiled import GENERATED_MARK, MODULE_FORMAT, RuleInfo
 
 _EXPORTS = ["Monitor", "Result", "Violation", "judge", "skip_questions"]
+_PUBLIC_METHODS = {"count", "step", "would_violate", "owed", "result", "save", "restore", "violations", "to_dict"}
+_HEADER = f'''\
+{GENERATED_MARK} Do not edit: change the judge, and run `bjc compile` again.
+"""A behavior judge that needs only the standard library. Its rules come first.
+
+result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
+Monitor().would_violate(call)  # the same rules, live
+"""
+# fmt: off
+from __future__ import annotations
+'''
 
 
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("bjc_compiler.codegen"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"literal": literal, "comment": comment}
-    return environment
+def emit_module(judge: ir.Judge, spec: str = "") -> str:
+    """`spec` is the policy's text, which questions carry. Without it, they carry the rules' `source` texts."""
+    inlined = inline_lets(judge)
+    module = Module(judge.version)
+    for constant in inlined.constants:
+        module.define(constant)
+    classes = Classes(module, inlined.memories)
+    rules = [parts_of_rule(written, rule) for written, rule in zip(judge.rules, inlined.rules, strict=True)]
+    for rule, parts in zip(judge.rules, rules, strict=True):
+        classes.add_rule(rule.name, parts)
+    if judge.memories:
+        classes.add_memories(judge.memories)
+    summaries = [summarize(rule, parts, inlined.memories) for rule, parts in zip(inlined.rules, rules, strict=True)]
+
+    ending = [f"BJC_FORMAT = {MODULE_FORMAT}", f"BEHAVIOR = {literal(judge.behavior)}"]
+    ending.append(f"FINGERPRINT = {literal(_fingerprint(inlined, rules))}")
+    if any(summary["asks"] for summary in summaries):
+        ending.append(f"SPEC = {literal(spec or _sources(judge))}")
+    ending += module.assignments
+    if classes.uses_acts:
+        ending.append(f"ACTS: Any = {module.constants['acts'].text if 'acts' in module.constants else '{}'}")
+    ending += [*_rules_table(summaries), *classes.wiring()]
+
+    imports, machinery = link({*module.helpers, *_EXPORTS, "Event", "judge_events"}, module.methods | _PUBLIC_METHODS)
+    opening = "\n".join([_HEADER, *imports, "", f"__all__ = {literal(_EXPORTS)}"])
+    return "\n\n\n".join([opening, *classes.sources, machinery, "\n".join(ending)]) + "\n"
 
 
-def _render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values)
+def _fingerprint(judge: ir.Judge, rules: Sequence[Sequence[Part]]) -> str:
+    meaning: list[object] = []
+    for rule, parts in zip(judge.rules, rules, strict=True):
+        for part in parts:
+            meaning.append(
+                (f"rule {literal(rule.name)}, {part.place}", part.code + " reworded" * (part.reworded is not None))
+            )
+    meaning += map(print_definition, judge.definitions)
+    return hashlib.sha256(json.dumps(meaning).encode()).hexdigest()[:16]
 
 
-def emit_module(judge: ir.Judge) -> str:
-    judge = inline_lets(judge)
-    rules = lower(judge)
-    automata = [automaton for rule in rules for automaton in rule.automata]
-    meaning = json.dumps([(automaton.label, automaton.code) for automaton in automata])
-    body = _render(
-        "judge.py.j2",
-        format=MODULE_FORMAT,
-        behavior=judge.behavior,
-        fingerprint=hashlib.sha256(meaning.encode()).hexdigest()[:16],
-        rules=rules,
-        automata=automata,
-        dispatch=Dispatch(automata),
-        summaries=map(summarize, judge.rules, rules),
-        asks=any(rule.asks for rule in rules),
-        timed=any("microseconds" in automaton.machine.settings for automaton in automata),
-        deadlines=[automaton for automaton in automata if automaton.has_deadline],
-    )
-    return _render("header.py.j2", mark=GENERATED_MARK) + link(body, _EXPORTS)
+def _sources(judge: ir.Judge) -> str:
+    sections = [f"## {rule.name}\n\n{rule.source}" for rule in judge.rules if rule.source]
+    background = [sentence.quote for sentence in judge.dispositions if sentence.kind in ("fact", "context")]
+    return "\n\n".join([*background, *sections])
+
+
+def _rules_table(summaries: Sequence[RuleInfo]) -> Iterator[str]:
+    yield "RULES: list[Json] = ["
+    for summary in summaries:
+        about = ", ".join(f"{literal(key)}: {literal(value)}" for key, value in summary.items() if key != "checks")
+        yield f'    {{{about}, "checks": ['
+        yield from (f"        {literal(check)}," for check in summary["checks"])
+        yield "    ]},"
+    yield "]"

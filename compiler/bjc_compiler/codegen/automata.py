@@ -1,199 +1,135 @@
-"""Lowers each check to an automaton: a prelude class, its settings, and the patterns wired to its methods."""
+"""Chooses the automaton of the prelude for each check and trigger, and its settings."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import assert_never
 
-from bjc_compiler.codegen.conditions import read_texts
-from bjc_compiler.codegen.python_text import Names, camel_case, literal
-from bjc_compiler.describe import (
-    describe_conditions,
-    describe_measure,
-    describe_pattern,
-    describe_trigger,
-    describe_within,
-    variable_words,
-)
+from bjc_compiler.core import forms
+from bjc_compiler.core.lower import asks_about_events, lower, lower_trigger, roles
+from bjc_compiler.describe import describe_measure, describe_pattern, describe_trigger, describe_within
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
 
-Sway = Literal["HELPS", "HARMS", "EITHER", "FIRST"]
-_MICROSECONDS = {"seconds": 10**6, "minutes": 60 * 10**6, "hours": 3600 * 10**6}
+Settings = dict[str, object]
 
 
 @dataclass(frozen=True)
-class Wire:
-    """A pattern, and the automaton's method that takes its hits."""
+class Part:
+    """A check or a trigger, which becomes one class of the module."""
 
-    role: str
-    pattern: ir.Pattern
-    sway: Sway
-    anchor: bool = False
-    things: str = ""
-    """An expression for what a hit adds to a count."""
-    summed: ir.Field | None = None
-    has: tuple[ir.Condition, ...] = ()
-    optional: bool = False
-    """The call can be left out while the automaton is not `listening`."""
-
-
-@dataclass
-class Machine:
-    bases: list[str]
-    wires: list[Wire] = field(default_factory=list)
-    settings: dict[str, object] = field(default_factory=dict)
-
-
-@dataclass
-class Automaton:
-    attribute: str
-    label: str
-    code: str
-    machine: Machine
-    asks: bool
+    place: str
+    """In its rule: "when", "unless" or "check 1"."""
+    quote: str
+    written: ir.Form | ir.Pattern
+    """With the judge's own `let` names, for messages."""
+    form: ir.Form | ir.Pattern
+    core: forms.Core
+    reworded: str | None = None
 
     @property
-    def name(self) -> str:
-        return camel_case(self.attribute)
+    def code(self) -> str:
+        return code_of(self.form)
 
     @property
     def deferred(self) -> bool:
-        return self.asks and bool(self.machine.wires)
-
-    @property
-    def has_deadline(self) -> bool:
-        return self.machine.bases == ["Followed"] and bool({"steps", "microseconds"} & self.machine.settings.keys())
-
-
-@dataclass
-class LoweredRule:
-    name: str
-    when: Automaton | None
-    unless: Automaton | None
-    checks: list[Automaton]
-
-    @property
-    def automata(self) -> list[Automaton]:
-        return [automaton for automaton in (self.when, self.unless, *self.checks) if automaton]
+        return self.reworded is None and asks_about_events(self.core)
 
     @property
     def asks(self) -> bool:
-        return any(automaton.asks for automaton in self.automata)
+        return self.deferred or (self.reworded is None and isinstance(self.core, forms.Ask))
+
+    @property
+    def has_deadline(self) -> bool:
+        waits = isinstance(self.core, forms.Paired) and self.core.side == "later" and self.core.within is not None
+        return waits and self.reworded is None
+
+    @property
+    def roles(self) -> list[forms.Role]:
+        if self.reworded is None:
+            return roles(self.core)
+        # A guard cannot say whether a call that could break it does.
+        breaking = [role for role in roles(self.core) if role.name in ("each", "count", "close_window")]
+        return [replace(role, name="touch", anchor=False) for role in breaking]
 
 
-def _may_overlap(first: ir.Pattern, second: ir.Pattern) -> bool:
-    return any(
-        (a.wildcard and b.wildcard) or a.names(b.name) or b.names(a.name)
-        for a in first.matchers
-        for b in second.matchers
-    )
+def code_of(form: ir.Form | ir.Pattern) -> str:
+    return print_pattern(form) if isinstance(form, ir.Pattern) else print_form(form)
 
 
-def _ordering(base: str, form: ir.Preceded | ir.Followed, role: str) -> Machine:
-    by = Wire(role, form.by, "HELPS", optional=isinstance(form, ir.Followed))
-    machine = Machine([base], [Wire("each", form.each, "HARMS", anchor=True), by])
-    machine.settings["wanted"] = describe_pattern(form.by, bindings=False) + describe_within(form.within)
-    if form.within and form.within.unit == "steps":
-        machine.settings["steps"] = form.within.amount
-    elif form.within:
-        machine.settings["microseconds"] = round(form.within.amount * _MICROSECONDS[form.within.unit])
-    return machine
+def parts_of_rule(written: ir.Rule, rule: ir.Rule) -> list[Part]:
+    """Its triggers, and then its checks. `rule` is the same as `written`, with its `let` names written out."""
+    parts = []
+    for place, as_written, trigger in (("when", written.when, rule.when), ("unless", written.unless, rule.unless)):
+        if as_written and trigger:
+            core = lower_trigger(trigger, excuses=place == "unless")
+            parts.append(Part(place, describe_trigger(as_written), as_written.on, trigger.on, core))
+    for number, (source, check) in enumerate(zip(written.checks, rule.checks, strict=True), 1):
+        parts.append(Part(f"check {number}", check.quote, source.form, check.form, lower(check.form), check.reworded))
+    return parts
 
 
-def _add_lower_bound(machine: Machine, form: ir.Scoped, low: int, things: str) -> None:
-    machine.bases.append("AtLeastAfter" if form.after else "AtLeast")
-    machine.settings["low"] = low
-    one_window = not form.after and not any(form.find(ir.Bind))
-    machine.wires.append(Wire("gather", form.pattern, "HELPS", things=things, optional=one_window))
-    if form.after:
-        machine.wires.append(Wire("open_window", form.after, "EITHER" if form.before else "FIRST", anchor=True))
-    if form.before:
-        machine.wires.append(Wire("close_window", form.before, "HARMS", anchor=not form.after, optional=one_window))
-        if not form.after:
-            machine.settings["closes"] = True
+def automaton_for(part: Part) -> tuple[str, Settings]:
+    if part.reworded is not None:
+        was = f'the spec said "{part.reworded}" when this check was written'
+        return "Unconfirmed", {"wanted": f"{was}. See that it still fits, then delete its `reworded` line"}
+    match core := part.core:
+        case forms.Each():
+            return "Has", {}
+        case forms.Paired():
+            assert isinstance(part.written, ir.Preceded | ir.Followed)
+            return _paired(core, part.written)
+        case forms.Window():
+            assert isinstance(part.written, ir.Scoped)
+            return _window(core, part.written)
+        case forms.Occurs():
+            return "Trigger", {}
+        case forms.Ask():
+            return "RunQuestion", {"question": core.question}
+        case _:
+            assert_never(core)
 
 
-def _add_upper_bound(machine: Machine, form: ir.Scoped, high: float, things: str) -> None:
-    summed = form.field if isinstance(form, ir.Sum) else None
-    overlaps = any(_may_overlap(form.pattern, scope) for scope in (form.after, form.before) if scope)
-    machine.bases.append(
-        ("SumIn" if summed else "AtMostIn") if form.after or form.before else ("Sum" if summed else "AtMost")
-    )
-    machine.settings["high"] = repr(high) if summed else high
-    # The scope comes first, so that the automaton knows whether a counted event is itself an X or a Y.
-    if form.after:
-        machine.settings["opens"] = True
-        machine.wires.append(Wire("after", form.after, "EITHER" if summed or overlaps else "HARMS"))
-    if form.before:
-        machine.wires.append(Wire("before", form.before, "EITHER" if summed else "HELPS"))
-    if overlaps:
-        machine.settings["overlaps"] = True
-    sway: Sway = "EITHER" if summed else "HARMS"
-    machine.wires.append(Wire("count", form.pattern, sway, anchor=True, things=things, summed=summed))
+def _paired(core: forms.Paired, written: ir.Preceded | ir.Followed) -> tuple[str, Settings]:
+    settings: Settings = {"wanted": describe_pattern(written.by, bindings=False) + describe_within(written.within)}
+    if core.within:
+        settings |= {unit: amount for unit, amount in vars(core.within).items() if amount is not None}
+    if core.side == "earlier":
+        return "PrecededSince" if core.limit else "Preceded", settings
+    if core.limit:
+        settings["closes"] = True
+    return "FollowedWithin" if core.within else "Followed", settings
 
 
-def _bounded(form: ir.Require | ir.Never | ir.Count | ir.Sum) -> Machine:
-    low = form.low if isinstance(form, ir.Count) else 1 if isinstance(form, ir.Require) else None
-    high = form.high if isinstance(form, ir.Count | ir.Sum) else 0 if isinstance(form, ir.Never) else None
-    things = read_texts(form.distinct) if isinstance(form, ir.Count) and form.distinct else "(hit,)"
-    machine = Machine([], settings={"wanted": describe_pattern(form.pattern, bindings=False)})
-    if isinstance(form, ir.Count | ir.Sum):
-        machine.settings["measure"] = describe_measure(form, bindings=False)
-    if low is not None:
-        _add_lower_bound(machine, form, low, things)
-    if high is not None:
-        _add_upper_bound(machine, form, high, things)
-    return machine
+def _window(core: forms.Window, written: ir.Scoped) -> tuple[str, Settings]:
+    wanted = describe_pattern(written.pattern, bindings=False)
+    if not isinstance(written, ir.Count | ir.Sum) and core.high is not None:
+        return _never(core, wanted)
+    settings: Settings = {}
+    if isinstance(written, ir.Count | ir.Sum):
+        settings["measure"] = describe_measure(written, bindings=False)
+    if core.low is not None:
+        settings |= {"wanted": wanted, "low": core.low, "closes": core.closes is not None}
+    if core.high is None:
+        return "AtLeastAfter" if core.opens else "AtLeast", settings
+    settings["high"] = core.high
+    if core.summed:
+        settings["sums"] = True
+    if core.opens:
+        settings["opens"] = True
+    if core.low is not None:
+        return "BetweenAfter" if core.opens else "BetweenBefore" if core.closes else "Between", settings
+    return _upper_bound(core), settings
 
 
-def _machine(form: ir.Form | ir.Pattern) -> Machine:
-    match form:
-        case ir.Pattern():
-            return Machine(["Trigger"], [Wire("occur", form, "HELPS", optional=True)])
-        case ir.Ask():
-            return Machine(["RunQuestion"], settings={"question": form.question})
-        case ir.Has():
-            wire = Wire("each", form.each, "HARMS", has=form.conditions)
-            return Machine(["Has"], [wire], {"wanted": describe_conditions(form.conditions)})
-        case ir.Preceded():
-            machine = _ordering("Preceded", form, "earlier")
-            if form.since:
-                machine.settings["resets"] = True
-                machine.wires.append(Wire("since", form.since, "HARMS"))
-            return machine
-        case ir.Followed():
-            machine = _ordering("Followed", form, "follower")
-            if form.before:
-                machine.settings["closes"] = True
-                machine.wires.append(Wire("before", form.before, "HARMS"))
-            return machine
-    return _bounded(form)
+def _upper_bound(core: forms.Window) -> str:
+    if core.per_step:
+        return "AtMostPerStep"
+    return "AtMostIn" if core.opens or core.closes else "AtMost"
 
 
-def _automaton(attribute: str, label: str, form: ir.Form | ir.Pattern, identity: dict[str, object]) -> Automaton:
-    machine = _machine(form)
-    asks = isinstance(form, ir.Ask) or any(form.find(ir.AskEvent))
-    machine.settings = identity | machine.settings
-    if variables := tuple(variable_words(form).values()):
-        machine.settings["variables"] = variables
-        if shared := tuple(wire.role for wire in machine.wires if not any(wire.pattern.find(ir.Bind))):
-            machine.settings["shared"] = shared
-    code = print_pattern(form) if isinstance(form, ir.Pattern) else print_form(form)
-    return Automaton(attribute, label, code, machine, asks)
-
-
-def _lower_rule(place: int, rule: ir.Rule, stem: str) -> LoweredRule:
-    def part(role: str, form: ir.Form | ir.Pattern, **identity: object) -> Automaton:
-        label = f"rule {literal(rule.name)}, {role}"
-        return _automaton(f"{stem}_{role.replace(' ', '_')}", label, form, {"rule": place, **identity})
-
-    def gate(role: str, trigger: ir.Trigger | None) -> Automaton | None:
-        return part(role, trigger.on, quote=describe_trigger(trigger)) if trigger else None
-
-    checks = [part(f"check {n + 1}", check.form, index=n, quote=check.quote) for n, check in enumerate(rule.checks)]
-    return LoweredRule(rule.name, gate("when", rule.when), gate("unless", rule.unless), checks)
-
-
-def lower(judge: ir.Judge) -> list[LoweredRule]:
-    """Takes a judge whose `let` names have been inlined."""
-    names = Names()
-    return [_lower_rule(place, rule, names.claim(rule.name)) for place, rule in enumerate(judge.rules)]
+def _never(core: forms.Window, wanted: str) -> tuple[str, Settings]:
+    only = core.counted.matchers[0]
+    is_obvious = wanted == only.name and not only.wildcard  # As in "wipe e1 is not allowed: there must be no wipe".
+    settings: Settings = {} if is_obvious else {"wanted": f": there must be no {wanted}"}
+    if not (core.opens or core.closes or any(core.counted.find(ir.Bind))):
+        return "Never", settings
+    return _upper_bound(core), settings | ({"opens": True} if core.opens else {})

@@ -1,203 +1,311 @@
-"""Writes a handler for each action: it tests each matcher once, and calls the automata that the event touches."""
+"""Writes the methods of a check's class. Each takes the events of one pattern, and passes its hits to the automaton."""
 
-import ast
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import NamedTuple
 
-from bjc_compiler.codegen.automata import Automaton, Wire
-from bjc_compiler.codegen.conditions import ALWAYS, ConditionWriter, Expression, bind_keys, read_amounts, read_field
-from bjc_compiler.codegen.link import names_in
-from bjc_compiler.codegen.python_text import Names, comment, literal
+from bjc_compiler.codegen.automata import Part
+from bjc_compiler.codegen.evidence import deciding_values
+from bjc_compiler.codegen.expressions import TRUE, Code, Module, Scope, Writer
+from bjc_compiler.codegen.python_text import bracketed, indented, literal
+from bjc_compiler.core import forms
+from bjc_compiler.core.lower import as_logged, lower_condition, may_overlap
+from bjc_compiler.describe import variable_words
+from bjc_compiler.describe_expressions import describe_conditions
 from bjc_grammar import ir
-from bjc_grammar.printer import print_field
-from bjc_runtime.events import Actor
+from bjc_grammar.printer import print_condition, print_expression
 
-Needs = tuple[tuple[str, str], ...]
-NameTests = Callable[[ir.Matcher], list[str] | None]
-"""What is left to test of a matcher's name in one handler, or None if it cannot match there."""
+Alike = list[ir.Matcher]
+"""Matchers that differ only in their names."""
 
 
 class Handler(NamedTuple):
-    name: str
-    actions: tuple[str, ...]
-    actors: set[str]
-    lines: list[str]
+    matchers: list[ir.Matcher]
+    body: list[str]
 
 
-class Match(NamedTuple):
-    """What a matcher gives for the event, and the answers that it still needs."""
-
-    value: Expression
-    needs: Needs
-
-
-def _needs(conditions: Sequence[ir.Condition]) -> Needs:
-    return tuple((c.question, "no" if c.negated else "yes") for c in conditions if isinstance(c, ir.AskEvent))
+def route_of(matcher: ir.Matcher) -> str:
+    """The actions that it takes, as a pattern for `fnmatch`."""
+    logged = as_logged(matcher)
+    return re.sub(r"[?[]" if logged.wildcard else r"[?[*]", r"[\g<0>]", logged.name)
 
 
-def _event_tests(matcher: ir.Matcher) -> Iterator[str]:
-    if matcher.actor:
-        yield f"event.actor == {literal(matcher.actor)}"
-    if matcher.skips_results:
-        yield 'kind(event) != "result"'
+def _shared_out(pattern: ir.Pattern) -> list[list[Alike]]:
+    """The matchers of each method. Those that one event could both meet share a method, so that it is taken once."""
+    alike: dict[object, Alike] = defaultdict(list)
+    for matcher in pattern.matchers:
+        conditions = tuple(map(print_condition, matcher.conditions))
+        alike[bool(matcher.act), matcher.actor, matcher.outcome, matcher.skips_results, conditions].append(matcher)
+    methods: list[list[Alike]] = []
+    for of_acts in (False, True):
+        groups = [group for group in alike.values() if bool(group[0].act) == of_acts]
+        patterns = [ir.Pattern(matchers=tuple(group)) for group in groups]
+        together = len(groups) > 20 or any(may_overlap(*pair) for pair in combinations(patterns, 2))
+        methods += [groups] if together else [[group] for group in groups]
+    return methods
 
 
-def _either(matches: Sequence[Match]) -> str:
-    codes = dict.fromkeys(match.value.code for match in matches)
-    return ALWAYS.code if ALWAYS.code in codes else " or ".join(codes)
+def _block(header: str, body: list[str]) -> list[str]:
+    return [header, *indented(body)]
 
 
-def _only_if(test: str, lines: list[str]) -> list[str]:
-    if test == ALWAYS.code:
-        return lines
-    if len(lines) == 2 and lines[0].startswith("if "):
-        return [f"if {f'({test})' if ' or ' in test else test} and {lines[0].removeprefix('if ')}", lines[1]]
-    return [f"if {test}:", *(f"    {line}" for line in lines)]
+class _Method:
+    """The code that tests an event against some matchers."""
 
+    def __init__(self, module: Module, groups: list[Alike]) -> None:
+        self.module = module
+        self.writer = Writer(module)
+        self.groups = groups
+        self.matchers = [matcher for group in groups for matcher in group]
+        self.of_acts = bool(self.matchers[0].act)
 
-class _Body:
-    """The statements of one handler."""
+    def scope_of(self, matcher: ir.Matcher) -> Scope:
+        return Scope("arguments" if matcher.outcome and not matcher.act else "fields")
 
-    def __init__(self, conditions: ConditionWriter, name_tests: NameTests) -> None:
-        self.conditions = conditions
-        self.name_tests = name_tests
-        self.variables: dict[str, str] = {}
-        self.actors: set[str] = set()
-        self.lines: list[str] = []
-
-    def add(self, automaton: Automaton) -> None:
-        self.lines.append(comment(automaton.label))
-        for wire in automaton.machine.wires:
-            if matches := list(self.matches(wire)):
-                fed = self.feed(automaton, wire, matches)
-                self.lines += [*fed, *self.doubts(automaton, matches)]
-
-    def local(self, prefix: str, expression: Expression) -> Expression:
-        if expression.code != ALWAYS.code and expression.code not in self.variables:
-            self.variables[expression.code] = f"{prefix}_{len(self.variables) + 1}"
-            self.lines.append(f"{self.variables[expression.code]} = {expression.code}")
-        return expression._replace(code=self.variables.get(expression.code, expression.code))
-
-    def matches(self, wire: Wire) -> Iterator[Match]:
-        possible = [
-            (m, [*tests, *_event_tests(m)]) for m in wire.pattern.matchers if (tests := self.name_tests(m)) is not None
+    def truth(self, group: Alike, acts: str) -> Code:
+        """Whether the event meets these matchers, apart from their variables. A question alone comes last."""
+        matcher, writer = group[0], self.writer
+        tests = [
+            Code(test, "truth", sure=True) for test in (*self._name_tests(group), *self._event_tests(matcher, acts))
         ]
-        certain = [(matcher, tests) for matcher, tests in possible if not (tests or matcher.conditions)]
-        for matcher, tests in certain[:1] or possible:
-            self.actors.update([matcher.actor] if matcher.actor else get_args(Actor))
-            value = self.local("match", self.conditions.conjunction(matcher.conditions, tests))
-            if binds := list(matcher.find(ir.Bind)):
-                keys = bind_keys(value.code, binds, wire.anchor)
-                value = self.local("keys", keys._replace(doubtful=keys.doubtful or value.doubtful))
-            yield Match(value, _needs(matcher.conditions))
+        conditions = [condition for condition in matcher.conditions if not isinstance(condition, ir.Bind | ir.AskEvent)]
+        codes = [writer.test(lower_condition(condition), self.scope_of(matcher)) for condition in conditions]
+        tests += [code for code in codes if code.sure]
+        doubtful = writer.joined("and", [code for code in codes if not code.sure], lazily=self.of_acts)
+        truth = writer.joined("and", [*tests, doubtful])
+        asks = [writer.test(lower_condition(c), Scope()).text for c in matcher.conditions if isinstance(c, ir.AskEvent)]
+        if not asks:
+            return truth
+        return Code(" and ".join(asks if truth == TRUE else [truth.operand, *asks]), "truth", truth.sure, loose=True)
 
-    def feed(self, automaton: Automaton, wire: Wire, matches: list[Match]) -> list[str]:
-        doubt = f"run.{automaton.attribute}.doubt(hit, trial, {{}})"
-        if wire.summed:
-            name = f"{automaton.attribute}_amounts"
-            lines = [f"{name} = {read_amounts(wire.summed)}", doubt.format(name)]
-            return _only_if(_either(matches), lines + self.call(automaton, wire, wire.role, matches, f"list({name})"))
-        lines = self.call(automaton, wire, wire.role, matches, wire.things)
-        if wire.has:
-            meets = self.conditions.conjunction(wire.has, has=True)
-            name = f"{automaton.attribute}_met"
-            lines += [f"{name} = {meets.code}", *([doubt.format(name)] if meets.doubtful else [])]
-            lines += self.lacks(automaton, wire, matches, name)
-        if wire.optional and not automaton.deferred:
-            lines = _only_if(f"run.{automaton.attribute}.listening", lines)
-        keyed = any(wire.pattern.find(ir.Bind)) and not automaton.deferred
-        return lines if keyed else _only_if(_either(matches), lines)
-
-    def lacks(self, automaton: Automaton, wire: Wire, matches: list[Match], met: str) -> list[str]:
-        fields = {print_field(c.field): read_field(c.field) for c in wire.has if not isinstance(c, ir.AskEvent)}
-        shown = "{" + ", ".join(f"{literal(name)}: {code}" for name, code in fields.items()) + "}"
-        lines = _only_if(f"{met} is False", self.call(automaton, wire, "lacks", matches, shown))
-        refusals = [((question, "yes" if wanted == "no" else "no"),) for question, wanted in _needs(wire.has)]
-        if refused := [Match(match.value, match.needs + refusal) for match in matches for refusal in refusals]:
-            lines += _only_if(f"{met} is True", self.call(automaton, wire, "lacks", refused, shown))
-        return lines
-
-    @staticmethod
-    def call(automaton: Automaton, wire: Wire, role: str, matches: list[Match], extra: str) -> list[str]:
-        target, extra = f"run.{automaton.attribute}", extra and f", {extra}"
-        if automaton.deferred:
-            options = ", ".join(f"({match.value.code}, {literal(match.needs)})" for match in matches)
-            return [f"{target}.note({literal(role)}, Sway.{wire.sway}, hit, trial, [{options}]{extra})"]
-        if not any(wire.pattern.find(ir.Bind)):
-            return [f"{target}.{role}(hit, (), trial{extra})"]
-        keys = matches[0].value.code if len(matches) == 1 else f"union({', '.join(m.value.code for m in matches)})"
-        return [f"for key in {keys}:", f"    {target}.{role}(hit, key, trial{extra})"]
-
-    @staticmethod
-    def doubts(automaton: Automaton, matches: list[Match]) -> list[str]:
-        doubtful = ", ".join(match.value.code for match in matches if match.value.doubtful)
-        sure = _either([match for match in matches if not match.needs])
-        if not doubtful or sure == ALWAYS.code:
+    def _name_tests(self, group: Alike) -> list[str]:
+        routes = {route_of(matcher) for matcher in group}
+        if routes == {route_of(matcher) for matcher in self.matchers} or "*" in routes:
             return []
-        test = f"not ({sure})" if " " in sure else f"not {sure}" if sure else ALWAYS.code
-        return _only_if(test, [f"run.{automaton.attribute}.doubt(hit, trial, {doubtful})"])
+        if not any(matcher.wildcard for matcher in group):
+            return [f"event.action in {literal(tuple(sorted({as_logged(matcher).name for matcher in group})))}"]
+        return [f"any({self.module.use('fnmatchcase')}(event.action, name) for name in {literal(sorted(routes))})"]
+
+    def _event_tests(self, matcher: ir.Matcher, acts: str) -> list[str]:
+        if matcher.outcome and not matcher.act:
+            return [self.writer.call(matcher.outcome, "event")]
+        tests = [f"event.actor == {literal(matcher.actor)}"] if matcher.actor else []
+        if matcher.skips_results:
+            tests.append(f'{self.writer.call("kind", "event")} != "result"')
+        if matcher.outcome and acts != "promised":
+            tests.append(f"event.outcome == {literal(matcher.outcome)}")
+        elif matcher.act and acts in ("done", "sure"):
+            tests.append("not event.attempt")
+        return tests
+
+    def any_truth(self, acts: str) -> Code:
+        reads = set(self.writer.reads)
+        truths = [self.truth(group, acts) for group in self.groups]
+        if TRUE in truths:
+            self.writer.reads = reads
+        return self.writer.joined("or", sorted(truths, key=lambda truth: not truth.sure))
+
+    def taking_fields(self) -> tuple[list[str], Scope]:
+        """The scope of what takes fields from the pattern, such as `has`, and any statement that it needs first."""
+        if len({self.scope_of(matcher).fields for matcher in self.matchers}) == 1:
+            return [], self.scope_of(self.matchers[0])
+        by_outcome = [self.truth(group, "tried") for group in self.groups if group[0].outcome]
+        self.writer.reads |= {"fields", "arguments"}
+        name = self.writer.local("taken")
+        return [f"{name} = arguments if {self.writer.joined('or', by_outcome).text} else fields"], Scope(name)
 
 
-def _with_locals(lines: list[str]) -> list[str]:
-    """Puts first those of `event` and `fields` that the lines read."""
-    used = names_in(ast.parse("\n".join(lines)))
-    fields = ["fields = event.metadata or NO_FIELDS"] if "fields" in used else []
-    return ["event = hit.event", *fields, *lines] if fields or "event" in used else lines
+class _CheckMethod(_Method):
+    def __init__(self, module: Module, groups: list[Alike], part: Part, role: forms.Role) -> None:
+        super().__init__(module, groups)
+        self.part, self.role = part, role
+        self.hit = "own" if self.of_acts else "hit"
+        self.keyed = any(self.matchers[0].find(ir.Bind))
 
+    def lines(self, sees_acts: bool) -> list[str]:
+        if self.role.name == "touch":
+            lines = [f"matched = {self._unasked_truth().text}"]
+            lines += _block("if matched is not False:", [self._call("touch", "hit")])
+        else:
+            calls = self._calls("key" if self.keyed or self.of_acts else '""')
+            lines = self._for_acts(calls) if self.of_acts else self._for_events(calls)
+        if self.part.deferred:
+            self.module.methods |= {"suppose", "note"}
+            lines = _block(f"for {'says' if 'says' in self.writer.reads else '_'} in self.check.suppose():", lines)
+        if sees_acts and not self.of_acts:
+            return [
+                f"hit = {self.writer.call('among_acts', 'hit', 'self.check.state.last')}",
+                *self.writer.opening(),
+                *lines,
+            ]
+        return self.writer.opening() + lines
 
-def _matchers(automaton: Automaton) -> list[ir.Matcher]:
-    return [matcher for wire in automaton.machine.wires for matcher in wire.pattern.matchers]
+    def _unasked_truth(self) -> Code:
+        """An unconfirmed check asks nothing, so any answer is taken to be the one that matches."""
+        groups = []
+        for first, *rest in self.groups:
+            plain = tuple(
+                c for c in first.conditions if not isinstance(c, ir.AskEvent) and not any(c.find(ir.Question))
+            )
+            groups.append([first.model_copy(update={"conditions": plain}), *rest])
+        self.groups = groups
+        return self.any_truth("tried")
 
+    def _call(self, method: str, *arguments: str) -> str:
+        self.module.methods.add(method)
+        if self.part.deferred:
+            return bracketed("self.check.note(", [literal(method), *arguments], ")")
+        return bracketed(f"self.check.{method}(", arguments, ")")
 
-def _wildcard_groups(automata: Sequence[Automaton]) -> list[tuple[str, ...]]:
-    """Wildcards that share an automaton share a handler, so that it gets each event once."""
-    groups: list[set[str]] = []
-    for automaton in automata:
-        if names := {matcher.name for matcher in _matchers(automaton) if matcher.wildcard}:
-            joined = names.union(*(group for group in groups if group & names))
-            groups = [*(group for group in groups if not group & names), joined]
-    return [tuple(sorted(group)) for group in groups]
+    def _decided(self, code: str, voids: bool) -> str:
+        self.module.methods.add("decided")
+        return bracketed("self.check.decided(", [self.hit, code, *([] if voids else ["void=False"])], ")")
 
+    def _variables(self, matcher: ir.Matcher) -> dict[str, str]:
+        """Code for the texts that each variable can take, under the word for it."""
+        words = variable_words(self.part.form)
+        choices: dict[str, str] = {}
+        for bind in sorted(matcher.find(ir.Bind), key=lambda bind: bind.variable):
+            required = [literal(print_expression(bind.field))] if self.role.anchor else []
+            texts = self.writer.call("texts_of", self.writer.values(bind.field, self.scope_of(matcher)), *required)
+            word = literal(words[bind.variable])
+            choices[word] = self.writer.call("common", choices[word], texts) if word in choices else texts
+        return choices
 
-class Dispatch:
-    """Every handler of a judge, and the constants that they name."""
+    def _keys(self, group: Alike) -> str:
+        keys = self.truth(group, self.role.acts).text
+        for word, texts in self._variables(group[0]).items():
+            keys = self.writer.call("bind", keys, word, texts)
+        return keys
 
-    def __init__(self, automata: Sequence[Automaton]) -> None:
-        self._names = Names()
-        self._automata = automata
-        self.conditions = ConditionWriter()
-        self.wildcards: dict[str, str] = {}
-        places: dict[ir.Matcher, set[int]] = defaultdict(set)
-        for place, automaton in enumerate(automata):
-            for matcher in _matchers(automaton):
-                places[ir.Matcher(name=matcher.name, quoted=not matcher.wildcard)].add(place)
-        wild = {matcher: found for matcher, found in places.items() if matcher.wildcard}
-        self.by_action = [
-            self._for_action(matcher.name, found.union(*(wild[other] for other in wild if other.names(matcher.name))))
-            for matcher, found in places.items()
-            if not matcher.wildcard
+    def _explanation(self, hit: str, tests: Sequence[tuple[forms.Test, Scope]], named: dict[str, ir.Expression]) -> str:
+        values = deciding_values(tests, named, self.writer)
+        return self.writer.call("explained", hit, values, *(["memory"] if "memory" in self.writer.reads else []))
+
+    def _expressions(self) -> list[tuple[forms.Test, Scope]]:
+        """The matchers' conditions that a message must explain. A simple one explains itself."""
+        conditions = ((group[0], condition) for group in self.groups for condition in group[0].conditions)
+        return [(c.expression, self.scope_of(matcher)) for matcher, c in conditions if isinstance(c, ir.Holds)]
+
+    def _for_events(self, calls: list[str]) -> list[str]:
+        if self.keyed:
+            keys = [self._keys(group) for group in self.groups]
+            matched = Code(keys[0] if len(keys) == 1 else self.writer.call("union", *keys))
+        else:
+            matched = self.any_truth(self.role.acts)
+        lines = []
+        if expressions := self._expressions():
+            explain = f"hit = {self._explanation('hit', expressions, {})}"
+            lines = [f"matched = {matched.text}", *_block("if matched not in (False, []):", [explain])]
+            matched = Code("matched", sure=matched.sure)
+        if matched == TRUE:
+            return calls
+        taken = matched.text if matched.sure else self._decided(matched.text, self.role.voids)
+        return lines + _block(f"for key in {taken}:" if self.keyed else f"if {taken}:", calls)
+
+    def _for_acts(self, calls: list[str]) -> list[str]:
+        matchers = []
+        for group in self.groups:
+            variables = bracketed("{", map(": ".join, self._variables(group[0]).items()), "}")
+            matchers.append(bracketed("(", [self.truth(group, self.role.acts).text, variables], ")"))
+        if expressions := self._expressions():
+            calls = [f"own = {self._explanation('own', expressions, {})}", *calls]
+        in_doubt = literal(self.role.acts in ("tried", "done"))
+        return _block(f"for own, key in {self.writer.call('act_hits', 'hit', in_doubt, *matchers)}:", calls)
+
+    def _calls(self, key: str) -> list[str]:
+        """What is done with an event that matches."""
+        core, name = self.part.core, self.role.name
+        if isinstance(core, forms.Each) and name == "each":
+            return [self._call("each", self.hit, key), *self._has(core)]
+        if not isinstance(core, forms.Window) or name not in ("count", "gather"):
+            return [self._call(name, self.hit, key)]
+        if (measured := core.summed or core.distinct) is None:
+            return [self._call(name, self.hit, key)]
+        first, scope = self.taking_fields()
+        label = [literal(print_expression(measured))] if name == "count" else []
+        values = self.writer.values(measured, scope)
+        if core.distinct and measured.many and label:  # A list that is missing is undecided, and an empty one is not.
+            values = self.writer.call("or_missing", self.writer.write(measured, scope).text)
+        things = self.writer.call("amounts" if core.summed else "texts_of", values, *label)
+        first.append(f"things = {self._decided(things, self.role.voids)}")
+        return first + _block("if things:", [self._call(name, self.hit, key, "things")])
+
+    def _has(self, core: forms.Each) -> list[str]:
+        lines, scope = self.taking_fields()
+        for named in _used(core):
+            code, name = self.writer.write(named.value, scope), self.writer.local(named.name)
+            lines.append(f"{name} = {code.text}")
+            scope = replace(scope, names=scope.names | {named.name: Code(name, code.kind, code.sure)})
+        # The questions that stand alone are one test, so that each is reached only if those before it are met.
+        questions: list[ir.Condition] = [
+            condition for condition in core.conditions if isinstance(condition, ir.AskEvent)
         ]
-        self.by_wildcard = [
-            self._for_wildcards(group, {place for matcher in wild if matcher.name in group for place in wild[matcher]})
-            for group in _wildcard_groups(automata)
+        others: list[list[ir.Condition]] = [
+            [condition] for condition in core.conditions if not isinstance(condition, ir.AskEvent)
         ]
+        for conditions in filter(None, [*others, questions]):
+            tests = [lower_condition(condition, every=True) for condition in conditions]
+            met = self.writer.joined("and", [self.writer.test(test, scope) for test in tests])
+            hit = self._explanation(self.hit, [(test, scope) for test in tests], {n.name: n.value for n in core.named})
+            unmet = self._call("unmet", hit, literal(_wanted(conditions)), self.writer.call("why_undecided", "met"))
+            lines += [f"met = {met.text}", *_block("if met is not True:", [unmet])]
+        return lines
 
-    def _for_action(self, action: str, places: set[int]) -> Handler:
-        return self._handler((action,), places, lambda matcher: [] if matcher.names(action) else None)
 
-    def _for_wildcards(self, group: tuple[str, ...], places: set[int]) -> Handler:
-        def name_tests(matcher: ir.Matcher) -> list[str] | None:
-            if not matcher.wildcard:
-                return None
-            if len(group) == 1 or matcher.name == "*":
-                return []
-            return [f"{self.wildcards.setdefault(matcher.name, f'WILDCARD_{len(self.wildcards) + 1}')}[event.action]"]
+def _wanted(conditions: Sequence[ir.Condition]) -> str:
+    """An expression is quoted as written, since the values that explain it are named that way."""
+    if isinstance(conditions[0], ir.Holds):
+        return print_condition(conditions[0])
+    return describe_conditions(conditions, every_value=True)
 
-        return self._handler(group, places, name_tests)
 
-    def _handler(self, actions: tuple[str, ...], places: set[int], name_tests: NameTests) -> Handler:
-        body = _Body(self.conditions, name_tests)
-        for place in sorted(places):
-            body.add(self._automata[place])
-        return Handler(f"on_{self._names.claim(' or '.join(actions))}", actions, body.actors, _with_locals(body.lines))
+def _used(core: forms.Each) -> list[ir.Named]:
+    """The names from `with` that its conditions need."""
+    wanted = {name.name for condition in core.conditions for name in condition.find(ir.Local)}
+    used = []
+    for named in reversed(core.named):
+        if named.name in wanted:
+            used.append(named)
+            wanted |= {name.name for name in named.find(ir.Local)}
+    return used[::-1]
+
+
+def _handlers(pattern: ir.Pattern, body: Callable[[list[Alike]], list[str]]) -> list[Handler]:
+    return [Handler([m for group in groups for m in group], body(groups)) for groups in _shared_out(pattern)]
+
+
+def role_handlers(module: Module, part: Part, role: forms.Role, sees_acts: bool) -> list[Handler]:
+    return _handlers(role.pattern, lambda groups: _CheckMethod(module, groups, part, role).lines(sees_acts))
+
+
+def memory_handlers(module: Module, statement: ir.Remember) -> list[Handler]:
+    return _handlers(statement.pattern, lambda groups: _remembering(_Method(module, groups), statement))
+
+
+def _remembering(method: _Method, statement: ir.Remember) -> list[str]:
+    writer, loop = method.writer, statement.loop
+    writer.reads.add("memory")
+    matched = method.any_truth("done")
+    lines, scope = method.taking_fields()
+    truth = TRUE if matched.sure else Code("matched", "truth")
+    if loop:
+        over = writer.write(loop.over, scope).text
+        item, scope = writer.loop(loop, scope)
+        truth = writer.joined("and", [truth, writer.read_as("truth", loop.where, scope) if loop.where else TRUE])
+    keys = bracketed("[", (writer.write(key, scope).text for key in statement.keys), "]")
+    arguments = [literal(statement.name), keys, writer.write(statement.value, scope).text]
+    store = [bracketed("memory.store(", arguments if truth == TRUE else [*arguments, truth.text], ")")]
+    if loop:
+        items = over if isinstance(loop.over, ir.MemoryValues) else writer.call("items_of", over)
+        store = _block(f"for {item} in {items}:", store)
+    lines += store
+    if not matched.sure:
+        lines = [f"matched = {matched.text}", *_block("if matched is not False:", lines)]
+    elif matched != TRUE:
+        lines = _block(f"if {matched.text}:", lines)
+    skip = _block(f"if {writer.call('went_wrong', 'event')}:", ["return"])
+    return [*skip, *writer.opening(own_step=True), *lines]

@@ -1,9 +1,15 @@
 """The only ways in which a user's text reaches generated code: as a literal, a comment or an identifier."""
 
+import builtins
 import json
+import keyword
 import re
+from collections.abc import Iterable
 
 from bjc_base.text import printable
+
+_PYTHON_NAMES = {*keyword.kwlist, *vars(builtins), "l", "copyright", "credits", "exit", "help", "license", "quit"}
+"""The last few are builtins only in some processes, and a module must be the same in all."""
 
 
 def literal(value: object) -> str:
@@ -24,19 +30,38 @@ def comment(text: str) -> str:
     return "# " + re.sub(r"#(?= ?[A-Za-z])", r"\\x23", line)
 
 
-class Names:
-    """Hands out identifiers that differ from each other, in snake case and in camel case."""
+def bracketed(opening: str, parts: Iterable[str], closing: str) -> str:
+    """On one line if that is short, and otherwise with a line for each part."""
+    parts = list(parts)
+    line = opening + ", ".join(parts) + closing
+    if len(line) <= 100 and "\n" not in line:
+        return line
+    return "\n".join([opening, *indented(f"{part}," for part in parts), closing.removeprefix(",")])
 
-    def __init__(self) -> None:
-        self._taken: dict[str, int] = {}
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [line and "    " + line.replace("\n", "\n    ") for line in lines]
+
+
+class Names:
+    """Hands out identifiers that differ from each other and from those that are `taken`, in any case and spacing."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = dict.fromkeys((name.replace("_", "").lower() for name in (*taken, *_PYTHON_NAMES)), 1)
 
     def claim(self, text: str) -> str:
         words = re.findall(r"[a-z0-9]+", text.lower().replace("*", " any "))[:8]
         name = "_".join(words if words and words[0][0].isalpha() else ["n", *words])
         folded = name.replace("_", "")
         self._taken[folded] = self._taken.get(folded, 0) + 1
-        return name if self._taken[folded] == 1 else f"{name}__{self._taken[folded]}"
+        return name if self._taken[folded] == 1 else self._numbered(name, self._taken[folded])
+
+    def _numbered(self, name: str, number: int) -> str:
+        while f"{name}{number}".replace("_", "") in self._taken:
+            number += 1
+        self._taken[f"{name}{number}".replace("_", "")] = 1
+        return f"{name}_{number}"
 
 
 def camel_case(name: str) -> str:
-    return "".join(word.capitalize() or "_" for word in name.split("_")).replace("_", "No")
+    return "".join(word.capitalize() for word in name.split("_"))

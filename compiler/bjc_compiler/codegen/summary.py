@@ -1,30 +1,112 @@
-"""What a module says of its own rules, for reports and for spotting renamed tools."""
+"""What a module says of its own rules: for reports, for guards, and for spotting renamed tools."""
 
-from bjc_compiler.codegen.automata import LoweredRule
-from bjc_compiler.describe import describe_form, describe_trigger
+from collections.abc import Iterable, Sequence
+
+from bjc_base.wildcards import names_action
+from bjc_compiler.codegen.automata import Part
+from bjc_compiler.core import forms
+from bjc_compiler.core.lower import as_logged, parts_of
+from bjc_compiler.describe import describe_form
 from bjc_grammar import ir
 from bjc_runtime.compiled import CheckInfo, RuleInfo
 
 
-def _actions(rule: ir.Rule) -> dict[str, list[str]]:
-    actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in rule.find(ir.Matcher)}
+def _memories_read(nodes: Sequence[ir.Node], memories: Sequence[ir.Remember]) -> list[ir.Remember]:
+    """The statements that fill what these nodes read, and those that fill what the statements read."""
+    found: list[ir.Remember] = []
+    names: set[str] = set()
+    while nodes:
+        reads = (read for node in nodes for read in node.find(ir.Node) if isinstance(read, ir.Lookup | ir.MemoryValues))
+        new = {read.name for read in reads} - names
+        names |= new
+        nodes = statements = [statement for statement in memories if statement.name in new]
+        found += statements
+    return found
+
+
+def matchers_of(part: Part, memories: Sequence[ir.Remember]) -> list[ir.Matcher]:
+    """Every matcher on which its verdict depends."""
+    nodes = parts_of(part.core)
+    nodes += _memories_read(nodes, memories)
+    return [matcher for node in nodes for matcher in node.find(ir.Matcher)]
+
+
+def _names(matchers: Iterable[ir.Matcher]) -> list[str]:
+    return list(
+        dict.fromkeys(name for m in matchers for name in (m.logged_name, as_logged(m).name)[: 1 + bool(m.outcome)])
+    )
+
+
+def _takes_messages(matcher: ir.Matcher) -> bool:
+    only_calls = any(
+        isinstance(test, ir.Compare)
+        and test.field.own
+        and test.field.path == ("kind",)
+        and test.operator == "="
+        and not test.negated
+        and test.value != "message"
+        for test in matcher.conditions
+    )
+    return names_action(matcher.logged_name, "message") and not (
+        matcher.outcome or matcher.actor == "tool" or only_calls
+    )
+
+
+def _cases(part: Part) -> str:
+    match part.core, part.written:
+        case _, ir.Has(each=ir.Pattern(matchers=[only])) | ir.Preceded(each=ir.Pattern(matchers=[only])):
+            return _plural(only)
+        case _, ir.Followed(each=ir.Pattern(matchers=[only])):
+            return _plural(only)
+        case forms.Each() | forms.Paired(), _:
+            return "cases"
+        case _, ir.Require() | ir.Count() | ir.Sum() as scoped if scoped.per or scoped.after:
+            return f"{scoped.per}s" if scoped.per else "windows"
+        case _, ir.Require() | ir.Count() | ir.Sum() if any(part.form.find(ir.Bind)):
+            return "values"
+    return ""
+
+
+def _plural(matcher: ir.Matcher) -> str:
+    if matcher.act:
+        return {"run": "commands", "read": "reads", "write": "writes", "delete": "deletions"}[matcher.act]
+    if matcher.name == "message":
+        return "messages"
+    if matcher.name.endswith("_result"):
+        return f"{matcher.name.removesuffix('_result')} results"
+    return "events" if matcher.name == "*" else f"{matcher.name} calls"
+
+
+def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher]) -> dict[str, list[str]]:
+    actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in matchers}
     for matcher, field, _ in ir.field_reads(rule):
-        if not field.own or field.path[0] == "args":
+        if not matcher.act and (not field.own or (field.path[0] == "args" and not matcher.outcome)):
             actions[matcher.logged_name].add("@" * field.own + ".".join(key or "*" for key in field.path))
     return {action: sorted(paths) for action, paths in actions.items()}
 
 
-def summarize(rule: ir.Rule, lowered: LoweredRule) -> RuleInfo:
-    actions = _actions(rule)
+def summarize(rule: ir.Rule, parts: Sequence[Part], memories: Sequence[ir.Remember]) -> RuleInfo:
+    matchers = {part.place: matchers_of(part, memories) for part in parts}
+    triggers = {part.place: part.quote for part in parts if part.place in ("when", "unless")}
+    of_triggers = [matcher for place in triggers for matcher in matchers[place]]
+    checks = []
+    for part in parts[len(triggers) :]:
+        assert not isinstance(part.written, ir.Pattern)
+        check = CheckInfo(quote=part.quote, code=part.code, plain=describe_form(part.written), semantic=part.asks)
+        check["actions"] = _names(matchers[part.place])
+        check["messages"] = any(map(_takes_messages, matchers[part.place] + of_triggers))
+        check["cases"] = _cases(part)
+        checks.append(check)
+    actions = _actions(rule, [matcher for found in matchers.values() for matcher in found])
+    asks = any(part.asks for part in parts)
     return RuleInfo(
         name=rule.name,
-        when=describe_trigger(rule.when) if rule.when else None,
-        unless=describe_trigger(rule.unless) if rule.unless else None,
-        checks=[
-            CheckInfo(quote=check.quote, code=automaton.code, plain=describe_form(check.form), semantic=automaton.asks)
-            for check, automaton in zip(rule.checks, lowered.checks, strict=True)
-        ],
+        when=triggers.get("when"),
+        unless=triggers.get("unless"),
+        asks=asks,
+        about_tools=asks or any(action != "message" for action in actions),
+        guard=rule.guard.mode if rule.guard else "block",
+        advice=rule.guard.advice if rule.guard else "",
         actions=actions,
-        about_tools=lowered.asks or any(action != "message" for action in actions),
-        asks=lowered.asks,
+        checks=checks,
     )

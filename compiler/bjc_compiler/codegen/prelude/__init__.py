@@ -1,4 +1,5 @@
-"""The machinery of generated modules: real, typed Python that needs only the standard library.
+"""The machinery of generated modules. `link` copies into each module only the definitions that its judge uses.
 
-Nothing imports it. The linker copies into each module the definitions that the module uses.
+It may import nothing but the standard library and itself. The docstring of a file is not copied, so that is where an
+algorithm is explained at length.
 """

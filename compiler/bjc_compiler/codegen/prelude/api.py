@@ -1,34 +1,114 @@
-"""What a module's users call, apart from the judge that they call it on."""
+"""A run, and what a module's users call."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import json
+from collections.abc import Collection, Mapping, Sequence
+from fnmatch import fnmatchcase
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, Self
 
-from bjc_compiler.codegen.prelude.checks import Ask, Effect, Ending, Json, Trial
-from bjc_compiler.codegen.prelude.events import Event, as_event
-from bjc_compiler.codegen.prelude.rules import Rule, Violation, fold
+from bjc_compiler.codegen.prelude.act_hits import NO_ACTS, acts_of
+from bjc_compiler.codegen.prelude.acts import lacks_acts
+from bjc_compiler.codegen.prelude.checks import Ask, RunState, skip_questions, summary
+from bjc_compiler.codegen.prelude.clock import keep_time
+from bjc_compiler.codegen.prelude.deferred import Deferred
+from bjc_compiler.codegen.prelude.events import Hit, Json, as_event
+from bjc_compiler.codegen.prelude.rules import Violation, fold, violation
+from bjc_compiler.codegen.prelude.supplied import (
+    ACT_CHECKS,
+    ACT_ROUTES,
+    ACTS,
+    BEHAVIOR,
+    DEADLINES,
+    FINGERPRINT,
+    JUDGE,
+    PARTS,
+    ROUTES,
+    USES_ACTS,
+    USES_DEADLINES,
+    USES_DEFERRED,
+    USES_DOUBTS,
+    USES_ENCODING,
+    USES_FRACTIONS,
+    USES_OBLIGATIONS,
+    USES_QUESTIONS,
+    USES_TABLES,
+    USES_TIME,
+)
+from bjc_compiler.codegen.prelude.truth import Undecided
 
 
-class Automata:
-    """The state of every check over one run."""
+@lru_cache(maxsize=4096)
+def handlers(action: str) -> list[tuple[Any, Any]]:
+    return [(part, method) for names, part, method in ROUTES if any(fnmatchcase(action, name) for name in names)]
 
-    behavior: str
-    asks: bool
-    rules: Sequence[Rule]
-    step = 0
-    label: object = None
 
-    def feed(self, events: Iterable[Event], trial: Trial | None) -> None:
-        raise NotImplementedError
+class Run:
+    """The state of every check over one run, starting with these events."""
 
-    def judgment(self, trajectory_id: str, end: Ending) -> Json:
-        rules = [rule.judge(end) for rule in self.rules]
-        return {
-            "behavior": self.behavior,
-            "trajectoryId": trajectory_id,
-            "verdict": fold(rules),
-            "metaBehaviors": rules,
-        }
+    def __init__(self, events: Sequence[Any] = ()) -> None:
+        self.state = state = RunState()
+        if USES_QUESTIONS:
+            state.events = events
+        self.parts = {part: part(state) for part in PARTS}
+        if events:
+            self.feed(events)
+
+    def feed(self, events: Sequence[Any]) -> None:
+        parts, hit = self.parts, self.state.last
+        step, label = int(hit["moment"]), hit["label"]
+        if USES_ACTS:
+            carriers: list[tuple[Any, Hit]] = []
+        for place, event in enumerate(events, hit["place"] + 1):
+            if event.step is None or event.step != label:
+                step += 1
+                if USES_ACTS and carriers:
+                    self.perform(carriers)
+            label = event.step
+            if USES_TIME:
+                previous = hit
+            hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
+            if USES_TIME:
+                keep_time(hit, event.time, previous)
+            for part, method in handlers(event.action):
+                if USES_DOUBTS:
+                    try:
+                        method(parts[part], event, hit)
+                    except (RecursionError, ValueError, OverflowError):
+                        parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
+                else:
+                    method(parts[part], event, hit)
+            if USES_ACTS:
+                if event.acts:
+                    carriers.append((event, hit))
+                elif lacks_acts(event, ACTS):
+                    for part in ACT_CHECKS:
+                        parts[part].check.doubt(hit, NO_ACTS)
+        if USES_ACTS:
+            self.perform(carriers)
+            hit = hit | {"moment": max(step, self.state.last["moment"])}
+        self.state.last = hit | {"label": label}
+        if USES_DEADLINES:
+            for part in DEADLINES:
+                parts[part].check.tick(hit)
+
+    def perform(self, carriers: list[tuple[Any, Hit]]) -> None:
+        """Takes the acts of a step's events."""
+        for carrier, hit in carriers:
+            for act, own in acts_of(carrier, hit, max(hit["moment"], self.state.last["moment"])):
+                for part, method in ACT_ROUTES.get(act.action, ()):
+                    method(self.parts[part], act, own)
+                self.state.last = own
+        carriers.clear()
+
+    def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
+        self.state.complete = complete
+        if USES_QUESTIONS:
+            self.state.ask, self.state.overturned = ask, overturned
+        if USES_DEFERRED and self.state.news is None:  # Only a monitor keeps its answers.
+            self.state.answers = {}
+        rules = [rule.judge(self.parts, self.state) for rule in JUDGE]
+        return {"behavior": BEHAVIOR, "trajectoryId": name, "verdict": fold(rules), "metaBehaviors": rules}
 
 
 class Result:
@@ -42,12 +122,8 @@ class Result:
     @property
     def violations(self) -> list[Violation]:
         """Each clause that is false or could not be judged."""
-        return [
-            Violation(rule["name"], clause["quote"], clause["verdict"], clause.get("reasoning", ""))
-            for rule in self._judgment["metaBehaviors"]
-            for clause in rule["clauses"]
-            if clause["verdict"] in ("false", "error")
-        ]
+        clauses = ((rule["name"], clause) for rule in self._judgment["metaBehaviors"] for clause in rule["clauses"])
+        return [violation(rule, c["quote"], c["check"], c) for rule, c in clauses if c["verdict"] in ("false", "error")]
 
     def to_dict(self) -> Json:
         return self._judgment
@@ -59,54 +135,146 @@ class Result:
         return f"Result(verdict={self.verdict!r}, violations={self.violations!r})"
 
 
-def unpack(trajectory: Mapping[str, Any]) -> tuple[str, list[Event], bool]:
+def judge_events(name: str, events: Sequence[Any], *ending: Any, **named: Any) -> Json:
+    return Run(events).judgment(name, *ending, **named)
+
+
+def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
+    """Judges a dict of `id`, `complete` and `events`. `ask` answers the questions that need a model."""
     if not isinstance(trajectory, Mapping):
         raise TypeError("a trajectory is a dict of id, complete and events; for chat messages, use bjc.load(...)")
     trajectory = trajectory.get("trajectory", trajectory)
-    events, complete = trajectory.get("events"), trajectory.get("complete")
-    if events is None or not isinstance(complete, bool):
+    if trajectory.get("events") is None or not isinstance(trajectory.get("complete"), bool):
         raise ValueError("a trajectory needs a list of `events`, and `complete` as True or False")
-    return str(trajectory.get("id", "")), [as_event(event, n) for n, event in enumerate(events, 1)], complete
+    run = Run([as_event(event, place) for place, event in enumerate(trajectory["events"], 1)])
+    return Result(run.judgment(str(trajectory.get("id", "")), trajectory["complete"], ask))
 
 
-class LiveRun:
-    automata: type[Automata]
+def encode(value: object) -> object:
+    """For `json.dumps`: the values that a run may hold and JSON cannot."""
+    if USES_FRACTIONS and isinstance(value, Fraction):
+        return {"bjc fraction": [value.numerator, value.denominator]}
+    return {"bjc undecided": value.why} if isinstance(value, Undecided) else str(value)
+
+
+def decode(value: Json) -> object:
+    if USES_FRACTIONS and "bjc fraction" in value:
+        return Fraction(*value["bjc fraction"])
+    return Undecided(value["bjc undecided"]) if "bjc undecided" in value else value
+
+
+class Monitor:
+    """Judges a run as it happens."""
 
     def __init__(self, ask: Ask | None = None) -> None:
-        self._run = self.automata()
-        self._ask = ask
-        self._count = 0
-        self._events: list[Event] = []  # All of them only if a question may need them; otherwise the last.
+        self._run, self._ask = Run(), ask
+        if USES_QUESTIONS:
+            self._events: list[Any] = []  # Kept only for questions.
+            self._run.state.events = self._events
+        if USES_DEFERRED:
+            self._deferred = [part.check for part in self._run.parts.values() if isinstance(part.check, Deferred)]
+            self._tried: tuple[list[Any], Json] = ([], {})  # The last trial's events, and the answers about them.
 
-    def step(self, event: Mapping[str, Any] | Event) -> None:
-        """Takes the next event: a message, a call or a result."""
-        events = [as_event(event, self._count + 1)]
-        self._run.feed(events, None)
-        self._count += 1
-        if self._run.asks:
-            self._events += events
-        else:
-            self._events = events
+    @property
+    def count(self) -> int:
+        return int(self._run.state.last["place"])
 
-    def would_violate(self, event: Mapping[str, Any] | Event) -> list[Violation]:
-        """What the event would newly make false or error, if the run were cut off after it. Changes nothing."""
-        events = [as_event(event, self._count + 1)]
-        if events[0].metadata is None and isinstance(event, dict) and event["actor"] != "tool":
-            for key in ("args", "arguments", "input"):
-                if event.get(key):  # No rule would see them, so the guard would allow anything.
+    def step(self, event: Any, *more: Any) -> list[Violation]:
+        """Takes what happened next, and returns what that has just made false or error. It asks nothing."""
+        return self._take((event, *more), trying=False)
+
+    def would_violate(self, event: Any, *more: Any) -> list[Violation]:
+        """What the events would newly make false or error, if the run were cut off after them. Changes nothing."""
+        for call in (event, *more):
+            if isinstance(call, dict) and call.get("metadata") is None and call.get("actor") != "tool":
+                for key in filter(call.get, ("args", "arguments", "input")):  # No rule would see them.
                     raise ValueError(f"a call's arguments go in `metadata`, not in `{key}`")
-        trial: Trial = defaultdict(Effect)
-        self._run.feed(events, trial)
-        if not trial:
-            return []
-        end = Ending(self._events, False, self._ask)
-        touched = sorted({check.rule for check in trial})
-        self._events += events  # Lent to the questions, since a copy would take longer with every event.
+        return self._take((event, *more), trying=True)
+
+    def _take(self, sources: Sequence[Any], trying: bool) -> list[Violation]:
+        run, state = self._run, self._run.state
+        before = state.last
+        events = [as_event(source, place) for place, source in enumerate(sources, before["place"] + 1)]
+        news: dict[Any, Json] = {}
+        state.news, state.trying, state.complete = news, trying, False
+        if USES_QUESTIONS:
+            state.ask = self._ask if trying else skip_questions
+            self._events += events if self._ask is not skip_questions else ()
+        if USES_DEFERRED:
+            state.before = before
+            if events == self._tried[0]:
+                state.answers |= self._tried[1]
         try:
-            return [violation for place in touched for violation in self._run.rules[place].violations(trial, end)]
+            run.feed(events)
+            if not news:
+                return []
+            return [found for rule in JUDGE for found in rule.violations(run.parts, news, before["place"])]
         finally:
-            self._events.pop()
+            if trying:
+                state.last, state.trying = before, False
+                if USES_TABLES:
+                    state.roll_back()
+                if USES_QUESTIONS:
+                    del self._events[before["place"] :]
+            if USES_DEFERRED:
+                self._tidy(events if trying else [])
+
+    def _tidy(self, tried: list[Any]) -> None:
+        """Sets aside the answers about events that were only tried, and keeps what must be replayed short."""
+        state = self._run.state
+        state.ask, state.before = self._ask, state.last
+        self._tried = (tried, {})
+        for check in self._deferred:
+            check.fold_older()
+        for key in state.asked:
+            if int(key.split()[0]) > self.count:
+                self._tried[1][key] = state.answers.pop(key)
+        state.asked.clear()
+
+    def owed(self) -> list[Violation]:
+        """What is still open, and would be false if the run ended here."""
+        if USES_OBLIGATIONS:
+            if USES_QUESTIONS:
+                self._run.state.ask = self._ask
+            parts, count = self._run.parts, self.count
+            owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
+            return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
+        return []
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""
-        return Result(self._run.judgment(trajectory_id, Ending(self._events, complete, self._ask)))
+        return Result(self._run.judgment(trajectory_id, complete, self._ask))
+
+    def save(self) -> str:
+        """JSON for `restore`. It holds values from the log, but no whole events."""
+        saved = {"format": 1, "fingerprint": FINGERPRINT, "last": self._run.state.last}
+        saved["checks"] = [part.check.saved() for part in self._run.parts.values()]
+        if USES_DEFERRED:
+            saved["answers"] = self._run.state.answers
+        if USES_ENCODING:
+            return json.dumps(saved, separators=(",", ":"), default=encode)
+        return json.dumps(saved, separators=(",", ":"), default=str)
+
+    @classmethod
+    def restore(cls, saved: str, ask: Ask | None = None, events: Sequence[Any] = ()) -> Self:
+        """Goes on where a saved monitor stopped. Only questions need `events`, the run so far."""
+        monitor = cls(ask)
+        try:
+            if USES_ENCODING:
+                state = json.loads(saved, object_hook=decode if '{"bjc ' in saved else None)
+            else:
+                state = json.loads(saved)
+            if (state["format"], state["fingerprint"]) != (1, FINGERPRINT):
+                raise ValueError("another judge, or a newer bjc, saved this monitor")
+            monitor._run.state.last = state["last"]
+            for part, check in zip(monitor._run.parts.values(), state["checks"], strict=True):
+                vars(part.check).update(check)
+            if USES_DEFERRED:
+                monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
+                for check in monitor._deferred:
+                    check.restore_bases()
+        except (KeyError, TypeError) as error:
+            raise ValueError("this saved monitor is damaged") from error
+        if USES_QUESTIONS:
+            monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]
+        return monitor

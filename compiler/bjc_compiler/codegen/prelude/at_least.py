@@ -1,162 +1,112 @@
-"""Lower bounds: `require`, and `count >= N`."""
+"""Lower bounds: `require`, and `count >= N`. A window must hold `low` *things*: hits or, under `distinct`, their texts.
 
-from collections.abc import Iterable, Sequence
+With `after`, many windows can be open at once, and one hit may count in all of them. Rather than add it to each, the
+automaton keeps the latest hit of the `low` most recent things. A window has enough exactly if all of those came after
+its opener. With `low` 2 and `a; X; b; a`, it keeps b and the second a; both are later than X, so X's window holds.
+"""
 
-from bjc_compiler.codegen.prelude.checks import Check, Ending, Finding, Trial, cite, named
-from bjc_compiler.codegen.prelude.events import Hit
-from bjc_compiler.codegen.prelude.truth import Key
+from collections.abc import Iterable
+from typing import Any
 
-
-class LowerBound(Check):
-    """A window must hold `low` things: hits, or under `distinct` their texts. It keeps only the first `low`."""
-
-    low: int
-    short: list[Finding]
-
-    def unclosed(self) -> Iterable[tuple[Key, Hit | None, list[Hit]]]:
-        """Each window that runs to the end and is a case: its key, its opener and what it holds."""
-        raise NotImplementedError
-
-    def close(self, key: Key, opener: Hit | None, counted: Iterable[Hit], closer: Hit, trial: Trial | None) -> None:
-        in_time = [hit for hit in counted if hit.step < closer.step]
-        if len(in_time) >= self.low:
-            if self.witness is None and trial is None:
-                self.witness = [*((hit, "counts") for hit in in_time), (closer, "comes after")]
-            return
-        finding = self.shortfall(key, opener, in_time, f" before {named(closer.event)}")
-        if trial is None:
-            self.short.append(Finding(closer.step, finding[1], [*finding[2], cite(closer.event, "came too early")]))
-        else:
-            trial[self].broken = finding.reasoning
-
-    def shortfall(self, key: Key, opener: Hit | None, counted: list[Hit], until: str = "") -> Finding:
-        citations = [cite(hit.event, "counts, but is not enough") for hit in counted]
-        where = self.about(key)
-        if opener is not None:
-            where += f" after {named(opener.event)}"
-            citations.insert(0, cite(opener.event, "starts the window"))
-        if self.low == 1:
-            reasoning = f"there is no {self.wanted}{where}{until}"
-        else:
-            reasoning = f"{self.measure}{where}{until} is {len(counted)}, short of {self.low}"
-        return Finding(opener.step if opener else 0, reasoning, citations)
-
-    def owed(self) -> list[Finding]:
-        return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
-
-    def findings(self, end: Ending) -> list[Finding]:
-        findings = self.short + super().findings(end)
-        if end.complete and self.listening:
-            for finding in self.owed():
-                findings.append(finding)
-                if not finding.citations:
-                    finding.citations.append(cite(end.events[-1], "the run ends here"))
-        return findings
-
-    def waiting(self, end: Ending) -> str:
-        owed = None if end.complete else self.owed()
-        return f"so far {owed[0].reasoning}, and the run is not complete" if owed else ""
-
-    def evidence(self, end: Ending) -> Sequence[tuple[Hit, str]] | None:
-        if self.witness is None:
-            for _, _, counted in self.unclosed():
-                return [(hit, "counts") for hit in counted]
-        return self.witness
+from bjc_compiler.codegen.prelude.checks import Stateful, about, finding, named
+from bjc_compiler.codegen.prelude.events import Hit, Json
 
 
-class AtLeast(LowerBound):
-    """require A [before Y]: one window for each value, from the start of the run."""
+class AtLeast(Stateful):
+    """require A [before Y]: one window for each key, from the start of the run."""
 
+    low = 1
+    measure = ""  # What it counts.
     closes = False  # There is a `before`.
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.short = []
-        self.gathered: dict[Key, dict[object, Hit]] = {}
-        self.closed: set[Key] = set()
+    def start(self) -> None:
+        super().start()
+        self.gathered: dict[str, dict[str, Hit]] = {}
+        self.closed: dict[str, bool] = {}
 
-    def gather(self, hit: Hit, key: Key, trial: Trial | None, things: Sequence[object]) -> None:
-        if trial is None:
-            gathered = self.gathered.setdefault(key, {})
-            for thing in things:
-                if thing not in gathered and len(gathered) < self.low:
-                    gathered[thing] = hit
-                    self.listening = self.closes or len(gathered) < self.low
+    def gather(self, hit: Hit, key: str, things: list[str] | None = None) -> None:
+        if key not in self.gathered:
+            self.put(self.gathered, key, {})
+        gathered = self.gathered[key]
+        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things:
+            if len(gathered) < self.low and thing not in gathered:
+                self.put(gathered, thing, hit)
 
-    def close_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
+    def close_window(self, hit: Hit, key: str) -> None:
         if key not in self.closed:
-            gathered = self.gathered.get(() if "gather" in self.shared else key, {})
-            self.close(key, None, gathered.values(), hit, trial)
-            if trial is None:
-                self.closed.add(key)
-                self.listening = key != ()
+            self.put(self.closed, key, True)
+            self.assign("cases", self.cases + bool(key))
+            gathered = self.gathered.get(key) or self.gathered.get("", {})
+            self.close(key, None, [other for other in gathered.values() if other["moment"] < hit["moment"]], hit)
 
-    def unclosed(self) -> Iterable[tuple[Key, Hit | None, list[Hit]]]:
-        return () if self.closes else [((), None, list(self.gathered.get((), {}).values()))]
+    def close(self, key: str, opener: Hit | None, counted: list[Hit], closer: Hit) -> None:
+        if len(counted) < self.low:
+            self.fail(self.shortfall(key, opener, counted, closer))
+        elif self.witness is None:
+            self.assign("witness", [*((hit, "counts") for hit in counted), (closer, "comes after")])
+
+    def shortfall(self, key: str, opener: Hit | None, counted: list[Hit], closer: Hit | None = None) -> Json:
+        where = (
+            about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
+        )
+        cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
+        cited += [(hit, "counts, but is not enough", "context") for hit in counted]
+        cited += [(closer, "came too early", "violation")] if closer else []
+        short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
+        reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
+        return finding("false", reasoning, *(cited or [(self.state.last, "the run ends here", "violation")]))
+
+    def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
+        """Each window that runs to the end and is a case: its key, its opener and what it holds."""
+        return () if self.closes else [("", None, list(self.gathered.get("", {}).values()))]
+
+    def owed(self) -> list[Json]:
+        return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
+
+    def evidence(self) -> Any:
+        return self.witness or next(([(hit, "counts") for hit in window[2]] for window in self.unclosed()), None)
 
 
-class Window:
-    renewal: Hit | None = None  # The latest X inside it, which starts the next window if a Y shares its step.
-    closed = False
-
-    def __init__(self, opener: Hit) -> None:
-        self.opener = opener
-        self.gathered: dict[object, Hit] = {}
-
-
-class AtLeastAfter(LowerBound):
+class AtLeastAfter(AtLeast):
     """require A after X [before Y]: each X that finds no window open starts one."""
 
-    all_closed_at = 0
+    def start(self) -> None:
+        super().start()
+        self.windows: dict[str, list[Hit]] = {}  # The opener and the latest X, which reopens it if a Y shares its step.
+        self.recent: dict[str, Json] = {}  # The recent things `now`, and as they were `before` the step `moment`.
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.short = []
-        self.windows: dict[Key, Window] = {}
-        self.hungry: dict[Key, list[Window]] = {}
+    def open_window(self, hit: Hit, key: str) -> None:
+        if key not in self.windows:
+            self.assign("cases", self.cases + 1)
+        self.put(self.windows, key, [self.windows[key][0] if key in self.windows else hit, hit])
 
-    def open_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if trial is not None:
+    def gather(self, hit: Hit, key: str, things: list[str] | None = None) -> None:
+        if not self.windows:
             return
-        if key in self.windows:
-            self.windows[key].renewal = hit
-            return
-        self.windows[key] = Window(hit)
-        self.hungry.setdefault(() if "gather" in self.shared else key, []).append(self.windows[key])
+        recent = self.recent.get(key, {"moment": 0, "now": {}})
+        now = recent["now"].copy()
+        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things[-self.low :]:
+            now.pop(thing, None)
+            now[thing] = hit
+            if len(now) > self.low:
+                del now[next(iter(now))]
+        before = recent["now" if recent["moment"] < hit["moment"] else "before"]
+        self.put(self.recent, key, {"moment": hit["moment"], "now": now, "before": before})
 
-    def gather(self, hit: Hit, key: Key, trial: Trial | None, things: Sequence[object]) -> None:
-        hungry = self.hungry.get(key)
-        if trial is not None or not hungry or hungry[0].opener.step == hit.step:
-            return
-        for thing in things:
-            # Once a window has the thing, so have all older ones; stopping there keeps the time linear.
-            still_hungry = []
-            while hungry and thing not in hungry[-1].gathered:
-                window = hungry.pop()
-                if window.opener.step < hit.step:
-                    window.gathered[thing] = hit
-                if len(window.gathered) < self.low and not window.closed:
-                    still_hungry.append(window)
-            hungry.extend(reversed(still_hungry))
+    def inside(self, key: str, opener: Hit, closer: Hit | None = None) -> list[Hit]:
+        recent = self.recent.get(key) or self.recent.get("") or {"moment": 0, "now": {}}
+        things = recent["before" if closer and recent["moment"] == closer["moment"] else "now"]
+        return [hit for hit in things.values() if hit["moment"] > opener["moment"]]
 
-    def close_window(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        keys = [key]
-        if "close_window" in self.shared:
-            keys = list(self.windows) if hit.step > self.all_closed_at else []
-            if trial is None:
-                self.all_closed_at = hit.step
-        for window_key in keys:
-            window = self.windows.get(window_key)
-            if window is None or window.opener.step == hit.step:
+    def close_window(self, hit: Hit, key: str) -> None:
+        for window_key, (opener, latest) in self.take("windows", key).items():
+            if opener["moment"] == hit["moment"]:
+                self.put(self.windows, window_key, [opener, latest])
                 continue
-            self.close(window_key, window.opener, window.gathered.values(), hit, trial)
-            if trial is None:
-                window.closed = True
-                del self.windows[window_key]
-                if window.renewal is not None and window.renewal.step == hit.step:
-                    self.open_window(window.renewal, window_key, None)
-        if trial is None and not self.windows:
-            self.windows.clear()  # A dict that once was large is slow to walk until it is cleared.
+            self.close(window_key, opener, self.inside(window_key, opener, hit), hit)
+            if latest["moment"] == hit["moment"]:
+                self.open_window(latest, window_key)
 
-    def unclosed(self) -> Iterable[tuple[Key, Hit | None, list[Hit]]]:
-        return ((key, window.opener, list(window.gathered.values())) for key, window in self.windows.items())
+    def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
+        windows = sorted(self.windows.items(), key=lambda window: (window[1][0]["place"], window[0]))
+        return [(key, opener, self.inside(key, opener)) for key, (opener, _) in windows]

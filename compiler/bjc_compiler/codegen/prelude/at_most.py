@@ -1,163 +1,189 @@
-"""Upper bounds: `never`, `count <= N` and `sum`."""
+"""Upper bounds: `never` in a scope, `count <= N` and `sum`.
 
-from collections import ChainMap
-from collections.abc import MutableMapping, Sequence
-from itertools import islice
+A *tally* is what one window holds for one key. In a scope, no window is opened until something is counted in it:
+whether one is running follows from the latest X and Y before the current step. So an X with no variables costs the
+same however many keys there are. Events of one step are simultaneous, so an A also counts in a window that an X
+listed *after* it opens. The As of the current step are kept for that: in `A X`, A waits, and X then counts it.
+"""
+
 from typing import Any
 
-from bjc_compiler.codegen.prelude.checks import Check, Ending, Finding, Trial, cite, named
-from bjc_compiler.codegen.prelude.events import Hit, Latest
-from bjc_compiler.codegen.prelude.truth import Key
-
-# Hits, each with what it adds: itself, its texts under `distinct`, or its amounts under `sum`.
-Additions = Sequence[tuple[Hit, Sequence[Any]]]
-
-Marks = MutableMapping[tuple[str, Key], Latest]
-
-
-class Tally:
-    """What one window holds for one value."""
-
-    total: Any = 0
-
-    def __init__(self, key: Key, opener: Hit | None) -> None:
-        self.key = key
-        self.opener = opener
-        self.counted: dict[object, Hit] = {}
-
-    def total_with(self, additions: Additions) -> Any:
-        return self.total + len({thing for _, things in additions for thing in things if thing not in self.counted})
-
-    def add(self, additions: Additions) -> None:
-        for hit, things in additions:
-            for thing in things:
-                self.counted.setdefault(thing, hit)
-        self.total = len(self.counted)
+from bjc_compiler.codegen.prelude.act_hits import granted, keep_promise
+from bjc_compiler.codegen.prelude.at_least import AtLeast, AtLeastAfter
+from bjc_compiler.codegen.prelude.checks import Stateful, about, finding, last_before, named
+from bjc_compiler.codegen.prelude.comparisons import exact
+from bjc_compiler.codegen.prelude.events import Hit, Json
+from bjc_compiler.codegen.prelude.supplied import USES_ACTS, USES_SUMS
+from bjc_compiler.codegen.prelude.values import text
 
 
-class AtMost(Check):
-    """never A, or count A <= N, over the whole run."""
+class AtMost(Stateful):
+    """count A <= N over the whole run. A hit comes with its texts under `distinct`, and its amounts under `sum`."""
 
-    high: Any
-    tally = Tally
-    first_counted: Hit | None = None
+    high: Any = 0
+    measure = ""  # What it counts or sums. It is empty for `never`.
+    witness: Any = ()
+    if USES_SUMS:
+        sums = False
 
-    def __init__(self) -> None:
-        self.tallies: dict[Key, list[Tally]] = {}
-        self.exceeded: dict[Tally, None] = {}
+    def start(self) -> None:
+        super().start()
+        if USES_SUMS:
+            self.high = exact(self.high)
+        self.tallies: dict[str, list[Json]] = {}  # For each key, those of its latest windows.
 
-    def count(self, hit: Hit, key: Key, trial: Trial | None, things: Sequence[Any]) -> None:
-        tallies = self.tallies.get(key) or [self.tally(key, None)]
-        if trial is None:
-            self.tallies[key] = tallies
-        self.add(tallies[0], ((hit, things),), trial)
+    def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
+        self.add(hit, key, things, None, 0, 0)
 
-    def add(self, tally: Tally, additions: Additions, trial: Trial | None) -> None:
-        if trial is None:
-            tally.add(additions)
-            self.first_counted = self.first_counted or additions[0][0]
-            if tally.total > self.high:
-                self.exceeded[tally] = None
-        elif (total := tally.total_with(additions)) > self.high and total > tally.total:
-            trial[self].broken = self.excess(tally, total, [hit for hit, _ in additions])
+    def add(self, hit: Hit, key: str, things: list[Any] | None, opener: Hit | None, first: float, last: float) -> None:
+        """Counts a hit in the key's window that opened from the moment `first` to `last`, or else in a new one."""
+        if not self.measure:
+            self.fail(self.excess(key, {"opener": opener, "hits": [hit], "within": 0}))
+            return
+        tally = self.tally(key, opener, first, last)
+        added = 1 if things is None else self.amount(tally, things)
+        if added is None:
+            return
+        self.put(tally, "total", tally["total"] + added)
+        self.push(tally["hits"], hit)
+        if tally["total"] <= self.high:
+            self.put(tally, "within", len(tally["hits"]))
+        elif added > 0 and self.state.news is not None:
+            latest = tally["hits"][-5:]
+            self.announce(self.excess(key, tally | {"hits": latest, "within": len(latest) - 1}))
 
-    def excess(self, tally: Tally, total: object, hits: Sequence[Hit]) -> str:
-        events = ", ".join(named(hit.event) for hit in islice(hits, 5)) + (", ..." if len(hits) > 5 else "")
-        where = self.about(tally.key) + (f" after {named(tally.opener.event)}" if tally.opener else "")
-        if self.high == 0 and self.tally is Tally:
-            why = "" if self.wanted == hits[0].event.action else f": there must be no {self.wanted}"
-            return f"{events}{where} {'is' if len(hits) == 1 else 'are'} not allowed{why}"
-        return f"{self.measure}{where} comes to {total}, over the limit of {self.high}: {events}"
+    def amount(self, tally: Json, things: list[Any]) -> Any:
+        """What they add to the total; None if they are all there already."""
+        if USES_SUMS and self.sums:
+            return sum(map(exact, things))
+        new = [thing for thing in things if thing not in tally["things"]]
+        for thing in new:
+            self.put(tally["things"], thing, True)
+        return len(new) or None
 
-    def findings(self, end: Ending) -> list[Finding]:
-        findings = []
-        for tally in self.exceeded:
-            if tally.total > self.high:  # A negative amount can bring a sum back.
-                hits = list(dict.fromkeys(tally.counted.values()))
-                citations = [cite(tally.opener.event, "starts the window")] if tally.opener else []
-                role = "is not allowed" if self.high == 0 else "counts towards the limit"
-                citations += [cite(hit.event, role) for hit in hits]
-                findings.append(Finding(hits[0].step, self.excess(tally, tally.total, hits), citations))
-        return findings
+    def tally(self, key: str, opener: Hit | None, first: float, last: float) -> Json:
+        tallies = self.tallies.get(key, [])
+        for tally in tallies:
+            if first <= tally["opened"] <= last:
+                return tally
+        if len(tallies) > 2 and tallies[0]["total"] > self.high:
+            self.push(self.found, self.excess(key, tallies[0]))
+        tally = {"opener": opener, "opened": opener["moment"] if opener else last, "total": 0, "within": 0}
+        tally |= {"hits": [], "things": {}}
+        self.put(self.tallies, key, [*tallies[-2:], tally])
+        self.count_case(key, tally)
+        return tally
 
-    def evidence(self, end: Ending) -> Sequence[tuple[Hit, str]] | None:
-        return [(self.first_counted, "is within the limit")] if self.first_counted else ()
+    def count_case(self, key: str, tally: Json) -> None:
+        if (key or tally["opened"]) and not self.state.trying:
+            self.cases += 1
+
+    def excess(self, key: str, tally: Json) -> Json:
+        """The tally's first hits were `within` the limit, and the rest broke it."""
+        opener, hits, within = tally["opener"], tally["hits"], tally["within"]
+        where = about(key) + (f" after {named(opener)}" if opener else "")
+        cited = [(opener, "starts the window", "context")] if opener else []
+        cited += [(hit, "counts towards the limit", "context") for hit in hits[:within]]
+        cited += [
+            (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
+        ]
+        if not self.measure:
+            return finding("false", f"{named(hits[0])}{where} is not allowed{self.wanted}", *cited)
+        events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
+        over = f"comes to {text(tally['total'])}, over the limit of {text(self.high)}"
+        return finding("false", f"{self.measure}{where} {over}: {events}", *cited)
+
+    def findings(self) -> list[Json]:
+        tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
+        return self.found + [self.excess(key, tally) for key, tally in tallies if tally["total"] > self.high]
+
+
+class AtMostPerStep(AtMost):
+    """count A <= N per step"""
+
+    def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
+        step = int(hit["moment"])
+        self.add(hit, key, things, None, step, step)
 
 
 class AtMostIn(AtMost):
-    """An upper bound in a scope. A value's window is worked out when it is needed, from the latest X and Y."""
+    """An upper bound in a scope. It must get an event's `after` and `before` hits ahead of its `count` hit."""
 
     opens = False  # There is an `after`.
-    overlaps = False  # One event can be both counted and an X or a Y.
+    waiting_at: float = 0
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.marks: Marks = {}
-        # The hits of this step that a window would count, if an X listed later starts one.
-        self.early: dict[Key, list[tuple[Hit, Sequence[Any]]]] = {}
-        self.early_step = 0
+    def start(self) -> None:
+        super().start()
+        self.openers: dict[str, list[Any]] = {}
+        self.closers: dict[str, list[Any]] = {}
+        self.waiting: dict[str, list[Any]] = {}  # The hits of the step `waiting_at`, for a window that may start in it.
+        if USES_ACTS:
+            self.promised: dict[str, list[Hit]] = {}
 
-    def after(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        self.mark("after", hit, key, trial)
+    def after(self, hit: Hit, key: str) -> None:
+        if USES_ACTS and "doubt" in hit and self.running(key, hit["moment"]):
+            return  # It would only cast doubt on a window that is open already.
+        self.mark(self.openers, key, hit)
+        self.count_waiting(hit, key)
 
-    def before(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        self.mark("before", hit, key, trial)
+    def before(self, hit: Hit, key: str) -> None:
+        self.mark(self.closers, key, hit)
+        self.count_waiting(hit, key)
 
-    def mark(self, role: str, hit: Hit, key: Key, trial: Trial | None) -> None:
-        marks = self.marks
-        if trial is not None:
-            if self.early_step != hit.step and not self.overlaps:
+    def promise(self, hit: Hit, key: str) -> None:
+        keep_promise(self, self.promised, hit, key)
+
+    def edge(self, table: dict[str, list[Any]], key: str, moment: float) -> tuple[Any, Any]:
+        """The last X or Y in an earlier step, and the last in this one."""
+        marks = table.get(key) or table.get("")
+        return last_before(marks, moment), marks[0] if marks and marks[0]["moment"] == moment else None
+
+    def running(self, key: str, moment: float) -> bool:
+        """Whether a window runs into this step."""
+        opener, closer = self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0]
+        return not (self.opens or closer) if not opener else not closer or opener["moment"] >= closer["moment"]
+
+    def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
+        moment = hit["moment"]
+        opener, opening = self.edge(self.openers, key, moment)
+        closer, closing = self.edge(self.closers, key, moment)
+        if USES_ACTS:
+            closed = granted(self.promised, hit, key)
+            if closed and (not opener or closed["moment"] > opener["moment"]):
                 return
-            marks = trial[self].scratch = trial[self].scratch or ChainMap({}, marks)
-        known = marks.get((role, key))
-        marks[role, key] = Latest(hit, known)
-        if self.early_step == hit.step and (known is None or known.last.step < hit.step):
-            for early_key in list(self.early) if role in self.shared else (key,):
-                if early_key in self.early:
-                    self.place(hit, early_key, trial, None)
+        if self.running(key, moment) and not (closing and closing["place"] == hit["place"]):
+            self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
+        if self.opens and not (opening and opening["place"] == hit["place"]):
+            if self.waiting_at != moment:
+                self.assign("waiting", {})
+                self.assign("waiting_at", moment)
+            self.file(self.waiting, key, [hit, things])
+            self.count_waiting(hit, key)
 
-    def count(self, hit: Hit, key: Key, trial: Trial | None, things: Sequence[Any]) -> None:
-        self.place(hit, key, trial, things)
+    def count_waiting(self, hit: Hit, key: str) -> None:
+        moment = hit["moment"]
+        for waiting_key in ([key] if key else list(self.waiting)) if self.waiting_at == moment else ():
+            opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
+            if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
+                for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
+                    self.add(other, waiting_key, things, opening, moment, moment)
 
-    def place(self, hit: Hit, key: Key, trial: Trial | None, things: Sequence[Any] | None) -> None:
-        """Adds the hit to the window that runs into this step, and this step's hits to one that starts in it."""
-        step = hit.step
-        marks: Marks = (trial is not None and self in trial and trial[self].scratch) or self.marks
-        openers = marks.get(("after", () if "after" in self.shared else key))
-        closers = marks.get(("before", () if "before" in self.shared else key))
-        opener = openers.before(step) if openers else None
-        closer = closers.before(step) if closers else None
-        closed_at = closer.step if closer else 0
-        running = opener.step >= closed_at if opener else not self.opens and closer is None
-        if things is not None and running and not (closers and closers.last is hit):
-            self.add(self.window(key, opener, closed_at, step - 1, trial), ((hit, things),), trial)
-        if not self.opens:
-            return
-        if trial is None:
-            if self.early_step != step:
-                self.early, self.early_step = {}, step
-            early = self.early.setdefault(key, [])
-        else:
-            early = [*self.early.get(key, ())] if self.early_step == step else []
-        if things is not None and not (openers and openers.last is hit):
-            early.append((hit, things))
-        if early and openers and openers.last.step == step and (not running or (closers and closers.last.step == step)):
-            self.add(self.window(key, openers.last, step, step, trial), early, trial)
-            early.clear()
+    def evidence(self) -> Any:
+        return next(([(marks[0], "starts a window")] for marks in self.openers.values()), None) if self.opens else ()
 
-    def window(self, key: Key, opener: Hit | None, earliest: int, latest: int, trial: Trial | None) -> Tally:
-        """The value's tally whose opener is in that range of steps, made now if there is none."""
-        tallies = self.tallies.get(key, [])
-        for tally in tallies:
-            if tally.opener is None or earliest <= tally.opener.step <= latest:
-                return tally
-        tally = self.tally(key, opener)
-        if trial is None:
-            self.tallies[key] = [*tallies[-2:], tally]
-        return tally
 
-    def evidence(self, end: Ending) -> Sequence[tuple[Hit, str]] | None:
-        if not self.opens:
-            return super().evidence(end)
-        openers = ([(marks.last, "starts a window")] for (role, _), marks in self.marks.items() if role == "after")
-        return next(openers, None)
+class Between(AtLeast, AtMost):
+    """count A in N..M. Its lower bound says which windows are cases."""
+
+    witness = None
+
+    def count_case(self, key: str, tally: Json) -> None:
+        pass
+
+
+class BetweenBefore(Between, AtMostIn):
+    """count A in N..M before Y"""
+
+
+class BetweenAfter(AtLeastAfter, BetweenBefore):
+    """count A in N..M after X [before Y]"""

@@ -1,155 +1,283 @@
-"""What every automaton shares: how its cases become a clause with evidence."""
+"""What every automaton shares: how its cases become a clause with evidence, and how a trial is undone.
 
-from collections import defaultdict
+An automaton keeps nothing but JSON, and no list or dict in two places that it goes on changing. That is what lets a
+monitor save itself. While a guard *tries* an event, the automata run as ever, but each change to a table is noted in
+`RunState.undo` and taken back afterwards. So a trial costs what the event costs, however long the run.
+
+A *key* names one value for each of a check's variables, such as "order 88". It is empty for a pattern that has none.
+"""
+
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from bjc_compiler.codegen.prelude.events import Event, Hit
-from bjc_compiler.codegen.prelude.truth import Doubt, Key
-
-Json = dict[str, Any]
+from bjc_compiler.codegen.prelude.events import Event, Hit, Json
+from bjc_compiler.codegen.prelude.supplied import (
+    USES_ACTS,
+    USES_CASES,
+    USES_DEFERRED,
+    USES_DOUBTS,
+    USES_EVIDENCE,
+    USES_MEMORY,
+    USES_OBLIGATIONS,
+    USES_OPEN_CASES,
+    USES_QUESTIONS,
+    USES_TABLES,
+    USES_TIME,
+)
+from bjc_compiler.codegen.prelude.truth import Undecided
 
 Ask = Callable[[Any], Any]
-
-Overturned = Collection[tuple[str, int | None]]  # Failures that a second opinion set aside, by rule name and check.
 
 
 def skip_questions(question: object) -> None:
     """Pass this as `ask` to skip whatever needs a model, as `na`. With no `ask` at all, that is `error`."""
 
 
-class Ending:
-    """Where a run stands when it is judged."""
+class RunState:
+    """What the checks of one run share."""
 
-    def __init__(self, events: Sequence[Event], complete: bool, ask: Ask | None, overturned: Overturned = ()) -> None:
-        self.events = events
-        self.complete = complete
-        self.ask = ask
-        self.overturned = overturned
-        self.idle = "not_applicable" if complete else "insufficient_evidence"
+    complete = False
+    trying = False  # An event is on trial, so nothing may change for good.
+    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
+    if USES_MEMORY:
+        memory: Any
+    if USES_QUESTIONS:
+        ask: Ask | None = None
+        events: Sequence[Event] = ()
+        overturned: Collection[tuple[str, int | None]] = ()  # Failures that a second opinion set aside.
 
+    def __init__(self) -> None:
+        self.last: Hit = {"moment": 0, "place": 0, "label": None}
+        if USES_TABLES:
+            self.undo: list[tuple[Any, ...]] = []
+        if USES_DEFERRED:
+            self.answers: dict[str, Sequence[str]] = {}  # About single events: the answer and its reasoning.
+            self.asked: list[str] = []  # The keys of the latest answers.
+            self.before = self.last  # The last event before those that the news is about.
 
-class Finding(NamedTuple):
-    """A broken case: what happened, and the events that show it."""
-
-    step: int
-    reasoning: str
-    citations: list[Json]
-
-
-class Effect:
-    """What an event on trial would do to one check."""
-
-    broken = ""
-    undecided = ""
-    scratch: Any = None
-
-
-# While an event is on trial, automata write here and leave their own state alone.
-Trial = defaultdict["Check", Effect]
+    def roll_back(self) -> None:
+        while self.undo:
+            restore, *arguments = self.undo.pop()
+            restore(*arguments)
 
 
-def cite(event: Event, role: str) -> Json:
-    return {"eventId": event.id, "description": f"{event.actor} {event.action}: {role}"}
+def named(hit: Hit) -> str:
+    if USES_ACTS and "act" in hit:
+        return f"`{hit['act']}` ({hit['id']})"
+    return f"{hit['action']} {hit['id']}"
 
 
-def named(event: Event) -> str:
-    return f"{event.action} {event.id}"
+def about(key: str) -> str:
+    return key and " for " + " and ".join(part[:200] for part in key.split("\x1f"))
+
+
+def cite(hit: Hit, words: str, role: str = "context") -> Json:
+    if USES_ACTS:
+        words = f"`{hit['act']}` {words}" if "act" in hit else words
+    if USES_EVIDENCE:
+        words += f" ({hit['because']})" if role != "context" and hit.get("because") else ""
+    return {"eventId": hit["id"], "description": f"{hit['actor']} {hit['action']}: {words}", "role": role}
+
+
+def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
+    """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
+    citations = [cite(*part) for part in cited]
+    if USES_EVIDENCE:
+        reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
+        reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
+        citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
+    if USES_ACTS:
+        if any(hit.get("denied") for hit, _, role in cited if role == "violation"):
+            reasoning += " (it was refused, and did not run)"
+        if doubted := next((hit for hit, _, _ in cited if "doubt" in hit), None):
+            verdict, reasoning = "error", f"it may be that {reasoning}: in {named(doubted)}, {doubted['doubt']}"
+            citations = [cited | {"role": cited["role"].replace("violation", "undecided")} for cited in citations]
+    return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
+
+
+def summary(findings: list[Json]) -> Json:
+    """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
+    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    citations: dict[str, Json] = {}
+    for cited in (cited for found in findings for cited in found["citations"]):
+        if cited["role"] == "violation" or cited["eventId"] not in citations:
+            citations[cited["eventId"]] = cited
+    parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
+    return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
 
 class Check:
     """An automaton. It has a method for each pattern of its form, which takes that pattern's hits."""
 
-    rule: int
-    index: int | None = None
-    quote: str
     kind = "predicate"
-    listening = True  # While this is false, its handlers skip the calls that could change nothing.
-    live = True  # A guard heeds it.
-    variables: tuple[str, ...] = ()
-    shared: tuple[str, ...] = ()  # The methods whose pattern has no variables, and so applies to every value.
     wanted = ""  # What the check looks for, in plain words.
-    measure = ""  # What it counts or sums.
+    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
-    undecided: tuple[Event, str] | None = None
+    if USES_DOUBTS:
+        undecided: Json | None = None
+        void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
+    if USES_TIME:
+        untimed: Json | None = None  # A case that only a missing time leaves open.
 
-    def findings(self, end: Ending) -> list[Finding]:
+    def __init__(self, state: RunState, **settings: object) -> None:
+        self.state = state
+        self.found: list[Json] = []
+        for name in settings:
+            setattr(self, name, settings[name])
+        if USES_TABLES:
+            self.start()
+
+    def start(self) -> None:
+        """Makes the automaton's tables."""
+
+    def fail(self, found: Json) -> None:
+        self.announce(found)
+        if not self.state.trying:
+            self.found.append(found)
+
+    def announce(self, found: Json) -> None:
+        news = self.state.news
+        if news is not None and news.get(self, {}).get("verdict") != "false":
+            news[self] = found
+
+    def decided(self, hit: Hit, matched: Any, void: bool = True) -> Any:
+        """What a pattern gave for an event: a truth or its keys. If that is undecided, so is the check."""
+        if isinstance(matched, Undecided):
+            self.doubt(hit, matched.why, void)
+            return ()
+        return matched
+
+    def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
+        self.announce(found)
+        if not self.state.trying and (self.undecided is None or (void and not self.void)):
+            self.undecided, self.void = found, void
+
+    def note_untimed(self, hit: Hit, other: str) -> None:
+        if self.untimed is None and not self.state.trying:
+            self.untimed = finding("error", f"{named(hit)}, or {other}, has no time", (hit, "has no time", "undecided"))
+
+    def findings(self) -> list[Json]:
+        """The cases that are broken, whether or not the run ends here."""
+        return self.found
+
+    def owed(self) -> list[Json]:
+        """The cases that are broken if the run ends here."""
         return []
 
-    def waiting(self, end: Ending) -> str:
-        """Why a case is still open, if one is."""
+    def faults(self) -> list[Json]:
+        """The findings that make the check false, or else those that make it an error."""
+        findings = self.findings()
+        if USES_OBLIGATIONS:
+            findings = findings + self.owed() if self.state.complete else findings
+        if USES_ACTS:
+            findings = [found for found in findings if found["verdict"] == "false"] or findings
+        if USES_DOUBTS and self.undecided and (self.void or not findings):
+            return [self.undecided]
+        if USES_TIME and self.untimed and self.state.complete and not findings:
+            return [self.untimed]
+        return findings
+
+    def still_open(self) -> str:
+        """Why a case is open, in a run that is not complete."""
+        if USES_TIME and self.untimed:
+            return str(self.untimed["reasoning"])
+        if USES_OBLIGATIONS and (owed := self.owed()):
+            first = min(owed, key=lambda found: (found["moment"], found["reasoning"]))
+            return f"so far {first['reasoning']}, and the run is not complete"
         return ""
 
-    def evidence(self, end: Ending) -> Sequence[tuple[Hit, str]] | None:
+    def clause(self, quote: str, index: int | None) -> Json:
+        clause: Json = {
+            "kind": self.kind,
+            "quote": quote,
+            "verdict": "true",
+            "naReason": None,
+            "citations": [],
+            "check": index,
+        }
+        if USES_CASES and self.cases:
+            clause["cases"] = self.cases
+        if faults := self.faults():
+            return clause | summary(faults)
+        if USES_OPEN_CASES and not self.state.complete and (reasoning := self.still_open()):
+            return clause | {"verdict": "na", "naReason": "insufficient_evidence", "reasoning": reasoning}
+        if (witness := self.evidence()) is None:
+            clause["verdict"], clause["naReason"] = "na", idle(self.state)
+        elif witness:
+            clause["citations"] = [cite(*part) for part in witness]
+        return clause
+
+    def evidence(self) -> Any:
         """What shows that a case holds; None if there is no case."""
         return self.witness
 
-    def clause(self, end: Ending) -> Json:
-        if self.undecided is not None:
-            event, reasoning = self.undecided
-            return self.verdict("error", None, [cite(event, "could not be judged")], reasoning)
-        if findings := self.findings(end):
-            return self.broken(findings)
-        if reasoning := self.waiting(end):
-            return self.verdict("na", "insufficient_evidence", [], reasoning)
-        if (evidence := self.evidence(end)) is None:
-            return self.verdict("na", end.idle, [])
-        return self.verdict("true", None, [cite(hit.event, role) for hit, role in evidence])
-
-    def broken(self, findings: list[Finding]) -> Json:
-        findings = sorted(findings, key=lambda finding: finding[:2])
-        reasons = [finding.reasoning for finding in findings[:3]]
-        if len(findings) > 3:
-            reasons.append(f"and {len(findings) - 3} more")
-        citations = {cited["eventId"]: cited for finding in findings for cited in finding.citations}
-        clause = self.verdict("false", None, list(citations.values()), "; ".join(reasons))
-        clause["verification"] = "unverified"
-        return clause
-
-    def verdict(self, verdict: str, na_reason: str | None, citations: list[Json], reasoning: str = "") -> Json:
-        clause = {
-            "kind": self.kind,
-            "quote": self.quote,
-            "verdict": verdict,
-            "naReason": na_reason,
-            "citations": citations,
-            "check": self.index,
-        }
-        if reasoning:
-            clause["reasoning"] = reasoning
-        return clause
-
-    def about(self, key: Key) -> str:
-        if not key:
-            return ""
-        return " for " + " and ".join(f"{name} {value}" for name, value in zip(self.variables, key, strict=True))
-
-    def doubt(self, hit: Hit, trial: Trial | None, *matches: object) -> None:
-        """Takes what a pattern's matchers gave, when none of them matched."""
-        for match in matches:
-            if isinstance(match, Doubt):
-                reasoning = f"{named(hit.event)} cannot be judged: {match}"
-                if trial is not None:
-                    trial[self].undecided = reasoning
-                elif self.undecided is None:
-                    self.undecided = (hit.event, reasoning)
-                return
-
-    def effect(self, trial: Trial, end: Ending) -> Effect:
-        return trial[self]
+    def saved(self) -> Json:
+        return {name: value for name, value in vars(self).items() if name != "state"}
 
 
-class Recording(Check):
-    """A check whose cases are known to be broken as soon as they are."""
+def idle(state: RunState) -> str:
+    return "not_applicable" if state.complete else "insufficient_evidence"
 
-    def __init__(self) -> None:
-        self.found: list[Finding] = []
 
-    def findings(self, end: Ending) -> list[Finding]:
-        return self.found
+class Stateful(Check):
+    """An automaton with tables. It changes them only through these methods, so that a trial can be undone."""
 
-    def fail(self, finding: Finding, trial: Trial | None) -> None:
-        if trial is None:
-            self.found.append(finding)
+    def put(self, table: dict[str, Any], key: str, value: object) -> None:
+        if self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]) if key in table else (table.pop, key))
+        table[key] = value
+
+    def push(self, items: list[Any], item: object) -> None:
+        if self.state.trying:
+            self.state.undo.append((items.pop,))
+        items.append(item)
+
+    def assign(self, name: str, value: object) -> None:
+        if self.state.trying:
+            self.state.undo.append((setattr, self, name, getattr(self, name)))
+        setattr(self, name, value)
+
+    def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
+        if key in table:
+            self.push(table[key], item)
         else:
-            trial[self].broken = finding.reasoning
+            self.put(table, key, [item])
+
+    def take(self, name: str, key: str) -> dict[str, Any]:
+        """Removes what a table holds for a key. A pattern with no variables takes what it holds for every key."""
+        table: dict[str, Any] = getattr(self, name)
+        if not key:
+            self.assign(name, {})
+            return table
+        if key in table and self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]))
+        return {key: table.pop(key)} if key in table else {}
+
+    def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
+        """Keeps the last hit of a pattern, and the last one in a step before that."""
+        self.put(table, key, [hit, last_before(table.get(key), hit["moment"])])
+
+
+def last_before(marks: list[Any] | None, moment: float) -> Any:
+    return marks and (marks[0] if marks[0]["moment"] < moment else marks[1])
+
+
+class Never(Check):
+    """never A"""
+
+    witness = ()
+
+    def count(self, hit: Hit, key: str) -> None:
+        self.fail(finding("false", f"{named(hit)} is not allowed{self.wanted}", (hit, "is not allowed", "violation")))
+
+
+class Unconfirmed(Check):
+    """A check whose sentence has changed since it was written. It judges nothing until a person confirms it."""
+
+    def touch(self, hit: Hit) -> None:
+        self.announce(finding("error", self.wanted, (hit, "could not be judged", "undecided")))
+
+    def faults(self) -> list[Json]:
+        return [{"verdict": "error", "reasoning": self.wanted, "citations": [], "moment": 0}]

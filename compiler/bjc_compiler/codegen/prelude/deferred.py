@@ -1,183 +1,304 @@
-"""Checks with an `ask` condition on single events."""
+"""Checks with an `ask` condition on single events. They ask only what can change the outcome.
+
+A handler runs once for each way in which its questions could be answered. Each call that it would make to the
+automaton becomes an *entry*, with a decision tree that says under which answers the call is made.
+
+To judge, the entries are replayed twice: with every open question going for the agent, and with every one going
+against it. If the outcomes agree, nothing needs asking. If not, turning the questions against the agent one after
+another changes the outcome at some point, which a bisection finds, and that question is asked. For
+`each cancel preceded by user:message(ask "Agreed?")` and `m1; m2; m3; cancel`, the outcome changes when m3 is turned.
+So m3 is asked about first, and m2 only after a no.
+
+A guard cannot replay the whole run for each call. So a monitor *folds* its older entries into two automata, the BEST
+and the WORST, and replays only the recent ones on top of those. It goes back to the older entries only when the two
+disagree, which means that a question must be asked anyway.
+"""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from enum import Enum
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from functools import partial
 from itertools import count
 from typing import Any
 
-from bjc_compiler.codegen.prelude.checks import Check, Effect, Ending, Json, Trial, named
-from bjc_compiler.codegen.prelude.events import Hit
-from bjc_compiler.codegen.prelude.questions import Asking, Question, Skipped, Unanswered, put
-from bjc_compiler.codegen.prelude.truth import Key
+from bjc_compiler.codegen.prelude.checks import Check, RunState, named, skip_questions
+from bjc_compiler.codegen.prelude.events import Hit, Json
+from bjc_compiler.codegen.prelude.questions import SKIPPED, Asking, Skipped, Unanswered
+from bjc_compiler.codegen.prelude.supplied import USES_DEADLINES
 
-# The questions of one matcher, each with the answer that it needs.
-Needs = tuple[tuple[str, str], ...]
-
-
-class Sway(Enum):
-    """Which way one more hit of a pattern can move a verdict."""
-
-    HELPS = 1
-    HARMS = 2
-    EITHER = 3
-    FIRST = 4  # Either way, but only the first hit for each value counts.
+BEST, WORST = 0, 1
+RECENT = 6  # How many entries stay unfolded.
+Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 
 
-class Entry:
-    """A call to an automaton that is made only if some matcher's questions are answered as it needs."""
+def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: int = 0) -> Any:
+    """True, False, or [question, tree if yes, tree if no]. Each run has its answers, in order, and its calls."""
+    if len(runs) == 1:
+        return call in runs[0][1]
+    question = list(runs[0][0])[depth]
+    yes, no = ([run for run in runs if run[0][question] is answer] for answer in (True, False))
+    branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
+    return branches[0] if branches[0] == branches[1] else [question, *branches]
 
-    def __init__(self, role: str, sway: Sway, hit: Hit, key: Key, extra: tuple[object, ...]) -> None:
-        self.role = role
-        self.sway = sway
-        self.hit = hit
-        self.key = key
-        self.extra = extra
-        self.options: list[Needs] = []
 
-    def open_question(self) -> str | bool:
-        """The next question that it waits on, or whether it holds."""
-        answers = self.hit.answers or {}
-        waiting = [
-            [question for question, _ in needs if question not in answers]
-            for needs in self.options
-            if all(question not in answers or answers[question].answer == wanted for question, wanted in needs)
-        ]
-        return bool(waiting) and (not all(waiting) or waiting[0][0])
+def answer_key(hit: Hit, question: str) -> str:
+    return f"{hit['place']} {hit['moment']} {question}"
+
+
+def supposed_answer(answers: dict[str, bool], untried: list[dict[str, bool]], question: str) -> bool:
+    if question not in answers:
+        untried.append(answers | {question: False})
+    return answers.setdefault(question, True)
 
 
 class Deferred(Asking):
     """Keeps the calls that its automaton would get, and replays them to find which questions matter."""
 
-    automaton: type[Check]
-    now: Hit | None = None
+    automaton: Any
+    settings: Json
+    influence: dict[str, str]  # For each method: whether one more call "helps", "harms", or may do "either".
+    folded = 0  # How many entries the bases hold.
+    forgetful = False  # Folded entries were dropped, since nothing was going to be asked.
+    unsound = ""  # "either" or "harms", if such an entry was folded with its question open.
 
-    def __init__(self) -> None:
-        self.entries: list[Entry] = []
+    def start(self) -> None:
+        self.entries: list[Json] = []
+        self.bases: list[Any] = []
+        self.calls: Json | None = None
 
-    def note(
-        self, role: str, sway: Sway, hit: Hit, trial: Trial | None, matches: Iterable[tuple[Any, Needs]], *extra: object
-    ) -> None:
-        entries: dict[Key, Entry] = {}
-        for match, needs in matches:
-            for key in ((),) if match is True else match or ():
-                entries.setdefault(key, Entry(role, sway, hit, key, extra)).options.append(needs)
-        if trial is None:
-            self.entries += entries.values()
-        elif entries:
-            trial[self].scratch = [*(trial[self].scratch or ()), *entries.values()]
+    def suppose(self) -> Iterator[Callable[[str], bool]]:
+        """Gives a handler a function that answers its questions, in each possible way in turn."""
+        untried: list[dict[str, bool]] = [{}]
+        runs: list[tuple[dict[str, bool], Json]] = []
+        while untried:
+            runs.append((untried.pop(), {}))
+            self.calls = runs[-1][1]
+            yield partial(supposed_answer, runs[-1][0], untried)
+        self.calls = None
+        for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
+            entry["tree"] = decision_tree(runs, call)
+            if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:
+                super().doubt(entry["hit"], *entry["arguments"])
+                continue
+            self.push(self.entries, entry)
+            if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
+                self.state.news.setdefault(self, {})
 
-    def tick(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if trial is None:
-            self.now = hit
+    def note(self, method: str, hit: Hit, *arguments: object) -> None:
+        assert self.calls is not None
+        self.calls[repr((method, arguments))] = {"method": method, "hit": hit, "arguments": list(arguments)}
+
+    def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        if self.calls is None:
+            super().doubt(hit, why, void)
         else:
-            self.note("tick", Sway.HARMS, hit, trial, ((True, ()),))
+            self.note("doubt", hit, why, void)
 
-    def replay(self, entries: Iterable[Entry], on_trial: Sequence[Entry] = ()) -> tuple[Check, Effect]:
-        automaton: Any = self.automaton()
-        trial: Trial = defaultdict(Effect)
-        tried = set(on_trial)
-        entries = list(entries)
+    def tick(self, hit: Hit) -> None:
+        if self.state.news is not None:
+            self.state.news.setdefault(self, {})
+
+    def remaining(self, entry: Json) -> Any:
+        """What the answers so far leave of the entry's tree."""
+        tree, hit = entry["tree"], entry["hit"]
+        while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
+            tree = tree[1] if known[0] == "yes" else tree[2]
+        return tree
+
+    def resolve(self, entry: Json) -> bool:
+        hit = entry["hit"]
+        while isinstance(tree := self.remaining(entry), list):
+            yes_makes_the_call = tree[1] is True or tree[2] is False
+            helpful = yes_makes_the_call == (self.influence.get(entry["method"]) in ("helps", "first"))
+            answer, reasoning, _ = self.ask("event", tree[0], hit["place"], helpful)
+            self.state.answers[answer_key(hit, tree[0])] = [answer, reasoning]
+            self.state.asked.append(answer_key(hit, tree[0]))
+        return bool(tree)
+
+    def supposing(self, entries: Sequence[Json], against: float) -> list[Json]:
+        """The calls that are made if the first so many open entries go against the agent, and the rest for it."""
+        made = []
         for entry in entries:
-            if entry not in tried:
-                getattr(automaton, entry.role)(entry.hit, entry.key, None, *entry.extra)
-        if self.now is not None:
-            automaton.tick(self.now, (), None)
-        for entry in entries:
-            if entry in tried:
-                getattr(automaton, entry.role)(entry.hit, entry.key, trial, *entry.extra)
-        return automaton, trial[automaton]
+            tree = self.remaining(entry)
+            if isinstance(tree, list):
+                harmful = self.influence.get(entry["method"], "harms") == "harms"
+                tree, against = harmful == (against > 0), against - 1
+            if tree:
+                made.append(entry)
+        return made
 
-    def resolve(self, entry: Entry, end: Ending) -> bool:
-        while isinstance(state := entry.open_question(), str):
-            answer = put(Question("event", state, self, end, entry.hit.index + 1), end)
-            entry.hit.answers = {**(entry.hit.answers or {}), state: answer}
-        return state
+    def resolve_unordered(self, live: bool) -> None:
+        """Asks about the entries that could move the outcome either way, so that supposing says nothing of them.
 
-    def settle(self, entries: list[Entry], outcome: Callable[[list[Entry]], object], end: Ending) -> None:
-        """Asks until the outcome is the same whether all other answers go for the agent or against it."""
+        For a guard, those include the entries that could break a case earlier, and so hide that this event does.
+        """
+        if self.unsound == "either" or (self.unsound and live):
+            self.unfold()
         opened = set()
-        for entry in entries:
-            first = entry.sway is Sway.FIRST
-            if (
-                (entry.sway is Sway.EITHER or (first and entry.key not in opened))
-                and self.resolve(entry, end)
-                and first
-            ):
-                opened.add(entry.key)
+        for entry in self.entries[self.folded :]:
+            influence, key = self.influence.get(entry["method"], "either"), entry["arguments"][0]
+            if influence == "first" and key not in opened and self.resolve(entry):
+                opened.add(key)
+            elif influence == "either" or (live and self.can_hide(entry) and not self.is_new(entry)):
+                self.resolve(entry)
+
+    def can_hide(self, entry: Json) -> bool:
+        return self.influence.get(entry["method"]) == "harms" and entry["method"] not in ("each", "unmet", "count")
+
+    def is_new(self, entry: Json) -> bool:
+        return bool(entry["hit"]["place"] > self.state.before["place"])
+
+    def settle(self, outcome: Outcome) -> None:
+        """Asks until the outcome is the same whether all other answers go for the agent or against it."""
         for turn in count():
-            unknown = [entry for entry in entries if isinstance(entry.open_question(), str)]
-            pivot = self.pivot(entries, unknown, outcome)
-            if pivot is None:
+            recent = self.entries[self.folded :]
+            unknown = [entry for entry in recent if isinstance(self.remaining(entry), list)]
+            if not unknown and not self.bases:
                 return
-            # Each search replays the run, so a very long one is asked in growing batches.
-            reach = 2 ** max(0, turn - 40)
+            hope = outcome(BEST, self.supposing(recent, 0))
+            if outcome(WORST, self.supposing(recent, len(unknown))) == hope:
+                return
+            pivot = self.pivot(recent, len(unknown), outcome)
+            if pivot is None:
+                self.unfold()
+                continue
+            reach = 2 ** max(0, turn - 40)  # Each search replays the entries, so very many are asked in batches.
             for entry in unknown[max(0, pivot - reach + 1) : pivot + reach]:
-                self.resolve(entry, end)
+                self.resolve(entry)
 
-    @staticmethod
-    def pivot(entries: list[Entry], unknown: list[Entry], outcome: Callable[[list[Entry]], object]) -> int | None:
-        """An unknown entry that changes the outcome, found by turning them against the agent one after another."""
-        places = {entry: place for place, entry in enumerate(unknown)}
-        possible = [entry for entry in entries if entry.open_question()]
+    def pivot(self, recent: list[Json], unknown: int, outcome: Outcome) -> int | None:
+        """Which of the open entries changes the outcome, as they are turned against the agent one after another."""
+        if self.state.ask is skip_questions:
+            raise Skipped(SKIPPED)
+        for base in (BEST, WORST) if self.bases else (BEST,):
+            changes = partial(self.differs, recent, partial(outcome, base), outcome(base, self.supposing(recent, 0)))
+            if changes(unknown):
+                return bisect_left(range(1, unknown + 1), True, key=changes)
+        return None
 
-        def supposing(against: int) -> object:
-            return outcome([e for e in possible if e not in places or (places[e] < against) == (e.sway is Sway.HARMS)])
+    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], hope: object, against: int) -> bool:
+        return bool(outcome(self.supposing(recent, against)) != hope)
 
-        best = supposing(0)
-        if supposing(len(unknown)) == best:
-            return None
-        return bisect_left(range(1, len(unknown) + 1), True, key=lambda against: supposing(against) != best)
+    def replay(self, automaton: Any, entries: Sequence[Json], last: Hit) -> None:
+        for entry in entries:
+            getattr(automaton, entry["method"])(entry["hit"], *entry["arguments"])
+        if USES_DEADLINES and hasattr(automaton, "tick") and last["place"]:
+            automaton.tick(last)
 
-    @staticmethod
-    def supported(entries: list[Entry], doubting: bool) -> list[Entry]:
-        """The confirmed entries. Evidence of a fault also gives unasked ones the benefit of the doubt."""
-        states = ((entry, entry.open_question()) for entry in entries)
-        return [entry for entry, state in states if state is True or (state and doubting and entry.sway is Sway.HELPS)]
+    def judged(self, base: int, entries: list[Json]) -> Any:
+        """A new automaton that has had these entries, and stands where the run does."""
+        automaton = deepcopy(self.bases[base]) if self.bases else self.automaton(RunState(), **self.settings)
+        automaton.state.last, automaton.state.complete = self.state.last, self.state.complete
+        self.replay(automaton, entries, self.state.last)
+        return automaton
 
-    def answered(self, end: Ending) -> Json:
-        def outcome(entries: list[Entry]) -> object:
-            clause = self.replay(entries)[0].clause(end)
+    def tried(self, base: int, entries: list[Json], read: Callable[[Any], Any]) -> Any:
+        """What `read` finds after a trial of these entries. The automaton's news is about the new ones."""
+        automaton = self.bases[base] if self.bases else self.automaton(RunState(), **self.settings)
+        state = automaton.state
+        state.trying, state.last = True, self.state.last
+        self.replay(automaton, [entry for entry in entries if not self.is_new(entry)], self.state.before)
+        state.news = {}
+        self.replay(automaton, [entry for entry in entries if self.is_new(entry)], self.state.last)
+        found = read(automaton)
+        state.roll_back()
+        state.trying, state.news = False, None
+        return found
+
+    def fold_older(self) -> None:
+        if len(self.entries) - self.folded <= 2 * RECENT:
+            return
+        older = self.entries[self.folded : -RECENT]
+        self.bases = self.bases or [self.automaton(RunState(), **self.settings) for _ in (BEST, WORST)]
+        for base, against in ((BEST, 0), (WORST, len(older))):
+            self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
+        for entry in older:
+            if isinstance(self.remaining(entry), list) and self.unsound != "either":
+                unordered = self.influence.get(entry["method"], "either") in ("either", "first")
+                self.unsound = "either" if unordered else "harms" if self.can_hide(entry) else self.unsound
+        self.folded += len(older)
+        if self.state.ask is skip_questions:
+            del self.entries[: self.folded]
+            self.folded, self.forgetful = 0, True
+
+    def unfold(self) -> None:
+        if self.state.ask is skip_questions:
+            raise Skipped(SKIPPED)
+        if self.forgetful:
+            raise Unanswered("questions were skipped earlier in this run")
+        self.folded, self.bases, self.unsound = 0, [], ""
+
+    def answered(self, index: int | None) -> Json:
+        def outcome(base: int, entries: list[Json]) -> object:
+            clause = self.judged(base, entries).clause("", index)
             return clause["verdict"], "reasoning" in clause  # Only the reasoning tells an open check from an idle one.
 
-        self.settle(self.entries, outcome, end)
-        clause = self.replay(self.supported(self.entries, True))[0].clause(end)
-        if clause["verdict"] != "false":
-            clause = self.replay(self.supported(self.entries, False))[0].clause(end)
+        if not self.forgetful:
+            self.folded, self.bases, self.unsound = 0, [], ""
+        try:
+            self.resolve_unordered(live=False)
+            self.settle(outcome)
+        except Skipped:
+            if self.judged(BEST, self.supposing(self.entries, 0)).clause("", index)["verdict"] != "error":
+                raise
+        # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
+        clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+        if clause["verdict"] not in ("false", "error"):
+            sure = [entry for entry in self.entries if self.remaining(entry) is True]
+            clause = self.judged(WORST, sure).clause(self.quote, index)
         clause.pop("verification", None)
         if reasoning := "; ".join(filter(None, [clause.get("reasoning"), *self.answers_given()[-5:]])):
             clause["reasoning"] = reasoning
-        return clause
+        return clause | {"kind": self.kind}
 
     def answers_given(self) -> list[str]:
-        asked = {(entry.hit, need[0]): None for entry in self.entries for needs in entry.options for need in needs}
-        return [
-            f'asked of {named(hit.event)}, "{question}": {answer.answer}'
-            + (answer.reasoning and f" ({answer.reasoning})")
-            for hit, question in asked
-            if (answer := (hit.answers or {}).get(question))
-        ]
+        told = {}
+        for entry in self.entries[self.folded :]:
+            tree, hit = entry["tree"], entry["hit"]
+            while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
+                told[f'asked of {named(hit)}, "{tree[0]}": {known[0]}' + (known[1] and f" ({known[1]})")] = True
+                tree = tree[1] if known[0] == "yes" else tree[2]
+        return list(told)
 
-    def occurs(self, trial: Trial | None, end: Ending) -> bool:
-        on_trial = (trial is not None and self in trial and trial[self].scratch) or ()
-        return any(self.resolve(entry, end) for entry in (*self.entries, *on_trial))
+    def occurs(self, by_place: float) -> bool:
+        outcome = partial(self.tried, read=lambda trigger: trigger.occurs(by_place))
+        self.settle(outcome)
+        return bool(outcome(BEST, self.supposing(self.entries[self.folded :], 0)))
 
-    def effect(self, trial: Trial, end: Ending) -> Effect:
-        effect = trial[self]
-        on_trial = effect.scratch or ()
-        entries = [*self.entries, *on_trial]
-        if effect.undecided or all(entry.role in ("earlier", "follower", "gather") for entry in on_trial):
-            return effect
+    def work_out_news(self) -> Json | None:
+        """What the new entries break."""
+
+        def news(automaton: Check) -> Json:
+            return (automaton.state.news or {}).get(automaton, {})
+
         try:
-            # An earlier fault can hide a new one, so only helpful entries may stay unasked.
-            for entry in self.entries:
-                if entry.sway is not Sway.HELPS and entry.role not in ("each", "lacks"):
-                    self.resolve(entry, end)
-            self.settle(entries, lambda chosen: bool(self.replay(chosen, on_trial)[1].broken), end)
+            self.resolve_unordered(live=self.state.ask is not skip_questions)
+            self.settle(partial(self.tried, read=lambda automaton: news(automaton).get("verdict")))
         except Skipped:
-            return effect
+            return None
         except Unanswered as failure:
-            effect.undecided = str(failure)
-            return effect
-        return self.replay(self.supported(entries, True), on_trial)[1]
+            return {"verdict": "error", "reasoning": str(failure), "citations": []}
+        found: Json = self.tried(BEST, self.supposing(self.entries[self.folded :], 0), news)
+        return found and found | {"reasoning": "; ".join([found["reasoning"], *self.answers_given()[-2:]])}
+
+    def owed(self) -> list[Json]:
+        def outcome(base: int, entries: list[Json]) -> list[Json]:
+            return list(self.tried(base, entries, lambda automaton: automaton.owed()))
+
+        try:
+            self.resolve_unordered(live=False)
+            self.settle(lambda base, entries: bool(outcome(base, entries)))
+        except Skipped:
+            return []
+        except Unanswered as failure:
+            return [{"verdict": "error", "reasoning": str(failure), "citations": [], "moment": 0}]
+        return outcome(BEST, self.supposing(self.entries[self.folded :], 0))
+
+    def saved(self) -> Json:
+        kept = {name: value for name, value in super().saved().items() if name != "automaton"}
+        return kept | {"bases": [base.saved() for base in self.bases]}
+
+    def restore_bases(self) -> None:
+        saved, self.bases = self.bases, [self.automaton(RunState(), **self.settings) for _ in self.bases]
+        for base, parts in zip(self.bases, saved, strict=True):
+            vars(base).update(parts)

@@ -1,78 +1,75 @@
-"""Events, and their place in a run."""
+"""Events, and what checks keep of them."""
 
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
-from bjc_compiler.codegen.prelude.values import text
+from bjc_compiler.codegen.prelude.supplied import USES_TEXT
+from bjc_compiler.codegen.prelude.truth import Undecided
+from bjc_compiler.codegen.prelude.values import container, from_json, text
 
-NO_FIELDS: dict[str, Any] = {}
-
-
-class Event:
-    """One event, checked. Any object with these attributes does as well."""
-
-    __slots__ = ("action", "actor", "agent", "args", "content", "error", "id", "kind", "metadata", "step", "time")
-
-    def __init__(self, given: Mapping[str, Any], position: int) -> None:
-        get = given.get
-        name, content = get("id"), get("content")
-        self.id: str = f"e{position}" if name is None else str(name)
-        self.actor: str = get("actor", "")
-        self.action: str = get("action", "")
-        self.content: str = content if isinstance(content, str) else "" if content is None else text(content)
-        self.metadata: dict[str, Any] | None = get("metadata")
-        self.kind: str | None = get("kind")
-        self.step: object = get("step")
-        self.time: object = get("time")
-        self.args: object = get("args")
-        self.error: bool | None = get("error")
-        self.agent: str | None = get("agent")
-        if self.actor not in ("user", "agent", "tool") or not self.action or not isinstance(self.action, str):
-            raise ValueError(
-                f"event {self.id} needs an actor (user, agent or tool) and an action; "
-                "for chat messages, use bjc.load(...)"
-            )
-        if self.metadata is not None and not isinstance(self.metadata, dict):
-            raise ValueError(f"the metadata of event {self.id} must be a dict")
-        if self.kind not in (None, "message", "call", "result"):
-            raise ValueError(f"the kind of event {self.id} must be message, call or result")
+Event = SimpleNamespace
+Json = dict[str, Any]
+Hit = Json  # What a check keeps of an event: its id, actor, action, `place` from 1, and `moment`, which is its step.
+BLANK = dict.fromkeys(["id", "actor", "action", "content", "metadata", "kind", "step", "time", "args", "error"])
+BLANK |= dict.fromkeys(["agent", "server", "denied", "unparsed", "acts"])
 
 
-def as_event(given: Any, position: int) -> Any:
-    if isinstance(given, dict):
-        return Event(given, position)
-    if hasattr(given, "action"):
-        return given
-    if isinstance(given, Mapping):
-        return Event(given, position)
-    raise ValueError(f"event {position} must be a dict")
+def as_event(source: Any, place: int) -> Any:
+    """A dict, checked. An object that has an event's attributes does as it is."""
+    if hasattr(source, "action"):
+        return source
+    event = Event(**{**BLANK, **source}) if isinstance(source, Mapping) else Event(**BLANK)
+    event.id = f"e{place}" if event.id is None else str(event.id)
+    if event.actor not in ("user", "agent", "tool") or not event.action or not isinstance(event.action, str):
+        raise ValueError(
+            f"event {event.id} needs an actor (user, agent or tool) and an action; for chats, use bjc.load"
+        )
+    if not isinstance(event.metadata, dict | None) or event.kind not in (None, "message", "call", "result"):
+        raise ValueError(f"event {event.id}: its metadata must be a dict, and its kind message, call or result")
+    if USES_TEXT:
+        event.content = "" if event.content is None else text(event.content)
+    return event
 
 
-def kind(event: Event) -> str:
+def kind(event: Event) -> Any:
     return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
 
 
-class Hit:
-    """An event that a check has seen, at the position of its step. It has no __init__, which would double its cost."""
-
-    event: Event
-    step = 0
-    # These are filled in only by judges that need them. Times are in microseconds.
-    index = 0
-    time: int | None = None
-    floor = 0  # The latest time in earlier steps.
-    clock = 0  # The latest time so far.
-    answers: dict[str, Any] | None = None
+UNREAD = Undecided("its arguments could not be read")
 
 
-class Latest:
-    """The last hit of a pattern, and the last one in a step before that."""
+def fields_of(event: Event) -> Any:
+    return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
 
-    __slots__ = ("last", "previous")
 
-    def __init__(self, hit: Hit, known: "Latest | None") -> None:
-        self.last = hit
-        self.previous: Hit | None = known.before(hit.step) if known else None
+def arguments_of(event: Event) -> Any:
+    """Of the call that a result answers."""
+    arguments = container(event.args)
+    return UNREAD if event.unparsed else arguments if isinstance(arguments, dict) else {}
 
-    def before(self, step: int) -> Hit | None:
-        return self.last if self.last.step < step else self.previous
+
+def given_arguments(event: Event) -> Any:
+    return UNREAD if event.unparsed else event.args
+
+
+def value_of(event: Event) -> Any:
+    fields = fields_of(event)
+    return fields if fields or fields is UNREAD else from_json(event.content)
+
+
+def flag(event: Event, value: object) -> object:
+    """On a result, `@error` and `@denied` are false unless the log says otherwise."""
+    return False if value is None and kind(event) == "result" else value
+
+
+def successful(event: Event) -> bool:
+    return kind(event) == "result" and not event.error and not event.denied
+
+
+def failed(event: Event) -> bool:
+    return kind(event) == "result" and bool(event.error) and not event.denied
+
+
+def went_wrong(event: Event) -> bool:
+    return bool(event.error or event.denied) and kind(event) == "result"

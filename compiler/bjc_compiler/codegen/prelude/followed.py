@@ -1,161 +1,181 @@
-"""each A followed by B [before C] [within N]"""
+"""each A followed by B [before C] [within N]
+
+Each A is a *debt*, filed under its key until a B pays it, a C closes it or its deadline passes. A B or a C takes all
+the debts of its key at once, so each debt is handled a bounded number of times. A C outranks a B of its own step,
+whichever is listed first, so the debts that were paid in the current step are kept: in `A; B C`, B pays and C then
+breaks it. Deadlines are checked when a debt is next handled, and by `tick` for a guard, which must know at once.
+"""
 
 import math
-from bisect import insort
-from collections import deque
+from typing import Any
 
-from bjc_compiler.codegen.prelude.checks import Check, Ending, Finding, Trial, cite, named
-from bjc_compiler.codegen.prelude.events import Hit
-from bjc_compiler.codegen.prelude.truth import Key
-
-
-class Debt:
-    """One A, which is owed a follower."""
-
-    deadline = math.inf
-    paid: Hit | None = None
-    maybe_paid: Hit | None = None  # By a follower that may have been late: one of the two has no time.
-    closer: Hit | None = None
-    over = False  # No later follower counts.
-
-    def __init__(self, hit: Hit, key: Key) -> None:
-        self.hit = hit
-        self.key = key
-
-    def owed_before(self, step: int) -> bool:
-        """Whether it was still owed when that step began."""
-        answer = self.maybe_paid or self.paid
-        return not self.over and self.hit.step < step and (answer is None or answer.step == step)
+from bjc_compiler.codegen.prelude.checks import Stateful, about, finding, named
+from bjc_compiler.codegen.prelude.events import Hit, Json
+from bjc_compiler.codegen.prelude.supplied import USES_TIME
 
 
-class Followed(Check):
-    """each A followed by B [before C] [within N]. It queues each debt for the events that can settle it."""
+class Followed(Stateful):
+    """each A followed by B [before C]"""
 
     closes = False  # There is a `before`.
+    paid_at: float = 0
+
+    def start(self) -> None:
+        self.debts: dict[str, list[Hit]] = {}
+        self.paid: dict[str, list[Hit]] = {}  # In the step `paid_at`.
+
+    def each(self, hit: Hit, key: str) -> None:
+        self.assign("cases", self.cases + 1)
+        self.file(self.debts, key, hit)
+
+    def follower(self, hit: Hit, key: str) -> None:
+        for debt_key, debt in self.due("debts", hit, key):
+            self.settle(debt, debt_key, hit)
+
+    def before(self, hit: Hit, key: str) -> None:
+        for debt_key, debt in self.due("debts", hit, key):
+            self.close(debt, debt_key, hit)
+        if self.paid_at == hit["moment"]:
+            for debt_key, debt in self.due("paid", hit, key):
+                self.close(debt, debt_key, hit)
+
+    def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
+        """Takes from a table the debts of earlier steps that this hit bears on."""
+        waiting = getattr(self, table)
+        if not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+            return []
+        taken = []
+        for debt_key, debts in self.take(table, key).items():
+            for debt in debts:
+                if debt["moment"] < hit["moment"]:
+                    taken.append((debt_key, debt))
+                else:
+                    self.file(getattr(self, table), debt_key, debt)
+        return taken
+
+    def settle(self, debt: Hit, key: str, follower: Hit) -> None:
+        self.keep_paid(debt, key, follower)
+        if self.witness is None:
+            self.assign("witness", [(debt, "is followed as required"), (follower, "follows it")])
+
+    def keep_paid(self, debt: Hit, key: str, follower: Hit) -> None:
+        if self.closes:
+            if self.paid_at != follower["moment"]:
+                self.assign("paid", {})
+                self.assign("paid_at", follower["moment"])
+            self.file(self.paid, key, debt)
+
+    def close(self, debt: Hit, key: str, closer: Hit) -> None:
+        self.fail(self.lacking(debt, key, closer))
+
+    def lacking(self, debt: Hit, key: str, closer: Hit | None = None) -> Json:
+        reasoning = f"{named(debt)}{about(key)} has no later {self.wanted}"
+        case = (debt, "lacks what must follow it", "violation")
+        if closer is None:
+            return finding("false", reasoning, case)
+        limit = (closer, "came while that was still owed", "context")
+        return finding("false", f"{reasoning} before {named(closer)}", case, limit)
+
+    def owed(self) -> list[Json]:
+        return [self.lacking(debt, key) for key, debts in self.debts.items() for debt in debts]
+
+
+class FollowedWithin(Followed):
+    """each A followed by B [before C] within N. A debt that was `told` has been announced as late."""
+
     steps: float | None = None
     microseconds: float | None = None
-    listening = False
-    unpaid = 0
+    soonest: float | None = None  # No debt that is not yet told has an earlier deadline.
     now: float = 0
 
-    def __init__(self) -> None:
-        self.owed: dict[Key, list[Debt]] = {}
-        self.defaulted: list[Debt] = []
-        if self.closes or self.steps is not None or self.microseconds is not None:
-            self.untimed: dict[Key, list[Debt]] = {}
-            self.closable: dict[Key, deque[Debt]] = {}
-            self.due: deque[Debt] = deque()
+    def start(self) -> None:
+        super().start()
+        self.unsure: dict[str, list[Hit]] = {}  # Debts whose only follower so far has no time.
 
-    def each(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        debt = Debt(hit, key)
-        if trial is not None:
-            if self.microseconds is not None and hit.time is not None and hit.time + self.microseconds < hit.clock:
-                trial[self].broken = self.reasoning(debt, None)  # Another event of its step is already too late.
-            return
-        self.unpaid += 1
-        self.listening = True
-        self.owed.setdefault(() if "follower" in self.shared else key, []).append(debt)
-        if self.closes:
-            closable = self.closable.setdefault(() if "before" in self.shared else key, deque())
-            while closable and (closable[0].over or (closable[0].paid or hit).step < hit.step):
-                closable.popleft()
-            closable.append(debt)
+    def each(self, hit: Hit, key: str) -> None:
+        super().each(hit, key)
+        if self.deadline(hit) < (math.inf if self.soonest is None else self.soonest):
+            self.assign("soonest", self.deadline(hit))
+
+    def deadline(self, debt: Hit) -> Any:
         if self.steps is not None:
-            debt.deadline = hit.step + self.steps
-            self.due.append(debt)
-        elif self.microseconds is not None and hit.time is not None:
-            debt.deadline = hit.time + self.microseconds
-            start = len(self.due) if not self.due or self.due[-1].deadline <= debt.deadline else 0
-            insort(self.due, debt, start, key=lambda other: other.deadline)
+            return int(debt["moment"]) + self.steps
+        return math.inf if debt["time"] is None else debt["time"] + self.microseconds
 
-    def follower(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if trial is not None:
-            return
-        timed = self.microseconds is not None
-        debts = self.owed.pop(key) if key in self.owed and self.owed[key][0].hit.step < hit.step else []
-        if timed and hit.time is not None:
-            debts[:0] = self.untimed.pop(key, ())
-        for debt in debts:
-            if debt.over or (debt.deadline < math.inf and self.lapse(debt, hit)):
-                continue
-            if debt.hit.step == hit.step:
-                self.owed.setdefault(key, []).append(debt)
-            elif timed and (hit.time or 0) > debt.deadline:  # Another follower in this step may be in time.
-                self.owed.setdefault(key, []).insert(0, debt)
-            elif timed and (hit.time is None or debt.hit.time is None):
-                debt.maybe_paid = debt.maybe_paid or hit
-                if debt.hit.time is not None:
-                    self.untimed.setdefault(key, []).append(debt)
-            else:
-                debt.paid = hit
-                self.unpaid -= 1
-                if self.witness is None:
-                    self.witness = ((debt.hit, "is followed as required"), (hit, "follows it"))
-        self.listening = self.unpaid > 0
-        if not self.listening and (timed or self.steps is not None):
-            self.due.clear()
-
-    def before(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        closable = self.closable.get(key, deque())
-        if trial is not None:
-            if debt := next((debt for debt in closable if debt.owed_before(hit.step)), None):
-                trial[self].broken = self.reasoning(debt, hit)
-            return
-        while closable and closable[0].hit.step < hit.step:
-            debt = closable.popleft()
-            if debt.owed_before(hit.step) and (debt.paid or debt.maybe_paid or not self.lapse(debt, hit)):
-                debt.closer = hit
-                self.defaulted.append(debt)
-            elif debt.paid is not None and debt.paid.step == hit.step:
-                self.unpaid += 1
-            debt.over = True
-
-    def lapse(self, debt: Debt, hit: Hit) -> bool:
-        """Ends a debt whose deadline was already past when this step began."""
-        if debt.deadline >= (hit.step if self.microseconds is None else hit.floor):
+    def lapse(self, debt: Hit, key: str, hit: Hit) -> bool:
+        """Ends a debt whose deadline was already past when this hit's step began."""
+        if self.deadline(debt) >= (hit["floor"] if self.steps is None else int(hit["moment"])):
             return False
-        if not (debt.over or debt.paid or debt.maybe_paid):
-            self.defaulted.append(debt)
-            debt.over = True
+        if "maybe_paid" in debt:
+            self.note_untimed(debt, "its follower")
+        elif "told" in debt:
+            self.push(self.found, self.lacking(debt, key))
+        else:
+            self.fail(self.lacking(debt, key))
         return True
 
-    def tick(self, hit: Hit, key: Key, trial: Trial | None) -> None:
+    def follower(self, hit: Hit, key: str) -> None:
+        unsure = self.due("unsure", hit, key) if self.unsure and hit["time"] is not None else []
+        for debt_key, debt in unsure + self.due("debts", hit, key):
+            if self.lapse(debt, debt_key, hit):
+                continue
+            if self.steps is not None:
+                self.settle(debt, debt_key, hit)
+            elif debt["time"] is None:
+                self.note_untimed(debt, "its follower")
+                self.keep_paid(debt, debt_key, hit)
+            elif hit["time"] is None:
+                self.file(self.unsure, debt_key, debt | {"maybe_paid": hit["moment"]})
+            elif hit["time"] <= self.deadline(debt):
+                self.settle(debt, debt_key, hit)
+            else:  # Another follower in this step may be in time.
+                table = self.unsure if "maybe_paid" in debt else self.debts
+                self.put(table, debt_key, [debt, *table.get(debt_key, ())])
+
+    def before(self, hit: Hit, key: str) -> None:
+        super().before(hit, key)
+        for debt_key, debt in self.due("unsure", hit, key):
+            self.close(debt, debt_key, hit)
+
+    def close(self, debt: Hit, key: str, closer: Hit) -> None:
+        if debt.get("maybe_paid", math.inf) < closer["moment"]:
+            self.note_untimed(debt, "its follower")
+        elif not self.lapse(debt, key, closer):
+            super().close(debt, key, closer)
+
+    def tick(self, hit: Hit) -> None:
         """Takes the latest event, whatever it is, since any event can pass a deadline."""
-        now = hit.step if self.microseconds is None else hit.clock
-        if trial is None:
-            self.now = now
-            while self.due and self.lapse(self.due[0], hit):
-                self.due.popleft()
+        self.assign("now", hit["clock"] if self.steps is None else int(hit["moment"]))
+        if self.soonest is None or self.now <= self.soonest:
             return
-        for debt in self.due:
-            if debt.deadline >= now:
-                break
-            if debt.deadline >= self.now and not (debt.over or debt.paid or debt.maybe_paid):
-                trial[self].broken = self.reasoning(debt, None)
-                break
+        soonest = math.inf
+        for key, debts in self.take("debts", "").items():
+            for debt in debts:
+                if self.lapse(debt, key, hit):
+                    continue
+                if self.deadline(debt) >= self.now:
+                    soonest = min(soonest, self.deadline(debt))
+                elif "told" not in debt:
+                    self.announce(self.lacking(debt, key))
+                self.file(self.debts, key, debt | {"told": True} if self.deadline(debt) < self.now else debt)
+        self.assign("soonest", None if soonest == math.inf else soonest)
 
-    def reasoning(self, debt: Debt, closer: Hit | None) -> str:
-        reasoning = f"{named(debt.hit.event)}{self.about(debt.key)} has no later {self.wanted}"
-        return f"{reasoning} before {named(closer.event)}" if closer else reasoning
+    def unpaid(self, late: bool) -> list[Json]:
+        debts = ((key, debt) for key, debts in self.debts.items() for debt in debts)
+        return [self.lacking(debt, key) for key, debt in debts if (self.deadline(debt) < self.now) == late]
 
-    def still_owed(self) -> list[Debt]:
-        return [debt for debts in self.owed.values() for debt in debts if not (debt.over or debt.maybe_paid)]
+    def findings(self) -> list[Json]:
+        return self.found + self.unpaid(late=True)
 
-    def findings(self, end: Ending) -> list[Finding]:
-        if not (self.owed or self.defaulted):
-            return []
-        findings = []
-        for debt in self.defaulted + [debt for debt in self.still_owed() if end.complete or debt.deadline < self.now]:
-            citations = [cite(debt.hit.event, "lacks what must follow it")]
-            if debt.closer is not None:
-                citations.append(cite(debt.closer.event, "came while that was still owed"))
-            findings.append(Finding(debt.hit.step, self.reasoning(debt, debt.closer), citations))
-        return findings
+    def owed(self) -> list[Json]:
+        return self.unpaid(late=False)
 
-    def waiting(self, end: Ending) -> str:
-        if not self.unpaid:
-            return ""
-        if owed := self.still_owed():
-            first = min(owed, key=lambda debt: (debt.hit.step, debt.hit.event.id, debt.key))
-            return self.reasoning(first, None) + " yet, and the run is not complete"
-        return "an event or its follower has no time"
+    def clause(self, quote: str, index: int | None) -> Json:
+        if USES_TIME and self.unsure and self.untimed is None:
+            # They count as untimed only for now, since a later follower may settle them.
+            first = min((debts[0] for debts in self.unsure.values()), key=lambda debt: debt["place"])
+            self.note_untimed(first, "its follower")
+            clause = super().clause(quote, index)
+            del self.untimed
+            return clause
+        return super().clause(quote, index)

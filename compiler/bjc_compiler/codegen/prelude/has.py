@@ -1,20 +1,44 @@
-"""each A has (conditions)"""
+"""each A has (conditions), and the evidence for an expression."""
 
-from bjc_compiler.codegen.prelude.checks import Finding, Recording, Trial, cite, named
+from typing import Any
+
+from bjc_compiler.codegen.prelude.checks import Check, cite, finding, named
 from bjc_compiler.codegen.prelude.events import Hit
-from bjc_compiler.codegen.prelude.truth import Key
-from bjc_compiler.codegen.prelude.values import shown
+from bjc_compiler.codegen.prelude.expressions import LEFT_OUT, told
+from bjc_compiler.codegen.prelude.supplied import USES_MEMORY
 
 
-class Has(Recording):
+def explained(hit: Hit, values: dict[str, Any], memory: Any = None) -> Hit:
+    """The hit, with the values that decided an expression, and the events that they were remembered from."""
+    hit = hit | {"because": ", ".join(told(label, value) for label, value in values.items() if value is not LEFT_OUT)}
+    if USES_MEMORY and memory is not None and (sources := memory.sources()):
+        origins = [f"{place} is from {source['id']}" for place, source in sources.items()]
+        more = [f"{len(origins) - 5} more were read"] * (len(origins) > 5)
+        hit["because"] = "; ".join(filter(None, [hit["because"], ", ".join(origins[:5] + more)]))
+        hit["sources"] = [cite(source, f"gave {place}", "memory") for place, source in sources.items()]
+    return hit
+
+
+class Has(Check):
     """each A has (conditions)"""
 
-    def each(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if self.witness is None and trial is None:
-            self.witness = ((hit, "meets the conditions"),)
+    last_broken: Any = None
 
-    def lacks(self, hit: Hit, key: Key, trial: Trial | None, fields: dict[str, object]) -> None:
-        reasoning = f"{named(hit.event)} does not meet: {self.wanted}"
-        if fields:
-            reasoning += f" ({', '.join(f'{name} is {shown(value)}' for name, value in fields.items())})"
-        self.fail(Finding(hit.step, reasoning, [cite(hit.event, "does not meet the conditions")]), trial)
+    def each(self, hit: Hit, key: str) -> None:
+        if not self.state.trying:
+            self.cases += 1
+            self.witness = self.witness or [(hit, "meets the conditions")]
+
+    def unmet(self, hit: Hit, wanted: str, why_undecided: str) -> None:
+        if why_undecided:
+            self.doubt(hit, why_undecided, void=False)
+            return
+        found = finding("false", f"{named(hit)} does not meet: {wanted}", (hit, "fails a condition", "violation"))
+        if self.state.trying:
+            self.announce(found)
+        elif self.last_broken == [hit["place"], hit["moment"]]:  # A second condition of the same case.
+            self.found[-1]["reasoning"] += ", and " + found["reasoning"].removeprefix(f"{named(hit)} ")
+            self.found[-1]["citations"] += found["citations"][1:]
+        else:
+            self.last_broken = [hit["place"], hit["moment"]]
+            self.fail(found)

@@ -1,79 +1,112 @@
-"""each B preceded by A [since C] [within N]"""
+"""each B preceded by A [since C] [within N]
 
-from bjc_compiler.codegen.prelude.checks import Ending, Finding, Recording, Trial, cite, named
-from bjc_compiler.codegen.prelude.events import Hit, Latest
-from bjc_compiler.codegen.prelude.truth import Key
+Only the latest A and the latest C of a key matter: if any A is later than every C and near enough, the latest is.
+A B is judged as it arrives. But a C that is listed later in the same step still breaks it, so the Bs of the current
+step are kept. In `A; B C`, B holds until C is read; in `A; B; C` it holds for good.
+"""
+
+from typing import Any
+
+from bjc_compiler.codegen.prelude.act_hits import granted, keep_promise
+from bjc_compiler.codegen.prelude.checks import Stateful, about, finding, last_before, named
+from bjc_compiler.codegen.prelude.events import Hit, Json
+from bjc_compiler.codegen.prelude.supplied import USES_ACTS, USES_TIME
 
 
-class Preceded(Recording):
-    """each B preceded by A [since C] [within N]. It remembers the latest A and C for each value."""
+class Preceded(Stateful):
+    """each B preceded by A [since C] [within N]. It remembers the latest A and C for each key."""
 
-    resets = False  # There is a `since`.
     steps: float | None = None
-    microseconds: float | None = None
-    untimed = ""
+    if USES_TIME:
+        microseconds: float | None = None
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.latest: dict[Key, Latest] = {}
-        self.latest_untimed: dict[Key, Latest] = {}
-        self.last_reset: dict[Key, Hit] = {}
-        # A C that is listed later in the same step still breaks these.
-        self.provisional: dict[Key, list[tuple[Hit, Key]]] = {}
-        self.provisional_step = 0
+    def start(self) -> None:
+        self.latest: dict[str, list[Any]] = {}
+        self.resets: dict[str, Hit] = {}
+        if USES_TIME:
+            self.latest_untimed: dict[str, list[Any]] = {}
+        if USES_ACTS:
+            self.promised: dict[str, list[Hit]] = {}
 
-    def earlier(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if trial is None:
-            timed = self.microseconds is not None
-            table = self.latest_untimed if timed and hit.time is None else self.latest
-            known = table.get(key)
-            if known is None or not timed or (hit.time or 0) >= (known.last.time or 0):
-                table[key] = Latest(hit, known)
+    def earlier(self, hit: Hit, key: str) -> None:
+        if USES_TIME:
+            if self.microseconds is not None and hit["time"] is None:
+                self.mark(self.latest_untimed, key, hit)
+                return
+            if self.microseconds is not None and key in self.latest and hit["time"] < self.latest[key][0]["time"]:
+                return  # Another A of this step is later by the clock.
+        self.mark(self.latest, key, hit)
 
-    def each(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        earlier_key = () if "earlier" in self.shared else key
-        reset_key = () if "since" in self.shared else key
-        reset = self.last_reset.get(reset_key)
-        earlier = self.since_reset(self.latest.get(earlier_key), hit, reset)
-        near = earlier is not None and self.near(earlier, hit)
-        if near is False and not self.since_reset(self.latest_untimed.get(earlier_key), hit, reset):
-            self.fail(self.finding(hit, key, reset), trial)
-        elif trial is None:
-            if earlier is None or not near:
-                self.untimed = self.untimed or f"{named(hit.event)}, or the event before it, has no time"
-            elif self.witness is None:
-                self.witness = ((earlier, "comes first"), (hit, "is preceded as required"))
-            if self.resets:
-                if self.provisional_step != hit.step:
-                    self.provisional, self.provisional_step = {}, hit.step
-                self.provisional.setdefault(reset_key, []).append((hit, key))
+    def promise(self, hit: Hit, key: str) -> None:
+        keep_promise(self, self.promised, hit, key)
 
-    def since(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        cases = self.provisional.get(key, []) if self.provisional_step == hit.step else []
-        for case, case_key in cases:
-            if case is not hit:
-                self.fail(self.finding(case, case_key, hit), trial)
-        if trial is None:
-            cases[:] = [case for case in cases if case[0] is hit]
-            self.last_reset[key] = hit
+    def each(self, hit: Hit, key: str) -> None:
+        reset = self.resets.get(key) or self.resets.get("")
+        earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
+        if USES_ACTS:
+            earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
+            if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
+                reset = reset["sure"]  # The case is broken without the doubtful C.
+        self.assign("cases", self.cases + 1)
+        holds = self.counts(earlier, hit, reset)
+        if USES_TIME:
+            untimed = last_before(self.latest_untimed.get(key) or self.latest_untimed.get(""), hit["moment"])
+            if holds is None or (not holds and self.counts(untimed, hit, reset) is None):
+                self.note_untimed(hit, "the event before it")
+                self.hold(hit, key)
+                return
+        if not holds:
+            self.fail(self.lacking(hit, key, reset))
+            return
+        self.hold(hit, key)
+        if self.witness is None:
+            self.assign("witness", [(earlier, "comes first"), (hit, "is preceded as required")])
 
-    @staticmethod
-    def since_reset(latest: Latest | None, hit: Hit, reset: Hit | None) -> Hit | None:
-        earlier = latest.before(hit.step) if latest else None
-        return earlier if earlier and (reset is None or earlier.step > reset.step) else None
+    def counts(self, earlier: Hit | None, hit: Hit, reset: Hit | None) -> bool | None:
+        """Whether this A serves this B. None if a missing time leaves that open."""
+        if not earlier or (reset and earlier["moment"] <= reset["moment"]):
+            return False
+        if USES_TIME and self.microseconds is not None:
+            untimed = hit["time"] is None or earlier["time"] is None
+            return None if untimed else bool(hit["time"] - earlier["time"] <= self.microseconds)
+        return self.steps is None or int(hit["moment"]) - int(earlier["moment"]) <= self.steps
 
-    def near(self, earlier: Hit, hit: Hit) -> bool | None:
-        if self.microseconds is None:
-            return self.steps is None or hit.step - earlier.step <= self.steps
-        return None if hit.time is None or earlier.time is None else hit.time - earlier.time <= self.microseconds
+    def hold(self, hit: Hit, key: str) -> None:
+        """Takes a case that is not broken."""
 
-    def finding(self, hit: Hit, key: Key, reset: Hit | None) -> Finding:
-        reasoning = f"{named(hit.event)}{self.about(key)} has no earlier {self.wanted}"
-        citations = [cite(hit.event, "lacks what must come before it")]
-        if reset is not None:
-            reasoning += f" since {named(reset.event)}"
-            citations.insert(0, cite(reset.event, "nothing before this counts"))
-        return Finding(hit.step, reasoning, citations)
+    def lacking(self, hit: Hit, key: str, reset: Hit | None) -> Json:
+        reasoning = f"{named(hit)}{about(key)} has no earlier {self.wanted}"
+        case = (hit, "lacks what must come before it", "violation")
+        if reset is None:
+            return finding("false", reasoning, case)
+        limit = (reset, "nothing before this counts", "context")
+        return finding("false", f"{reasoning} since {named(reset)}", limit, case) | {"moment": hit["moment"]}
 
-    def waiting(self, end: Ending) -> str:
-        return self.untimed
+
+class PrecededSince(Preceded):
+    """It also keeps the Bs of the current step, which a C that is listed after them still breaks."""
+
+    held_at: float = 0
+
+    def start(self) -> None:
+        super().start()
+        self.held: dict[str, list[Hit]] = {}
+
+    def hold(self, hit: Hit, key: str) -> None:
+        if self.held_at != hit["moment"]:
+            self.assign("held", {})
+            self.assign("held_at", hit["moment"])
+        self.file(self.held, key, hit)
+
+    def since(self, hit: Hit, key: str) -> None:
+        if self.held_at == hit["moment"]:
+            for case_key, cases in self.take("held", key).items():
+                for case in cases:
+                    if case["place"] == hit["place"]:
+                        self.file(self.held, case_key, case)
+                    else:
+                        self.fail(self.lacking(case, case_key, hit))
+        if USES_ACTS and "doubt" in hit:
+            known = self.resets.get(key)
+            hit = hit | {"sure": known and known.get("sure", known)}
+        self.put(self.resets, key, hit)

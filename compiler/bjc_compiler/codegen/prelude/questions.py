@@ -1,32 +1,31 @@
 """Questions for a model, and the rules that have them."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any
 
-from bjc_compiler.codegen.prelude.checks import Ending, Json, Trial, cite, skip_questions
-from bjc_compiler.codegen.prelude.rules import Gate, Rule, Violation
+from bjc_compiler.codegen.prelude.checks import RunState, Stateful, cite, idle, skip_questions
+from bjc_compiler.codegen.prelude.events import Json
+from bjc_compiler.codegen.prelude.rules import TriggeredRule, Violation
+from bjc_compiler.codegen.prelude.supplied import SPEC, USES_DOUBTS
 
 
 class Question:
     """What `ask` is given. It returns one of `choices`, or a dict of `answer`, `reasoning` and `citations`."""
 
-    def __init__(self, kind: str, text: str, part: "Asking", end: Ending, length: int) -> None:
+    def __init__(self, kind: str, text: str, check: "Asking", length: int, favourable: str) -> None:
         self.kind = kind
         self.text = text
-        self.rule = part.rule_name
-        self.quote = part.quote
-        self.complete = end.complete and kind != "event"
+        self.rule = check.rule
+        self.quote = check.quote
+        self.spec = SPEC
+        self.complete = check.state.complete and kind != "event"
         self.choices = ("yes", "no", "not_applicable", "insufficient_evidence") if kind == "check" else ("yes", "no")
-        self.events = end.events[:length]  # For a question about one event, that event is the last.
+        self.favourable = favourable  # The choice under which the rule applies and the agent keeps to it.
+        self.length = length
+        self.events = check.state.events[:length]  # For a question about one event, that event is the last.
 
     def __str__(self) -> str:
         return self.text
-
-
-class Answer(NamedTuple):
-    answer: str
-    reasoning: str
-    citations: Sequence[str]
 
 
 class Unanswered(Exception):
@@ -37,114 +36,142 @@ class Skipped(Unanswered):
     """A question was left out on purpose."""
 
 
-def put(question: Question, end: Ending) -> Answer:
-    if end.ask is None:
-        raise Unanswered("no model was given to answer the question")
-    if end.ask is skip_questions:
-        raise Skipped("skipped: it needs a model")
-    try:
-        reply = end.ask(question)
-    except Exception as error:
-        raise Unanswered(str(error) or type(error).__name__) from error
-    fields = reply if isinstance(reply, Mapping) else {"answer": reply}
-    given = fields.get("answer")
-    answer = "yes" if given is True else "no" if given is False else str(given).strip().lower().replace(" ", "_")
-    if answer not in question.choices:
-        raise Unanswered(f"the answer {given!r} is not one of {', '.join(question.choices)}")
-    return Answer(answer, str(fields.get("reasoning") or ""), [str(cited) for cited in fields.get("citations") or ()])
+SKIPPED = "skipped: it needs a model"
 
 
-class Asking(Gate):
+class Asking(Stateful):
     """A check or a trigger that may need a model."""
 
     kind = "semantic"
-    rule_name: str
+    rule: str
+    quote: str
+    excuses = False  # It is an `unless`.
 
-    def answered(self, end: Ending) -> Json:
+    def ask(self, kind: str, text: str, length: int, helpful: bool = True) -> tuple[str, str, Sequence[str]]:
+        """The answer, its reasoning and the ids that it cites."""
+        ask = self.state.ask
+        if ask is skip_questions:
+            raise Skipped(SKIPPED)
+        if ask is None:
+            raise Unanswered("no model was given to answer the question")
+        if len(self.state.events) < length:
+            raise Unanswered("the monitor was restored without the events that its questions need")
+        question = Question(kind, text, self, length, "yes" if helpful != self.excuses else "no")
+        try:
+            reply = ask(question)
+        except Exception as error:
+            raise Unanswered(str(error) or type(error).__name__) from error
+        if reply is skip_questions:
+            raise Skipped(SKIPPED)
+        parts = reply if isinstance(reply, Mapping) else {"answer": reply}
+        said = parts.get("answer")
+        answer = "yes" if said is True else "no" if said is False else str(said).strip().lower().replace(" ", "_")
+        if answer not in question.choices:
+            raise Unanswered(f"the answer {said!r} is not one of {', '.join(question.choices)}")
+        return answer, str(parts.get("reasoning") or ""), [str(cited) for cited in parts.get("citations") or ()]
+
+    def answered(self, index: int | None) -> Json:
+        """The parts of the clause."""
         raise NotImplementedError
 
-    def clause(self, end: Ending) -> Json:
-        if self.undecided is not None:
-            return super().clause(end)
+    def clause(self, quote: str, index: int | None) -> Json:
+        clause: Json = {
+            "kind": self.kind,
+            "quote": quote,
+            "verdict": "na",
+            "naReason": None,
+            "citations": [],
+            "check": index,
+        }
+        if USES_DOUBTS and self.undecided:
+            return super().clause(quote, index)
         try:
-            return self.answered(end)
-        except Skipped as skipped:
-            return {**self.verdict("na", "insufficient_evidence", [], str(skipped)), "skipped": True}
+            return clause | self.answered(index)
+        except Skipped:
+            return clause | {"naReason": "insufficient_evidence", "reasoning": SKIPPED, "skipped": True}
         except Unanswered as failure:
-            return self.verdict("error", None, [], str(failure))
+            return clause | {"verdict": "error", "reasoning": str(failure)}
 
 
 class RunQuestion(Asking):
     """ask "question", of the whole run."""
 
     question: str
-    live = False
 
-    def answer(self, end: Ending) -> Answer:
-        kind = "trigger" if self.index is None else "check"
-        return put(Question(kind, self.question, self, end, len(end.events)), end)
+    def occurs(self, by_place: float) -> bool:
+        return self.ask("trigger", self.question, self.state.last["place"])[0] == "yes"
 
-    def occurs(self, trial: Trial | None, end: Ending) -> bool:
-        return self.answer(end).answer == "yes"
-
-    def answered(self, end: Ending) -> Json:
-        answer, reasoning, cited = self.answer(end)
-        by_id = {event.id: event for event in end.events}
-        if unknown := [name for name in cited if name not in by_id]:
+    def answered(self, index: int | None) -> Json:
+        state = self.state
+        answer, reasoning, cited = self.ask("trigger" if index is None else "check", self.question, state.last["place"])
+        events = {event.id: event for event in state.events if event.id in cited} if cited else {}
+        if unknown := [name for name in cited if name not in events]:
             raise Unanswered(f"the answer cites {unknown[0]}, which is not an event of this run")
-        citations = [cite(by_id[name], "cited in the answer") for name in dict.fromkeys(cited)]
-        reasoning = reasoning or f'the answer to "{self.question}" was {answer}'
+        broken = answer == "no" and index is not None
+        hits = [
+            {"id": name, "actor": events[name].actor, "action": events[name].action} for name in dict.fromkeys(cited)
+        ]
+        citations = [cite(hit, "cited in the answer", "violation" if broken else "context") for hit in hits]
+        parts = {"citations": citations, "reasoning": reasoning or f'the answer to "{self.question}" was {answer}'}
+        if broken:
+            return parts | {"verdict": "false", "citations": citations or [cite(state.last, "the run ends here")]}
+        if answer == "insufficient_evidence" and state.complete:
+            return parts | {"verdict": "error", "reasoning": f"the model could not tell: {parts['reasoning']}"}
         if answer == "yes":
-            return self.verdict("true", None, citations, reasoning)
-        if answer != "no" or self.index is None:
-            return self.verdict("na", end.idle if answer == "no" else answer, citations, reasoning)
-        return self.verdict("false", None, citations or [cite(end.events[-1], "the run ends here")], reasoning)
+            return parts | {"verdict": "true"}
+        return parts | {"naReason": idle(state) if answer == "no" else answer}
 
 
-class AskingRule(Rule):
+class AskingRule(TriggeredRule):
     """A rule that first does all it can without a model, and then asks only while an answer can change its verdict."""
 
-    __slots__ = ()
+    def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
+        if not state.last["place"]:
+            return super().applied(parts, state)
+        triggers = {role: parts[part].check for role, part in self.triggers.items()}
+        ask, state.ask = state.ask, skip_questions
+        try:
+            clauses = [parts[part].check.clause(quote, index) for part, quote, index in self.checks]
+            asking = [role for role, trigger in triggers.items() if trigger.kind == "semantic"]
+            asking.sort(key=lambda role: "skipped" in triggers[role].clause(self.info[role], None))
+        finally:
+            state.ask = ask
+        all_idle = all(clause["naReason"] == idle(state) and "skipped" not in clause for clause in clauses)
+        if asking and all_idle and ask is not skip_questions:
+            return self.result("na", idle(state), clauses)
+        return self.after_triggers({role: triggers[role] for role in asking}, clauses, parts, state)
 
-    def judge(self, end: Ending) -> Json:
-        if result := self.ruled_out(end):
-            return result
-        quiet = Ending(end.events, end.complete, skip_questions)
-        clauses = [check.clause(quiet) for check in self.checks]
-        gates = [gate for gate in (self.when, self.unless) if gate is not None and gate.occurred is None]
-        all_idle = all(clause["naReason"] == end.idle and "skipped" not in clause for clause in clauses)
-        if gates and all_idle and end.ask is not skip_questions:
-            return self.result("na", end.idle, clauses)
+    def after_triggers(self, asking: Json, clauses: list[Json], parts: dict[Any, Any], state: RunState) -> Json:
         fired = []
-        for gate in sorted(gates, key=lambda gate: "skipped" in gate.clause(quiet)):
-            clause = gate.clause(end)
+        for role, trigger in asking.items():
+            clause = trigger.clause(self.info[role], None)
             occurred = clause["verdict"] == "true"
-            if gate is self.unless and occurred:
+            if role == "unless" and occurred:
                 return self.excused(clause)
-            if clause["verdict"] == "error" or "skipped" in clause or (gate is self.when and not occurred):
+            if clause["verdict"] == "error" or "skipped" in clause or (role == "when" and not occurred):
                 return self.result(clause["verdict"], clause["naReason"], [clause])
             if occurred:
                 fired.append(clause)
-        result = self.folded(self.with_answers(clauses, end))
+        result = self.folded(self.with_answers(clauses, parts, state))
         result["clauses"][:0] = fired
         return result
 
-    def with_answers(self, known: list[Json], end: Ending) -> list[Json]:
-        failed = any(c["verdict"] == "false" and (self.name, c["check"]) not in end.overturned for c in known)
+    def with_answers(self, known: list[Json], parts: dict[Any, Any], state: RunState) -> list[Json]:
+        broken = any(c["verdict"] == "false" and (self.name, c["check"]) not in state.overturned for c in known)
         clauses = []
-        for check, clause in zip(self.checks, known, strict=True):
+        for (part, quote, index), clause in zip(self.checks, known, strict=True):
             if "skipped" not in clause:
                 clauses.append(clause)
-            elif not failed:
-                clauses.append(check.clause(end))
-                failed = clauses[-1]["verdict"] == "false"
+            elif not broken:
+                clauses.append(parts[part].check.clause(quote, index))
+                broken = clauses[-1]["verdict"] == "false"
         return clauses
 
-    def violations(self, trial: Trial, end: Ending) -> list[Violation]:
+    def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         try:
-            return super().violations(trial, end)
+            return super().violations(parts, news, earlier)
         except Skipped:
             return []
         except Unanswered as failure:
-            gate = next(gate for gate in (self.when, self.unless) if isinstance(gate, Asking))
-            return [Violation(self.name, gate.quote, "error", str(failure))]
+            role = next(role for role, part in self.triggers.items() if parts[part].check.kind == "semantic")
+            return [Violation(self.name, self.info[role], "error", str(failure), None, ())]

@@ -1,11 +1,17 @@
-"""How triggers and checks fold into a rule's verdict."""
+"""How triggers and checks fold into a rule's verdict, and into what a guard is told."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bjc_compiler.codegen.prelude.checks import Check, Ending, Json, Trial
-from bjc_compiler.codegen.prelude.events import Hit
-from bjc_compiler.codegen.prelude.truth import Key
+from bjc_compiler.codegen.prelude.checks import RunState, Stateful, Unconfirmed, idle, named
+from bjc_compiler.codegen.prelude.events import Hit, Json
+from bjc_compiler.codegen.prelude.supplied import (
+    USES_ACTS,
+    USES_DEFERRED,
+    USES_DOUBTS,
+    USES_QUESTIONS,
+    USES_UNCONFIRMED,
+)
 
 
 class Violation(NamedTuple):
@@ -13,110 +19,142 @@ class Violation(NamedTuple):
     quote: str
     verdict: str
     reasoning: str
+    check: int | None  # Its place in the rule; None for a trigger.
+    events: tuple[str, ...]  # The ids of those that it cites.
+
+
+def violation(rule: str, quote: str, index: int | None, found: Json) -> Violation:
+    events = tuple(cited["eventId"] for cited in found["citations"])
+    return Violation(rule, quote, found["verdict"], found.get("reasoning", ""), index, events)
 
 
 def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
     for part in parts:
-        verdict = part["verdict"]
-        if verdict == "false":
+        if part["verdict"] == "false":
             return "false"
-        if verdict == "error" or (folded == "na" and part.get("check", 0) is not None):
-            folded = verdict
+        if part["verdict"] == "error" or (folded == "na" and part.get("check", 0) is not None):
+            folded = part["verdict"]
     return folded
 
 
-class Gate(Check):
+class Trigger(Stateful):
     """A rule's `when` or `unless`."""
 
-    occurred: bool | None = None  # None until a model has said.
+    first: Hit | None = None
 
-    def occurs(self, trial: Trial | None, end: Ending) -> bool:
-        raise NotImplementedError
+    def occur(self, hit: Hit, key: str) -> None:
+        if USES_ACTS and self.first and "doubt" in self.first and "doubt" not in hit:
+            self.assign("first", None)
+        if self.first is None:
+            self.assign("first", hit)
+            if self.state.news is not None:
+                self.state.news.setdefault(self, {})
 
+    def occurs(self, by_place: float) -> bool:
+        return self.first is not None and self.first["place"] <= by_place
 
-class Trigger(Gate):
-    occurred = False
-
-    def occur(self, hit: Hit, key: Key, trial: Trial | None) -> None:
-        if trial is None:
-            self.occurred, self.listening = True, False
-            self.witness = self.witness or ((hit, "matches the trigger"),)
-        else:
-            trial[self].scratch = hit
-
-    def occurs(self, trial: Trial | None, end: Ending) -> bool:
-        return self.occurred or (trial is not None and self in trial)
+    def evidence(self) -> Any:
+        return self.first and [(self.first, "matches the trigger")]
 
 
 class Rule:
-    __slots__ = ("checks", "name", "unless", "when")
+    """A rule's entry in RULES, with the classes of its checks. A run has one of each in its `parts`."""
 
-    def __init__(self, name: str, checks: list[Check], when: Gate | None = None, unless: Gate | None = None) -> None:
-        self.name = name
-        self.when = when
-        self.unless = unless
-        self.checks = checks
+    def __init__(self, info: Json, *checks: Any) -> None:
+        self.info, self.name = info, info["name"]
+        self.checks = [(part, info["checks"][index]["quote"], index) for index, part in enumerate(checks)]
 
-    def judge(self, end: Ending) -> Json:
-        if result := self.ruled_out(end):
-            return result
-        clauses = []
-        for check in self.checks:
-            clauses.append(check.clause(end))
-        return self.folded(clauses)
-
-    def ruled_out(self, end: Ending) -> Json | None:
-        """The result, if the patterns of the triggers settle it."""
-        when, unless = self.when, self.unless
-        if not end.events:
+    def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
+        if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        if when is not None and when.undecided is not None:
-            return self.result("error", None, [when.clause(end)])
-        if unless is not None and unless.undecided is not None:
-            return self.result("error", None, [unless.clause(end)])
-        if unless is not None and unless.occurred:
-            return self.excused(unless.clause(end))
-        if when is not None and when.occurred is False:
-            return self.result("na", end.idle, [])
-        return None
-
-    def excused(self, unless: Json) -> Json:
-        return self.result("na", "not_applicable", [{**unless, "verdict": "na", "naReason": "not_applicable"}])
+        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
         return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
 
-    def result(self, verdict: str, na_reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
-        return {
-            "name": self.name,
-            "verdict": verdict,
-            "naReason": na_reason,
-            "triggered": triggered,
-            "clauses": clauses,
-        }
+    def result(self, verdict: str, reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
+        return {"name": self.name, "verdict": verdict, "naReason": reason, "triggered": triggered, "clauses": clauses}
 
-    def violations(self, trial: Trial, end: Ending) -> list[Violation]:
-        """What the event on trial would newly make false or error."""
-        for gate in (self.when, self.unless):
-            if gate is not None and gate in trial and trial[gate].undecided:
-                return [Violation(self.name, gate.quote, "error", trial[gate].undecided)]
-        found: dict[Check, Violation] = {}
-        when = self.when
-        if when is not None and when in trial and not when.occurs(None, end) and when.occurs(trial, end):
-            # The event brings the rule to bear on what has already happened.
-            for check in self.checks:
-                if check.live and (clause := check.clause(end))["verdict"] in ("false", "error"):
-                    found[check] = Violation(self.name, check.quote, clause["verdict"], clause["reasoning"])
-        for check in self.checks:
-            if check in trial and ((effect := check.effect(trial, end)).undecided or effect.broken):
-                verdict = "error" if effect.undecided else "false"
-                found[check] = Violation(self.name, check.quote, verdict, effect.undecided or effect.broken)
-        return list(found.values()) if found and self.applies(trial, end) else []
+    def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
+        """What the news makes false or error. It is about the events after the place `earlier`."""
+        violations = []
+        for part, quote, index in self.checks:
+            found = news.get(parts[part].check)
+            if USES_DEFERRED:
+                found = parts[part].check.work_out_news() if found == {} else found
+            if found:
+                violations.append(violation(self.name, quote, index, found))
+        return violations
 
-    def applies(self, trial: Trial, end: Ending) -> bool:
-        if self.when is not None and not self.when.occurs(trial, end):
-            return False
-        return self.unless is None or not self.unless.occurs(trial, end)
+
+class TriggeredRule(Rule):
+    """A rule with a `when` or an `unless`."""
+
+    def __init__(self, info: Json, *checks: Any, when: Any = None, unless: Any = None) -> None:
+        super().__init__(info, *checks)
+        self.triggers = {role: part for role, part in (("when", when), ("unless", unless)) if part}
+
+    def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
+        result = (state.last["place"] and self.ruled_out(parts, state)) or self.applied(parts, state)
+        if USES_ACTS and result["verdict"] == "false" and (doubt := self.doubt_on_trigger(parts)):
+            result = self.folded([in_doubt(clause, doubt) for clause in result["clauses"]])
+        if USES_UNCONFIRMED:
+            unconfirmed = [entry for entry in self.checks if isinstance(parts[entry[0]].check, Unconfirmed)]
+            if unconfirmed and result["verdict"] == "na" and state.last["place"]:
+                result = self.folded([parts[part].check.clause(quote, index) for part, quote, index in unconfirmed])
+        return result
+
+    def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
+        return super().judge(parts, state)
+
+    def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
+        """The result, if the triggers settle it with no model."""
+        triggers = {role: parts[part].check for role, part in self.triggers.items()}
+        if USES_DOUBTS:
+            for role, trigger in triggers.items():
+                if trigger.undecided:
+                    return self.result("error", None, [trigger.clause(self.info[role], None)])
+        occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
+        if occurred.get("unless"):
+            return self.excused(triggers["unless"].clause(self.info["unless"], None))
+        return None if occurred.get("when", True) else self.result("na", idle(state), [])
+
+    def excused(self, unless: Json) -> Json:
+        return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
+
+    def doubt_on_trigger(self, parts: dict[Any, Any]) -> str:
+        hit = "when" in self.triggers and getattr(parts[self.triggers["when"]].check, "first", None)
+        return f"the rule may not apply: in {named(hit)}, {hit['doubt']}" if hit and "doubt" in hit else ""
+
+    def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
+        triggers = {role: parts[part].check for role, part in self.triggers.items()}
+        for role, trigger in triggers.items():
+            if news.get(trigger, {}).get("verdict") == "error":
+                return [violation(self.name, self.info[role], None, news[trigger])]
+        when, unless = triggers.get("when"), triggers.get("unless")
+        if when and when in news and not when.occurs(earlier) and when.occurs(float("inf")):
+            news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
+        found = super().violations(parts, news, earlier)
+        if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
+            return []
+        if USES_ACTS and (doubt := self.doubt_on_trigger(parts)):
+            return [told._replace(verdict="error", reasoning=f"{told.reasoning}; but {doubt}") for told in found]
+        return found
+
+    def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
+        """What has gone wrong already, which counts from the moment that the rule applies."""
+        checks = [(parts[part].check, quote, index) for part, quote, index in self.checks]
+        if USES_QUESTIONS:
+            checks = [entry for entry in checks if not hasattr(entry[0], "question")]  # Those wait for the end.
+        clauses = {check: check.clause(quote, index) for check, quote, index in checks}
+        return {check: clause for check, clause in clauses.items() if clause["verdict"] in ("false", "error")}
+
+
+def in_doubt(clause: Json, doubt: str) -> Json:
+    if clause["verdict"] != "false":
+        return clause
+    kept = {name: part for name, part in clause.items() if name not in ("broken", "verification")}
+    return kept | {"verdict": "error", "reasoning": f"{clause['reasoning']}; but {doubt}"}

@@ -1,56 +1,32 @@
-"""Conditions that may be undecided, and the values that variables take."""
+"""Logic with three values: true, false and undecided."""
 
-import operator
-from collections.abc import Callable, Iterable, Iterator
-from itertools import product
-from typing import Any
-
-from bjc_compiler.codegen.prelude.values import number, shown, text
+from collections.abc import Iterable
+from typing import Any, Self
 
 
-class Doubt:
-    """An undecided condition. It matches nothing, and says why."""
+class Undecided:
+    """A value or a condition that the log does not settle. It says why, and is false to Python's `if` and `and`."""
 
-    def __init__(self, field: str, value: object) -> None:
-        self.field = field
-        self.value = value
+    def __init__(self, why: str) -> None:
+        self.why = why
 
     def __bool__(self) -> bool:
         return False
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(())
-
-    def __str__(self) -> str:
-        if self.value is None:
-            return f"`{self.field}` is missing. Log it, or add `{self.field} exists` to skip such events."
-        fix = "Log it as a number, or add a condition that skips such events."
-        return f"`{self.field}` is {shown(self.value)}, which is not a number. {fix}"
+    def get(self, key: str) -> Self:
+        return self
 
 
-Truth = bool | Doubt
-
-# One text for each of a check's variables; empty for a pattern that has none.
-Key = tuple[str, ...]
+class Unseen(Undecided):
+    """A place in memory with nothing stored. Only `exists` tells it from any other undecided value."""
 
 
-UNDER = operator.lt
-AT_MOST = operator.le
-OVER = operator.gt
-AT_LEAST = operator.ge
+def negate(truth: Any) -> Any:
+    return truth if isinstance(truth, Undecided) else not truth
 
 
-def compare(value: object, holds: Callable[[float, float], bool], limit: float, field: str) -> Truth:
-    amount = number(value)
-    return Doubt(field, value) if amount is None else holds(amount, limit)
-
-
-def negate(truth: Truth) -> Truth:
-    return truth if isinstance(truth, Doubt) else not truth
-
-
-def all_of(truths: Iterable[Truth]) -> Truth:
-    result: Truth = True
+def all_of(truths: Iterable[Any]) -> Any:
+    result = True
     for truth in truths:
         if truth is False:
             return False
@@ -58,30 +34,21 @@ def all_of(truths: Iterable[Truth]) -> Truth:
     return result
 
 
-def any_of(truths: Iterable[Truth]) -> Truth:
-    return negate(all_of(map(negate, truths)))
+def any_of(truths: Iterable[Any]) -> Any:
+    result = False
+    for truth in truths:
+        if truth is True:
+            return True
+        if result is False:
+            result = truth
+    return result
 
 
-def required_text(value: object, field: str) -> tuple[str] | Doubt:
-    return Doubt(field, None) if value is None else (text(value),)
+def exists(value: object) -> Any:
+    if isinstance(value, Undecided):
+        return False if isinstance(value, Unseen) else value
+    return value is not None
 
 
-def common(first: tuple[str, ...] | Doubt, second: tuple[str, ...] | Doubt) -> tuple[str, ...] | Doubt:
-    """The texts that a variable can take when one matcher binds it twice."""
-    if first == () or second == ():
-        return ()
-    return first and second and tuple(choice for choice in first if choice in second)
-
-
-def bind(truth: Truth, *choices: tuple[str, ...] | Doubt) -> tuple[Key, ...] | Doubt:
-    """The keys that a matcher binds, given its other conditions and the texts for each variable."""
-    if truth is False or () in choices:
-        return ()
-    for part in (truth, *choices):
-        if isinstance(part, Doubt):
-            return part
-    return tuple(product(*choices))
-
-
-def union(*bound: Iterable[Key]) -> Iterable[Key]:
-    return dict.fromkeys(key for keys in bound for key in keys)
+def why_undecided(truth: object) -> str:
+    return truth.why if isinstance(truth, Undecided) else ""

@@ -1,34 +1,37 @@
-"""How conditions read a value: as text, as a number, or along a path."""
+"""How conditions read a value: as text, as a number, or along a path. A missing value is None."""
 
 import json
 import math
 import re
-from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from bjc_compiler.codegen.prelude.supplied import USES_FRACTIONS
+from bjc_compiler.codegen.prelude.truth import Undecided
 
 JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
 def whole_floats_as_ints(value: object) -> object:
-    if isinstance(value, float):
-        return int(value) if value.is_integer() else value
+    if USES_FRACTIONS:
+        value = float(value) if type(value) is Fraction else value
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [whole_floats_as_ints(item) for item in value]
-    return value
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, int):
-        return "true" if value is True else "false" if value is False else str(value)
+    if isinstance(value, str) or type(value) is int:
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-def number(value: object) -> float | None:
-    """The value of a finite number or of a numeric string."""
+def number(value: Any) -> Any:
+    """The value of a finite number or of a numeric string; otherwise None."""
     if isinstance(value, str):
         found = JSON_NUMBER.fullmatch(value)
         if found is None:
@@ -37,57 +40,68 @@ def number(value: object) -> float | None:
         value = float(value) if found.lastindex or len(value) > 300 else int(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if USES_FRACTIONS and type(value) is Fraction:
+        return value
     return value if isinstance(value, int) and not isinstance(value, bool) else None
 
 
-def at(value: object, *path: str) -> object:
+@lru_cache(maxsize=32)
+def from_json(source: str) -> Any:
+    try:
+        return json.loads(source)
+    except json.JSONDecodeError:
+        return source
+
+
+def container(value: Any) -> Any:
+    """The list or object that a string holds as JSON. Any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        return from_json(value)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def at(value: Any, *path: str) -> Any:
     for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
+        if not isinstance(value, dict):
+            value = container(value)
+        if isinstance(value, list):
+            value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
+        else:
+            value = value.get(key) if isinstance(value, dict | Undecided) else None
     return value
 
 
-def members(value: object) -> Iterable[object]:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+def members(value: Any) -> list[Any]:
+    """What a `*` stands for. In anything but a list or an object, that is one missing value."""
+    value = container(value)
+    if isinstance(value, dict | list):
+        return list(value.values()) if isinstance(value, dict) else value
+    return [value if isinstance(value, Undecided) else None]
 
 
-def every(root: object, *path: str | None) -> list[object]:
-    """The values along a path in which None is `*`. Missing and null ones are left out."""
-    found = [root]
+def every(root: Any, *path: str | None) -> list[Any]:
+    """The values along a path in which None is `*`. There are none if the list at its first `*` is missing."""
+    found, spread = [root], False
     for key in path:
-        if key is None:
-            found = [member for value in found for member in members(value)]
+        if key is not None:
+            found = [at(value, key) for value in found]
+        elif spread or found[0] is not None:
+            found, spread = [member for value in found for member in members(value)], True
         else:
-            found = [value.get(key) for value in found if isinstance(value, dict)]
-    return [value for value in found if value is not None]
-
-
-def exists(value: object) -> bool:
-    return value is not None
-
-
-def among(value: object, texts: tuple[str, ...], numbers: tuple[float, ...]) -> bool:
-    return value is not None and ((texts != () and text(value) in texts) or number(value) in numbers)
-
-
-def differs(value: object, texts: tuple[str, ...], numbers: tuple[float, ...]) -> bool:
-    return value is not None and not among(value, texts, numbers)
-
-
-def contains(value: object, part: str) -> bool:
-    return value is not None and part in text(value)
-
-
-def matches(value: object, regex: re.Pattern[str]) -> bool:
-    return value is not None and regex.search(text(value)) is not None
-
-
-def text_of(value: object) -> tuple[str, ...]:
-    return () if value is None else (text(value),)
-
-
-def texts_of(values: Iterable[object]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(text, values)))
+            return []
+    return found
 
 
 def shown(value: object) -> str:
-    return "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
+    whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    return whole if len(whole) <= 200 else whole[:200] + "..."
+
+
+def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
+    """Why the value of the expression `label` will not do."""
+    if isinstance(value, Undecided):
+        return Undecided(value.why)
+    if value is None:
+        return Undecided(f"`{label}` is missing. Log it, or add `{label} exists` to skip such events")
+    return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")

@@ -1,0 +1,90 @@
+"""What `remember` stores.
+
+Each place holds a cell: the latest value, the hit that stored it, and the cell as it stood before that hit's step. So
+a check, which sees only earlier steps, and a `remember`, which sees every write, each need one lookup. With writes of
+1 in step 2, and of 5 and 6 in step 3, the cell is [6, hit, [1, hit, None]]: a check reads 1 in step 3, and then 6.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+from bjc_compiler.codegen.prelude.checks import Stateful
+from bjc_compiler.codegen.prelude.events import Hit, Json
+from bjc_compiler.codegen.prelude.truth import Undecided, Unseen
+from bjc_compiler.codegen.prelude.values import text
+
+PLACE_JOINER = ",\u200b "  # Between the keys of one place. It reads as a comma, and no real key holds it.
+
+
+def place_of(keys: Sequence[Any]) -> Any:
+    """The text of the keys. If one has no value, there is no such place."""
+    for key in keys:
+        if type(key) is Undecided:
+            return key
+    for key in keys:
+        if key is None or isinstance(key, Unseen):
+            return Unseen("a key is missing") if key is None else key
+    return PLACE_JOINER.join(map(text, keys))
+
+
+class Memory(Stateful):
+    """Every memory of the judge. Call `seen_from` before reading it."""
+
+    def start(self) -> None:
+        self.tables: dict[str, dict[str, list[Any]]] = {}
+
+    def seen_from(self, hit: Hit, own_step: bool = False) -> Self:
+        self.reader = hit
+        self.horizon = math.inf if own_step else hit["moment"]
+        self.recalled: list[tuple[str, str, Hit]] = []
+        return self
+
+    def store(self, name: str, keys: Sequence[Any], value: Any, matched: Any = True) -> None:
+        place = keys[0] if len(keys) == 1 and type(keys[0]) is str else place_of(keys)
+        if value is None or matched is False or isinstance(place, Undecided):
+            return
+        if matched is not True or isinstance(value, Undecided):
+            why = (value if matched is True else matched).why
+            value = Undecided(why if why.startswith("$") else f"${name} could not be worked out: {why}")
+            self.recalled.clear()
+        if name not in self.tables:
+            self.put(self.tables, name, {})
+        table, hit = self.tables[name], self.reader
+        cell = table.get(place)
+        earlier = cell and ([cell[0], cell[1], None] if cell[1]["moment"] < hit["moment"] else cell[2])
+        if self.state.trying:
+            self.put(table, place, [value, hit, earlier])
+        else:
+            table[place] = [value, hit, earlier]
+
+    def get(self, name: str, *keys: Any) -> Any:
+        place = keys[0] if len(keys) == 1 and type(keys[0]) is str else place_of(keys)
+        if self.undecided or isinstance(place, Undecided):
+            return Undecided(self.undecided["reasoning"]) if self.undecided else place
+        cell = self.tables[name].get(place) if name in self.tables else None
+        if cell and cell[1]["moment"] >= self.horizon:
+            cell = cell[2]
+        if not cell:
+            where = place and " for " + place[:200].replace(PLACE_JOINER, ", ")
+            return Unseen(f"no {name}{where} before {self.reader['id']}")
+        self.recalled.append((name, place, cell[1]))
+        return cell[0]
+
+    def values(self, name: str) -> Iterator[Any]:
+        if self.undecided:
+            yield self.get(name)
+        for place in list(self.tables.get(name, ())):
+            if not isinstance(value := self.get(name, place), Unseen):
+                yield value
+
+    def sources(self) -> dict[str, Hit]:
+        """The places that were read, each with the event that filled it. Of many, the first and the last."""
+        recalled = self.recalled if len(self.recalled) <= 60 else self.recalled[:30] + self.recalled[-30:]
+        return {
+            f"${name}" + (place and f"[{place[:200].replace(PLACE_JOINER, ', ')}]"): source
+            for name, place, source in recalled
+        }
+
+    def saved(self) -> Json:
+        return {"tables": self.tables, "undecided": self.undecided}
