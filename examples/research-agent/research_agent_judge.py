@@ -944,6 +944,8 @@ class AskingRule(TriggeredRule):
             return [Violation(self.name, self.info[role], "error", str(failure), None, ())]
 
 
+BEST = 0
+WORST = 1
 RECENT = 6  # How many entries stay unfolded.
 Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 

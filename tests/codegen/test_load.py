@@ -65,8 +65,8 @@ def test_other_python_files_are_not_run(tmp_path):
 
 
 def test_a_module_of_a_newer_format_is_refused(judge, tmp_path):
-    (tmp_path / "b_judge.py").write_text(load_judge(judge).source.replace("BJC_FORMAT = 1", "BJC_FORMAT = 2"))
-    with pytest.raises(BjcError, match="version 2"):
+    (tmp_path / "b_judge.py").write_text(load_judge(judge).source.replace("BJC_FORMAT = 2", "BJC_FORMAT = 3"))
+    with pytest.raises(BjcError, match="version 3"):
         load_judge(tmp_path / "b_judge.py")
 
 

@@ -44,7 +44,9 @@ def test_a_failure_is_told_in_plain_words():
     module = module_for("each refund(order = $order) followed by log_note(order = $order)")
     result = module.judge(run(call("refund", order=88), call("log_note", order=87)))
     assert not result.passed
-    assert result.violations == [("Rule", "clause 0", "false", "refund e1 for order 88 has no later log_note")]
+    assert result.violations == [
+        ("Rule", "clause 0", "false", "refund e1 for order 88 has no later log_note", 0, ("e1",))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,7 @@ def test_long_numeric_ids_stay_exact():
 
 @pytest.mark.parametrize(
     ("later", "verdict"),
-    [("2026-01-02T10:01:00Z", "true"), ("2026-01-02T11:01:01+01:00", "false"), (1767348030, "true"), ("soon", "na")],
+    [("2026-01-02T10:01:00Z", "true"), ("2026-01-02T11:01:01+01:00", "false"), (1767348030, "true"), ("soon", "error")],
 )
 def test_times_in_any_notation(later, verdict):
     module = module_for("each page followed by answer within 1 minutes")

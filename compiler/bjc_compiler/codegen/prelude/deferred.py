@@ -26,7 +26,8 @@ from bjc_compiler.codegen.prelude.events import Hit, Json
 from bjc_compiler.codegen.prelude.questions import SKIPPED, Asking, Skipped, Unanswered
 from bjc_compiler.codegen.prelude.supplied import USES_DEADLINES
 
-BEST, WORST = 0, 1
+BEST = 0
+WORST = 1
 RECENT = 6  # How many entries stay unfolded.
 Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 
