@@ -24,6 +24,7 @@ from bjc_compiler.drafting.task import Drafts, Task, draft_by_cues
 from bjc_compiler.drafting.update import EVERY_RULE, Means
 from bjc_compiler.emit import emit_module
 from bjc_compiler.spec import Spec, find_specs, read_spec
+from bjc_compiler.spec.freshness import spec_beside
 from bjc_grammar import ir
 from bjc_grammar.read import is_yaml, read_judge
 from bjc_models.model import Model, is_configured
@@ -91,7 +92,7 @@ def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
         written = [parse_either(text, plan.path) for plan, text in zip(plans, texts, strict=True)]
         files: dict[Path, str] = {}
         for plan, text, judge, module in zip(plans, texts, written, modules, strict=True):
-            files |= {plan.path: plan.as_saved(text), module: emit_module(judge)}
+            files |= {plan.path: plan.as_saved(text), module: emit_module(judge, plan.spec.text)}
         # Writing comes first, so that a reader who leaves early, as `head` does, costs no draft.
         outcome = [] if options.dry_run else _write(files)
     for plan, judge, text in zip(plans, written, texts, strict=True):
@@ -157,12 +158,14 @@ def _compile_judge(path: Path, options: CompileOptions) -> Exit:
         raise BjcError(Diagnostic("a judge compiles to its module alone", str(path), hint=hint))
     judge = read_judge(path)
     module = _module_path(judge.behavior, path, options)
+    spec = spec_beside(path, judge)
+    source = emit_module(judge, spec.text if spec else "")
     if options.check:
-        return _report_stale(_module_staleness(module, judge))
+        return _report_stale(_module_staleness(module, source))
     _refuse_foreign(module)
     _warn(lint(judge, file=str(path), text=read_text(path)))
     if not options.dry_run:
-        _note(_write({module: emit_module(judge)}))
+        _note(_write({module: source}))
     return Exit.PASS
 
 
@@ -233,11 +236,11 @@ def _staleness(plan: Plan, options: CompileOptions) -> list[str]:
                 reasons.append(f"{place}: this check was written for other words; confirm it or replace it")
     gone = (line for line in plan.old.dispositions if line not in plan.dispositions)
     reasons += [f'{plan.origin}:{line.span.line}: the spec does not say "{line.quote}"' for line in gone]
-    return reasons + _module_staleness(_module_of(plan, options), plan.old)
+    return reasons + _module_staleness(_module_of(plan, options), emit_module(plan.old, plan.spec.text))
 
 
-def _module_staleness(module: Path, judge: ir.Judge) -> list[str]:
-    if _holds(module, emit_module(judge)):
+def _module_staleness(module: Path, source: str) -> list[str]:
+    if _holds(module, source):
         return []
     return [f"{module} does not match the judge" if module.exists() else f"{module} does not exist"]
 

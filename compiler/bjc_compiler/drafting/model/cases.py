@@ -17,6 +17,7 @@ _MOST_ITEMS = 12
 _WIDTH = 900
 _LARGEST_SHOWN = 1_000_000
 """A larger number is more likely an account or a telephone than an amount."""
+_IN_EVERY_REASONING = ("meet", "cannot", "judged", "seen", "first", "fail", "more", "was")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
 _WORD = re.compile(r"[^\W_]+(?:[_.@:/+-]+[^\W_]+)*")
 
@@ -30,9 +31,9 @@ class Case:
 
     def __init__(self, run: Trajectory, disclosure: Disclosure, code: str, public: Collection[str]) -> None:
         """`code` is the check with its definitions. `public` has the words that the model has been sent anyway."""
-        self._run, self._disclosure = run, disclosure
+        self._run, self._disclosure, self._code = run, disclosure, code
         self._read = words_of(code)
-        self._public = {*public, *self._read}
+        self._public = {*public, *self._read, *_IN_EVERY_REASONING}
         self._stand_ins: dict[str, str] = {}
 
     def shown(self, clause: Clause) -> str:
@@ -121,7 +122,7 @@ class Case:
         def hidden(found: re.Match[str]) -> str:
             text = found["quoted"] if found["quoted"] is not None else found[0]
             folded = text.casefold()
-            if folded in shown or folded in self._public:
+            if folded in shown or folded in self._public or f'"{text}"' in self._code:
                 return found[0]
             is_cut_short = reasoning.startswith(("...", "…"), found.end())
             return self._stand_in(text) if folded in private or found["quoted"] or is_cut_short else found[0]

@@ -17,7 +17,7 @@ _MOST_RUNS = 8
 _MOST_FOR_A_RUN = 150
 _MANY = 60
 """More than any limit on a count that a spec is likely to set."""
-_LATER = 10**9
+_HUGE = 10**9
 
 
 def mutants(form: ir.Form, code: str, passing: Sequence[Trajectory], every: Sequence[Trajectory]) -> list[Trajectory]:
@@ -47,7 +47,7 @@ class _Mutation:
     def of_run(self, events: list[Event], named: Sequence[int]) -> Iterator[list[Event]]:
         for example in self._examples:
             yield [event for event in events if (event.action, event.actor) != (example.action, example.actor)]
-            yield events + [replace(example, step=_LATER)] * _MANY
+            yield events + [replace(example, step=_HUGE)] * _MANY
             yield [replace(example, step=0), *events]
         for at in reversed(named):
             yield [events[at]]
@@ -73,14 +73,18 @@ class _Mutation:
             yield from (replace(event, args=arguments) for arguments in self._of_value(event.args))
         yield replace(event, content="other")
 
+    def _of_text(self, text: str) -> list[str]:
+        if re.match(r"\d{4}-\d\d-\d\d", text):
+            return ["1971" + text[4:], "2996" + text[4:]]
+        return [str(_HUGE), "0", "-1"] if re.fullmatch(r"-?[\d.]+", text) else ["other", *self._texts]
+
     def _of_value(self, value: Any) -> Iterator[Any]:
         if isinstance(value, bool):
             yield not value
         elif isinstance(value, int | float):
-            yield from (_LATER, 0, -1)
+            yield from (_HUGE, 0, -1)
         elif isinstance(value, str):
-            is_a_date = re.match(r"\d{4}-\d\d-\d\d", value)
-            yield from ("1971" + value[4:], "2996" + value[4:]) if is_a_date else ("other", *self._texts)
+            yield from self._of_text(value)
         elif isinstance(value, list):
             yield from ([], value * _MANY)
             for first in self._of_value(value[0]) if value else ():
