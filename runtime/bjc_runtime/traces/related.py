@@ -25,7 +25,9 @@ _PARENT_ID = {
 _CHILD_NAME = {"claude-code": _AGENT_FILE, "codex": re.compile("^rollout-"), "opencode": re.compile(r"\.json\b")}
 _OPENCODE = re.compile(rb'\s*\{\s*"info"\s*:\s*\{[^}]*"ses_')
 _DATED_FOLDER = re.compile(r"(.*)[/\\](\d{4})[/\\](\d\d)[/\\](\d\d)")
-_SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|[0-9a-f]{8}-[0-9a-f]{4}-")
+_EVENT_FILE = re.compile(r"(?:event-)?(\d+)[-.]")
+_FIRST_EVENT = re.compile(r"[/\\]events[/\\](?:event-)?0+(?:-[^/\\]+)?\.json$")
+_SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|/events/|[0-9a-f]{8}-[0-9a-f]{4}-")
 
 
 def _found(pattern: re.Pattern[bytes], head: bytes) -> str:
@@ -90,6 +92,14 @@ def opencode_subagents(export: Source, session_id: str) -> list[Source]:
     return _naming_parent("opencode", os.path.dirname(export.path), session_id) if _is_file(export) else []
 
 
+def openhands_events(opening: Source) -> list[Source]:
+    """A conversation may be stored an event to a file. Its first file stands for it, and these are the others."""
+    if not _FIRST_EVENT.search(identity(opening.path)):
+        return []
+    numbered = [(int(found[1]), file) for file in beside(opening, "") if (found := _EVENT_FILE.match(file.label))]
+    return [file for number, file in sorted(numbered, key=lambda pair: pair[0]) if number]
+
+
 def own_steps(run: dict[str, Any]) -> list[dict[str, Any]]:
     """Of an ATIF trajectory, as are the next three."""
     return [step for step in run["steps"] if not step.get("is_copied_context")]
@@ -123,6 +133,8 @@ def _subagent_files(source: Source, head: bytes) -> list[Source]:
         return gemini_subagents(source, _found(_SESSION_ID, head))
     if _OPENCODE.match(head):
         return opencode_subagents(source, _found(_FIRST_ID, head))
+    if b'"source"' in head and b'"actor"' not in head and (events := openhands_events(source)):
+        return events
     if b'"ATIF-v' in head and source.path.endswith(".json"):
         return _atif_subagents(source)
     return claude_subagents(source, _found(_SESSION_ID, head)) if b'"sessionId"' in head else []
@@ -141,7 +153,7 @@ def included_in_others(sources: list[Source]) -> dict[str, str]:
         if b'"parentUuid"' in head and not claude_agent(source) and (opening := _found(_LINE_ID, head)):
             same_opening.setdefault(opening, []).append(source)
     subagents = _descendants(children)
-    reason = "it is a subagent's log, read as part of its parent"
+    reason = "it is read as part of another file's run"
     included = {source.path: reason for source in sources if subagents and identity(source.path) in subagents}
     for sessions in same_opening.values():
         if len(sessions) > 1:

@@ -7,7 +7,7 @@ from heapq import merge
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Event, Subagent, Trajectory
@@ -54,6 +54,15 @@ class MessageReader:
         other = MessageReader()
         vars(other).update(vars(self), unanswered=Unanswered(self.unanswered))
         return other
+
+    def state(self) -> list[Any]:
+        """What `restore` needs, as data that msgspec can encode."""
+        return [self._count, self._step, self._last_kind, self.unread, self.unheard, self.unanswered.links()]
+
+    def restore(self, state: list[Any]) -> None:
+        self._count, self._step, self._last_kind, self.unread, self.unheard, waiting = state
+        for link, call in waiting:
+            self.unanswered.add(link, convert(call, Event))
 
     def feed(self, message: Any) -> list[Event]:
         """The events of one message: a dict, or an object from a provider's SDK."""
@@ -167,7 +176,7 @@ def _reports_failure(output: Any) -> bool:
 
 def time_of(message: Any) -> Time:
     """ISO 8601 as it is written, or epoch seconds. What is neither is no time."""
-    time = first(message, "timestamp", "created_at", "time")
+    time = first(message, "timestamp", "created_at", "time", "timestamp_ms")
     if time is None:
         return None
     try:

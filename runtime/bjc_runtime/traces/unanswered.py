@@ -27,12 +27,15 @@ class Unanswered:
         """Calls that results may also belong to, and that are left as they are."""
         self._by_id: dict[str, Event] = {}
         self._heaps: dict[Hashable, list[_Entry]] = {}
-        self._open: dict[int, Event] = {}
+        self._open: dict[int, tuple[str | None, Event]] = {}
         self._count = 0
 
     def __iter__(self) -> Iterator[Event]:
-        yield from self._open.values()
-        yield from self._by_id.values()
+        return (call for _, call in self.links())
+
+    def links(self) -> list[tuple[str | None, Event]]:
+        """Each call with its id, oldest first."""
+        return [*self._open.values(), *self._by_id.items()]
 
     def __contains__(self, link: object) -> bool:
         return link in self._by_id or self._top(link) is not None or link in (self._earlier or ())
@@ -72,7 +75,7 @@ class Unanswered:
         if not link or link.startswith("fc_"):
             keys.append(_LOOSE)
         self._count += 1
-        self._open[self._count] = call
+        self._open[self._count] = link, call
         entry = (-int(call.step or 0), self._count, call, keys)
         for key in keys:
             heappush(self._heaps.setdefault(key, []), entry)

@@ -14,8 +14,9 @@ ENTRY_POINT_GROUP = "bjc.formats"
 
 # In order of recognition: the general message wrappers would also take several of the others.
 _MODULES = (
-    *("native", "claude_code", "codex", "codex_stream", "gemini_cli", "tau", "atif", "inspect_ai"),
-    *("langfuse", "langsmith", "braintrust", "agents_sdk", "otel", "messages"),
+    *("native", "claude_code", "codex", "codex_stream", "gemini_cli", "tau", "atif", "inspect_ai", "cursor"),
+    *("opencode", "swe_agent", "openhands", "adk", "langfuse", "langsmith", "braintrust", "agents_sdk", "otel"),
+    "messages",
 )
 _MESSAGE_DIALECTS = ("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages", "langchain")
 

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, structs
 
 from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.traces.formats import cursor
 from bjc_runtime.traces.formats.claude_code_lines import HARMLESS_LINES, as_line, attached_path, parse_line, task_report
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, content_text
@@ -269,6 +270,9 @@ def _load(log: Log) -> _Session:
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
+    if any(cursor.recognises(record.value) for record in log.records):  # Its stream opens as Claude Code's does.
+        yield from cursor.read(log)
+        return
     session = _load(log)
     own = None if None in session.chains else claude_agent(log.source) or next(iter(session.chains), None)
     lines = session.chains.pop(own, [])

@@ -59,7 +59,12 @@ def _recognises(value: Any) -> bool:
     run = value["trajectory"] if has(value, "trajectory") else value
     if not has(run, "events") or not isinstance(events := run["events"], list):
         return False
-    return "complete" in run or (has(events[0], "actor") or has(events[0], "action") if events else "id" in run)
+    return "complete" in run or (_is_event(events[0]) if events else "id" in run)
+
+
+def _is_event(value: Any) -> bool:
+    """OpenHands' events also have an `action`, and a `source` for an actor."""
+    return has(value, "actor") or (has(value, "action") and not has(value, "source"))
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
