@@ -5,7 +5,7 @@ from bjc_compiler.analysis.examples import examples_for
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
-from bjc_runtime.events import Event
+from bjc_runtime.events import Event, Trajectory
 
 
 def judge_of(form, triggers=""):
@@ -31,6 +31,17 @@ def judge_of(form, triggers=""):
             "a",
         ),
         ("", 'each a has (tags.* = "x", n < 3)', "a", "a"),
+        ("", "each b(id = $x) preceded by successful a(id = $x, @value.ok = true)", "a a_result b", "b"),
+        ("", "count a <= 1 per step", "a", "a a"),
+        ("", "require a per turn", "message a", "message"),
+        ("", 'never @run("git push --force") | @read(".env")', "message", "Bash"),
+        (
+            "",
+            "each @write(whole = false, path = $f) preceded by successful @read(path = $f)",
+            "Read Read_result Edit",
+            "Edit",
+        ),
+        ("", "never @delete(inside = false)", "message", "Bash"),
         ('when ask "Angry?"', 'each b preceded by a(ask "Consent?")', "a b", "b"),
     ],
 )
@@ -38,6 +49,21 @@ def test_examples_are_shortest(triggers, form, passing, failing):
     (rule,) = judge_of(form.replace('\\"', '"'), triggers).rules
     examples = examples_for(rule, rule.checks[0])
     assert [" ".join(event.action for event in each.trajectory.events) for each in examples] == [passing, failing]
+
+
+def test_an_example_that_cannot_be_made_up_is_cut_from_a_sample():
+    judge = parse_judge("""behavior b remember $paid[id] = paid from get_result
+        rule "R" { check "q" each refund has (if $paid[id] exists then amount <= $paid[id]) }""")
+
+    def run(name, amount):
+        events = [Event(f"m{at}", "user", "message", "hello") for at in range(9)]
+        events[2] = Event("got", "tool", "get_result", metadata={"id": 1, "paid": 5})
+        events[7] = Event("refunded", "agent", "refund", metadata={"id": 1, "amount": amount})
+        return Trajectory(name, True, events)
+
+    (rule,) = judge.rules
+    failing = examples_for(rule, rule.checks[0], judge, [run("good", 5), run("bad", 6)]).failing
+    assert (failing.sample, [event.id for event in failing.trajectory.events]) == ("bad", ["got", "refunded"])
 
 
 def test_an_example_says_which_answers_it_assumes():
@@ -63,6 +89,8 @@ def test_an_example_says_which_answers_it_assumes():
             "b e1 is for id 1, not 2",
         ),
         ("each a followed by b", ["a", "c"], None),
+        ("each b preceded by successful a", ["a", "b"], "a e1 has no result"),
+        ("each b preceded by a(n + 1 > 5)", [("a", {"n": 1}), "b"], None),
     ],
 )
 def test_the_nearest_miss(form, events, expected):

@@ -2,18 +2,22 @@ from pathlib import Path
 
 import pytest
 
+from bjc_compiler.analysis import conflicts
 from bjc_compiler.analysis.lint import lint, lint_spec
+from bjc_compiler.analysis.proofs import proven_faults
+from bjc_compiler.analysis.trials import Trials
 from bjc_compiler.spec import parse_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Tool, Trajectory
 from bjc_runtime.traces.vocabulary import Vocabulary
 
 
-def findings(*rules, lets="", **given):
+def findings(*rules, lets="", runs=(), **given):
     """Each rule is its body, with `;` for the start of a check."""
     bodies = (f'rule "R{at}" {{ ' + body.replace(";", ' check "q" ') + " }" for at, body in enumerate(rules))
     text = "\n".join([f"behavior b {lets}", *bodies])
-    found = lint(parse_judge(text), file="judge.bj", text=text, **given)
+    judge = parse_judge(text)
+    found = lint(judge, file="judge.bj", text=text, trials=Trials.of(judge, runs) if runs else None, **given)
     assert all(finding.line and finding.hint for finding in found)
     return found
 
@@ -27,7 +31,36 @@ def codes(*rules, **given):
     [
         ('; never deploy(env = "prod", env = "dev")', "never-fails"),
         ("; never pay(n > 5, n < 3)", "never-fails"),
-        ("; each pay has (items.*.sku exists)", "never-fails"),
+        ("; each pay has (items.*.sku exists)", ""),
+        ('; each pay has (env != "dev")', ""),
+        ('; each pay(env = "prod") has (env != "dev")', "never-fails"),
+        ("; never pay(n > m, n < 3, n > 5)", "never-fails"),
+        ("; each pay(n > m) has (n > m)", "never-fails"),
+        ("; each pay with n = 1 has (n > 5, n < 3)", ""),
+        ('; each pay(n or ask "Kind?") has (n or ask "Kind?")', ""),
+        ("; each pay preceded by successful pay", ""),
+        ("; each failed pay followed by failed pay", "never-passes"),
+        ("; require pay ; never failed pay", ""),
+        ("; require user:message per turn", "never-passes"),
+        ("; count a >= 2 ; count a <= 1 per step", ""),
+        ("; count a >= 2 ; count a <= 1 per turn", ""),
+        ("; count a >= 2 per turn ; count a <= 1 per turn", "contradicts"),
+        ("; count a <= 2 ; count a <= 1 per step", ""),
+        (
+            "; never a(zip(n, m) = [1, 2]) ; never a(zip(m, n) = [2, 1])",
+            "",
+        ),
+        ('unless @run("make") ; never @run("make")', ""),
+        ('; never @run("make") ; never @run("make")', "repeats?"),
+        ("; never successful wipe", "never-successful"),
+        ("; never successful pay(@value.fee > 0)", ""),
+        ("; never pay after failed pay_result", "never-matches"),
+        ("; each b preceded by a(@error = false)", "no-such-field"),
+        ("; each b preceded by a_result(@error = false) | tool:a(not @denied)", ""),
+        ("; never @write(insde = false)", "no-such-field"),
+        ('; never order(lines.*.sku = "a", lines.*.gift = true)', "different-items?"),
+        ('; each order has (lines.*.sku = "a", lines.*.gift = true)', ""),
+        ('; never a reworded "old words"', "reworded"),
         ("; never pay(n > 2, n < 3)", ""),
         ('; never pay(n = 2, n != "2")', ""),
         ('; never tag(tags.* = "a", tags.* = "b")', ""),
@@ -87,6 +120,25 @@ def test_a_let_that_only_an_unused_one_uses_is_unused():
     assert [finding.message for finding in found] == ["no rule uses `inner`", "no rule uses `outer`"]
 
 
+def test_a_constant_or_memory_that_no_rule_reads_is_unused():
+    lets = 'let $acts = {"tests": ["ci"]} let $a = 1 let $b = 2 remember $m = $a from x remember $n = $b from x'
+    found = findings("; never y($m exists)", lets=lets)
+    assert [finding.message for finding in found] == ["no rule uses `$b`", "no rule uses `$n`"]
+
+
+def test_many_checks_about_one_tool_are_not_all_compared(monkeypatch):
+    compared = []
+    monkeypatch.setattr(conflicts, "contradiction", lambda *pair: compared.append(pair))
+    rules = [f'; never shell(command contains "x{n}y")' for n in range(300)]
+    assert codes(*rules, '; never shell(command contains "x0y", n = 1)') == "repeats?"
+    assert len(compared) < 25 * len(rules)
+
+
+def test_proven_faults_leave_out_notes():
+    text = 'behavior b let x = y rule "r" { check "q" require a before a check "q" never b check "q" never b }'
+    assert [fault.code for fault in proven_faults(parse_judge(text), "judge.bj", text)] == ["never-passes"]
+
+
 EVENTS = [
     Event(
         "1", "agent", "issue_refund", metadata={"order_id": 7, "items": [{"sku": "a"}], "password": "hunter2-hunter2"}
@@ -116,12 +168,55 @@ TOOL = Tool("deploy", parameters={"properties": {"stage": {"enum": ["canary", "f
         ('; never message(@content contains "freeze")', "unseen-value?", ""),
         ('; never deploy(stage = "canery")', "near-miss", '"canary"'),
         ('; require deploy(stage = "fleet") before deploy_result', "", ""),
+        ('; never issue_refund(items.sku = "a")', "missing-star", "`items.*.sku`"),
+        ("; each issue_refund has (len(items) > 0, items.0.sku exists)", "", ""),
+        ("; each issue_refund has (all(item.SKU exists for item in items))", "near-miss", "`items.*.sku`"),
+        ('; each successful verify with r = @value has (user = "u" and r.status = "Passed")', "near-miss", '"passed"'),
+        ("; each issue_refund | verify has (order_id > 0)", "unshared-field?", "a check of its own"),
+        ('; never @run("make")', "", ""),
     ],
 )
 def test_names_that_the_samples_never_show(rule, expected, hinted):
     vocabulary = Vocabulary.of([Trajectory("t", True, EVENTS)], [TOOL])
     assert codes(rule, vocabulary=vocabulary) == expected
     assert all(hinted in finding.hint for finding in findings(rule, vocabulary=vocabulary))
+
+
+def call_and_result(tool, arguments, fields, error=False):
+    call = Event(f"{tool} call", "agent", tool, metadata=arguments)
+    return [call, Event(f"{tool} result", "tool", f"{tool}_result", metadata=fields, args=arguments, error=error)]
+
+
+RUN = Trajectory(
+    "t",
+    True,
+    [
+        *call_and_result("charge", {"id": 1}, None, error=True),
+        *call_and_result("get", {"id": 1}, {"total": 5}),
+        *call_and_result("refund", {"id": 1, "lines": [{"id": 1}, {"id": 2}]}, {"done": True}),
+    ],
+)
+TOTAL = "remember $total[id] = @value.total from successful get"
+
+
+@pytest.mark.parametrize(
+    ("lets", "rule", "expected"),
+    [
+        (TOTAL, "; each refund has (if $total[id] exists then $total[id] > 1)", ""),
+        (TOTAL, "; each refund has (all(if $total[line.id] exists then line.id > 0 for line in lines))", ""),
+        (TOTAL, "; each refund with t = $total[id + 1] has (if t exists then t > 1)", "never-exists?"),
+        (TOTAL, "; never refund(any(if $total[l.id + 5] exists then l.id = 0 for l in lines))", "never-exists?"),
+        (TOTAL, "; each cancel has (if $total[id] exists then $total[id] > 1)", ""),
+        ("remember $total[id] = total from get_result", "; never refund($total[id] exists)", "empty-memory?"),
+        ("remember $done = done from refund_result", "; never refund($done exists)", ""),
+        ("", "; each refund(id = $i) preceded by charge(id = $i)", "may-fail?"),
+        ("", "; require charge before refund", "may-fail?"),
+        ("", "; each refund preceded by get | successful charge", ""),
+        ("", '; never @run("make")', "unseen-action?"),
+    ],
+)
+def test_what_running_the_samples_shows(lets, rule, expected):
+    assert codes(rule, lets=lets, runs=[RUN]) == expected
 
 
 def test_a_secret_in_the_samples_is_not_listed():

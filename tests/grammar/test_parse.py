@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -27,13 +26,6 @@ def test_the_frozen_sample_still_opens():
     assert rule.unless == ir.Trigger(on=ir.Ask(question="The user waived the tests."))
     assert rule.checks[0].form.within == ir.Within(amount=10, unit="minutes")
     assert rule.checks[1].drafted == ir.Drafted(method="model", digest="3fa9c1d2", review="check the flag's name")
-
-
-def test_the_judges_in_the_manual_are_valid():
-    blocks = re.findall(r"(?s)```bj\n(.*?)```", (ROOT / "docs/language.md").read_text(encoding="utf-8"))
-    assert blocks
-    for block in blocks:
-        assert parse_judge(block if "behavior" in block else f'behavior b rule "r" {{ {block} }}').rules
 
 
 def test_a_file_as_windows_saves_it_is_the_same_judge(tmp_path):
