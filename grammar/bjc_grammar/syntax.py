@@ -58,8 +58,10 @@ def parse_tree(text: str, start: str, problems: Problems) -> Tree[Token]:
                 problems.raise_any()
             index = resumed_at = _resume(parser, tokens, index)
             continue
+        if len(parser.parser_state.state_stack) > 10 * MOST_DEPTH:  # No need to read a million `(` to their end.
+            _refuse_as_too_deep(span_of(token), problems)
         if token.type == END:
-            _refuse_too_deep(tree, problems)
+            _check_depth(tree, problems)
             return tree
         index += 1
 
@@ -72,15 +74,19 @@ def _declared_version(tokens: list[Token], file: str) -> int:
     return 1
 
 
-def _refuse_too_deep(tree: Tree[Token], problems: Problems) -> None:
+def _check_depth(tree: Tree[Token], problems: Problems) -> None:
     waiting = [(tree, 0)]
     while waiting:
         part, depth = waiting.pop()
         if depth > MOST_DEPTH + _STATEMENT_DEPTH:
-            hint = "name its parts with `with` or `let`; for a long total, write sum(a, b, c)"
-            problems.add(span_of(part.meta), f"this expression is nested more than {MOST_DEPTH} deep", hint)
-            problems.raise_any()
+            _refuse_as_too_deep(span_of(part.meta), problems)
         waiting += ((child, depth + 1) for child in part.children if isinstance(child, Tree))
+
+
+def _refuse_as_too_deep(span: ir.Span, problems: Problems) -> None:
+    hint = "name its parts with `with` or `let`; for a long total, write sum(a, b, c)"
+    problems.add(span, f"this expression is nested more than {MOST_DEPTH} deep", hint)
+    problems.raise_any()
 
 
 def _kind_here(tokens: list[Token], index: int, choices: Container[str], version: int) -> str:

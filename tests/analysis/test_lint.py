@@ -126,6 +126,10 @@ def test_a_constant_or_memory_that_no_rule_reads_is_unused():
     assert [finding.message for finding in found] == ["no rule uses `$b`", "no rule uses `$n`"]
 
 
+def test_a_bad_table_of_acts_is_a_fault():
+    assert codes('; never @run("make")', lets='let $acts = {"tool": {}}') == "invalid-judge"
+
+
 def test_many_checks_about_one_tool_are_not_all_compared(monkeypatch):
     compared = []
     monkeypatch.setattr(conflicts, "contradiction", lambda *pair: compared.append(pair))
@@ -166,7 +170,7 @@ TOOL = Tool("deploy", parameters={"properties": {"stage": {"enum": ["canary", "f
         ('; never verify_result(status = "failed")', "unseen-value?", '"passed"'),
         ("; never verify_result(@args.user_id exists)", "near-miss", "`@args.user`"),
         ('; never message(@content contains "freeze")', "unseen-value?", ""),
-        ('; never deploy(stage = "canery")', "near-miss", '"canary"'),
+        ('; never deploy(stage = "canray")', "near-miss", '"canary"'),
         ('; require deploy(stage = "fleet") before deploy_result', "", ""),
         ('; never issue_refund(items.sku = "a")', "missing-star", "`items.*.sku`"),
         ("; each issue_refund has (len(items) > 0, items.0.sku exists)", "", ""),

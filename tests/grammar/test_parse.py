@@ -5,7 +5,7 @@ import pytest
 from bjc_base.errors import BjcError
 from bjc_grammar import ir
 from bjc_grammar.parse import parse_form, parse_judge, parse_pattern
-from bjc_grammar.printer import print_check, print_form, print_rule
+from bjc_grammar.printer import print_check, print_form, print_judge, print_rule
 from bjc_grammar.read import read_judge
 from bjc_grammar.resolve import inline_lets
 
@@ -26,6 +26,18 @@ def test_the_frozen_sample_still_opens():
     assert rule.unless == ir.Trigger(on=ir.Ask(question="The user waived the tests."))
     assert rule.checks[0].form.within == ir.Within(amount=10, unit="minutes")
     assert rule.checks[1].drafted == ir.Drafted(method="model", digest="3fa9c1d2", review="check the flag's name")
+
+
+def test_the_frozen_sample_of_version_2_still_opens():
+    path = ROOT / "tests/stored_formats/judge-2.bj"
+    judge = read_judge(path)
+    refunds, pushes = judge.rules
+    assert [definition.name for definition in judge.definitions] == ["window", "acts", "change", "order", "stock"]
+    assert [named.name for named in refunds.checks[0].form.named] == ["order"]
+    assert refunds.checks[1].reworded == "Refund twice a turn at most."
+    assert pushes.guard == ir.Guard(mode="confirm", advice="Run the tests first.")
+    assert [disposition.kind for disposition in judge.dispositions] == ["unlogged"]
+    assert print_judge(judge) == path.read_text(encoding="utf-8")
 
 
 def test_a_file_as_windows_saves_it_is_the_same_judge(tmp_path):

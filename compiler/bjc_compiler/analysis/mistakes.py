@@ -1,15 +1,16 @@
 """Wordings that parse, and seldom mean what their author thinks. These need no samples."""
 
+import json
 import re
 from collections.abc import Collection, Iterator
 
-from bjc_acts.tables import FIELDS
+from bjc_acts.tables import FIELDS, extension_problems
 from bjc_base.errors import did_you_mean
 from bjc_base.regex_safety import backtracking
 from bjc_compiler.analysis.findings import Code, Finding
 from bjc_compiler.analysis.reads import Definitions, Read, reads_of
 from bjc_grammar import ir
-from bjc_grammar.printer import print_field, print_matcher
+from bjc_grammar.printer import print_expression, print_field, print_matcher
 
 ACTS_CONSTANT = "acts"
 """bjc itself reads `$acts`, which extends the tables of tools and programs."""
@@ -37,6 +38,14 @@ def reworded_checks(judge: ir.Judge) -> Iterator[Finding]:
         if check.reworded is not None:
             message = f'this check is `error` in every run: it was written when the spec said "{check.reworded}"'
             yield Finding(Code.REWORDED, check.span, message, "see that it fits its quote, then delete `reworded`")
+
+
+def bad_act_tables(judge: ir.Judge) -> Iterator[Finding]:
+    for constant in judge.constants:
+        is_literal = all(isinstance(part, ir.Scalar | ir.ListOf | ir.ObjectOf) for part in constant.value.find(ir.Node))
+        if constant.name == ACTS_CONSTANT and is_literal:
+            for problem in extension_problems(json.loads(print_expression(constant.value))):
+                yield Finding(Code.INVALID_JUDGE, constant.span, problem, "correct it there, and check again")
 
 
 def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[Finding]:
