@@ -3,6 +3,7 @@ import pytest
 from bjc_base.masking import Masker
 from bjc_compiler.analysis.examples import examples_for
 from bjc_compiler.analysis.nearest_miss import NearestMisses
+from bjc_compiler.core.lower import lower
 from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
@@ -98,5 +99,5 @@ def test_the_nearest_miss(form, events, expected):
     pairs = [(event, None) if isinstance(event, str) else event for event in events]
     events = [Event(f"e{at}", "agent", action, metadata=fields) for at, (action, fields) in enumerate(pairs, 1)]
     (clause,) = build_judge(judge).judge_events("t", events, True, None)["metaBehaviors"][0]["clauses"]
-    misses = NearestMisses(events, Masker()).of_check(judge.rules[0].checks[0].form, clause)
+    misses = NearestMisses(events, Masker()).of_check(lower(judge.rules[0].checks[0].form), clause)
     assert misses == ([expected] if expected else [])

@@ -63,6 +63,7 @@ def codes(*rules, **given):
         ('; never a reworded "old words"', "reworded"),
         ("; never pay(n > 2, n < 3)", ""),
         ('; never pay(n = 2, n != "2")', ""),
+        ('; never pay(n = "2.0", n = "2")', ""),
         ('; never tag(tags.* = "a", tags.* = "b")', ""),
         ('; never a(@kind = "cal")', "never-fails"),
         ("; never a before a | b", "never-fails"),

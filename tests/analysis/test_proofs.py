@@ -5,9 +5,10 @@ from collections import Counter
 import msgspec
 from hypothesis import given, settings
 
-from bjc_compiler.analysis.conflicts import Placed, contradiction, repeats, shape_of
+from bjc_compiler.analysis.conflicts import Placed, contradiction, repeats
 from bjc_compiler.analysis.examples import examples_for_all
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, vacuous_checks
+from bjc_compiler.core.lower import lower
 from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event
@@ -55,20 +56,19 @@ def test_no_random_trajectory_refutes_a_finding(monkeypatch):
                 if f"can never {claim}" in finding.message:
                     claims[claim] += 1
                     assert impossible.isdisjoint(columns[finding.span.line - 2]), finding.message
-        checks = [Placed(rule, rule.checks[0]) for rule in judge.rules]
-        shapes = [shape_of(each.check.form) for each in checks]
+        checks = [Placed.of(rule, rule.checks[0]) for rule in judge.rules]
         for one, first in enumerate(checks):
             for other, second in enumerate(checks):
                 if one < other and contradiction(first, second):
                     claims["contradicts"] += 1
                     assert ("true", "true") not in zip(columns[one], columns[other], strict=True), (
-                        first.check.form,
-                        second.check.form,
+                        first.core,
+                        second.core,
                     )
-                if one != other and repeats(first, second, shapes[one] == shapes[other]):
+                if one != other and repeats(first, second):
                     claims["repeats"] += 1
                     pairs = set(zip(columns[one], columns[other], strict=True))
-                    assert not pairs & {("false", "true"), ("false", "na")}, (first.check.form, second.check.form)
+                    assert not pairs & {("false", "true"), ("false", "na")}, (first.core, second.core)
 
     refute()
     assert len(claims) == 5, claims
@@ -85,12 +85,12 @@ def test_every_example_gets_the_verdict_that_it_claims():
         checks = [(rule, check) for rule in judge.rules for check in rule.checks]
         for (rule, check), examples in zip(checks, examples_for_all(checks), strict=True):
             for example, verdict, proof in zip(examples, ("true", "false"), (never_passes, never_fails), strict=True):
-                found[example is not None or proof(check.form) is not None] += 1
+                found[example is not None or proof(lower(check.form)) is not None] += 1
                 if example:
                     judgment = module.judge(trajectory_to_dict(example.trajectory)).to_dict()
                     clauses = judgment["metaBehaviors"][judge.rules.index(rule)]["clauses"]
                     assert clauses[rule.checks.index(check)]["verdict"] == verdict
-                    assert not proof(check.form)
+                    assert not proof(lower(check.form))
 
     confirm()
     assert found[True] > 0.9 * found.total(), found

@@ -46,9 +46,12 @@ def pinned(conditions: Iterable[ir.FieldCondition]) -> tuple[ir.Value, ...] | No
 
 def pins(condition: ir.FieldCondition) -> bool:
     equality = isinstance(condition, ir.OneOf) or (isinstance(condition, ir.Compare) and condition.operator == "=")
-    # A string that holds a JSON list or object also equals that list or object, whose text may differ.
-    is_plain = not any(str(literal).lstrip().startswith(("[", "{")) for literal in literals(condition))
-    return equality and is_plain and not condition.negated
+    return equality and not condition.negated and not any(map(_has_other_spellings, literals(condition)))
+
+
+def _has_other_spellings(literal: ir.Value) -> bool:
+    """The string "2.0" may equal the number 2, and "[ 1 ]" the list [1], though their texts differ."""
+    return isinstance(literal, str) and (number(literal) is not None or literal.lstrip().startswith(("[", "{")))
 
 
 def holds(condition: ir.FieldCondition, value: object) -> bool:

@@ -2,23 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, product
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from msgspec.structs import replace
 
 from bjc_compiler.analysis.conditions import by_field, is_ordering, negation
-from bjc_compiler.analysis.patterns import (
-    ANYTHING,
-    bounds,
-    distinct_field,
-    facts,
-    live_matchers,
-    opens,
-    trigger_pattern,
-)
+from bjc_compiler.analysis.patterns import ANYTHING, facts, live_matchers, trigger_pattern
 from bjc_compiler.analysis.real_examples import cut_down, results_of, shortest_runs, taking_its_ifs
 from bjc_compiler.analysis.sample_events import Sample, sample_events, sample_values
 from bjc_compiler.codegen.prelude.values import text
+from bjc_compiler.core.forms import Ask, Core, Each, Occurs, Paired, Window
+from bjc_compiler.core.lower import lower
 from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_runtime.acts import with_acts
@@ -113,28 +107,34 @@ def _with_acts_for(judge: CompiledJudge, run: Trajectory) -> Trajectory:
 
 
 def _search(judge: CompiledJudge, at: int, rule: ir.Rule, passing: bool) -> Example | None:
-    form = rule.checks[0].form
-    plans = [triggered for plan in _plans(form, passing) for triggered in _triggered(plan, rule)]
+    core = lower(rule.checks[0].form)
+    plans = [triggered for plan in _plans(core, passing) for triggered in _triggered(plan, rule)]
     for plan in sorted(plans, key=len):
         for samples in _fill(plan, rule):
-            for steps in _groupings(len(samples), form):
+            for steps in _groupings(len(samples), core):
                 if example := _confirm(judge, at, rule, samples, steps, passing):
                     return example
     return None
 
 
-def _plans(form: ir.Form, passing: bool) -> Iterator[list[Slot]]:
+def _plans(core: Core, passing: bool) -> Iterator[list[Slot]]:
     """The sequences of events that should give the verdict."""
-    match form:
-        case ir.Preceded():
-            yield [live_matchers(form.by), live_matchers(form.each)] if passing else [live_matchers(form.each)]
-        case ir.Followed():
-            yield [live_matchers(form.each), live_matchers(form.by)] if passing else [live_matchers(form.each)]
-        case ir.Has():
-            ways = [form.conditions] if passing else [_breaking(form.conditions, broken) for broken in form.conditions]
-            yield [[_narrowed(matcher, *way) for matcher in live_matchers(form.each) for way in ways]]
-        case ir.Scoped():
-            yield from _window_plans(form, passing)
+    match core:
+        case Paired():
+            pair: list[Slot] = [live_matchers(core.anchor), live_matchers(core.partner)]
+            if not passing:
+                yield pair[:1]
+            else:
+                yield pair if core.side == "later" else pair[::-1]
+        case Each():
+            ways = [core.conditions] if passing else [_breaking(core.conditions, broken) for broken in core.conditions]
+            yield [[_narrowed(matcher, *way) for matcher in live_matchers(core.anchor) for way in ways]]
+        case Window():
+            yield from _window_plans(core, passing)
+        case Occurs() | Ask():
+            return
+        case _:
+            assert_never(core)
 
 
 def _breaking(conditions: Sequence[ir.Condition], broken: ir.Condition) -> list[ir.Condition]:
@@ -147,34 +147,37 @@ def _breaking(conditions: Sequence[ir.Condition], broken: ir.Condition) -> list[
     return [negation(broken), *present, *others]
 
 
-def _window_plans(form: ir.Scoped, passing: bool) -> Iterator[list[Slot]]:
-    low, high = bounds(form)
-    opening: list[Slot] = [live_matchers(opener)] if (opener := opens(form)) else []
-    closing: list[Slot] = [live_matchers(form.before)] if form.before and not form.after else []
+def _window_plans(window: Window, passing: bool) -> Iterator[list[Slot]]:
+    low, high = window.low or 0, window.high
+    opening: list[Slot] = [live_matchers(window.opens)] if window.opens else []
+    closing: list[Slot] = [live_matchers(window.closes)] if window.closes and not window.opens else []
     if passing:
         if not low:
             yield opening
         if low <= _LONGEST_EXAMPLE:
-            yield opening + _counted(form, low) + closing
+            yield opening + _counted(window, low) + closing
     elif low:
         yield opening + closing
-    if isinstance(form, ir.Sum):
-        yield from (opening + amounts for amounts in _shares(form, "<=" if passing else ">"))
-    elif not passing and high is not None and high < _LONGEST_EXAMPLE:
-        yield opening + _counted(form, int(high) + 1)
+    if high is None:
+        return
+    if window.summed:
+        limit = ir.Compare(field=window.summed, operator="<=" if passing else ">", value=high)
+        yield from (opening + amounts for amounts in _shares(window.counted, limit, high))
+    elif not passing and high < _LONGEST_EXAMPLE:
+        yield opening + _counted(window, int(high) + 1)
 
 
-def _shares(form: ir.Sum, sign: ir.Operator) -> Iterator[list[Slot]]:
+def _shares(counted: ir.Pattern, limit: ir.Compare, total: float) -> Iterator[list[Slot]]:
     """One event beside the limit and then, in case the pattern caps each amount, more and more events."""
     for times in (1, 2, 3, 5, 10, 100, 1000):
-        share = ir.Compare(field=form.field, operator=sign, value=form.high / times if times > 1 else form.high)
-        yield [[_narrowed(matcher, share) for matcher in live_matchers(form.pattern)]] * times
+        share = limit if times == 1 else limit.model_copy(update={"value": total / times})
+        yield [[_narrowed(matcher, share) for matcher in live_matchers(counted)]] * times
 
 
-def _counted(form: ir.Scoped, total: int) -> list[Slot]:
+def _counted(window: Window, total: int) -> list[Slot]:
     """Events that bring the count to `total`."""
-    matchers = live_matchers(form.pattern)
-    if (field := distinct_field(form)) is None or not total:
+    matchers, field = live_matchers(window.counted), window.distinct
+    if field is None or not total:
         return [matchers] * total
     ways = _different_values(matchers, field, total)
     if field.many:
@@ -247,10 +250,10 @@ def _variables(matchers: Sequence[ir.Matcher]) -> dict[str, ir.Value]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _groupings(length: int, form: ir.Form) -> Iterator[Sequence[int | None]]:
+def _groupings(length: int, core: Core) -> Iterator[Sequence[int | None]]:
     """Steps for the events: one each or else, as a limit on parallel calls needs, shared ones."""
     yield [None] * length
-    if length > 1 and isinstance(form, ir.Scoped):
+    if length > 1 and isinstance(core, Window):
         yield [1] + [2] * (length - 1)
         yield [1] * length
 
@@ -258,8 +261,8 @@ def _groupings(length: int, form: ir.Form) -> Iterator[Sequence[int | None]]:
 def _confirm(
     judge: CompiledJudge, at: int, rule: ir.Rule, samples: Sequence[Sample], steps: Sequence[int | None], passing: bool
 ) -> Example | None:
-    within = getattr(rule.checks[0].form, "within", None)
-    timed = within is not None and within.unit != "steps"
+    core = lower(rule.checks[0].form)
+    timed = isinstance(core, Paired) and core.within is not None and core.within.steps is None
     events = [
         replace(sample.event, id=f"e{place}", step=step, time="2025-01-01T12:00:00Z" if timed else None)
         for place, (sample, step) in enumerate(zip(samples, steps, strict=True), 1)

@@ -10,6 +10,8 @@ from bjc_base.text import counted, one_line
 from bjc_compiler.analysis.examples import Example, Examples, examples_for_all
 from bjc_compiler.analysis.reads import Definitions
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, trigger_prevents_failing, trigger_prevents_passing
+from bjc_compiler.core.forms import Ask, Core
+from bjc_compiler.core.lower import lower
 from bjc_compiler.describe import describe_definition, describe_form, describe_trigger
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
@@ -38,7 +40,7 @@ def explain_rules(judge: ir.Judge, samples: Iterable[Trajectory] | None, masker:
         for written in rule.checks:
             (inlined_rule, check), found = next(examples)
             words = {"quote": check.quote, "code": print_form(written.form), "plain": describe_form(written.form)}
-            described.append(words | _examples(inlined_rule, check.form, found, unproved, masker))
+            described.append(words | _examples(inlined_rule, lower(check.form), found, unproved, masker))
         explained.append(
             {
                 "name": rule.name,
@@ -51,12 +53,12 @@ def explain_rules(judge: ir.Judge, samples: Iterable[Trajectory] | None, masker:
     return explained
 
 
-def _examples(rule: ir.Rule, form: ir.Form, found: Examples, unproved: str, masker: Masker) -> Json:
-    if isinstance(form, ir.Ask):
+def _examples(rule: ir.Rule, core: Core, found: Examples, unproved: str, masker: Masker) -> Json:
+    if isinstance(core, Ask):
         return {}
     proofs = (
-        never_passes(form) or trigger_prevents_passing(rule, form),
-        never_fails(form) or trigger_prevents_failing(rule, form),
+        never_passes(core) or trigger_prevents_passing(rule, core),
+        never_fails(core) or trigger_prevents_failing(rule, core),
     )
     examples: Json = {}
     for key, example, proof in zip(Examples._fields, found, proofs, strict=True):

@@ -7,6 +7,7 @@ from bjc_base.text import counted, one_line
 from bjc_compiler.analysis.explain_rules import Json
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.analysis.patterns import trigger_pattern
+from bjc_compiler.core.lower import lower
 from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_grammar import ir
 from bjc_runtime.events import Trajectory
@@ -52,7 +53,7 @@ def _parts(
         part = _clause(rule, clause, trajectory, masker)
         fell_short = clause["verdict"] in ("false", "na") and not clause.get("skipped")
         if fell_short and clause["check"] is not None:
-            part["nearestMisses"] = misses.of_check(inlined.checks[clause["check"]].form, clause)
+            part["nearestMisses"] = misses.of_check(lower(inlined.checks[clause["check"]].form), clause)
         yield part
 
 

@@ -9,6 +9,8 @@ from bjc_base.errors import did_you_mean
 from bjc_base.regex_safety import backtracking
 from bjc_compiler.analysis.findings import Code, Finding
 from bjc_compiler.analysis.reads import Definitions, Read, reads_of
+from bjc_compiler.core.forms import Window
+from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
 from bjc_grammar.printer import print_expression, print_field, print_matcher
 
@@ -59,9 +61,10 @@ def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[
             call = matcher.name.removesuffix("_result")
             hint = f"write `{matcher.outcome} {call}`" if call != "message" else f"remove `{matcher.outcome}`"
             yield Finding(Code.NEVER_MATCHES, matcher.span, f"only a call can be `{matcher.outcome}`", hint)
-    for form in judge.find(ir.Scoped):
-        if isinstance(form, ir.Never) or (isinstance(form, ir.Count) and form.high == 0):
-            yield from _forbidden_successes(form.pattern)
+    for check in judge.find(ir.Check):
+        match lower(check.form):
+            case Window(high=0, summed=None, counted=counted):
+                yield from _forbidden_successes(counted)
 
 
 def _no_such_field(read: Read, results: Collection[str]) -> Finding | None:

@@ -7,10 +7,11 @@ from bjc_base.masking import Masker
 from bjc_base.spelling import same_action
 from bjc_base.text import one_line
 from bjc_compiler.analysis.conditions import holds
-from bjc_compiler.analysis.patterns import bounds, closes, distinct_field, opens
-from bjc_compiler.analysis.vacuous import anchor, needed
+from bjc_compiler.analysis.patterns import anchor, needed
 from bjc_compiler.codegen.prelude.clock import microseconds
 from bjc_compiler.codegen.prelude.values import every, text
+from bjc_compiler.core.forms import Core, Distance, Paired, Window
+from bjc_compiler.core.lower import parts_of
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
 from bjc_runtime.events import Event, kind_of
@@ -39,37 +40,42 @@ class NearestMisses:
         """For a pattern that nothing matched."""
         return self._nearest(self._candidates(pattern, {}), 0)
 
-    def of_check(self, form: ir.Form, clause: Clause) -> list[str]:
+    def of_check(self, core: Core, clause: Clause) -> list[str]:
         """For a check that is false or `na`."""
-        if any(matcher.act for matcher in form.find(ir.Matcher)):
+        if any(matcher.act for part in parts_of(core) for matcher in part.find(ir.Matcher)):
             return []  # Acts have an order of their own within a call, which only the module follows.
-        cases, wanted = anchor(form), needed(form)
-        if cases is None and isinstance(form, ir.Scoped) and bounds(form)[0]:
-            cases = form.before
+        cases, wanted = anchor(core), needed(core)
+        if cases is None and isinstance(core, Window) and core.low:
+            cases = core.closes
         found = list(self._matches(cases)) if cases else []
         if cases and not found and clause["verdict"] == "na":
             return self.of_pattern(cases)
-        if wanted is None:
+        if wanted is None or not isinstance(core, Paired | Window):
             return []
-        broken = self._cited(found, clause) or found[::-1]
-        misses = [] if broken else self._of_case(form, wanted, None, {})
+        return self._of_cases(core, wanted, self._cited(found, clause) or found[::-1])
+
+    def _of_cases(self, core: Paired | Window, wanted: ir.Pattern, broken: Sequence[tuple[int, Key]]) -> list[str]:
+        misses = [] if broken else self._of_case(core, wanted, None, {})
         for at, key in broken[:_MOST_CASES]:
-            misses += self._of_case(form, wanted, at, key)
+            misses += self._of_case(core, wanted, at, key)
         return list(dict.fromkeys(misses))[:_MOST_SHOWN]
 
     def _cited(self, cases: Sequence[tuple[int, Key]], clause: Clause) -> list[tuple[int, Key]]:
         cited = {citation["eventId"] for citation in clause["citations"]}
         return [(at, key) for at, key in cases if self.events[at].id in cited]
 
-    def _of_case(self, form: ir.Form, wanted: ir.Pattern, at: int | None, key: Key) -> list[str]:
+    def _of_case(self, core: Paired | Window, wanted: ir.Pattern, at: int | None, key: Key) -> list[str]:
         """For the case of the event at that place, or of the whole run."""
         candidates = self._candidates(wanted, key)
         if at is not None:
-            start, end = self._limits(form, at, key)
+            start, end = self._limits(core, at, key)
+            within = core.within if isinstance(core, Paired) else None
             for place, faults in candidates.items():
-                faults += self._misplaced(form, place, start, end, at)
-        self._mark_repeats(candidates, distinct_field(form))
-        enough = bounds(form)[0] if isinstance(form, ir.Scoped) else 1
+                faults += self._misplaced(place, start, end) or self._too_far(place, at, within)
+        enough = 1
+        if isinstance(core, Window):
+            self._mark_repeats(candidates, core.distinct)
+            enough = core.low or 0
         return self._nearest(candidates, at or 0) if sum(not faults for faults in candidates.values()) < enough else []
 
     def _name(self, at: int) -> str:
@@ -162,32 +168,32 @@ class NearestMisses:
                     choices = product(*(map(text, self._values(field, at, matcher)) for field in binds.values()))
                     yield from ((at, dict(zip(binds, choice, strict=True))) for choice in islice(choices, _MOST_CASES))
 
-    def _limits(self, form: ir.Form, at: int, key: Key) -> tuple[int | None, int | None]:
+    def _limits(self, core: Paired | Window, at: int, key: Key) -> tuple[int | None, int | None]:
         """The events between which the wanted one must come."""
-        if isinstance(form, ir.Preceded):
-            resets = (place for place, _ in self._matches(form.since, key)) if form.since else ()
-            return max(
-                (place for place in resets if place != at and self.steps[place] <= self.steps[at]), default=None
-            ), at
-        if isinstance(form, ir.Scoped) and opens(form) is None:
+        if isinstance(core, Window) and core.opens is None:
             return None, at
-        closer = closes(form) if isinstance(form, ir.Scoped) else getattr(form, "before", None)
-        closers = (place for place, _ in self._matches(closer, key)) if closer else ()
-        return at, next((place for place in closers if self.steps[place] > self.steps[at]), None)
+        limit = core.closes if isinstance(core, Window) else core.limit
+        places = [place for place, _ in self._matches(limit, key) if place != at] if limit else []
+        if isinstance(core, Paired) and core.side == "earlier":
+            return max((place for place in places if self.steps[place] <= self.steps[at]), default=None), at
+        return at, next((place for place in places if self.steps[place] > self.steps[at]), None)
 
-    def _misplaced(self, form: ir.Form, place: int, start: int | None, end: int | None, case: int) -> list[str]:
+    def _misplaced(self, place: int, start: int | None, end: int | None) -> list[str]:
         for limit, side, word in ((start, -1, "before"), (end, 1, "after")):
             if limit is not None and (gap := side * (self.steps[place] - self.steps[limit])) >= 0:
                 return [f"comes {word if gap else 'in the same step as'} {self._name(limit)}"]
-        if not isinstance(form, ir.Preceded | ir.Followed) or form.within is None:
+        return []
+
+    def _too_far(self, place: int, case: int, within: Distance | None) -> list[str]:
+        if within is None:
             return []
-        amount, unit = form.within.amount, form.within.unit
-        if unit == "steps":
-            apart: float = abs(self.steps[place] - self.steps[case])
+        if within.microseconds is None:
+            apart, most, unit = float(abs(self.steps[place] - self.steps[case])), within.steps or 0, "steps"
         else:
             one, other = (microseconds(self.events[at].time) for at in (place, case))
-            apart = 0 if one is None or other is None else abs(one - other) / 1e6 / ir.SECONDS_IN[unit]
-        return [f"is {apart:g} {unit} from {self._name(case)}, and the limit is {amount}"] if apart > amount else []
+            apart = 0 if one is None or other is None else abs(one - other) / 1e6
+            most, unit = within.microseconds / 1e6, "seconds"
+        return [f"is {apart:g} {unit} from {self._name(case)}, and the limit is {most:g}"] if apart > most else []
 
     def _mark_repeats(self, candidates: Mapping[int, list[str]], field: ir.Field | None) -> None:
         if field is None or field.many:

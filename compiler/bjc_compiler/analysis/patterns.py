@@ -1,14 +1,15 @@
 """Reasoning about patterns, with lets inlined. As with conditions, each answer is a proof in one direction only."""
 
 from functools import lru_cache
+from typing import assert_never
 
 from bjc_compiler.analysis.conditions import implies, possible
+from bjc_compiler.core.forms import Ask, Core, Each, Occurs, Paired, Window
 from bjc_grammar import ir
 
 ACTION, ACTOR, KIND = (ir.Field(path=(name,), own=True) for name in ("action", "actor", "kind"))
 ANYTHING = ir.Pattern(matchers=(ir.Matcher(name="*"),))
 
-_USER_MESSAGE = ir.Pattern(matchers=(ir.Matcher(name="message", actor="user"),))
 _ALWAYS = (
     ir.OneOf(field=ACTOR, values=("agent", "user", "tool")),
     ir.OneOf(field=KIND, values=("call", "message", "result")),
@@ -79,29 +80,39 @@ def without_variables(pattern: ir.Pattern) -> ir.Pattern:
     return ir.Pattern(matchers=tuple(matchers))
 
 
-def bounds(form: ir.Scoped) -> tuple[int, float | None]:
-    """The least that a window must hold, and the most that it may."""
-    if isinstance(form, ir.Count):
-        return form.low or 0, form.high
-    if isinstance(form, ir.Sum):
-        return 0, form.high
-    return (1, None) if isinstance(form, ir.Require) else (0, 0)
+def anchor(core: Core) -> ir.Pattern | None:
+    """The pattern without which the check has no case."""
+    match core:
+        case Each() | Paired():
+            return core.anchor
+        case Window():
+            return core.opens or (core.closes if core.low and core.high is None else None)
+        case Occurs() | Ask():
+            return None
+    assert_never(core)
 
 
-def opens(form: ir.Scoped) -> ir.Pattern | None:
-    return _USER_MESSAGE if form.per == "turn" else form.after
+def needed(core: Core) -> ir.Pattern | None:
+    """The pattern without which the check cannot be true."""
+    match core:
+        case Paired():
+            return core.partner
+        case Window():
+            return core.counted if core.low else None
+        case Each() | Occurs() | Ask():
+            return None
+    assert_never(core)
 
 
-def closes(form: ir.Scoped) -> ir.Pattern | None:
-    return _USER_MESSAGE if form.per == "turn" else form.before
+def forbidden(core: Core) -> ir.Pattern | None:
+    """The pattern of which one event, anywhere, breaks the check."""
+    if isinstance(core, Window) and core.high == 0 and is_whole_run(core) and not (core.distinct or core.summed):
+        return without_variables(core.counted)
+    return None
 
 
-def is_whole_run(form: ir.Scoped) -> bool:
-    return not (form.after or form.before or form.per)
-
-
-def distinct_field(form: ir.Node) -> ir.Field | None:
-    return form.distinct if isinstance(form, ir.Count) else None
+def is_whole_run(window: Window) -> bool:
+    return not (window.opens or window.closes or window.per_step)
 
 
 def trigger_pattern(trigger: ir.Trigger | None) -> ir.Pattern | None:

@@ -49,6 +49,7 @@ def _candidates(conditions: Sequence[ir.FieldCondition], word: str, number: int)
     if any(map(is_ordering, conditions)):
         yield from _numbers_around(given, number)
         return
+    yield from given[number:]
     yield from _texts([condition for condition in dict.fromkeys(conditions) if not condition.negated], number)
     if not number:
         yield from (not literal for literal in given if isinstance(literal, bool))

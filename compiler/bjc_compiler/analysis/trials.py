@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.core.forms import Paired, Window
+from bjc_compiler.core.lower import lower
 from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_grammar.printer import print_expression, print_matcher
@@ -135,8 +137,10 @@ def _required_tests(condition: ir.Expression) -> Iterator[tuple[ir.Present, ir.E
 
 def _prerequisites(judge: ir.Judge) -> Iterator[Trial]:
     for check in judge.find(ir.Check):
-        match check.form:
-            case ir.Preceded(by=needed) | ir.Require(pattern=needed, before=ir.Pattern()):
+        match lower(check.form):
+            case (
+                Paired(side="earlier", partner=needed) | Window(low=1, opens=None, closes=ir.Pattern(), counted=needed)
+            ):
                 # A file act that failed did not happen, so it meets no prerequisite as it is.
                 calls = (each for each in needed.matchers if each.outcome is None and each.act in (None, "run"))
                 yield from (_may_fail(call) for call in calls if _is_a_call(call))

@@ -1,32 +1,35 @@
 """Proves that a check can never be false, or never true. What no proof here fits is not reported."""
 
+import math
 from collections.abc import Iterator
+from typing import assert_never
 
+from bjc_base.text import counted
 from bjc_compiler.analysis.conditions import by_field, implies, is_number, pinned, possible
 from bjc_compiler.analysis.findings import Code, Finding
 from bjc_compiler.analysis.patterns import (
     ANYTHING,
-    bounds,
+    anchor,
     can_match,
-    closes,
     covers,
-    distinct_field,
     facts,
+    forbidden,
     is_whole_run,
     live_matchers,
     matches_nothing,
-    opens,
+    needed,
     trigger_pattern,
-    without_variables,
 )
 from bjc_compiler.codegen.prelude.values import text
+from bjc_compiler.core.forms import Ask, Core, Each, Occurs, Paired, Window
+from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
 from bjc_grammar.printer import print_field, print_matcher, print_pattern
 
 Proof = tuple[str, str]
 """Why, and what to do about it."""
 
-_FIX_CONDITIONS = "a list of conditions means all of them; for any of them, use `in [...]` or `|`"
+_FIX_CONDITIONS = "a list of conditions means all of them; for any of them, use `in [...]`, `or` or `|`"
 
 
 def vacuous_checks(judge: ir.Judge) -> Iterator[Finding]:
@@ -35,11 +38,12 @@ def vacuous_checks(judge: ir.Judge) -> Iterator[Finding]:
             yield found
             continue
         for check in rule.checks:
+            core = lower(check.form)
             for code, claim, proof in (
-                (Code.NEVER_FAILS, "can never fail", never_fails(check.form)),
-                (Code.NEVER_PASSES, "can never pass", never_passes(check.form)),
-                (Code.POINTLESS_TRIGGER, "can never fail in this rule", trigger_prevents_failing(rule, check.form)),
-                (Code.POINTLESS_TRIGGER, "can never pass in this rule", trigger_prevents_passing(rule, check.form)),
+                (Code.NEVER_FAILS, "can never fail", never_fails(core)),
+                (Code.NEVER_PASSES, "can never pass", never_passes(core)),
+                (Code.POINTLESS_TRIGGER, "can never fail in this rule", trigger_prevents_failing(rule, core)),
+                (Code.POINTLESS_TRIGGER, "can never pass in this rule", trigger_prevents_passing(rule, core)),
             ):
                 if proof:
                     yield Finding(code, check.span, f"this check {claim}: {proof[0]}", proof[1])
@@ -48,14 +52,15 @@ def vacuous_checks(judge: ir.Judge) -> Iterator[Finding]:
                 yield from _dead_matchers(check)
         for trigger in filter(None, (rule.when, rule.unless)):
             yield from _dead_matchers(trigger)
+    for memory in judge.memories:
+        yield from _dead_matchers(memory)
 
 
 def _dead_matchers(node: ir.Node) -> Iterator[Finding]:
     for matcher in node.find(ir.Matcher):
         if not can_match(matcher):
-            yield Finding(
-                Code.NEVER_MATCHES, matcher.span, f"no event can match `{print_matcher(matcher)}`", _FIX_CONDITIONS
-            )
+            message = f"no event can match `{print_matcher(matcher)}`"
+            yield Finding(Code.NEVER_MATCHES, matcher.span, message, _FIX_CONDITIONS)
 
 
 def _never_applies(rule: ir.Rule) -> Finding | None:
@@ -80,69 +85,76 @@ def _overlap(narrow: ir.Pattern, wide: ir.Pattern | None, so: str) -> Proof | No
     return reason, "narrow one of the two patterns with a condition, or name another action"
 
 
-def anchor(form: ir.Form) -> ir.Pattern | None:
-    """The pattern without which the check has no case."""
-    if isinstance(form, ir.Scoped):
-        return opens(form) or (form.before if bounds(form)[1] is None and bounds(form)[0] else None)
-    return None if isinstance(form, ir.Ask) else form.each
-
-
-def needed(form: ir.Form) -> ir.Pattern | None:
-    """The pattern without which the check cannot be true."""
-    if isinstance(form, ir.Scoped):
-        return form.pattern if bounds(form)[0] else None
-    return form.by if isinstance(form, ir.Preceded | ir.Followed) else None
-
-
-def never_fails(form: ir.Form) -> Proof | None:
-    if (cases := anchor(form)) and matches_nothing(cases):
+def never_fails(core: Core) -> Proof | None:
+    if (cases := anchor(core)) and matches_nothing(cases):
         return _impossible(cases)
-    if isinstance(form, ir.Has):
-        plain = not any(field.many for field in by_field(form.conditions))  # Under `has`, `*` means every value.
-        if plain and all(implies(facts(m), c) for m in live_matchers(form.each) for c in form.conditions):
-            return "the `each` pattern already picks only events that meet the conditions", "remove them from it"
-    return _bounds_always_hold(form) if isinstance(form, ir.Scoped) else None
+    match core:
+        case Each():
+            return _already_met(core)
+        case Window():
+            return _always_enough(core) if core.low else _never_too_many(core)
+        case Paired() | Occurs() | Ask():
+            return None
+    assert_never(core)
 
 
-def _bounds_always_hold(form: ir.Scoped) -> Proof | None:
-    low, high = bounds(form)
-    if low:
-        if _needs_just_one(form) and covers(form.pattern, ANYTHING):
-            return "any event meets it", "name the action that is required"
-        return None
-    if high is None:
+def _already_met(each: Each) -> Proof | None:
+    if any(field.many for field in by_field(each.conditions)):
+        return None  # Here `*` means every value, and in the pattern it means some.
+    for matcher in live_matchers(each.anchor):
+        if not all(implies(facts(matcher), condition) for condition in each.conditions):
+            return None
+    return "the `each` pattern already picks only events that meet the conditions", "remove them from it"
+
+
+def _always_enough(window: Window) -> Proof | None:
+    if _needs_just_one(window) and covers(window.counted, ANYTHING):
+        return "any event meets it", "name the action that is required"
+    return None
+
+
+def _never_too_many(window: Window) -> Proof | None:
+    if window.high is None:
         return "every count is at least 0", "raise the bound, or give an upper one with `<=`"
-    if high < 0:
-        return None
-    if matches_nothing(form.pattern):
-        return _impossible(form.pattern)
-    if (field := distinct_field(form)) and (most := _most_distinct(form.pattern, field)) is not None and most <= high:
-        return _too_few_values(field, most)
-    if opens(form) is None or covers(opens(form), form.pattern):
-        return _overlap(form.pattern, closes(form), "it ends the window and is not counted")
+    if matches_nothing(window.counted):
+        return _impossible(window.counted)
+    if window.distinct and (most := _most_distinct(window.counted, window.distinct)) <= window.high:
+        return _too_few_values(window.distinct, most)
+    if window.opens is None or covers(window.opens, window.counted):
+        return _overlap(window.counted, window.closes, "it ends the window and is not counted")
     return None
 
 
-def never_passes(form: ir.Form) -> Proof | None:
-    if (wanted := needed(form)) and matches_nothing(wanted):
+def never_passes(core: Core) -> Proof | None:
+    if (wanted := needed(core)) and matches_nothing(wanted):
         return _impossible(wanted)
-    match form:
-        case ir.Preceded():
-            return _overlap(form.by, form.each, "the first one has none before it") or _overlap(
-                form.by, form.since, "none comes after the last of those"
-            )
-        case ir.Followed():
-            return _overlap(form.by, form.each, "the last one has none after it") or _overlap(
-                form.by, form.before, "none comes before the next of those"
-            )
-        case ir.Has() if not can_have(form.each, form.conditions):
-            return "no event that matches the `each` pattern can meet all the conditions", _FIX_CONDITIONS
-        case ir.Scoped() if low := bounds(form)[0]:
-            field = distinct_field(form)
-            if field and (most := _most_distinct(form.pattern, field)) is not None and most < low:
-                return _too_few_values(field, most)
-            return _overlap(form.pattern, closes(form), "the window ends before it holds one")
-    return None
+    match core:
+        case Each():
+            reason = "no event that matches the `each` pattern can meet all the conditions"
+            return None if can_have(core.anchor, core.conditions) else (reason, _FIX_CONDITIONS)
+        case Paired():
+            return _never_partnered(core)
+        case Window():
+            return _never_enough(core)
+        case Occurs() | Ask():
+            return None
+    assert_never(core)
+
+
+def _never_partnered(pair: Paired) -> Proof | None:
+    if pair.side == "earlier":
+        at_the_edge, past_the_limit = "the first one has none before it", "none comes after the last of those"
+    else:
+        at_the_edge, past_the_limit = "the last one has none after it", "none comes before the next of those"
+    return _overlap(pair.partner, pair.anchor, at_the_edge) or _overlap(pair.partner, pair.limit, past_the_limit)
+
+
+def _never_enough(window: Window) -> Proof | None:
+    if not window.low:
+        return None
+    if window.distinct and (most := _most_distinct(window.counted, window.distinct)) < window.low:
+        return _too_few_values(window.distinct, most)
+    return _overlap(window.counted, window.closes, "the window ends before it holds one")
 
 
 def can_have(pattern: ir.Pattern, conditions: tuple[ir.Condition, ...]) -> bool:
@@ -151,15 +163,15 @@ def can_have(pattern: ir.Pattern, conditions: tuple[ir.Condition, ...]) -> bool:
     return any(possible([*facts(matcher), *plain]) for matcher in pattern.matchers)
 
 
-def _too_few_values(field: ir.Field, most: int) -> Proof:
+def _too_few_values(field: ir.Field, most: float) -> Proof:
     name = print_field(field)
-    return f"the pattern lets `{name}` take at most {most} different value{'s' * (most != 1)}", f"leave `{name}` free"
+    return f"the pattern lets `{name}` take at most {counted(int(most), 'different value')}", f"leave `{name}` free"
 
 
-def _most_distinct(pattern: ir.Pattern, field: ir.Field) -> int | None:
-    """How many texts the field can have in one window, where the pattern limits that."""
+def _most_distinct(pattern: ir.Pattern, field: ir.Field) -> float:
+    """How many texts the field can have in one window. Infinite unless the pattern limits that."""
     if field.many:
-        return None
+        return math.inf
     texts: set[object] = set()
     for matcher in live_matchers(pattern):
         same = by_field(facts(matcher)).get(field, [])
@@ -168,36 +180,28 @@ def _most_distinct(pattern: ir.Pattern, field: ir.Field) -> int | None:
         elif (values := pinned(same)) is not None and not any(map(is_number, values)):
             texts.update(map(text, values))
         else:
-            return None
+            return math.inf
     return len(texts)
 
 
-def _needs_just_one(form: ir.Scoped) -> bool:
-    return bounds(form) == (1, None) and is_whole_run(form) and not distinct_field(form)
+def _needs_just_one(window: Window) -> bool:
+    return (window.low, window.high, window.distinct) == (1, None, None) and is_whole_run(window)
 
 
-def forbidden(form: ir.Form) -> ir.Pattern | None:
-    """The pattern of which one event, anywhere, breaks the check."""
-    if isinstance(form, ir.Scoped) and not isinstance(form, ir.Sum) and bounds(form)[1] == 0:
-        return without_variables(form.pattern) if is_whole_run(form) and not distinct_field(form) else None
-    return None
-
-
-def trigger_prevents_failing(rule: ir.Rule, form: ir.Form) -> Proof | None:
+def trigger_prevents_failing(rule: ir.Rule, core: Core) -> Proof | None:
     when, unless = trigger_pattern(rule.when), trigger_pattern(rule.unless)
-    if isinstance(form, ir.Scoped):
-        low, high = bounds(form)
-        if when and _needs_just_one(form) and covers(form.pattern, when):
+    if isinstance(core, Window):
+        if when and _needs_just_one(core) and covers(core.counted, when):
             return "the event that triggers the rule is itself what it requires", "trigger on what calls for that event"
-        if not low and high is not None and high >= 0 and covers(unless, form.pattern):
-            return _excused(form.pattern)
-    return _excused(cases) if (cases := anchor(form)) and covers(unless, cases) else None
+        if not core.low and covers(unless, core.counted):
+            return _excused(core.counted)
+    return _excused(cases) if (cases := anchor(core)) and covers(unless, cases) else None
 
 
-def trigger_prevents_passing(rule: ir.Rule, form: ir.Form) -> Proof | None:
-    if (when := trigger_pattern(rule.when)) and covers(forbidden(form), when):
+def trigger_prevents_passing(rule: ir.Rule, core: Core) -> Proof | None:
+    if (when := trigger_pattern(rule.when)) and covers(forbidden(core), when):
         return "the event that triggers the rule is itself what it forbids", "remove `when`, so that good runs pass"
-    return _excused(wanted) if (wanted := needed(form)) and covers(trigger_pattern(rule.unless), wanted) else None
+    return _excused(wanted) if (wanted := needed(core)) and covers(trigger_pattern(rule.unless), wanted) else None
 
 
 def _excused(pattern: ir.Pattern) -> Proof:
