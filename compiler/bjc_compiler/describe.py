@@ -4,7 +4,7 @@ from typing import assert_never
 
 from bjc_compiler.describe_expressions import describe_conditions as describe_conditions
 from bjc_compiler.describe_expressions import describe_expression as describe_expression
-from bjc_compiler.describe_expressions import describe_keys, describe_loop, quoted
+from bjc_compiler.describe_expressions import describe_keys, describe_loop
 from bjc_grammar import ir
 from bjc_grammar.print_expressions import Tightness, print_amount, print_field
 
@@ -81,7 +81,7 @@ def _demand(form: ir.Form) -> str:
         case ir.Count() | ir.Sum():
             return f"{describe_measure(form)}{_scope(form)} must be {_bound(form)}"
         case ir.Ask():
-            return f"a model must answer yes to {quoted(form.question)}"
+            return f'a model must answer yes to "{form.question}"'
     assert_never(form)
 
 

@@ -34,7 +34,7 @@ _OWN_FIELDS = {
 _PLACES = {0: "first", 1: "second", 2: "third", -1: "last"}
 
 
-def quoted(value: ir.Value) -> str:
+def _literal(value: ir.Value) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -51,7 +51,7 @@ def _condition(condition: ir.Condition, at_least: Tightness, every_value: bool) 
         case ir.AskEvent():
             return _answer(condition.question, condition.negated)
         case ir.Like():
-            return f"it {'does not fit' if condition.negated else 'fits'} {quoted(condition.text)}"
+            return f"it {'does not fit' if condition.negated else 'fits'} {_literal(condition.text)}"
     field = _field(condition.field)
     if not condition.field.many:
         return f"{field} {_predicate(condition, condition.negated)}"
@@ -62,11 +62,11 @@ def _condition(condition: ir.Condition, at_least: Tightness, every_value: bool) 
 def _predicate(condition: ir.Compare | ir.OneOf | ir.Contains | ir.Matches | ir.Exists | ir.Bind, negated: bool) -> str:
     match condition:
         case ir.Compare():
-            return f"{_VERBS[condition.operator][negated]} {quoted(condition.value)}"
+            return f"{_VERBS[condition.operator][negated]} {_literal(condition.value)}"
         case ir.OneOf():
             return f"{_VERBS['='][negated]} {' or '.join(map(quoted, condition.values))}"
         case ir.Contains():
-            return f"{_VERBS['contains'][negated]} {quoted(condition.text)}"
+            return f"{_VERBS['contains'][negated]} {_literal(condition.text)}"
         case ir.Matches():
             return _matches(condition, negated)
         case ir.Exists():
@@ -85,7 +85,8 @@ def _matches(test: ir.Matches | ir.Search, negated: bool) -> str:
 
 
 def _answer(question: str, negated: bool) -> str:
-    return f"a model answers {'no' if negated else 'yes'} to {quoted(question)}"
+    answer = "no" if negated else "yes"
+    return f'a model answers {answer} to "{question}"'
 
 
 def describe_expression(expression: ir.Expression, at_least: int = Tightness.IF) -> str:
@@ -170,7 +171,7 @@ def _reference(expression: ir.Reference) -> str:
 def _construction(expression: ir.Construction) -> str:
     match expression:
         case ir.Scalar():
-            return quoted(expression.value)
+            return _literal(expression.value)
         case ir.Duration():
             return print_amount(expression)
         case ir.Question():
