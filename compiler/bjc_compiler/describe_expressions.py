@@ -64,7 +64,7 @@ def _predicate(condition: ir.Compare | ir.OneOf | ir.Contains | ir.Matches | ir.
         case ir.Compare():
             return f"{_VERBS[condition.operator][negated]} {_literal(condition.value)}"
         case ir.OneOf():
-            return f"{_VERBS['='][negated]} {' or '.join(map(quoted, condition.values))}"
+            return f"{_VERBS['='][negated]} {' or '.join(map(_literal, condition.values))}"
         case ir.Contains():
             return f"{_VERBS['contains'][negated]} {_literal(condition.text)}"
         case ir.Matches():

@@ -33,7 +33,7 @@ def judge_of(form, triggers=""):
         ),
         ("", 'each a has (tags.* = "x", n < 3)', "a", "a"),
         ("", "each b(id = $x) preceded by successful a(id = $x, @value.ok = true)", "a a_result b", "b"),
-        ("", "count a <= 1 per step", "a", "a a"),
+        ("", "count a <= 1 per step", "message", "a a"),
         ("", "require a per turn", "message a", "message"),
         ("", 'never @run("git push --force") | @read(".env")', "message", "Bash"),
         (

@@ -89,16 +89,24 @@ def sample_events(
     for matcher in avoided:
         if matcher.names(action):
             conditions += _way_around(matcher, action, conditions)
-    event = _build(action, conditions)
-    assert event
-    if wanted[0].act:
-        event = _call_for_act(event, conditions)
     answers = {each.question: not each.negated for each in conditions if isinstance(each, ir.AskEvent)}
     outcome = next((matcher.outcome for matcher in wanted if matcher.outcome), None)
+    return [Sample(event, answers) for event in _events(action, conditions, outcome, is_act=bool(wanted[0].act))]
+
+
+def _events(action: str, conditions: Sequence[ir.Condition], outcome: ir.Outcome | None, is_act: bool) -> list[Event]:
+    # Under an outcome, `@` fields are the result's and bare ones are the call's.
+    of_result = [each for each in conditions if outcome and isinstance(each, ir.FieldCondition) and each.field.own]
+    call = _build(action, [each for each in conditions if each not in of_result])
+    result = _build(f"{action}_result", of_result)
+    if call is None or result is None:
+        return []
+    if is_act:
+        call = _call_for_act(call, conditions)
     if outcome is None:
-        return [Sample(event, answers)]
-    result = Event("", "tool", f"{event.action}_result", event.content, args=event.metadata, error=outcome == "failed")
-    return [Sample(replace(event, content=""), answers), Sample(result, answers)]
+        return [call]
+    answered = {"action": f"{call.action}_result", "args": call.metadata, "error": outcome == "failed"}
+    return [call, replace(result, actor="tool", kind=None, **answered)]
 
 
 def _way_around(matcher: ir.Matcher, action: str, conditions: Sequence[ir.Condition]) -> list[ir.Condition]:
