@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from bjc.library import load as load
     from bjc.suites import load_suite as load_suite
     from bjc_base.errors import BjcError as BjcError
-    from bjc_compiler.analysis.check import check as check
+    from bjc_compiler.inspection.check import check as check
     from bjc_models.endpoints import Endpoint as Endpoint
     from bjc_models.options import ModelOptions as ModelOptions
     from bjc_runtime.events import Event as Event
@@ -49,7 +49,7 @@ _HOMES = {
     "Trajectory": "bjc_runtime.events",
     "Violation": "bjc_runtime.judging.result",
     "calibrate": "bjc.commands.calibrating",
-    "check": "bjc_compiler.analysis.check",
+    "check": "bjc_compiler.inspection.check",
     "compare": "bjc.gate.compare",
     "load": "bjc.library",
     "load_suite": "bjc.suites",

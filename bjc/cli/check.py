@@ -16,7 +16,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Find faults in a spec and its judge, such as a check that can never fail."""
-    from bjc_compiler.analysis.check import check, report_findings
+    from bjc_compiler.inspection.check import check, report_findings
 
     findings = check(target, *samples or (), tools=tools, format=format)
     raise Exit(report_findings(findings, names_checked=bool(samples or tools), as_json=as_json))

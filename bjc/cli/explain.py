@@ -25,7 +25,7 @@ def command(
     models: "ModelOptions",
 ) -> None:
     """Say what each check means, with a passing and a failing example; or why a run got its verdicts."""
-    from bjc_compiler.analysis.explain import print_explained_rules, print_explained_runs
+    from bjc_compiler.inspection.explain import print_explained_rules, print_explained_runs
     from bjc_runtime.traces import read_traces
 
     if traces or only_id:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bjc_compiler.analysis.check import check
+from bjc_compiler.inspection.check import check
 
 SPEC = """---
 name: notes

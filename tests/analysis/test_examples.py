@@ -1,10 +1,13 @@
+import json
+
 import pytest
+from bjc_compiler.build import build_judge
 
 from bjc_base.masking import Masker
 from bjc_compiler.analysis.examples import examples_for
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.core.lower import lower
-from bjc_compiler.load import build_judge
+from bjc_compiler.inspection.explain_rules import explain_rules, rule_lines
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
 
@@ -63,8 +66,10 @@ def test_an_example_that_cannot_be_made_up_is_cut_from_a_sample():
         return Trajectory(name, True, events)
 
     (rule,) = judge.rules
-    failing = examples_for(rule, rule.checks[0], judge, [run("good", 5), run("bad", 6)]).failing
-    assert (failing.sample, [event.id for event in failing.trajectory.events]) == ("bad", ["got", "refunded"])
+    examples = examples_for(rule, rule.checks[0], judge, [run("good", 5), run("bad", 6)])
+    assert [example.sample for example in examples] == ["good", "bad"]
+    for example in examples:
+        assert [event.id for event in example.trajectory.events] == ["got", "refunded"]
 
 
 def test_an_example_says_which_answers_it_assumes():
@@ -101,3 +106,15 @@ def test_the_nearest_miss(form, events, expected):
     (clause,) = build_judge(judge).judge_events("t", events, True, None)["metaBehaviors"][0]["clauses"]
     misses = NearestMisses(events, Masker()).of_check(lower(judge.rules[0].checks[0].form), clause)
     assert misses == ([expected] if expected else [])
+
+
+def test_explain_keeps_let_names_and_masks_what_it_takes_from_a_sample():
+    judge = parse_judge('behavior b let pay = charge | refund rule "R" { check "q" never pay(amount > limit) }')
+    fields = {"amount": 2, "limit": 1, "password": "hunter2-hunter2"}
+    run = Trajectory("t", True, [Event("e1", "agent", "charge", metadata=fields)])
+    (rule,) = explain_rules(judge, [run], Masker())
+    text = "\n".join(rule_lines(rule))
+    assert "pay is any charge or refund." in text
+    assert "There must be no pay (where amount is over limit)." in text
+    assert "Fails (from run t)" in text
+    assert "hunter2" not in json.dumps(rule)

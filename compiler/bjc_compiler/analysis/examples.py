@@ -10,10 +10,10 @@ from bjc_compiler.analysis.conditions import by_field, is_ordering, negation
 from bjc_compiler.analysis.patterns import ANYTHING, facts, live_matchers, trigger_pattern
 from bjc_compiler.analysis.real_examples import cut_down, results_of, shortest_runs, taking_its_ifs
 from bjc_compiler.analysis.sample_events import Sample, sample_events, sample_values
+from bjc_compiler.build import build_judge
 from bjc_compiler.codegen.prelude.values import text
 from bjc_compiler.core.forms import Ask, Core, Each, Occurs, Paired, Window
 from bjc_compiler.core.lower import lower
-from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_runtime.acts import with_acts
 from bjc_runtime.compiled import CompiledJudge, Question
@@ -82,8 +82,9 @@ def _completed(
     """The same examples, with those that are lacking taken from the samples."""
     lacking: dict[tuple[int, str], ir.Rule] = {}
     for at, (examples, rule) in enumerate(zip(found, rules, strict=True)):
-        if examples.passing is None:
-            lacking[at, "true"] = taking_its_ifs(rule)
+        strict = taking_its_ifs(rule)
+        if examples.passing is None or strict != rule:
+            lacking[at, "true"] = strict
         if examples.failing is None:
             lacking[at, "false"] = rule
     if not lacking:
@@ -97,7 +98,7 @@ def _completed(
             reasoning = results_of(judge, run, run.events)[place]["clauses"][-1].get("reasoning", "")
             real[at, verdict] = Example(Trajectory(run.id, run.complete, run.events), reasoning, (), run.id)
     return [
-        Examples(passing or real.get((at, "true")), failing or real.get((at, "false")))
+        Examples(real.get((at, "true"), passing), real.get((at, "false"), failing))
         for at, (passing, failing) in enumerate(found)
     ]
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
-from bjc_compiler.analysis.explain_rules import Json
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.analysis.patterns import trigger_pattern
 from bjc_compiler.core.lower import lower
 from bjc_compiler.describe import describe_form, describe_trigger
+from bjc_compiler.inspection.explain_rules import Json
 from bjc_grammar import ir
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import VERDICT_NAMES, breach_of

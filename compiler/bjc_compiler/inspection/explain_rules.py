@@ -22,7 +22,7 @@ from bjc_runtime.traces import trajectory_to_dict
 Json = dict[str, Any]
 
 _MOST_EVENTS = 8
-_LONGEST_EVENT = 300
+_LONGEST_EVENT = 200
 
 
 def explain_rules(judge: ir.Judge, samples: Iterable[Trajectory] | None, masker: Masker) -> list[Json]:
@@ -85,28 +85,32 @@ def rule_lines(rule: Json) -> Iterator[str]:
                 origin = f" (from run {one_line(example['sample'], 80)})" if example["sample"] else ""
                 yield f"    {title}{origin}: {example['reasoning']}".rstrip()
                 if example["trajectory"]:
-                    yield from (f"      {line}" for line in _event_lines(example["trajectory"]["events"]))
+                    yield from (
+                        f"      {line}" for line in _event_lines(example["trajectory"]["events"], check["code"])
+                    )
                 yield from (f"      if a model answers {answer}" for answer in example["answers"])
     yield ""
 
 
-def _event_lines(events: Sequence[Json]) -> Iterator[str]:
+def _event_lines(events: Sequence[Json], code: str) -> Iterator[str]:
     lines = []
     for _, group in groupby(events, key=lambda event: event.get("step") or event["id"]):
         together = list(group)
-        lines += [_event_line(event) + "  (same step)" * (len(together) > 1) for event in together]
+        lines += [_event_line(event, code) + "  (same step)" * (len(together) > 1) for event in together]
     if len(lines) > _MOST_EVENTS:
         lines[_MOST_EVENTS - 2 : -1] = [f"... {counted(len(lines) - _MOST_EVENTS + 1, 'more event')}"]
     yield from lines
 
 
-def _event_line(event: Json) -> str:
+def _event_line(event: Json, code: str) -> str:
     own = {f"@{name}": event[name] for name in ("content", "args", "error", "denied", "agent") if name in event}
     if "metadata" in event and event.get("content", "").lstrip().startswith("{"):
         del own["@content"]  # It is the fields again, as JSON.
-    fields = (
-        f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in (event.get("metadata", {}) | own).items()
-    )
-    listed = ", ".join(fields)
-    listed = one_line(listed, _LONGEST_EVENT) if len(listed) > _LONGEST_EVENT else listed
+    fields = event.get("metadata", {}) | own
+    texts = {name: f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in fields.items()}
+    listed = ", ".join(texts.values())
+    if len(listed) > _LONGEST_EVENT:
+        # What the check's code names goes first, so that it survives the cut.
+        names = sorted(texts, key=lambda name: name not in code)
+        listed = one_line(", ".join(texts[name] for name in names), _LONGEST_EVENT)
     return f"{event['id']}  {event['actor']} {event['action']}" + (listed and f"({listed})")

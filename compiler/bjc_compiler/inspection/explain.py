@@ -10,9 +10,9 @@ from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_base.files import Pipe
 from bjc_base.masking import Masker
 from bjc_base.text import printable
-from bjc_compiler.analysis.explain_rules import Json, explain_rules, rule_lines
-from bjc_compiler.analysis.explain_run import explain_run, run_lines
-from bjc_compiler.analysis.targets import judge_source
+from bjc_compiler.inspection.explain_rules import Json, explain_rules, rule_lines
+from bjc_compiler.inspection.explain_run import explain_run, run_lines
+from bjc_compiler.inspection.targets import judge_source
 from bjc_compiler.load import load_judge
 from bjc_grammar import ir
 from bjc_grammar.resolve import inline_lets

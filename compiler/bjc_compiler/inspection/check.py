@@ -11,7 +11,7 @@ from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import Pipe
 from bjc_base.text import counted
 from bjc_compiler.analysis.findings import FAULT, Code
-from bjc_compiler.analysis.targets import Target, find_targets
+from bjc_compiler.inspection.targets import Target, find_targets
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
 
