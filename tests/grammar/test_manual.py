@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 import pytest
-from bjc_compiler.build import build_judge
 
+from bjc_compiler.load import build_judge
 from bjc_grammar.functions import FUNCTIONS
 from bjc_grammar.parse import parse_judge
 

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
 from bjc_compiler.analysis.findings import Code, Finding
-from bjc_compiler.build import build_judge
 from bjc_compiler.core.forms import Paired, Window
 from bjc_compiler.core.lower import lower
+from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_grammar.printer import print_expression, print_matcher
 from bjc_grammar.resolve import inline_lets
