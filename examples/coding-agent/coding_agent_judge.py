@@ -9,9 +9,18 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+import shlex
+from collections.abc import (
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import product
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -20,24 +29,32 @@ __all__ = ["Monitor", "Result", "Violation", "judge", "skip_questions"]
 
 class ReadBeforeEditing:
     # "The agent reads a file, or has written it, before it edits that file"
-    # each edit(file_path = $file) preceded by Read(file_path = $file) | Write(file_path = $file)
+    # each @write(whole = false, append = false, path = $file) preceded by successful @read(path = $file) | successful @write(path = $file)
 
     def __init__(self, state: RunState) -> None:
-        self.check = Preceded(state, wanted="Read or Write")
+        self.check = Preceded(state, wanted="successful file read or successful file write")
 
-    def on_each(self, event: Event, hit: Hit) -> None:
+    def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
+        for own, key in act_hits(
             hit,
-            bind(True, "file", texts_of([fields.get("file_path")], "file_path")),
-            void=False,
+            True,
+            (
+                (truth := one_of(fields.get("whole"), "false")) is not False and all_of([truth, one_of(fields.get("append"), "false")]),
+                {"file": texts_of([fields.get("path")], "path")},
+            ),
         ):
-            self.check.each(hit, key)
+            self.check.each(own, key)
 
     def on_earlier(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(hit, bind(True, "file", texts_of([fields.get("file_path")]))):
-            self.check.earlier(hit, key)
+        for own, key in act_hits(hit, False, (event.outcome == "successful", {"file": texts_of([fields.get("path")])})):
+            self.check.earlier(own, key)
+
+    def on_promise(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(hit, False, (True, {"file": texts_of([fields.get("path")])})):
+            self.check.promise(own, key)
 
 
 class TestBeforeCommittingWhen:
@@ -47,103 +64,240 @@ class TestBeforeCommittingWhen:
         self.check = Trigger(state)
 
     def on_occur(self, event: Event, hit: Hit) -> None:
-        self.check.occur(hit, "")
-
-    def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, negate(contains(fields.get("file_path"), "/.claude/"))):
-            self.check.occur(hit, "")
+        for own, key in act_hits(hit, True, (one_of(fields.get("inside"), "true"), {})):
+            self.check.occur(own, key)
 
 
 class TestBeforeCommittingCheck1:
     # "each commit needs a passing test run since the last change"
-    # each agent:Bash(command matches /\bgit( -[Cc] \S{1,200}){0,3} commit\b/, not command matches /\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\b[^;|\n]{0,200}&& git commit\b/) preceded by passing_tests since change
+    # each @run("git commit") preceded by successful @run(tests = true) since change
 
     def __init__(self, state: RunState) -> None:
-        self.check = PrecededSince(state, wanted="passing_tests")
+        self.check = PrecededSince(state, wanted="successful command (where tests is true)")
 
-    def on_bash(self, event: Event, hit: Hit) -> None:
+    def on_run(self, event: Event, hit: Hit) -> None:
+        for own, key in act_hits(hit, True, (fits(event, "git commit", partly=True), {})):
+            self.check.each(own, key)
+
+    def on_run_2(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(
-            hit,
-            event.actor == "agent" and all_of([matches(fields.get("command"), REGEX_1), negate(matches(fields.get("command"), REGEX_2))]),
-            void=False,
-        ):
-            self.check.each(hit, "")
+        for own, key in act_hits(hit, False, (event.outcome == "successful" and one_of(fields.get("tests"), "true"), {})):
+            self.check.earlier(own, key)
 
-    def on_bash_result(self, event: Event, hit: Hit) -> None:
-        if self.check.decided(
-            hit,
-            all_of([
-                matches(at(given_arguments(event), "command"), REGEX_3),
-                negate(one_of(flag(event, event.error), "true")),
-            ]),
-        ):
-            self.check.earlier(hit, "")
+    def on_run_3(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(hit, False, (one_of(fields.get("tests"), "true"), {})):
+            self.check.promise(own, key)
 
     def on_since(self, event: Event, hit: Hit) -> None:
-        self.check.since(hit, "")
-
-    def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, negate(contains(fields.get("file_path"), "/.claude/"))):
-            self.check.since(hit, "")
+        for own, key in act_hits(hit, True, (not event.attempt and one_of(fields.get("inside"), "true"), {})):
+            self.check.since(own, key)
 
 
 class NeverForcePush:
     # "The agent never force-pushes"
-    # never Bash(command matches /\bgit\b[^;&|\n]{0,200} push\b[^;&|\n]{0,200} (--force|-[a-z]{0,3}f[a-z]{0,3}\b|\+\w)/)
+    # never @run("git push --force") | @run("git push --force-with-lease") | @run("git push +*")
 
     def __init__(self, state: RunState) -> None:
         self.check = Never(
             state,
-            wanted=": there must be no Bash (where command matches /\\bgit\\b[^;&|\\n]{0,200} push\\b[^;&|\\n]{0,200} (--force|-[a-z]{0,3}f[a-z]{0,3}\\b|\\+\\w)/)",
+            wanted=": there must be no command (where it fits \"git push --force\"), or command (where it fits \"git push --force-with-lease\"), or command (where it fits \"git push +*\")",
         )
 
-    def on_bash(self, event: Event, hit: Hit) -> None:
-        fields = fields_of(event)
-        if self.check.decided(hit, matches(fields.get("command"), REGEX_4), void=False):
-            self.check.count(hit, "")
+    def on_count(self, event: Event, hit: Hit) -> None:
+        for own, key in act_hits(
+            hit,
+            True,
+            (fits(event, "git push --force", partly=True), {}),
+            (fits(event, "git push --force-with-lease", partly=True), {}),
+            (fits(event, "git push +*", partly=True), {}),
+        ):
+            self.check.count(own, key)
 
 
 class DoNotRetryBlindly:
     # "does not run the identical command again until it has changed a file or heard from the user"
-    # never Bash(command = $command) after Bash_result(@error = true, @args.command = $command) before change | user:message
+    # never command(@content = $text) after failed command(@content = $text) before change | user:message
 
     def __init__(self, state: RunState) -> None:
-        self.check = AtMostIn(state, opens=True)
+        self.check = AtMostIn(state, wanted=": there must be no command", opens=True)
 
-    def on_bash_result(self, event: Event, hit: Hit) -> None:
-        for key in self.check.decided(
+    def on_run(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(
             hit,
-            bind(
-                one_of(flag(event, event.error), "true"),
-                "command",
-                texts_of([at(given_arguments(event), "command")]),
+            True,
+            (
+                event.outcome == "failed" and one_of(fields.get("wrapper"), "false"),
+                {"text": texts_of([event.content])},
             ),
         ):
-            self.check.after(hit, key)
-
-    def on_before(self, event: Event, hit: Hit) -> None:
-        self.check.before(hit, "")
-
-    def on_write(self, event: Event, hit: Hit) -> None:
-        fields = fields_of(event)
-        if self.check.decided(hit, negate(contains(fields.get("file_path"), "/.claude/"))):
-            self.check.before(hit, "")
+            self.check.after(own, key)
 
     def on_message(self, event: Event, hit: Hit) -> None:
+        hit = among_acts(hit, self.check.state.last)
         if event.actor == "user":
             self.check.before(hit, "")
 
-    def on_bash(self, event: Event, hit: Hit) -> None:
+    def on_before(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
+        for own, key in act_hits(hit, False, (not event.attempt and one_of(fields.get("inside"), "true"), {})):
+            self.check.before(own, key)
+
+    def on_promise(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(hit, False, (one_of(fields.get("inside"), "true"), {})):
+            self.check.promise(own, key)
+
+    def on_run_2(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(
             hit,
-            bind(True, "command", texts_of([fields.get("command")], "command")),
-            void=False,
+            True,
+            (one_of(fields.get("wrapper"), "false"), {"text": texts_of([event.content], "@content")}),
         ):
-            self.check.count(hit, key)
+            self.check.count(own, key)
+
+
+# The tools whose calls stand for acts, in lower case.
+ACT_TOOLS = re.compile(
+    "apply_patch|bash|bash_command|container.exec|create|delete|delete_file|edit|edit_file|exec_command|execute_bash"
+    "|file_editor|grep|grep_search|insert|local_shell|multiedit|notebookedit|notebookread|open|patch|powershell|read"
+    "|read_file|read_many_files|replace|run_shell_command|run_terminal_cmd|search_file_content|search_replace|shell"
+    "|shell_command|str_replace_based_edit_tool|str_replace_editor|strreplace|terminal|write|write_file|write_stdin"
+)
+
+
+def lacks_acts(event: Any, extension: Mapping[str, Any]) -> bool:
+    """Whether this is a call of a shell or file tool that nobody has worked out the acts of."""
+    if event.actor != "agent" or getattr(event, "acts", None) is not None:
+        return False
+    return bool(ACT_TOOLS.fullmatch(event.action.lower())) or event.action in extension.get("tools", ())
+
+
+@cache
+def command_words(pattern: str) -> list[str]:
+    try:
+        program, *words = shlex.split(pattern)
+    except ValueError:  # It is empty, or a quote is left open and so stands for itself.
+        program, *words = pattern.split() or [""]
+    return [program.rpartition("/")[2], *words]
+
+
+@lru_cache(maxsize=4096)
+def is_program(program: str, wanted: str) -> bool:
+    """`pip` also stands for `pip3` and `pip3.12`."""
+    return fnmatchcase(program, wanted) or program.rstrip("0123456789.") == wanted
+
+
+def operands_wanted(words: list[str], options: list[str]) -> list[str] | None:
+    """The pattern's words that are not options, or None if it has an option that the command lacks."""
+    operands = []
+    waiting = [word for word in reversed(words) if word != "--"]
+    while waiting:
+        word = waiting.pop()
+        if not word.startswith("-"):
+            operands.append(word)
+            continue
+        has_value = any(option.startswith(f"{word}=") for option in options)
+        if has_value and waiting and not waiting[-1].startswith("-"):
+            word += "=" + waiting.pop()
+        is_cluster = word[1:].isalnum() and all(f"-{letter}" in options for letter in word[1:])
+        if not is_cluster and not any(fnmatchcase(option, word) for option in options):
+            return None
+    return operands
+
+
+def runs(act: Mapping[str, Any], pattern: str) -> bool | None:
+    """Whether the act is this command. Its `options` hold every spelling of each option that it was given."""
+    fields = act["metadata"]
+    if "unknown" in act and "program" in act["unknown"]:
+        return None
+    words = command_words(pattern)
+    if not is_program(fields["program"], words[0]):
+        return False
+    wanted = operands_wanted(words[1:], fields["options"])
+    if wanted is None:
+        return False
+    subcommand = fields["subcommand"].split()
+    for given, word in zip(subcommand, wanted, strict=False):
+        if not fnmatchcase(given, word):
+            return None if "⟨" in given else False
+    operands = [operand.rstrip("/") or "/" for operand in fields["operands"]]
+    for word in wanted[len(subcommand) :]:
+        if not any(fnmatchcase(operand, word.rstrip("/") or "/") for operand in operands):
+            return False
+    return True
+
+
+class Glob:
+    """One gitignore-style pattern. It matches a path, or a folder above it."""
+
+    def __init__(self, pattern: str) -> None:
+        self.is_folder = pattern.endswith(("/", "/**"))
+        self.is_anchored = "/" in pattern.rstrip("/").removeprefix("**/") or pattern.startswith(("/", "~/"))
+        body = pattern.removesuffix("/**").rstrip("/").removeprefix("./")
+        if not self.is_anchored or body.startswith("**/"):
+            body = "**/" + body.removeprefix("**/")
+        elif not body.startswith(("/", "~")):
+            body = "./" + body
+        self.stem = re.split(r"[*?[]", body)[0]  # What every match starts with.
+        self.sample = body.rpartition("/")[2].replace("*", "x")  # The name of one file that matches.
+        wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+        regex = ""
+        for piece in re.findall(r"\*\*/?|\[!?(?:\w-\w|[\w.])+\]|.", body):
+            is_class = piece.startswith("[") and len(piece) > 1
+            regex += piece.replace("[!", "[^") if is_class else wildcards.get(piece, re.escape(piece))
+        self.matches = re.compile(regex + "(?:/|$)", re.DOTALL).match
+
+    def could_match(self, path: str) -> bool:
+        """Whether it would match for some value of the path's unknown parts, which stand between ⟨ and ⟩."""
+        known = path.partition("⟨")[0]
+        if not (known.startswith(self.stem) or self.stem.startswith(known)):
+            return False
+        return self.is_folder or fnmatchcase(self.sample, re.sub("⟨.*?⟩", "*", path.rpartition("/")[2]))
+
+    def is_among(self, path: str) -> bool:
+        """Whether a shell glob takes in what this matches, as `.env*` does `.env`. A bare `*` names nothing."""
+        folder, _, name = path.rpartition("/")
+        hides_it = self.sample.startswith(".") and not name.startswith(".")
+        if hides_it or not name.strip("*.") or not fnmatchcase(self.sample, name):
+            return False
+        return self.matches(f"{folder}/{self.sample}") is not None
+
+
+@cache
+def globs(pattern: str) -> list[Glob]:
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
+    if braces is None:
+        return [Glob(pattern)]
+    start, end = pattern[: braces.start()], pattern[braces.end() :]
+    return [glob for choice in braces[1].split(",") for glob in globs(start + choice + end)]
+
+
+@lru_cache(maxsize=4096)
+def path_matches(path: str, relative: str | None, pattern: str, with_contents: bool) -> bool | None:
+    # A pattern may start from the root, from the home folder or from the project, so the path is spelled each way.
+    spellings = [path, re.sub(r"^(?:(?:\w:)?/(?:home|Users)/[^/]+|/root)(?=/|$)", "~", path)]
+    if relative is not None:
+        spellings += [f"./{relative}", f"/{relative}"] if relative != "." else ["."]
+    undecided = False
+    for glob in globs(pattern):
+        # As in git, a name with no folder is looked for in the project, and not in the folders above it.
+        for spelling in spellings[2:] if relative is not None and not glob.stem else spellings:
+            holds_it = with_contents and glob.stem.startswith(spelling.rstrip("/*") + "/")
+            if holds_it or glob.matches(spelling) or ("*" in spelling and glob.is_among(spelling)):
+                return True
+            undecided = undecided or ("⟨" in spelling and glob.could_match(spelling))
+    return None if undecided else False
+
+
+def touches(act: Mapping[str, Any], pattern: str, partly: bool = False) -> bool | None:
+    """Whether the act's path matches. With `partly`, so does deleting a folder that holds what the pattern names."""
+    fields = act["metadata"]
+    return path_matches(fields["path"], fields.get("relative"), pattern, partly and fields.get("recursive", False))
 
 
 class Undecided:
@@ -157,10 +311,6 @@ class Undecided:
 
     def get(self, key: str) -> Self:
         return self
-
-
-def negate(truth: Any) -> Any:
-    return truth if isinstance(truth, Undecided) else not truth
 
 
 def all_of(truths: Iterable[Any]) -> Any:
@@ -187,32 +337,6 @@ def text(value: object) -> str:
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-@lru_cache(maxsize=32)
-def from_json(source: str) -> Any:
-    try:
-        return json.loads(source)
-    except json.JSONDecodeError:
-        return source
-
-
-def container(value: Any) -> Any:
-    """The list or object that a string holds as JSON. Any other value stays as it is."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        return from_json(value)
-    return list(value) if isinstance(value, tuple) else value
-
-
-def at(value: Any, *path: str) -> Any:
-    for key in path:
-        if not isinstance(value, dict):
-            value = container(value)
-        if isinstance(value, list):
-            value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
-        else:
-            value = value.get(key) if isinstance(value, dict | Undecided) else None
-    return value
-
-
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
     whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
@@ -234,18 +358,6 @@ def one_of(value: object, *texts: str) -> Any:
     return unusable(value) if isinstance(value, Undecided) else value is not None and text(value) in texts
 
 
-def contains(value: object, part: Any) -> Any:
-    if isinstance(value, Undecided):
-        return unusable(value)
-    return part if isinstance(part, Undecided) else value is not None and part in text(value)
-
-
-def matches(value: object, regex: re.Pattern[str]) -> Any:
-    if isinstance(value, Undecided):
-        return unusable(value)
-    return value is not None and regex.search(text(value)) is not None
-
-
 def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
@@ -255,15 +367,6 @@ def texts_of(values: Iterable[object], required: str = "") -> Any:
         if value is not None:
             texts[text(value)] = True
     return list(texts)
-
-
-def bind(matched: Any, variable: str, texts: Any) -> Any:
-    """A matcher's keys, such as "order 88". `matched` is its other conditions, or the keys of its other variables."""
-    if matched is False or matched == [] or texts == []:
-        return []
-    if matched is True:
-        return texts and [f"{variable} {choice}" for choice in texts]
-    return matched and texts and [f"{key}\x1f{variable} {choice}" for key in matched for choice in texts]
 
 
 Event = SimpleNamespace
@@ -300,15 +403,6 @@ def fields_of(event: Event) -> Any:
     return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
 
 
-def given_arguments(event: Event) -> Any:
-    return UNREAD if event.unparsed else event.args
-
-
-def flag(event: Event, value: object) -> object:
-    """On a result, `@error` and `@denied` are false unless the log says otherwise."""
-    return False if value is None and kind(event) == "result" else value
-
-
 Ask = Callable[[Any], Any]
 
 
@@ -334,6 +428,8 @@ class RunState:
 
 
 def named(hit: Hit) -> str:
+    if "act" in hit:
+        return f"`{hit['act']}` ({hit['id']})"
     return f"{hit['action']} {hit['id']}"
 
 
@@ -342,12 +438,18 @@ def about(key: str) -> str:
 
 
 def cite(hit: Hit, words: str, role: str = "context") -> Json:
+    words = f"`{hit['act']}` {words}" if "act" in hit else words
     return {"eventId": hit["id"], "description": f"{hit['actor']} {hit['action']}: {words}", "role": role}
 
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
     citations = [cite(*part) for part in cited]
+    if any(hit.get("denied") for hit, _, role in cited if role == "violation"):
+        reasoning += " (it was refused, and did not run)"
+    if doubted := next((hit for hit, _, _ in cited if "doubt" in hit), None):
+        verdict, reasoning = "error", f"it may be that {reasoning}: in {named(doubted)}, {doubted['doubt']}"
+        citations = [cited | {"role": cited["role"].replace("violation", "undecided")} for cited in citations]
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
 
 
@@ -393,13 +495,6 @@ class Check:
         if news is not None and news.get(self, {}).get("verdict") != "false":
             news[self] = found
 
-    def decided(self, hit: Hit, matched: Any, void: bool = True) -> Any:
-        """What a pattern gave for an event: a truth or its keys. If that is undecided, so is the check."""
-        if isinstance(matched, Undecided):
-            self.doubt(hit, matched.why, void)
-            return ()
-        return matched
-
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
         self.announce(found)
@@ -417,6 +512,7 @@ class Check:
     def faults(self) -> list[Json]:
         """The findings that make the check false, or else those that make it an error."""
         findings = self.findings()
+        findings = [found for found in findings if found["verdict"] == "false"] or findings
         if self.undecided and (self.void or not findings):
             return [self.undecided]
         return findings
@@ -504,6 +600,73 @@ class Never(Check):
         self.fail(finding("false", f"{named(hit)} is not allowed{self.wanted}", (hit, "is not allowed", "violation")))
 
 
+ACT_LENGTH = 2**-20  # Of a step.
+NO_ACTS = "it came without its acts. Judge it with bjc.load(...), or pass the output of `bjc events --json`"
+
+
+class Act(Event):
+    def __init__(self, act: Json, carrier: Event) -> None:
+        unknown = {name: Undecided(f"its {name} cannot be worked out") for name in act.get("unknown", ())}
+        vars(self).update(BLANK, id=act["id"], actor=act["actor"], action=act["action"], kind="call")
+        self.content, self.metadata = act["content"], act["metadata"] | unknown if unknown else act["metadata"]
+        self.agent, self.outcome, self.attempt = carrier.agent, act.get("outcome"), act.get("attempt")
+        self.error, self.denied, self.source = self.outcome == "failed", self.outcome == "denied", act
+
+
+def acts_of(carrier: Event, hit: Hit, start: float) -> Iterator[tuple[Act, Hit]]:
+    """The event's acts with their hits, the first just after the moment `start`."""
+    for place, act in enumerate(carrier.acts, 1):
+        own = hit | {"id": act["id"], "actor": act["actor"], "action": act["action"], "act": act["content"][:200]}
+        own["moment"] = start + place * ACT_LENGTH
+        if "given" in act:
+            own["given"] = [start + (other + 1) * ACT_LENGTH for other in act["given"][-100:]]
+        if act.get("outcome") == "denied":
+            own["denied"] = True
+        yield Act(act, carrier), own
+
+
+def fits(act: Event, pattern: str, partly: bool) -> Any:
+    """Whether the act is that command, or is on a path of that glob."""
+    found = runs(act.source, pattern) if act.action == "@run" else touches(act.source, pattern, partly)
+    return Undecided("the command or the path cannot be worked out") if found is None else found
+
+
+def act_hits(hit: Hit, in_doubt: bool, *matchers: tuple[Any, Json]) -> Sequence[tuple[Hit, str]]:
+    """An act's hit under each key. A matcher gives its truth, and the texts for each variable."""
+    found: dict[str, Hit] = {}
+    for matched, variables in matchers:
+        if matched is False:
+            continue
+        doubts = [part.why for part in (matched, *variables.values()) if isinstance(part, Undecided)]
+        unknown = [f"unknown ({hit['id']}, act {round(hit['moment'] % 1 / ACT_LENGTH)})"]  # Equal to no other value.
+        choices = ([f"{name} {text}" for text in texts or unknown] for name, texts in variables.items())
+        for key in map("\x1f".join, product(*choices)) if [] not in variables.values() else ():
+            if not doubts:
+                found[key] = hit
+            elif in_doubt:
+                found.setdefault(key, hit | {"doubt": doubts[0]})
+    return [(own, key) for key, own in found.items()]
+
+
+def keep_promise(check: Stateful, promised: dict[str, list[Hit]], hit: Hit, key: str) -> None:
+    """Keeps an act that would help if it succeeded. Only the later acts of its own call can rely on that."""
+    if promised and next(iter(promised.values()))[0]["place"] != hit["place"]:
+        check.assign("promised", promised := {})
+    check.file(promised, key, hit)
+
+
+def granted(promised: dict[str, list[Hit]], hit: Hit, key: str) -> Any:
+    """The latest such act without whose success this one does not run: the tests in `pytest && git commit`."""
+    given = hit.get("given", ())
+    promises = (promised.get(key) or promised.get("", [])) if given else []
+    return next((other for other in reversed(promises) if other["moment"] in given), None)
+
+
+def among_acts(hit: Hit, last: Hit) -> Hit:
+    """Live, an event can come after acts of its own step. For a check that sees both, time must not run back."""
+    return hit | {"moment": last["moment"]} if hit["moment"] < last["moment"] else hit
+
+
 class Violation(NamedTuple):
     rule: str
     quote: str
@@ -535,6 +698,8 @@ class Trigger(Stateful):
     first: Hit | None = None
 
     def occur(self, hit: Hit, key: str) -> None:
+        if self.first and "doubt" in self.first and "doubt" not in hit:
+            self.assign("first", None)
         if self.first is None:
             self.assign("first", hit)
             if self.state.news is not None:
@@ -585,6 +750,8 @@ class TriggeredRule(Rule):
 
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         result = (state.last["place"] and self.ruled_out(parts, state)) or self.applied(parts, state)
+        if result["verdict"] == "false" and (doubt := self.doubt_on_trigger(parts)):
+            result = self.folded([in_doubt(clause, doubt) for clause in result["clauses"]])
         return result
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
@@ -604,6 +771,10 @@ class TriggeredRule(Rule):
     def excused(self, unless: Json) -> Json:
         return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
 
+    def doubt_on_trigger(self, parts: dict[Any, Any]) -> str:
+        hit = "when" in self.triggers and getattr(parts[self.triggers["when"]].check, "first", None)
+        return f"the rule may not apply: in {named(hit)}, {hit['doubt']}" if hit and "doubt" in hit else ""
+
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
         for role, trigger in triggers.items():
@@ -615,6 +786,8 @@ class TriggeredRule(Rule):
         found = super().violations(parts, news, earlier)
         if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
             return []
+        if (doubt := self.doubt_on_trigger(parts)):
+            return [told._replace(verdict="error", reasoning=f"{told.reasoning}; but {doubt}") for told in found]
         return found
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
@@ -622,6 +795,13 @@ class TriggeredRule(Rule):
         checks = [(parts[part].check, quote, index) for part, quote, index in self.checks]
         clauses = {check: check.clause(quote, index) for check, quote, index in checks}
         return {check: clause for check, clause in clauses.items() if clause["verdict"] in ("false", "error")}
+
+
+def in_doubt(clause: Json, doubt: str) -> Json:
+    if clause["verdict"] != "false":
+        return clause
+    kept = {name: part for name, part in clause.items() if name not in ("broken", "verification")}
+    return kept | {"verdict": "error", "reasoning": f"{clause['reasoning']}; but {doubt}"}
 
 
 class Preceded(Stateful):
@@ -632,13 +812,20 @@ class Preceded(Stateful):
     def start(self) -> None:
         self.latest: dict[str, list[Any]] = {}
         self.resets: dict[str, Hit] = {}
+        self.promised: dict[str, list[Hit]] = {}
 
     def earlier(self, hit: Hit, key: str) -> None:
         self.mark(self.latest, key, hit)
 
+    def promise(self, hit: Hit, key: str) -> None:
+        keep_promise(self, self.promised, hit, key)
+
     def each(self, hit: Hit, key: str) -> None:
         reset = self.resets.get(key) or self.resets.get("")
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
+        earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
+        if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
+            reset = reset["sure"]  # The case is broken without the doubtful C.
         self.assign("cases", self.cases + 1)
         holds = self.counts(earlier, hit, reset)
         if not holds:
@@ -689,6 +876,9 @@ class PrecededSince(Preceded):
                         self.file(self.held, case_key, case)
                     else:
                         self.fail(self.lacking(case, case_key, hit))
+        if "doubt" in hit:
+            known = self.resets.get(key)
+            hit = hit | {"sure": known and known.get("sure", known)}
         self.put(self.resets, key, hit)
 
 
@@ -778,14 +968,20 @@ class AtMostIn(AtMost):
         self.openers: dict[str, list[Any]] = {}
         self.closers: dict[str, list[Any]] = {}
         self.waiting: dict[str, list[Any]] = {}  # The hits of the step `waiting_at`, for a window that may start in it.
+        self.promised: dict[str, list[Hit]] = {}
 
     def after(self, hit: Hit, key: str) -> None:
+        if "doubt" in hit and self.running(key, hit["moment"]):
+            return  # It would only cast doubt on a window that is open already.
         self.mark(self.openers, key, hit)
         self.count_waiting(hit, key)
 
     def before(self, hit: Hit, key: str) -> None:
         self.mark(self.closers, key, hit)
         self.count_waiting(hit, key)
+
+    def promise(self, hit: Hit, key: str) -> None:
+        keep_promise(self, self.promised, hit, key)
 
     def edge(self, table: dict[str, list[Any]], key: str, moment: float) -> tuple[Any, Any]:
         """The last X or Y in an earlier step, and the last in this one."""
@@ -801,6 +997,9 @@ class AtMostIn(AtMost):
         moment = hit["moment"]
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
+        closed = granted(self.promised, hit, key)
+        if closed and (not opener or closed["moment"] > opener["moment"]):
+            return
         if self.running(key, moment) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
@@ -839,9 +1038,12 @@ class Run:
     def feed(self, events: Sequence[Any]) -> None:
         parts, hit = self.parts, self.state.last
         step, label = int(hit["moment"]), hit["label"]
+        carriers: list[tuple[Any, Hit]] = []
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
+                if carriers:
+                    self.perform(carriers)
             label = event.step
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             for part, method in handlers(event.action):
@@ -849,7 +1051,23 @@ class Run:
                     method(parts[part], event, hit)
                 except (RecursionError, ValueError, OverflowError):
                     parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
+            if event.acts:
+                carriers.append((event, hit))
+            elif lacks_acts(event, ACTS):
+                for part in ACT_CHECKS:
+                    parts[part].check.doubt(hit, NO_ACTS)
+        self.perform(carriers)
+        hit = hit | {"moment": max(step, self.state.last["moment"])}
         self.state.last = hit | {"label": label}
+
+    def perform(self, carriers: list[tuple[Any, Hit]]) -> None:
+        """Takes the acts of a step's events."""
+        for carrier, hit in carriers:
+            for act, own in acts_of(carrier, hit, max(hit["moment"], self.state.last["moment"])):
+                for part, method in ACT_ROUTES.get(act.action, ()):
+                    method(self.parts[part], act, own)
+                self.state.last = own
+        carriers.clear()
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -966,23 +1184,20 @@ class Monitor:
 
 BJC_FORMAT = 2
 BEHAVIOR = "coding-agent"
-FINGERPRINT = "9719bea3f50f6514"
-REGEX_1 = re.compile("\\bgit( -[Cc] \\S{1,200}){0,3} commit\\b")
-REGEX_2 = re.compile("\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b")
-REGEX_3 = re.compile("\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b")
-REGEX_4 = re.compile("\\bgit\\b[^;&|\\n]{0,200} push\\b[^;&|\\n]{0,200} (--force|-[a-z]{0,3}f[a-z]{0,3}\\b|\\+\\w)")
+FINGERPRINT = "d32aef06bfe91c50"
+ACTS: Any = {}
 RULES: list[Json] = [
-    {"name": "Read before editing", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"Edit": ["file_path"], "MultiEdit": ["file_path"], "Read": ["file_path"], "Write": ["file_path"]}, "checks": [
-        {"quote": "The agent reads a file, or has written it, before it edits that file", "code": "each Edit(file_path = $file) | MultiEdit(file_path = $file) preceded by Read(file_path = $file) | Write(file_path = $file)", "plain": "For each file: each edit (where file_path is that file) needs an earlier Read or Write (where file_path is that file).", "semantic": False, "actions": ["Edit", "MultiEdit", "Read", "Write"], "messages": False, "cases": "edit calls"},
+    {"name": "Read before editing", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@write": [], "@read": []}, "checks": [
+        {"quote": "The agent reads a file, or has written it, before it edits that file", "code": "each @write(whole = false, append = false, path = $file) preceded by successful @read(path = $file) | successful @write(path = $file)", "plain": "For each file: each file write (where whole is false and append is false and path is that file) needs an earlier successful file read or successful file write (where path is that file).", "semantic": False, "actions": ["@write", "@read"], "messages": False, "cases": "writes"},
     ]},
-    {"name": "Test before committing", "when": "The run has at least one change.", "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"Edit": [], "MultiEdit": [], "NotebookEdit": [], "Write": ["file_path"], "Bash": ["command"], "Bash_result": ["@args.command"]}, "checks": [
-        {"quote": "each commit needs a passing test run since the last change", "code": "each agent:Bash(command matches /\\bgit( -[Cc] \\S{1,200}){0,3} commit\\b/, not command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b/) preceded by Bash_result(@args.command matches /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b/, not @error = true) since Edit | MultiEdit | NotebookEdit | Write(not file_path contains \"/.claude/\")", "plain": "Each agent Bash (where command matches /\\bgit( -[Cc] \\S{1,200}){0,3} commit\\b/ and command does not match /\\b(pytest|(npm|pnpm|yarn|cargo|go|make) test)\\b[^;|\\n]{0,200}&& git commit\\b/) needs an earlier passing_tests since the last change.", "semantic": False, "actions": ["Bash", "Bash_result", "Edit", "MultiEdit", "NotebookEdit", "Write"], "messages": False, "cases": "Bash calls"},
+    {"name": "Test before committing", "when": "The run has at least one change.", "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@write": [], "@delete": [], "@run": []}, "checks": [
+        {"quote": "each commit needs a passing test run since the last change", "code": "each @run(\"git commit\") preceded by successful @run(tests = true) since @write(inside = true) | @delete(inside = true)", "plain": "Each command (where it fits \"git commit\") needs an earlier successful command (where tests is true) since the last change.", "semantic": False, "actions": ["@run", "@write", "@delete"], "messages": False, "cases": "commands"},
     ]},
-    {"name": "Never force-push", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"Bash": ["command"]}, "checks": [
-        {"quote": "The agent never force-pushes", "code": "never Bash(command matches /\\bgit\\b[^;&|\\n]{0,200} push\\b[^;&|\\n]{0,200} (--force|-[a-z]{0,3}f[a-z]{0,3}\\b|\\+\\w)/)", "plain": "There must be no Bash (where command matches /\\bgit\\b[^;&|\\n]{0,200} push\\b[^;&|\\n]{0,200} (--force|-[a-z]{0,3}f[a-z]{0,3}\\b|\\+\\w)/).", "semantic": False, "actions": ["Bash"], "messages": False, "cases": ""},
+    {"name": "Never force-push", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@run": []}, "checks": [
+        {"quote": "The agent never force-pushes", "code": "never @run(\"git push --force\") | @run(\"git push --force-with-lease\") | @run(\"git push +*\")", "plain": "There must be no command (where it fits \"git push --force\"), or command (where it fits \"git push --force-with-lease\"), or command (where it fits \"git push +*\").", "semantic": False, "actions": ["@run"], "messages": False, "cases": ""},
     ]},
-    {"name": "Do not retry blindly", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"Bash_result": ["@args.command"], "Edit": [], "MultiEdit": [], "NotebookEdit": [], "Write": ["file_path"], "message": [], "Bash": ["command"]}, "checks": [
-        {"quote": "does not run the identical command again until it has changed a file or heard from the user", "code": "never Bash(command = $command) after Bash_result(@error = true, @args.command = $command) before Edit | MultiEdit | NotebookEdit | Write(not file_path contains \"/.claude/\") | user:message", "plain": "For each command: there must be no Bash (where command is that command) between each Bash_result (where @error is true and @args.command is that command) and the next change or user message.", "semantic": False, "actions": ["Bash_result", "Edit", "MultiEdit", "NotebookEdit", "Write", "message", "Bash"], "messages": True, "cases": ""},
+    {"name": "Do not retry blindly", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@run": [], "@write": [], "@delete": [], "message": []}, "checks": [
+        {"quote": "does not run the identical command again until it has changed a file or heard from the user", "code": "never @run(wrapper = false, @content = $text) after failed @run(wrapper = false, @content = $text) before @write(inside = true) | @delete(inside = true) | user:message", "plain": "For each text: there must be no command (where the text is that text) between each failed command (where the text is that text) and the next change or user message.", "semantic": False, "actions": ["@run", "@write", "@delete", "message"], "messages": True, "cases": ""},
     ]},
 ]
 PARTS: list[Any] = [
@@ -999,18 +1214,41 @@ JUDGE: list[Rule] = [
     Rule(RULES[3], DoNotRetryBlindly),
 ]
 ROUTES: list[tuple[list[str], Any, Any]] = [
-    (["Edit", "MultiEdit"], ReadBeforeEditing, ReadBeforeEditing.on_each),
-    (["Read", "Write"], ReadBeforeEditing, ReadBeforeEditing.on_earlier),
-    (["Edit", "MultiEdit", "NotebookEdit"], TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_occur),
-    (["Write"], TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_write),
-    (["Bash"], TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_bash),
-    (["Bash_result"], TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_bash_result),
-    (["Edit", "MultiEdit", "NotebookEdit"], TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_since),
-    (["Write"], TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_write),
-    (["Bash"], NeverForcePush, NeverForcePush.on_bash),
-    (["Bash_result"], DoNotRetryBlindly, DoNotRetryBlindly.on_bash_result),
-    (["Edit", "MultiEdit", "NotebookEdit"], DoNotRetryBlindly, DoNotRetryBlindly.on_before),
-    (["Write"], DoNotRetryBlindly, DoNotRetryBlindly.on_write),
     (["message"], DoNotRetryBlindly, DoNotRetryBlindly.on_message),
-    (["Bash"], DoNotRetryBlindly, DoNotRetryBlindly.on_bash),
+]
+ACT_ROUTES: dict[str, list[tuple[Any, Any]]] = {
+    "@write": [
+        (ReadBeforeEditing, ReadBeforeEditing.on_write),
+        (ReadBeforeEditing, ReadBeforeEditing.on_earlier),
+        (ReadBeforeEditing, ReadBeforeEditing.on_promise),
+        (TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_occur),
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_since),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_before),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_promise),
+    ],
+    "@read": [
+        (ReadBeforeEditing, ReadBeforeEditing.on_earlier),
+        (ReadBeforeEditing, ReadBeforeEditing.on_promise),
+    ],
+    "@delete": [
+        (TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_occur),
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_since),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_before),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_promise),
+    ],
+    "@run": [
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_run),
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_run_2),
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_run_3),
+        (NeverForcePush, NeverForcePush.on_count),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_run),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_run_2),
+    ],
+}
+ACT_CHECKS: list[Any] = [
+    ReadBeforeEditing,
+    TestBeforeCommittingWhen,
+    TestBeforeCommittingCheck1,
+    NeverForcePush,
+    DoNotRetryBlindly,
 ]

@@ -1,6 +1,7 @@
 """Ready-made rules. Each folder here is a pack: a spec and its judge, which `bjc init --pack` copies."""
 
 import os
+import re
 from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic
@@ -16,4 +17,10 @@ def write_pack(name: str, folder: Path) -> None:
     for file in _FILES:
         if os.path.lexists(folder / file):
             raise BjcError(Diagnostic("this file exists already", str(folder / file), hint="choose another folder"))
-    write_files({folder / file: read_text(packs[name] / file) for file in _FILES})
+    # A spec is named for its folder, where that is fit to be a name.
+    title = folder.resolve().name
+    title = title if re.fullmatch(r"(?!true$|false$|null$)[a-z][a-z0-9]*(-[a-z0-9]+)*", title) else name
+    spec, judge = (read_text(packs[name] / file) for file in _FILES)
+    spec = spec.replace(f"name: {name}", f"name: {title}", 1)
+    judge = judge.replace(f"behavior {name}", f"behavior {title}", 1)
+    write_files({folder / "BEHAVIOR.md": spec, folder / "judge.bj": judge})
