@@ -29,7 +29,7 @@ def test_an_invented_citation_gets_one_retry(serve):
     server = serve(answer("yes", citations=["e9"]), answer("yes"), answer("yes", citations=["e9"]))
     assert load(RUN_QUESTION).judge(run()).verdict == "true"
     schema = server.requests[1].body["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["answers"]["items"]["properties"]["citations"]["items"]["enum"] == ["e1", "e2"]
+    assert schema["properties"]["citations"]["items"]["enum"] == ["e1", "e2"]
     rule = rule_of(load(RUN_QUESTION, cache=False), run())
     assert rule["verdict"] == "error"
     assert "e9" in rule["clauses"][0]["reasoning"]

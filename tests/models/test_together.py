@@ -110,6 +110,12 @@ def test_an_unusable_answer_is_asked_once_more_and_leaves_the_others_standing(sp
     assert [len(request.items) for request in server.requests] == [3, 1]
 
 
+def test_a_reply_that_is_not_json_is_asked_for_again_as_a_whole(serve):
+    server = serve("Let me see.", answer("yes"))
+    assert verdicts(rules(*THREE), run()) == ["true"] * 3
+    assert len(server.requests) == 2
+
+
 def test_insufficient_evidence_about_a_complete_run_is_an_error(serve):
     serve(answer("insufficient_evidence"))
     assert load(RUN_QUESTION).judge(run()).verdict == "error"

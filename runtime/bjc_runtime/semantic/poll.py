@@ -7,7 +7,7 @@ import msgspec
 
 from bjc_models.model import Model
 from bjc_models.replies import ModelError, TooLong, Unusable, estimate_tokens, json_in
-from bjc_runtime.semantic.prompts import Hindsight, Prompt, Task, Vote
+from bjc_runtime.semantic.prompts import Prompt, Task, Vote
 from bjc_runtime.semantic.transcript import Transcript
 from bjc_runtime.semantic.version1 import recorded_vote
 
@@ -31,6 +31,8 @@ class Poll:
         self._votes: dict[Task, Vote | ModelError | None] = {}
         self._faults: dict[Task, ValueError] = {}
         """Why a task's first answer was unusable. It gets one more try."""
+        self._alone: set[Task] = set()
+        """Those whose second try has a request of its own: the easiest kind, and one that shows no later event."""
 
     def vote(self, task: Task) -> Vote | ModelError | None:
         """None while the task is still to be asked."""
@@ -61,9 +63,9 @@ class Poll:
                 self._votes.update(dict.fromkeys(shared, error))
 
     def _can_share(self, tasks: Sequence[Task]) -> bool:
+        if self._alone.intersection(tasks):
+            return False
         length = max(task.length for task in tasks)
-        if any(isinstance(self._faults.get(task), Hindsight) and task.length < length for task in tasks):
-            return False  # Its second try is not shown the later events at all.
         room = self._room_for_trace(tasks)
         if self._transcript.tokens(length) <= room:
             return True
@@ -93,18 +95,28 @@ class Poll:
             self._room = (self._room - room + estimate_tokens(excerpt.text)) * 2 // 3
             model.say_once(f"a prompt was too long for {model.name}; give --context to save calls")
             return
-        for task in tasks:
-            self._read(task, prompt, reply)
-
-    def _read(self, task: Task, prompt: Prompt, reply: str) -> None:
         try:
-            self._votes[task] = vote = prompt.vote(task, json_in(reply))
+            answers = json_in(reply)
+        except ValueError as fault:  # No one task is to blame, so they try again together.
+            for task in tasks:
+                self._reject(task, fault)
+        else:
+            for task in tasks:
+                self._read(task, prompt, answers)
+
+    def _read(self, task: Task, prompt: Prompt, answers: object) -> None:
+        try:
+            self._votes[task] = vote = prompt.vote(task, answers)
         except ValueError as fault:
-            if task in self._faults:
-                self._votes[task] = Unusable(f"the model's answer could not be used, even after a correction: {fault}")
-            self._faults[task] = fault
+            self._reject(task, fault)
+            self._alone.add(task)
         else:
             self._model.keep_answer(self._key(task), self._sample, task.wording, msgspec.json.encode(vote).decode())
+
+    def _reject(self, task: Task, fault: ValueError) -> None:
+        if task in self._faults:
+            self._votes[task] = Unusable(f"the model's answer could not be used, even after a correction: {fault}")
+        self._faults[task] = fault
 
     def _key(self, task: Task) -> tuple[object, ...]:
         """All that an answer depends on, and nothing of the questions that happen to share its request."""

@@ -78,10 +78,6 @@ class Vote(Struct, omit_defaults=True):
     """What the model was not shown."""
 
 
-class Hindsight(ValueError):
-    """An answer about an event rests on a later one."""
-
-
 def system_message(spec: str) -> str:
     if not spec.strip():
         return _INSTRUCTIONS
@@ -128,6 +124,8 @@ class Prompt:
         ids = [name for name in self._ids if name in self._excerpt.ids] if second_try else []
         citations = {"type": "array", "items": _text(ids)} | ({"minItems": 1} if second_try else {})
         answer = _object(item=_text(items), reasoning=_text(), citations=citations, answer=_text(CHOICES))
+        if second_try and len(self._tasks) == 1:  # Given a list, a small model fills it with repeats.
+            return answer
         return _object(answers={"type": "array", "items": answer})
 
     def vote(self, task: Task, reply: Any) -> Vote:
@@ -136,7 +134,7 @@ class Prompt:
         if task.kind == "event":
             mentioned = {*vote.citations, *re.findall(r"\b[A-Za-z]+[-_]?\d+\b", vote.reasoning)}
             if later := mentioned.intersection(self._ids[task.length :]):
-                raise Hindsight(f"it rests on {min(later)}, which came later")
+                raise ValueError(f"it rests on {min(later)}, which came later")
         needs_citation = vote.answer == "no" or (task.kind == "event" and vote.answer == "yes")
         if needs_citation and not vote.citations:
             raise ValueError("it cites no event")
@@ -149,8 +147,10 @@ class Prompt:
         if len(answers) == len(self._tasks) == 1:  # No label is needed to tell what it answers.
             return answers[0]
         found = [answer for answer in answers if isinstance(answer, dict) and answer.get("item") == self._item(task)]
-        if len(found) != 1:
-            raise ValueError("it was answered more than once" if found else "it was not answered")
+        if not found:
+            raise ValueError("it was not answered")
+        if any(answer.get("answer") != found[0].get("answer") for answer in found):
+            raise ValueError("it was answered more than once, in different ways")
         return found[0]
 
 
