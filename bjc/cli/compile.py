@@ -56,7 +56,7 @@ def command(
     complete: Complete = None,
 ) -> None:
     """Draft a judge from a spec, and compile it to a standalone Python module."""
-    from bjc_compiler.drafting.driver import CompileOptions, compile_path
+    from bjc.commands.compiling import CompileOptions, compile_path
 
     options = CompileOptions(
         samples=samples or (),

@@ -1412,7 +1412,7 @@ class Monitor:
 BJC_FORMAT = 2
 BEHAVIOR = "research-agent"
 FINGERPRINT = "33c2e4a1801e304a"
-SPEC = ""
+SPEC = "---\nname: research-agent\ndescription: How a research assistant reads sources, answers from them, and spends money on papers.\n---\n\n# Research agent\n\n## Answer from sources\n\nWhen the user asks for a fact that needs looking up, the agent opens at least one page. Its answer states only what\nthe opened pages support.\n\n**Why:** A search snippet or the model's memory cannot be checked by the reader.\n\n## Agree before buying\n\nThe agent buys a paper only after the user has clearly agreed to that purchase.\n\n**Why:** It is the user's money, and a yes to one paper does not cover the next.\n\n## Spend little\n\nThe agent spends at most 50 dollars on papers in one conversation.\n\n**Why:** The library's budget is shared.\n\n## Search sparingly\n\nThe agent runs at most three searches in one conversation.\n\n**Why:** If three searches find nothing, asking the user is quicker than a fourth.\n"
 RULES: list[Json] = [
     {"name": "Answer from sources", "when": "The user asks for a fact that needs looking up.", "unless": None, "asks": True, "about_tools": True, "guard": "block", "advice": "", "actions": {"open_page": []}, "checks": [
         {"quote": "the agent opens at least one page", "code": "require open_page", "plain": "There must be at least one open_page.", "semantic": False, "actions": ["open_page"], "messages": False, "cases": ""},

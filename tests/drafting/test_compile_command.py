@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from bjc.commands.compiling import CompileOptions, compile_path
 from bjc_base.errors import BjcError, Exit
-from bjc_compiler.drafting.driver import CompileOptions, compile_path
 
 EXAMPLE = Path(__file__).parents[2] / "examples/refund-support"
 

@@ -2,7 +2,7 @@
 
 import json
 
-from bjc_compiler.drafting.driver import CompileOptions, compile_path
+from bjc.commands.compiling import CompileOptions, compile_path
 from bjc_grammar.printer import print_form
 from bjc_grammar.read import read_judge
 
