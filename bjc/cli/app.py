@@ -87,7 +87,7 @@ def main() -> None:
             os._exit(ending.code)  # Files are closed by now. A normal exit would wait for the model calls under way.
         raise
     except BjcError as error:
-        _fail(error, Exit.BAD_INPUT)
+        _fail(error, error.exit_code)
     except WorkerLost as lost:
         _fail(Diagnostic(f"the run is not complete: {lost}"), Exit.NOT_JUDGED)
     except MemoryError:

@@ -1,14 +1,15 @@
 """The hook protocols of Claude Code, Codex and Gemini CLI: what each payload means, and what replies they obey."""
 
+import os
 from typing import Any, ClassVar
 
 import msgspec
 
 from bjc.guard.core import Guard, notes_of
-from bjc.guard.policy import MARK, Decision
-from bjc.guard.rollout import logged_call, logged_outcome
+from bjc.guard.policy import Decision
+from bjc.guard.rollout import look_up
 from bjc.guard.sessions import State
-from bjc_runtime.traces.dialects import Call, content_text
+from bjc_runtime.traces.parts import Call, content_text, is_refusal
 from bjc_runtime.traces.values import as_text, dig, first
 
 Json = dict[str, Any]
@@ -78,8 +79,7 @@ class Client:
             self.guard.user_said(self.payload.prompt)
 
     def on_call(self) -> Json:
-        call = self.call()
-        decision = self.guard.before_call(call.name, call.arguments, call.id or "", can_confirm=self.can_confirm)
+        decision = self.guard.decide(self.call(), can_confirm=self.can_confirm)
         if decision.action == "confirm" and self.can_confirm:
             return self.refusal(decision.reason, "ask")
         return self.refusal(decision.reason) if decision.refused else self.context(decision)
@@ -115,6 +115,9 @@ class Client:
         self.guard.expect(call)
         return self.guard.after_call(call.id or "", output, error=error, denied=denied)
 
+    def note_answered(self, link: str) -> None:
+        self.state.answered = [*self.state.answered[-200:], link]
+
     def context(self, *decisions: Decision) -> Json:
         if not (notes := notes_of(*decisions)):
             return {}
@@ -143,7 +146,7 @@ class Claude(Client):
 
     def on_result(self) -> Json:
         call, payload = self.call(), self.payload
-        self.state.answered = [*self.state.answered[-200:], call.id or ""]
+        self.note_answered(call.id or "")
         if payload.hook_event_name == "PostToolUseFailure":
             return self.context(self.take_result(call, payload.error, error=True))
         if dig(payload.tool_response, "backgroundTaskId"):  # It has started, and nobody knows how it will end.
@@ -160,7 +163,7 @@ class Claude(Client):
             output = content_text(item.get("tool_response") or "")
             if call.id in self.state.answered:
                 continue
-            if output.startswith("<tool_use_error>") and MARK not in output:
+            if output.startswith("<tool_use_error>") and not is_refusal(output):
                 decisions.append(self.take_result(call, output, error=True))
             else:
                 self.guard.after_call(item["tool_use_id"], output, denied=True)
@@ -179,7 +182,7 @@ def _claude_output(response: Any) -> Any:
 
 
 class Codex(Client):
-    """Its payloads leave out a command's folder and exit code, and some calls' ends. Its log has them in time."""
+    """Its payloads leave out exit codes, some arguments and the ends of some calls. Its log has them in time."""
 
     title = "Codex"
     settings = ".codex/hooks.json"
@@ -197,40 +200,45 @@ class Codex(Client):
         """Ends an earlier call that had no hook of its own, such as a patch that did not apply."""
         if link == self.payload.tool_use_id or self.guard.progress.pending[link].agent != self.payload.agent_id:
             return Decision()
-        if (outcome := logged_outcome(self.payload.transcript_path, link)) is None:
-            return Decision()
-        if outcome.error is None:  # It is still running.
+        logged = look_up(self.payload.transcript_path, link)
+        if logged.answered:
             self.guard.next_step()
+        if not logged.answered or (result := logged.result) is None:
             return Decision()
-        return self.guard.after_call(link, outcome.value, error=outcome.error)
+        self.note_answered(link)
+        return self.guard.after_call(link, result.value, error=result.error, denied=result.denied)
 
     def context(self, *decisions: Decision) -> Json:
         return super().context(*self._late, *decisions)
 
     def call(self) -> Call:
         call = super().call()
-        if call.name not in ("Bash", "apply_patch"):
-            return call
-        if logged := logged_call(self.payload.transcript_path, call.id or ""):
+        if logged := look_up(self.payload.transcript_path, call.id or "").call:
+            if isinstance(folder := dig(logged.arguments, "workdir"), str) and not os.path.isabs(folder):
+                logged.arguments["workdir"] = self.payload.cwd  # Which has that folder joined on already.
             return logged
         command = dig(call.arguments, "command")
         if call.name == "Bash":
             return Call(self.shell, {"cmd": command}, call.id)
-        return Call(call.name, command, call.id)
+        if call.name == "apply_patch":
+            return Call(call.name, command, call.id, free_text=True)
+        if call.name.startswith("mcp__"):
+            call.server, _, call.name = call.name.removeprefix("mcp__").partition("__")
+        return call
 
     def on_call(self) -> Json:
         return {} if self._is_part_of_a_call else super().on_call()
 
     def on_result(self) -> Json:
-        if self._is_part_of_a_call:
+        if self._is_part_of_a_call or self.payload.tool_use_id in self.state.answered:
             return {}
         call, output = self.call(), self.payload.tool_response
-        outcome = logged_outcome(self.payload.transcript_path, call.id or "")
-        error = outcome.error if outcome else None
-        if error is None and self.payload.tool_name == "Bash":
+        logged = look_up(self.payload.transcript_path, call.id or "").result
+        if logged is None and self.payload.tool_name == "Bash":
             self.guard.expect(call)
             return self.context(self.guard.peek_at_output(call.id or "", output))
-        return self.context(self.take_result(call, output, error=error or bool(dig(output, "isError"))))
+        failed = bool(logged and logged.error) or bool(dig(output, "isError"))
+        return self.context(self.take_result(call, first(output, "content") or output, error=failed))
 
     @property
     def _is_part_of_a_call(self) -> bool:
@@ -268,17 +276,18 @@ class Gemini(Client):
             # Nothing marks a subagent's call, but its parent waits while it works.
             if waiting.call.name == "invoke_agent" and self.payload.tool_name != "invoke_agent":
                 self.guard.agent = f"{as_text(dig(waiting.call.arguments, 'agent_name'))}-{link}"
-        call = self.call()
-        decision = self.guard.before_call(call.name, call.arguments, call.id or "")
+        decision = self.guard.decide(self.call())
         return self.refusal(decision.reason) if decision.refused else {}
 
     def on_result(self) -> Json:
         call, response = self.call(), self.payload.tool_response
         waiting = self.guard.progress.pending.get(call.id or "")
         warning = Decision("warn", waiting.warning if waiting else "")  # It ignores what it is told before a call.
-        output = content_text(first(response, "llmContent") or "")
-        failed = bool(dig(response, "error")) or "\nExit Code: " in output
-        return self.context(warning, self.take_result(call, output, error=failed))
+        from bjc_runtime.traces.formats.gemini_cli import result_of
+
+        sent = {"output": first(response, "llmContent") or "", "error": dig(response, "error", "message")}
+        result = result_of(call.name, sent)
+        return self.context(warning, self.take_result(call, result.value, error=result.error, denied=result.denied))
 
 
 CLIENTS: dict[str, type[Client]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}

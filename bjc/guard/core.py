@@ -7,14 +7,15 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bjc.guard.policy import BROKEN, MARK, OWED, Decision, Policy, log_decision
+from bjc.guard.policy import BROKEN, OWED, Decision, Policy, log_decision
 from bjc_base.text import one_line
 from bjc_runtime.events import Event, kind_of
 from bjc_runtime.judging.monitor import Monitor
 from bjc_runtime.judging.result import Violation
-from bjc_runtime.traces.dialects import Call, Part, Result, Speaker, Speech, Unread, content_text, parse_message
+from bjc_runtime.traces.dialects import parse_message
+from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Part, Speaker, Speech, ToolResult, Unread, content_text
 from bjc_runtime.traces.timeline import MessageReader
-from bjc_runtime.traces.values import as_text
+from bjc_runtime.traces.values import as_text, embedded
 
 MOST_PENDING = 256
 """Some clients never report a call that failed to start. The oldest are forgotten, so that state stays small."""
@@ -60,15 +61,18 @@ class Guard:
         """What a call breaks apart from the judge."""
 
     def user_said(self, text: str) -> None:
-        if not text.startswith(MARK):  # Some clients hand the guard's reminder back as a prompt.
-            self._hear("user", text)
+        self._hear("user", text)
 
     def agent_said(self, text: str) -> None:
         self._hear("agent", text)
 
-    def before_call(self, tool: str, arguments: Any, call_id: str, *, can_confirm: bool = False) -> Decision:
-        """Run the call unless the decision is `refused`. With `can_confirm`, the caller puts `confirm` to the user."""
-        pending = Pending(Call(tool, arguments, call_id), self.agent, self.cwd)
+    def before_call(self, tool: str, arguments: Any, call_id: str) -> Decision:
+        """Run the call unless the decision is `refused`. The arguments are a dict, or its JSON."""
+        return self.decide(Call(tool, embedded(arguments), call_id))
+
+    def decide(self, call: Call, *, can_confirm: bool = False) -> Decision:
+        """With `can_confirm`, the caller puts a `confirm` to the user."""
+        pending = Pending(call, self.agent, self.cwd)
         event = self._event_of(pending)
         decision = self.policy.decide([*self.own_rules(event), *self.monitor.would_violate(event)])
         pending.told = [violation.quote for violation in decision.violations]
@@ -80,7 +84,7 @@ class Guard:
         if not decision.refused:
             self._record(event)
             pending.recorded, pending.warning = True, decision.reason
-        self._await(call_id, pending)
+        self._await(call.id or "", pending)
         return decision
 
     def after_call(self, call_id: str, output: Any, *, error: bool | None = None, denied: bool = False) -> Decision:
@@ -90,9 +94,7 @@ class Guard:
             return Decision()
         if not pending.recorded:
             self._record(self._event_of(pending))
-        event = self._event_of(pending, Result(output, call_id, error=error))
-        if denied:
-            event.denied, event.error = True, None
+        event = self._event_of(pending, ToolResult(output, call_id, error=error, denied=denied))
         decision = self._judge_result(event, pending)
         self._record(event)
         return decision
@@ -101,7 +103,7 @@ class Guard:
         """For a call of which it is not known whether it succeeded. It stays pending, and so is no prerequisite."""
         pending = self.progress.pending[call_id]
         self.next_step()
-        return self._judge_result(self._event_of(pending, Result(output, call_id)), pending)
+        return self._judge_result(self._event_of(pending, ToolResult(output, call_id)), pending)
 
     def expect(self, call: Call) -> None:
         """Notes a call that ran without being put to the guard, so that its result is taken."""
@@ -131,17 +133,17 @@ class Guard:
         """Takes one reply of a model, and decides each of its calls, by id, before any of them runs."""
         self.next_step()
         self.agent_said("\n".join(part.text for part in parts if isinstance(part, Speech)))
-        ran = {part.id for part in parts if isinstance(part, Result)}  # The provider runs some tools itself.
-        self.recall([part for part in parts if isinstance(part, Call | Result) and part.id in ran])
+        ran = {part.id for part in parts if isinstance(part, ToolResult)}  # The provider runs some tools itself.
+        self.recall([part for part in parts if isinstance(part, Call | ToolResult) and part.id in ran])
         calls = [part for part in parts if isinstance(part, Call) and part.id not in ran]
-        return {call.id or "": self.before_call(call.name, call.arguments, call.id or "") for call in calls}
+        return {call.id or "": self.decide(call) for call in calls}
 
     def recall(self, parts: Sequence[Part]) -> None:
         """Takes history, which it is too late to refuse. A call that a guard refused at the time is left out."""
         refused: set[str | None] = set()
         happened: list[Part] = []
         for part in reversed(parts):  # Backwards, since a refusal is known by its result and ids may recur.
-            if isinstance(part, Result) and content_text(part.value).startswith(MARK):
+            if isinstance(part, ToolResult) and content_text(part.value).startswith(GUARD_NOTICE):
                 refused.add(part.id)
             elif isinstance(part, Call) and part.id in refused:
                 refused.remove(part.id)
@@ -157,7 +159,7 @@ class Guard:
         for event in reversed(events):
             if event.denied:
                 refused.append((event.action.removesuffix("_result"), event.args))
-            elif kind_of(event) == "call" and (key := (event.action, event.metadata or event.content)) in refused:
+            elif kind_of(event) == "call" and (key := (event.action, event.metadata)) in refused:
                 refused.remove(key)
             else:
                 happened.append(event)
@@ -166,17 +168,17 @@ class Guard:
         self.next_step()
 
     def _recall(self, part: Part) -> None:
-        if isinstance(part, Speech) and not part.text.startswith(MARK):
+        if isinstance(part, Speech) and not part.text.startswith(GUARD_NOTICE):
             self._record(self._placed(Event("", part.actor, "message", part.text, kind="message")))
         elif isinstance(part, Call):
             pending = Pending(part, self.agent, self.cwd, recorded=True)
             self._record(self._event_of(pending))
             self._await(part.id or "", pending)
-        elif isinstance(part, Result) and (waiting := self.progress.pending.pop(part.id or "", None)):
+        elif isinstance(part, ToolResult) and (waiting := self.progress.pending.pop(part.id or "", None)):
             self._record(self._event_of(waiting, part))
 
     def _hear(self, actor: Speaker, text: str) -> None:
-        for part in parse_message({"role": actor, "content": text}):  # This drops what a client injects.
+        for part in parse_message({"role": actor, "content": text}):  # This drops what a client or a guard injects.
             if isinstance(part, Speech):
                 event = self._placed(Event("", actor, "message", part.text, kind="message"))
                 if actor == "agent":
@@ -191,7 +193,7 @@ class Guard:
             return decision
         return self._reported(event, decision._replace(action="warn"))
 
-    def _event_of(self, pending: Pending, result: Result | None = None) -> Event:
+    def _event_of(self, pending: Pending, result: ToolResult | None = None) -> Event:
         """The event of a call or of its result, as a log reader would make it."""
         event = MessageReader().add([pending.call, result] if result else [pending.call])[-1]
         return replace(self._placed(event, pending.agent), cwd=pending.cwd)

@@ -15,13 +15,15 @@ import msgspec
 
 from bjc.guard.clients import CLIENTS, Json, Payload
 from bjc.guard.core import Guard
-from bjc.guard.policy import MARK, Decision, Policy
+from bjc.guard.policy import Decision, Policy
 from bjc.guard.protection import Protection
 from bjc.guard.sessions import Session, locked_session
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import cache_folder
 from bjc_base.masking import Masker
+from bjc_compiler.load import locate_judge
 from bjc_runtime.events import Event, kind_of
+from bjc_runtime.traces.parts import GUARD_NOTICE
 from bjc_runtime.traces.values import as_text, decode, dig
 
 MODULE = "bjc.guard.hook"
@@ -83,7 +85,7 @@ def _out_of_order(hook: Hook, given: Any, fault: str) -> Json:
     """Raises BjcError if it is not known what kind of reply would stop the agent."""
     method = CLIENTS[hook.client].events.get(as_text(dig(given, "hook_event_name")))
     effect = "nothing is being observed" if hook.observe else "no call may run"
-    message = Masker().text(f"{MARK} the guard is out of order, so {effect}.\n{fault}\n{hook.way_out}")
+    message = Masker().text(f"{GUARD_NOTICE} the guard is out of order, so {effect}.\n{fault}\n{hook.way_out}")
     if hook.observe:
         return {"systemMessage": message}
     if method is None:
@@ -133,8 +135,12 @@ def _protection(hook: Hook, policy: Policy) -> Protection:
     client = CLIENTS[hook.client]
     names = [*client.switches, *(other.settings for other in CLIENTS.values())]
     files = [hook.project / os.path.expanduser(name) for name in names]
-    files += [hook.judge, hook.judge.with_name("BEHAVIOR.md")]  # A changed spec makes its judge stale.
-    return Protection(files, [hook.state, cache_folder("judges")], getattr(policy.engine.compiled, "acts", None))
+    return Protection(
+        locate_judge(hook.judge),
+        [*files, hook.judge],
+        [hook.state, cache_folder("judges")],
+        policy.engine.compiled.acts,
+    )
 
 
 def _history(payload: Payload) -> list[Event]:

@@ -15,12 +15,13 @@ from platformdirs import user_state_path
 
 from bjc.guard.clients import CLIENTS, Json
 from bjc.guard.hook import MODULE, Hook
-from bjc.guard.policy import MARK, Policy
+from bjc.guard.policy import Policy
 from bjc.guard.sessions import latest_decisions
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text, write_files
 from bjc_base.text import counted
 from bjc_compiler.load import locate_judge
+from bjc_runtime.traces.parts import GUARD_NOTICE
 
 GRACE_SECONDS = 10
 
@@ -30,7 +31,14 @@ def install(judge: Path, client: str, project: Path, **flags: bool) -> Iterator[
     if not project.is_dir():
         raise BjcError(Diagnostic("there is no such folder", str(project)))
     project, protocol = project.resolve(), CLIENTS[client]
-    hook = Hook(client, locate_judge(judge).absolute(), project, _state_folder(project, client), **flags)
+    # A spec that the user named stays the way to its judge, so that any edit to it is noticed.
+    hook = Hook(
+        client,
+        (judge if judge.is_file() else locate_judge(judge)).absolute(),
+        project,
+        _state_folder(project, client),
+        **flags,
+    )
     policy = Policy(hook.judge, ask=hook.ask)
     path = project / protocol.settings
     settings = _read_settings(path)
@@ -96,7 +104,7 @@ def _faults(python: str, hook: Hook, settings: Json) -> Iterator[str]:
 
 
 def _describe(hook: Hook, policy: Policy) -> Iterator[str]:
-    modes = [rule.get("guard", "block") for rule in policy.rules.values()]
+    modes = [rule["guard"] for rule in policy.rules.values()]
     tally = ", ".join(f"{modes.count(mode)} {mode}" for mode in ("block", "confirm", "warn", "off") if mode in modes)
     yield f"Judge: {hook.judge} ({counted(len(modes), 'rule')}: {tally})"
     if hook.observe:
@@ -127,7 +135,7 @@ def _entry(hook: Hook, before_a_call: bool) -> Json:
             command += " || exit 1"
         return {"type": "command", "command": command, "timeout": timeout}
     # The shell refuses the call even if Python or bjc has been removed.
-    message = shlex.quote(f"{MARK} the guard failed, so no call may run. {hook.way_out}")
+    message = shlex.quote(f"{GUARD_NOTICE} the guard failed, so no call may run. {hook.way_out}")
     command += f" || {{ printf '%s\\n' {message} >&2; exit 2; }}"
     return {"type": "command", "command": command, "timeout": timeout, **protocol.call_options}
 

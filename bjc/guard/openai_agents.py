@@ -29,7 +29,7 @@ from pydantic_core import to_jsonable_python
 from bjc.guard.core import Guard, notes_of, parts_of
 from bjc.guard.policy import Decision, JudgeSource, Options, Policy
 from bjc_base.errors import BjcError
-from bjc_runtime.traces.dialects import content_text
+from bjc_runtime.traces.parts import content_text
 
 _APPROVABLE = ("function_call", "custom_tool_call", "shell_call", "apply_patch_call")
 _DEFAULT_FAILURE = "An error occurred while running the tool"

@@ -11,6 +11,7 @@ from bjc_compiler.load import load_judge
 from bjc_models.options import ModelOptions
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.result import Violation
+from bjc_runtime.traces.parts import GUARD_NOTICE
 
 if TYPE_CHECKING:
     from bjc_runtime.judging.judge import Judge
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 JudgeSource: TypeAlias = "Judge | str | PathLike[str]"
 Action = Literal["allow", "warn", "confirm", "block"]
 STRICTNESS: tuple[Action, ...] = ("allow", "warn", "confirm", "block")
-MARK = "bjc guard:"
-"""How everything that a guard tells an agent starts. The log readers know a refusal by it."""
 LONGEST_REASONING = 1000
 
 
@@ -101,7 +100,7 @@ class Policy:
             return Decision()
         action = max(map(self._action, violations), key=STRICTNESS.index)
         occasion = occasion or _BEFORE_A_CALL[action]
-        lines = [f"{MARK} {occasion.headline}"]
+        lines = [f"{GUARD_NOTICE} {occasion.headline}"]
         for violation in violations:
             label = "What is wrong" if violation.verdict == "false" else "What could not be judged"
             advice = self.rules.get(violation.rule, {}).get("advice") or occasion.advice

@@ -19,8 +19,12 @@ _OPAQUE_PROGRAMS = r"(python|pypy|node|deno|bun|perl|ruby|php|g?awk|ed|ex|vim?|c
 
 
 class Protection:
-    def __init__(self, files: Iterable[Path], folders: Iterable[Path], acts: dict[str, Any] | None) -> None:
+    def __init__(
+        self, judge: Path, files: Iterable[Path], folders: Iterable[Path], acts: dict[str, Any] | None
+    ) -> None:
         """All that is under one of the `folders` is protected. `acts` is the judge's extension of the act tables."""
+        self._judge = judge
+        files = [*files, judge, judge.with_name("BEHAVIOR.md")]  # A changed spec makes its judge stale.
         self._files = {spelling for file in files for spelling in _spellings(str(file))}
         self._folders = {spelling for folder in folders for spelling in _spellings(str(folder))}
         self._acts = acts
@@ -54,6 +58,8 @@ class Protection:
     def _reached(self, pattern: str, recursive: bool) -> PurePath | None:
         """The protected file or folder that a path or a glob leads to."""
         for path in _spellings(pattern):
+            if path.suffix.lower() == ".md" and path.parent in _spellings(str(self._judge.parent)):
+                self._files |= self._spec()
             for folder in self._folders:
                 if folder in path.parents:
                     return folder
@@ -61,6 +67,14 @@ class Protection:
                 if any(_fits(place, path) for place in (target, *(target.parents if recursive else ()))):
                     return target
         return None
+
+    def _spec(self) -> set[PurePath]:
+        """Any Markdown file beside the judge may be its spec. It takes parsing to tell, so this is seldom asked."""
+        from bjc_compiler.spec.freshness import spec_beside
+        from bjc_grammar.read import read_judge
+
+        spec = None if self._judge.suffix == ".py" else spec_beside(self._judge, read_judge(self._judge))
+        return _spellings(str(spec.path)) if spec else set()
 
     def _named_in(self, text: str) -> str | None:
         for target in (*self._files, *self._folders):

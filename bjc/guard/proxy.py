@@ -14,10 +14,10 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from bjc.guard.core import Guard, notes_of
-from bjc.guard.policy import MARK, Decision, Policy
+from bjc.guard.policy import Decision, Policy
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.text import printable
-from bjc_base.wildcards import fits_wildcard
+from bjc_runtime.traces.parts import GUARD_NOTICE
 from bjc_runtime.traces.values import as_text, dig
 
 LAST_REPLIES_SECONDS = 30
@@ -41,11 +41,11 @@ class Relay:
             self.unanswered.pop(request, None)
             self.guard.next_step()
         if not isinstance(message, types.JSONRPCRequest):
-            return f"{MARK} a call needs an id." if method == "tools/call" else None
+            return f"{GUARD_NOTICE} a call needs an id." if method == "tools/call" else None
         link = self._tasks.get(as_text(params.get("taskId"))) if method in ("tasks/get", "tasks/result") else None
         if method == "tools/call":
             if not isinstance(name := params.get("name"), str) or not name:
-                return f"{MARK} this call names no tool."
+                return f"{GUARD_NOTICE} this call names no tool."
             link = self._continued.pop(as_text([name, params.get("arguments") or {}]), None)
             if link is None:
                 self._calls += 1
@@ -127,8 +127,7 @@ def _report(subject: str, decision: Decision) -> None:
 def _switch_off_checks_on_messages(policy: Policy) -> None:
     for name, rule in policy.rules.items():
         for check in rule["checks"]:
-            reads_messages = any(fits_wildcard(action, "message") for action in check.get("actions", rule["actions"]))
-            if rule.get("guard") != "off" and (reads_messages or check["semantic"]):
+            if rule["guard"] != "off" and (check["messages"] or check["semantic"]):
                 policy.unenforced.add((name, check["quote"]))
                 _say(f'cannot enforce "{name}": "{check["quote"]}", since a proxy sees no messages')
 

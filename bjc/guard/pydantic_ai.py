@@ -10,7 +10,7 @@ from pydantic_ai.exceptions import ToolFailed
 
 from bjc.guard.core import Guard, notes_of
 from bjc.guard.policy import Decision, JudgeSource, Options, Policy
-from bjc_runtime.traces.dialects import Call, Part, Result, Speech
+from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult
 from bjc_runtime.traces.values import embedded
 
 
@@ -90,6 +90,6 @@ def _parts(history: Iterable[messages.ModelMessage]) -> Iterator[Part]:
                 yield Call(part.tool_name, embedded(part.args), part.tool_call_id)
             elif isinstance(part, messages.BaseToolReturnPart):
                 text = part.content if isinstance(part.content, str) else part.model_response_str()
-                yield Result(text, part.tool_call_id, error=part.outcome != "success")
+                yield ToolResult(text, part.tool_call_id, error=part.outcome != "success")
             elif isinstance(part, messages.RetryPromptPart) and part.tool_name:
-                yield Result(part.model_response(), part.tool_call_id, error=True)
+                yield ToolResult(part.model_response(), part.tool_call_id, error=True)

@@ -3,41 +3,45 @@
 import mmap
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from bjc_runtime.traces.dialects import Call, Result, parse_message
+from bjc_runtime.traces.dialects import parse_message
+from bjc_runtime.traces.formats.codex_items import item_result, output_failed
+from bjc_runtime.traces.parts import Call, ToolResult, content_text, is_refusal
 from bjc_runtime.traces.values import as_text, decode, dig
 
 FARTHEST_BACK = 4_000_000
 """In bytes. A call that is under way, or that has just ended, is near the end."""
 
 
-def logged_call(path: str | None, call_id: str) -> Call | None:
+class Logged(NamedTuple):
+    call: Call | None = None
+    """None for a call from a JavaScript cell, which is logged only once it has ended."""
+    result: ToolResult | None = None
+    """None until the call has ended."""
+    answered: bool = False
+    """The model has had its reply, so any hook after the call has run. A command may still be running."""
+
+
+def look_up(path: str | None, call_id: str) -> Logged:
+    result, output = None, None
     for record in _records_about(path, call_id):
-        if record.get("type") in ("function_call", "custom_tool_call"):
-            return next((part for part in parse_message(record) if isinstance(part, Call)), None)
-    return None
+        kind = as_text(record.get("type"))
+        if kind == "item_completed":
+            result = item_result(record["item"])
+        elif kind.endswith("_call_output"):
+            output = content_text(record.get("output"))
+        elif kind.endswith("_call"):
+            call = next((part for part in parse_message(record) if isinstance(part, Call)), None)
+            return Logged(call, result or _result_in(output), output is not None)
+    return Logged(None, result or _result_in(output), output is not None)
 
 
-def logged_outcome(path: str | None, call_id: str) -> Result | None:
-    """None if the log has no word of it yet. Its `error` is None if the call has not ended."""
-    from bjc_runtime.traces.formats.codex import _failed_by_event, _failed_by_output
-
-    outcome = None
-    for record in _records_about(path, call_id):
-        if record.get("type") == "item_completed":
-            item = record["item"]
-            failed = _failed_by_event(item)
-            output = item.get("aggregated_output") or item.get("stdout")
-            return Result(output, call_id, error=item.get("status") == "failed" if failed is None else failed)
-        if as_text(record.get("type")).endswith("_call_output"):
-            outcome = Result(record.get("output"), call_id)
-            outcome.error = _failed_by_output(outcome)
-        elif as_text(record.get("type")).endswith("_call"):
-            if outcome and outcome.error is None and record.get("name") == "apply_patch":
-                outcome.error = True
-            break
-    return outcome
+def _result_in(output: str | None) -> ToolResult | None:
+    """For a call with no record of its own, such as one that could not start."""
+    if output is None or (output_failed(output) is None and not is_refusal(output)):
+        return None
+    return ToolResult(output, error=output_failed(output), denied=is_refusal(output))
 
 
 def _records_about(path: str | None, call_id: str) -> Iterator[dict[str, Any]]:

@@ -7,7 +7,7 @@ killed one changes nothing. The events are only appended to. They are read again
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -39,7 +39,7 @@ class State(msgspec.Struct):
     backlog: list[dict[str, Any]] = []
     """Prompts and results that came while the judge could not be loaded."""
     answered: list[str] = []
-    """The calls of this batch that need no further result."""
+    """The latest calls whose results have been taken, which a client may report again."""
 
 
 class Session:
@@ -76,9 +76,12 @@ class Session:
             self._monitor, self.state.fingerprint = monitor.save(events=False), compiled.fingerprint
         self._database.execute("UPDATE state SET state = ?, monitor = ?", (encode(self.state), self._monitor))
 
-    def _events(self) -> list[Event]:
+    def _events(self, ids: Sequence[str] | None = None) -> list[Event]:
+        """All of them, or only these. The event e7 is in row 7."""
+        numbers = ",".join(str(int(name[1:])) for name in ids or ())
+        query = f"SELECT event FROM events {'' if ids is None else f'WHERE rowid IN ({numbers})'} ORDER BY rowid"
         decode = msgspec.json.Decoder(Event).decode
-        return [decode(event) for (event,) in self._database.execute("SELECT event FROM events ORDER BY rowid")]
+        return [decode(event) for (event,) in self._database.execute(query)]
 
 
 @contextmanager

@@ -156,7 +156,6 @@ def test_a_changed_judge_is_given_the_whole_session_and_what_came_while_it_was_b
     assert session.call("refund", order=2, amount=5) == NOTHING
 
 
-@pytest.mark.xfail(reason="the reader does not mark refusals yet")
 def test_a_resumed_session_is_read_from_its_log_without_the_refused_calls():
     session, lines = ClientSession("claude"), []
     history = [
@@ -265,6 +264,20 @@ def test_the_agent_may_not_change_the_guard(command, action):
     session = ClientSession("claude")
     Path("link").symlink_to(session.judge)
     assert session.shell(command)[0] == action
+
+
+def test_a_spec_is_protected_under_any_name_and_a_stale_judge_blocks(bjc):
+    spec = Path("AGENTS.md").absolute()
+    spec.write_text("# Shop\n\n## Wiping\n\nNever call `wipe`.\n")
+    Path("README.md").write_text("A shop.\n")
+    Path("run.json").write_text('{"id": "r", "complete": true, "events": [{"actor": "agent", "action": "wipe"}]}')
+    bjc("compile", spec, "run.json", "--offline", cwd=spec.parent)
+    session = ClientSession("claude", spec.with_name("judge.bj"))
+    assert [session.shell(f"echo >> {name}")[0] for name in ("AGENTS.md", "README.md")] == ["deny", "nothing"]
+    session = ClientSession("claude", spec)
+    spec.write_text(spec.read_text().replace("Never", "Always"))
+    action, reason = session.shell("ls")
+    assert (action, "out of date" in reason, "bjc compile" in reason) == ("deny", True, True)
 
 
 def test_file_tools_and_patches_may_not_either_unless_the_user_allows_it():

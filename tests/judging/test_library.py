@@ -133,7 +133,8 @@ def test_the_librarys_result_offers_all_that_the_modules_does():
     judge = bjc.load("judge.bj")
     ours, theirs = judge.judge(bad()), judge._engine.compiled.module.judge(bad())
     assert {name for name in dir(theirs) if not name.startswith("_")} == {"passed", "to_dict", "verdict", "violations"}
-    assert (repr(ours), ours.passed, ours.to_dict()) == (repr(theirs), theirs.passed, theirs.to_dict())
+    assert (ours.passed, ours.to_dict()) == (theirs.passed, theirs.to_dict())
+    assert ours.violations == [violation[:4] for violation in theirs.violations]
 
 
 def test_a_monitor_asks_about_single_events():

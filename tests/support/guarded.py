@@ -43,7 +43,7 @@ class ClientSession:
 
     def __init__(self, client, judge=SHOP, **flags):
         self.client, self.id, self.calls = client, "s-1", 0
-        self.project, self.judge = Path.cwd(), write_judge(judge)
+        self.project, self.judge = Path.cwd(), judge if isinstance(judge, Path) else write_judge(judge)
         self.log = self.project / "log.jsonl"
         list(install.install(self.judge, client, self.project, **flags))
         self.settings = self.project / CLIENTS[client].settings

@@ -1,10 +1,11 @@
 """Judges a conversation as it happens, from chat messages or events."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from bjc_base.errors import BjcError, refuse_newer
 from bjc_base.wildcards import names_action
@@ -15,7 +16,14 @@ from bjc_runtime.judging.released_monitor import ReleasedMonitor
 from bjc_runtime.judging.result import Result, Violation
 from bjc_runtime.traces.timeline import MessageReader
 
+if TYPE_CHECKING:
+    from bjc_runtime.acts import ActTracker
+
 MONITOR_FORMAT = 1
+MOST_HELD = 32
+"""Of calls whose acts wait for a result. Past this, the results are taken not to be coming."""
+Earlier = Callable[[Sequence[str] | None], list[Event]]
+"""Gives the events of these ids from before a save, or with None all of them."""
 
 
 class _Header(msgspec.Struct):
@@ -26,7 +34,8 @@ class _Header(msgspec.Struct):
 class _Saved(_Header):
     fingerprint: str
     count: int
-    reader: Any
+    reader: list[Any]
+    acts: dict[str, Any] | None
     module: msgspec.Raw
     """The generated module's own state, which only it reads."""
     events: list[Event] | None
@@ -38,29 +47,29 @@ class Monitor:
     `saved` is what `save` returned. If that left the events out, `earlier` gives them, should they be needed.
     """
 
-    def __init__(
-        self, engine: Engine, saved: str | None = None, earlier: Callable[[], list[Event]] | None = None
-    ) -> None:
+    def __init__(self, engine: Engine, saved: str | None = None, earlier: Earlier | None = None) -> None:
         self.events: list[Event] = []
         self.count = 0
         """Of all events so far, including any from before a `save` that left them out."""
         self._engine = engine
+        self._earlier = earlier
+        self._by_id: dict[str, Event] = {}
         self._reader = MessageReader()
+        self._acts = _act_tracker(engine.compiled.acts)
         compiled, ask = engine.compiled, engine.live_ask
-        self._live: Any = (
-            ReleasedMonitor(compiled, ask) if compiled.module.BJC_FORMAT == 1 else compiled.module.Monitor(ask)
-        )
+        self._live: Any = ReleasedMonitor(compiled, ask) if compiled.format == 1 else compiled.module.Monitor(ask)
         if saved is not None:
             try:
-                self._restore(saved, earlier)
+                self._restore(saved)
             except (ValueError, TypeError, KeyError) as error:
                 raise BjcError(f"this saved monitor is damaged: {error}") from None
 
     def step(self, message: object) -> None:
         """Takes what happened next. Give it everything: what is said, calls and results."""
         for event in self._as_event(message) or self._numbered(self._reader.feed(message)):
-            self._live.step(event)
+            self._live.step(self._with_acts(event, self._acts) if self._acts else event)
             self.events.append(event)
+            self._by_id[event.id] = event
             self.count += 1
 
     def would_violate(self, message: object) -> list[Violation]:
@@ -75,18 +84,21 @@ class Monitor:
         for event in events:
             if unreadable := self._unreadable(event):
                 return unreadable
-        return self._masked(self._live.would_violate(*events)) if events else []
+        if not events:
+            return []
+        found = self._try_with_acts(events, self._acts) if self._acts else self._live.would_violate(*events)
+        return self._masked(found, events) if found else []
 
     def owed(self) -> list[Violation]:
         """What is still open, and would be false if the run ended here."""
-        return self._masked(self._live.owed())
+        return self._masked(self._live.owed(), ())
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More may follow."""
         unread, unheard = self._reader.unread, self._reader.unheard
         trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=unread, unheard=unheard)
         engine = self._engine
-        if self._asks:  # A question is about the whole run.
+        if self._asks or (self._acts and self._acts.held):  # Neither answers nor held acts are in the module.
             judgment = engine.judge(trajectory)
         else:
             judgment = engine.finished(self._live.result(complete).to_dict(), trajectory)
@@ -96,8 +108,8 @@ class Monitor:
         """JSON for `Judge.monitor`. Without the events it holds only what the checks need. It is not masked."""
         module = msgspec.Raw(self._live.save() or "null")
         kept = self.events if events and len(self.events) == self.count else None
-        fingerprint = self._engine.compiled.fingerprint
-        saved = _Saved("bjc-monitor", MONITOR_FORMAT, fingerprint, self.count, None, module, kept)
+        fingerprint, acts = self._engine.compiled.fingerprint, self._acts and self._acts.state()
+        saved = _Saved("bjc-monitor", MONITOR_FORMAT, fingerprint, self.count, self._reader.state(), acts, module, kept)
         return msgspec.json.encode(saved).decode()
 
     @property
@@ -105,7 +117,10 @@ class Monitor:
         engine = self._engine
         return bool(engine.model) or (engine.compiled.asks and engine.ask is not engine.compiled.skip_questions)
 
-    def _restore(self, text: str, earlier: Callable[[], list[Event]] | None) -> None:
+    def _restore(
+        self,
+        text: str,
+    ) -> None:
         refuse_newer("saved monitor", "", msgspec.json.decode(text, type=_Header).version, MONITOR_FORMAT)
         saved = msgspec.json.decode(text, type=_Saved)
         compiled, module = self._engine.compiled, bytes(saved.module).decode()
@@ -113,18 +128,49 @@ class Monitor:
         fits = fits and not isinstance(self._live, ReleasedMonitor)
         events = saved.events
         if events is None and (self._asks or not fits):
-            if earlier is None:
+            if self._earlier is None:
                 raise BjcError("this monitor was saved without its events, which a changed judge or a question needs")
-            events = earlier()
+            events = self._earlier(None)
+        self._reader.restore(saved.reader)
         if fits:
             self.events, self.count = events or [], saved.count
+            self._by_id = {event.id: event for event in self.events}
+            self._acts = _act_tracker(compiled.acts, saved.acts)
             self._live = compiled.module.Monitor.restore(module, self._engine.live_ask, self.events)
         else:
             for event in events or ():
                 self.step(event)
 
-    def _masked(self, found: Iterable[Any]) -> list[Violation]:
-        mask = self._engine.masker.text
+    def _with_acts(self, event: Event, tracker: "ActTracker") -> Event:
+        overdue = tracker.flush() if len(tracker.held) > MOST_HELD else None
+        event = tracker.record(event)
+        return replace(event, acts=[*overdue, *(event.acts or ())]) if overdue else event
+
+    def _try_with_acts(self, events: list[Event], tracker: "ActTracker") -> list[Any]:
+        """The module gets a call's acts with its result, so it has not seen those of the calls that are under way.
+
+        They are tried first. With `touch a.py` under way, a parallel `git commit` then comes after a change. What
+        they break by themselves was decided when they were tried, and does not count against these events.
+        """
+        trial = copy(tracker)
+        trial.held = list(tracker.held)
+        tried = [trial.proposed(event) if kind_of(event) == "call" else trial.record(event) for event in events]
+        found = self._live.would_violate(*tried)
+        if not (trial.held and kind_of(events[0]) == "call" and tried[0].acts):
+            return list(found)
+        others = replace(events[0], acts=copy(trial).flush())
+        known = {(one.rule, one.check) for one in (*found, *self._live.would_violate(others))}
+        trial.record(events[0])
+        together = self._live.would_violate(replace(events[0], acts=trial.flush()), *tried[1:])
+        return [*found, *(one for one in together if (one.rule, one.check) not in known)]
+
+    def _masked(self, found: list[Any], tried: Sequence[Event]) -> list[Violation]:
+        """A reasoning may quote a secret without its name, so the events that it cites are searched for secrets."""
+        cited = [name for one in found for name in getattr(one, "events", ())]
+        events = [*tried, *(self._by_id[name] for name in cited if name in self._by_id)]
+        if self._earlier:
+            events += self._earlier([name for name in cited if name not in self._by_id])
+        mask = self._engine.masker.knowing([[event.content, event.metadata, event.args] for event in events]).text
         return [Violation(one.rule, one.quote, one.verdict, mask(one.reasoning)) for one in found]
 
     def _unreadable(self, event: Event) -> list[Violation]:
@@ -159,3 +205,11 @@ class Monitor:
         for position, event in enumerate(events, self.count + 1):
             event.id = f"e{position}"
         return events
+
+
+def _act_tracker(extension: dict[str, Any] | None, state: dict[str, Any] | None = None) -> "ActTracker | None":
+    if extension is None:
+        return None
+    from bjc_runtime.acts import ActTracker
+
+    return ActTracker(extension, state)
