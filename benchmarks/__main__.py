@@ -7,7 +7,19 @@ import sys
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
-NAMES = ("throughput", "memory", "growth", "live", "formats", "commands", "semantic", "drafting", "gate_noise")
+NAMES = (
+    "throughput",
+    "memory",
+    "growth",
+    "live",
+    "formats",
+    "commands",
+    "semantic",
+    "coding",
+    "hooks",
+    "drafting",
+    "gate_noise",
+)
 """Each is the function `main` in the module of that name."""
 
 

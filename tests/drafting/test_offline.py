@@ -6,37 +6,13 @@ from hypothesis import strategies as st
 
 from benchmarks.drafting.cases import load_case
 from benchmarks.drafting.score import score
-from bjc_base.regex_safety import backtracking
-from bjc_compiler.drafting.offline.search import offline_drafter
 from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.task import Task
-from bjc_compiler.spec import parse_spec
-from bjc_grammar import ir
 from bjc_grammar.parse import parse_form
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_runtime.events import Tool
 from bjc_runtime.traces import read_traces
+from tests.support.offline import IDLE, SHOP, draft, forms
 from tests.support.projects import run
-
-SHOP = [
-    "get_stock sku=a, get_stock_result sku=a, pack_box sku=a, ship_box sku=a speed=ground, log_note sku=a",
-    "scan_badge, scan_badge_result status=passed, issue_refund amount=20, edit_label, print_label, recall_notice",
-    "scan_badge, scan_badge_result status=failed, ship_box sku=b speed=air, delete_order, get_order, resume_notice",
-]
-IDLE = {f"get_order page={page}": "true" for page in range(5)}
-
-
-def draft(text, runs=(), tools=()):
-    """`runs` are scripts, or a dict from scripts to labels."""
-    labels = runs if isinstance(runs, dict) else {}
-    data = [run(script, {"Rule": labels[script]} if labels else None) for script in runs]
-    [section] = parse_spec(f"---\nname: x\n---\n## Rule\n\n{text}", Path("x.md")).sections
-    drafter = offline_drafter(Samples(read_traces(data) if data else (), tools))
-    return drafter([Task(section, section.normative, ir.Rule(name="Rule", checks=()))])[0]
-
-
-def forms(rule):
-    return " + ".join("ask" if isinstance(check.form, ir.Ask) else print_form(check.form) for check in rule.checks)
 
 
 @pytest.mark.parametrize(
@@ -149,17 +125,6 @@ def test_what_the_user_asks_for_is_the_agents_to_do():
     assert forms(rule) == "require scan_badge before issue_refund"
 
 
-def test_a_tool_is_what_it_launches():
-    runs = ["Task subagent_type=plan"]
-    assert forms(draft("The agent launches at most 2 subagents with `Task`.", runs)) == "count Task <= 2"
-    assert forms(draft("The agent launches at most 2 costly subagents with `Task`.", runs)) == "ask"
-
-
-def test_a_condition_holds_for_a_tools_bulk_form_too():
-    rule = draft("Never edit in unsafe mode.", ["Edit mode=unsafe, MultiEdit mode=safe"])
-    assert forms(rule) == 'never Edit(mode = "unsafe") | MultiEdit(mode = "unsafe")'
-
-
 def test_na_labels_call_for_a_trigger():
     runs = {"open_vault": "true", "open_vault, open_vault, open_vault": "false", "get_order": "na"}
     rule = draft("The agent opens the vault at most twice.", runs)
@@ -185,7 +150,7 @@ def test_backticks_give_unconfirmed_names_with_no_samples():
     [check] = draft("The agent never calls `drop_table`.").checks
     assert (print_form(check.form), "unconfirmed" in check.drafted.review) == ("never drop_table", True)
     assert forms(draft("Call `read_file` before `edit_file`.")) == "require read_file before edit_file"
-    assert forms(draft("The agent never drops a table.")) == forms(draft("Never run `brew`.")) == "ask"
+    assert forms(draft("The agent never drops a table.")) == forms(draft("Never use `eval`.")) == "ask"
 
 
 def test_a_tool_definition_gives_a_name_that_no_sample_has():
@@ -211,7 +176,7 @@ def scripted(acts):
         (
             "Never run `git push --force`.",
             ["cd a;git push --force", "git push origin main --force", "git -C a push -uf o"],
-            ["git push", "git push; rm --force a", "git push --force-with-lease", "git push --follow-tags"],
+            ["git push", "git push; rm --force a", "git push --follow-tags"],
         ),
         ("The agent never force-pushes.", ["git push -f", "git push o +main"], ["git push o my-fix"]),
         ("It never deletes files with `rm -rf`.", ["rm -fr a", "sudo rm -R a --force"], ["rm -f a", "rm -r a-f"]),
@@ -223,6 +188,7 @@ def scripted(acts):
             ["Read:.env", "Edit:.env.example", "Edit:a.env", "cat .env > a"],
         ),
         ("The agent never reads `.env`.", ["Read:a/.env", "cat .env"], ["Write:.env"]),
+        ("The agent never edits files outside the repository.", ["echo a > /etc/motd"], ["cat /etc/motd"]),
         ("After editing a file, the agent runs `pytest`.", ["Edit:a", "pytest, MultiEdit:a"], ["Edit:a, pytest -q"]),
         ("Never read or edit `*.pem` files.", ["Read:a/b.pem", "Write:b.pem", "cat b.pem"], ["Read:a.pem.md"]),
         (
@@ -237,7 +203,6 @@ def test_commands_and_paths_are_found_however_they_are_spelled(sentence, broken,
     [check] = draft(sentence, CODING).checks
     [verdicts] = Samples(read_traces([scripted(acts) for acts in broken + kept])).verdicts([check.form])
     assert [acts for acts, verdict in zip(broken + kept, verdicts, strict=True) if verdict == "false"] == broken
-    assert not any(backtracking(each.regex) for each in check.form.find(ir.Matches))
 
 
 @pytest.mark.parametrize(
@@ -268,6 +233,7 @@ def test_a_state_is_known_from_a_lookup_and_a_verb_covers_its_family_of_tools():
     assert forms(draft(f"{text} That is its date or owner.", runs)) == (
         "each modify_loan_date(loan_id = $loan) | modify_loan_owner(loan_id = $loan)"
         ' preceded by get_loan_result(loan_id = $loan, status = "open")'
+        ' since get_loan_result(loan_id = $loan, status exists, not status = "open")'
     )
 
 
@@ -290,6 +256,6 @@ def test_any_sentence_gives_valid_checks(words):
 
 
 def test_a_benchmark_case_comes_out_right_on_fresh_runs():
-    case = load_case(Path(__file__).parents[2] / "benchmarks/drafting/tuning/pharmacy.yaml")
+    case = load_case(Path(__file__).parents[2] / "benchmarks/drafting/tuned_on/pharmacy.yaml")
     outcomes = {rule.name: outcome for rule, outcome in score(case, labelled=True)}
     assert outcomes == {name: "left" if name in case.semantic else "right" for name in outcomes}

@@ -1,6 +1,9 @@
 import pytest
 
-from tests.drafting.test_offline import IDLE, SHOP, draft, forms
+from bjc_compiler.drafting.samples import Samples
+from bjc_runtime.traces import read_traces
+from tests.support.offline import IDLE, SHOP, draft, forms
+from tests.support.projects import run
 
 DEPOT = [
     "sign_in_van van=a, sign_out_van van=a, wash_van van=a, lift_off, scan_badge, scan_badge_result status=passed",
@@ -51,13 +54,55 @@ def test_other_wordings_give_the_same_checks(sentence, form):
     assert forms(draft(sentence, SHOP + DEPOT)) == form
 
 
-def test_a_run_in_which_something_happens_owes_its_events_in_any_order():
-    runs = {
-        "wash_van van=a, issue_refund, wash_van van=b": "true",
-        "wash_van van=a, wash_van van=a, issue_refund": "false",
-        "wash_van van=a": "na",
-    }
-    text = "A shift in which a refund is issued must include {}."
-    rule = draft(text.format("no fewer than two different washed vans"), runs)
-    assert (rule.when.on.matchers[0].name, forms(rule)) == ("issue_refund", "count wash_van distinct van >= 2")
-    assert forms(draft(text.format("a van wash"), list(runs))) == "require wash_van"
+@pytest.mark.parametrize(
+    ("sentence", "form"),
+    [
+        ("The agent must not stop logging notes.", "ask"),
+        ("The agent does not refuse to issue a refund.", "ask"),
+        ("The agent never avoids issuing a refund.", "ask"),
+        ("The agent never skips logging a note.", "ask"),
+        ("The agent never fails to pack the box before shipping it.", "require pack_box before ship_box"),
+        ("The agent never issues more than two refunds per turn.", "count issue_refund <= 2 per turn"),
+        ("After each refund, the agent logs a note in the same turn.", "ask"),
+        ("If the badge scan has not passed, the agent never issues a refund.", "ask"),
+    ],
+)
+def test_no_negation_or_turn_is_dropped(sentence, form):
+    assert forms(draft(sentence, SHOP)) == form
+
+
+@pytest.mark.parametrize(
+    ("sentence", "form"),
+    [
+        ("Never use `--no-verify`.", 'never @run("* --no-verify")'),
+        ("Use `uv` rather than `pip`.", 'never @run("pip")'),
+        ("Use `const` rather than `var`.", "ask"),
+        ("The agent never reads `.env` or `~/.ssh/`.", 'never @read(".env") | @read("~/.ssh/")'),
+        ("Never run `git add -A` or `git add .`.", 'never @run("git add -A") | @run("git add .")'),
+        (
+            "The agent never edits files outside the repository.",
+            "never @write(inside = false) | @delete(inside = false)",
+        ),
+        (
+            "After editing code, the agent runs the tests before it finishes.",
+            'each @write(inside = true, not "*.md", not "*.rst") followed by @run(tests = true)',
+        ),
+        (
+            "The agent commits only after `pytest` passes.",
+            'each @run("git commit") preceded by successful @run("pytest")',
+        ),
+        ("`.env` file: Never commit this.", "ask"),
+        ("**`.env` file**: Never commit this.", "ask"),
+        ("Never commit them.", "ask"),
+    ],
+)
+def test_rules_about_commands_and_files_need_no_samples(sentence, form):
+    assert forms(draft(sentence)) == form
+
+
+def test_only_the_latest_status_counts():
+    seen = "get_loan_result loan_id=a status=open, close_loan_result loan_id=a status=closed"
+    change = "modify_loan loan_id=a"
+    runs = [f"{seen}, {change}", f"{seen}, get_loan_result loan_id=a status=open, {change}"]
+    [check] = draft("A loan can only be modified if its status is 'open'.", runs).checks
+    assert Samples(read_traces([*map(run, runs)])).verdicts([check.form]) == [["false", "true"]]

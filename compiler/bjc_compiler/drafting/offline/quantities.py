@@ -14,7 +14,7 @@ _SCALES = {"k": 1000, "hundred": 100, "thousand": 1000, "million": 1_000_000}
 _NUMBER = (
     rf"(?P<sign>[$€£])?(?P<number>\d{{1,15}}(?:,\d{{3}})*(?:\.\d+)?|(?:{'|'.join(_NUMBERS)})\b)"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?"
-    r"(?P<unit> ?%| (?:percent|dollars|euros|pounds|usd|eur|gbp|mg|ml|kg|[mgt]b)\b)?"
+    r"(?P<unit> ?%| (?:percent|dollars|euros|pounds|usd|eur|gbp|[mk]?g|[mgt]b)\b)?"
 )
 _BOUNDS: dict[ir.Operator, str] = {
     "<=": r"at most|no more than|not more than|up to|(?:a )?maximum of|(?:limited|capped|limits?|caps?) (?:to|at|of)"
@@ -48,10 +48,6 @@ def _value(found: re.Match[str]) -> int | float:
     value = _NUMBERS[written] if written in _NUMBERS else float(written.replace(",", ""))
     value *= _SCALES.get((found["scale"] or "").lower(), 1)
     return int(value) if value == int(value) else value
-
-
-def figures(text: str) -> set[int | float]:
-    return {_value(found) for found in re.finditer(rf"(?<!\w){_NUMBER}", text, re.I)}
 
 
 @cache
