@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bjc_base.yaml12 import load_yaml
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.spelling import write_value
 from bjc_runtime.events import Event, Expected, Trajectory

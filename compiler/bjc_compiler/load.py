@@ -8,16 +8,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import bjc_grammar
 from bjc_base import __version__
 from bjc_base.errors import BjcError, Diagnostic, StaleJudge, did_you_mean
 from bjc_base.files import cache_folder, read_text, write_files
+from bjc_compiler.build import build_judge as build_judge
 from bjc_runtime.compiled import GENERATED_MARK, CompiledJudge
-
-if TYPE_CHECKING:
-    from bjc_grammar import ir
 
 JUDGE_NAMES = ("judge.bj", "judge.yaml", "judge.yml")
 _COMPILER_FOLDERS = ("", "analysis", "codegen", "codegen/prelude", "core", "spec")
@@ -42,12 +40,6 @@ def locate_judge(path: Path) -> Path:
     hint = f"run `bjc compile {path}` first" if has_spec else _JUDGE_FIRST
     hint = f"name one judge: {', '.join(inner[:5])}" if inner else hint
     raise BjcError(Diagnostic("there is no judge.bj here", str(folder), hint=hint))
-
-
-def build_judge(judge: "ir.Judge") -> CompiledJudge:
-    from bjc_compiler.emit import emit_module
-
-    return CompiledJudge(emit_module(judge))
 
 
 class LoadedJudge(NamedTuple):
