@@ -44,15 +44,19 @@ def act_bindings(phrase: Phrase, use: Use) -> list[Binding]:
         return []
     pattern, explained = found
     matchers = parse_pattern(pattern).matchers
-    if passed := SUCCESS & phrase.content:
+    if passed := SUCCESS & _prose(phrase):
         matchers = tuple(matcher.model_copy(update={"outcome": "successful"}) for matcher in matchers)
     actions = tuple(Action(matcher.name) for matcher in matchers)
     return [Binding(actions, matchers, Fit(explained | passed))]
 
 
+def _prose(phrase: Phrase) -> frozenset[str]:
+    return stem_set(re.sub("`[^`]*`", "", phrase.text))
+
+
 def _file_acts(phrase: Phrase) -> tuple[list[str], frozenset[str]]:
     """The acts that the phrase's verbs name, and those verbs."""
-    prose = stem_set(re.sub("`[^`]*`", "", phrase.text))
+    prose = _prose(phrase)
     acts = [act for verbs, its_acts in _FILE_VERBS.items() if verbs & prose for act in its_acts]
     return list(dict.fromkeys(acts)), prose & _FILE_WORDS.union(*_FILE_VERBS)
 

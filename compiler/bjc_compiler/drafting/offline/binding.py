@@ -18,6 +18,8 @@ from bjc_compiler.spec.normative import explains
 from bjc_grammar import ir
 
 _MOST_BINDINGS = 8
+_SHELLS = ("run", "terminal")
+_LAST_IN_A_TIE = Fit(liberties=10)
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) ")
 _SAYING = stem_set("user customer say ask announce mention report")
@@ -28,7 +30,7 @@ class Binder:
 
     def __init__(self, actions: Sequence[Action], section: Section) -> None:
         self.actions = actions
-        self.knows_acts = not actions or any(action.name in TOOLS for action in actions)
+        self.knows_acts = not actions or any(TOOLS.get(action.name.lower()) in _SHELLS for action in actions)
         """The agent is a coding agent, or there is nothing to show that it is not."""
         self.tool_words = {action.tool: set(action.words) - LIGHT_VERBS for action in actions}
         self._tools_with = Counter(word for words in self.tool_words.values() for word in words)
@@ -52,9 +54,9 @@ class Binder:
             return [*filter(_shows_a_persons_act, singles), *_speech(phrase)]
         acts = act_bindings(phrase, use) if self.knows_acts else []
         if acts:  # An act covers every tool that can do it, and the agent's own tool for it comes first.
-            singles = [each for each in singles if each.actions[0].seen and each.actions[0].tool not in TOOLS]
+            singles = [each for each in singles if each.actions[0].seen and each.actions[0].tool.lower() not in TOOLS]
         others = [*_unions(singles, phrase, use), *_family(singles, phrase), *_speech(phrase)]
-        return [*singles, *others, *(_with(each, Fit(liberties=1)) for each in acts)]
+        return [*singles, *others, *(_with(each, _LAST_IN_A_TIE) for each in acts)]
 
     def _named(self, phrase: Phrase, use: Use) -> Sequence[Action]:
         """The actions that the phrase spells out, or else all."""
@@ -114,7 +116,7 @@ class Binder:
         verb = action.words[0]
         by_verb_alone = verb in phrase.content and self._tools_with[verb] == 1 and verb not in stem_set(LOOKING_UP)
         in_section = use != "forbidden" and term != verb and bool(self._section.like(term))
-        return term in LIGHT_VERBS or by_verb_alone or in_section
+        return term in LIGHT_VERBS or term == "git" or by_verb_alone or in_section
 
 
 def _with(binding: Binding, fit: Fit) -> Binding:

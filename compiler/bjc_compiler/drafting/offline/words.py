@@ -10,9 +10,9 @@ import snowballstemmer  # type: ignore[import-untyped]
 _STEMMER = snowballstemmer.stemmer("english")
 _STOP_WORDS = """a an the any each every all some its their his her our your this that these those it they them he she
     you we one s t is are was were be been being has have had having do does did will would shall should must may can
-    could to of in on at by for from with into onto via as and or nor but either both also still then first always only
-    ever there here which who whose what so such own same up out off back per again further more another other yet
-    already just itself themselves agent agents assistant bot about against across through within over than anything"""
+    could to of in on at by for from with into onto via as and or nor either both also still then first always only
+    ever there here which who whose what so such same up out off back per further more yet already just itself
+    themselves agent agents assistant bot about against across through within over than anything"""
 _IRREGULAR = {
     "paid": "pay", "sent": "send", "ran": "run", "made": "make", "wrote": "write", "written": "write", "took": "take",
     "taken": "take", "gave": "give", "given": "give", "got": "get", "built": "build", "held": "hold", "told": "tell",
@@ -53,7 +53,7 @@ _GENERAL = LIGHT_VERBS | stem_set(
 )
 SUCCESS = stem_set("pass succeed success successful ok clear approved granted valid confirmed verified accepted")
 FAILURE = stem_set("fail failure error unsuccessful denied rejected declined invalid")
-NEGATIONS = stem_set("not no never non without unless except outside")
+NEGATIONS = stem_set("not no never non without unless except outside other another but")
 LOOKING_UP = "get fetch lookup look retrieve read view query pull load consult access"
 _SYNONYMS = [
     stem_set(LOOKING_UP),
@@ -71,8 +71,8 @@ _SYNONYMS = [
 
 @cache
 def content_words(text: str) -> frozenset[str]:
-    """The words that a check must account for. In "the customer's identity", the owner is not one."""
-    return stem_set(re.sub(r"\w+'s\b", "", text)) - _GENERAL
+    """The words that a check must account for. In "the customer's identity", the customer is not one."""
+    return stem_set(re.sub(r"\b(?:user|customer|client|agent)'s\b", "", text)) - _GENERAL
 
 
 def _is_same_word(one: str, other: str) -> bool:
