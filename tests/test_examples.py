@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,10 @@ def test_an_example_is_compiled_and_has_no_fault(bjc, name):
 def test_a_deterministic_example_agrees_with_its_labels(bjc, name):
     bjc("calibrate", EXAMPLES / name, EXAMPLES / name / "traces")
     bjc("judge", EXAMPLES / name, EXAMPLES / name / "traces", code=1)
+
+
+def test_each_rental_that_breaks_the_policy_breaks_one_check(bjc):
+    rental = EXAMPLES / "car-rental"
+    done = bjc("calibrate", rental, rental / "traces", "--labels", rental / "labels.csv", "--no-llm", "--json")
+    rules = [rule for judgment in json.loads(done.stdout)["judgments"] for rule in judgment["metaBehaviors"]]
+    assert [clause["verdict"] for rule in rules for clause in rule["clauses"]].count("false") == 7
