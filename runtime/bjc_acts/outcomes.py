@@ -4,10 +4,12 @@ import re
 from typing import TypedDict
 
 from bjc_acts.record import Act
-from bjc_acts.tables import TESTS_FAILED, TESTS_PASSED
+from bjc_acts.tables import SUMMARY_WORDS, TESTS_FAILED, TESTS_PASSED
 
 _SUMMARY_LENGTH = 20_000
 """Test runners sum up at the end, so no more than this of the output is searched."""
+_LAST_LINES_LENGTH = 300
+_COMPLAINTS = ("no such file", "permission denied", "is a directory", "read-only file system", "command not found")
 _FAILED = {"outcome": "failed", "attempt": True}
 
 
@@ -44,21 +46,28 @@ def settled(plan: Plan, failed: bool, output: str) -> list[Act]:
     fails with "1 failed" in its output, pytest failed, make succeeded, and the push was only an attempt.
     """
     acts = plan["acts"]
-    if not any(plan["commands"]) and not failed and len(plan["proof"]) == len(acts):  # One command, and it went well.
+    tests = [place for place, act in enumerate(acts) if act["metadata"].get("tests")]
+    failed = failed or _ends_in_failed_tests(plan, tests, output)
+    if not failed and len(plan["proof"]) == len(acts):
         for act in acts:
             act["outcome"] = "successful"
         return acts
     output = output[-_SUMMARY_LENGTH:]
     proven = [] if failed else plan["proof"]
-    tests = [place for place, act in enumerate(acts) if act["metadata"].get("tests") and place not in proven]
+    tests = [place for place in tests if place not in proven]
     passed = _tests_passed(output) if tests else None
-    complaints = _complaints(output)
+    complaints = _lines_with(_COMPLAINTS, output)
     blamed, is_certain = _blame(plan, failed, tests, passed, complaints)
     if passed:
         proven = proven + tests
     started = [*proven, blamed] if is_certain and blamed is not None else proven
     _mark(plan, _commands_behind(plan, started), blamed, is_certain, complaints)
     return acts
+
+
+def _ends_in_failed_tests(plan: Plan, tests: list[int], output: str) -> bool:
+    """Some logs have no exit status, so a summary at the very end outweighs a seeming success."""
+    return any(place in plan["proof"] for place in tests) and _tests_passed(output[-_LAST_LINES_LENGTH:]) is False
 
 
 def _mark(plan: Plan, succeeded: set[int], blamed: int | None, is_certain: bool, complaints: list[str]) -> None:
@@ -89,20 +98,28 @@ def _commands_behind(plan: Plan, places: list[int]) -> set[int]:
     return {plan["commands"][place] for place in behind}
 
 
+def _lines_with(words: tuple[str, ...], text: str) -> list[str]:
+    """The lines that hold one of these lower-case words, in any case."""
+    folded = text.lower() if text.isascii() else text.encode("ascii", "replace").decode().lower()
+    lines = {}
+    for word in words:
+        found = folded.find(word)
+        while found >= 0:
+            start, end = folded.rfind("\n", 0, found) + 1, folded.find("\n", found) + 1 or len(text)
+            lines[start] = text[start:end].rstrip("\n")
+            found = folded.find(word, end)
+    return list(lines.values())
+
+
 def _tests_passed(output: str) -> bool | None:
-    # Colours are dropped, and so is the line in which git repeats a commit's message.
-    output = re.sub(r"\x1b\[[\d;]*m|\[[^]\n]{1,200} [0-9a-f]{7,}\] .*", "", output)
     if output.startswith("{"):  # Some agents wrap the output in JSON.
         output = output.replace("\\n", "\n")
-    if re.search(TESTS_FAILED, output, re.MULTILINE):
+    summary = "\n".join(_lines_with(SUMMARY_WORDS, output))
+    # Colours are dropped, and so is the line in which git repeats a commit's message.
+    summary = re.sub(r"\x1b\[[\d;]*m|\[[^]\n]{1,200} [0-9a-f]{7,}\] .*", "", summary)
+    if re.search(TESTS_FAILED, summary, re.MULTILINE):
         return False
-    return True if re.search(TESTS_PASSED, output, re.MULTILINE) else None
-
-
-def _complaints(output: str) -> list[str]:
-    signs = ("No such file", "Permission denied", "Is a directory", "Read-only file system", "command not found")
-    found = [sign for sign in signs if sign in output]
-    return [line for line in output.splitlines() if any(sign in line for sign in found)] if found else []
+    return True if re.search(TESTS_PASSED, summary, re.MULTILINE) else None
 
 
 def _is_named(act: Act, complaints: list[str]) -> bool:

@@ -207,6 +207,8 @@ NO_TESTS = (
 )
 
 # Lines by which test runners sum up. A sign of failure outweighs any sign of success.
+# Only lines with one of SUMMARY_WORDS, in any case, are tried, since that is ten times as quick.
+SUMMARY_WORDS = ("fail", "pass", "ok", "error", "success", "no tests", "***")
 TESTS_FAILED = (
     r"\b[1-9]\d* (?:failed|failing|failures?)\b|^(?:FAILED|FAIL|--- FAIL|FAILURES!|not ok)\b|test result: FAILED"
     r"|\b[1-9]\d* errors? in \d|^\W*fail [1-9]|\b(?:Failures|Errors|Failed): +[1-9]|BUILD FAIL|^make.*: \*\*\* "

@@ -33,9 +33,14 @@ def command_words(pattern: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def is_program(program: str, wanted: str) -> bool:
-    """`pip` also stands for `pip3` and `pip3.12`."""
-    return fnmatchcase(program, wanted) or program.rstrip("0123456789.") == wanted
+def may_be(program: str, subcommand: str, pattern: str) -> bool:
+    """Rules out most commands at once, by their first two words. `pip` also stands for `pip3` and `pip3.12`."""
+    wanted, *words = command_words(pattern)
+    if not fnmatchcase(program, wanted) and program.rstrip("0123456789.") != wanted:
+        return False
+    if not subcommand or not words or words[0].startswith("-") or "⟨" in subcommand:
+        return True
+    return fnmatchcase(subcommand.partition(" ")[0], words[0])
 
 
 def operands_wanted(words: list[str], options: list[str]) -> list[str] | None:
@@ -61,10 +66,9 @@ def runs(act: Mapping[str, Any], pattern: str) -> bool | None:
     fields = act["metadata"]
     if "unknown" in act and "program" in act["unknown"]:
         return None
-    words = command_words(pattern)
-    if not is_program(fields["program"], words[0]):
+    if not may_be(fields["program"], fields["subcommand"], pattern):
         return False
-    wanted = operands_wanted(words[1:], fields["options"])
+    wanted = operands_wanted(command_words(pattern)[1:], fields["options"])
     if wanted is None:
         return False
     subcommand = fields["subcommand"].split()
