@@ -8,7 +8,7 @@ Actor = Literal["user", "agent", "tool"]
 Kind = Literal["message", "call", "result"]
 
 
-class Event(Struct, gc=False, omit_defaults=True):
+class Event(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
     id: str
     actor: Actor
     action: str

@@ -1,4 +1,4 @@
-"""Logs that are not text: Inspect AI's `.eval` archives and the Agents SDK's SQLite sessions, as JSON records."""
+"""Logs that are not text, as JSON records: Inspect AI's archives, the Agents SDK's SQLite sessions, and OTLP."""
 
 import io
 import re
@@ -10,7 +10,7 @@ from typing import IO
 from bjc_runtime.traces import chunks
 from bjc_runtime.traces.chunks import Chunk, Unscannable
 from bjc_runtime.traces.sources import Source
-from bjc_runtime.traces.values import as_text, decode, dig
+from bjc_runtime.traces.values import as_text, decode, dig, pick
 
 _ZSTANDARD = 93
 _ZSTANDARD_STEP = 4096
@@ -51,8 +51,10 @@ def unpack(source: Source, stream: IO[bytes], head: bytes) -> Iterator[Chunk]:
     """`head` is what has already been read from the stream."""
     if head.startswith(b"PK"):
         records = _samples(stream if stream.seekable() else io.BytesIO(head + stream.read()))
-    else:
+    elif head.startswith(b"SQLite"):
         records = _sessions(source)
+    else:
+        records = _otlp_batches(stream, head)
     for number, record in enumerate(records, 1):
         yield Chunk(0, [(0, len(record), 0)], number, True, record)
 
@@ -67,13 +69,51 @@ def _samples(stream: IO[bytes]) -> Iterator[bytes]:
             header = next((name for name in ("header.json", "_journal/start.json") if name in names), None)
             if header is None:
                 raise Unscannable("this ZIP archive is not an Inspect AI log", "unpack it, and give its folder")
-            about = as_text({"task": dig(decode(_member(archive, stream, header)), "eval", "task")}).encode()
+            about = as_text(pick(dig(decode(_member(archive, stream, header)), "eval") or {}, "task", "model")).encode()
             for name in sorted(filter(re.compile(r"samples/.*\.json").fullmatch, names), key=_natural):
                 yield b'{"eval":%b,"samples":[%b]}' % (about, _member(archive, stream, name))
     except Unscannable:
         raise
     except (zipfile.BadZipFile, ZstdError, struct.error, RuntimeError, ValueError) as error:
         raise Unscannable(f"this archive is damaged: {error}", "write or copy it again in full") from None
+
+
+def _otlp_batches(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
+    """The body of one request, or the collector's file of several, each after its length in four bytes."""
+    if head[0]:
+        yield _otlp_json(head + stream.read(chunks.RECORD_LIMIT))
+        return
+    while len(head := head + stream.read(max(4 - len(head), 0))) >= 4:
+        size = int.from_bytes(head[:4])
+        if size > chunks.RECORD_LIMIT:
+            raise chunks.too_large()
+        head = head[4:] + stream.read(max(size + 4 - len(head), 0))
+        if len(head) < size:
+            break
+        yield _otlp_json(head[:size])
+        head = head[size:]
+    if head:
+        raise Unscannable("the file ends in the middle of a batch of spans", "write or copy it again in full")
+
+
+def _otlp_json(data: bytes) -> bytes:
+    from base64 import b64decode
+
+    try:
+        from google.protobuf.json_format import MessageToDict  # type: ignore[import-untyped,unused-ignore]
+        from google.protobuf.message import DecodeError  # type: ignore[import-untyped,unused-ignore]
+        from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+    except ImportError:
+        raise Unscannable("reading OTLP protobuf needs the `otlp` extra", "pip install 'bjc[otlp]'") from None
+    try:
+        batch = MessageToDict(TracesData.FromString(data))
+    except DecodeError:
+        raise Unscannable("this is not valid OTLP protobuf", "export the spans again") from None
+    scopes = [scope for resource in batch.get("resourceSpans", ()) for scope in resource.get("scopeSpans", ())]
+    for scope in scopes:
+        for span in scope.get("spans", ()):  # OTLP's own JSON has ids in hex, where protobuf's has base64.
+            span |= {key: b64decode(span[key]).hex() for key in ("traceId", "spanId", "parentSpanId") if key in span}
+    return as_text(batch).encode()
 
 
 def _natural(name: str) -> str:

@@ -2,21 +2,37 @@
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from itertools import islice
+from typing import Any
 
 import msgspec
 
 from bjc_runtime.traces.log import Unreadable
+from bjc_runtime.traces.values import as_text, decode
 
 CHUNK_BYTES = 2 << 20
 RECORD_LIMIT = 256 << 20
 _READ_BYTES = 1 << 16
 
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
+_skip_items = msgspec.json.Decoder(list[msgspec.Raw]).decode
+_skip_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_STRING = rb'"(?:[^"\\]++|\\.)*+"'
+_SCALAR = rb"(?:%b|-?\d[\d.eE+-]*+|true|false|null)" % _STRING
 _SPACE = re.compile(rb"(?:[ \t\r\n]|\xef\xbb\xbf)*+")
 _SEPARATOR = re.compile(rb"[ \t\r\n,]*+")
 _OWN_LINE = re.compile(rb"[^\n]{3,}+(?=\n++\{)")
-_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+")*+[\[\]{}]', re.DOTALL)
+_WHOLE_STRINGS = re.compile(rb'(?:[^"]++|%b)*+' % _STRING)
+_BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%b)*+[\[\]{}]' % _STRING, re.DOTALL)
+_LONE_SCALAR = re.compile(_SCALAR + rb"(?=[\s,\]])")
+_OPENING = re.compile(rb"([\[\s]*+\{\s*+%b\s*+:\s*+)(?:%b(\s*+,\s*+%b))?" % (_STRING, _SCALAR, _STRING))
+_RUNS_KEY = re.compile(rb'"(simulations|samples)"\s*+:\s*+\[')
+_KEPT_AROUND_RUNS: dict[bytes, dict[str, Any]] = {
+    b"simulations": {"info": {"environment_info": {"tool_defs": {}}, "agent_info": {"llm": {}}}},
+    b"samples": {"eval": {"task": {}, "model": {}}},
+}
+"""tau2-bench and Inspect AI write all their runs in one document. This is what their readers need of the rest."""
 
 
 class Chunk(msgspec.Struct):
@@ -32,6 +48,8 @@ class Chunk(msgspec.Struct):
     """Valid until the scan goes on. None if the bytes are to be read again from the file."""
     unended: bool = False
     """Whether its last record is a last line with no line feed."""
+    envelope: bytes = b""
+    """If its records are the items of a list within a document, the opening of a document that holds only one."""
 
 
 class Unscannable(Unreadable):
@@ -67,6 +85,9 @@ class _Scanner:
         self.closed = False
         self.unended = False
         self.last_size = 0
+        self.envelope = b""
+        self.opening: re.Pattern[bytes] | None = None
+        """How the array's items open."""
 
     def chunks(self) -> Iterator[Chunk]:
         if self.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -78,17 +99,40 @@ class _Scanner:
             self.at += 1
         number = 1
         while True:
+            if number == 1 and find == self._values and not (self.listed or self.ended):
+                self._enter_runs()
             if spans := list(find()):
-                alone = self.ended and len(spans) == number == 1 and not self.listed
-                yield Chunk(self.offset, spans, 0 if alone else number, self.listed, self.data, self.unended)
+                place = 0 if self.ended and len(spans) == number == 1 and not self.listed else number
+                yield Chunk(self.offset, spans, place, self.listed, self.data, self.unended, self.envelope)
                 number += len(spans)
-            if self.closed and self.at < len(self.data):
-                raise Unscannable("more follows the end of the array", "write one array, or JSON Lines", self.line)
-            if self.ended:
+            if self.ended or self.closed:
                 break
             self._refill()
+        self._check_end()
+
+    def _check_end(self) -> None:
         if self.listed and not self.closed:
             raise Unscannable("the file ends before its array does", "write or copy it again in full", self.line)
+        while not self.ended:
+            self._refill()
+        rest = self.data[self.at :]
+        if not (_is_json(b'{"":0' + rest) if self.envelope else _SEPARATOR.fullmatch(rest)):
+            raise Unscannable("more follows the end of the array", "write one array, or JSON Lines", self.line)
+
+    def _enter_runs(self) -> None:
+        """Goes into a large document's list of runs, so that they are read one at a time."""
+        for key in islice(_RUNS_KEY.finditer(self.data, self.at), 3):
+            try:  # This is a whole object only if the key is at the top level.
+                fields = _skip_fields(self.data[self.at : key.start()] + b'"":0}')
+            except (ValueError, RecursionError):
+                continue
+            shape = _KEPT_AROUND_RUNS[bytes(key[1])]
+            kept = _kept({name: decode(bytes(fields[name])) for name in shape if name in fields}, shape)
+            if kept or key[1] == b"simulations":
+                self.envelope = as_text({**kept, key[1].decode(): []}).encode().removesuffix(b"]}")
+                self.listed = True
+                self._advance(key.end())
+                return
 
     def _refill(self) -> None:
         """Keeps what is not yet scanned, and reuses the buffer: fresh memory would cost as much as the scan."""
@@ -118,7 +162,7 @@ class _Scanner:
         if end < 0 or _after(_SPACE, self.data, end) == len(self.data):
             return False
         line = self.data[self.at : end].rstrip()
-        return _value_end(memoryview(line), 0, True) == len(line)
+        return _is_json(line) or _bracket_end(line, 0, len(line)) == len(line)
 
     def _lines(self) -> Iterator[tuple[int, int, int]]:
         while True:
@@ -132,27 +176,87 @@ class _Scanner:
             self.at = end
 
     def _values(self) -> Iterator[tuple[int, int, int]]:
-        data, view = self.data, memoryview(self.data)
-        while True:
+        data = self.data
+        self._advance(_after(_SEPARATOR, data, self.at))
+        if self.listed and (yield from self._guessed_items()):
+            return
+        while not self.closed:
             self._advance(_after(_SEPARATOR, data, self.at))
             start = self.at
-            if start == len(data) or self.closed:
+            if start == len(data):
                 return
             if self.listed and data[start] == ord("]"):
                 self.closed = True
                 self.at += 1
-                continue
-            if not self.ended and len(data) - start < self.last_size:
-                return  # The next one is likely to be cut, and trying it would be wasted work.
-            end = _value_end(view, start, self.ended)
+                return
+            end = self._end_of(start)
             if end is None:
                 if not self.ended:
                     return
                 end, self.closed = len(data), True  # Decoding it will say what is wrong.
                 self.unended = not self.listed and data.find(b"\n", start) < 0
-            yield start, end, self.line
-            self.last_size = end - start
-            self._advance(end)
+            yield self._record(end)
+
+    def _record(self, end: int) -> tuple[int, int, int]:
+        start, line = self.at, self.line
+        self.last_size = end - start
+        self._advance(end)
+        return start, end, line
+
+    def _end_of(self, start: int) -> int | None:
+        if not self.listed:  # The next document most likely opens a line.
+            end = self.data.find(b"\n{", start)
+            if end < 0 and not self.ended:
+                return None
+            end = len(self.data) if end < 0 else end
+            if _is_json(memoryview(self.data)[start:end]):
+                return end
+        return _value_end(self.data, start, self.ended)
+
+    def _guessed_items(self) -> Generator[tuple[int, int, int], None, bool]:
+        """Finds an array's items at the speed of msgspec. Gives whether to read more, and not try the slow way.
+
+        msgspec can list the items of a whole array, and not those of its first part. So this guesses where an item
+        starts, closes the array there, and lets msgspec prove the guess: `[{"id":1},{"id":2},{"id":3,"a` is cut before
+        the last `{"id":` and read as `[{"id":1},{"id":2}]`. A cut within an item or a string leaves something open, so
+        a wrong guess never parses.
+        """
+        view = memoryview(self.data)
+        if self.ended and not self.envelope:
+            text = b"".join((b"[", view[self.at :]))
+        elif cut := self._last_item():
+            text = b"".join((b"[", view[self.at : cut], b"]"))
+        else:
+            # An item that fills the buffer needs only more data. If that does not help, the items open differently.
+            return not self.ended and self.opening is not None and len(view) - self.at < 8 * CHUNK_BYTES
+        try:
+            items = _skip_items(text)
+        except (ValueError, RecursionError):
+            return False
+        for item in items:
+            yield self._record(self.at + len(item))
+            self._advance(_after(_SEPARATOR, self.data, self.at))
+        return not self.ended
+
+    def _last_item(self) -> int | None:
+        """The comma before the last place that opens as the first item did: with the same two keys, and spacing."""
+        if self.opening is None:
+            if not (first := _OPENING.match(self.data, self.at)):
+                return None
+            second_key = _SCALAR + re.escape(bytes(first[2])) if first[2] else b""
+            self.opening = re.compile(re.escape(bytes(first[1])) + second_key)
+        for start in (len(self.data) - self.last_size - _READ_BYTES, 0):
+            for found in reversed(list(self.opening.finditer(self.data, max(start, self.at + 1)))):
+                comma = self.data.rfind(b",", self.at, found.start())
+                if comma > 0 and _after(_SEPARATOR, self.data, comma) == found.start():
+                    return comma
+        return None
+
+
+def _kept(value: Any, shape: dict[str, Any]) -> Any:
+    if not (shape and isinstance(value, dict)):
+        return value
+    return {key: _kept(value[key], inner) for key, inner in shape.items() if key in value}
 
 
 def _after(pattern: re.Pattern[bytes], data: bytes | bytearray, start: int) -> int:
@@ -160,27 +264,39 @@ def _after(pattern: re.Pattern[bytes], data: bytes | bytearray, start: int) -> i
     return found.end() if found else start
 
 
-def _value_end(data: memoryview, start: int, ended: bool) -> int | None:
-    """Where the value at `start` ends, or None if it runs past the data."""
+def _is_json(data: bytes | bytearray | memoryview) -> bool:
     try:
-        _skip(data[start:])
-    except (msgspec.DecodeError, RecursionError) as error:
-        # msgspec cannot decode a prefix, but it skips one at C speed and names the byte after it.
-        problem, _, place = str(error).partition(" (byte ")
-        if problem.endswith("trailing characters"):
-            return start + int(place[:-1]) - 1
-        return None if problem.endswith("truncated") and not ended else _lenient_end(data, start)
-    return len(data) if ended else None
+        _skip(data)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
-def _lenient_end(data: memoryview, at: int) -> int | None:
-    """The slow way, for a record that is not strict JSON. If records are one to a line, it cannot swallow the next."""
-    line = _OWN_LINE.match(data, at)
-    limit = line.end() if line else len(data)
+def _value_end(data: bytes | bytearray, start: int, ended: bool) -> int | None:
+    """The slow way to where a value ends, which also takes broken ones. None if it runs past the data.
+
+    If records are one to a line, a broken one cannot swallow the next.
+    """
+    if scalar := _LONE_SCALAR.match(data, start):
+        return scalar.end()
+    line = _OWN_LINE.match(data, start)
+    if line is None:
+        return _bracket_end(data, start, len(data))
+    if end := _bracket_end(data, start, line.end()):
+        return end
+    if data[start] not in b"[{" or not _WHOLE_STRINGS.fullmatch(data, start, line.end()):
+        return line.end()
+    end = _bracket_end(data, start, len(data))
+    if end is None:
+        return line.end() if ended else None
+    return end if _is_json(memoryview(data)[start:end]) else line.end()
+
+
+def _bracket_end(data: bytes | bytearray, at: int, limit: int) -> int | None:
     depth = 0
     while found := _BRACKET.match(data, at, limit):
         at = found.end()
         depth += 1 if data[at - 1] in b"[{" else -1
         if depth <= 0:
             return at
-    return limit if line else None
+    return None

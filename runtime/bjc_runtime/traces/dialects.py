@@ -5,7 +5,7 @@ AI SDK. They differ mostly in what they call their keys, so one parser reads the
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from bjc_runtime.events import Tool
@@ -162,7 +162,7 @@ def _spoken_message(message: dict[str, Any], actor: Speaker) -> list[Part]:
             repeated.arguments = repeated.arguments or call.arguments  # A block that was streamed has none.
         else:
             parts.append(call)
-    return parts + _unknown_keys(message, in_blocks)
+    return parts + unknown_keys(message, ("toolInvocations",) if in_blocks else ())
 
 
 def _blocks(blocks: list[Any], actor: Speaker) -> list[Part]:
@@ -231,9 +231,10 @@ def _listed_calls(message: dict[str, Any], actor: Speaker) -> list[Part]:
     return []
 
 
-def _unknown_keys(message: dict[str, Any], in_blocks: dict[str, Call]) -> list[Part]:
+def unknown_keys(message: dict[str, Any], also_known: Container[str] = ()) -> list[Part]:
+    """Flags a key that is not read, and that may hold a call."""
     for key, value in message.items():
-        if key in _KNOWN_KEYS or not value or (key == "toolInvocations" and in_blocks):
+        if key in _KNOWN_KEYS or not value or key in also_known:
             continue
         if isinstance(value, list | dict) and (_CALLS_KEY.match(key) or looks_like_call(value)):
             return [Unread(f"a message has the unknown key `{key[:40]}`")]

@@ -18,6 +18,8 @@ from bjc_runtime.traces.sources import Source, find_sources, is_url, opened
 __all__ = ["Broken", "Partition", "ReadOptions", "Skipped", "plan", "read_partition"]
 
 _FILES_IN_A_BATCH = 200
+_COMPRESSION = 64
+"""Logs repeat themselves so much that a compressed one may unpack to this many times its size."""
 
 
 class Part(Struct):
@@ -72,7 +74,8 @@ def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Piece
         if source.path in included:
             yield Skipped(source.name, included[source.path]), 0
             continue
-        if source.size is not None and source.size <= chunking.CHUNK_BYTES:
+        small = chunking.CHUNK_BYTES // (_COMPRESSION if source.path.endswith((".gz", ".zst")) else 1)
+        if source.size is not None and source.size <= small:
             yield source, source.size
             continue
         try:
@@ -91,8 +94,8 @@ def _split(source: Source, options: ReadOptions) -> Iterator[tuple[Piece, int]]:
                 size = chunk.spans[-1][1]
                 chunk.data = None if reopens or chunk.data is None else chunk.data[:size]
                 yield Part(structs.replace(source, data=None), chunk), size
-        elif found and found.index and head.number and reopens and not is_url(source.path):
-            yield from share_out(found, head, chunks, source, options)
+        elif found and found.index and head.number:
+            yield from share_out(found, chain([head], chunks), source, options, reopens and not is_url(source.path))
         elif source.size is not None:
             yield source, source.size
         else:

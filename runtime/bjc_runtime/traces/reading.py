@@ -76,7 +76,7 @@ def run_reader(found: Format | None, log: Log, record: Record, place: str) -> It
     yield from log.broken
     is_alone = not record.number and log.traces is None and len(trajectories) <= 1
     if not log.broken and not any(run.events or run.unread for run in trajectories) and found is not native.FORMAT:
-        if log.source.found and is_alone:
+        if log.source.found and is_alone and not (found and found.index):
             yield Skipped(log.source.name, NO_EVENTS)
             return
         trajectories = trajectories or [Trajectory(log.id, False, [])]

@@ -14,6 +14,8 @@ from bjc_runtime.traces.values import decode
 
 _GZIP = b"\x1f\x8b"
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_BINARY = re.compile(rb"(?s)PK\x03\x04|SQLite format 3|(?:\0...)?\n(?:[\x80-\xff]{1,3}[\0-\x7f]|[^\s\[{])[\n\x12]")
+"""The last is OTLP protobuf: its first field's tag and length, and then a tag of the message within."""
 _HEAD_BYTES = 1 << 16
 _SIGN_OF_A_CALL = re.compile(
     rb'(?i)tool[-_.]?(?:use|call|name)|function_?call|_call"|"(?:action|command|arguments)"|"tool"'
@@ -54,7 +56,7 @@ def _decompressed(source: Source) -> Iterator[tuple[_Peeked, bool]]:
 def scanning(source: Source) -> Iterator[tuple[Iterator[Chunk], bool]]:
     """Its chunks, and whether their offsets are those of a file that can be opened again."""
     with _decompressed(source) as (peeked, is_plain):
-        if peeked.head.startswith((b"PK\x03\x04", b"SQLite format 3")):
+        if _BINARY.match(peeked.head):
             from bjc_runtime.traces.archives import unpack
 
             yield unpack(source, peeked.stream, peeked.head), False
@@ -81,7 +83,8 @@ def raw_records(chunk: Chunk) -> Iterator[Record]:
     """Its records, each with its undecoded bytes as the value."""
     data = memoryview(chunk.data or b"")
     for number, (start, end, line) in enumerate(chunk.spans, chunk.number):
-        yield Record(data[start:end], line, number, chunk.listed)
+        value = b"".join((chunk.envelope, data[start:end], b"]}")) if chunk.envelope else data[start:end]
+        yield Record(value, line, number, chunk.listed)
 
 
 def decoded(record: Record, source: Source) -> Record | Broken:

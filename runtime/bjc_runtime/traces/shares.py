@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from contextlib import nullcontext
+from typing import IO
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
@@ -32,31 +34,54 @@ class Share(Struct):
     listed: bool
     cut_short: bool
     lost: str | None
+    data: dict[int, bytes] | None = None
+    """The records themselves, if the source cannot be opened again at their places."""
 
 
 def share_out(
-    found: Format, head: Chunk, rest: Iterable[Chunk], source: Source, options: ReadOptions
-) -> Iterator[tuple[Source | Share | Broken, int]]:
-    """Pieces with their sizes. The whole file is indexed first, as any record may belong to the earliest run."""
+    found: Format, chunks: Iterable[Chunk], source: Source, options: ReadOptions, reopens: bool
+) -> Iterator[tuple[Share | Broken, int]]:
+    """Pieces with their sizes. The whole file is indexed first, as any record may belong to the earliest run.
+
+    A source that is compressed, piped or remote is meanwhile copied to a temporary file, and not held in memory.
+    """
+    from tempfile import TemporaryFile
+
     assert found.index
     places: dict[int, Place] = {}
     decoding, indexing = Log(source, options, source.label), Log(source, options, source.label)
+    listed = False
 
-    def records() -> Iterator[Record]:
-        for chunk in chain([head], rest):
+    def records(copy: IO[bytes] | None) -> Iterator[Record]:
+        nonlocal listed
+        for chunk in chunks:
+            offset, listed = chunk.offset, chunk.listed
+            if copy:
+                offset = copy.tell()
+                copy.write(memoryview(chunk.data or b"")[: chunk.spans[-1][1]])
             for record in decoded_records(decoding, chunk):
                 start, end, line = chunk.spans[record.number - chunk.number]
-                places[record.number] = Place(chunk.offset + start, end - start, line)
+                places[record.number] = Place(offset + start, end - start, line)
                 yield record
 
-    runs = found.index(indexing, records())
-    if len(runs) < 2:
-        yield source, source.size or 0
-        return
-    yield from ((broken, 0) for broken in decoding.broken + indexing.broken)
-    for group, size in _groups(runs, places):
-        held = {number: places[number] for number in sorted(group.records)}
-        yield Share(source, found.name, group.traces, held, head.listed, decoding.cut_short, decoding.lost), size
+    with nullcontext() if reopens else TemporaryFile() as copy:
+        runs = found.index(indexing, records(copy))
+        yield from ((broken, 0) for broken in decoding.broken + indexing.broken)
+        for group, size in _groups(runs or [IndexedRun()], places) if places else ():
+            held = {number: places[number] for number in sorted(group.records)}
+            share = Share(
+                replace(source, data=None), found.name, group.traces, held, listed, decoding.cut_short, decoding.lost
+            )
+            share.data = _bytes_at(held, copy) if copy else None
+            yield share, size
+
+
+def _bytes_at(places: dict[int, Place], stream: IO[bytes]) -> dict[int, bytes]:
+    data = {}
+    for number, place in places.items():
+        stream.seek(place.offset)
+        data[number] = stream.read(place.size)
+    return data
 
 
 def _groups(runs: list[IndexedRun], places: dict[int, Place]) -> Iterator[tuple[IndexedRun, int]]:
@@ -79,13 +104,15 @@ def read_share(share: Share, options: ReadOptions) -> Iterator[Item]:
     log = Log(
         share.source, options, share.source.label, cut_short=share.cut_short, traces=share.traces, lost=share.lost
     )
-    with opened(share.source) as stream:
-        for number, place in share.places.items():
-            stream.seek(place.offset)
-            record = decoded(Record(stream.read(place.size), place.line, number, share.listed), share.source)
-            if isinstance(record, Broken):  # The file has changed since it was indexed.
-                yield record
-                return
-            log.records.append(record)
+    data = share.data
+    if data is None:
+        with opened(share.source) as stream:
+            data = _bytes_at(share.places, stream)
+    for number, place in share.places.items():
+        record = decoded(Record(data[number], place.line, number, share.listed), share.source)
+        if isinstance(record, Broken):  # The file has changed since it was indexed.
+            yield record
+            return
+        log.records.append(record)
     found = next(known for known in candidates(share.format) if known.index)
     yield from run_reader(found, log, Record(None), share.source.name)

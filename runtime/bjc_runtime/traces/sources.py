@@ -15,8 +15,12 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_runtime.traces.values import plain
 
 STDIN = "-"
-_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson|traj)(?:\.gz|\.zst)?|gz|zst|eval)$", re.IGNORECASE)
-_NOT_LOGS = (".git", ".venv", "._", "tool-results")  # The last is where Claude Code keeps long outputs.
+_LOG_SUFFIX = re.compile(r"\.(?:(?:jsonl?|ndjson|traj|pb|binpb)(?:\.gz|\.zst)?|gz|zst|eval)$", re.IGNORECASE)
+_LOG_CONTENT = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*+(?:\[\s*+)?\{\s*+"|\x1f\x8b|\x28\xb5\x2f\xfd|SQLite format 3.*agent_messages', re.DOTALL
+)
+"""How a log with any other name opens, such as `run.jsonl.1` or `agent.log`."""
+_NOT_LOGS = (".git", ".venv", "node_modules")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -62,7 +66,7 @@ def find_sources(inputs: Iterable[object]) -> list[Source]:
             continue
         path = os.fspath(given)
         for source in _remote(path) if is_url(path) else _local(path):
-            sources.setdefault(identity(source.path), source)
+            sources.setdefault(source.path if is_url(source.path) else os.path.realpath(source.path), source)
     uses = Counter(source.label for source in sources.values())
     return [
         source if uses[source.label] == 1 else structs.replace(source, label=_label(source.path))
@@ -106,19 +110,45 @@ def _missing(path: str) -> BjcError:
     return BjcError(Diagnostic(problem, _legible(path), hint="give a log file, a folder of logs, or - for stdin"))
 
 
-def _walk(folder: str, deep: bool = True) -> Iterator[str]:
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if entry.name.startswith(_NOT_LOGS):
-            continue
-        if entry.is_dir(follow_symlinks=False):
-            yield from _walk(entry.path) if deep else ()
-        elif _LOG_SUFFIX.search(entry.name) and entry.is_file():
-            yield entry.path
+def _walk(folder: str, deep: bool = True, visited: set[str] | None = None) -> Iterator[str]:
+    """The files that may be logs. Links are followed, and each folder is entered once."""
+    visited = set() if visited is None else visited
+    visited.add(os.path.realpath(folder))
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise BjcError(Diagnostic(f"cannot list this folder: {error.strerror}", _legible(folder))) from None
+    for entry in entries:
+        if not os.path.isdir(entry):
+            # A broken link is kept, so that it is reported. A pipe or a device would block.
+            if (os.path.isfile(entry) or not os.path.exists(entry)) and _may_be_log(entry.path):
+                yield entry.path
+        elif deep and not _holds_no_logs(entry.path) and os.path.realpath(entry) not in visited:
+            yield from _walk(entry.path, deep, visited)
+
+
+def _holds_no_logs(folder: str) -> bool:
+    """Claude Code keeps a session's long outputs in `SESSION/tool-results`."""
+    above, name = os.path.split(folder)
+    return name in _NOT_LOGS or (name == "tool-results" and os.path.exists(f"{above}.jsonl"))
+
+
+def _may_be_log(path: str) -> bool:
+    if os.path.basename(path).startswith("._"):  # What macOS keeps about the file of the same name.
+        return False
+    if _LOG_SUFFIX.search(path):
+        return True
+    try:
+        with opened(Source(path, "")) as stream:
+            return _LOG_CONTENT.match(stream.read(4096)) is not None
+    except OSError:
+        return ".json" in os.path.basename(path)
 
 
 def _found(paths: Iterable[str], root: str) -> Iterator[Source]:
     for path in paths:
-        yield Source(path, _label(path.removeprefix(root).lstrip(os.sep)), os.path.getsize(path), found=True)
+        size = os.path.getsize(path) if os.path.exists(path) else 0
+        yield Source(path, _label(path.removeprefix(root).lstrip(os.sep)), size, found=True)
 
 
 def filesystem(path: str) -> tuple[Any, str]:
@@ -132,21 +162,43 @@ def filesystem(path: str) -> tuple[Any, str]:
     return system, inner
 
 
-def _remote(url: str) -> Iterator[Source]:
+@contextmanager
+def _store_errors() -> Iterator[None]:
+    """Each store's library raises errors of its own, such as for missing credentials."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] in ("builtins", "zlib", "gzip", "bjc_base", "bjc_runtime"):
+            raise
+        raise OSError(str(error) or type(error).__name__) from None
+
+
+def _remote(url: str) -> list[Source]:
+    try:
+        with _store_errors():
+            return list(_listed(url))
+    except OSError as error:
+        hint = "check the address, and the credentials for this store"
+        raise BjcError(Diagnostic(f"cannot read this URL: {error}", url, hint=hint)) from None
+
+
+def _listed(url: str) -> Iterator[Source]:
     system, path = filesystem(url)
     if system.isfile(path):
         yield Source(url, _label(path.partition("?")[0].rpartition("/")[2]), system.size(path))
         return
     root, *wild = _WILDCARD.split(path)
-    entries = system.glob(path, detail=True) if wild else system.find(path, detail=True)
-    if not entries:
+    matches = system.glob(path, detail=True) if wild else {path: {"type": "directory"}}
+    files = {name: entry for name, entry in matches.items() if entry["type"] == "file"}
+    for folder in matches.keys() - files.keys():
+        for name, entry in system.find(folder, detail=True).items():
+            if entry["type"] == "file" and _may_be_log(system.unstrip_protocol(name)):
+                files[name] = entry
+    if not files:
         raise _missing(url)
     root = root.rpartition("/")[0] if wild else root
-    for name, entry in sorted(entries.items()):
-        if entry["type"] == "file" and (wild or _LOG_SUFFIX.search(name)):
-            yield Source(
-                system.unstrip_protocol(name), _label(name.removeprefix(root).lstrip("/")), entry["size"], True
-            )
+    for name, entry in sorted(files.items()):
+        yield Source(system.unstrip_protocol(name), _label(name.removeprefix(root).lstrip("/")), entry["size"], True)
 
 
 def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
@@ -156,7 +208,8 @@ def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
     path = os.path.join(os.path.dirname(source.path), folder)
     if is_url(path):
         system, inner = filesystem(path)
-        paths = [] if source.path.startswith("http") else system.find(inner, maxdepth=None if deep else 1)
+        with _store_errors():
+            paths = [] if source.path.startswith("http") else system.find(inner, maxdepth=None if deep else 1)
         paths = [system.unstrip_protocol(found) for found in paths]
     elif os.path.isdir(path or "."):
         paths = list(_walk(path or ".", deep))
@@ -174,7 +227,7 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
         yield io.BytesIO(source.data)
     elif is_url(source.path):
         system, path = filesystem(source.path)
-        with system.open(path, "rb") as stream:
+        with _store_errors(), system.open(path, "rb") as stream:
             yield stream
     else:
         with open(source.path, "rb") as stream:

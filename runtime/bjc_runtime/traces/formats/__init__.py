@@ -18,7 +18,12 @@ _MODULES = (
     *("opencode", "swe_agent", "openhands", "adk", "langfuse", "langsmith", "braintrust", "agents_sdk", "otel"),
     "messages",
 )
-_MESSAGE_DIALECTS = ("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages", "langchain")
+_ALIASES = {
+    **dict.fromkeys(("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages"), "messages"),
+    **dict.fromkeys(("langchain", "gemini", "bedrock", "pydantic-ai", "vercel"), "messages"),
+    "mlflow": "otel",
+    "claude-agent-sdk": "claude-code",
+}
 
 
 @cache
@@ -53,7 +58,7 @@ def known_names() -> list[str]:
 
 def candidates(name: str | None) -> Iterator[Format]:
     """The formats that `--format` leaves to choose from. There is at least one."""
-    name = "messages" if name in _MESSAGE_DIALECTS else name
+    name = _ALIASES.get(name or "", name)
     if name is not None and not any(known.name == name for known in _all()):
         names = known_names()
         hint = f"{did_you_mean(name, names)} The known formats are {', '.join(names)}".lstrip()

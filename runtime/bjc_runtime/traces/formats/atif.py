@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import convert
 
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import parse_message, parse_tools
+from bjc_runtime.traces.dialects import parse_message, parse_tools, unknown_keys
 from bjc_runtime.traces.log import Format, Log, Unreadable
 from bjc_runtime.traces.parts import Call, Part, ToolResult, content_text
 from bjc_runtime.traces.records import load_beside
@@ -59,7 +59,7 @@ def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[Sou
         is_injected = step["source"] == "user" and (follows_handoff or dig(step, "extra", "is_sidechain"))
         said = [] if is_injected else parse_message({"role": step["source"], "content": step.get("message")})
         place = (time_of(step), f"step {step.get('step_id')}")
-        timeline.add([*said, *calls], *place)
+        timeline.add([*said, *calls, *unknown_keys(step, ("observation",))], *place)
         for reference in references(step):
             if sub := inside.pop(reference.get("trajectory_id"), None):
                 _nest(timeline, sub, log, files)
@@ -110,7 +110,11 @@ def _read(log: Log) -> Iterator[Trajectory]:
     yield timeline.trajectory(
         as_text(run.get("trajectory_id")) or log.id,
         _is_complete(run, timeline),
-        metadata=pick(run, "session_id") or None,
+        metadata={
+            "agent": dig(run, "agent", "name"),
+            "model": dig(run, "agent", "model_name"),
+            **pick(run, "session_id"),
+        },
         tools=parse_tools(dig(run, "agent", "tool_definitions") or ()),
     )
 

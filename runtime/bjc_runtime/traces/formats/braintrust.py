@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bjc_runtime.traces.formats.rows import KINDS, error_text, has_row, rows_of
+from bjc_runtime.traces.formats.rows import classify, error_text, has_row, rows_of
 from bjc_runtime.traces.spans import Span, span_format
 from bjc_runtime.traces.values import as_text, dig, seconds
 
@@ -13,11 +13,14 @@ def _spans(value: Any) -> Iterator[Span]:
         about = row.get("span_attributes") or {}
         if about.get("type") == "score" or about.get("purpose") == "scorer":
             continue  # Grading is not part of the run.
+        kind, unread = classify(about.get("type"))
         yield Span(
             trace=as_text(row["root_span_id"]),
             id=as_text(row["span_id"]),
             parent=next(iter(row.get("span_parents") or ()), None),
-            kind=KINDS.get(as_text(about.get("type")), "other"),
+            kind=kind,
+            unread=unread,
+            model=dig(row, "metadata", "model"),
             name=as_text(about.get("name")),
             start=seconds(dig(row, "metrics", "start") or row.get("created")) or 0,
             end=seconds(dig(row, "metrics", "end")),

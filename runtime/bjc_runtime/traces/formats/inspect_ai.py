@@ -9,11 +9,16 @@ from msgspec import Struct, convert
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.parts import Call, ToolResult, content_text
+from bjc_runtime.traces.parts import Call, ToolResult, content_text, unless_harmless
 from bjc_runtime.traces.timeline import Time, Timeline, time_of
 from bjc_runtime.traces.values import dig, first, has, pick
 
 _ATTACHMENT = "attachment://"
+_KNOWN_EVENTS = {
+    *("tool", "model", "span_begin", "span_end", "step", "subtask", "sample_init", "sample_limit", "state", "store"),
+    *("sandbox", "approval", "input", "score", "score_edit", "error", "logger", "info", "compaction", "interrupt"),
+    *("anchor", "branch", "checkpoint", "review"),
+}
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
@@ -35,7 +40,8 @@ class _Execution(Struct):
     """The same for calls that one reply made."""
 
 
-def _executions(events: list[dict[str, Any]], agent: str | None = None) -> Iterator[_Execution]:
+def _executions(events: list[dict[str, Any]], known: set[Any], agent: str | None = None) -> Iterator[_Execution]:
+    """`known` has the ids of the calls that are in the messages or have a tool event."""
     agents: dict[str | None, str | None] = {}
     scoring, turns = set(), {}
     for event in events:
@@ -47,11 +53,45 @@ def _executions(events: list[dict[str, Any]], agent: str | None = None) -> Itera
             # Only what runs inside a tool is a subagent.
             if event.get("type") == "tool" or parent in agents:
                 agents[span] = event.get("name") if event.get("type") in ("tool", "agent") else agents[parent]
-        elif kind == "model":
+        elif kind == "model" and span not in scoring:
             turns[span] = id(event)
+            yield from (_Execution(call, agents.get(span, agent), id(event)) for call in _bridged(event, known))
         elif kind == "tool" and span not in scoring:
             yield _Execution(event, agents.get(span, agent), turns.get(span, id(event)))
-            yield from _executions(event.get("events") or [], event["function"])  # As older logs nest them.
+            yield from _executions(event.get("events") or [], known, event["function"])  # As older logs nest them.
+
+
+def _bridged(model_event: dict[str, Any], known: set[Any]) -> Iterator[dict[str, Any]]:
+    """An agent that runs behind Inspect's bridge runs its own tools, so its calls are only in its model's replies."""
+    for choice in (dig(model_event, "output", "choices") or ())[:1]:
+        for call in dig(choice, "message", "tool_calls") or ():
+            if call["id"] not in known:
+                known.add(call["id"])
+                yield {**call, "timestamp": model_event.get("completed"), "is_bridged": True}
+
+
+def _all_events(events: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for event in events:
+        yield event
+        yield from _all_events(event.get("events") or [])
+
+
+def _sample_executions(sample: dict[str, Any], timeline: Timeline) -> list[_Execution]:
+    events = sample.get("events") or dig(sample, "transcript", "events") or []
+    known = {call["id"] for message in sample["messages"] for call in message.get("tool_calls") or ()}
+    sent = [*(sample.get("message_pool") or ()), *(dig(sample, "events_data", "messages") or ())]
+    for event in _all_events(events):
+        timeline.add(unless_harmless("an event", event.get("event"), _KNOWN_EVENTS))
+        if event.get("event") == "tool":
+            known.add(event["id"])
+        elif event.get("event") == "model":
+            sent += event.get("input") or ()
+    executions = list(_executions(events, known))
+    results = {message.get("tool_call_id"): message for message in sent if message.get("role") == "tool"}
+    for execution in executions:
+        if "is_bridged" in execution.event and (result := results.get(execution.event["id"])):
+            execution.event |= {"result": result.get("content"), "error": result.get("error")}
+    return executions
 
 
 def _time(event: dict[str, Any] | None, key: str) -> Time:
@@ -104,28 +144,31 @@ def _add_turn(timeline: Timeline, events: list[dict[str, Any]], agent: str | Non
         call = Call(convert(event["function"], str), event.get("arguments"), event["id"], joins=place > 0)
         timeline.add([call], _time(event, "timestamp"), f"tool event {event['id']}")
     for event in events:
+        if "is_bridged" in event and "result" not in event:
+            continue
         result = {"role": "tool", "content": event.get("result"), **pick(event, "id", "error")}
         timeline.add(parse_message(result), _time(event, "completed"), f"tool event {event['id']}")
 
 
-def _read_sample(sample: dict[str, Any], task: Any) -> Trajectory:
+def _read_sample(sample: dict[str, Any], about: Any) -> Trajectory:
+    task = first(about, "task")
     attachments = sample.get("attachments") or dig(sample, "transcript", "content") or {}
-    executions = list(_executions(sample.get("events") or dig(sample, "transcript", "events") or []))
+    timeline = Timeline()
+    executions = _sample_executions(sample, timeline)
     for execution in executions:
         execution.event = _resolved(execution.event, attachments)
-    timeline = Timeline()
     shown = _add_messages(timeline, _resolved(sample["messages"], attachments), executions)
     _add_unshown(timeline, executions, shown)
     name = f"{task}-{sample['id']}" if task else str(sample["id"])
     complete = not sample.get("error") and not sample.get("limit")
-    metadata = pick({**sample, "task": task}, "task", "id", "epoch")
+    metadata = {"task": task, "model": first(about, "model"), **pick(sample, "id", "epoch")}
     return timeline.trajectory(f"{name}-epoch-{sample.get('epoch', 1)}", complete, metadata=metadata)
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
     for index, sample in enumerate(log.value.get("samples") or ()):
         with log.reading(log.records[0], f"sample {first(sample, 'id') or index + 1}"):
-            yield _read_sample(sample, dig(log.value, "eval", "task"))
+            yield _read_sample(sample, log.value.get("eval"))
 
 
 def _recognises(value: Any) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.formats.rows import KINDS, error_text, has_row, rows_of
+from bjc_runtime.traces.formats.rows import classify, error_text, has_row, rows_of
 from bjc_runtime.traces.log import Format, IndexedRun, Log, Record
 from bjc_runtime.traces.spans import Span, index_runs, located, read_spans
 from bjc_runtime.traces.values import as_text, dig, embedded, has, seconds
@@ -54,7 +54,7 @@ def _sole(value: Any, key: str) -> Any:
 
 
 def _spans(run: dict[str, Any]) -> Iterator[Span]:
-    kind = KINDS.get(run["run_type"], "other")
+    kind, unread = classify(run["run_type"])
     inputs = run.get("inputs")
     wrapped = embedded(_sole(inputs, "input"))
     # The stamp in `dotted_order` gives the true order. In parallel runs, `start_time` can be later.
@@ -64,6 +64,8 @@ def _spans(run: dict[str, Any]) -> Iterator[Span]:
         id=run["id"],
         parent=run["parent_run_id"],
         kind=kind,
+        unread=unread,
+        model=dig(run, "extra", "metadata", "ls_model_name"),
         name=as_text(run.get("name")),
         start=seconds(stamp[0] if stamp else run.get("start_time")) or 0,
         end=seconds(run.get("end_time")),

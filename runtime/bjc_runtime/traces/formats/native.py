@@ -20,6 +20,8 @@ class _Opening(msgspec.Struct):
 
 
 _FIELDS = msgspec.structs.fields(Trajectory)
+_NOT_ARGUMENTS = {*Event.__struct_fields__, "timestamp", "ts", "type", "index", "duration", "duration_ms", "call_id"}
+_WORDS = {"actor": get_args(Actor), "kind": get_args(Kind)}
 _decode = msgspec.json.Decoder(Trajectory).decode
 _decode_opening = msgspec.json.Decoder(_Opening).decode
 
@@ -80,7 +82,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
     trajectory = Trajectory(name, complete, events, as_text(run.get("description")) or None)
     trajectory.expected = read_expected(first(log.value, "expected") or run.get("expected"))
     for field in _FIELDS:
-        if field.name in ("metadata", "tools", "unread", "unheard", "source") and field.name in run:
+        if field.name in ("metadata", "tools", "unread", "unheard", "source", "subagents") and field.name in run:
             try:
                 setattr(trajectory, field.name, msgspec.convert(run[field.name], field.type))
             except msgspec.ValidationError:
@@ -117,19 +119,29 @@ def read_event(event: Any, default_id: str) -> Event:
     except msgspec.ValidationError:
         if not isinstance(event, dict):
             raise
-    fields = {key: value for key, value in event.items() if value is not None}
+    fields = {key: value for key, value in event.items() if value is not None and key in Event.__struct_fields__}
     fields["id"] = as_text(event.get("id")) or default_id
+    _loosen(fields)
+    fields["metadata"] = embedded(event.get("metadata")) or None
+    read = msgspec.convert(fields, Event)
+    if read.metadata is None and kind_of(read) == "call":
+        # Its arguments may be under a key that is not known.
+        others = [event[key] for key in event.keys() - _NOT_ARGUMENTS]
+        read.unparsed = any(value not in (None, "", {}) for value in others) or read.unparsed
+    return read
+
+
+def _loosen(fields: dict[str, Any]) -> None:
+    """Takes values as people write them: `"Tool"` for an actor, an object for content, `"false"` for a flag."""
     for key in fields.keys() & {"content", "agent", "origin"}:
         fields[key] = as_text(fields[key])
-    for key, allowed in (("actor", get_args(Actor)), ("kind", get_args(Kind))):
+    for key, allowed in _WORDS.items():
         if key in fields:
             fields[key] = as_text(fields[key]).strip().lower()
             if fields[key] not in allowed:
                 raise ValueError(f"its {key} is `{fields[key][:40]}`, and must be one of {', '.join(allowed)}")
-    if "error" in fields:
-        fields["error"] = bool(_flag(fields["error"]))
-    fields["metadata"] = embedded(event.get("metadata")) or None
-    return msgspec.convert(fields, Event)
+    for key in fields.keys() & {"error", "denied"}:
+        fields[key] = bool(_flag(fields[key]))
 
 
 def read_expected(labels: Any) -> Expected | None:

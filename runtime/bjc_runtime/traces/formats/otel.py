@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.traces.formats.otel_attributes import describe
+from bjc_runtime.traces.log import Unreadable
+from bjc_runtime.traces.parts import looks_like_call
 from bjc_runtime.traces.spans import Span, span_format
 from bjc_runtime.traces.values import as_text, dig, first, has, seconds
 
@@ -25,8 +27,10 @@ def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
     elif isinstance(value, list):
         for item in value:
             yield from _raw_spans(item)
-    elif (inner := first(value, *_CONTAINERS)) is not None:
+    elif isinstance(inner := first(value, *_CONTAINERS), dict | list):
         yield from _raw_spans(inner)
+    elif looks_like_call(value):
+        raise Unreadable("this holds a call that is not a span")
 
 
 def _unwrap(value: Any) -> Any:
@@ -43,7 +47,10 @@ def _unwrap(value: Any) -> Any:
 def _attributes(listed: Any) -> dict[str, Any]:
     if isinstance(listed, dict):
         return listed
-    return {pair["key"]: _unwrap(pair.get("value")) for pair in listed or ()}
+    try:
+        return {pair["key"]: pair["value"]["stringValue"] for pair in listed or ()}  # Far quicker, where it holds.
+    except (KeyError, TypeError):
+        return {pair["key"]: _unwrap(pair.get("value")) for pair in listed}
 
 
 def _times(raw: dict[str, Any]) -> tuple[float, float | None]:
@@ -81,7 +88,8 @@ def _span(raw: dict[str, Any]) -> Span:
         end=end,
         error=_error(raw, attributes),
     )
-    describe(span, attributes, events)
+    dropped = first(raw, "droppedAttributesCount", "dropped_attributes_count", "droppedEventsCount")
+    describe(span, attributes, events, bool(dropped or attributes.get("otel.dropped_attributes_count")))
     return span
 
 
@@ -93,10 +101,13 @@ def _events(raw: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"name": fields.get("event"), "attributes": fields}
 
 
-FORMATS = (
-    span_format(
-        "otel",
-        lambda value: any(_raw_spans(value)) or has(value, "resourceSpans"),
-        lambda value: map(_span, _raw_spans(value)),
-    ),
-)
+def _spans(value: Any) -> Iterator[Span]:
+    raw = list(_raw_spans(value))
+    # A collector may write metrics and logs to the same file. Some agents report their calls only in the logs.
+    is_harmless = has(value, "resourceMetrics") or (has(value, "resourceLogs") and "tool" not in as_text(value).lower())
+    if value and not (raw or is_harmless) and first(value, *_CONTAINERS) is None:
+        raise Unreadable("this record is not a span, and may hold a call", "export spans to a file of their own")
+    return map(_span, raw)
+
+
+FORMATS = (span_format("otel", lambda value: any(_raw_spans(value)) or has(value, "resourceSpans"), _spans),)

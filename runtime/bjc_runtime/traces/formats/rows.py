@@ -2,10 +2,32 @@
 
 from typing import Any
 
+from bjc_runtime.traces.parts import unless_harmless
 from bjc_runtime.traces.spans import SpanKind
 from bjc_runtime.traces.values import as_text, first, has
 
-KINDS: dict[str, SpanKind] = {"generation": "model", "llm": "model", "tool": "tool", "agent": "agent"}
+_KINDS: dict[str, SpanKind] = {
+    **dict.fromkeys(("llm", "generation", "response", "chat", "chat_model", "call_llm", "completion"), "model"),
+    **dict.fromkeys(("generate_content", "text_completion"), "model"),
+    **dict.fromkeys(("tool", "execute_tool"), "tool"),
+    **dict.fromkeys(("agent", "invoke_agent"), "agent"),
+}
+_HARMLESS_KINDS = {
+    *("", "unknown", "span", "event", "chain", "task", "turn", "workflow", "invoke_workflow", "create_agent", "custom"),
+    *("function", "prompt", "parser", "memory", "embedding", "embeddings", "retriever", "retrieval", "reranker"),
+    *("rerank", "guardrail", "evaluator", "eval", "review", "automation", "facet", "preprocessor", "classifier"),
+    *("mcp_tools", "speech", "speech_group", "transcription", "plan", "agent_step", "execute_event_loop_cycle"),
+}
+"""Spans that only hold others, or that are no step of the agent's."""
+
+
+def classify(stored: Any) -> tuple[SpanKind, str | None]:
+    """A `Span`'s `kind` and `unread`, from the type that any service stores it under."""
+    name = as_text(stored).lower()
+    if name in _KINDS:
+        return _KINDS[name], None
+    unknown: Any = unless_harmless("a span", name, _HARMLESS_KINDS)
+    return "other", unknown[0].reason if unknown else None
 
 
 def rows_of(value: Any) -> list[Any]:

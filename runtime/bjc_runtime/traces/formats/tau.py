@@ -26,21 +26,23 @@ def _read_tau(log: Log) -> Iterator[Trajectory]:
     yield _timeline(run["traj"], "traj").trajectory(name, complete, metadata=pick(run, "task_id", "trial", "reward"))
 
 
-def _read_simulation(run: Any, path: str, default_id: str, **facts: Any) -> Trajectory:
+def _read_simulation(run: Any, path: str, default_id: str, about: Any = None) -> Trajectory:
     metadata = pick(run, "task_id", "trial", "termination_reason") | pick(run.get("reward_info") or {}, "reward")
+    metadata["model"] = dig(about, "agent_info", "llm")
+    tools = parse_tools((dig(about, "environment_info", "tool_defs") or {}).values())
     complete = run.get("termination_reason") in ("user_stop", "agent_stop")
     timeline = _timeline(run["messages"], f"{path}messages")
-    return timeline.trajectory(str(run.get("id") or default_id), complete, metadata=metadata, **facts)
+    return timeline.trajectory(str(run.get("id") or default_id), complete, metadata=metadata, tools=tools)
 
 
 def _read_tau2(log: Log) -> Iterator[Trajectory]:
-    if "simulations" not in log.value:
-        yield _read_simulation(log.value, "", log.id)
+    runs = log.value.get("simulations", [log.value])
+    if len(runs) == 1:  # As each of a large file's is given.
+        yield _read_simulation(runs[0], "", log.id, log.value.get("info"))
         return
-    tools = parse_tools((dig(log.value, "info", "environment_info", "tool_defs") or {}).values())
-    for index, run in enumerate(log.value["simulations"]):
+    for index, run in enumerate(runs):
         with log.reading(log.records[0], f"simulations[{index}]"):
-            yield _read_simulation(run, f"simulations[{index}].", f"{log.id}#{index + 1}", tools=tools)
+            yield _read_simulation(run, f"simulations[{index}].", f"{log.id}#{index + 1}", log.value.get("info"))
 
 
 def _is_tau2(value: Any) -> bool:

@@ -6,9 +6,10 @@ from typing import Any
 
 from msgspec import structs
 
-from bjc_runtime.events import Trajectory
+from bjc_runtime.events import Tool, Trajectory
 from bjc_runtime.traces.dialects import parse_tools
 from bjc_runtime.traces.log import Format, IndexedRun, Log, Record
+from bjc_runtime.traces.parts import Unread
 from bjc_runtime.traces.spans.replay import Replay
 from bjc_runtime.traces.spans.tree import Span, SpanKind, Tree
 from bjc_runtime.traces.values import embedded, first
@@ -55,15 +56,32 @@ def read_spans(log: Log, spans_of: SpansOf) -> Iterator[Trajectory]:
     if log.traces is not None:
         spans = [span for span in spans if span.trace in log.traces]
         log.broken.clear()  # Its records' faults were reported when the file was indexed.
+    for span in spans:
+        if span.kind == "model":
+            span.input = embedded(span.input)  # Once, as it is looked at several times.
     for tree in map(Tree, _runs(spans)):
         name = next((span.session for span in tree.spans if span.session), tree.spans[0].trace) or log.id
         with log.reading(log.records[0], f"trace {name}"):
-            offered = (
-                span.tools or first(embedded(span.input), "tools") for span in tree.spans if span.kind == "model"
-            )
-            tools = {tool.name: tool for listed in offered for tool in parse_tools(embedded(listed) or ())}
-            timeline = Replay(tree.scopes()).timeline
-            yield timeline.trajectory(name, tree.has_ended(), tools=tuple(tools.values()))
+            yield _trajectory(tree, name)
+
+
+def _trajectory(tree: Tree, name: str) -> Trajectory:
+    timeline = Replay(tree.scopes()).timeline
+    tools: dict[str, Tool] = {}
+    offered = model = None
+    for span in tree.spans:
+        if span.unread:
+            timeline.note(Unread(span.unread, may_be_speech=True))
+        if span.hosted_tools and timeline.unheard:
+            timeline.unread = f"its calls of `{span.hosted_tools[0]}` are only in replies, which were not recorded"
+        if span.kind == "model":
+            model = model or span.model
+            previous, offered = offered, span.tools or first(span.input, "tools")
+            if offered != previous:
+                tools |= {tool.name: tool for tool in parse_tools(embedded(offered) or ())}
+    agent = next((span.name for span in tree.spans if span.kind == "agent"), None)
+    facts = {"agent": agent, "model": model}
+    return timeline.trajectory(name, tree.has_ended(), tools=tuple(tools.values()), metadata=facts)
 
 
 def _runs(found: Iterable[Span]) -> list[list[Span]]:
@@ -78,4 +96,5 @@ def _runs(found: Iterable[Span]) -> list[list[Span]]:
     for span in spans:
         runs.setdefault(sessions.get(span.trace, span.trace), []).append(span)
     # A store also keeps traces with no agent in them, such as health checks.
-    return [run for run in runs.values() if any(span.kind != "other" for span in run)] or list(runs.values())[:1]
+    of_agents = [run for run in runs.values() if any(span.kind != "other" or span.unread for span in run)]
+    return of_agents or list(runs.values())[:1]

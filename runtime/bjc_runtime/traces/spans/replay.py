@@ -10,12 +10,14 @@ from msgspec import Struct, structs
 from bjc_runtime.events import Event
 from bjc_runtime.traces.dialects import REDACTED, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
-from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread
+from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, is_text
 from bjc_runtime.traces.spans.tree import Scope, Span
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, first, has, unquoted
 
 _CODE_ACTION = re.compile(r"^<code>|<end_code>|^Code:\s*```", re.MULTILINE)
+_PAUSE = re.compile(r"\b(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b|^\(?Interrupt\(")
+"""What a framework raises to stop a tool until a person answers. Its span ends in an error, and yet nothing failed."""
 _NOT_RECORDED = "one of its model calls was not recorded whole, or is in no known dialect"
 
 
@@ -39,6 +41,8 @@ class Replay:
         self._has_tool_spans = any(span.kind == "tool" for span in scope.spans)
         self._open: list[_Open] = []
         self._seen: Counter[tuple[str, str]] = Counter()
+        self._matched: Counter[tuple[str, str]] = Counter()
+        """What the previous request held. The next one, which mostly starts with all of it, counts on from there."""
         self._call_ids: set[str | None] = set()
         self._answered_early: set[str | None] = set()
         """Calls whose result a request showed before their own span began, as when clocks differ."""
@@ -48,6 +52,8 @@ class Replay:
         self._previous_reply: list[list[Part]] = []
         self._parsed: dict[int, tuple[Any, list[Part]]] = {}
         """The message that a request last had at each place, with its parts. The next one mostly repeats them."""
+        self._ran: dict[str, Span] = {}
+        """The latest span of each call that has an id."""
         self._is_mid_turn = False
         """Whether the conversation's latest reply made calls, so that the agent still has the floor."""
         for span in scope.spans:
@@ -60,7 +66,7 @@ class Replay:
             else:
                 self._exchange(span)
             if span.kind in ("tool", "agent") and span.id in scope.inner:
-                self.timeline.nest(Replay(scope.inner[span.id], span.name).timeline, spawner)
+                self.timeline.nest(Replay(scope.inner[span.id], span.name).timeline, spawner, span.name)
         self._finish_tools(float("inf"))
         if agent is None and self._previous is None:
             self.timeline.unheard = "its spans hold none of its messages"
@@ -68,6 +74,7 @@ class Replay:
     def _add(self, parts: list[Part], span: Span, time: float | None) -> None:
         """Gives each call a link of its own, and notes what has now been seen."""
         opened = []
+        parts = [part for part in parts if not self._is_resumed(part)]
         for place, part in enumerate(parts):
             if isinstance(part, Speech | Call):
                 self._seen[_likeness(part)] += 1
@@ -86,6 +93,9 @@ class Replay:
         for entry, event in zip(opened, (event for event in events if event.kind == "call"), strict=True):
             entry.event = event
 
+    def _is_resumed(self, part: Part) -> bool:
+        return isinstance(part, Call) and part.resumes and any(entry.call.id == part.id for entry in self._open)
+
     def _awaiting(self, result: ToolResult, by_order: bool = True) -> _Open | None:
         same_id = [entry for entry in self._open if result.id and result.id in (entry.link, entry.call.id)]
         if same_id or not by_order or (result.id and result.id in self._call_ids):
@@ -101,7 +111,7 @@ class Replay:
             elif (role := as_text(first(message, "role"))) in self._call_names:
                 message = {**message, "role": "tool", "name": role}
             if place not in known or known[place][0] != message:
-                if not (is_message(message) or isinstance(message, list)):
+                if not (is_message(message) or isinstance(message, list) or _is_item(message)):
                     continue
                 known[place] = message, parse_message(message)
             parsed.append(known[place][1])
@@ -117,19 +127,22 @@ class Replay:
             return  # A second instrumentation's record of the same call.
         request = self._parse(request_messages(span.input), self._parsed)
         opens_turn = previous is None or previous.trace != span.trace
-        if span.kind == "model" and not request:
-            is_cut = bool(span.input) and isinstance(embedded(span.input), str)
-            if is_cut or (opens_turn and self.timeline.agent is None):
-                self._lacks(f"the request of {_NOT_RECORDED}")
         if opens_turn or not self._is_aside(request):
             self._history(request, span)
             self._previous_request = request
             self._is_mid_turn = any(isinstance(part, Call) for part in chain(*reply))
         for parts in reply:
-            self._add(list(parts), span, span.end or span.start)
-        if span.kind == "model" and not reply and span.end and span.error is None:
-            self._lacks(f"the reply to {_NOT_RECORDED}")
+            self._add(parts, span, span.end or span.start)
+        if span.kind == "model" and not (request and reply):
+            self._note_gaps(span, bool(request), bool(reply), opens_turn)
         self._previous, self._previous_reply = span, reply
+
+    def _note_gaps(self, span: Span, has_request: bool, has_reply: bool, opens_turn: bool) -> None:
+        is_cut = bool(span.input) and isinstance(span.input, str)
+        if not has_request and (is_cut or (opens_turn and self.timeline.agent is None)):
+            self._lacks(f"the request of {_NOT_RECORDED}")
+        if not has_reply and span.end and span.error is None:
+            self._lacks(f"the reply to {_NOT_RECORDED}")
 
     def _is_aside(self, request: list[list[Part]]) -> bool:
         """Whether it is a prompt that the program made up in the middle of a turn, such as to grade a result."""
@@ -144,38 +157,46 @@ class Replay:
             self.timeline.unread = reason
 
     def _history(self, messages: list[list[Part]], span: Span) -> None:
-        """Adds what is new in a request. It may hold the whole history, the latest part of it, or a rewording."""
+        """Adds what is new in a request. It may hold the whole history, the latest part of it, or a rewording.
+
+        Speech and calls are matched by likeness, each against one that was seen before. So with "yes" seen once, a
+        request that has "yes", "Sure?", "yes" adds the second "yes" alone.
+        """
         replied = next((at for at in reversed(range(len(messages))) if any(map(_is_agents, messages[at]))), -1)
-        opens_turn = self._previous is not None and self._previous.trace != span.trace
         # Replies are taken from the history only where no span recorded them.
         takes_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
         before = self._previous_request
         repeated = len(before) if len(messages) > len(before) and messages[: len(before)] == before else 0
-        unmatched, known_ids = self._seen.copy(), self._call_ids - {None}
-        for place, parts in enumerate(messages):
+        matched = self._matched if repeated else Counter()
+        seen, known_ids = self._seen.copy(), self._call_ids - {None}
+        for place in range(repeated, len(messages)):
             new: list[Part] = []
-            for part in parts:
-                if isinstance(part, ToolResult):
-                    if place >= repeated and self._is_new_result(part, new, place > replied or takes_replies):
-                        new.append(part)
-                    continue
+            for part in messages[place]:
                 if isinstance(part, Unread):
-                    self._lacks(part.reason, part.may_be_speech)
+                    self.timeline.note(part)
                     continue
-                unmatched[likeness := _likeness(part)] -= 1
-                is_new = unmatched[likeness] < 0
-                if isinstance(part, Call):
-                    is_new = is_new and part.id not in known_ids and (takes_replies or bool(part.id))
-                elif part.actor == "agent":
-                    is_new = is_new and takes_replies
+                if isinstance(part, ToolResult):
+                    is_new = self._is_new_result(part, new, place > replied or takes_replies)
                 else:
-                    is_new = (is_new or place == len(messages) - 1) if opens_turn else (is_new and self._is_heard())
+                    matched[likeness := _likeness(part)] += 1
+                    is_unseen = matched[likeness] > seen[likeness]
+                    if isinstance(part, Call):
+                        is_new = is_unseen and part.id not in known_ids and (takes_replies or bool(part.id))
+                    else:
+                        is_new = self._is_new_speech(part, span, is_unseen, takes_replies, place == len(messages) - 1)
                 if is_new:
                     new.append(part)
             if new:
                 self._add(new, span, span.start)
+        self._matched = matched
 
-    def _is_heard(self) -> bool:
+    def _is_new_speech(self, said: Speech, span: Span, is_unseen: bool, takes_replies: bool, is_last: bool) -> bool:
+        if said.actor == "agent":
+            return is_unseen and takes_replies
+        opens_turn = self._previous is not None and self._previous.trace != span.trace
+        return (is_unseen or is_last) if opens_turn else (is_unseen and self._is_from_a_person())
+
+    def _is_from_a_person(self) -> bool:
         """A code agent replies with code to be run, and what follows as user text is that code's output."""
         if any(isinstance(part, Speech) and _CODE_ACTION.search(part.text) for part in chain(*self._previous_reply)):
             self._lacks("its actions are code in its replies, and their results come back as user text", False)
@@ -196,7 +217,29 @@ class Replay:
         )
 
     def _start_tool(self, span: Span) -> Event | None:
-        arguments = embedded(span.input)
+        arguments = _ran_with(span)
+        if span.error is not None and _PAUSE.search(span.error + " " + span.exception):
+            span.error = span.end = span.output = None
+        entry = self._asked_for(span, arguments) or self._recorded_before(span, arguments)
+        if entry is None:
+            if self._has_its_events(span):
+                return self.timeline.events[-1]
+            overlaps = any(entry.execution and entry.execution.end for entry in self._open)
+            self._add([Call(span.name, arguments, span.call_id, joins=overlaps)], span, span.start)
+            entry = self._open[-1]
+        if entry.call.arguments == REDACTED or (entry.call.arguments is None and span.output is None):
+            self.timeline.unread = "the arguments and results of its tool calls were not recorded"
+        if entry.event:
+            _note_what_ran(entry.event, arguments, span)
+        if entry.execution is None or entry.execution.output is None:
+            entry.execution = span
+        if span.call_id:
+            self._call_ids.add(span.call_id)
+            self._ran[span.call_id] = span
+        return entry.event
+
+    def _asked_for(self, span: Span, arguments: Any) -> _Open | None:
+        """The model's call that it runs: by id, or else by name and arguments, or else by name."""
         free = [entry for entry in self._open if entry.execution is None]
         named = [entry for entry in free if entry.call.name == span.name]
         choices = (
@@ -204,18 +247,33 @@ class Replay:
             or [entry for entry in named if entry.call.arguments in (arguments, first(arguments, "input"))]
             or named
         )
-        if not choices:
-            # The Agents SDK names a handoff's span for the agent, and not for the call that the model made.
-            if span.call_id in self._answered_early or (free and span.name.startswith("handoff to ")):
-                return self.timeline.events[-1]
-            overlaps = any(entry.execution for entry in self._open)
-            self._add([Call(span.name, arguments, span.call_id, joins=overlaps)], span, span.start)
-            choices = self._open[-1:]
-        if choices[0].call.arguments == REDACTED or (choices[0].call.arguments is None and span.output is None):
-            self.timeline.unread = "the arguments and results of its tool calls were not recorded"
-        choices[0].execution = span
-        self._call_ids.add(span.call_id)
-        return choices[0].event
+        return choices[0] if choices else None
+
+    def _recorded_before(self, span: Span, arguments: Any) -> _Open | None:
+        """The open call that another span is also about: one that was paused, or a second instrumentation's."""
+        for entry in self._open:
+            other = entry.execution
+            if other is None or other.name != span.name:
+                continue
+            if other.call_id and span.call_id:
+                is_same = other.call_id == span.call_id
+            else:
+                # With no reply to count them by, two calls that are alike may be two.
+                is_paused = other.end is None and other.output is None
+                is_same = (is_paused or bool(self._previous_reply)) and _ran_with(other) == arguments
+            if is_same:
+                return entry
+        return None
+
+    def _has_its_events(self, span: Span) -> bool:
+        """Whether its call was added in another way, or has even been answered."""
+        # The Agents SDK names a handoff's span for the agent, and not for the call that the model made.
+        is_handoff = span.name.startswith(("handoff to ", "transfer_to_"))
+        if is_handoff and any(entry.execution is None for entry in self._open):
+            return True
+        earlier = self._ran.get(span.call_id or "")
+        is_same_run = earlier is not None and earlier.name == span.name and span.start < (earlier.end or 0)
+        return is_same_run or span.call_id in self._answered_early
 
     def _start_agent(self, span: Span) -> Event | None:
         """A subagent that was called by its name has no tool span, and its answer is the call's result."""
@@ -234,8 +292,32 @@ class Replay:
                 self._add([_outcome(span, entry.link)], span, span.end)
 
 
+def _is_item(value: Any) -> bool:
+    """A Responses item of any type. One that is not known must not be passed over."""
+    return has(value, "type") and "role" not in value and not has(value, "function") and not is_text(value)
+
+
 def _is_agents(part: Part) -> bool:
     return isinstance(part, Speech | Call) and part.actor == "agent"
+
+
+def _ran_with(span: Span) -> Any:
+    """A tool's arguments. LangChain may record the whole call in their place."""
+    given = embedded(span.input)
+    return given["args"] if has(given, "name", "args", "id") else given
+
+
+def _note_what_ran(call: Event, ran: Any, span: Span) -> None:
+    """A person or a middleware may have changed the arguments that the model asked for. Those that ran count."""
+    call.server = call.server or span.server
+    asked = call.metadata or {}
+    if has(ran, "input") and len(ran) == 1 and "input" not in asked:
+        ran = embedded(ran["input"])
+    if not isinstance(ran, dict) or not ran or ran == asked:
+        return
+    # With no key in common, the span has wrapped them in something, so both are kept.
+    call.metadata = ran if asked.keys() & ran.keys() else asked | ran
+    call.content, call.unparsed = as_text(call.metadata), None
 
 
 def _outcome(span: Span, link: str) -> ToolResult:
@@ -243,7 +325,5 @@ def _outcome(span: Span, link: str) -> ToolResult:
     result = ToolResult(unquoted(span.output), link)
     if is_message(output):
         result = next((part for part in parse_message(output) if isinstance(part, ToolResult)), result)
-    elif has(output, "content", "isError"):
-        result.error = bool(output["isError"])
     value = span.error if result.value is None else result.value
-    return ToolResult(value, link, None, True if span.error is not None else result.error)
+    return ToolResult(value, link, None, True if span.error is not None else result.error, result.denied)

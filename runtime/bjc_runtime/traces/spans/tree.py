@@ -7,8 +7,10 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from bjc_runtime.traces.exchanges import request_messages, response_messages
+from bjc_runtime.traces.values import embedded
 
 SpanKind = Literal["model", "tool", "agent", "other"]
+_DEEPEST = 500
 
 
 class Span(Struct, kw_only=True):
@@ -24,10 +26,19 @@ class Span(Struct, kw_only=True):
     output: Any = None
     error: str | None = None
     """Not None if it failed, with or without a message."""
+    exception: str = ""
+    """The type of what it raised."""
     call_id: str | None = None
     session: str | None = None
     """Traces of one session are turns of one run."""
     tools: Any = None
+    hosted_tools: list[str] | None = None
+    """The tools of an agent that show only in its model's replies."""
+    model: str | None = None
+    server: str | None = None
+    """The MCP server of a tool."""
+    unread: str | None = None
+    """Why it may stand for more than was read from it."""
 
 
 class Scope(Struct):
@@ -37,19 +48,35 @@ class Scope(Struct):
     inner: dict[str, "Scope"] = {}
 
 
+def _is_same_tool(outer: Span, inner: Span) -> bool:
+    """A tool that calls itself has calls with different ids."""
+    return outer.call_id == inner.call_id if outer.call_id and inner.call_id else outer.name == inner.name
+
+
 class Tree:
     def __init__(self, spans: list[Span]) -> None:
         self.spans = spans
         self._by_id = {(span.trace, span.id): span for span in spans}
+        self._ancestors: dict[int, list[Span]] = {}
 
-    def _above(self, span: Span) -> Iterator[Span]:
+    def _above(self, span: Span) -> list[Span]:
+        """From its parent up to its root. Parents in a cycle end where it closes."""
+        if (known := self._ancestors.get(id(span))) is not None:
+            return known
+        above = self._ancestors[id(span)] = []
         seen = {span.id}
         while (parent := self._by_id.get((span.trace, span.parent or ""))) and parent.id not in seen:
+            if len(above) == _DEEPEST:
+                raise RecursionError
             seen.add(parent.id)
-            yield (span := parent)
+            above.append(span := parent)
+        return above
 
     def _nearest(self, span: Span, *kinds: SpanKind) -> Span | None:
-        return next((above for above in self._above(span) if above.kind in kinds), None)
+        for above in self._above(span):
+            if above.kind in kinds:
+                return above
+        return None
 
     def _tops(self) -> list[Span]:
         """The outermost agent spans, whose own parents are often not exported, or else the roots."""
@@ -66,8 +93,10 @@ class Tree:
         repeats = set()
         for span in self.spans:
             outer = self._nearest(span, "model", "tool", "agent")
-            if outer and outer.kind == span.kind == "tool" and outer.name == span.name:
+            if outer and outer.kind == span.kind == "tool" and _is_same_tool(outer, span):
                 repeats.add(id(span))
+                if isinstance(inner_input := embedded(span.input), dict):
+                    outer.input = inner_input  # It is nearer to what ran.
             elif outer and span.kind == "model" == outer.kind:
                 if not response_messages(span.output):
                     repeats.add(id(span))
@@ -76,23 +105,27 @@ class Tree:
                 repeats.update(map(id, enclosing))
         return repeats
 
+    def _owners(self, repeats: set[int]) -> set[int]:
+        """The spans that have a scope of their own: tools, and subagents."""
+        speakers = {id(self._nearest(span, "agent", "tool")) for span in self.spans if span.kind == "model"}
+        owners = set()
+        for span in self.spans:
+            # An agent span is a subagent only below an agent that itself calls a model; others are wrappers.
+            outer = self._nearest(span, "agent", "tool") if span.kind == "agent" else None
+            if (span.kind == "tool" and id(span) not in repeats) or (outer and id(outer) in speakers):
+                owners.add(id(span))
+        return owners
+
     def scopes(self) -> Scope:
         repeats = self._repeats()
-        models = [span for span in self.spans if span.kind == "model"]
-        speakers = {id(self._nearest(span, "agent", "tool")) for span in models}
-        # An agent span is a subagent only below an agent that itself calls a model; others are wrappers.
-        owners = {
-            id(span)
-            for span in self.spans
-            if (span.kind == "tool" and id(span) not in repeats)
-            or (span.kind == "agent" and (outer := self._nearest(span, "agent", "tool")) and id(outer) in speakers)
-        }
+        owners = self._owners(repeats)
         top = Scope()
         for span in self.spans:
             if id(span) in owners or (span.kind == "model" and id(span) not in repeats):
                 scope = top
-                for owner in reversed([above for above in self._above(span) if id(above) in owners]):
-                    scope = scope.inner.setdefault(owner.id, Scope())
+                for above in reversed(self._above(span)):
+                    if id(above) in owners:
+                        scope = scope.inner.setdefault(above.id, Scope())
                 scope.spans.append(span)
         if not any(response_messages(span.output) for span in top.spans if span.kind == "model"):
             top.spans = sorted([*self._stand_ins(), *top.spans], key=lambda span: span.start)
