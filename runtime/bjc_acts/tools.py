@@ -83,7 +83,7 @@ class Call:
 
     def _files(self, effect: str, paths: Any) -> None:
         if effect == "search":
-            if paths is None:
+            if paths is None and self.text is None:
                 return
             effect = "read"
         elif effect == "editor":

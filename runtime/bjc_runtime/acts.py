@@ -28,7 +28,8 @@ class _Held(TypedDict):
 def with_acts(trajectory: Trajectory, extension: Mapping[str, Any]) -> Trajectory:
     """A copy in which each call carries its acts, with the outcomes that its result shows."""
     tracker = ActTracker(extension)
-    events = list(trajectory.events)
+    # Acts that came with the log were worked out without this judge's own tools and programs.
+    events = [event if event.acts is None else replace(event, acts=None) for event in trajectory.events]
     tracker.project = next((event.cwd for event in events if event.cwd), None) or _sandbox(events, extension)
     waiting: dict[tuple[str, str | None], list[tuple[int, Plan]]] = {}
     for place, event in enumerate(events):
@@ -39,8 +40,6 @@ def with_acts(trajectory: Trajectory, extension: Mapping[str, Any]) -> Trajector
                 same = (index for index, call in enumerate(calls) if events[call[0]].metadata == event.args)
                 call_place, plan = calls.pop(next(same, 0))
                 events[call_place] = replace(events[call_place], acts=_outcomes(plan, event))
-        elif event.acts is not None:
-            continue
         elif kind == "message":
             events[place] = tracker.with_attachments(event)
         elif new_plan := tracker.plan(event):

@@ -40,6 +40,7 @@ PATCHED = "write a, edit b, delete c, write d, delete e"
         ("Read", {"file_path": "/srv/shop/a"}, "read a"),
         ("Grep", {"pattern": "x", "path": "a"}, "read a"),
         ("Grep", {"pattern": "x"}, ""),
+        ("Grep", "{not json", "read ⟨?⟩"),
         ("Glob", {"pattern": "*", "path": "a"}, ""),
         ("MultiEdit", {"file_path": "a", "edits": [{"old_string": "x"}]}, "edit a"),
         ("MultiEdit", {"file_path": "a", "edits": [{"old_string": ""}]}, "write a"),
@@ -177,6 +178,12 @@ def test_a_judge_extends_the_tables():
     acts = acts_of(*steps, extension=extension)
     assert outline(acts) == "run with-env, run show, read a, run ci.sh, delete a, write b"
     assert acts[3]["metadata"]["tests"]
+
+
+def test_acts_that_came_with_a_log_are_worked_out_again():
+    exported = with_acts(session(sh("with-env rm a")), {})
+    (call, _) = with_acts(exported, {"programs": {"with-env": "run"}}).events
+    assert outline(call.acts) == "run with-env, run rm, delete a"
 
 
 @pytest.mark.parametrize("value", [[], {"tool": {}}, {"tools": {"a": "run"}}, {"programs": {"a": []}}, {"tests": "a"}])
