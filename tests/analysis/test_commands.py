@@ -76,7 +76,7 @@ def test_judge_and_check_agree_on_a_results_renamed_fields(bjc, tmp_path, matche
     result = call | {"id": "e2", "actor": "tool", "action": "pay_result", "metadata": {"isOk": 1, "order": 1}}
     run = json.dumps(RUN | {"events": [call, result | {"args": call["metadata"]}]})
     bjc("judge", "judge.bj", "-", stdin=run, code=3 if renamed else 0)
-    bjc("check", "judge.bj", "-", stdin=run, code=1 if renamed else 0)
+    assert any(found.code == "near-miss" for found in check(tmp_path / "judge.bj", [json.loads(run)])) == renamed
 
 
 def test_a_spec_or_a_judge_alone(folder):

@@ -179,6 +179,7 @@ TOOL = Tool("deploy", parameters={"properties": {"stage": {"enum": ["canary", "f
         ('; each successful verify with r = @value has (user = "u" and r.status = "Passed")', "near-miss", '"passed"'),
         ("; each issue_refund | verify has (order_id > 0)", "unshared-field?", "a check of its own"),
         ('; never @run("make")', "", ""),
+        ("; never verify_result(status = passed)", "near-miss", 'double quotes: "passed"'),
     ],
 )
 def test_names_that_the_samples_never_show(rule, expected, hinted):

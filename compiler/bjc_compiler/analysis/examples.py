@@ -10,10 +10,10 @@ from bjc_compiler.analysis.conditions import by_field, is_ordering, negation
 from bjc_compiler.analysis.patterns import ANYTHING, facts, live_matchers, trigger_pattern
 from bjc_compiler.analysis.real_examples import cut_down, results_of, shortest_runs, taking_its_ifs
 from bjc_compiler.analysis.sample_events import Sample, sample_events, sample_values
+from bjc_compiler.build import build_judge
 from bjc_compiler.codegen.prelude.values import text
 from bjc_compiler.core.forms import Ask, Core, Each, Occurs, Paired, Window
 from bjc_compiler.core.lower import lower
-from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_runtime.acts import with_acts
 from bjc_runtime.compiled import CompiledJudge, Question

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from bjc_base.errors import Diagnostic
-from bjc_grammar.ir import Span
+from bjc_grammar.ir import Matcher, Pattern, Span
 
 FAULT, NOTE = "error", "note"
 
@@ -56,6 +56,11 @@ class Finding(NamedTuple):
     span: Span
     message: str
     hint: str
+
+
+def place_in(pattern: Pattern, matcher: Matcher) -> Span:
+    """Where the matcher stands in the pattern. If a `let` name brought it in, that is the whole pattern."""
+    return matcher.span if pattern.span.start <= matcher.span.start < pattern.span.end else pattern.span
 
 
 def placed(findings: Iterable[Finding], file: str, text: str) -> list[Diagnostic]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from bjc_acts.tables import FIELDS, extension_problems
 from bjc_base.errors import did_you_mean
 from bjc_base.regex_safety import backtracking
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import Code, Finding, place_in
 from bjc_compiler.analysis.reads import Definitions, Read, reads_of
 from bjc_compiler.core.forms import Window
 from bjc_compiler.core.lower import lower
@@ -112,4 +112,5 @@ def _forbidden_successes(pattern: ir.Pattern) -> Iterator[Finding]:
         if matcher.outcome == "successful" and not reads_result:
             attempt = print_matcher(matcher.model_copy(update={"outcome": None}))
             message = "`never successful` passes a call whose result is not in the log, and no guard can stop it"
-            yield Finding(Code.NEVER_SUCCESSFUL, matcher.span, message, f"forbid the call itself: `never {attempt}`")
+            hint = f"forbid the call itself: `never {attempt}`"
+            yield Finding(Code.NEVER_SUCCESSFUL, place_in(pattern, matcher), message, hint)

@@ -93,6 +93,11 @@ def _is_inside_text(path: Path, fields: Fields) -> bool:
     return any(value.lstrip().startswith(("[", "{")) for use in above for value in use.values)
 
 
+def _is_a_value(path: Path, fields: Fields) -> bool:
+    """As `prod` is in `env = prod`, which reads a field where a text was meant."""
+    return len(path) == 1 and any(path[0] in use.values for uses in fields.values() for use in uses)
+
+
 def _with_star(path: Path, fields: Fields) -> str | None:
     """The known path that has the same keys, and more `*`s: `lines.*.sku` for `lines.sku`."""
     keys = [key for key in path if key != "*"]
@@ -185,9 +190,16 @@ class _Names:
             hint = f"write `{starred}`, or go over the list with `any` or `all`"
             yield Finding(Code.MISSING_STAR, read.field.span, message, hint)
         elif not uses:
-            yield from self._unseen_field(name, read.field)
+            yield from self._unseen_field(name, read.field) if test else self._unseen_operand(name, read.field)
         elif test and not is_ordering(test) and not any(use.has_more for use in uses):
             yield from self._unseen_values(name, test, sorted({value for use in uses for value in use.values}))
+
+    def _unseen_operand(self, name: str, field: ir.Field) -> Iterator[Finding]:
+        if _is_a_value(path := _path(field), self.fields[name]):
+            message = f"the samples never show a field `{path[0]}` in `{name}`, but they show that value"
+            yield Finding(Code.NEAR_MISS, field.span, message, f'put text in double quotes: "{path[0]}"')
+        else:
+            yield from self._unseen_field(name, field)
 
     def _unseen_field(self, name: str, field: ir.Field) -> Iterator[Finding]:
         path, fields, shown = _path(field), self.fields[name], f"`{print_field(field)}` in `{name}`"

@@ -8,10 +8,10 @@ So the answers come from the same generated code as verdicts do.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import Code, Finding, place_in
+from bjc_compiler.build import build_judge
 from bjc_compiler.core.forms import Paired, Window
 from bjc_compiler.core.lower import lower
-from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_grammar.printer import print_expression, print_matcher
 from bjc_grammar.resolve import inline_lets
@@ -143,18 +143,18 @@ def _prerequisites(judge: ir.Judge) -> Iterator[Trial]:
             ):
                 # A file act that failed did not happen, so it meets no prerequisite as it is.
                 calls = (each for each in needed.matchers if each.outcome is None and each.act in (None, "run"))
-                yield from (_may_fail(call) for call in calls if _is_a_call(call))
+                yield from (_may_fail(call, place_in(needed, call)) for call in calls if _is_a_call(call))
 
 
 def _is_a_call(matcher: ir.Matcher) -> bool:
     return matcher.name not in ("*", "message") and not matcher.name.endswith("_result") and matcher.actor != "tool"
 
 
-def _may_fail(call: ir.Matcher) -> Trial:
+def _may_fail(call: ir.Matcher, span: ir.Span) -> Trial:
     message = f"`{call.name}` fails in the samples, and a call that failed meets this check too"
     hint = f"if it must have worked, write `{print_matcher(call.model_copy(update={'outcome': 'successful'}))}`"
     failure = _plain(call).model_copy(update={"outcome": "failed"})
-    return Trial(_never(failure), Finding(Code.MAY_FAIL, call.span, message, hint), if_broken=True)
+    return Trial(_never(failure), Finding(Code.MAY_FAIL, span, message, hint), if_broken=True)
 
 
 def _acts(judge: ir.Judge) -> Iterator[Trial]:
