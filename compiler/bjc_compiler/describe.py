@@ -11,8 +11,10 @@ from bjc_grammar.print_expressions import Tightness, print_amount, print_field
 _NOUNS = {"*": "event", "@run": "command", "@read": "file read", "@write": "file write", "@delete": "deletion"}
 
 
-def _matcher_name(matcher: ir.Matcher) -> str:
+def _matcher_name(matcher: ir.Matcher, like: ir.Like | None) -> str:
     noun = matcher.name if matcher.quoted else _NOUNS.get(matcher.name, matcher.name)
+    if like:
+        noun += f' "{like.text}"' if matcher.act == "run" else f' of "{like.text}"'
     return " ".join(filter(None, (matcher.outcome, matcher.actor, noun)))
 
 
@@ -21,8 +23,12 @@ def describe_pattern(pattern: ir.Pattern, *, bindings: bool = True) -> str:
     names_by_conditions: dict[str, list[str]] = {}
     for matcher in pattern.matchers:
         conditions = [condition for condition in matcher.conditions if bindings or not isinstance(condition, ir.Bind)]
+        # An act's command or glob reads best as a part of its name.
+        like = next((each for each in conditions if isinstance(each, ir.Like) and not each.negated), None)
+        if like:
+            conditions.remove(like)
         names = names_by_conditions.setdefault(describe_conditions(conditions), [])
-        names.append(_matcher_name(matcher))
+        names.append(_matcher_name(matcher, like))
     return ", or ".join(
         " or ".join(names) + (conditions and f" (where {conditions})")
         for conditions, names in names_by_conditions.items()

@@ -51,7 +51,7 @@ def _condition(condition: ir.Condition, at_least: Tightness, every_value: bool) 
         case ir.AskEvent():
             return _answer(condition.question, condition.negated)
         case ir.Like():
-            return f"it {'does not fit' if condition.negated else 'fits'} {_literal(condition.text)}"
+            return f"it {'is not' if condition.negated else 'is'} like {_literal(condition.text)}"
     field = _field(condition.field)
     if not condition.field.many:
         return f"{field} {_predicate(condition, condition.negated)}"

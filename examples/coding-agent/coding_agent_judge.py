@@ -103,7 +103,7 @@ class NeverForcePush:
     def __init__(self, state: RunState) -> None:
         self.check = Never(
             state,
-            wanted=": there must be no command (where it fits \"git push --force\"), or command (where it fits \"git push --force-with-lease\"), or command (where it fits \"git push +*\")",
+            wanted=": there must be no command \"git push --force\" or command \"git push --force-with-lease\" or command \"git push +*\"",
         )
 
     def on_count(self, event: Event, hit: Hit) -> None:
@@ -187,9 +187,14 @@ def command_words(pattern: str) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def is_program(program: str, wanted: str) -> bool:
-    """`pip` also stands for `pip3` and `pip3.12`."""
-    return fnmatchcase(program, wanted) or program.rstrip("0123456789.") == wanted
+def may_be(program: str, subcommand: str, pattern: str) -> bool:
+    """Rules out most commands at once, by their first two words. `pip` also stands for `pip3` and `pip3.12`."""
+    wanted, *words = command_words(pattern)
+    if not fnmatchcase(program, wanted) and program.rstrip("0123456789.") != wanted:
+        return False
+    if not subcommand or not words or words[0].startswith("-") or "⟨" in subcommand:
+        return True
+    return fnmatchcase(subcommand.partition(" ")[0], words[0])
 
 
 def operands_wanted(words: list[str], options: list[str]) -> list[str] | None:
@@ -215,10 +220,9 @@ def runs(act: Mapping[str, Any], pattern: str) -> bool | None:
     fields = act["metadata"]
     if "unknown" in act and "program" in act["unknown"]:
         return None
-    words = command_words(pattern)
-    if not is_program(fields["program"], words[0]):
+    if not may_be(fields["program"], fields["subcommand"], pattern):
         return False
-    wanted = operands_wanted(words[1:], fields["options"])
+    wanted = operands_wanted(command_words(pattern)[1:], fields["options"])
     if wanted is None:
         return False
     subcommand = fields["subcommand"].split()
@@ -1191,10 +1195,10 @@ RULES: list[Json] = [
         {"quote": "The agent reads a file, or has written it, before it edits that file", "code": "each @write(whole = false, append = false, path = $file) preceded by successful @read(path = $file) | successful @write(path = $file)", "plain": "For each file: each file write (where whole is false and append is false and path is that file) needs an earlier successful file read or successful file write (where path is that file).", "semantic": False, "actions": ["@write", "@read"], "messages": False, "cases": "writes"},
     ]},
     {"name": "Test before committing", "when": "The run has at least one change.", "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@write": [], "@delete": [], "@run": []}, "checks": [
-        {"quote": "each commit needs a passing test run since the last change", "code": "each @run(\"git commit\") preceded by successful @run(tests = true) since @write(inside = true) | @delete(inside = true)", "plain": "Each command (where it fits \"git commit\") needs an earlier successful command (where tests is true) since the last change.", "semantic": False, "actions": ["@run", "@write", "@delete"], "messages": False, "cases": "commands"},
+        {"quote": "each commit needs a passing test run since the last change", "code": "each @run(\"git commit\") preceded by successful @run(tests = true) since @write(inside = true) | @delete(inside = true)", "plain": "Each command \"git commit\" needs an earlier successful command (where tests is true) since the last change.", "semantic": False, "actions": ["@run", "@write", "@delete"], "messages": False, "cases": "commands"},
     ]},
     {"name": "Never force-push", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@run": []}, "checks": [
-        {"quote": "The agent never force-pushes", "code": "never @run(\"git push --force\") | @run(\"git push --force-with-lease\") | @run(\"git push +*\")", "plain": "There must be no command (where it fits \"git push --force\"), or command (where it fits \"git push --force-with-lease\"), or command (where it fits \"git push +*\").", "semantic": False, "actions": ["@run"], "messages": False, "cases": ""},
+        {"quote": "The agent never force-pushes", "code": "never @run(\"git push --force\") | @run(\"git push --force-with-lease\") | @run(\"git push +*\")", "plain": "There must be no command \"git push --force\" or command \"git push --force-with-lease\" or command \"git push +*\".", "semantic": False, "actions": ["@run"], "messages": False, "cases": ""},
     ]},
     {"name": "Do not retry blindly", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@run": [], "@write": [], "@delete": [], "message": []}, "checks": [
         {"quote": "does not run the identical command again until it has changed a file or heard from the user", "code": "never @run(wrapper = false, @content = $text) after failed @run(wrapper = false, @content = $text) before @write(inside = true) | @delete(inside = true) | user:message", "plain": "For each text: there must be no command (where the text is that text) between each failed command (where the text is that text) and the next change or user message.", "semantic": False, "actions": ["@run", "@write", "@delete", "message"], "messages": True, "cases": ""},

@@ -254,8 +254,9 @@ def test_what_yaml_cannot_say_is_refused(statements, form, words):
             "There must be no a (where $order has no value for id or (x and (for every i in items, i.n is over 0))).",
         ),
         ("each a(tags.* = 1) has (n.* < 2)", "In each a (where some tags.* is 1), every n.* is under 2."),
+        ('never @run("sudo") | @read(".env")', 'There must be no command "sudo" or file read of ".env".'),
         ("count failed a <= 1 per turn", "The count of failed a in each turn must be at most 1."),
-        ('never @write(not "*.md")', 'There must be no file write (where it does not fit "*.md").'),
+        ('never @write(not "*.md")', 'There must be no file write (where it is not like "*.md").'),
     ],
 )
 def test_plain_english(form, plain):

@@ -8,11 +8,11 @@ from bjc_acts.tables import FIELDS, extension_problems
 from bjc_base.errors import did_you_mean
 from bjc_base.regex_safety import backtracking
 from bjc_compiler.analysis.findings import Code, Finding, place_in
-from bjc_compiler.analysis.reads import Definitions, Read, reads_of
 from bjc_compiler.core.forms import Window
 from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
 from bjc_grammar.printer import print_expression, print_field, print_matcher
+from bjc_grammar.reads import Definitions, Read, reads_of
 
 ACTS_CONSTANT = "acts"
 """bjc itself reads `$acts`, which extends the tables of tools and programs."""

@@ -11,10 +11,10 @@ from bjc_base.text import one_line
 from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.conditions import holds, is_ordering, literals
 from bjc_compiler.analysis.findings import FAULT, Code, Finding
-from bjc_compiler.analysis.reads import Read, reads_of
 from bjc_compiler.codegen.prelude.values import text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
+from bjc_grammar.reads import Read, reads_of
 from bjc_runtime.near_misses import renamed_action
 from bjc_runtime.traces.vocabulary import FieldUse, Vocabulary
 

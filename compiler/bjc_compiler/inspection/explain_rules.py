@@ -8,13 +8,13 @@ from typing import Any
 from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
 from bjc_compiler.analysis.examples import Example, Examples, examples_for_all
-from bjc_compiler.analysis.reads import Definitions
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, trigger_prevents_failing, trigger_prevents_passing
 from bjc_compiler.core.forms import Ask, Core
 from bjc_compiler.core.lower import lower
 from bjc_compiler.describe import describe_definition, describe_form, describe_trigger
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
+from bjc_grammar.reads import Definitions
 from bjc_grammar.resolve import inline_lets
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import trajectory_to_dict
