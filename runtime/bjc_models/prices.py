@@ -38,3 +38,9 @@ def price(
 def context_window(provider: str, model: str) -> int | None:
     found = _look_up(provider, model)
     return None if found is None else found.model.context_window
+
+
+@cache
+def is_listed(model: str) -> bool:
+    """Whether any provider is known to serve a model of this name."""
+    return _look_up("openai", model) is not None

@@ -1,6 +1,7 @@
 """Reads a suite and checks all of it, so that no mistake is found after a model has been paid."""
 
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
@@ -226,7 +227,7 @@ class _Reader:
             return agents.Log(self.resources.folder / fill(shape.log, request.vars)), "log"
         if owner.agent or owner.command:
             return self._agent(owner, shape.timeout_seconds or self.suite.timeout_seconds), "agent"
-        if provider is None and request.model not in (None, "mock"):
+        if provider is None and not self._is_meant_for_the_mock(request.model):
             # To guess would send the prompts to a server that nobody named, or pass the mock off as that model.
             hint = "add one, such as `provider: openai`; or pass --provider mock to try the suite offline"
             raise Invalid(f"the model `{request.model}` needs a `provider`", hint=hint)
@@ -234,6 +235,18 @@ class _Reader:
         if request.model == "mock" and name != "mock":
             request.model = None
         return self.resources.provider(name), name
+
+    def _is_meant_for_the_mock(self, model: str | None) -> bool:
+        """With no provider of its own, a made-up model name is the mock's if the suite names that and no other."""
+        if model is None or model == "mock":
+            return True
+        from bjc_models.prices import is_listed
+
+        return self._named_providers == {"mock"} and not is_listed(model)
+
+    @cached_property
+    def _named_providers(self) -> set[str]:
+        return {str(case["provider"]) for case in self.suite.cases if isinstance(case, dict) and case.get("provider")}
 
     def _agent(self, owner: Settings, timeout: float | None) -> Provider:
         from bjc_suites.agents import Command, Function

@@ -74,6 +74,13 @@ def test_a_named_model_never_runs_on_the_mock_unasked(server):
     assert not server.requests
 
 
+def test_a_suite_that_names_only_the_mock_may_make_up_a_model_but_not_name_a_real_one():
+    cases = case("a", provider="mock"), case("b")
+    assert [each.provider for each in run(*cases, model="made-up").cases] == ["mock", "mock"]
+    with pytest.raises(bjc.BjcError, match="needs a `provider`"):
+        run(*cases, model="gpt-4o")
+
+
 @pytest.mark.parametrize("keys", [{}, {"model": "m", "provider": "mock"}])
 def test_every_report_says_that_the_mock_ran(keys):
     result = run(**keys)
