@@ -24,7 +24,7 @@ test-clients: $(VENV)/.installed-dev
 	npm install --prefix build/clients --no-audit --no-fund \
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0
 	BJC_TEST_CLIENTS=$(CURDIR)/build/clients/node_modules/.bin \
-		unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest -q tests/guard/test_real_clients.py'
+		unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest -q tests/*/test_real_clients.py'
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
