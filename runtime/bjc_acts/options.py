@@ -20,7 +20,7 @@ _ROWS = {name: row for names, row in PROGRAMS.items() for name in names.split(",
 def _grammar(options: str) -> Grammar:
     grammar: Grammar = {}
     for option in options.split():
-        names = option.rstrip("=?<>@!")
+        names = option.rstrip("=?<>@!$")
         spellings = names.split("|")
         grammar |= dict.fromkeys(spellings, (spellings, option[len(names) :]))
     return grammar

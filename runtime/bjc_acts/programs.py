@@ -67,6 +67,8 @@ class Process:
         if call.values:
             self.files("read", call.marked("<"))
             self.files("write", call.marked(">"))
+            for code in call.marked("$"):
+                self._run_code(code, [], self.stdin)
         if call.role not in ("", "choose"):
             getattr(self, call.role.split()[0])()
         return self._output() if self.output is None else self.output
@@ -92,25 +94,36 @@ class Process:
     def folder(self) -> None:
         self.files("folder", self.operands)
 
+    def new_folder(self) -> None:
+        self.files("folder", self.operands[:1])
+
+    def show(self) -> None:
+        self.files("read", [operand.partition(":")[2] for operand in self.operands])
+
     def delete(self) -> None:
         if not self.call.has("--cached"):
             self.files("delete all" if self.call.has("--recursive") else "delete", self.operands)
 
     def filter(self) -> None:
         call = self.call
-        operands = self.operands
-        if call.has("--in-place"):  # BSD sed takes the backup's suffix as an argument of its own.
-            operands = (
-                operands[1:] if operands and re.fullmatch(r"|\.\w+", operands[0]) and "sed" in call.name else operands
-            )
-        # jq's `--arg NAME VALUE` has two values.
-        skipped = len(call.values_of("--arg") + call.values_of("--argjson"))
-        paths = operands[skipped + (not call.marked("!") and not call.has("--files")) :]
-        paths = [path for path in paths if not re.match(r"\w+=", path)]
+        paths = self._filtered()
+        if names := call.values_of("--include"):
+            paths = [f"{folder}/**/{name}" for folder in paths or ["."] for name in names]
         if call.has("--files-with-matches", "-L", "--files"):  # It shows names, and none of the text.
             self.output = "\n".join(path if "." in path[1:] else f"{path}/*" for path in paths or ["."])
         else:
             self.files("edit" if call.has("--in-place") else "read", paths)
+
+    def _filtered(self) -> list[str]:
+        """The operands that are files."""
+        call, operands = self.call, self.operands
+        # BSD sed takes the suffix of its backup as an argument of its own.
+        if call.name == "sed" and call.has("--in-place") and operands and re.fullmatch(r"|\.\w+", operands[0]):
+            operands = operands[1:]
+        has_script = not call.marked("!") and not call.has("--files")
+        second_values = call.values_of("--arg") + call.values_of("--argjson")  # As in jq's `--arg NAME VALUE`.
+        paths = operands[has_script + len(second_values) :]
+        return [path for path in paths if not re.match(r"\w+=", path)]  # awk takes assignments among them.
 
     def one_liner(self) -> None:
         if self.call.has("-p", "-n", "--in-place"):
@@ -225,7 +238,7 @@ class Process:
             self._wrap([modules[0], *self.operands], self.stdin)
 
     def xargs(self) -> None:
-        items = self.stdin.split() if self.stdin and UNKNOWN not in self.stdin else [unknown("")]
+        items = self.stdin.split() or [unknown("")]
         command = self.operands or ["echo"]
         marks = self.call.values_of("-I") or self.call.values_of("-i") or ["{}"] * self.call.has("-i")
         if not marks:
@@ -254,10 +267,6 @@ class Process:
         elif self.stdin and self.stdin != output_of("cat"):
             self._run_code(self.stdin, operands)
 
-    def su(self) -> None:
-        for code in self.call.values_of("--command"):
-            self._run_code(code, [], self.stdin)
-
     def evaluate(self) -> None:
         self._run_code(" ".join(self.operands), None, self.stdin)
 
@@ -265,7 +274,8 @@ class Process:
         if len(self.operands) > 1 and self.operands[0] != "-":
             self._run_code(self.operands[0], [])
 
-    def foreign_shell(self) -> None:
+    def opaque(self) -> None:
+        """It runs commands in a language of its own."""
         self.record.anything()
 
     def _output(self) -> str:

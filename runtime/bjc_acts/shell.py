@@ -47,7 +47,13 @@ class Shell:
     def __init__(self, record: Record, cwd: str, extension: Mapping[str, Any]) -> None:
         self.record = record
         self.extension = extension
-        self.variables = {_CWD: cwd, "HOME": record.home, "TMPDIR": "/tmp", "CLAUDE_PROJECT_DIR": record.project}
+        self.variables = {
+            _CWD: cwd,
+            "HOME": record.home,
+            "TMPDIR": "/tmp/",
+            "SHELL": "sh",
+            "CLAUDE_PROJECT_DIR": record.project,
+        }
         self.variables |= dict.fromkeys(("$", "?", "!", "RANDOM"), "*")
         self.contents: dict[str, str] = {}
         """What is in each `<(...)` and each file that was downloaded."""

@@ -60,13 +60,11 @@ _CHECKOUT = "-f|--force -p|--patch -q|--quiet"
 #   Any other word names a method in programs.py.
 #
 # An option is its spellings, joined by |. After them, ? means that a value may be attached, and = that there is a
-# value, which is: < a file read, > a file written, @ the working folder, ! the pattern or script of a filter.
-# Options that take no value and have one spelling need not be listed.
+# value, which is: < a file read, > a file written, @ the working folder, ! the pattern or script of a filter,
+# $ shell code. Options that take no value and have one spelling need not be listed.
 PROGRAMS = {
-    "cat, tac, nl, less, more, bat, batcat, strings, rev, zcat, view, source, ., cmp, comm, paste, column, fold": (
-        "read",
-        "",
-    ),
+    "cat, tac, nl, less, more, bat, batcat, view, vi, vim, nano, source, .": ("read", ""),
+    "strings, rev, zcat, cmp, comm, paste, column, fold": ("read", ""),
     "head, tail": ("read", "-n|--lines= -c|--bytes="),
     "xxd, od, hexdump": ("read", "-l= -s= -n= -N= -t= -A="),
     "base64": ("read", "-w|--wrap= -i|--input=< -o|--output=>"),
@@ -113,11 +111,11 @@ PROGRAMS = {
     ),
     "wget": ("download", "-O|--output-document=> -o|--output-file=> -P|--directory-prefix=@ --post-file=< --header="),
     "sh, bash, zsh, dash, ksh, ash, fish": ("shell", "-o= -O= --rcfile= -n|--dry-run"),
-    "su": ("su", "-c|--command= -s|--shell="),
+    "su": ("", "-c|--command=$ -s|--shell="),
     "eval": ("evaluate", ""),
     "watch": ("evaluate", "-n|--interval="),
     "trap": ("trap", ""),
-    "pwsh, powershell, cmd": ("foreign_shell", ""),
+    "pwsh, powershell, cmd, parallel": ("opaque", ""),
     "sudo, doas": (
         "run",
         "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=@ -h|--host= -l|--list -E|--preserve-env",
@@ -139,7 +137,7 @@ PROGRAMS = {
     "poetry, pipenv, pdm, hatch, rye, pixi, pipx, conda, mamba, micromamba, bundle": ("choose", "-C|--directory=@"),
     "poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, pipx run, bundle exec": ("run", "--spec= -e="),
     "conda run, mamba run, micromamba run": ("run", "-n|--name= -p|--prefix= --cwd=@"),
-    "npx, bunx, pnpx": ("run", "-p|--package= -w|--workspace="),
+    "npx, bunx, pnpx": ("run", "-p|--package= -w|--workspace= -c|--call=$"),
     "npm, yarn, bun": ("choose", _NODE),
     "pnpm": ("choose", _NODE.replace("-w|--workspace=", "-r|--recursive")),
     "npm run, pnpm run, yarn run, bun run": ("choose", ""),
@@ -171,10 +169,13 @@ PROGRAMS = {
         "-f|--force --force-with-lease --force-if-includes --mirror --no-verify -n|--dry-run -u|--set-upstream "
         "-d|--delete -o|--push-option= --repo=",
     ),
-    "git rebase": ("", "-i|--interactive -x|--exec= --onto="),
+    "git rebase": ("", "-i|--interactive -x|--exec=$ --onto="),
     "git reset": ("", "--hard --soft --mixed"),
     "git stash": ("choose", "-m|--message= -u|--include-untracked"),
-    "git remote, git worktree, git submodule": ("choose", "-f|--force"),
+    "git remote, git worktree, git submodule, git bisect": ("choose", "-f|--force"),
+    "git submodule foreach, git bisect run": ("evaluate", ""),
+    "git init, git worktree add, venv, virtualenv": ("new_folder", "-b|--initial-branch= -B= -p|--python= --prompt="),
+    "git show": ("show", ""),
     "git tag": ("", "-f|--force -d|--delete -a|--annotate -m|--message="),
     "git rm": ("delete", "-r|--recursive -f|--force -n|--dry-run"),
     "git mv": ("move", "-f|--force -n|--dry-run"),

@@ -72,14 +72,14 @@ def runs(act: Mapping[str, Any], pattern: str) -> bool | None:
     if wanted is None:
         return False
     subcommand = fields["subcommand"].split()
-    for given, word in zip(subcommand, wanted, strict=False):
-        if not fnmatchcase(given, word):
-            return None if "⟨" in given else False
-    operands = [operand.rstrip("/") or "/" for operand in fields["operands"]]
+    differing = [given for given, word in zip(subcommand, wanted, strict=False) if not fnmatchcase(given, word)]
+    if differing and "⟨" not in differing[0]:
+        return False
+    operands = [operand.rstrip("/") for operand in fields["operands"]]
     for word in wanted[len(subcommand) :]:
-        if not any(fnmatchcase(operand, word.rstrip("/") or "/") for operand in operands):
+        if not any(fnmatchcase(operand, word.rstrip("/")) for operand in operands):
             return False
-    return True
+    return None if differing else True
 
 
 class Glob:
