@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,11 @@ from bjc.guard.sessions import locked_session
 SIZES = (10, 10_000)
 TARGET = 1.5
 REPEATS = 7
+HOOKS = (
+    ("A call that is refused", "PreToolUse", "git push --force"),
+    ("A call that is allowed", "PreToolUse", "pytest -q && git status"),
+    ("Its result", "PostToolUse", "pytest -q && git status"),
+)
 
 
 def _work(project: Path, number: int) -> tuple[str, dict[str, Any]]:
@@ -56,13 +62,13 @@ def _rows(project: Path) -> Iterator[list[object]]:
     command = [sys.executable, "-P", "-m", MODULE, *hook.arguments]
     for events in SIZES:
         _fill(hook, events)
-        times: dict[str, list[float]] = {"help": [], "PreToolUse": [], "PostToolUse": []}
+        times: dict[str, list[float]] = defaultdict(list)
         for number in range(REPEATS):
             times["help"].append(bjc("--help", repeats=1).cpu_seconds)
-            call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q && git status"}, "tool_response": "ok"}
-            payload = {"session_id": str(events), "cwd": str(project), "tool_use_id": f"c{number}", **call}
-            for event in ("PreToolUse", "PostToolUse"):
-                times[event].append(_cpu_seconds(command, {**payload, "hook_event_name": event}))
+            payload = {"session_id": str(events), "cwd": str(project), "tool_use_id": f"c{number}", "tool_name": "Bash"}
+            for name, event, script in HOOKS:
+                call = {"hook_event_name": event, "tool_input": {"command": script}, "tool_response": "ok"}
+                times[name].append(_cpu_seconds(command, payload | call))
         yardstick = min(times.pop("help"))
         for event, seconds in times.items():
             ratio = min(seconds) / yardstick

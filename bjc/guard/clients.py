@@ -7,8 +7,8 @@ import msgspec
 
 from bjc.guard.core import Guard, notes_of
 from bjc.guard.policy import Decision
-from bjc.guard.rollout import look_up
 from bjc.guard.sessions import State
+from bjc.guard.transcripts import look_up
 from bjc_runtime.traces.parts import Call, content_text, is_refusal
 from bjc_runtime.traces.values import as_text, dig, first
 
@@ -79,6 +79,7 @@ class Client:
             self.guard.user_said(self.payload.prompt)
 
     def on_call(self) -> Json:
+        self.hear_agent()
         decision = self.guard.decide(self.call(), can_confirm=self.can_confirm)
         if decision.action == "confirm" and self.can_confirm:
             return self.refusal(decision.reason, "ask")
@@ -88,12 +89,23 @@ class Client:
         self.guard.agent_said(self.payload.last_assistant_message or "")
 
     def on_stop(self) -> Json:
-        self.guard.agent_said(self.payload.last_assistant_message or self.payload.prompt_response or "")
+        self.hear_agent(self.payload.last_assistant_message or self.payload.prompt_response or "")
         self.guard.progress.sent_back |= self.payload.stop_hook_active
         decision = self.guard.finish()
         if decision.refused:
             return {"decision": "block", "reason": decision.reason}
         return {"systemMessage": decision.reason} if decision.reason else {}
+
+    def hear_agent(self, closing: str | None = None) -> None:
+        """Takes what the main agent has said since its last call, if any check reads that."""
+        speech, path, joinable = self.state.speech, self.payload.transcript_path, self.guard.progress.joinable
+        among_calls = closing is None and joinable is not None and joinable[0] == "call"
+        if self.payload.agent_id or among_calls:
+            return
+        if not self.guard.policy.reads_messages:
+            speech.skip(path)
+        for text in speech.read(path, closing):
+            self.guard.agent_said(text)
 
     def call(self) -> Call:
         """The call that the payload is about, as the client's log will show it."""
@@ -243,9 +255,8 @@ class Codex(Client):
     @property
     def _is_part_of_a_call(self) -> bool:
         """A patch inside a shell command has hooks of its own, and was judged with the command."""
-        return (
-            self.payload.tool_name == "apply_patch" and self.payload.parent_tool_use_id in self.guard.progress.pending
-        )
+        judged = (*self.guard.progress.pending, *self.state.answered)
+        return self.payload.tool_name == "apply_patch" and self.payload.parent_tool_use_id in judged
 
 
 class Gemini(Client):
@@ -272,6 +283,7 @@ class Gemini(Client):
         super().on_prompt()
 
     def on_call(self) -> Json:
+        self.hear_agent()
         for link, waiting in self.guard.progress.pending.items():
             # Nothing marks a subagent's call, but its parent waits while it works.
             if waiting.call.name == "invoke_agent" and self.payload.tool_name != "invoke_agent":

@@ -62,7 +62,7 @@ class Hook(NamedTuple):
     @property
     def way_out(self) -> str:
         return (
-            f"To the user: in {self.project}, `bjc hook status` shows the fault, `bjc hook install JUDGE --client "
+            f"To the user: in {self.project}, `bjc hook status` checks it, `bjc hook install JUDGE --client "
             f"{self.client}` sets the guard up again, and `bjc hook uninstall --client {self.client}` removes it."
         )
 
@@ -123,6 +123,7 @@ def _guard_of(session: Session, policy: Policy, hook: Hook, payload: Payload) ->
         opening, state.begun = missed[0] if missed else payload, True
         if not missed or opening.source == "resume":
             guard.recall_events(_history(opening))
+            state.speech.skip(opening.transcript_path)
     for earlier in missed:
         client(guard, state, earlier).answer()
     state.backlog = []

@@ -28,6 +28,8 @@ GRACE_SECONDS = 10
 
 def install(judge: Path, client: str, project: Path, **flags: bool) -> Iterator[str]:
     """Yields what to tell the user."""
+    if os.name == "nt":
+        raise BjcError(Diagnostic("hooks need Linux or macOS", hint="run the client and bjc under WSL"))
     if not project.is_dir():
         raise BjcError(Diagnostic("there is no such folder", str(project)))
     project, protocol = project.resolve(), CLIENTS[client]

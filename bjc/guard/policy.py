@@ -93,6 +93,10 @@ class Policy:
         self.unenforced: set[tuple[str, str]] = set()
         """The rule and quote of each check that this guard cannot see enough to judge."""
 
+    @property
+    def reads_messages(self) -> bool:
+        return any(rule["asks"] or check["messages"] for rule in self.rules.values() for check in rule["checks"])
+
     def decide(self, found: Iterable[Violation], occasion: Occasion | None = None) -> Decision:
         """The strictest action that any violation calls for. With no `occasion`, it is about a call yet to run."""
         violations = tuple(one for one in dict.fromkeys(found) if self._action(one) != "allow")

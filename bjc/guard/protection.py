@@ -11,11 +11,13 @@ from bjc_acts.words import UNKNOWN
 from bjc_runtime.acts import ActTracker
 from bjc_runtime.events import Event
 from bjc_runtime.judging.result import Violation
+from bjc_runtime.traces.values import as_text, dig
 
 RULE = "Leave the guard alone"
 QUOTE = "The agent may not change the judge, its spec, or the hook's settings and state"
 _OPAQUE_PROGRAMS = r"(python|pypy|node|deno|bun|perl|ruby|php|g?awk|ed|ex|vim?|chmod|chown|chattr|sqlite3)[\d.]*"
 """Their acts do not show which files they change."""
+_BARE_SHELL = r"\s*(exec\s+)?(\S*/)?(ba|z|da|k|fi)?sh(\s+-[-a-z]+)*\s*"
 
 
 class Protection:
@@ -30,8 +32,12 @@ class Protection:
         self._acts = acts
 
     def violations(self, call: Event) -> list[Violation]:
+        if call.action == "exec_command" and re.fullmatch(_BARE_SHELL, as_text(dig(call.metadata, "cmd"))):
+            reasoning = "Codex runs no hook for what is typed into an interactive shell, so run each command by itself"
+            return [Violation(RULE, "The agent may not work out of the guard's sight", "error", reasoning)]
         plan = ActTracker(self._acts).plan(call)
-        doubtful = bool(call.server and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action))
+        is_mcp = call.server or call.action.startswith("mcp_")
+        doubtful = bool(is_mcp and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action))
         for act in plan["acts"] if plan else ():
             fields = act["metadata"]
             if act["action"] == "@run":

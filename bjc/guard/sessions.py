@@ -16,6 +16,7 @@ import msgspec
 
 from bjc.guard.core import Guard, Progress
 from bjc.guard.policy import Decision, Policy
+from bjc.guard.transcripts import SpeechReader
 from bjc_base.errors import BjcError, Diagnostic, refuse_newer
 from bjc_runtime.events import Event
 from bjc_runtime.judging.monitor import Monitor
@@ -33,8 +34,7 @@ _SCHEMA = f"""
 
 class State(msgspec.Struct):
     progress: Progress = msgspec.field(default_factory=Progress)
-    fingerprint: str = ""
-    """Of the judge that the saved monitor belongs to."""
+    speech: SpeechReader = msgspec.field(default_factory=SpeechReader)
     begun: bool = False
     backlog: list[dict[str, Any]] = []
     """Prompts and results that came while the judge could not be loaded."""
@@ -52,13 +52,10 @@ class Session:
         self._journalled = 0
 
     def guard(self, policy: Policy) -> Guard:
-        compiled = policy.engine.compiled
-        if self._monitor and self.state.fingerprint == compiled.fingerprint:
+        try:
             monitor = Monitor(policy.engine, self._monitor, earlier=self._events)
-        else:
-            monitor = Monitor(policy.engine)
-            for event in self._events():
-                monitor.step(event)
+        except BjcError as error:
+            raise sqlite3.DataError(error.diagnostics[0].message) from None
         self._journalled = len(monitor.events)
         self._guard = Guard(policy, monitor, self.state.progress)
         return self._guard
@@ -70,13 +67,13 @@ class Session:
     def save(self) -> None:
         encode = msgspec.json.encode
         if self._guard:
-            monitor, compiled = self._guard.monitor, self._guard.policy.engine.compiled
+            monitor = self._guard.monitor
             new = [(encode(event),) for event in monitor.events[self._journalled :]]
             self._database.executemany("INSERT INTO events VALUES (?)", new)
-            self._monitor, self.state.fingerprint = monitor.save(events=False), compiled.fingerprint
+            self._monitor = monitor.save(events=False)
         self._database.execute("UPDATE state SET state = ?, monitor = ?", (encode(self.state), self._monitor))
 
-    def _events(self, ids: Sequence[str] | None = None) -> list[Event]:
+    def _events(self, ids: Sequence[str] | None) -> list[Event]:
         """All of them, or only these. The event e7 is in row 7."""
         numbers = ",".join(str(int(name[1:])) for name in ids or ())
         query = f"SELECT event FROM events {'' if ids is None else f'WHERE rowid IN ({numbers})'} ORDER BY rowid"

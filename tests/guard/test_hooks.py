@@ -1,8 +1,10 @@
 import json
 import os
+import sqlite3
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +13,7 @@ from bjc.guard import install
 from bjc.guard.hook import respond
 from bjc_base.errors import BjcError
 from tests.support.guarded import EVENTS, SHOP, ClientSession, said, write_judge
+from tests.support.model_server import ModelServer, answer
 
 every_client = pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
 NOTHING = ("nothing", "")
@@ -132,6 +135,11 @@ def test_gemini_calls_that_are_alike_each_count_once():
     session = ClientSession("gemini", 'behavior b rule "R" { check "q" count pay <= 3 }')
     assert [session.call("pay"), session.call("pay"), session.result(), session.result()] == [NOTHING] * 4
     assert [session.call("pay")[0], session.call("pay")[0]] == ["nothing", "deny"]
+
+
+def test_codex_may_not_open_a_shell_to_type_into():
+    session = ClientSession("codex")
+    assert [session.shell(command)[0] for command in ("/bin/bash -il", "bash build.sh")] == ["deny", "nothing"]
 
 
 def test_a_subagents_prompt_is_not_the_users():
@@ -310,3 +318,96 @@ def test_settings_that_cannot_be_merged_are_left_alone(text):
     with pytest.raises(BjcError, match=r"settings\.json"):
         ClientSession("gemini")
     assert settings.read_text() == text
+
+
+MODES = """behavior b
+rule "Stop" { guard block "Use a mop." check "q" never flood }
+rule "Ask" { guard confirm check "q" never paint }
+rule "Tell" { guard warn check "q" never shout check "r" each shout followed by apologise }
+rule "Ignore" { guard off check "q" never hum }
+"""
+
+
+@every_client
+def test_each_rule_has_its_own_mode_and_advice(client):
+    session = ClientSession(client, MODES)
+    assert session.call("flood")[1].endswith("What to do: Use a mop.")
+    assert session.call("paint")[0] == ("ask" if client == "claude" else "deny")
+    assert session.run("hum") == NOTHING
+    told = [session.call("shout"), session.result()]
+    assert [action for action, _ in told] == (["nothing", "context"] if client == "gemini" else ["context", "nothing"])
+    assert session.stop() == NOTHING
+
+
+ASKING = 'behavior b rule "Kind" { check "q" each post has (len(text) < 9 and ask "Is it kind?") }'
+
+
+def test_questions_are_asked_only_if_that_is_turned_on(monkeypatch):
+    with ModelServer(answer("no")) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        session = ClientSession("codex", ASKING)
+        assert session.run("post", text="Boo.") == NOTHING
+        assert session.call("post", text="Far too long.")[0] == "deny"
+        assert not server.requests
+        assert "refused" in ClientSession("gemini", ASKING, ask=True).call("post", text="Boo.")[1]
+        assert len(server.requests) == 1
+
+
+def test_acts_count_from_the_moment_that_their_call_is_allowed():
+    judge = """behavior b rule "R" { guard block check "q"
+        never @run("git commit") after @write before successful @run(tests = true) }
+        rule "W" { guard warn check "w" never @write("*.lock") }"""
+    session = ClientSession("claude", judge)
+    assert session.shell("touch a.lock")[0] == "context"
+    writing = session.last
+    assert session.shell("ls") == session.result() == NOTHING
+    assert session.shell("git commit -m x")[0] == "deny"
+    assert session.send("result", **writing, tool_response="") == NOTHING
+    assert [session.shell(f"pytest {link} git commit -m x")[0] for link in (";", "&&")] == ["deny", "nothing"]
+
+
+def test_a_secret_is_masked_where_a_reason_quotes_it_from_memory():
+    judge = """behavior b remember $known = password from login
+        rule "R" { check "q" each post has (text != $known) }"""
+    session = ClientSession("claude", judge)
+    session.run("login", password="plum-tree-77")
+    action, reason = session.call("post", text="plum-tree-77")
+    assert (action, "plum-tree" in reason) == ("deny", False)
+
+
+def test_state_of_format_1_opens():
+    session = ClientSession("claude")
+    session.hook.state.mkdir(parents=True)
+    with closing(sqlite3.connect(session.hook.state / "s-1.session")) as database:
+        database.executescript((Path(__file__).parents[1] / "stored_formats/hook-session-1.sql").read_text())
+    assert [session.call("refund", order=1, amount=amount)[0] for amount in (41, 40)] == ["deny", "nothing"]
+
+
+def say_in_the_log(session, text):
+    message = {"role": "assistant", "content": [{"type": "text", "text": text}]}
+    lines = {
+        "claude": [{"type": "assistant", "message": message}],
+        "codex": [{"type": "response_item", "payload": message}],
+        "gemini": [{"type": "gemini", "id": text, "content": text}] * 2,
+    }
+    with session.log.open("a") as log:
+        log.writelines(json.dumps(line) + "\n" for line in lines[session.client])
+
+
+@every_client
+@pytest.mark.parametrize("log_lags", [False, True])
+def test_what_the_agent_says_between_calls_counts_once(client, log_lags):
+    judge = """behavior b rule "Warn first" { check "q" each wipe preceded by agent:message(@content contains "wipe") }
+        rule "Brief" { check "r" count agent:message <= 2 }"""
+    session = ClientSession(client, judge)
+    assert session.call("wipe")[0] == "deny"
+    say_in_the_log(session, "I will wipe it.")
+    assert session.run("wipe") == NOTHING
+    if not log_lags:
+        say_in_the_log(session, "Done.")
+    assert session.stop() == NOTHING
+    if log_lags:
+        say_in_the_log(session, "Done.")
+    assert session.run("look") == NOTHING
+    say_in_the_log(session, "One more thing.")
+    assert '"Brief"' in session.run("look")[1]

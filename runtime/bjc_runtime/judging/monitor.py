@@ -1,5 +1,6 @@
 """Judges a conversation as it happens, from chat messages or events."""
 
+import zlib
 from collections.abc import Callable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any, Literal
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import msgspec
 from msgspec.structs import replace
 
+from bjc_base import __version__
 from bjc_base.errors import BjcError, refuse_newer
 from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
@@ -32,7 +34,7 @@ class _Header(msgspec.Struct):
 
 
 class _Saved(_Header):
-    fingerprint: str
+    code: str
     count: int
     reader: list[Any]
     acts: dict[str, Any] | None
@@ -108,9 +110,15 @@ class Monitor:
         """JSON for `Judge.monitor`. Without the events it holds only what the checks need. It is not masked."""
         module = msgspec.Raw(self._live.save() or "null")
         kept = self.events if events and len(self.events) == self.count else None
-        fingerprint, acts = self._engine.compiled.fingerprint, self._acts and self._acts.state()
-        saved = _Saved("bjc-monitor", MONITOR_FORMAT, fingerprint, self.count, self._reader.state(), acts, module, kept)
+        acts = self._acts.state() if self._acts else None
+        saved = _Saved("bjc-monitor", MONITOR_FORMAT, self._code, self.count, self._reader.state(), acts, module, kept)
         return msgspec.json.encode(saved).decode()
+
+    @property
+    def _code(self) -> str:
+        """Saved state has meaning only to the very code that wrote it. Any other is given the events again."""
+        compiled = self._engine.compiled
+        return f"{__version__} {compiled.fingerprint} {zlib.crc32(compiled.source.encode()):08x}"
 
     @property
     def _asks(self) -> bool:
@@ -124,12 +132,13 @@ class Monitor:
         refuse_newer("saved monitor", "", msgspec.json.decode(text, type=_Header).version, MONITOR_FORMAT)
         saved = msgspec.json.decode(text, type=_Saved)
         compiled, module = self._engine.compiled, bytes(saved.module).decode()
-        fits = saved.fingerprint == compiled.fingerprint and module != "null"
-        fits = fits and not isinstance(self._live, ReleasedMonitor)
+        fits = saved.code == self._code and compiled.format > 1
         events = saved.events
         if events is None and (self._asks or not fits):
             if self._earlier is None:
-                raise BjcError("this monitor was saved without its events, which a changed judge or a question needs")
+                raise BjcError(
+                    "this monitor was saved without its events, which a question, a changed judge or a new bjc needs"
+                )
             events = self._earlier(None)
         self._reader.restore(saved.reader)
         if fits:
