@@ -100,7 +100,8 @@ class Evidence:
         verdicts = [result["verdict"] for result in of_part if not _needs_model(result)]
         warnings = list(self._proven_or_unconfirmed(trial.part))
         if isinstance(trial.part, ir.Check) and is_implausible(verdicts):
-            warnings.append(("Most samples break it", "open a few, and see whether they really do"))
+            aside = "; `contains` minds case, and `matches /…/i` does not" if any(trial.part.find(ir.Contains)) else ""
+            warnings.append(("Most samples break it", f"open a few, and see whether they really do{aside}"))
         if undecided := verdicts.count("error"):
             warnings.append(("Undecided", f"it cannot judge {counted(undecided, 'sample')}"))
         return {
