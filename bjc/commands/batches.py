@@ -16,7 +16,7 @@ from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.evidence import mark_partly_judged, masked_note
+from bjc_runtime.judging.evidence import masked_note
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
 from bjc_runtime.results import Judgment
 from bjc_runtime.traces.partitions import Broken, Partition, Skipped, read_partition
@@ -67,7 +67,6 @@ class Batcher(Struct, dict=True):
             if isinstance(item, tuple):
                 trajectory, judgment = item
                 if involves_model:
-                    mark_partly_judged(judgment)
                     summary.add_caveats(judgment)
                 if self.since is not None and last_active(trajectory) is None:
                     summary.caveats["untimed"] += 1

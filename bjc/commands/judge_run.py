@@ -10,7 +10,6 @@ from bjc.commands.batches import Batch, Batcher, Needs, in_this_process, on_work
 from bjc.commands.progress import ProgressBar
 from bjc.reports.outputs import JsonArray, JsonLines, Output, Saved
 from bjc.reports.summary import Summary, Wanted, note_text
-from bjc_base.ci_commands import defused
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import Pipe, replacing, write_files
 from bjc_base.text import counted
@@ -58,6 +57,7 @@ class JudgeRun:
 
     def judge(self, spec: str | None) -> None:
         """Writes the outputs that grow with the run."""
+        self.say(*self.summary.judge_faults)
         with self.engine, ExitStack() as stack:
             outputs = list(self._outputs(stack, spec))
             shows_data = self.options.prints_data and self.stdout.is_terminal
@@ -74,7 +74,7 @@ class JudgeRun:
             if not self.summary.judged:
                 raise BjcError(*self.summary.problems, self._nothing_found())
             for output in outputs:
-                output.finish(self.summary, self.faults)
+                output.finish(self.summary, [*self.summary.judge_faults, *self.faults])
 
     def conclude(self) -> Exit:
         """Reports what the run came to."""
@@ -105,7 +105,7 @@ class JudgeRun:
 
     def say(self, *messages: Diagnostic | str) -> None:
         for message in messages:
-            self.stderr.print(defused(str(message)))
+            self.stderr.print(message)
 
     @property
     def faults(self) -> list[Diagnostic]:
@@ -115,7 +115,7 @@ class JudgeRun:
     @property
     def notes(self) -> list[str]:
         """What the reader of a report file must know, beside the verdicts."""
-        notes = (*self.summary.problems, *self.faults, *self.summary.remarks())
+        notes = (*self.summary.judge_faults, *self.summary.problems, *self.faults, *self.summary.remarks())
         return [note_text(note) for note in notes]
 
     def _outputs(self, stack: ExitStack, spec: str | None) -> Iterator[Output]:

@@ -7,10 +7,11 @@ from bjc.commands.judge_run import JudgeRun, RunOptions
 from bjc_base.errors import BjcError, Exit
 from bjc_base.files import read_text, refuse_overwriting
 from bjc_base.output_kinds import refuse_other_kinds
-from bjc_compiler.load import load_judge, locate_judge
+from bjc_compiler.load import load_with_faults, locate_judge
 from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import masked_note
 
 
 def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: Path | None, show: bool) -> Exit:
@@ -18,7 +19,8 @@ def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: 
         raise BjcError("give --json or --jsonl, not both")
     protect_inputs((options.out, options.markdown, options.junit, html), judge, options.traces)
     refuse_other_kinds(result=options.out, html=html, markdown=options.markdown, junit=options.junit)
-    compiled = whole = load_judge(judge)
+    whole, faults = load_with_faults(judge)
+    compiled = whole
     if options.rules or options.checks:
         from bjc.commands.narrowing import narrowed
 
@@ -36,6 +38,7 @@ def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: 
 
         page = HtmlReport(compiled.behavior, compiled.rules, engine.masker, by=options.by)
     run = JudgeRun(engine, options, page)
+    run.summary.judge_faults = [masked_note(fault, engine.masker) for fault in faults]
     if compiled is not whole:
         run.summary.narrowing = f"this covers only {_checks_in(compiled)} of the judge's {_checks_in(whole)} checks"
     spec = spec_of(judge) if page or options.out else None

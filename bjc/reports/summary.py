@@ -79,6 +79,8 @@ class Summary:
         """The rules of which --no-llm skipped some part."""
         self.broken = 0
         self.problems: list[Diagnostic] = []
+        self.judge_faults: list[Diagnostic] = []
+        """What is proved of the judge whatever the logs, such as that a check can never pass."""
         self.narrowing = ""
         """Says so, if only a part of the judge was used."""
 
@@ -177,7 +179,7 @@ class Summary:
             return Exit.BAD_INPUT
         if self.tally.runs["false"] and not no_fail:
             return Exit.FAIL
-        if self.total("error") or self.names.near_misses() or (self.nothing_applied and not allow_na):
+        if self.total("error") or self.faults(allow_na=allow_na):
             return Exit.NOT_JUDGED
         return Exit.PASS
 
@@ -192,6 +194,9 @@ class Summary:
     def faults(self, *, allow_na: bool) -> list[Diagnostic]:
         """Why the run is no pass, whatever its verdicts."""
         faults = [miss.fault for miss in self.names.near_misses()]
+        if self.judge_faults:
+            message = f"the judge has {counted(len(self.judge_faults), 'fault')}, so its verdicts cannot be trusted"
+            faults.append(Diagnostic(message, hint="`bjc check JUDGE` lists them"))
         if self.broken:
             faults.append(Diagnostic(f"{counted(self.broken, 'record')} could not be read; the rest were judged"))
         if self.nothing_applied and not allow_na:

@@ -13,7 +13,6 @@ from rich.text import Text
 from bjc.reports.summary import Summary
 from bjc.reports.tables import group_tables, groups_left_out, passes, rows_of
 from bjc.reports.tally import Counts, runs_in
-from bjc_base.ci_commands import defused
 from bjc_base.text import counted, printable
 from bjc_runtime.judging.evidence import VERDICT_NAMES, Breach, RuleEvidence
 from bjc_runtime.results import Verdict
@@ -40,7 +39,7 @@ def rendered(parts: Iterable[RenderableType], stream: TextIO | None = None) -> s
     with console.capture() as captured:
         for part in parts:
             console.print(part)
-    return defused("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
 def group_parts(summary: Summary) -> Iterator[RenderableType]:

@@ -126,3 +126,10 @@ def test_markdown_keeps_text_as_text(text):
 def test_xml_is_valid_whatever_the_text(text):
     root = ElementTree.fromstring(xml_document(xml_element("case", text, name=text)).encode())
     assert root.get("name") == (root.text or "")
+
+
+def test_a_proven_fault_of_the_judge_is_said_first_and_is_never_a_pass(bjc):
+    Path("judge.bj").write_text('behavior b rule "R" { check "q" each refund has (amount > 5, amount < 3) }')
+    errors = bjc("judge", "judge.bj", log(good()), "--no-fail", *FILES, code=3).stderr
+    assert "judge.bj:1:" in errors.splitlines()[0] and "the judge has 1 fault" in errors
+    assert all("cannot be trusted" in Path(name).read_text() for name in FILES[1::2])
