@@ -40,7 +40,7 @@ def event_view(events: Sequence[Event], at: int, masker: Masker) -> View:
     """The event at that position. Its `parts` are `[name, text, style]`: its content, with no name, and its fields."""
     event = events[at]
     parts = []
-    if event.content and not (event.metadata and _parsed(event.content) == event.metadata):
+    if event.content and not _repeats_fields(event):
         parts.append(_part("", masker.text(event.content)))
     if event.metadata:
         parts += _fields(masker.value(event.metadata))
@@ -185,11 +185,14 @@ def _part(name: str, text: str) -> list[str]:
     return [_plain(name[:LONGEST_NAME]), _plain(text), "diff" if _PATCH.match(text) else ""]
 
 
-def _parsed(content: str) -> object:
+def _repeats_fields(event: Event) -> bool:
+    """Whether the content is only the fields as JSON, or was that before a saved result cut it."""
+    if not (event.metadata and event.content.startswith("{")):
+        return False
     try:
-        return msgspec.json.decode(content) if content.startswith("{") else None
+        return bool(msgspec.json.decode(event.content) == event.metadata)
     except (ValueError, RecursionError):
-        return None
+        return event.content.endswith(" more characters]")
 
 
 def _plain(text: str) -> str:

@@ -185,3 +185,21 @@ def test_a_result_of_version_1_shows_its_violations_and_gaps(bjc, tmp_path, page
     page.goto(f"{(tmp_path / 'old.html').as_uri()}#view=trajectory&id=bad")
     expect(page.locator(".event.is-false .event-id")).to_have_text(["e1"])
     expect(page.locator(".gap")).to_have_text(["1 event left out"])
+
+
+def test_violations_context_and_remembered_values_are_told_apart_and_cases_are_counted(show):
+    page = show()
+    expect(page.locator(".of-check .cases")).to_have_text(["6 of 8 update calls", "1 time"])
+    page = show([run("eager", said("yes"), *[said("Well.")] * 30, *[call("update")] * 7)], "view=trajectory&id=eager")
+    expect(page.locator(".event.is-false .event-id")).to_have_text([f"e{at}" for at in range(33, 39)])
+    expect(page.locator(".event.is-context .event-id")).to_have_text(["e32"])
+    expect(page.locator(".event.is-false").first).to_be_in_viewport()
+    page.get_by_role("button", name="and 3 more").click()
+    expect(page.locator("div.explanation p")).to_contain_text([f"e{at}" for at in range(33, 39)])
+
+    judge = """behavior desk remember $paid[order] = total from look_up
+        rule "Refunds" { check "no more than was paid" each refund has (amount <= $paid[order]) }"""
+    events = [call("look_up", order=1, total=5), call("refund", order=1, amount=9)]
+    page = show([run("generous", *events)], "view=trajectory&id=generous", judge=judge)
+    expect(page.locator(".event.is-memory")).to_contain_text("remembered")
+    expect(page.locator(".event.is-false .event-id")).to_have_text(["e2"])

@@ -102,3 +102,11 @@ def test_rule_and_check_narrow_the_verdict_and_what_a_model_is_asked(bjc):
 )
 def test_what_chooses_nothing_is_refused(bjc, option, value, message):
     assert message in bjc("judge", "judge.bj", log(good()), option, value, code=2).stderr
+
+
+def test_cases_are_counted_in_the_terminal_markdown_and_the_saved_result(bjc):
+    busy = run("busy", *(event("refund", order=order, amount=1) for order in (1, 2, 3)), event("log_note", order=2))
+    report = bjc("judge", "judge.bj", log(busy, good()), "--md", "r.md", "--out", "r.json", code=1).stdout
+    assert "2 of 4 refund calls" in report and "2 of 4 refund calls" in Path("r.md").read_text()
+    counts = json.loads(Path("r.json").read_text())["totals"]["checks"][0][0]
+    assert (counts["false"], counts["broken"], counts["cases"]) == (1, 2, 4)
