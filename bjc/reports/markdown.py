@@ -11,7 +11,7 @@ from bjc_runtime.results import Verdict
 
 
 def render_markdown(summary: Summary, notes: Sequence[str]) -> str:
-    rows = map(_cells, rows_of(summary.rules, summary.tally, summary.masker))
+    rows = (_cells(row) for row in rows_of(summary.rules, summary.tally, summary.masker) if row.is_worth_a_line)
     blocks = [
         f"## {markdown_text(summary.behavior)}",
         summary.headline,

@@ -9,7 +9,7 @@ from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
 from bjc_runtime.compiled import RuleInfo
 
-LONGEST_QUOTE = 70
+LONGEST_QUOTE = 80
 GROUPS_IN_A_TABLE = 4
 MOST_GROUPS_SHOWN = 24
 
@@ -23,6 +23,11 @@ class Row(NamedTuple):
     cases: str
     """Such as "3 of 17 commits"."""
     caveat: str
+
+    @property
+    def is_worth_a_line(self) -> bool:
+        """A check that held wherever it applied adds nothing to its rule's line."""
+        return not self.is_check or any(self.counts[name] for name in ("false", "error", "skipped"))
 
 
 def rows_of(rules: Sequence[RuleInfo], tally: Tally, masker: Masker) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """The report of a judge run in a terminal. Every text is a rich `Text`, so that none is read as markup."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TextIO
@@ -25,7 +26,10 @@ BAR_WIDTH = 12
 
 def render_terminal(summary: Summary) -> str:
     console = Console()
-    table = _table(summary, bars=console.color_system is not None and console.width >= 120)
+    is_wide = console.width >= PIPED_WIDTH
+    table = _table(
+        summary, bars=is_wide and console.color_system is not None, brief=console.is_terminal and not is_wide
+    )
     findings = (*_findings(summary, "false", "Violations"), *_findings(summary, "error", "Could not be judged"))
     headline = Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.tally.runs)]}")
     return rendered([table, *findings, *group_parts(summary), headline])
@@ -61,8 +65,8 @@ def _empty_table() -> Table:
     return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
-def _table(summary: Summary, *, bars: bool) -> Table:
-    rows = list(rows_of(summary.rules, summary.tally, summary.masker))
+def _table(summary: Summary, *, bars: bool, brief: bool) -> Table:
+    rows = [row for row in rows_of(summary.rules, summary.tally, summary.masker) if row.is_worth_a_line]
     has_cases = any(row.cases for row in rows)
     table = _empty_table()
     table.add_column(width=1, min_width=1, no_wrap=True)
@@ -78,10 +82,13 @@ def _table(summary: Summary, *, bars: bool) -> Table:
             name.append(f" ({row.caveat})", "yellow")
         cells: list[RenderableType] = [mark, name]
         if row.is_check:
-            cells = [Text(), _indented(1, Text.assemble(mark, " ", name, no_wrap=not row.caveat, overflow="ellipsis"))]
+            nested = Table.grid(padding=(0, 1))
+            nested.add_row(mark, name)
+            cells = [Text(), nested]
         cells += [_count(counts, verdict) for verdict in VERDICT_NAMES]
         if has_cases:
-            cells.append(Text(row.cases, "" if counts["broken"] else "dim"))
+            cases = re.sub(r" \S+ calls$", " calls", row.cases) if brief else row.cases
+            cells.append(Text(cases, "" if counts["broken"] else "dim"))
         if bars:
             cells.append(_bar(counts))
         table.add_row(*cells)

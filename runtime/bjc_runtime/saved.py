@@ -11,7 +11,7 @@ from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_runtime.compiled import CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import mark_partly_judged
+from bjc_runtime.partly_judged import mark_partly_judged
 from bjc_runtime.results import Judgment
 
 FORMAT = "bjc-judge-result"

@@ -114,7 +114,7 @@ def _clause_view(clause: Clause, positions: dict[str, int], masker: Masker) -> V
         {
             "at": positions[cited["eventId"]],
             "role": role_of(cited, clause),
-            "why": shown(_without_event_name(cited["description"]), masker, LONGEST_NAME),
+            "why": shown(_without_event_name(cited["description"]), masker),
         }
         for cited in clause["citations"][:MOST_CITATIONS]
         if cited["eventId"] in positions

@@ -1,5 +1,7 @@
 import json
+import os
 import re
+import subprocess
 import sys
 
 import pytest
@@ -97,7 +99,9 @@ def test_the_outline_follows_the_markdown():
 def test_open_hands_the_report_to_the_browser(bjc, project):
     (project / "browser.py").write_text("import sys; open('opened', 'w').write(sys.argv[1])")
     env = {"BROWSER": f"{sys.executable} browser.py %s", "TMPDIR": str(project)}
-    bjc("judge", ".", "runs.json", "--open", code=1, env=env)
+    subprocess.run(
+        [sys.executable, "-m", "bjc", "judge", ".", "runs.json", "--open"], cwd=project, env=os.environ | env
+    )
     assert (project / "opened").read_text() == next(project.glob("*/report.html")).as_uri()
 
 
@@ -115,6 +119,8 @@ def test_report_replaces_neither_its_input_nor_another_page(bjc, project):
 
 
 def test_a_spec_that_cannot_be_read_does_not_cost_the_report(bjc, project):
+    bjc("compile", "judge.bj")
+    (project / "judge.bj").unlink()  # With the judge here, a spec that cannot be compared with it is refused.
     (project / "BEHAVIOR.md").write_text("---\nname: [shop\n---\nThe agent must help.\n")
-    bjc("judge", "judge.bj", "runs.json", "--html", "report.html", code=1)
+    bjc("judge", "shop_judge.py", "runs.json", "--html", "report.html", code=1)
     assert "The spec is not shown" in (project / "report.html").read_text()

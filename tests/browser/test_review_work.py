@@ -175,3 +175,15 @@ def test_a_long_policy_has_a_filter_and_subheadings_and_its_non_rules_can_be_ove
     click(ready(page, "sentences").locator("li", has_text="come in blue"), "This is a rule")
     expect(page.locator("li", has_text="come in blue")).to_contain_text("a rule, you say")
     assert "Gift cards come in blue." in [check.quote for check in write(page, terminal, project)]
+
+
+def test_a_check_on_acts_is_drawn_and_tried_on_a_coding_agents_calls(review, project, page):
+    (project / "judge.bj").write_text(JUDGE.replace("never erase_ledger", 'count @run("git push") <= 1 per turn'))
+    pushes = [call("Bash", command=command) for command in ("git push", "cd app && git push -u")]
+    (project / "runs.json").write_text(json.dumps([run("pushy", said("Ship it."), *pushes)]))
+    page.goto(review().link())
+    expect(ready(page, 3).locator(".diagram .box")).to_have_text(
+        ["a turn starts", 'at most 1@run("git push")', "it ends"]
+    )
+    page.locator(".failure").get_by_text("pushy").click()
+    expect(page.locator(".run-events .event.is-false").last).to_contain_text("cd app && git push -u")

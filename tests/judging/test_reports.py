@@ -13,6 +13,7 @@ from bjc_base.markup import markdown_table, markdown_text, xml_document, xml_ele
 from bjc_base.text import printable
 from bjc_runtime.saved import is_saved_result, read_saved
 from tests.judging.samples import JUDGE, SECRET, bad, good, idle, lines, log, undecided
+from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
 
 FILES = ["--out", "r.json", "--md", "r.md", "--junit", "r.xml", "--html", "r.html"]
 SAMPLE = Path(__file__).parents[1] / "stored_formats/judge-result-v1.json"
@@ -20,7 +21,8 @@ SAMPLE = Path(__file__).parents[1] / "stored_formats/judge-result-v1.json"
 
 def test_the_terminal_leads_with_counts_and_then_shows_evidence(bjc):
     report = bjc("judge", "judge.bj", log(good(), bad(content="Refund 88."), idle(), undecided()), code=1).stdout
-    assert re.search(r"pass +fail +n/a +error\n.*\n✗ +Log refunds +2 +1 +1 +0\n! +Small refunds +2 +0 +1 +1", report)
+    assert re.search(r"pass +fail +n/a +error +broken cases\n.*\n✗ +Log refunds +2 +1 +1 +0 +1 of 3 refund", report)
+    assert re.search(r"\n! +Small refunds +2 +0 +1 +1", report)
     for part in ('"notes each refund"', "refund e1 for order 88 has no later log_note", "Refund 88.", "$4,200"):
         assert part in report
     assert report.endswith("4 trajectories: 1 pass, 1 fail, 1 n/a, 1 error\n")
@@ -91,6 +93,12 @@ def test_the_first_saved_format_still_opens():
     saved = read_saved(SAMPLE)
     assert saved.judge.behavior == "refunds"
     assert [(run.trajectory.id, run.judgment["verdict"]) for run in saved.runs] == [("good", "true"), ("bad", "false")]
+
+
+def test_the_second_saved_format_opens():
+    saved = read_saved(SAMPLE.with_name("judge-result-v2.json"))
+    assert (saved.by, saved.notes) == ("model", ["--no-llm skipped 1 check that only a model can answer"])
+    assert [(run.positions, run.judgment.get("partlyJudged")) for run in saved.runs] == [([1, 2], True), ([0], None)]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from bjc.reports.groups import MOST_GROUPS
 from bjc_base.ci_commands import defused
 from bjc_runtime.saved import read_saved
 from tests.judging.samples import bad, event, good, log, run
+from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
 from tests.support.model_server import ModelServer
 
 MIXED = """

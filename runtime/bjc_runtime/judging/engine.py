@@ -8,8 +8,9 @@ from bjc_base.wildcards import fits_wildcard
 from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import knowing_secrets, mark_partly_judged, masked_id, masked_text
+from bjc_runtime.judging.evidence import knowing_secrets, masked_id, masked_text
 from bjc_runtime.judging.ordered import Item, Outcome, map_ahead
+from bjc_runtime.partly_judged import mark_partly_judged
 from bjc_runtime.results import Clause, Judgment
 
 if TYPE_CHECKING:

@@ -77,16 +77,6 @@ def role_of(citation: Citation, clause: Clause) -> str:
     return "context" if is_context else "violation"
 
 
-def mark_partly_judged(judgment: Judgment) -> None:
-    """Says beside each pass, of a rule or of the whole run, if it leaves out a check that was skipped."""
-    for result in judgment["metaBehaviors"]:
-        if any("skipped" in clause for clause in result["clauses"]):
-            if result["verdict"] == "true":
-                result["partlyJudged"] = True
-            if judgment["verdict"] == "true":
-                judgment["partlyJudged"] = True
-
-
 def masked_text(text: str, masker: Masker) -> str:
     return _cut(masker.text(text))
 
@@ -195,8 +185,11 @@ def _exhibit(event: Event, citation: Citation, clause: Clause, masker: Masker) -
     if event.metadata and not text.startswith("{"):  # Otherwise the text is these same fields.
         fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
         text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
-    role = citation["description"].removeprefix(f"{name}: ") + (
-        f" [{masker.text(event.origin)}]" if event.origin else ""
-    )
+    role = citation["description"].removeprefix(f"{name}: ")
+    words, _, values = role.partition(" (")
+    if values and values in clause.get("reasoning", ""):  # They have just been said.
+        role = words
+    if event.origin:
+        role += f" [{masker.text(event.origin)}]"
     event_id, name, role, text = (one_line(part, LONGEST_LINE) for part in (citation["eventId"], name, role, text))
     return Exhibit(event_id, name, role, text, role_of(citation, clause) == "violation")

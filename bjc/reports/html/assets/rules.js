@@ -1,6 +1,6 @@
 // The overview's counts for each rule and check, and what the chosen ones say.
 import { codeOf, methodTag, quoteOf } from "shared/check.js";
-import { counted, h, number, prose } from "shared/dom.js";
+import { button, counted, h, number, prose } from "shared/dom.js";
 import { VERDICTS, verdictBar } from "shared/verdict.js";
 import { WHOLE, chosenIn, countsOf, decidedIn, run } from "./data.js";
 import { filterOn, overviewLink } from "./route.js";
@@ -68,7 +68,24 @@ function lineRow({ rule, check }, chosen) {
   );
 }
 
+/** A check that held wherever it applied adds little to its rule's line, so it is listed only on request. */
+function isQuiet({ rule, check }) {
+  const counts = countsOf(rule, check);
+  return check != null && !counts.false && !counts.error && !counts.skipped;
+}
+
+let showsQuiet = false;
+
 export function rulesTable(route) {
+  const chosen = chosenIn(route);
+  const lines = LINES.filter((line) => showsQuiet || line.rule === chosen.rule || !isQuiet(line));
+  const toggle = () => {
+    showsQuiet = !showsQuiet;
+    table.replaceWith(rulesTable(route));
+    document.querySelector(".rules .link").focus();
+  };
+  const unbroken = counted(LINES.filter(isQuiet).length, "unbroken check");
+  const more = LINES.some(isQuiet) && button(".link", `${showsQuiet ? "Hide" : "Show"} ${unbroken}`, toggle);
   const heading = (verdict) => {
     const { sign, word } = VERDICTS[verdict];
     return h(
@@ -79,16 +96,21 @@ export function rulesTable(route) {
     );
   };
   const hasCases = run.totals.checks.flat().some((counts) => counts.cases || counts.broken);
-  const header = [h("th", { colspan: 2 }, h("h2", "Rules")), h("th.cases", hasCases && "broken cases"), h("td.share")];
-  return h(
+  const header = [
+    h("th", { colspan: 2 }, h("div.cluster", h("h2", "Rules"), more)),
+    h("th.cases", hasCases && "broken cases"),
+    h("td.share"),
+  ];
+  const table = h(
     "table.rules",
     { "--verdicts": SHOWN_VERDICTS.length },
     h("thead", h("tr", header, SHOWN_VERDICTS.map(heading))),
     h(
       "tbody",
-      LINES.map((line) => lineRow(line, chosenIn(route))),
+      lines.map((line) => lineRow(line, chosen)),
     ),
   );
+  return table;
 }
 
 export function triggersOf(rule) {

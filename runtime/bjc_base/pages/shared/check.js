@@ -6,6 +6,8 @@ const NA_REASONS = {
   insufficient_evidence: "The run does not show enough to decide.",
 };
 
+const MORE = /^and [\d,]+ more$/;
+
 const VERIFICATIONS = { confirmed: "confirmed by a model", overturned: "overturned by a model" };
 
 export const quoteOf = (text) => h("blockquote.quote", prose(text));
@@ -22,6 +24,17 @@ export function clauseTags(clause) {
 }
 
 export const naExplanation = (naReason) => NA_REASONS[naReason];
+
+/** A reasoning's cases stand between semicolons. One inside brackets belongs to a case. */
+function casesIn(reasoning) {
+  const cases = [];
+  for (const piece of reasoning.split("; ")) {
+    const last = cases.at(-1) ?? "";
+    const isOpen = last.split("(").length > last.split(")").length && !MORE.test(piece);
+    cases.push(isOpen ? `${cases.pop()}; ${piece}` : piece);
+  }
+  return cases;
+}
 
 /** A reasoning tells of three broken cases, and counts the rest. Its last words open to list those. */
 function moreCases(text, clause, events) {
@@ -40,10 +53,10 @@ export function explanationOf(clause, events) {
     return h("p.explanation.muted", held || naExplanation(clause.naReason));
   }
   const byModel = clause.semantic && clause.verdict !== "error";
-  const cases = clause.semantic || clause.verdict !== "false" ? [clause.reasoning] : clause.reasoning.split("; ");
+  const cases = clause.semantic || clause.verdict !== "false" ? [clause.reasoning] : casesIn(clause.reasoning);
   return h(
     `div.explanation.is-${clause.verdict}`,
     byModel && h("span.eyebrow", "Reasoning"),
-    cases.map((text) => (/^and [\d,]+ more$/.test(text) ? moreCases(text, clause, events) : h("p", text))),
+    cases.map((text) => (MORE.test(text) ? moreCases(text, clause, events) : h("p", text))),
   );
 }

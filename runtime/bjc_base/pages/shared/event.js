@@ -66,7 +66,11 @@ function bodyOf(event, open) {
   return [body, toggle];
 }
 
-/** Each mark, `{role, text}`, says what the event has to do with a check. One with the role "found" unfolds it. */
+function markLine({ role, label, why }) {
+  return h(`p.mark.is-${toneOf(role)}`, CITED_AS[role].sign(), h("span", label && h("strong", `${label}: `), why));
+}
+
+/** Each mark, `{role, label, why}`, says what the event has to do with a check. One with the role "found" unfolds it. */
 export function eventCard(event, allMarks = []) {
   const found = allMarks.some((mark) => mark.role === "found");
   const marks = ROLE_ORDER.flatMap((role) => allMarks.filter((mark) => mark.role === role));
@@ -80,7 +84,7 @@ export function eventCard(event, allMarks = []) {
       h("span.event-id", { title: event.origin ?? event.id }, event.id),
       event.action !== "message" && h("div.action", event.action, event.outcome && h("span.tag.failed", event.outcome)),
       bodyOf(event, found),
-      marks.map(({ role, text }) => h(`p.mark.is-${toneOf(role)}`, CITED_AS[role].sign(), h("span", text))),
+      marks.map(markLine),
     ),
   );
 }

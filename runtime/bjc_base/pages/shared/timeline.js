@@ -107,7 +107,7 @@ export function marksOf(labelled) {
   const marks = new Map();
   for (const { clause, label } of labelled) {
     for (const { at, role, why } of clause.citations) {
-      marks.set(at, [...(marks.get(at) ?? []), { role, text: [label, why].filter(Boolean).join(": ") }]);
+      marks.set(at, [...(marks.get(at) ?? []), { role, label, why }]);
     }
   }
   return marks;
