@@ -12,7 +12,7 @@ from bjc.reports.html import rows
 from bjc.reports.html.report import HtmlReport, Room
 from bjc_base.masking import Masker
 from bjc_base.pages.page import page_json
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_compiler.outline import outline_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
