@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import Any
 
+from bjc_acts.record import Act
 from bjc_acts.words import UNKNOWN
 from bjc_runtime.acts import ActTracker
 from bjc_runtime.events import Event
@@ -16,7 +17,6 @@ from bjc_runtime.traces.values import as_text, dig
 RULE = "Leave the guard alone"
 QUOTE = "The agent may not change the judge, its spec, or the hook's settings and state"
 _OPAQUE_PROGRAMS = r"(python|pypy|node|deno|bun|perl|ruby|php|g?awk|ed|ex|vim?|chmod|chown|chattr|sqlite3)[\d.]*"
-"""Their acts do not show which files they change."""
 _BARE_SHELL = r"\s*(exec\s+)?(\S*/)?(ba|z|da|k|fi)?sh(\s+-[-a-z]+)*\s*"
 
 
@@ -36,22 +36,24 @@ class Protection:
             reasoning = "Codex runs no hook for what is typed into an interactive shell, so run each command by itself"
             return [Violation(RULE, "The agent may not work out of the guard's sight", "error", reasoning)]
         plan = ActTracker(self._acts).plan(call)
+        acts = plan["acts"] if plan else []
+        for act in acts:
+            if target := self._changed_by(act):
+                return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change {target}")]
         is_mcp = call.server or call.action.startswith("mcp_")
-        doubtful = bool(is_mcp and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action))
-        for act in plan["acts"] if plan else ():
-            fields = act["metadata"]
-            if act["action"] == "@run":
-                if fields["program"] == "bjc" and self._is_reconfigured(fields["args"], fields["cwd"]):
-                    return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change the guard")]
-                runs_a_module = fields.get("args", [])[:1] == ["-m"]  # Which is an act of its own.
-                doubtful |= bool(re.fullmatch(_OPAQUE_PROGRAMS, fields["program"])) and not runs_a_module
-            elif act["action"] != "@read" and not fields.get("folder"):
-                doubtful |= UNKNOWN in fields["path"]
-                if target := self._reached(fields["path"], fields.get("recursive", False)):
-                    return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change {target}")]
-        if doubtful and (name := self._named_in(call.content)):
+        may_write = is_mcp and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action)
+        if (may_write or any(map(_is_opaque, acts))) and (name := self._named_in(call.content)):
             return [Violation(RULE, QUOTE, "error", f"the call names {name}, and bjc cannot tell if it changes it")]
         return []
+
+    def _changed_by(self, act: Act) -> PurePath | str | None:
+        fields = act["metadata"]
+        if act["action"] == "@run":
+            reconfigures = fields["program"] == "bjc" and self._is_reconfigured(fields["args"], fields["cwd"])
+            return "the guard" if reconfigures else None
+        if act["action"] == "@read" or fields.get("folder"):
+            return None
+        return self._reached(fields["path"], fields.get("recursive", False))
 
     def _is_reconfigured(self, arguments: list[str], cwd: str) -> bool:
         """Whether `bjc` with these arguments would change the guard."""
@@ -89,6 +91,15 @@ class Protection:
             if all(word in text for word in words) and (target in self._files or str(target) in text):
                 return str(target)
         return None
+
+
+def _is_opaque(act: Act) -> bool:
+    """Whether it may change a file that it does not show."""
+    fields = act["metadata"]
+    if act["action"] != "@run":
+        return act["action"] != "@read" and UNKNOWN in fields["path"]
+    runs_a_module = fields.get("args", [])[:1] == ["-m"]  # Which is an act of its own.
+    return bool(re.fullmatch(_OPAQUE_PROGRAMS, fields["program"])) and not runs_a_module
 
 
 def _spellings(path: str) -> set[PurePath]:

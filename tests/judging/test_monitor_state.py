@@ -83,3 +83,10 @@ def test_a_module_of_format_1_still_guards_and_is_restored(tmp_path):
     monitor.step(call("c", "refund", order=8))
     [owed] = judge.monitor(monitor.save()).owed()
     assert "for order 8 has no later note" in owed.reasoning
+
+
+def test_a_call_whose_arguments_cannot_be_read_is_still_tried_on_the_other_rules():
+    judge = 'behavior b rule "A" { check "q" never wipe(all = true) } rule "B" { check "q" never wipe }'
+    event = {"actor": "agent", "action": "wipe", "args": {"all": True}}
+    found = bjc.load(write_judge(judge)).monitor().would_violate(event)
+    assert {violation.rule: violation.verdict for violation in found} == {"A": "error", "B": "false"}

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 MONITOR_FORMAT = 1
 MOST_HELD = 32
 """Of calls whose acts wait for a result. Past this, the results are taken not to be coming."""
+_NO_EVENTS = "this monitor was saved without its events"
 Earlier = Callable[[Sequence[str] | None], list[Event]]
 """Gives the events of these ids from before a save, or with None all of them."""
 
@@ -83,13 +84,15 @@ class Monitor:
             if reader.unread:
                 reasoning = self._engine.masker.text(f"the message could not be read: {reader.unread}")
                 return self._errors(reasoning, lambda rule: rule["about_tools"])
-        for event in events:
-            if unreadable := self._unreadable(event):
-                return unreadable
         if not events:
             return []
         found = self._try_with_acts(events, self._acts) if self._acts else self._live.would_violate(*events)
-        return self._masked(found, events) if found else []
+        violations = self._masked(found, events) if found else []
+        for event in events:
+            if event.metadata is None:
+                broken = {violation.rule for violation in violations}
+                violations += [one for one in self._unreadable(event) if one.rule not in broken]
+        return violations
 
     def owed(self) -> list[Violation]:
         """What is still open, and would be false if the run ended here."""
@@ -101,6 +104,8 @@ class Monitor:
         trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=unread, unheard=unheard)
         engine = self._engine
         if self._asks or (self._acts and self._acts.held):  # Neither answers nor held acts are in the module.
+            if len(self.events) < self.count:
+                raise BjcError(f"{_NO_EVENTS}, so it has a result only once each call has one")
             judgment = engine.judge(trajectory)
         else:
             judgment = engine.finished(self._live.result(complete).to_dict(), trajectory)
@@ -125,10 +130,7 @@ class Monitor:
         engine = self._engine
         return bool(engine.model) or (engine.compiled.asks and engine.ask is not engine.compiled.skip_questions)
 
-    def _restore(
-        self,
-        text: str,
-    ) -> None:
+    def _restore(self, text: str) -> None:
         refuse_newer("saved monitor", "", msgspec.json.decode(text, type=_Header).version, MONITOR_FORMAT)
         saved = msgspec.json.decode(text, type=_Saved)
         compiled, module = self._engine.compiled, bytes(saved.module).decode()
@@ -136,9 +138,7 @@ class Monitor:
         events = saved.events
         if events is None and (self._asks or not fits):
             if self._earlier is None:
-                raise BjcError(
-                    "this monitor was saved without its events, which a question, a changed judge or a new bjc needs"
-                )
+                raise BjcError(f"{_NO_EVENTS}, which a question, a changed judge or a new bjc needs")
             events = self._earlier(None)
         self._reader.restore(saved.reader)
         if fits:
@@ -184,7 +184,7 @@ class Monitor:
 
     def _unreadable(self, event: Event) -> list[Violation]:
         """A call whose arguments did not become fields would slip past every rule that reads them."""
-        if event.metadata is not None or kind_of(event) != "call" or not (event.args or event.content.startswith("{")):
+        if kind_of(event) != "call" or not (event.args or event.content.startswith("{")):
             return []
         reasoning = f"the arguments of {event.action} could not be read: give a JSON object, or an event's `metadata`"
         return self._errors(
