@@ -5,7 +5,7 @@ from random import Random
 
 from benchmarks.inputs import judge_text
 from benchmarks.measure import print_table, quickest
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event
 

@@ -17,7 +17,7 @@ from typing import Any
 
 from benchmarks.inputs import Json, judge_text, trajectories
 from benchmarks.measure import at_most, print_table, quickest
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.judge import Judge

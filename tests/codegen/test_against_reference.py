@@ -8,7 +8,7 @@ from itertools import groupby
 import pytest
 from hypothesis import given, settings
 
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar import ir
 from bjc_grammar.functions import FUNCTIONS
 from bjc_grammar.parse import parse_judge
@@ -37,6 +37,11 @@ def verdicts(labelled):
 
 def failing(result):
     return {name for name, verdict in labels(result).items() if verdict in ("false", "error")}
+
+
+def stored(monitor):
+    """Its saved state. A default that a trial changed and put back is the same as one that was never touched."""
+    return json.loads(monitor.save(), object_hook=lambda found: {name: part for name, part in found.items() if part})
 
 
 def oracle(question, event_id):
@@ -132,9 +137,9 @@ def test_a_trial_of_several_events_changes_no_state(rng):
             monitor.would_violate(*events[place : place + 3])
             assert monitor.step(event) == untried.step(event)
         assert monitor.result().to_dict() == untried.result().to_dict()
-        state = json.loads(monitor.save())
+        state = stored(monitor)
         monitor.would_violate(*random_trajectory(rng)["events"], {"actor": "user", "action": "message"})
-        assert json.loads(monitor.save()) == state
+        assert stored(monitor) == state
 
 
 @quick

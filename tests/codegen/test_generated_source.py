@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from bjc_compiler.build import build_judge
 from bjc_compiler.emit import emit_module
-from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_grammar.parse import parse_judge
 from tests.support.random_judges import random_judge

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar.parse import parse_judge
 
 CONFIRM = 'each cancel preceded by user:message(ask "Agreed?") since cancel'

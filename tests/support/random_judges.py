@@ -60,7 +60,12 @@ EXPRESSIONS = {
         ["tags", "$last[id].tags", "[1, 2]", '["x"]', "user", "$level"],
         [
             *("[{text}, {number}]", "words({text})", "distinct({list})", "[t for t in {list} if {truth}]"),
-            *("[a for a, b in zip({list}, {list})]", "[t for t in parts.*.n]", '{{"k": {text}}}', "[t.id for t in $last]"),
+            *(
+                "[a for a, b in zip({list}, {list})]",
+                "[t for t in parts.*.n]",
+                '{{"k": {text}}}',
+                "[t.id for t in $last]",
+            ),
         ],
     ),
     "truth": (
@@ -156,8 +161,12 @@ def random_judge(rng, rules=8, asks=False, expressions=False):
     lines = ["behavior random", *([DEFINITIONS] if expressions else [])]
     for place in range(rules):
         lines.append(f'rule "Rule {place}" {{')
-        lines += [f"  {word} {pattern(rng, (), asks, expressions)}" for word in ("when", "unless") if rng.random() < 0.2]
-        lines += [f'  check "clause {n}" {random_form(rng, asks, expressions)}' for n in range(rng.choice([1, 1, 1, 2]))]
+        lines += [
+            f"  {word} {pattern(rng, (), asks, expressions)}" for word in ("when", "unless") if rng.random() < 0.2
+        ]
+        lines += [
+            f'  check "clause {n}" {random_form(rng, asks, expressions)}' for n in range(rng.choice([1, 1, 1, 2]))
+        ]
         lines.append("}")
     return "\n".join(lines) + "\n"
 

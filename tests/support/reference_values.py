@@ -127,7 +127,9 @@ def compare(how, left, right):
         return left is not None and text(right) in text(left)
     if how == "in":
         items = structure(right)
-        return left is not None and any(equal(left, item) for item in items) if members(items) is not None else UNDECIDED
+        return (
+            left is not None and any(equal(left, item) for item in items) if members(items) is not None else UNDECIDED
+        )
     raise NotImplementedError(how)
 
 

@@ -101,35 +101,36 @@ def _paired(core: forms.Paired, written: ir.Preceded | ir.Followed) -> tuple[str
 
 def _window(core: forms.Window, written: ir.Scoped) -> tuple[str, Settings]:
     wanted = describe_pattern(written.pattern, bindings=False)
-    if not isinstance(written, ir.Count | ir.Sum) and core.high is not None:
-        return _never(core, wanted)
-    settings: Settings = {}
+    settings = _words_for_upper_bound(core, written, wanted) if core.high is not None else {}
+    if isinstance(written, ir.Never) and not (core.opens or core.closes or any(core.counted.find(ir.Bind))):
+        return "Never", settings
     if isinstance(written, ir.Count | ir.Sum):
         settings["measure"] = describe_measure(written, bindings=False)
     if core.low is not None:
         settings |= {"wanted": wanted, "low": core.low, "closes": core.closes is not None}
     if core.high is None:
         return "AtLeastAfter" if core.opens else "AtLeast", settings
-    settings["high"] = core.high
-    if core.summed:
-        settings["sums"] = True
-    if core.opens:
-        settings["opens"] = True
-    if core.low is not None:
-        return "BetweenAfter" if core.opens else "BetweenBefore" if core.closes else "Between", settings
+    limits = {"high": core.high, "sums": core.summed is not None, "opens": core.opens is not None}
+    settings |= {name: value for name, value in limits.items() if value}
     return _upper_bound(core), settings
 
 
 def _upper_bound(core: forms.Window) -> str:
+    if core.low is not None:
+        return "BetweenAfter" if core.opens else "BetweenBefore" if core.closes else "Between"
     if core.per_step:
         return "AtMostPerStep"
     return "AtMostIn" if core.opens or core.closes else "AtMost"
 
 
-def _never(core: forms.Window, wanted: str) -> tuple[str, Settings]:
-    only = core.counted.matchers[0]
-    is_obvious = wanted == only.name and not only.wildcard  # As in "wipe e1 is not allowed: there must be no wipe".
-    settings: Settings = {} if is_obvious else {"wanted": f": there must be no {wanted}"}
-    if not (core.opens or core.closes or any(core.counted.find(ir.Bind))):
-        return "Never", settings
-    return _upper_bound(core), settings | ({"opens": True} if core.opens else {})
+def _words_for_upper_bound(core: forms.Window, written: ir.Scoped, wanted: str) -> Settings:
+    settings: Settings = {}
+    if written.before:
+        closer = describe_pattern(written.before, bindings=False)
+        settings["until"] = f" without {closer} {'in between' if written.after else 'before it'}"
+    # A quoted command says enough, and so does "wipe e1 is not allowed" for `never wipe`.
+    names = [matcher.name for matcher in core.counted.matchers if not matcher.wildcard]
+    is_obvious = [wanted] == names or all(matcher.act for matcher in core.counted.matchers)
+    if isinstance(written, ir.Never) and not is_obvious:
+        settings["wanted"] = f": there must be no {wanted}"
+    return settings

@@ -34,8 +34,8 @@ _READERS = {
 _ORDERINGS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _OPERATIONS = {"+": "add", "-": "sub", "*": "mul"}
 _ALWAYS_TEXT = ("content", "actor", "action")
-_OWN_NAMES = ("self", "event", "hit", "own", "key", "fields", "arguments", "memory", "budget", "says", "matched", "met")
-_WIRING = ("ACTS", "ACT_CHECKS", "ACT_ROUTES", "BEHAVIOR", "BJC_FORMAT", "DEADLINES", "FINGERPRINT", "JUDGE", "PARTS")
+_OWN_NAMES = """self event hit own key fields arguments memory budget says matched met things facts annotations
+ACTS ACT_CHECKS ACT_ROUTES BEHAVIOR BJC_FORMAT DEADLINES FINGERPRINT JUDGE PARTS ROUTES RULES SPEC"""
 
 
 class Code(NamedTuple):
@@ -61,9 +61,10 @@ class Module:
         self.version = version
         self.helpers: set[str] = set()
         self.methods: set[str] = set()
-        self.reserved = {*prelude_names(), *_OWN_NAMES, *_WIRING, "ROUTES", "RULES", "SPEC", "things", "annotations"}
+        self.reserved = {*prelude_names(), *_OWN_NAMES.split()}
         self.names = Names(self.reserved)
         self.constants: dict[str, Code] = {}
+        self.definitions: dict[str, ir.Expression] = {}
         self.assignments: list[str] = []
         self._regexes: dict[tuple[str, bool], str] = {}
 
@@ -79,6 +80,7 @@ class Module:
         return self._regexes[regex, ignore_case]
 
     def define(self, constant: ir.Constant) -> None:
+        self.definitions[constant.name] = constant.value
         writer = Writer(self)
         code = writer.write(constant.value, Scope())
         name = self.names.claim(constant.name).upper()
@@ -95,6 +97,8 @@ class Scope:
     """What messages call a name, where not by that name."""
     looping: frozenset[str] = frozenset()
     """The names of the innermost `for`."""
+    depth: int = 0
+    """How many loops it is in."""
 
 
 def _scalar(value: ir.Value) -> Code:
@@ -119,6 +123,7 @@ class Writer:
         self.reads: set[str] = set()
         """Which of `fields`, `arguments`, `memory`, `budget` and `says` the code needs."""
         self._names: Names | None = None
+        self._items: dict[tuple[tuple[str, ...], int], str] = {}
         self._charges = 0
 
     def local(self, name: str) -> str:
@@ -288,11 +293,11 @@ class Writer:
 
     def _aggregate(self, function: Function, aggregate: ir.Aggregate, scope: Scope) -> Code:
         if function.takes == "truths":
-            return Code(bracketed(f"{self._python(function)}(", [self._truths(aggregate, scope)], ")"), function.gives)
+            return Code(bracketed(f"{self._python(function)}(", [self.truths(aggregate, scope)], ")"), function.gives)
         numbers = self.call("list_of", self._each(aggregate.item, aggregate.loop, scope, "number"))
         return Code(self.call("call", self._python(function), numbers), function.gives)
 
-    def _truths(self, aggregate: ir.Aggregate, scope: Scope) -> str:
+    def truths(self, aggregate: ir.Aggregate, scope: Scope) -> str:
         """What `any`, `all` or `count` judges for each item, with the `if` of its `for` worked in."""
         condition, where = aggregate.item, aggregate.loop.where
         if where and FUNCTIONS[aggregate.function].passed_over:
@@ -328,13 +333,16 @@ class Writer:
 
     def loop(self, loop: ir.Loop, scope: Scope) -> tuple[str, Scope]:
         """The Python name for an item, and the scope inside the loop."""
-        item = self.local("_".join(loop.names))
+        # Loops that stand apart can share a name. The depth keeps nested ones from doing so.
+        if (loop.names, scope.depth) not in self._items:
+            self._items[loop.names, scope.depth] = self.local("_".join(loop.names))
+        item = self._items[loop.names, scope.depth]
         if len(loop.names) == 1:
             names = {loop.names[0]: Code(item)}
         else:
             parts = self.call("unpacked", item, str(len(loop.names)))
             names = {name: Code(f"{parts}[{place}]") for place, name in enumerate(loop.names)}
-        return item, replace(scope, names=scope.names | names, looping=frozenset(loop.names))
+        return item, replace(scope, names=scope.names | names, looping=frozenset(loop.names), depth=scope.depth + 1)
 
     def _each(self, body: ir.Expression, loop: ir.Loop, scope: Scope, kind: Kind) -> str:
         over = self._charged("collection", loop.over, scope)
@@ -345,10 +353,6 @@ class Writer:
             value = self.call("choose", self.read_as("truth", loop.where, inner).text, value)
         values = self.call("each", over, f"lambda {item}: {value}")
         return bracketed("budget.limit(", [values], ")") if self._charges > charges else values
-
-    def first_failing(self, aggregate: ir.Aggregate, scope: Scope) -> str:
-        over = self.read_as("collection", aggregate.loop.over, scope)
-        return self.call("first_failing", over.text, self._truths(aggregate, scope))
 
     def _operation(self, expression: ir.Operation, scope: Scope) -> Code:
         match expression:

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from bjc_compiler.codegen.automata import Part
-from bjc_compiler.codegen.evidence import deciding_values
+from bjc_compiler.codegen.evidence import Evidence
 from bjc_compiler.codegen.expressions import TRUE, Code, Module, Scope, Writer
 from bjc_compiler.codegen.python_text import bracketed, indented, literal
 from bjc_compiler.core import forms
@@ -39,13 +39,13 @@ def _shared_out(pattern: ir.Pattern) -> list[list[Alike]]:
     for matcher in pattern.matchers:
         conditions = tuple(map(print_condition, matcher.conditions))
         alike[bool(matcher.act), matcher.actor, matcher.outcome, matcher.skips_results, conditions].append(matcher)
-    methods: list[list[Alike]] = []
-    for of_acts in (False, True):
-        groups = [group for group in alike.values() if bool(group[0].act) == of_acts]
-        patterns = [ir.Pattern(matchers=tuple(group)) for group in groups]
-        together = len(groups) > 20 or any(may_overlap(*pair) for pair in combinations(patterns, 2))
-        methods += [groups] if together else [[group] for group in groups]
-    return methods
+    groups = [group for group in alike.values() if not group[0].act]
+    patterns = [ir.Pattern(matchers=tuple(group)) for group in groups]
+    together = len(groups) > 20 or any(may_overlap(*pair) for pair in combinations(patterns, 2))
+    by_act: dict[str, list[Alike]] = defaultdict(list)
+    for matcher in (matcher for group in alike.values() for matcher in group if matcher.act):
+        by_act[matcher.name].append([matcher])
+    return [*([groups] if together else [[group] for group in groups]), *by_act.values()]
 
 
 def _block(header: str, body: list[str]) -> list[str]:
@@ -181,14 +181,15 @@ class _CheckMethod(_Method):
             keys = self.writer.call("bind", keys, word, texts)
         return keys
 
-    def _explanation(self, hit: str, tests: Sequence[tuple[forms.Test, Scope]], named: dict[str, ir.Expression]) -> str:
-        values = deciding_values(tests, named, self.writer)
-        return self.writer.call("explained", hit, values, *(["memory"] if "memory" in self.writer.reads else []))
+    def _explained(self, facts: str) -> str:
+        return self.writer.call("explained", self.hit, facts, *(["memory"] if "memory" in self.writer.reads else []))
 
-    def _expressions(self) -> list[tuple[forms.Test, Scope]]:
-        """The matchers' conditions that a message must explain. A simple one explains itself."""
-        conditions = ((group[0], condition) for group in self.groups for condition in group[0].conditions)
-        return [(c.expression, self.scope_of(matcher)) for matcher, c in conditions if isinstance(c, ir.Holds)]
+    def _matcher_evidence(self) -> list[str]:
+        """For the matchers' expressions. A simple condition needs no explaining."""
+        evidence = Evidence(self.writer, {})
+        tests = [(c, group[0]) for group in self.groups for c in group[0].conditions if isinstance(c, ir.Holds)]
+        facts = [fact for c, matcher in tests for fact in evidence.facts(c.expression, self.scope_of(matcher), None)]
+        return [f"{self.hit} = {self._explained(bracketed('[', facts, ']'))}"] if tests else []
 
     def _for_events(self, calls: list[str]) -> list[str]:
         if self.keyed:
@@ -197,9 +198,8 @@ class _CheckMethod(_Method):
         else:
             matched = self.any_truth(self.role.acts)
         lines = []
-        if expressions := self._expressions():
-            explain = f"hit = {self._explanation('hit', expressions, {})}"
-            lines = [f"matched = {matched.text}", *_block("if matched not in (False, []):", [explain])]
+        if explain := self._matcher_evidence():
+            lines = [f"matched = {matched.text}", *_block("if matched not in (False, []):", explain)]
             matched = Code("matched", sure=matched.sure)
         if matched == TRUE:
             return calls
@@ -207,13 +207,15 @@ class _CheckMethod(_Method):
         return lines + _block(f"for key in {taken}:" if self.keyed else f"if {taken}:", calls)
 
     def _for_acts(self, calls: list[str]) -> list[str]:
+        calls = self._matcher_evidence() + calls
+        in_doubt = literal(self.role.acts in ("tried", "done"))
+        if not self.keyed:
+            hits = _block(f"for own, key in {self.writer.call('act_hits', 'hit', in_doubt, '(matched, {})')}:", calls)
+            return [f"matched = {self.any_truth(self.role.acts).text}", *_block("if matched is not False:", hits)]
         matchers = []
         for group in self.groups:
             variables = bracketed("{", map(": ".join, self._variables(group[0]).items()), "}")
             matchers.append(bracketed("(", [self.truth(group, self.role.acts).text, variables], ")"))
-        if expressions := self._expressions():
-            calls = [f"own = {self._explanation('own', expressions, {})}", *calls]
-        in_doubt = literal(self.role.acts in ("tried", "done"))
         return _block(f"for own, key in {self.writer.call('act_hits', 'hit', in_doubt, *matchers)}:", calls)
 
     def _calls(self, key: str) -> list[str]:
@@ -240,6 +242,7 @@ class _CheckMethod(_Method):
             code, name = self.writer.write(named.value, scope), self.writer.local(named.name)
             lines.append(f"{name} = {code.text}")
             scope = replace(scope, names=scope.names | {named.name: Code(name, code.kind, code.sure)})
+        evidence = Evidence(self.writer, {named.name: named.value for named in core.named})
         # The questions that stand alone are one test, so that each is reached only if those before it are met.
         questions: list[ir.Condition] = [
             condition for condition in core.conditions if isinstance(condition, ir.AskEvent)
@@ -250,9 +253,11 @@ class _CheckMethod(_Method):
         for conditions in filter(None, [*others, questions]):
             tests = [lower_condition(condition, every=True) for condition in conditions]
             met = self.writer.joined("and", [self.writer.test(test, scope) for test in tests])
-            hit = self._explanation(self.hit, [(test, scope) for test in tests], {n.name: n.value for n in core.named})
-            unmet = self._call("unmet", hit, literal(_wanted(conditions)), self.writer.call("why_undecided", "met"))
-            lines += [f"met = {met.text}", *_block("if met is not True:", [unmet])]
+            facts = [fact for test in tests for fact in evidence.facts(test, scope)]
+            why = self.writer.call("why_undecided", "met")
+            unmet = self._call("unmet", self._explained("facts" if facts else "[]"), literal(_wanted(conditions)), why)
+            explain = [bracketed("facts = [", facts, "]")] if facts else []
+            lines += [f"met = {met.text}", *_block("if met is not True:", [*explain, unmet])]
         return lines
 
 

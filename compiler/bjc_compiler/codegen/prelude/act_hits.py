@@ -16,12 +16,14 @@ from bjc_compiler.codegen.prelude.truth import Undecided
 
 ACT_LENGTH = 2**-20  # Of a step.
 
+UNKNOWN = (Undecided("its path cannot be worked out"), Undecided("its command cannot be worked out"))
+
 NO_ACTS = "it came without its acts. Judge it with bjc.load(...), or pass the output of `bjc events --json`"
 
 
 class Act(Event):
     def __init__(self, act: Json, carrier: Event) -> None:
-        unknown = {name: Undecided(f"its {name} cannot be worked out") for name in act.get("unknown", ())}
+        unknown = dict.fromkeys(act.get("unknown", ()), UNKNOWN[act["action"] == "@run"])
         vars(self).update(BLANK, id=act["id"], actor=act["actor"], action=act["action"], kind="call")
         self.content, self.metadata = act["content"], act["metadata"] | unknown if unknown else act["metadata"]
         self.agent, self.outcome, self.attempt = carrier.agent, act.get("outcome"), act.get("attempt")
@@ -43,7 +45,7 @@ def acts_of(carrier: Event, hit: Hit, start: float) -> Iterator[tuple[Act, Hit]]
 def fits(act: Event, pattern: str, partly: bool) -> Any:
     """Whether the act is that command, or is on a path of that glob."""
     found = runs(act.source, pattern) if act.action == "@run" else touches(act.source, pattern, partly)
-    return Undecided("the command or the path cannot be worked out") if found is None else found
+    return UNKNOWN[act.action == "@run"] if found is None else found
 
 
 def act_hits(hit: Hit, in_doubt: bool, *matchers: tuple[Any, Json]) -> Sequence[tuple[Hit, str]]:

@@ -8,6 +8,7 @@ A *key* names one value for each of a check's variables, such as "order 88". It 
 """
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 from typing import Any
 
 from bjc_compiler.codegen.prelude.events import Event, Hit, Json
@@ -72,10 +73,8 @@ def about(key: str) -> str:
 
 
 def cite(hit: Hit, words: str, role: str = "context") -> Json:
-    if USES_ACTS:
-        words = f"`{hit['act']}` {words}" if "act" in hit else words
-    if USES_EVIDENCE:
-        words += f" ({hit['because']})" if role != "context" and hit.get("because") else ""
+    if USES_ACTS and "act" in hit:
+        return {"eventId": hit["id"], "description": f"`{hit['act']}` {words}", "role": role}
     return {"eventId": hit["id"], "description": f"{hit['actor']} {hit['action']}: {words}", "role": role}
 
 
@@ -87,21 +86,33 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
         reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
         citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
     if USES_ACTS:
-        if any(hit.get("denied") for hit, _, role in cited if role == "violation"):
-            reasoning += " (it was refused, and did not run)"
-        if doubted := next((hit for hit, _, _ in cited if "doubt" in hit), None):
-            verdict, reasoning = "error", f"it may be that {reasoning}: in {named(doubted)}, {doubted['doubt']}"
-            citations = [cited | {"role": cited["role"].replace("violation", "undecided")} for cited in citations]
+        verdict, reasoning, citations = as_far_as_known(verdict, reasoning, citations, cited)
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
+
+
+def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: Sequence[Any]) -> Any:
+    """A finding that rests on an act that was matched in doubt is an error."""
+    case = next((hit for hit, _, role in cited if role != "context"), cited[0][0])
+    doubted = next((hit for hit in (case, *(part[0] for part in cited)) if "doubt" in hit), None)
+    if doubted is None:
+        return verdict, reasoning + " (it was refused, and did not run)" * ("denied" in case), citations
+    cause = "" if doubted is case else f"it depends on {named(doubted)}, and "
+    undecided = {"description": "could not be judged", "role": "undecided"}
+    citations = [citation | undecided if citation["role"] == "violation" else citation for citation in citations]
+    return "error", f"{named(case)} cannot be judged: {cause}{doubted['doubt']}", citations
 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    if USES_EVIDENCE:
+        for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
+            if "alike" in found and found["alike"][1] == earlier["alike"][1]:
+                reasons[place] = f"likewise {found['alike'][0]}"
     citations: dict[str, Json] = {}
     for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] == "violation" or cited["eventId"] not in citations:
+        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
             citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
@@ -117,6 +128,8 @@ class Check:
     if USES_DOUBTS:
         undecided: Json | None = None
         void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
+    if USES_DEFERRED:
+        may_be_undecided = False  # That depends on an answer.
     if USES_TIME:
         untimed: Json | None = None  # A case that only a missing time leaves open.
 

@@ -82,6 +82,8 @@ class Deferred(Asking):
                 super().doubt(entry["hit"], *entry["arguments"])
                 continue
             self.push(self.entries, entry)
+            if entry["method"] == "doubt":
+                self.assign("may_be_undecided", True)
             if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
                 self.state.news.setdefault(self, {})
 
@@ -240,8 +242,10 @@ class Deferred(Asking):
             self.resolve_unordered(live=False)
             self.settle(outcome)
         except Skipped:
-            if self.judged(BEST, self.supposing(self.entries, 0)).clause("", index)["verdict"] != "error":
+            hope: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+            if hope["verdict"] != "error":
                 raise
+            return hope | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
         # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
         clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
         if clause["verdict"] not in ("false", "error"):

@@ -7,7 +7,7 @@ from typing import Any
 
 from bjc_compiler.codegen.prelude.comparisons import exact
 from bjc_compiler.codegen.prelude.truth import Undecided, Unseen
-from bjc_compiler.codegen.prelude.values import container, every, number, shown, text, unusable
+from bjc_compiler.codegen.prelude.values import container, every, number, text, unusable
 
 LEFT_OUT = object()  # An item that the `if` of a `for` passed over.
 
@@ -87,12 +87,6 @@ def each(collection: Any, body: Callable[[Any], Any]) -> Iterable[Any]:
     return map(body, collection.values() if isinstance(collection, dict) else collection)
 
 
-def first_failing(collection: Any, truths: Iterable[Any]) -> Any:
-    """The item that makes an `all` false, for its evidence."""
-    judged = zip(each(collection, lambda item: item), truths, strict=False)
-    return next((item for item, truth in judged if truth is False), LEFT_OUT)
-
-
 class Budget:
     """Stops a loop that goes over another long value for each of its items, which could take days."""
 
@@ -110,9 +104,3 @@ class Budget:
             if self.left < 0:
                 yield Undecided("its lists are too long to compare item by item")
                 return
-
-
-def told(label: str, value: object) -> str:
-    if isinstance(value, Undecided):
-        return f"{label} {'was never seen' if isinstance(value, Unseen) else 'is undecided'}"
-    return f"{label} is {shown(value)}"

@@ -81,10 +81,15 @@ class Memory(Stateful):
     def sources(self) -> dict[str, Hit]:
         """The places that were read, each with the event that filled it. Of many, the first and the last."""
         recalled = self.recalled if len(self.recalled) <= 60 else self.recalled[:30] + self.recalled[-30:]
-        return {
-            f"${name}" + (place and f"[{place[:200].replace(PLACE_JOINER, ', ')}]"): source
-            for name, place, source in recalled
-        }
+        return {self.label(name, place): source for name, place, source in recalled}
+
+    def label(self, name: str, *keys: Any) -> str:
+        known = ["?" if key is None or isinstance(key, Undecided) else text(key)[:200] for key in keys]
+        return f"${name}[{', '.join(known).replace(PLACE_JOINER, ', ')}]".removesuffix("[]")
+
+    def origin(self, name: str, *keys: Any) -> str:
+        """The id of the event that filled a place, for a message."""
+        return "" if isinstance(self.get(name, *keys), Undecided) else f" ({self.recalled[-1][2]['id']})"
 
     def saved(self) -> Json:
         return {"tables": self.tables, "undecided": self.undecided}

@@ -117,6 +117,10 @@ class TriggeredRule(Rule):
             for role, trigger in triggers.items():
                 if trigger.undecided:
                     return self.result("error", None, [trigger.clause(self.info[role], None)])
+                if USES_DEFERRED and trigger.may_be_undecided:
+                    clause = trigger.clause(self.info[role], None)
+                    if clause["verdict"] == "error":
+                        return self.result("error", None, [clause])
         occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
         if occurred.get("unless"):
             return self.excused(triggers["unless"].clause(self.info["unless"], None))
@@ -132,6 +136,8 @@ class TriggeredRule(Rule):
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
         for role, trigger in triggers.items():
+            if USES_DEFERRED and trigger.may_be_undecided and news.get(trigger) == {}:
+                news = news | {trigger: trigger.work_out_news() or {}}
             if news.get(trigger, {}).get("verdict") == "error":
                 return [violation(self.name, self.info[role], None, news[trigger])]
         when, unless = triggers.get("when"), triggers.get("unless")
