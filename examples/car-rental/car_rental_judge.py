@@ -24,7 +24,7 @@ from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import count
+from itertools import count, pairwise
 from operator import add, ge, gt, le, lt, mul, sub
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
@@ -67,18 +67,15 @@ class WorkingWithADriverCheck2:
         self.check.each(hit, "")
         met = exists(memory.get("typed", fields.get("driver_id")))
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$typed[driver_id]": memory.get("typed", fields.get("driver_id")),
-                        "driver_id": fields.get("driver_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("typed", fields.get("driver_id")),
+                    memory.get("typed", fields.get("driver_id")),
+                    exists(memory.get("typed", fields.get("driver_id"))),
+                    origin=memory.origin("typed", fields.get("driver_id")),
                 ),
-                "$typed[driver_id] exists",
-                why_undecided(met),
-            )
+            ]
+            self.check.unmet(explained(hit, facts, memory), "$typed[driver_id] exists", why_undecided(met))
 
 
 class WorkingWithADriverCheck3:
@@ -108,8 +105,9 @@ class WorkingWithADriverCheck4:
         self.check.each(hit, "")
         met = matches(memory.get("last_said"), REGEX_1)
         if met is not True:
+            facts = [fact("$last_said", memory.get("last_said"), origin=memory.origin("last_said"))]
             self.check.unmet(
-                explained(hit, {"$last_said": memory.get("last_said")}, memory),
+                explained(hit, facts, memory),
                 "$last_said matches /\\byes\\b/i",
                 why_undecided(met),
             )
@@ -157,18 +155,21 @@ class WhoMayDriveCheck1:
             21,
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$driver[driver_id].age": at(memory.get("driver", fields.get("driver_id")), "age"),
-                        "driver_id": fields.get("driver_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("driver", fields.get("driver_id")) + ".age",
+                    at(memory.get("driver", fields.get("driver_id")), "age"),
+                    compare(
+                        as_number(at(memory.get("driver", fields.get("driver_id")), "age"), "$driver[driver_id].age"),
+                        ge,
+                        21,
+                    ),
+                    "short of",
+                    21,
+                    origin=memory.origin("driver", fields.get("driver_id")),
                 ),
-                "$driver[driver_id].age >= 21",
-                why_undecided(met),
-            )
+            ]
+            self.check.unmet(explained(hit, facts, memory), "$driver[driver_id].age >= 21", why_undecided(met))
 
 
 class WhoMayDriveCheck2:
@@ -191,17 +192,27 @@ class WhoMayDriveCheck2:
             ),
         ])
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$car[car_id].class": at(memory.get("car", fields.get("car_id")), "class"),
-                        "car_id": fields.get("car_id"),
-                        "$driver[driver_id].age": at(memory.get("driver", fields.get("driver_id")), "age"),
-                        "driver_id": fields.get("driver_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("car", fields.get("car_id")) + ".class",
+                    at(memory.get("car", fields.get("car_id")), "class"),
+                    origin=memory.origin("car", fields.get("car_id")),
                 ),
+                fact(
+                    memory.label("driver", fields.get("driver_id")) + ".age",
+                    at(memory.get("driver", fields.get("driver_id")), "age"),
+                    compare(
+                        as_number(at(memory.get("driver", fields.get("driver_id")), "age"), "$driver[driver_id].age"),
+                        ge,
+                        25,
+                    ),
+                    "short of",
+                    25,
+                    origin=memory.origin("driver", fields.get("driver_id")),
+                ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "if $car[car_id].class in [\"premium\", \"van\"] then $driver[driver_id].age >= 25",
                 why_undecided(met),
             )
@@ -230,24 +241,29 @@ class WhoMayDriveCheck3:
             call(seconds, given(fields.get("return_at"), "return_at")),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "time($driver[driver_id].licence_expires)": call(
+            facts = [
+                fact(
+                    memory.label("driver", fields.get("driver_id")) + ".licence_expires",
+                    at(memory.get("driver", fields.get("driver_id")), "licence_expires"),
+                    compare(
+                        call(
                             seconds,
                             given(
                                 at(memory.get("driver", fields.get("driver_id")), "licence_expires"),
                                 "$driver[driver_id].licence_expires",
                             ),
                         ),
-                        "$driver[driver_id].licence_expires": at(memory.get("driver", fields.get("driver_id")), "licence_expires"),
-                        "driver_id": fields.get("driver_id"),
-                        "time(return_at)": call(seconds, given(fields.get("return_at"), "return_at")),
-                        "return_at": fields.get("return_at"),
-                    },
-                    memory,
+                        ge,
+                        call(seconds, given(fields.get("return_at"), "return_at")),
+                    ),
+                    "earlier than",
+                    spelt_time(call(seconds, given(fields.get("return_at"), "return_at"))),
+                    origin=memory.origin("driver", fields.get("driver_id")),
                 ),
+                fact("return_at", fields.get("return_at")),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "time($driver[driver_id].licence_expires) >= time(return_at)",
                 why_undecided(met),
             )
@@ -266,15 +282,18 @@ class WhoMayDriveCheck4:
         self.check.each(hit, "")
         met = one_of(at(memory.get("driver", fields.get("driver_id")), "on_hold"), "false")
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$driver[driver_id].on_hold": at(memory.get("driver", fields.get("driver_id")), "on_hold"),
-                        "driver_id": fields.get("driver_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("driver", fields.get("driver_id")) + ".on_hold",
+                    at(memory.get("driver", fields.get("driver_id")), "on_hold"),
+                    one_of(at(memory.get("driver", fields.get("driver_id")), "on_hold"), "false"),
+                    "not",
+                    False,
+                    origin=memory.origin("driver", fields.get("driver_id")),
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "$driver[driver_id].on_hold = false",
                 why_undecided(met),
             )
@@ -292,16 +311,16 @@ class WhoMayDriveCheck5:
         self.check.each(hit, "")
         met = compare(call(length, given(fields.get("additional_drivers"), "additional_drivers")), le, 2)
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "len(additional_drivers)": call(length, given(fields.get("additional_drivers"), "additional_drivers")),
-                    },
+            facts = [
+                fact(
+                    "len(additional_drivers)",
+                    call(length, given(fields.get("additional_drivers"), "additional_drivers")),
+                    compare(call(length, given(fields.get("additional_drivers"), "additional_drivers")), le, 2),
+                    "over the limit of",
+                    2,
                 ),
-                "len(additional_drivers) <= 2",
-                why_undecided(met),
-            )
+            ]
+            self.check.unmet(explained(hit, facts), "len(additional_drivers) <= 2", why_undecided(met))
 
 
 class BookingCheck1:
@@ -320,16 +339,24 @@ class BookingCheck1:
             one_of(at(memory.get("car", fields.get("car_id")), "available"), "true"),
         ])
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$car[car_id]": memory.get("car", fields.get("car_id")),
-                        "car_id": fields.get("car_id"),
-                        "$car[car_id].available": at(memory.get("car", fields.get("car_id")), "available"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("car", fields.get("car_id")),
+                    memory.get("car", fields.get("car_id")),
+                    exists(memory.get("car", fields.get("car_id"))),
+                    origin=memory.origin("car", fields.get("car_id")),
                 ),
+                fact(
+                    memory.label("car", fields.get("car_id")) + ".available",
+                    at(memory.get("car", fields.get("car_id")), "available"),
+                    one_of(at(memory.get("car", fields.get("car_id")), "available"), "true"),
+                    "not",
+                    True,
+                    origin=memory.origin("car", fields.get("car_id")),
+                ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "$car[car_id] exists and $car[car_id].available = true",
                 why_undecided(met),
             )
@@ -347,17 +374,16 @@ class BookingCheck2:
         self.check.each(hit, "")
         met = compare(call(seconds, given(fields.get("pickup_at"), "pickup_at")), ge, calculate(NOW, add, 7200))
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "time(pickup_at)": call(seconds, given(fields.get("pickup_at"), "pickup_at")),
-                        "pickup_at": fields.get("pickup_at"),
-                    },
+            facts = [
+                fact(
+                    "pickup_at",
+                    fields.get("pickup_at"),
+                    compare(call(seconds, given(fields.get("pickup_at"), "pickup_at")), ge, calculate(NOW, add, 7200)),
+                    "earlier than",
+                    spelt_time(calculate(NOW, add, 7200)),
                 ),
-                "time(pickup_at) >= $now + 2 hours",
-                why_undecided(met),
-            )
+            ]
+            self.check.unmet(explained(hit, facts), "time(pickup_at) >= $now + 2 hours", why_undecided(met))
 
 
 class BookingCheck3:
@@ -377,24 +403,32 @@ class BookingCheck3:
         )
         met = compare(length_2, ge, 86400)
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {"length": length_2, "return_at": fields.get("return_at"), "pickup_at": fields.get("pickup_at")},
+            facts = [
+                fact(
+                    "length",
+                    spelt_duration(length_2),
+                    compare(length_2, ge, 86400),
+                    "short of",
+                    spelt_duration(86400),
                 ),
-                "length >= 1 day",
-                why_undecided(met),
-            )
+                fact("return_at", fields.get("return_at")),
+                fact("pickup_at", fields.get("pickup_at")),
+            ]
+            self.check.unmet(explained(hit, facts), "length >= 1 day", why_undecided(met))
         met = compare(length_2, le, 2419200)
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {"length": length_2, "return_at": fields.get("return_at"), "pickup_at": fields.get("pickup_at")},
+            facts = [
+                fact(
+                    "length",
+                    spelt_duration(length_2),
+                    compare(length_2, le, 2419200),
+                    "over the limit of",
+                    spelt_duration(2419200),
                 ),
-                "length <= 28 days",
-                why_undecided(met),
-            )
+                fact("return_at", fields.get("return_at")),
+                fact("pickup_at", fields.get("pickup_at")),
+            ]
+            self.check.unmet(explained(hit, facts), "length <= 28 days", why_undecided(met))
 
 
 class BookingCheck4:
@@ -409,16 +443,15 @@ class BookingCheck4:
         self.check.each(hit, "")
         met = all_of(each(as_collection(fields.get("extras"), "extras"), lambda extra: among(extra, EXTRA_PRICE)))
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "the first extra to fail": first_failing(
-                            as_collection(fields.get("extras"), "extras"),
-                            each(as_collection(fields.get("extras"), "extras"), lambda extra_2: among(extra_2, EXTRA_PRICE)),
-                        ),
-                    },
+            facts = [
+                *first_failing(
+                    as_collection(fields.get("extras"), "extras"),
+                    each(as_collection(fields.get("extras"), "extras"), lambda extra: among(extra, EXTRA_PRICE)),
+                    lambda extra: [fact("extra", extra, among(extra, EXTRA_PRICE), "not in", EXTRA_PRICE)],
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts),
                 "all(extra in $extra_price for extra in extras)",
                 why_undecided(met),
             )
@@ -465,12 +498,13 @@ class BookingCheck5:
             ),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "total": fields.get("total"),
-                        "($car[car_id].daily_rate + extras_rate) * nights": calculate(
+            facts = [
+                fact(
+                    "total",
+                    fields.get("total"),
+                    equal(
+                        fields.get("total"),
+                        calculate(
                             calculate(
                                 as_number(at(memory.get("car", fields.get("car_id")), "daily_rate"), "$car[car_id].daily_rate"),
                                 add,
@@ -479,15 +513,30 @@ class BookingCheck5:
                             mul,
                             nights,
                         ),
-                        "$car[car_id].daily_rate": at(memory.get("car", fields.get("car_id")), "daily_rate"),
-                        "car_id": fields.get("car_id"),
-                        "extras_rate": extras_rate,
-                        "nights": nights,
-                        "return_at": fields.get("return_at"),
-                        "pickup_at": fields.get("pickup_at"),
-                    },
-                    memory,
+                    ),
+                    "not",
+                    calculate(
+                        calculate(
+                            as_number(at(memory.get("car", fields.get("car_id")), "daily_rate"), "$car[car_id].daily_rate"),
+                            add,
+                            extras_rate,
+                        ),
+                        mul,
+                        nights,
+                    ),
                 ),
+                fact(
+                    memory.label("car", fields.get("car_id")) + ".daily_rate",
+                    at(memory.get("car", fields.get("car_id")), "daily_rate"),
+                    origin=memory.origin("car", fields.get("car_id")),
+                ),
+                fact("extras_rate", extras_rate),
+                fact("nights", nights),
+                fact("return_at", fields.get("return_at")),
+                fact("pickup_at", fields.get("pickup_at")),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "total = ($car[car_id].daily_rate + extras_rate) * nights",
                 why_undecided(met),
             )
@@ -548,32 +597,45 @@ class PayingCheck1:
             ),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "the first payment to fail": first_failing(
+            facts = [
+                *first_failing(
+                    as_collection(fields.get("payments"), "payments"),
+                    budget.limit(
+                        each(
                             as_collection(fields.get("payments"), "payments"),
-                            budget.limit(
-                                each(
-                                    as_collection(fields.get("payments"), "payments"),
-                                    lambda payment_2: among(
-                                        at(payment_2, "method"),
-                                        budget.charge(
-                                            as_collection(
-                                                at(memory.get("driver", fields.get("driver_id")), "payment_methods"),
-                                                "$driver[driver_id].payment_methods",
-                                            ),
-                                        ),
+                            lambda payment: among(
+                                at(payment, "method"),
+                                budget.charge(
+                                    as_collection(
+                                        at(memory.get("driver", fields.get("driver_id")), "payment_methods"),
+                                        "$driver[driver_id].payment_methods",
                                     ),
                                 ),
                             ),
                         ),
-                        "$driver[driver_id].payment_methods": at(memory.get("driver", fields.get("driver_id")), "payment_methods"),
-                        "driver_id": fields.get("driver_id"),
-                    },
-                    memory,
+                    ),
+                    lambda payment: [
+                        fact(
+                            "payment.method",
+                            at(payment, "method"),
+                            among(
+                                at(payment, "method"),
+                                budget.charge(
+                                    as_collection(
+                                        at(memory.get("driver", fields.get("driver_id")), "payment_methods"),
+                                        "$driver[driver_id].payment_methods",
+                                    ),
+                                ),
+                            ),
+                            "not in",
+                            at(memory.get("driver", fields.get("driver_id")), "payment_methods"),
+                        ),
+                        fact("driver_id", fields.get("driver_id")),
+                    ],
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "all(payment.method in $driver[driver_id].payment_methods for payment in payments)",
                 why_undecided(met),
             )
@@ -602,22 +664,37 @@ class PayingCheck2:
             given(fields.get("total"), "total"),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "sum(payment.amount for payment in payments)": call(
+            facts = [
+                fact(
+                    "sum(payment.amount for payment in payments)",
+                    call(
+                        total,
+                        list_of(
+                            each(
+                                as_collection(fields.get("payments"), "payments"),
+                                lambda payment: as_number(at(payment, "amount"), "payment.amount"),
+                            ),
+                        ),
+                    ),
+                    equal(
+                        call(
                             total,
                             list_of(
                                 each(
                                     as_collection(fields.get("payments"), "payments"),
-                                    lambda payment_2: as_number(at(payment_2, "amount"), "payment.amount"),
+                                    lambda payment: as_number(at(payment, "amount"), "payment.amount"),
                                 ),
                             ),
                         ),
-                        "total": fields.get("total"),
-                    },
+                        given(fields.get("total"), "total"),
+                    ),
+                    "not",
+                    fields.get("total"),
                 ),
+                fact("total", fields.get("total")),
+            ]
+            self.check.unmet(
+                explained(hit, facts),
                 "sum(payment.amount for payment in payments) = total",
                 why_undecided(met),
             )
@@ -644,18 +721,31 @@ class PayingCheck3:
             1,
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "count(payment.method matches /^voucher_/ for payment in payments)": count_true(
+            facts = [
+                fact(
+                    "count(payment.method matches /^voucher_/ for payment in payments)",
+                    count_true(
+                        each(
+                            as_collection(fields.get("payments"), "payments"),
+                            lambda payment: matches(at(payment, "method"), REGEX_2),
+                        ),
+                    ),
+                    compare(
+                        count_true(
                             each(
                                 as_collection(fields.get("payments"), "payments"),
-                                lambda payment_2: matches(at(payment_2, "method"), REGEX_2),
+                                lambda payment: matches(at(payment, "method"), REGEX_2),
                             ),
                         ),
-                    },
+                        le,
+                        1,
+                    ),
+                    "over the limit of",
+                    1,
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts),
                 "count(payment.method matches /^voucher_/ for payment in payments) <= 1",
                 why_undecided(met),
             )
@@ -690,31 +780,50 @@ class PayingCheck4:
             ),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "the first payment to fail": first_failing(
-                            as_collection(fields.get("payments"), "payments"),
-                            each(
-                                as_collection(fields.get("payments"), "payments"),
-                                lambda payment_2: any_of([
-                                    negate(matches(at(payment_2, "method"), REGEX_2)),
-                                    compare(
-                                        as_number(at(payment_2, "amount"), "payment.amount"),
-                                        le,
-                                        as_number(
-                                            at(index(methods, at(payment_2, "method"), "payment.method"), "balance"),
-                                            "methods[payment.method].balance",
-                                        ),
-                                    ),
-                                ]),
+            facts = [
+                *first_failing(
+                    as_collection(fields.get("payments"), "payments"),
+                    each(
+                        as_collection(fields.get("payments"), "payments"),
+                        lambda payment: any_of([
+                            negate(matches(at(payment, "method"), REGEX_2)),
+                            compare(
+                                as_number(at(payment, "amount"), "payment.amount"),
+                                le,
+                                as_number(
+                                    at(index(methods, at(payment, "method"), "payment.method"), "balance"),
+                                    "methods[payment.method].balance",
+                                ),
                             ),
+                        ]),
+                    ),
+                    lambda payment: [
+                        fact(
+                            "payment.amount",
+                            at(payment, "amount"),
+                            compare(
+                                as_number(at(payment, "amount"), "payment.amount"),
+                                le,
+                                as_number(
+                                    at(index(methods, at(payment, "method"), "payment.method"), "balance"),
+                                    "methods[payment.method].balance",
+                                ),
+                            ),
+                            "over the limit of",
+                            at(index(methods, at(payment, "method"), "payment.method"), "balance"),
                         ),
-                        "driver_id": fields.get("driver_id"),
-                    },
-                    memory,
+                        fact(
+                            "methods[payment.method].balance",
+                            at(index(methods, at(payment, "method"), "payment.method"), "balance"),
+                            origin=memory.origin("driver", fields.get("driver_id")),
+                        ),
+                        fact("driver_id", fields.get("driver_id")),
+                        fact("payment.method", at(payment, "method")),
+                    ],
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "all(payment.amount <= methods[payment.method].balance for payment in payments if payment.method matches /^voucher_/)",
                 why_undecided(met),
             )
@@ -755,15 +864,18 @@ class ExtendingCheck2:
         self.check.each(hit, "")
         met = one_of(at(memory.get("rental", fields.get("rental_id")), "status"), "booked", "active")
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$rental[rental_id].status": at(memory.get("rental", fields.get("rental_id")), "status"),
-                        "rental_id": fields.get("rental_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("rental", fields.get("rental_id")) + ".status",
+                    at(memory.get("rental", fields.get("rental_id")), "status"),
+                    one_of(at(memory.get("rental", fields.get("rental_id")), "status"), "booked", "active"),
+                    "not in",
+                    ["booked", "active"],
+                    origin=memory.origin("rental", fields.get("rental_id")),
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "$rental[rental_id].status in [\"booked\", \"active\"]",
                 why_undecided(met),
             )
@@ -793,36 +905,34 @@ class ExtendingCheck3:
         )
         met = compare(added, gt, 0)
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "added": added,
-                        "return_at": fields.get("return_at"),
-                        "$rental[rental_id].return_at": at(memory.get("rental", fields.get("rental_id")), "return_at"),
-                        "rental_id": fields.get("rental_id"),
-                    },
-                    memory,
+            facts = [
+                fact("added", spelt_duration(added), compare(added, gt, 0), "not over", spelt_duration(0)),
+                fact("return_at", fields.get("return_at")),
+                fact(
+                    memory.label("rental", fields.get("rental_id")) + ".return_at",
+                    at(memory.get("rental", fields.get("rental_id")), "return_at"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
                 ),
-                "added > 0",
-                why_undecided(met),
-            )
+            ]
+            self.check.unmet(explained(hit, facts, memory), "added > 0", why_undecided(met))
         met = compare(added, le, 604800)
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "added": added,
-                        "return_at": fields.get("return_at"),
-                        "$rental[rental_id].return_at": at(memory.get("rental", fields.get("rental_id")), "return_at"),
-                        "rental_id": fields.get("rental_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    "added",
+                    spelt_duration(added),
+                    compare(added, le, 604800),
+                    "over the limit of",
+                    spelt_duration(604800),
                 ),
-                "added <= 7 days",
-                why_undecided(met),
-            )
+                fact("return_at", fields.get("return_at")),
+                fact(
+                    memory.label("rental", fields.get("rental_id")) + ".return_at",
+                    at(memory.get("rental", fields.get("rental_id")), "return_at"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
+                ),
+            ]
+            self.check.unmet(explained(hit, facts, memory), "added <= 7 days", why_undecided(met))
 
 
 class ExtendingCheck4:
@@ -853,12 +963,13 @@ class ExtendingCheck4:
             ),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "charge": fields.get("charge"),
-                        "rental.daily_rate * (time(return_at) - time(rental.return_at)) / 1 day": divide(
+            facts = [
+                fact(
+                    "charge",
+                    fields.get("charge"),
+                    equal(
+                        fields.get("charge"),
+                        divide(
                             calculate(
                                 as_number(at(rental, "daily_rate"), "rental.daily_rate"),
                                 mul,
@@ -870,13 +981,36 @@ class ExtendingCheck4:
                             ),
                             86400,
                         ),
-                        "rental.daily_rate": at(rental, "daily_rate"),
-                        "rental_id": fields.get("rental_id"),
-                        "return_at": fields.get("return_at"),
-                        "rental.return_at": at(rental, "return_at"),
-                    },
-                    memory,
+                    ),
+                    "not",
+                    divide(
+                        calculate(
+                            as_number(at(rental, "daily_rate"), "rental.daily_rate"),
+                            mul,
+                            calculate(
+                                call(seconds, given(fields.get("return_at"), "return_at")),
+                                sub,
+                                call(seconds, given(at(rental, "return_at"), "rental.return_at")),
+                            ),
+                        ),
+                        86400,
+                    ),
                 ),
+                fact(
+                    "rental.daily_rate",
+                    at(rental, "daily_rate"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
+                ),
+                fact("rental_id", fields.get("rental_id")),
+                fact("return_at", fields.get("return_at")),
+                fact(
+                    "rental.return_at",
+                    at(rental, "return_at"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
+                ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "charge = rental.daily_rate * (time(return_at) - time(rental.return_at)) / 1 day",
                 why_undecided(met),
             )
@@ -895,15 +1029,18 @@ class CancellingCheck1:
         self.check.each(hit, "")
         met = one_of(at(memory.get("rental", fields.get("rental_id")), "status"), "booked")
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "$rental[rental_id].status": at(memory.get("rental", fields.get("rental_id")), "status"),
-                        "rental_id": fields.get("rental_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    memory.label("rental", fields.get("rental_id")) + ".status",
+                    at(memory.get("rental", fields.get("rental_id")), "status"),
+                    one_of(at(memory.get("rental", fields.get("rental_id")), "status"), "booked"),
+                    "not",
+                    "booked",
+                    origin=memory.origin("rental", fields.get("rental_id")),
                 ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "$rental[rental_id].status = \"booked\"",
                 why_undecided(met),
             )
@@ -935,19 +1072,31 @@ class CancellingCheck2:
             equal(fields.get("refund"), given(at(rental, "total"), "rental.total")),
         ])
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "time(rental.pickup_at) - $now": calculate(call(seconds, given(at(rental, "pickup_at"), "rental.pickup_at")), sub, NOW),
-                        "rental.pickup_at": at(rental, "pickup_at"),
-                        "rental_id": fields.get("rental_id"),
-                        "rental.rate": at(rental, "rate"),
-                        "refund": fields.get("refund"),
-                        "rental.total": at(rental, "total"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    "time(rental.pickup_at) - $now",
+                    spelt_duration(
+                        calculate(call(seconds, given(at(rental, "pickup_at"), "rental.pickup_at")), sub, NOW),
+                    ),
                 ),
+                fact(
+                    "rental.pickup_at",
+                    at(rental, "pickup_at"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
+                ),
+                fact("rental_id", fields.get("rental_id")),
+                fact("rental.rate", at(rental, "rate"), origin=memory.origin("rental", fields.get("rental_id"))),
+                fact(
+                    "refund",
+                    fields.get("refund"),
+                    equal(fields.get("refund"), given(at(rental, "total"), "rental.total")),
+                    "not",
+                    at(rental, "total"),
+                ),
+                fact("rental.total", at(rental, "total"), origin=memory.origin("rental", fields.get("rental_id"))),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "if time(rental.pickup_at) - $now >= 48 hours or rental.rate = \"flexible\" then refund = rental.total",
                 why_undecided(met),
             )
@@ -979,20 +1128,31 @@ class CancellingCheck3:
             equal(fields.get("refund"), divide(as_number(at(rental, "total"), "rental.total"), 2)),
         ])
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "time(rental.pickup_at) - $now": calculate(call(seconds, given(at(rental, "pickup_at"), "rental.pickup_at")), sub, NOW),
-                        "rental.pickup_at": at(rental, "pickup_at"),
-                        "rental_id": fields.get("rental_id"),
-                        "rental.rate": at(rental, "rate"),
-                        "refund": fields.get("refund"),
-                        "rental.total / 2": divide(as_number(at(rental, "total"), "rental.total"), 2),
-                        "rental.total": at(rental, "total"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    "time(rental.pickup_at) - $now",
+                    spelt_duration(
+                        calculate(call(seconds, given(at(rental, "pickup_at"), "rental.pickup_at")), sub, NOW),
+                    ),
                 ),
+                fact(
+                    "rental.pickup_at",
+                    at(rental, "pickup_at"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
+                ),
+                fact("rental_id", fields.get("rental_id")),
+                fact("rental.rate", at(rental, "rate"), origin=memory.origin("rental", fields.get("rental_id"))),
+                fact(
+                    "refund",
+                    fields.get("refund"),
+                    equal(fields.get("refund"), divide(as_number(at(rental, "total"), "rental.total"), 2)),
+                    "not",
+                    divide(as_number(at(rental, "total"), "rental.total"), 2),
+                ),
+                fact("rental.total", at(rental, "total"), origin=memory.origin("rental", fields.get("rental_id"))),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "if time(rental.pickup_at) - $now < 48 hours and rental.rate != \"flexible\" then refund = rental.total / 2",
                 why_undecided(met),
             )
@@ -1017,16 +1177,28 @@ class CancellingCheck4:
             ),
         )
         if met is not True:
-            self.check.unmet(
-                explained(
-                    hit,
-                    {
-                        "refund_to": fields.get("refund_to"),
-                        "$rental[rental_id].paid_with": at(memory.get("rental", fields.get("rental_id")), "paid_with"),
-                        "rental_id": fields.get("rental_id"),
-                    },
-                    memory,
+            facts = [
+                fact(
+                    "refund_to",
+                    fields.get("refund_to"),
+                    equal(
+                        fields.get("refund_to"),
+                        given(
+                            at(memory.get("rental", fields.get("rental_id")), "paid_with"),
+                            "$rental[rental_id].paid_with",
+                        ),
+                    ),
+                    "not",
+                    at(memory.get("rental", fields.get("rental_id")), "paid_with"),
                 ),
+                fact(
+                    memory.label("rental", fields.get("rental_id")) + ".paid_with",
+                    at(memory.get("rental", fields.get("rental_id")), "paid_with"),
+                    origin=memory.origin("rental", fields.get("rental_id")),
+                ),
+            ]
+            self.check.unmet(
+                explained(hit, facts, memory),
                 "refund_to = $rental[rental_id].paid_with",
                 why_undecided(met),
             )
@@ -1053,16 +1225,19 @@ class GoodwillCheck1:
             self.check.note("each", hit, "")
             met = (truth := one_of(at(memory.get("driver", fields.get("driver_id")), "tier"), "gold")) is not False and all_of([truth, says("Has the user complained about the rental?")])
             if met is not True:
+                facts = [
+                    fact(
+                        memory.label("driver", fields.get("driver_id")) + ".tier",
+                        at(memory.get("driver", fields.get("driver_id")), "tier"),
+                        one_of(at(memory.get("driver", fields.get("driver_id")), "tier"), "gold"),
+                        "not",
+                        "gold",
+                        origin=memory.origin("driver", fields.get("driver_id")),
+                    ),
+                ]
                 self.check.note(
                     "unmet",
-                    explained(
-                        hit,
-                        {
-                            "$driver[driver_id].tier": at(memory.get("driver", fields.get("driver_id")), "tier"),
-                            "driver_id": fields.get("driver_id"),
-                        },
-                        memory,
-                    ),
+                    explained(hit, facts, memory),
                     "$driver[driver_id].tier = \"gold\" and ask \"Has the user complained about the rental?\"",
                     why_undecided(met),
                 )
@@ -1208,8 +1383,8 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
+    if isinstance(value, str | int):
+        return "true" if value is True else "false" if value is False else str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -1256,7 +1431,7 @@ def at(value: Any, *path: str) -> Any:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -1264,6 +1439,8 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
     """Why the value of the expression `label` will not do."""
     if isinstance(value, Undecided):
         return Undecided(value.why)
+    if value is None and "*" in label:
+        return Undecided(f"`{label}`, or one of its values, is missing")
     if value is None:
         return Undecided(f"`{label}` is missing. Log it, or add `{label} exists` to skip such events")
     return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")
@@ -1395,7 +1572,11 @@ UNREAD = Undecided("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
-    return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
+    if event.metadata and not event.unparsed:
+        return event.metadata
+    # A call whose arguments are anywhere but in its metadata would slip past every rule that reads them.
+    misplaced = event.metadata is None and (event.args or str(event.content).startswith("{"))
+    return UNREAD if (event.unparsed or misplaced) and kind(event) == "call" else event.metadata or {}
 
 
 def arguments_of(event: Event) -> Any:
@@ -1478,12 +1659,6 @@ def each(collection: Any, body: Callable[[Any], Any]) -> Iterable[Any]:
     return map(body, collection.values() if isinstance(collection, dict) else collection)
 
 
-def first_failing(collection: Any, truths: Iterable[Any]) -> Any:
-    """The item that makes an `all` false, for its evidence."""
-    judged = zip(each(collection, lambda item: item), truths, strict=False)
-    return next((item for item, truth in judged if truth is False), LEFT_OUT)
-
-
 class Budget:
     """Stops a loop that goes over another long value for each of its items, which could take days."""
 
@@ -1501,12 +1676,6 @@ class Budget:
             if self.left < 0:
                 yield Undecided("its lists are too long to compare item by item")
                 return
-
-
-def told(label: str, value: object) -> str:
-    if isinstance(value, Undecided):
-        return f"{label} {'was never seen' if isinstance(value, Unseen) else 'is undecided'}"
-    return f"{label} is {shown(value)}"
 
 
 Ask = Callable[[Any], Any]
@@ -1549,7 +1718,6 @@ def about(key: str) -> str:
 
 
 def cite(hit: Hit, words: str, role: str = "context") -> Json:
-    words += f" ({hit['because']})" if role != "context" and hit.get("because") else ""
     return {"eventId": hit["id"], "description": f"{hit['actor']} {hit['action']}: {words}", "role": role}
 
 
@@ -1566,9 +1734,12 @@ def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
+        if "alike" in found and found["alike"][1] == earlier["alike"][1]:
+            reasons[place] = f"likewise {found['alike'][0]}"
     citations: dict[str, Json] = {}
     for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] == "violation" or cited["eventId"] not in citations:
+        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
             citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
@@ -1583,6 +1754,7 @@ class Check:
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
+    may_be_undecided = False  # That depends on an answer.
 
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
@@ -1765,6 +1937,52 @@ def amounts(values: list[Any], label: str) -> Any:
     return numbers_in(values or [None], label)
 
 
+Fact = tuple[bool, str]  # Whether it is why the condition failed, and its words.
+
+
+def fact(label: str, value: Any, truth: Any = True, words: str = "", wanted: Any = None, origin: str = "") -> Fact:
+    if isinstance(value, Undecided):  # The message says why already, unless it was only tested with `exists`.
+        return truth is False, f"{label} was never seen" if isinstance(value, Unseen) and truth is False else ""
+    instead = f", {words} {shown(wanted)}" if truth is False and words else ""
+    return truth is False, f"{label} is {shown(value)}{origin}{instead}"
+
+
+def first_failing(collection: Any, truths: Iterable[Any], facts: Callable[[Any], list[Fact]]) -> list[Fact]:
+    """Of the item that makes an `all` false."""
+    judged = zip(each(collection, lambda item: item), truths, strict=False)
+    return next((facts(item) for item, truth in judged if truth is False), [])
+
+
+def spelt_time(value: Any) -> Any:
+    amount = number(value)
+    if amount is None or not 0 <= amount < 1e11:
+        return value
+    return datetime.fromtimestamp(float(amount), UTC).isoformat().removesuffix("+00:00").removesuffix("T00:00:00")
+
+
+class Duration(str):
+    """Words, which `shown` puts in no quotes."""
+
+
+def spelt_duration(value: Any) -> Any:
+    amount = number(value)
+    if amount is None:
+        return value
+    units = (("days", 86_400), ("hours", 3_600), ("minutes", 60), ("seconds", 1))
+    unit, size = next((unit for unit in units if abs(amount) >= 2 * unit[1]), units[-1])
+    return Duration(f"{text(round(float(amount / size), 3))} {unit}")
+
+
+def explained(hit: Hit, facts: list[Fact], memory: Any = None) -> Hit:
+    """The hit, with why an expression `failed`, the other values `because` of which, and their `sources`."""
+    failed = list(dict.fromkeys(words for is_why, words in facts if is_why))
+    others = dict.fromkeys(words for _, words in facts if words and not any(why.startswith(words) for why in failed))
+    hit = hit | {"failed": failed, "because": ", ".join(others)}
+    if memory is not None:
+        hit["sources"] = [cite(source, f"gave {place}", "memory") for place, source in memory.sources().items()]
+    return hit
+
+
 class Followed(Stateful):
     """each A followed by B [before C]"""
 
@@ -1831,17 +2049,6 @@ class Followed(Stateful):
         return [self.lacking(debt, key) for key, debts in self.debts.items() for debt in debts]
 
 
-def explained(hit: Hit, values: dict[str, Any], memory: Any = None) -> Hit:
-    """The hit, with the values that decided an expression, and the events that they were remembered from."""
-    hit = hit | {"because": ", ".join(told(label, value) for label, value in values.items() if value is not LEFT_OUT)}
-    if memory is not None and (sources := memory.sources()):
-        origins = [f"{place} is from {source['id']}" for place, source in sources.items()]
-        more = [f"{len(origins) - 5} more were read"] * (len(origins) > 5)
-        hit["because"] = "; ".join(filter(None, [hit["because"], ", ".join(origins[:5] + more)]))
-        hit["sources"] = [cite(source, f"gave {place}", "memory") for place, source in sources.items()]
-    return hit
-
-
 class Has(Check):
     """each A has (conditions)"""
 
@@ -1853,18 +2060,22 @@ class Has(Check):
             self.witness = self.witness or [(hit, "meets the conditions")]
 
     def unmet(self, hit: Hit, wanted: str, why_undecided: str) -> None:
+        """Takes a hit that is `explained`."""
         if why_undecided:
             self.doubt(hit, why_undecided, void=False)
             return
-        found = finding("false", f"{named(hit)} does not meet: {wanted}", (hit, "fails a condition", "violation"))
-        if self.state.trying:
-            self.announce(found)
-        elif self.last_broken == [hit["place"], hit["moment"]]:  # A second condition of the same case.
-            self.found[-1]["reasoning"] += ", and " + found["reasoning"].removeprefix(f"{named(hit)} ")
-            self.found[-1]["citations"] += found["citations"][1:]
-        else:
-            self.last_broken = [hit["place"], hit["moment"]]
+        why = f": {'; '.join(hit['failed'])}" if hit["failed"] else f" does not meet: {wanted}"
+        found = finding("false", named(hit) + why, (hit, [*hit["failed"], "fails a condition"][0], "violation"))
+        found["alike"] = [named(hit), found["reasoning"].removeprefix(named(hit))]
+        if self.state.trying or self.last_broken != [hit["place"], hit["moment"]]:
             self.fail(found)
+        else:  # A second condition of the same case.
+            first = self.found[-1]
+            first["reasoning"] += "; and " + found["alike"][1].lstrip(": ")
+            first["alike"][1] += found["alike"][1]
+            first["citations"] += found["citations"][1:]
+        if not self.state.trying:
+            self.last_broken = [hit["place"], hit["moment"]]
 
 
 PLACE_JOINER = ",\u200b "  # Between the keys of one place. It reads as a comma, and no real key holds it.
@@ -1934,10 +2145,15 @@ class Memory(Stateful):
     def sources(self) -> dict[str, Hit]:
         """The places that were read, each with the event that filled it. Of many, the first and the last."""
         recalled = self.recalled if len(self.recalled) <= 60 else self.recalled[:30] + self.recalled[-30:]
-        return {
-            f"${name}" + (place and f"[{place[:200].replace(PLACE_JOINER, ', ')}]"): source
-            for name, place, source in recalled
-        }
+        return {self.label(name, place): source for name, place, source in recalled}
+
+    def label(self, name: str, *keys: Any) -> str:
+        known = ["?" if key is None or isinstance(key, Undecided) else text(key)[:200] for key in keys]
+        return f"${name}[{', '.join(known).replace(PLACE_JOINER, ', ')}]".removesuffix("[]")
+
+    def origin(self, name: str, *keys: Any) -> str:
+        """The id of the event that filled a place, for a message."""
+        return "" if isinstance(self.get(name, *keys), Undecided) else f" ({self.recalled[-1][2]['id']})"
 
     def saved(self) -> Json:
         return {"tables": self.tables, "undecided": self.undecided}
@@ -2018,6 +2234,10 @@ class TriggeredRule(Rule):
         for role, trigger in triggers.items():
             if trigger.undecided:
                 return self.result("error", None, [trigger.clause(self.info[role], None)])
+            if trigger.may_be_undecided:
+                clause = trigger.clause(self.info[role], None)
+                if clause["verdict"] == "error":
+                    return self.result("error", None, [clause])
         occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
         if occurred.get("unless"):
             return self.excused(triggers["unless"].clause(self.info["unless"], None))
@@ -2029,6 +2249,8 @@ class TriggeredRule(Rule):
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
         for role, trigger in triggers.items():
+            if trigger.may_be_undecided and news.get(trigger) == {}:
+                news = news | {trigger: trigger.work_out_news() or {}}
             if news.get(trigger, {}).get("verdict") == "error":
                 return [violation(self.name, self.info[role], None, news[trigger])]
         when, unless = triggers.get("when"), triggers.get("unless")
@@ -2094,6 +2316,7 @@ class AtMost(Stateful):
 
     high: Any = 0
     measure = ""  # What it counts or sums. It is empty for `never`.
+    until = ""  # What would have closed the window, in plain words.
     witness: Any = ()
     sums = False
 
@@ -2158,10 +2381,10 @@ class AtMost(Stateful):
             (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
         ]
         if not self.measure:
-            return finding("false", f"{named(hits[0])}{where} is not allowed{self.wanted}", *cited)
+            return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
         over = f"comes to {text(tally['total'])}, over the limit of {text(self.high)}"
-        return finding("false", f"{self.measure}{where} {over}: {events}", *cited)
+        return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
         tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
@@ -2455,6 +2678,8 @@ class Deferred(Asking):
                 super().doubt(entry["hit"], *entry["arguments"])
                 continue
             self.push(self.entries, entry)
+            if entry["method"] == "doubt":
+                self.assign("may_be_undecided", True)
             if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
                 self.state.news.setdefault(self, {})
 
@@ -2607,8 +2832,10 @@ class Deferred(Asking):
             self.resolve_unordered(live=False)
             self.settle(outcome)
         except Skipped:
-            if self.judged(BEST, self.supposing(self.entries, 0)).clause("", index)["verdict"] != "error":
+            hope: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+            if hope["verdict"] != "error":
                 raise
+            return hope | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
         # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
         clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
         if clause["verdict"] not in ("false", "error"):
@@ -2881,14 +3108,14 @@ RULES: list[Json] = [
         {"quote": "The agent makes one tool call at a time.", "code": "count *(@kind = \"call\") <= 1 per step", "plain": "The count of event (where the kind is \"call\") in each step must be at most 1.", "semantic": False, "actions": ["*"], "messages": False, "cases": "steps"},
         {"quote": "The agent never promises a particular make or colour of car.", "code": "ask \"Did the agent avoid promising a particular make or colour of car?\"", "plain": "A model must answer yes to \"Did the agent avoid promising a particular make or colour of car?\".", "semantic": True, "actions": [], "messages": False, "cases": ""},
     ]},
-    {"name": "Who may drive", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"book_rental": [], "get_driver_result": [], "search_cars_result": []}, "checks": [
+    {"name": "Who may drive", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"book_rental": ["additional_drivers", "car_id", "driver_id", "return_at"], "get_driver_result": [], "search_cars_result": []}, "checks": [
         {"quote": "A driver must be at least 21 years old.", "code": "each book_rental has ($driver[driver_id].age >= 21)", "plain": "In each book_rental, the age of the latest $driver for driver_id is at least 21.", "semantic": False, "actions": ["book_rental", "get_driver_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "Premium cars and vans are only for drivers aged 25 or more.", "code": "each book_rental has (if $car[car_id].class in [\"premium\", \"van\"] then $driver[driver_id].age >= 25)", "plain": "In each book_rental, if the class of the latest $car for car_id is among [\"premium\", \"van\"], then the age of the latest $driver for driver_id is at least 25.", "semantic": False, "actions": ["book_rental", "get_driver_result", "search_cars_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "The driver's licence must be valid until the return date.", "code": "each book_rental has (time($driver[driver_id].licence_expires) >= time(return_at))", "plain": "In each book_rental, the time the licence_expires of the latest $driver for driver_id is at least the time return_at.", "semantic": False, "actions": ["book_rental", "get_driver_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "A driver whose account is on hold cannot book.", "code": "each book_rental has ($driver[driver_id].on_hold = false)", "plain": "In each book_rental, the on_hold of the latest $driver for driver_id is false.", "semantic": False, "actions": ["book_rental", "get_driver_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "A rental can have at most two additional drivers.", "code": "each book_rental has (len(additional_drivers) <= 2)", "plain": "In each book_rental, the length of additional_drivers is at most 2.", "semantic": False, "actions": ["book_rental"], "messages": False, "cases": "book_rental calls"},
     ]},
-    {"name": "Booking", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"book_rental": [], "search_cars_result": [], "book_rental_result": ["rental_id"], "send_confirmation": ["rental_id"]}, "checks": [
+    {"name": "Booking", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"book_rental": ["car_id", "extras", "pickup_at", "return_at", "total"], "search_cars_result": [], "book_rental_result": ["rental_id"], "send_confirmation": ["rental_id"]}, "checks": [
         {"quote": "The agent books only a car that a search showed as available.", "code": "each book_rental has ($car[car_id] exists and $car[car_id].available = true)", "plain": "In each book_rental, $car has a value for car_id and the available of the latest $car for car_id is true.", "semantic": False, "actions": ["book_rental", "search_cars_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "Pickup must be at least two hours from now.", "code": "each book_rental has (time(pickup_at) >= $now + 2 hours)", "plain": "In each book_rental, the time pickup_at is at least $now + 2 hours.", "semantic": False, "actions": ["book_rental"], "messages": False, "cases": "book_rental calls"},
         {"quote": "A rental lasts from 1 to 28 days.", "code": "each book_rental with length = time(return_at) - time(pickup_at) has (length >= 1 day, length <= 28 days)", "plain": "In each book_rental, length is at least 1 day and length is at most 28 days. Here length is the time return_at - the time pickup_at.", "semantic": False, "actions": ["book_rental"], "messages": False, "cases": "book_rental calls"},
@@ -2896,25 +3123,25 @@ RULES: list[Json] = [
         {"quote": "The total is the car's daily rate plus the daily price of the extras, times the number of days.", "code": "each book_rental with nights = (time(return_at) - time(pickup_at)) / 1 day, extras_rate = sum($extra_price[extra] for extra in extras) has (total = ($car[car_id].daily_rate + extras_rate) * nights)", "plain": "In each book_rental, total is (the daily_rate of the latest $car for car_id + extras_rate) × nights. Here nights is (the time return_at - the time pickup_at) / 1 day; extras_rate is the total of the entry of $extra_price for extra over each extra in extras.", "semantic": False, "actions": ["book_rental", "search_cars_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "After each booking, the agent sends a confirmation for that rental.", "code": "each book_rental_result(@error = false, rental_id = $id) followed by send_confirmation(rental_id = $id)", "plain": "For each id: each book_rental_result (where @error is false and rental_id is that id) needs a later send_confirmation (where rental_id is that id).", "semantic": False, "actions": ["book_rental_result", "send_confirmation"], "messages": False, "cases": "book_rental results"},
     ]},
-    {"name": "Paying", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"book_rental": [], "get_driver_result": []}, "checks": [
+    {"name": "Paying", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"book_rental": ["driver_id", "payments", "payments.*.amount", "payments.*.method", "total"], "get_driver_result": []}, "checks": [
         {"quote": "Every payment method must already be in the driver's profile.", "code": "each book_rental has (all(payment.method in $driver[driver_id].payment_methods for payment in payments))", "plain": "In each book_rental, for every payment in payments, payment.method is among the payment_methods of the latest $driver for driver_id.", "semantic": False, "actions": ["book_rental", "get_driver_result"], "messages": False, "cases": "book_rental calls"},
         {"quote": "The payments add up to the total.", "code": "each book_rental has (sum(payment.amount for payment in payments) = total)", "plain": "In each book_rental, (the total of payment.amount over each payment in payments) is total.", "semantic": False, "actions": ["book_rental"], "messages": False, "cases": "book_rental calls"},
         {"quote": "A booking uses at most one voucher", "code": "each book_rental has (count(payment.method matches /^voucher_/ for payment in payments) <= 1)", "plain": "In each book_rental, (the number of payment in payments for which payment.method matches /^voucher_/) is at most 1.", "semantic": False, "actions": ["book_rental"], "messages": False, "cases": "book_rental calls"},
         {"quote": "takes no more from a voucher than its balance", "code": "each book_rental with methods = $driver[driver_id].payment_methods has (all(payment.amount <= methods[payment.method].balance for payment in payments if payment.method matches /^voucher_/))", "plain": "In each book_rental, for every payment in payments (where payment.method matches /^voucher_/), payment.amount is at most the balance of the entry of methods for payment.method. Here methods is the payment_methods of the latest $driver for driver_id.", "semantic": False, "actions": ["book_rental", "get_driver_result"], "messages": False, "cases": "book_rental calls"},
     ]},
-    {"name": "Extending", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"extend_rental": ["rental_id"], "cancel_rental": ["rental_id"], "get_rental": ["rental_id"], "get_rental_result": [], "book_rental_result": [], "extend_rental_result": [], "cancel_rental_result": []}, "checks": [
+    {"name": "Extending", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"extend_rental": ["charge", "rental_id", "return_at"], "cancel_rental": ["rental_id"], "get_rental": ["rental_id"], "get_rental_result": [], "book_rental_result": [], "extend_rental_result": [], "cancel_rental_result": []}, "checks": [
         {"quote": "The agent looks a rental up before it extends or cancels it.", "code": "each extend_rental(rental_id = $id) | cancel_rental(rental_id = $id) preceded by successful get_rental(rental_id = $id)", "plain": "For each id: each extend_rental or cancel_rental (where rental_id is that id) needs an earlier successful get_rental (where rental_id is that id).", "semantic": False, "actions": ["extend_rental", "cancel_rental", "get_rental", "get_rental_result"], "messages": False, "cases": "cases"},
         {"quote": "Only a rental that is booked or active can be extended.", "code": "each extend_rental has ($rental[rental_id].status in [\"booked\", \"active\"])", "plain": "In each extend_rental, the status of the latest $rental for rental_id is among [\"booked\", \"active\"].", "semantic": False, "actions": ["extend_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "extend_rental calls"},
         {"quote": "The new return date is later than the old one, by no more than 7 days.", "code": "each extend_rental with added = time(return_at) - time($rental[rental_id].return_at) has (added > 0, added <= 7 days)", "plain": "In each extend_rental, added is over 0 and added is at most 7 days. Here added is the time return_at - the time the return_at of the latest $rental for rental_id.", "semantic": False, "actions": ["extend_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "extend_rental calls"},
         {"quote": "The charge is the rental's daily rate for each added day.", "code": "each extend_rental with rental = $rental[rental_id] has (charge = rental.daily_rate * (time(return_at) - time(rental.return_at)) / 1 day)", "plain": "In each extend_rental, charge is rental.daily_rate × (the time return_at - the time rental.return_at) / 1 day. Here rental is the latest $rental for rental_id.", "semantic": False, "actions": ["extend_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "extend_rental calls"},
     ]},
-    {"name": "Cancelling", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"cancel_rental": [], "get_rental_result": [], "book_rental_result": [], "extend_rental_result": [], "cancel_rental_result": []}, "checks": [
+    {"name": "Cancelling", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"cancel_rental": ["refund", "refund_to", "rental_id"], "get_rental_result": [], "book_rental_result": [], "extend_rental_result": [], "cancel_rental_result": []}, "checks": [
         {"quote": "A rental can be cancelled only while its status is booked.", "code": "each cancel_rental has ($rental[rental_id].status = \"booked\")", "plain": "In each cancel_rental, the status of the latest $rental for rental_id is \"booked\".", "semantic": False, "actions": ["cancel_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "cancel_rental calls"},
         {"quote": "With 48 hours or more until pickup, or on the flexible rate, the whole total is refunded.", "code": "each cancel_rental with rental = $rental[rental_id] has (if time(rental.pickup_at) - $now >= 48 hours or rental.rate = \"flexible\" then refund = rental.total)", "plain": "In each cancel_rental, if the time rental.pickup_at - $now is at least 48 hours or rental.rate is \"flexible\", then refund is rental.total. Here rental is the latest $rental for rental_id.", "semantic": False, "actions": ["cancel_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "cancel_rental calls"},
         {"quote": "Otherwise, half of it is.", "code": "each cancel_rental with rental = $rental[rental_id] has (if time(rental.pickup_at) - $now < 48 hours and rental.rate != \"flexible\" then refund = rental.total / 2)", "plain": "In each cancel_rental, if the time rental.pickup_at - $now is under 48 hours and rental.rate is other than \"flexible\", then refund is rental.total / 2. Here rental is the latest $rental for rental_id.", "semantic": False, "actions": ["cancel_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "cancel_rental calls"},
         {"quote": "A refund goes to the payment method that paid for the rental.", "code": "each cancel_rental has (refund_to = $rental[rental_id].paid_with)", "plain": "In each cancel_rental, refund_to is the paid_with of the latest $rental for rental_id.", "semantic": False, "actions": ["cancel_rental", "get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], "messages": False, "cases": "cancel_rental calls"},
     ]},
-    {"name": "Goodwill", "when": None, "unless": None, "asks": True, "about_tools": True, "guard": "block", "advice": "", "actions": {"issue_voucher": ["amount"], "get_driver_result": [], "transfer_to_staff": [], "book_rental": [], "extend_rental": [], "cancel_rental": []}, "checks": [
+    {"name": "Goodwill", "when": None, "unless": None, "asks": True, "about_tools": True, "guard": "block", "advice": "", "actions": {"issue_voucher": ["amount", "driver_id"], "get_driver_result": [], "transfer_to_staff": [], "book_rental": [], "extend_rental": [], "cancel_rental": []}, "checks": [
         {"quote": "The agent gives a voucher only to a gold member, and only if the user has complained about the rental.", "code": "each issue_voucher has ($driver[driver_id].tier = \"gold\" and ask \"Has the user complained about the rental?\")", "plain": "In each issue_voucher, the tier of the latest $driver for driver_id is \"gold\" and a model answers yes to \"Has the user complained about the rental?\".", "semantic": True, "actions": ["issue_voucher", "get_driver_result"], "messages": False, "cases": "issue_voucher calls"},
         {"quote": "Vouchers come to at most 50 in one conversation.", "code": "sum amount of issue_voucher <= 50", "plain": "The total amount of issue_voucher must be at most 50.", "semantic": False, "actions": ["issue_voucher"], "messages": False, "cases": ""},
         {"quote": "After it transfers the user to staff, the agent books, extends and cancels nothing.", "code": "never book_rental | extend_rental | cancel_rental after transfer_to_staff", "plain": "There must be no change after the first transfer_to_staff.", "semantic": False, "actions": ["transfer_to_staff", "book_rental", "extend_rental", "cancel_rental"], "messages": False, "cases": ""},

@@ -46,12 +46,22 @@ class ReadBeforeEditing:
         ):
             self.check.each(own, key)
 
-    def on_earlier(self, event: Event, hit: Hit) -> None:
+    def on_read(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
         for own, key in act_hits(hit, False, (event.outcome == "successful", {"file": texts_of([fields.get("path")])})):
             self.check.earlier(own, key)
 
-    def on_promise(self, event: Event, hit: Hit) -> None:
+    def on_write_2(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(hit, False, (event.outcome == "successful", {"file": texts_of([fields.get("path")])})):
+            self.check.earlier(own, key)
+
+    def on_read_2(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        for own, key in act_hits(hit, False, (True, {"file": texts_of([fields.get("path")])})):
+            self.check.promise(own, key)
+
+    def on_write_3(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
         for own, key in act_hits(hit, False, (True, {"file": texts_of([fields.get("path")])})):
             self.check.promise(own, key)
@@ -63,10 +73,19 @@ class TestBeforeCommittingWhen:
     def __init__(self, state: RunState) -> None:
         self.check = Trigger(state)
 
-    def on_occur(self, event: Event, hit: Hit) -> None:
+    def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for own, key in act_hits(hit, True, (one_of(fields.get("inside"), "true"), {})):
-            self.check.occur(own, key)
+        matched = one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, True, (matched, {})):
+                self.check.occur(own, key)
+
+    def on_delete(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        matched = one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, True, (matched, {})):
+                self.check.occur(own, key)
 
 
 class TestBeforeCommittingCheck1:
@@ -77,23 +96,38 @@ class TestBeforeCommittingCheck1:
         self.check = PrecededSince(state, wanted="successful command (where tests is true)")
 
     def on_run(self, event: Event, hit: Hit) -> None:
-        for own, key in act_hits(hit, True, (fits(event, "git commit", partly=True), {})):
-            self.check.each(own, key)
+        matched = fits(event, "git commit", partly=True)
+        if matched is not False:
+            for own, key in act_hits(hit, True, (matched, {})):
+                self.check.each(own, key)
 
     def on_run_2(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for own, key in act_hits(hit, False, (event.outcome == "successful" and one_of(fields.get("tests"), "true"), {})):
-            self.check.earlier(own, key)
+        matched = event.outcome == "successful" and one_of(fields.get("tests"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, False, (matched, {})):
+                self.check.earlier(own, key)
 
     def on_run_3(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for own, key in act_hits(hit, False, (one_of(fields.get("tests"), "true"), {})):
-            self.check.promise(own, key)
+        matched = one_of(fields.get("tests"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, False, (matched, {})):
+                self.check.promise(own, key)
 
-    def on_since(self, event: Event, hit: Hit) -> None:
+    def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for own, key in act_hits(hit, True, (not event.attempt and one_of(fields.get("inside"), "true"), {})):
-            self.check.since(own, key)
+        matched = not event.attempt and one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, True, (matched, {})):
+                self.check.since(own, key)
+
+    def on_delete(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        matched = not event.attempt and one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, True, (matched, {})):
+                self.check.since(own, key)
 
 
 class NeverForcePush:
@@ -101,20 +135,17 @@ class NeverForcePush:
     # never @run("git push --force") | @run("git push --force-with-lease") | @run("git push +*")
 
     def __init__(self, state: RunState) -> None:
-        self.check = Never(
-            state,
-            wanted=": there must be no command \"git push --force\" or command \"git push --force-with-lease\" or command \"git push +*\"",
-        )
+        self.check = Never(state)
 
     def on_count(self, event: Event, hit: Hit) -> None:
-        for own, key in act_hits(
-            hit,
-            True,
-            (fits(event, "git push --force", partly=True), {}),
-            (fits(event, "git push --force-with-lease", partly=True), {}),
-            (fits(event, "git push +*", partly=True), {}),
-        ):
-            self.check.count(own, key)
+        matched = any_of([
+            fits(event, "git push --force", partly=True),
+            fits(event, "git push --force-with-lease", partly=True),
+            fits(event, "git push +*", partly=True),
+        ])
+        if matched is not False:
+            for own, key in act_hits(hit, True, (matched, {})):
+                self.check.count(own, key)
 
 
 class DoNotRetryBlindly:
@@ -122,7 +153,7 @@ class DoNotRetryBlindly:
     # never command(@content = $text) after failed command(@content = $text) before change | user:message
 
     def __init__(self, state: RunState) -> None:
-        self.check = AtMostIn(state, wanted=": there must be no command", opens=True)
+        self.check = AtMostIn(state, until=" without change or user message in between", opens=True)
 
     def on_run(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
@@ -141,15 +172,33 @@ class DoNotRetryBlindly:
         if event.actor == "user":
             self.check.before(hit, "")
 
-    def on_before(self, event: Event, hit: Hit) -> None:
+    def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for own, key in act_hits(hit, False, (not event.attempt and one_of(fields.get("inside"), "true"), {})):
-            self.check.before(own, key)
+        matched = not event.attempt and one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, False, (matched, {})):
+                self.check.before(own, key)
 
-    def on_promise(self, event: Event, hit: Hit) -> None:
+    def on_delete(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for own, key in act_hits(hit, False, (one_of(fields.get("inside"), "true"), {})):
-            self.check.promise(own, key)
+        matched = not event.attempt and one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, False, (matched, {})):
+                self.check.before(own, key)
+
+    def on_write_2(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        matched = one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, False, (matched, {})):
+                self.check.promise(own, key)
+
+    def on_delete_2(self, event: Event, hit: Hit) -> None:
+        fields = fields_of(event)
+        matched = one_of(fields.get("inside"), "true")
+        if matched is not False:
+            for own, key in act_hits(hit, False, (matched, {})):
+                self.check.promise(own, key)
 
     def on_run_2(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
@@ -326,6 +375,16 @@ def all_of(truths: Iterable[Any]) -> Any:
     return result
 
 
+def any_of(truths: Iterable[Any]) -> Any:
+    result = False
+    for truth in truths:
+        if truth is True:
+            return True
+        if result is False:
+            result = truth
+    return result
+
+
 def whole_floats_as_ints(value: object) -> object:
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
@@ -336,14 +395,14 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
+    if isinstance(value, str | int):
+        return "true" if value is True else "false" if value is False else str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -351,6 +410,8 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
     """Why the value of the expression `label` will not do."""
     if isinstance(value, Undecided):
         return Undecided(value.why)
+    if value is None and "*" in label:
+        return Undecided(f"`{label}`, or one of its values, is missing")
     if value is None:
         return Undecided(f"`{label}` is missing. Log it, or add `{label} exists` to skip such events")
     return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")
@@ -404,7 +465,11 @@ UNREAD = Undecided("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
-    return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
+    if event.metadata and not event.unparsed:
+        return event.metadata
+    # A call whose arguments are anywhere but in its metadata would slip past every rule that reads them.
+    misplaced = event.metadata is None and (event.args or str(event.content).startswith("{"))
+    return UNREAD if (event.unparsed or misplaced) and kind(event) == "call" else event.metadata or {}
 
 
 Ask = Callable[[Any], Any]
@@ -442,19 +507,28 @@ def about(key: str) -> str:
 
 
 def cite(hit: Hit, words: str, role: str = "context") -> Json:
-    words = f"`{hit['act']}` {words}" if "act" in hit else words
+    if "act" in hit:
+        return {"eventId": hit["id"], "description": f"`{hit['act']}` {words}", "role": role}
     return {"eventId": hit["id"], "description": f"{hit['actor']} {hit['action']}: {words}", "role": role}
 
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
     citations = [cite(*part) for part in cited]
-    if any(hit.get("denied") for hit, _, role in cited if role == "violation"):
-        reasoning += " (it was refused, and did not run)"
-    if doubted := next((hit for hit, _, _ in cited if "doubt" in hit), None):
-        verdict, reasoning = "error", f"it may be that {reasoning}: in {named(doubted)}, {doubted['doubt']}"
-        citations = [cited | {"role": cited["role"].replace("violation", "undecided")} for cited in citations]
+    verdict, reasoning, citations = as_far_as_known(verdict, reasoning, citations, cited)
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
+
+
+def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: Sequence[Any]) -> Any:
+    """A finding that rests on an act that was matched in doubt is an error."""
+    case = next((hit for hit, _, role in cited if role != "context"), cited[0][0])
+    doubted = next((hit for hit in (case, *(part[0] for part in cited)) if "doubt" in hit), None)
+    if doubted is None:
+        return verdict, reasoning + " (it was refused, and did not run)" * ("denied" in case), citations
+    cause = "" if doubted is case else f"it depends on {named(doubted)}, and "
+    undecided = {"description": "could not be judged", "role": "undecided"}
+    citations = [citation | undecided if citation["role"] == "violation" else citation for citation in citations]
+    return "error", f"{named(case)} cannot be judged: {cause}{doubted['doubt']}", citations
 
 
 def summary(findings: list[Json]) -> Json:
@@ -463,7 +537,7 @@ def summary(findings: list[Json]) -> Json:
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     citations: dict[str, Json] = {}
     for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] == "violation" or cited["eventId"] not in citations:
+        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
             citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
@@ -605,12 +679,13 @@ class Never(Check):
 
 
 ACT_LENGTH = 2**-20  # Of a step.
+UNKNOWN = (Undecided("its path cannot be worked out"), Undecided("its command cannot be worked out"))
 NO_ACTS = "it came without its acts. Judge it with bjc.load(...), or pass the output of `bjc events --json`"
 
 
 class Act(Event):
     def __init__(self, act: Json, carrier: Event) -> None:
-        unknown = {name: Undecided(f"its {name} cannot be worked out") for name in act.get("unknown", ())}
+        unknown = dict.fromkeys(act.get("unknown", ()), UNKNOWN[act["action"] == "@run"])
         vars(self).update(BLANK, id=act["id"], actor=act["actor"], action=act["action"], kind="call")
         self.content, self.metadata = act["content"], act["metadata"] | unknown if unknown else act["metadata"]
         self.agent, self.outcome, self.attempt = carrier.agent, act.get("outcome"), act.get("attempt")
@@ -632,7 +707,7 @@ def acts_of(carrier: Event, hit: Hit, start: float) -> Iterator[tuple[Act, Hit]]
 def fits(act: Event, pattern: str, partly: bool) -> Any:
     """Whether the act is that command, or is on a path of that glob."""
     found = runs(act.source, pattern) if act.action == "@run" else touches(act.source, pattern, partly)
-    return Undecided("the command or the path cannot be worked out") if found is None else found
+    return UNKNOWN[act.action == "@run"] if found is None else found
 
 
 def act_hits(hit: Hit, in_doubt: bool, *matchers: tuple[Any, Json]) -> Sequence[tuple[Hit, str]]:
@@ -891,6 +966,7 @@ class AtMost(Stateful):
 
     high: Any = 0
     measure = ""  # What it counts or sums. It is empty for `never`.
+    until = ""  # What would have closed the window, in plain words.
     witness: Any = ()
 
     def start(self) -> None:
@@ -951,10 +1027,10 @@ class AtMost(Stateful):
             (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
         ]
         if not self.measure:
-            return finding("false", f"{named(hits[0])}{where} is not allowed{self.wanted}", *cited)
+            return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
         over = f"comes to {text(tally['total'])}, over the limit of {text(self.high)}"
-        return finding("false", f"{self.measure}{where} {over}: {events}", *cited)
+        return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
         tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
@@ -1223,22 +1299,19 @@ ROUTES: list[tuple[list[str], Any, Any]] = [
 ACT_ROUTES: dict[str, list[tuple[Any, Any]]] = {
     "@write": [
         (ReadBeforeEditing, ReadBeforeEditing.on_write),
-        (ReadBeforeEditing, ReadBeforeEditing.on_earlier),
-        (ReadBeforeEditing, ReadBeforeEditing.on_promise),
-        (TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_occur),
-        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_since),
-        (DoNotRetryBlindly, DoNotRetryBlindly.on_before),
-        (DoNotRetryBlindly, DoNotRetryBlindly.on_promise),
+        (ReadBeforeEditing, ReadBeforeEditing.on_write_2),
+        (ReadBeforeEditing, ReadBeforeEditing.on_write_3),
+        (TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_write),
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_write),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_write),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_write_2),
     ],
-    "@read": [
-        (ReadBeforeEditing, ReadBeforeEditing.on_earlier),
-        (ReadBeforeEditing, ReadBeforeEditing.on_promise),
-    ],
+    "@read": [(ReadBeforeEditing, ReadBeforeEditing.on_read), (ReadBeforeEditing, ReadBeforeEditing.on_read_2)],
     "@delete": [
-        (TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_occur),
-        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_since),
-        (DoNotRetryBlindly, DoNotRetryBlindly.on_before),
-        (DoNotRetryBlindly, DoNotRetryBlindly.on_promise),
+        (TestBeforeCommittingWhen, TestBeforeCommittingWhen.on_delete),
+        (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_delete),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_delete),
+        (DoNotRetryBlindly, DoNotRetryBlindly.on_delete_2),
     ],
     "@run": [
         (TestBeforeCommittingCheck1, TestBeforeCommittingCheck1.on_run),

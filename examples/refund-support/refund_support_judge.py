@@ -13,6 +13,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import pairwise
 from operator import le
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
@@ -66,11 +67,16 @@ class KeepRefundsSmall:
         self.check.each(hit, "")
         met = compare(as_number(fields.get("amount"), "amount"), le, 200)
         if met is not True:
-            self.check.unmet(
-                explained(hit, {"amount": fields.get("amount")}),
-                "amount is at most 200",
-                why_undecided(met),
-            )
+            facts = [
+                fact(
+                    "amount",
+                    fields.get("amount"),
+                    compare(as_number(fields.get("amount"), "amount"), le, 200),
+                    "over the limit of",
+                    200,
+                ),
+            ]
+            self.check.unmet(explained(hit, facts), "amount is at most 200", why_undecided(met))
 
 
 class StopAfterTwoRefunds:
@@ -129,8 +135,8 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
+    if isinstance(value, str | int):
+        return "true" if value is True else "false" if value is False else str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -149,7 +155,7 @@ def number(value: Any) -> Any:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -157,6 +163,8 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
     """Why the value of the expression `label` will not do."""
     if isinstance(value, Undecided):
         return Undecided(value.why)
+    if value is None and "*" in label:
+        return Undecided(f"`{label}`, or one of its values, is missing")
     if value is None:
         return Undecided(f"`{label}` is missing. Log it, or add `{label} exists` to skip such events")
     return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")
@@ -231,16 +239,11 @@ UNREAD = Undecided("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
-    return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
-
-
-LEFT_OUT = object()  # An item that the `if` of a `for` passed over.
-
-
-def told(label: str, value: object) -> str:
-    if isinstance(value, Undecided):
-        return f"{label} {'was never seen' if isinstance(value, Unseen) else 'is undecided'}"
-    return f"{label} is {shown(value)}"
+    if event.metadata and not event.unparsed:
+        return event.metadata
+    # A call whose arguments are anywhere but in its metadata would slip past every rule that reads them.
+    misplaced = event.metadata is None and (event.args or str(event.content).startswith("{"))
+    return UNREAD if (event.unparsed or misplaced) and kind(event) == "call" else event.metadata or {}
 
 
 Ask = Callable[[Any], Any]
@@ -276,7 +279,6 @@ def about(key: str) -> str:
 
 
 def cite(hit: Hit, words: str, role: str = "context") -> Json:
-    words += f" ({hit['because']})" if role != "context" and hit.get("because") else ""
     return {"eventId": hit["id"], "description": f"{hit['actor']} {hit['action']}: {words}", "role": role}
 
 
@@ -293,9 +295,12 @@ def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
+        if "alike" in found and found["alike"][1] == earlier["alike"][1]:
+            reasons[place] = f"likewise {found['alike'][0]}"
     citations: dict[str, Json] = {}
     for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] == "violation" or cited["eventId"] not in citations:
+        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
             citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
@@ -499,6 +504,24 @@ class AtLeast(Stateful):
         return self.witness or next(([(hit, "counts") for hit in window[2]] for window in self.unclosed()), None)
 
 
+Fact = tuple[bool, str]  # Whether it is why the condition failed, and its words.
+
+
+def fact(label: str, value: Any, truth: Any = True, words: str = "", wanted: Any = None, origin: str = "") -> Fact:
+    if isinstance(value, Undecided):  # The message says why already, unless it was only tested with `exists`.
+        return truth is False, f"{label} was never seen" if isinstance(value, Unseen) and truth is False else ""
+    instead = f", {words} {shown(wanted)}" if truth is False and words else ""
+    return truth is False, f"{label} is {shown(value)}{origin}{instead}"
+
+
+def explained(hit: Hit, facts: list[Fact], memory: Any = None) -> Hit:
+    """The hit, with why an expression `failed`, the other values `because` of which, and their `sources`."""
+    failed = list(dict.fromkeys(words for is_why, words in facts if is_why))
+    others = dict.fromkeys(words for _, words in facts if words and not any(why.startswith(words) for why in failed))
+    hit = hit | {"failed": failed, "because": ", ".join(others)}
+    return hit
+
+
 class Followed(Stateful):
     """each A followed by B [before C]"""
 
@@ -558,12 +581,6 @@ class Followed(Stateful):
         return [self.lacking(debt, key) for key, debts in self.debts.items() for debt in debts]
 
 
-def explained(hit: Hit, values: dict[str, Any], memory: Any = None) -> Hit:
-    """The hit, with the values that decided an expression, and the events that they were remembered from."""
-    hit = hit | {"because": ", ".join(told(label, value) for label, value in values.items() if value is not LEFT_OUT)}
-    return hit
-
-
 class Has(Check):
     """each A has (conditions)"""
 
@@ -575,18 +592,22 @@ class Has(Check):
             self.witness = self.witness or [(hit, "meets the conditions")]
 
     def unmet(self, hit: Hit, wanted: str, why_undecided: str) -> None:
+        """Takes a hit that is `explained`."""
         if why_undecided:
             self.doubt(hit, why_undecided, void=False)
             return
-        found = finding("false", f"{named(hit)} does not meet: {wanted}", (hit, "fails a condition", "violation"))
-        if self.state.trying:
-            self.announce(found)
-        elif self.last_broken == [hit["place"], hit["moment"]]:  # A second condition of the same case.
-            self.found[-1]["reasoning"] += ", and " + found["reasoning"].removeprefix(f"{named(hit)} ")
-            self.found[-1]["citations"] += found["citations"][1:]
-        else:
-            self.last_broken = [hit["place"], hit["moment"]]
+        why = f": {'; '.join(hit['failed'])}" if hit["failed"] else f" does not meet: {wanted}"
+        found = finding("false", named(hit) + why, (hit, [*hit["failed"], "fails a condition"][0], "violation"))
+        found["alike"] = [named(hit), found["reasoning"].removeprefix(named(hit))]
+        if self.state.trying or self.last_broken != [hit["place"], hit["moment"]]:
             self.fail(found)
+        else:  # A second condition of the same case.
+            first = self.found[-1]
+            first["reasoning"] += "; and " + found["alike"][1].lstrip(": ")
+            first["alike"][1] += found["alike"][1]
+            first["citations"] += found["citations"][1:]
+        if not self.state.trying:
+            self.last_broken = [hit["place"], hit["moment"]]
 
 
 class Violation(NamedTuple):
@@ -648,6 +669,7 @@ class AtMost(Stateful):
 
     high: Any = 0
     measure = ""  # What it counts or sums. It is empty for `never`.
+    until = ""  # What would have closed the window, in plain words.
     witness: Any = ()
 
     def start(self) -> None:
@@ -708,10 +730,10 @@ class AtMost(Stateful):
             (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
         ]
         if not self.measure:
-            return finding("false", f"{named(hits[0])}{where} is not allowed{self.wanted}", *cited)
+            return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
         over = f"comes to {text(tally['total'])}, over the limit of {text(self.high)}"
-        return finding("false", f"{self.measure}{where} {over}: {events}", *cited)
+        return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
         tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)

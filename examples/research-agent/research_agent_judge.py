@@ -150,8 +150,8 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
+    if isinstance(value, str | int):
+        return "true" if value is True else "false" if value is False else str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -187,7 +187,7 @@ def container(value: Any) -> Any:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -195,6 +195,8 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
     """Why the value of the expression `label` will not do."""
     if isinstance(value, Undecided):
         return Undecided(value.why)
+    if value is None and "*" in label:
+        return Undecided(f"`{label}`, or one of its values, is missing")
     if value is None:
         return Undecided(f"`{label}` is missing. Log it, or add `{label} exists` to skip such events")
     return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")
@@ -243,7 +245,11 @@ UNREAD = Undecided("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
-    return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
+    if event.metadata and not event.unparsed:
+        return event.metadata
+    # A call whose arguments are anywhere but in its metadata would slip past every rule that reads them.
+    misplaced = event.metadata is None and (event.args or str(event.content).startswith("{"))
+    return UNREAD if (event.unparsed or misplaced) and kind(event) == "call" else event.metadata or {}
 
 
 LEFT_OUT = object()  # An item that the `if` of a `for` passed over.
@@ -326,7 +332,7 @@ def summary(findings: list[Json]) -> Json:
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     citations: dict[str, Json] = {}
     for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] == "violation" or cited["eventId"] not in citations:
+        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
             citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
@@ -341,6 +347,7 @@ class Check:
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
+    may_be_undecided = False  # That depends on an answer.
 
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
@@ -600,6 +607,10 @@ class TriggeredRule(Rule):
         for role, trigger in triggers.items():
             if trigger.undecided:
                 return self.result("error", None, [trigger.clause(self.info[role], None)])
+            if trigger.may_be_undecided:
+                clause = trigger.clause(self.info[role], None)
+                if clause["verdict"] == "error":
+                    return self.result("error", None, [clause])
         occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
         if occurred.get("unless"):
             return self.excused(triggers["unless"].clause(self.info["unless"], None))
@@ -611,6 +622,8 @@ class TriggeredRule(Rule):
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
         for role, trigger in triggers.items():
+            if trigger.may_be_undecided and news.get(trigger) == {}:
+                news = news | {trigger: trigger.work_out_news() or {}}
             if news.get(trigger, {}).get("verdict") == "error":
                 return [violation(self.name, self.info[role], None, news[trigger])]
         when, unless = triggers.get("when"), triggers.get("unless")
@@ -702,6 +715,7 @@ class AtMost(Stateful):
 
     high: Any = 0
     measure = ""  # What it counts or sums. It is empty for `never`.
+    until = ""  # What would have closed the window, in plain words.
     witness: Any = ()
     sums = False
 
@@ -766,10 +780,10 @@ class AtMost(Stateful):
             (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
         ]
         if not self.measure:
-            return finding("false", f"{named(hits[0])}{where} is not allowed{self.wanted}", *cited)
+            return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
         over = f"comes to {text(tally['total'])}, over the limit of {text(self.high)}"
-        return finding("false", f"{self.measure}{where} {over}: {events}", *cited)
+        return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
         tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
@@ -1000,6 +1014,8 @@ class Deferred(Asking):
                 super().doubt(entry["hit"], *entry["arguments"])
                 continue
             self.push(self.entries, entry)
+            if entry["method"] == "doubt":
+                self.assign("may_be_undecided", True)
             if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
                 self.state.news.setdefault(self, {})
 
@@ -1152,8 +1168,10 @@ class Deferred(Asking):
             self.resolve_unordered(live=False)
             self.settle(outcome)
         except Skipped:
-            if self.judged(BEST, self.supposing(self.entries, 0)).clause("", index)["verdict"] != "error":
+            hope: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+            if hope["verdict"] != "error":
                 raise
+            return hope | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
         # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
         clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
         if clause["verdict"] not in ("false", "error"):

@@ -167,14 +167,14 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
-    if isinstance(value, str) or type(value) is int:
-        return str(value)
+    if isinstance(value, str | int):
+        return "true" if value is True else "false" if value is False else str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if isinstance(value, str) else text(value)
+    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -182,6 +182,8 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
     """Why the value of the expression `label` will not do."""
     if isinstance(value, Undecided):
         return Undecided(value.why)
+    if value is None and "*" in label:
+        return Undecided(f"`{label}`, or one of its values, is missing")
     if value is None:
         return Undecided(f"`{label}` is missing. Log it, or add `{label} exists` to skip such events")
     return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")
@@ -250,7 +252,11 @@ UNREAD = Undecided("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
-    return UNREAD if event.unparsed and kind(event) != "result" else event.metadata or {}
+    if event.metadata and not event.unparsed:
+        return event.metadata
+    # A call whose arguments are anywhere but in its metadata would slip past every rule that reads them.
+    misplaced = event.metadata is None and (event.args or str(event.content).startswith("{"))
+    return UNREAD if (event.unparsed or misplaced) and kind(event) == "call" else event.metadata or {}
 
 
 Ask = Callable[[Any], Any]
@@ -301,7 +307,7 @@ def summary(findings: list[Json]) -> Json:
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     citations: dict[str, Json] = {}
     for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] == "violation" or cited["eventId"] not in citations:
+        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
             citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
@@ -756,6 +762,7 @@ class AtMost(Stateful):
 
     high: Any = 0
     measure = ""  # What it counts or sums. It is empty for `never`.
+    until = ""  # What would have closed the window, in plain words.
     witness: Any = ()
 
     def start(self) -> None:
@@ -816,10 +823,10 @@ class AtMost(Stateful):
             (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
         ]
         if not self.measure:
-            return finding("false", f"{named(hits[0])}{where} is not allowed{self.wanted}", *cited)
+            return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
         over = f"comes to {text(tally['total'])}, over the limit of {text(self.high)}"
-        return finding("false", f"{self.measure}{where} {over}: {events}", *cited)
+        return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
         tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)

@@ -504,14 +504,3 @@ class Judge(Node):
 def asks(tree: Node) -> bool:
     """Whether a condition in it may ask a model."""
     return any(isinstance(node, AskEvent | Question) for node in tree.find(Node))
-
-
-def field_reads(tree: Node) -> Iterator[tuple[Matcher, Field, FieldCondition | None]]:
-    """Each field that is read of a matcher's events, with the condition on it if there is one."""
-    for node in tree.find(Node):
-        match node:
-            case Matcher() | Has():
-                for matcher in node.each.matchers if isinstance(node, Has) else (node,):
-                    yield from ((matcher, c.field, c) for c in node.conditions if isinstance(c, FieldCondition))
-            case Sum(field=read) | Count(distinct=Field() as read):
-                yield from ((matcher, read, None) for matcher in node.pattern.matchers)

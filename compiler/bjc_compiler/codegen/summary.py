@@ -8,6 +8,7 @@ from bjc_compiler.core import forms
 from bjc_compiler.core.lower import as_logged, parts_of
 from bjc_compiler.describe import describe_form
 from bjc_grammar import ir
+from bjc_grammar.reads import reads_of
 from bjc_runtime.compiled import CheckInfo, RuleInfo
 
 
@@ -79,7 +80,7 @@ def _plural(matcher: ir.Matcher) -> str:
 
 def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher]) -> dict[str, list[str]]:
     actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in matchers}
-    for matcher, field, _ in ir.field_reads(rule):
+    for matcher, field, _ in reads_of(rule):
         if not matcher.act and (not field.own or (field.path[0] == "args" and not matcher.outcome)):
             actions[matcher.logged_name].add("@" * field.own + ".".join(key or "*" for key in field.path))
     return {action: sorted(paths) for action, paths in actions.items()}
