@@ -11,7 +11,7 @@ from bjc_grammar.problems import Problems
 DefinitionT = TypeVar("DefinitionT", ir.Let, ir.Constant)
 
 MOST_TERMS = 5_000
-"""Of matchers and conditions in one pattern. Without a limit, each `let` could double the one before."""
+"""Of matchers, conditions and parts of expressions in one pattern. Without a limit, each `let` could double the one before."""
 
 
 def inline_lets(judge: ir.Judge) -> ir.Judge:
@@ -55,6 +55,11 @@ def _names_used(definition: ir.Let | ir.Constant) -> list[str]:
     return [reference.name for reference in definition.find(ir.ConstantRef)]
 
 
+def _terms_in(matcher: ir.Matcher) -> int:
+    parts = sum(1 for holds in matcher.find(ir.Holds) for _ in holds.expression.find(ir.Node))
+    return 1 + len(matcher.conditions) + parts
+
+
 class Resolver:
     def __init__(self, definitions: Iterable[ir.Definition], problems: Problems) -> None:
         self._problems = problems
@@ -71,10 +76,11 @@ class Resolver:
         for use in pattern.matchers:
             named = None if use.quoted else self._patterns.get(use.name)
             added = [self._narrow(matcher, use) for matcher in named.matchers] if named else [use]
-            terms += sum(1 + len(matcher.conditions) for matcher in added)
+            terms += sum(map(_terms_in, added))
             if terms > MOST_TERMS:
-                message = f"written out, this pattern has more than {MOST_TERMS:,} matchers and conditions"
-                self._problems.add(pattern.span, message, "use a wildcard or `in [...]`, or repeat fewer `let` names")
+                message = f"written out, this pattern has more than {MOST_TERMS:,} parts"
+                hint = "use a wildcard, put long lists in constants, or repeat fewer `let` names"
+                self._problems.add(pattern.span, message, hint)
                 return pattern
             matchers += added
         return ir.Pattern(matchers=tuple(matchers), span=pattern.span)
