@@ -145,7 +145,11 @@ def describe_keys(keys: Sequence[ir.Expression]) -> str:
 
 
 def _listed(items: Sequence[ir.Expression]) -> str:
-    *others, last = (describe_expression(item, Tightness.LITERAL) for item in items)
+    return _joined([describe_expression(item, Tightness.LITERAL) for item in items])
+
+
+def _joined(phrases: Sequence[str]) -> str:
+    *others, last = phrases
     return f"{', '.join(others)} and {last}" if others else last
 
 
@@ -186,8 +190,8 @@ def _construction(expression: ir.Construction) -> str:
             item, loop = describe_expression(expression.item), describe_loop(expression.loop)
             return FUNCTIONS[expression.function].english_loop.format(item, loop=loop)
         case ir.Call():
-            each = (_listed([argument]) for argument in expression.arguments)
-            return FUNCTIONS[expression.function].english.format(*each, all=_listed(expression.arguments))
+            each = [_listed([argument]) for argument in expression.arguments]
+            return FUNCTIONS[expression.function].english.format(*each, all=_joined(each))
     assert_never(expression)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from bjc_base.errors import did_you_mean
 from bjc_base.regex_safety import regex_problem
@@ -23,6 +24,8 @@ MOST_PARTS = 2_000
 """Of one expression, its literals aside. Each part becomes code."""
 MOST_WRITTEN_OUT = 100_000
 """Of a named value, with the names in it replaced. Without a limit, each could double the one before."""
+MOST_LEVELS = 60
+"""Of a named value when written out, and of a path."""
 MOST_NESTED_LOOPS = 4
 """Each one multiplies the time that a case takes."""
 
@@ -138,6 +141,8 @@ def _reference_problem(node: ir.Node, names: Names) -> Problem | None:
 
 
 def _size_problem(node: ir.Node) -> Problem | None:
+    if isinstance(node, ir.Field | ir.Path) and len(node.path) > MOST_LEVELS:
+        return f"this path has more than {MOST_LEVELS} keys", "see the event's real fields with `bjc events`"
     if not isinstance(node, ir.Holds | ir.Named | ir.Constant | ir.Remember):
         return None
     parts = sum(not isinstance(part, ir.Scalar | ir.ListOf | ir.ObjectOf) for part in node.find(ir.Node))
@@ -152,16 +157,29 @@ def _nested_loops(node: ir.Node) -> int:
     return isinstance(node, ir.Aggregate | ir.Comprehension) + max(map(_nested_loops, node.children()), default=0)
 
 
-def _measure(values: Sequence[ir.Constant | ir.Named], known: Mapping[str, int], problems: Problems) -> dict[str, int]:
+class _Size(NamedTuple):
+    parts: int = 1
+    levels: int = 1
+
+
+def _measure(
+    values: Sequence[ir.Constant | ir.Named], known: Mapping[str, _Size], problems: Problems
+) -> dict[str, _Size]:
     """The size of each value once written out, by its name as spelt. Each uses only the names before it."""
     sizes = dict(known) if values else {}
     for named in values:
-        size = 0
-        for part in named.value.find(ir.Node):
-            size += sizes.get(print_expression(part), 1) if isinstance(part, ir.ConstantRef | ir.Local) else 1
-        if size > MOST_WRITTEN_OUT:
-            message = f"written out, this value has more than {MOST_WRITTEN_OUT:,} parts"
-            problems.add(named.span, message, "repeat fewer names in it")
+        size = _written_out(named.value, sizes)
+        if size.parts > MOST_WRITTEN_OUT or size.levels > MOST_LEVELS:
+            message = f"written out, this value has more than {MOST_WRITTEN_OUT:,} parts or {MOST_LEVELS} levels"
+            problems.add(named.span, message, "build it from fewer names")
             break
         sizes[f"${named.name}" if isinstance(named, ir.Constant) else named.name] = size
     return sizes
+
+
+def _written_out(node: ir.Node, sizes: Mapping[str, _Size]) -> _Size:
+    if isinstance(node, ir.ConstantRef | ir.Local):
+        inner = [sizes.get(node.name if isinstance(node, ir.Local) else f"${node.name}", _Size())]
+    else:
+        inner = [_written_out(child, sizes) for child in node.children()]
+    return _Size(1 + sum(size.parts for size in inner), 1 + max((size.levels for size in inner), default=0))

@@ -173,8 +173,10 @@ DOUBLING = " ".join(f"let $v{n + 1} = [$v{n}, $v{n}]" for n in range(60))
         (judge_text(f"never a(x{' or x' * 2000})"), "more than 2,000 parts"),
         (judge_text(f"never a({'any(' * 5}x{' for x in y)' * 5})"), "`for`s are nested"),
         (f'behavior b let $v0 = 1 {DOUBLING} rule "r" {{ check "q" never a }}', "more than 100,000 parts"),
+        (judge_text(f"each a with v0 = x{''.join(f', v{n + 1} = v{n}' for n in range(99))} has (x)"), "60 levels"),
+        (judge_text(f"never a(x{'.y' * 99} exists)"), "more than 60 keys"),
     ],
-    ids=["parentheses", "not", "sum", "or", "loops", "doubling"],
+    ids=["parentheses", "not", "sum", "or", "loops", "doubling", "names", "path"],
 )
 def test_too_much_is_an_error_with_a_place(text, words):
     with pytest.raises(BjcError) as caught:
@@ -261,6 +263,11 @@ def test_what_yaml_cannot_say_is_refused(statements, form, words):
 )
 def test_plain_english(form, plain):
     assert describe_form(parse_form(form, DEFINED)) == plain
+
+
+def test_nested_calls_are_described_in_linear_time():
+    form = parse_form(f"never a({'abs(' * 45}x{')' * 45} > 0)")
+    assert describe_form(form).count("the size of") == 45
 
 
 def test_a_memory_in_plain_english():
