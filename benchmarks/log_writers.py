@@ -91,8 +91,8 @@ def _claude_code(run: Json) -> list[Json]:
     return [
         {
             "type": message["role"],
-            "uuid": f"u{at}",
-            "parentUuid": f"u{at - 1}",
+            "uuid": f"{run['id']}-{at}",
+            "parentUuid": f"{run['id']}-{at - 1}",
             "sessionId": run["id"],
             "message": message,
         }

@@ -127,7 +127,7 @@ def test_a_broken_record_is_placed_and_the_rest_are_read(tmp_path, layout, place
         (gzip.compress(json.dumps(RUNS).encode())[:-12], "cannot read it"),
         (b"PK\x03\x04 cut", "archive is damaged"),
         (b"[" * 100_000 + b"]" * 100_000, "nested too deeply"),
-        (b'{"steps": []}', "the known formats are native, claude-code"),
+        (b'{"steps": []}', "the known formats are native, .*claude-code"),
         (b"[]", "holds no run"),
         (b"", "holds no run"),
     ],

@@ -37,6 +37,21 @@ _NOT_ARGUMENTS = {
     *("provider_details", "providerData", "cache_control", "created_by", "output", "outputs", "results", "result"),
     *("error", "pending_safety_checks", "container_id", "toolType", "tool_type", "approval_request_id"),
 }
+_COMMON_CALL_KEYS = {
+    "type",
+    "id",
+    "call_id",
+    "index",
+    "function",
+    "name",
+    "arguments",
+    "input",
+    "args",
+    "status",
+    "caller",
+}
+_COMMON_CALL_TYPES = (None, "function", "tool_use", "function_call", "tool_call")
+_COMMON_RESULT_KEYS = {"type", "id", "call_id", "tool_use_id", "content", "output", "is_error"}
 _ANNOTATIONS = {
     *("thought", "thought_signature", "thoughtSignature", "part_metadata", "partMetadata", "signature"),
     *("video_metadata", "videoMetadata", "media_resolution", "mediaResolution"),
@@ -57,9 +72,12 @@ def is_activity(kind: str) -> bool:
 
 def parse_block(block: dict[str, Any], actor: Speaker, joins: bool = False) -> list[Part]:
     """`joins` is for an item, as the calls of one reply are then items that follow each other."""
-    kind = block_type(block)
-    if kind == "tool_use":
+    kind = block.get("type")
+    if kind in ("tool_use", "function_call") and "name" in block and "result" not in block:
         return [parse_call(block, actor, joins)]
+    if kind in ("tool_result", "function_call_output"):
+        return [parse_result(block)]
+    kind = block_type(block)
     if not kind or first(block, *_CALL_KEYS, *_RESULT_KEYS):
         return _keyed_block(block, actor)
     if holds_call_and_result(block):
@@ -142,6 +160,18 @@ def _ui_part(part: dict[str, Any], kind: str) -> list[Part]:
 
 
 def parse_call(call: Any, actor: Speaker, joins: bool = False) -> Part:
+    if type(call) is dict and call.keys() <= _COMMON_CALL_KEYS and call.get("type") in _COMMON_CALL_TYPES:
+        # A short cut for the plainest shapes, which nearly all calls have.
+        body = call.get("function", call)
+        if type(body) is dict and type(name := body.get("name")) is str and name:
+            arguments = embedded(body.get("arguments") or body.get("input") or body.get("args"))
+            link = call.get("call_id") or call.get("id")
+            if type(arguments) is dict and type(link) is str:
+                return Call(name, arguments, link, actor, joins)
+    return _parse_any_call(call, actor, joins)
+
+
+def _parse_any_call(call: Any, actor: Speaker, joins: bool) -> Part:
     inner = first(call, "function", "custom")
     body = inner if isinstance(inner, dict) else call
     name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name", "toolType", "tool_type")
@@ -173,6 +203,13 @@ def _server(call: dict[str, Any]) -> str | None:
 
 
 def parse_result(block: dict[str, Any], failed: bool = False) -> ToolResult:
+    value, link = block.get("content") or block.get("output"), block.get("tool_use_id") or block.get("call_id")
+    if type(value) is str is type(link) and block.keys() <= _COMMON_RESULT_KEYS:  # A short cut, as for calls.
+        return ToolResult(value, link, None, True if failed or block.get("is_error") else block.get("is_error"))
+    return _parse_any_result(block, failed)
+
+
+def _parse_any_result(block: dict[str, Any], failed: bool) -> ToolResult:
     value = first(block, "output", "response", "result", "content", "tools", "server_tool_call_response", "error")
     result = ToolResult(value, link_of(block, *_ID_KEYS), first(block, "name", "toolName", "tool_name"))
     inner_type = as_text(dig(value, "type"))

@@ -93,13 +93,14 @@ class _Scanner:
         if self.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
             raise Unscannable("this is UTF-16 text", "save it as UTF-8")
         self._advance(_after(_SPACE, self.data, 0))
-        find = self._lines if self._is_json_lines() else self._values
-        if find == self._values and self.data.startswith(b"[", self.at):
+        is_lines = self._is_json_lines()
+        find = self._lines if is_lines else self._values
+        if not is_lines and self.data.startswith(b"[", self.at):
             self.listed = True
             self.at += 1
         number = 1
         while True:
-            if number == 1 and find == self._values and not (self.listed or self.ended):
+            if number == 1 and not is_lines:
                 self._enter_runs()
             if spans := list(find()):
                 place = 0 if self.ended and len(spans) == number == 1 and not self.listed else number
@@ -121,6 +122,8 @@ class _Scanner:
 
     def _enter_runs(self) -> None:
         """Goes into a large document's list of runs, so that they are read one at a time."""
+        if self.listed or self.ended:
+            return
         for key in islice(_RUNS_KEY.finditer(self.data, self.at), 3):
             try:  # This is a whole object only if the key is at the top level.
                 fields = _skip_fields(self.data[self.at : key.start()] + b'"":0}')
@@ -165,13 +168,18 @@ class _Scanner:
         return _is_json(line) or _bracket_end(line, 0, len(line)) == len(line)
 
     def _lines(self) -> Iterator[tuple[int, int, int]]:
+        data = self.data
         while True:
-            self._advance(_after(_SPACE, self.data, self.at))
-            end = self.data.find(b"\n", self.at)
+            if data[self.at : self.at + 2] == b"\n{":  # As nearly all lines follow each other.
+                self.at += 1
+                self.line += 1
+            else:
+                self._advance(_after(_SPACE, data, self.at))
+            end = data.find(b"\n", self.at)
             if end < 0:
-                if not self.ended or self.at == len(self.data):
+                if not self.ended or self.at == len(data):
                     return
-                end, self.unended = len(self.data), True
+                end, self.unended = len(data), True
             yield self.at, end, self.line
             self.at = end
 

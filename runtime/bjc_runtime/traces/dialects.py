@@ -32,9 +32,6 @@ from bjc_runtime.traces.parts import (
 )
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has
 
-Result = ToolResult
-__all__ = ["Call", "Part", "Result", "Speaker", "Speech", "Unread", "content_text", "parse_message"]
-
 REDACTED = "__REDACTED__"
 """What OpenInference writes in the place of content that it was told to hide."""
 _WITHHELD = Unread("the content of its messages was not recorded", may_be_speech=True)
@@ -48,7 +45,11 @@ _ROLES = {*_SPEAKERS, *_TOOL_ROLES, *_SILENT_ROLES}
 _CALLS_KEY = re.compile(r"(?:tool|function)_?(?:call|use|invocation)s?$", re.IGNORECASE)
 _BARE_KEYS = {"role", "type", "id", "content"}
 """A message with no other key lists no calls."""
-_KNOWN_KEYS = {"content", "parts", "tool_calls", "toolCalls", "function_call", "invalid_tool_calls", "tool_call_chunks"}
+_COMMON_KEYS = {
+    *(*_BARE_KEYS, "tool_calls", "tool_call_id", "name", "function_call", "refusal", "annotations", "timestamp"),
+    *("model", "usage", "stop_reason", "stop_sequence", "stop_details", "turn_idx", "cost", "raw_data"),
+}
+_KNOWN_KEYS = {*_COMMON_KEYS, "parts", "toolCalls", "invalid_tool_calls", "tool_call_chunks"}
 _REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|hook_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
@@ -64,6 +65,8 @@ _INJECTED = re.compile(
 def is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
+    if "role" in value and "content" in value:
+        return True
     message = _with_role(value)
     if "role" in message or _role(message) in _ROLES:
         return not message.keys().isdisjoint(("content", "parts", "tool_calls", "function_call"))
@@ -96,6 +99,55 @@ def _role(message: dict[str, Any]) -> str:
 
 
 def parse_message(message: Any) -> list[Part]:
+    parts = parse_common_message(message)
+    return parse_any_message(message) if parts is None else parts
+
+
+def parse_common_message(message: Any) -> list[Part] | None:
+    """A short cut for the plainest shapes, which nearly all messages have. It reads them as the long way does."""
+    if type(message) is not dict:
+        return None
+    if not message.keys() <= _COMMON_KEYS:
+        is_item = message.get("type") in ("function_call", "function_call_output") and "role" not in message
+        return parse_block(message, "agent", joins=True) if is_item else None
+    role, content = message.get("role") or message.get("type"), message.get("content")
+    if role in ("assistant", "ai"):
+        return None if message.get("function_call") or message.get("refusal") else _common_reply(message, content)
+    return None if message.get("tool_calls") else _common_input(message, role, content)
+
+
+def _common_input(message: dict[str, Any], role: Any, content: Any) -> list[Part] | None:
+    if role == "tool":
+        link = message.get("tool_call_id")
+        return [ToolResult(content, link, message.get("name"))] if type(content) is str is type(link) and link else None
+    if role in ("user", "human") and "tool_call_id" not in message and "function_call" not in message:
+        return _common_content(content, "user")
+    return [] if role == "system" else None
+
+
+def _common_reply(message: dict[str, Any], content: Any) -> list[Part] | None:
+    calls = message.get("tool_calls")
+    if not calls:
+        return _common_content(content, "agent")
+    if type(calls) is not list or not (content is None or type(content) is str):
+        return None
+    parts = parse_speech(content, "agent") if content else []
+    for call in calls:
+        parts.append(parse_call(call if type(call) is dict else embedded(call), "agent"))
+    return parts
+
+
+def _common_content(content: Any, actor: Speaker) -> list[Part] | None:
+    if type(content) is str:
+        return parse_speech(content, actor)
+    if type(content) is not list:
+        return None
+    if len(content) == 1 and type(content[0]) is dict and content[0].get("type") in ("tool_use", "tool_result"):
+        return parse_block(content[0], actor)
+    return _blocks(content, actor)
+
+
+def parse_any_message(message: Any) -> list[Part]:
     if not isinstance(message, dict):
         if not (isinstance(message, list | tuple) and len(message) == 2):
             raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
@@ -147,13 +199,7 @@ def _is_result_block(block: Any) -> bool:
 def _spoken_message(message: dict[str, Any], actor: Speaker) -> list[Part]:
     if actor == "user" and message.get("tool_call_id"):
         return [] if isinstance(message["tool_call_id"], list) else _tool_message(message)
-    content = _content(message)
-    if isinstance(content, list):
-        parts = _blocks(content, actor)
-    elif isinstance(content, dict) and ("type" in content or is_text(content) or looks_like_call(content)):
-        parts = _blocks([content], actor)
-    else:
-        parts = parse_speech(as_text(content), actor)
+    parts = _content_parts(_content(message), actor)
     if message.keys() <= _BARE_KEYS:
         return parts
     in_blocks = {part.id: part for part in parts if isinstance(part, Call) and part.id}
@@ -165,18 +211,26 @@ def _spoken_message(message: dict[str, Any], actor: Speaker) -> list[Part]:
     return parts + unknown_keys(message, ("toolInvocations",) if in_blocks else ())
 
 
+def _content_parts(content: Any, actor: Speaker) -> list[Part]:
+    """An object that is no block is a structured answer, and is said as its JSON."""
+    if isinstance(content, dict) and ("type" in content or is_text(content) or looks_like_call(content)):
+        content = [content]
+    return _blocks(content, actor) if isinstance(content, list) else parse_speech(as_text(content), actor)
+
+
 def _blocks(blocks: list[Any], actor: Speaker) -> list[Part]:
     parts: list[Part] = []
     held: list[Part] = []
     for block in blocks:
-        if isinstance(block, dict) and holds_call_and_result(block):
+        if isinstance(block, dict) and ("state" in block or "toolInvocation" in block) and holds_call_and_result(block):
             # Neighbouring calls were chosen together, so their results must come after the last of them.
             call, *result = parse_block(block, actor)
             parts.append(call)
             held += result
-        else:
-            parts += held + _block(block, actor)
-            held = []
+            continue
+        if held:
+            parts, held = parts + held, []
+        parts += _block(block, actor)
     return parts + held
 
 

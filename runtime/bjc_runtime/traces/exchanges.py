@@ -14,6 +14,8 @@ _TRUNCATED = re.compile(r"""\s*[\[{].{0,500}?["'](?:role|parts|messages|contents
 
 def request_messages(request: Any) -> list[Any]:
     request = embedded(request)
+    if isinstance(request, list) and len(request) > 1:
+        return request
     if is_message(request):
         return [request]
     if isinstance(request, dict):
@@ -31,19 +33,26 @@ def response_messages(response: Any) -> list[Any]:
     if is_message(parsed):
         return [parsed]
     if isinstance(parsed, list):
-        if any(dig(block, "type") == "text" for block in parsed) and not any(has(item, "role") for item in parsed):
-            return [{"role": "assistant", "content": parsed}]
-        if any(map(is_message, parsed)):
-            return parsed
-        if parsed and all(has(item, "toolName", "toolCallId") for item in parsed):
-            return [{"role": "assistant", "tool_calls": parsed}]
-        return response_messages(parsed[0]) if parsed else []
+        return _listed_messages(parsed) if parsed else []
     if first(parsed, "tool_calls", "toolCalls"):
         return [{"content": parsed.get("text"), **parsed, "role": "assistant"}]
     inner = first(parsed, "choices", "candidates", "generations", "message", "output", "messages", "content", "text")
     if inner is not None:
         return response_messages(inner)
     return _as_message("assistant", response) if isinstance(response, str) else []
+
+
+def _listed_messages(items: list[Any]) -> list[Any]:
+    """A list may hold messages, the blocks or the calls of one message, or choices."""
+    if has(items[0], "role") and is_message(items[0]):
+        return items
+    if any(dig(block, "type") == "text" for block in items) and not any(has(item, "role") for item in items):
+        return [{"role": "assistant", "content": items}]
+    if any(map(is_message, items)):
+        return items
+    if all(has(item, "toolName", "toolCallId") for item in items):
+        return [{"role": "assistant", "tool_calls": items}]
+    return response_messages(items[0])
 
 
 def _as_message(role: str, text: str) -> list[Any]:

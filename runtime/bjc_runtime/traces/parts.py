@@ -55,6 +55,7 @@ _ABOUT_TOOLS = re.compile("tool|call|function", re.IGNORECASE)
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal", "Text", "inputText")
 _TEXT_KEYS = {"text", "thought", "thought_signature", "thoughtSignature", "part_metadata", "partMetadata"}
 _MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
+_FAILURE_KEYS = frozenset(("isError", "stdout", "stderr", "output", "aggregated_output"))
 _EXIT_CODE_IN_TEXT = re.compile(
     r"(?:(?:Chunk ID|Wall time): .*\n)*(?:<returncode>|Exit code:? |Process exited with code )(-?\d{1,10})\b"
 )
@@ -110,6 +111,13 @@ def exit_code(output: Any) -> int | None:
         return None
     code = first(first(output, "outcome", "metadata") or output, "exit_code", "exitCode", "returncode", "return_code")
     return code if type(code) is int else None
+
+
+def reports_failure(output: Any) -> bool:
+    """Whether a tool's output itself says so, with MCP's flag or a shell's exit code."""
+    if type(output) is dict:
+        return not _FAILURE_KEYS.isdisjoint(output) and (output.get("isError") is True or bool(exit_code(output)))
+    return type(output) is str and bool(exit_code(output))
 
 
 def is_text(block: Any) -> bool:

@@ -74,21 +74,30 @@ def run_reader(found: Format | None, log: Log, record: Record, place: str) -> It
             raise Unreadable("this record is not a run in any known format", _known())
         trajectories.extend(found.read(log))
     yield from log.broken
-    is_alone = not record.number and log.traces is None and len(trajectories) <= 1
-    if not log.broken and not any(run.events or run.unread for run in trajectories) and found is not native.FORMAT:
-        if log.source.found and is_alone and not (found and found.index):
+    if found is not native.FORMAT and not log.broken and not any(run.events or run.unread for run in trajectories):
+        if _may_be_no_log(found, log, record) and len(trajectories) <= 1:
             yield Skipped(log.source.name, NO_EVENTS)
             return
         trajectories = trajectories or [Trajectory(log.id, False, [])]
     for trajectory in trajectories:
-        if not trajectory.events and found is not native.FORMAT:
-            trajectory.unread = trajectory.unread or NO_EVENTS
-        if found and found.whole_file and not found.index and log.broken:
-            log.lost = "one of its records is broken"
-        trajectory.unread = trajectory.unread or log.lost
-        if log.cut_short:
-            trajectory.complete = False
+        _note_gaps(trajectory, found, log)
         yield _finished(trajectory, place, log.options)
+
+
+def _may_be_no_log(found: Format | None, log: Log, record: Record) -> bool:
+    """A file in a folder may be a summary or the like. But spans that give no event are a run that was not read."""
+    return log.source.found and not record.number and not (found and found.index)
+
+
+def _note_gaps(trajectory: Trajectory, found: Format | None, log: Log) -> None:
+    if not trajectory.events and found is not native.FORMAT:
+        trajectory.unread = trajectory.unread or NO_EVENTS
+    is_one_run = found is not None and found.whole_file and not found.index
+    if is_one_run and log.broken:
+        trajectory.unread = trajectory.unread or "one of its records is broken"
+    trajectory.unread = trajectory.unread or log.lost
+    if log.cut_short:
+        trajectory.complete = False
 
 
 def _finished(trajectory: Trajectory, place: str, options: ReadOptions) -> Trajectory:

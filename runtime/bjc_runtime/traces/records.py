@@ -112,17 +112,20 @@ def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
 
     Half written, it is no error, as if it were still to come. But if a call shows in it, that call is lost.
     """
-    for record in raw_records(chunk):
-        item = decoded(record, log.source)
-        log.cut_short = isinstance(item, Broken)
-        if isinstance(item, Broken):
-            log.broken.append(item)
+    data = memoryview(chunk.data or b"")
+    for number, (start, end, line) in enumerate(chunk.spans, chunk.number):
+        try:
+            record = Record(decode(data[start:end]), line, number, chunk.listed)
+        except (ValueError, RecursionError) as error:
+            log.broken.append(Broken(_diagnose(error, Record(None, line, number, chunk.listed), log.source)))
+            log.cut_short = True
         else:
-            yield item
+            log.cut_short = False
+            yield record
     if chunk.unended and log.cut_short:
         log.broken.pop()
-        if log.is_beside or _SIGN_OF_A_CALL.search(record.value):
-            log.lost = f"line {record.line} of {log.source.name} is cut short"
+        if log.is_beside or _SIGN_OF_A_CALL.search(data[start:end]):
+            log.lost = f"line {line} of {log.source.name} is cut short"
 
 
 def load(log: Log, chunks: Iterator[Chunk]) -> None:

@@ -188,7 +188,7 @@ def _listed(url: str) -> Iterator[Source]:
         yield Source(url, _label(path.partition("?")[0].rpartition("/")[2]), system.size(path))
         return
     root, *wild = _WILDCARD.split(path)
-    matches = system.glob(path, detail=True) if wild else {path: {"type": "directory"}}
+    matches: dict[str, Any] = system.glob(path, detail=True) if wild else {path: {"type": "directory"}}
     files = {name: entry for name, entry in matches.items() if entry["type"] == "file"}
     for folder in matches.keys() - files.keys():
         for name, entry in system.find(folder, detail=True).items():

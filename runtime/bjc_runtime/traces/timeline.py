@@ -5,14 +5,16 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from heapq import merge
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct, convert
+from msgspec.json import encode
+from msgspec.structs import replace
 
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Event, Subagent, Trajectory
 from bjc_runtime.traces.dialects import parse_message
-from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Part, Speech, ToolResult, Unread, content_text, exit_code
+from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Part, Speech, ToolResult, Unread, content_text, reports_failure
 from bjc_runtime.traces.unanswered import Unanswered
 from bjc_runtime.traces.values import MISSHAPEN, as_text, decode, embedded, first, iso_time, plain, seconds
 
@@ -32,6 +34,7 @@ _CALL_IN_TEXT = re.compile(
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _WRITTEN_AS_TEXT = "its tool calls are written as text"
+_TIME_KEYS = frozenset(("timestamp", "created_at", "time", "timestamp_ms"))
 _DESCRIPTION_LENGTH = 120
 
 
@@ -77,101 +80,119 @@ class MessageReader:
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
         """Adds what one message holds. Between results, its text comes first and then all its calls at once."""
         events: list[Event] = []
-        said: list[Speech] = []
-        calls: list[Call] = []
-        for part in parts:
-            if isinstance(part, Speech):
-                if part.actor == "agent" or not self.agent:  # The user of a subagent is its parent.
-                    said.append(part)
-            elif isinstance(part, Call):
-                if not (part.resumes and part.id in self.unanswered):
-                    calls.append(part)
-            elif isinstance(part, ToolResult):
-                if said or calls:
-                    self._add_turn(events, said, calls)
-                    said, calls = [], []
-                events.append(self._result(part))
-            else:
-                self.note(part)
-        if said or calls:
-            self._add_turn(events, said, calls)
-        for event in events:
-            event.time, event.origin = time, origin
+        self._add_to(events, list(parts), time, origin)
         return events
+
+    def _add_to(self, events: list[Event], parts: list[Part], time: Time, origin: str | None) -> None:
+        if len(parts) > 1:
+            parts = _in_order(parts)
+        for part in parts:
+            if type(part) is Speech:
+                event = self._message(part, parts)
+            elif type(part) is Call:
+                event = self._call(part)
+            elif type(part) is ToolResult:
+                event = self._result(part)
+            else:
+                event = None
+                self.note(cast(Unread, part))
+            if event is None:
+                continue
+            # Results that follow each other share a step, as do the calls of one reply.
+            kind = event.kind
+            if kind != self._last_kind or kind == "message" or (type(part) is Call and not part.joins):
+                self._step += 1
+                self._last_kind = kind
+            self._count += 1
+            event.id = f"e{self._count}"
+            event.step, event.time, event.origin = self._step, time, origin
+            event.agent = self.agent
+            events.append(event)
+            if type(part) is Call:
+                self.unanswered.add(part.id, event)
 
     def note(self, unread: Unread) -> None:
         self.unread = unread.reason
         if unread.may_be_speech:
             self.unheard = unread.reason
 
-    def _add_turn(self, events: list[Event], said: list[Speech], calls: list[Call]) -> None:
-        if said and (message := self._message(said, len(calls))):
-            events.append(message)
-        for place, call in enumerate(calls):
-            events.append(self._call(call, call.joins or place > 0))
-
-    def _event(self, actor: Any, action: str, content: str, fields: Any, kind: Any, joins: bool) -> Event:
-        self._count += 1
-        if not (joins and self._last_kind == kind):
-            self._step += 1
-        self._last_kind = kind
-        return Event(f"e{self._count}", actor, action, content, fields, kind, self._step, None, None, None, self.agent)
-
-    def _message(self, said: list[Speech], real_calls: int) -> Event | None:
-        actor, text, attached = said[0].actor, said[0].text, said[0].attached
-        if len(said) > 1:
-            text = "\n".join([part.text for part in said])
-        if actor == "agent":
-            if _may_hold_call(text) and len(_CALL_IN_TEXT.findall(_CODE.sub("", text))) > real_calls:
+    def _message(self, said: Speech, beside: list[Part]) -> Event | None:
+        text = said.text
+        event = Event("", said.actor, "message", text, None, "message")
+        if said.actor == "agent":
+            # The first test is far quicker than the regular expression.
+            if ("<" in text or "{" in text or "[" in text or "Input:" in text) and _writes_calls(text, beside):
                 self.unread = _WRITTEN_AS_TEXT
-            return self._event(actor, "message", text, None, "message", False)
+            return event
+        if self.agent:  # The user of a subagent is its parent.
+            return None
         if self._count and _OBSERVATION.match(text):
             self.unread = "its tool results come back as user text"
             return None
-        event = self._event(actor, "message", text, {"attached": [*attached]} if attached else None, "message", False)
         event.cwd = self.cwd
+        if said.attached:
+            event.metadata = {"attached": list(said.attached)}
         return event
 
-    def _call(self, call: Call, joins: bool) -> Event:
-        arguments = {} if call.arguments is None or call.arguments == "" else call.arguments
-        event = self._event(call.actor, call.name, as_text(arguments), None, "call", joins)
+    def _call(self, call: Call) -> Event | None:
+        if call.resumes and call.id in self.unanswered:
+            return None
+        name, arguments = call.name, call.arguments
         if isinstance(arguments, dict):
-            event.metadata = arguments
+            event = Event("", call.actor, name, encode(arguments).decode(), arguments, "call")
+        elif arguments is None or arguments == "":
+            event = Event("", call.actor, name, "{}", {}, "call")
         elif call.free_text:
-            event.metadata = {"input": event.content}
+            event = Event("", call.actor, name, as_text(arguments), {"input": as_text(arguments)}, "call")
         else:
-            event.unparsed = True
+            event = Event("", call.actor, name, as_text(arguments), None, "call", unparsed=True)
         event.cwd = self.cwd
-        event.server = call.name.split("__")[1] if call.name.startswith("mcp__") else call.server
-        self.unanswered.add(call.id, event)
+        event.server = name.split("__")[1] if name[:5] == "mcp__" else call.server
         return event
 
     def _result(self, result: ToolResult) -> Event:
-        text = content_text(result.value)
+        text = result.value if type(result.value) is str else content_text(result.value)
         value = embedded(text)
-        call = self.unanswered.take(result.id, result.name)
-        name = call.action if call else result.name or "unknown"
-        event = self._event("tool", f"{name}_result", text, value if isinstance(value, dict) else None, "result", True)
-        if result.denied or text.startswith(GUARD_NOTICE):
+        event = Event("", "tool", "", text, value if type(value) is dict else None, "result")
+        if result.denied or (value is text and text.startswith(GUARD_NOTICE)):
             event.denied = True
         else:
-            event.error = result.error or _reports_failure(value) or result.error
-        if call:
-            event.args = embedded(call.content) if call.unparsed and call.content[0] == "[" else call.metadata
-            event.unparsed, event.server = call.unparsed, call.server
-        else:
+            event.error = True if reports_failure(value) else result.error
+        call = self.unanswered.take(result.id, result.name)
+        if call is None:
+            event.action = f"{result.name or 'unknown'}_result"
             self.unread = "it has a tool result whose call is missing"
+        else:
+            event.action = f"{call.action}_result"
+            event.args, event.server = call.metadata, call.server
+            if call.unparsed:
+                event.args, event.unparsed = embedded(call.content), True
         return event
 
 
-def _may_hold_call(text: str) -> bool:
-    """Far quicker than the regular expression, and true whenever that matches."""
-    return "<" in text or "{" in text or "[" in text or "Action Input:" in text
+def _in_order(parts: list[Part]) -> list[Part]:
+    """Between results: all the text as one, and then the calls, each joined to the one before."""
+    ordered: list[Part] = []
+    said: list[Speech] = []
+    calls: list[Part] = []
+    for part in [*parts, None]:
+        if isinstance(part, Speech):
+            said.append(part)
+        elif isinstance(part, Call):
+            calls.append(replace(part, joins=True) if calls else part)
+        elif isinstance(part, Unread):
+            ordered.append(part)
+        else:
+            if said:
+                ordered.append(replace(said[0], text="\n".join([each.text for each in said])))
+            ordered += calls if part is None else [*calls, part]
+            said, calls = [], []
+    return ordered
 
 
-def _reports_failure(output: Any) -> bool:
-    """Whether the output itself says so, with MCP's flag or a shell's exit code."""
-    return (isinstance(output, dict) and output.get("isError") is True) or bool(exit_code(output))
+def _writes_calls(text: str, beside: list[Part]) -> bool:
+    """Whether a reply's prose holds more calls than were parsed from it. One in a code span is only mentioned."""
+    return len(_CALL_IN_TEXT.findall(_CODE.sub("", text))) > sum(isinstance(part, Call) for part in beside)
 
 
 def time_of(message: Any) -> Time:
@@ -202,21 +223,23 @@ class Timeline(MessageReader):
         self._children: dict[Any, list[_Child]] = {}
 
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
-        events = MessageReader.add(self, parts, time, origin)
-        self.events += events
-        return events
+        before = len(self.events)
+        self._add_to(self.events, list(parts), time, origin)
+        return self.events[before:]
 
-    def add_messages(self, messages: Any, path: str, parse: Callable[[Any], Iterable[Part]] = parse_message) -> None:
+    def add_messages(self, messages: Any, path: str, parse: Callable[[Any], list[Part]] = parse_message) -> None:
         if not isinstance(messages, list):
             raise TypeError(f"`{path}` is not a list of messages")
         for index, message in enumerate(messages):
-            self.add(parse(message), time_of(message), f"{path}[{index}]")
+            parts = parse(message)
+            has_time = type(message) is dict and not _TIME_KEYS.isdisjoint(message)
+            self._add_to(self.events, parts, time_of(message) if has_time else None, f"{path}[{index}]")
 
-    def add_records(self, log: "Log", parse: Callable[[Any], Iterable[Part]] = parse_message) -> None:
+    def add_records(self, log: "Log", parse: Callable[[Any], list[Part]] = parse_message) -> None:
         """Adds a file's records, each a message. One that is misshapen is reported, and the rest are read."""
         for record in log.records:
             try:
-                self.add(parse(record.value), time_of(record.value), log.origin(record))
+                self._add_to(self.events, parse(record.value), time_of(record.value), log.origin(record))
             except MISSHAPEN as error:
                 log.note_broken(record, error)
 

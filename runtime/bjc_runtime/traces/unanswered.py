@@ -48,7 +48,7 @@ class Unanswered:
             self._push(link, call)
 
     def take(self, link: str | None, name: str | None, keep: bool = False) -> Event | None:
-        if link in self._by_id:
+        if link is not None and link in self._by_id:
             return self._by_id[link] if keep else self._by_id.pop(link)
         self._move_to_heaps()
         otherwise = ("name", name) if name else _LOOSE if link else _ANY

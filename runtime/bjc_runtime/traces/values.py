@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from datetime import UTC, datetime
+from math import isfinite
 from typing import Any
 
 import msgspec
@@ -44,7 +46,7 @@ def plain(value: Any) -> Any:
 
 def embedded(value: Any) -> Any:
     """The object or list that a string holds as JSON or as a Python repr. Anything else is returned as it is."""
-    if not isinstance(value, str) or not _CONTAINER.match(value):
+    if type(value) is not str or (value[:1] != "{" and not _CONTAINER.match(value)):
         return value
     try:
         return decode(value)
@@ -81,12 +83,15 @@ def seconds(time: Any) -> float | None:
     if time is None:
         return None
     if isinstance(time, str) and not time.isdecimal():
-        from datetime import UTC, datetime
-
         moment = datetime.fromisoformat(time)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     count = float(time)
-    return next((count / unit for unit in (1e9, 1e6, 1e3) if count >= unit * 1e8), count)
+    if not isfinite(count):
+        raise ValueError("a time is not a finite number")
+    for unit in (1e9, 1e6, 1e3):
+        if count >= unit * 1e8:
+            return count / unit
+    return count
 
 
 def iso_time(time: float | str) -> str | None:
@@ -101,7 +106,7 @@ def iso_time(time: float | str) -> str | None:
 
 def has(value: Any, *keys: str) -> bool:
     """Whether it is an object with all of these keys."""
-    return isinstance(value, dict) and all(map(value.__contains__, keys))
+    return isinstance(value, dict) and keys[0] in value and all(map(value.__contains__, keys))
 
 
 def dig(value: Any, *path: str) -> Any:

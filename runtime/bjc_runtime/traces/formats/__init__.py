@@ -1,7 +1,6 @@
 """The known formats. A module is imported only when those before it have not recognised a record."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -14,7 +13,7 @@ ENTRY_POINT_GROUP = "bjc.formats"
 
 # In order of recognition: the general message wrappers would also take several of the others.
 _MODULES = (
-    *("native", "claude_code", "codex", "codex_stream", "gemini_cli", "tau", "atif", "inspect_ai", "cursor"),
+    *("native", "tau", "claude_code", "codex", "codex_stream", "gemini_cli", "atif", "inspect_ai", "cursor"),
     *("opencode", "swe_agent", "openhands", "adk", "langfuse", "langsmith", "braintrust", "agents_sdk", "otel"),
     "messages",
 )
@@ -63,7 +62,7 @@ def candidates(name: str | None) -> Iterator[Format]:
         names = known_names()
         hint = f"{did_you_mean(name, names)} The known formats are {', '.join(names)}".lstrip()
         raise BjcError(Diagnostic(f"unknown log format `{name}`", hint=hint))
-    return (known for known in _all() if name in (None, known.name))
+    return _all() if name is None else (known for known in _all() if known.name == name)
 
 
 def forced(name: str | None) -> Format | None:
@@ -73,7 +72,9 @@ def forced(name: str | None) -> Format | None:
 
 def recognise(value: Any, name: str | None) -> Format | None:
     for known in candidates(name):
-        with suppress(*MISSHAPEN):
+        try:
             if known.recognises(value):
                 return known
+        except MISSHAPEN:
+            continue
     return None

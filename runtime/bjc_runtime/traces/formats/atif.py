@@ -40,6 +40,28 @@ def _unprompted(step: dict[str, Any]) -> list[Part]:
     return [ToolResult(content, name="observation") for content in contents if content is not None]
 
 
+def _said(step: dict[str, Any], follows_handoff: bool) -> list[Part]:
+    is_injected = step["source"] == "user" and (follows_handoff or dig(step, "extra", "is_sidechain"))
+    return [] if is_injected else parse_message({"role": step["source"], "content": step.get("message")})
+
+
+def _call(listed: dict[str, Any], place: int) -> Call:
+    arguments = embedded(listed.get("arguments"))
+    if arguments is None and listed.keys() - {"tool_call_id", "function_name", "arguments", "extra"}:
+        arguments = as_text(listed)  # They may be under a key that is not known.
+    return Call(convert(listed["function_name"], str), arguments, listed.get("tool_call_id") or f"#{place}")
+
+
+def _add_results(timeline: Timeline, step: dict[str, Any], calls: list[Call], records_calls: bool) -> None:
+    """Where calls are recorded, an observation without one is only the harness's remark."""
+    place = (time_of(step), f"step {step.get('step_id')}")
+    if records_calls:
+        timeline.add(_results(step, calls), *place)
+    elif step["source"] == "agent" and (seen := _unprompted(step)):
+        timeline.add(seen, *place)
+        timeline.unread = "its commands are written inside its messages"
+
+
 def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[Source, ...]) -> Timeline:
     """`files` are those of its ancestors, and last its own."""
     timeline = Timeline(agent)
@@ -48,30 +70,14 @@ def _timeline(run: dict[str, Any], log: Log, agent: str | None, files: tuple[Sou
     inside = {sub.get("trajectory_id"): sub for sub in run.get("subagent_trajectories") or ()}
     follows_handoff = False
     for step in sorted(steps, key=lambda step: int(step.get("step_id") or 0)):
-        calls = [
-            Call(
-                convert(call["function_name"], str),
-                embedded(call.get("arguments")),
-                call.get("tool_call_id") or f"#{at}",
-            )
-            for at, call in enumerate(step.get("tool_calls") or ())
-        ]
-        is_injected = step["source"] == "user" and (follows_handoff or dig(step, "extra", "is_sidechain"))
-        said = [] if is_injected else parse_message({"role": step["source"], "content": step.get("message")})
-        place = (time_of(step), f"step {step.get('step_id')}")
-        timeline.add([*said, *calls, *unknown_keys(step, ("observation",))], *place)
-        for reference in references(step):
-            if sub := inside.pop(reference.get("trajectory_id"), None):
-                _nest(timeline, sub, log, files)
-            elif not _nest_file(timeline, referred_file(files[-1], reference), log, files) and calls:
-                timeline.unread = "the trajectory of one of its subagents is not beside it"
+        calls = [_call(listed, place) for place, listed in enumerate(step.get("tool_calls") or ())]
+        said = _said(step, follows_handoff) + unknown_keys(step, ("observation",))
+        timeline.add([*said, *calls], time_of(step), f"step {step.get('step_id')}")
+        is_whole = [_nest_referred(timeline, reference, inside, log, files) for reference in references(step)]
+        if calls and not all(is_whole):
+            timeline.unread = "the trajectory of one of its subagents is not beside it"
         follows_handoff = step["source"] == "system" and bool(references(step))
-        # Where calls are recorded, an observation without one is only the harness's remark.
-        if records_calls:
-            timeline.add(_results(step, calls), *place)
-        elif step["source"] == "agent" and (seen := _unprompted(step)):
-            timeline.add(seen, *place)
-            timeline.unread = "its commands are written inside its messages"
+        _add_results(timeline, step, calls, records_calls)
     for sub in inside.values():
         _nest(timeline, sub, log, files)
     return timeline
@@ -82,8 +88,14 @@ def _nest(timeline: Timeline, sub: dict[str, Any], log: Log, files: tuple[Source
     timeline.nest(_timeline(sub, log, as_text(dig(sub, "agent", "name")) or "subagent", files), after)
 
 
-def _nest_file(timeline: Timeline, file: Source | None, log: Log, files: tuple[Source, ...]) -> bool:
-    """Whether it could be read. A run cannot be a subagent of itself."""
+def _nest_referred(
+    timeline: Timeline, reference: dict[str, Any], inside: dict[Any, Any], log: Log, files: tuple[Source, ...]
+) -> bool:
+    """Whether it could be read, from `inside` its parent or from a file. A run cannot be a subagent of itself."""
+    if sub := inside.pop(reference.get("trajectory_id"), None):
+        _nest(timeline, sub, log, files)
+        return True
+    file = referred_file(files[-1], reference)
     if file is None or identity(file.path) in (identity(ancestor.path) for ancestor in files):
         return False
     records = load_beside(log, file).records

@@ -55,7 +55,7 @@ class _Prompts:
         self._is_tree = False
 
     def place(self, entry: dict[str, Any], is_prompt: bool) -> str | None:
-        uuid, parent = entry.get("uuid"), first(entry, "parentUuid", "logicalParentUuid")
+        uuid, parent = entry.get("uuid"), entry.get("parentUuid") or entry.get("logicalParentUuid")
         self._is_tree |= parent in self._above
         starts_again = is_prompt and self._is_tree and entry.get("parentUuid", "") is None
         prompt = None if starts_again else self._above.get(parent, self._latest)
@@ -112,14 +112,14 @@ class _Session:
             self.started[call.id] = chain, _Line(entry, [call], origin, as_text(time_of(entry)))
             return
         line = _Line(entry, parse_line(entry), origin, "")
-        if agent := dig(entry, "data", "agentId"):
+        if "data" in entry and (agent := dig(entry, "data", "agentId")):
             self.agent_of_call[entry.get("parentToolUseID")] = agent
         if entry["type"] != "assistant":
             self._note_results(line)
         if chain is None:
             self._note_main_line(line)
         if line.parts or entry["type"] == "user":
-            line.time = as_text(time_of(entry))
+            line.time = as_text(time_of(entry)) if "timestamp" in entry else ""
             self.chains.setdefault(chain, []).append(line)
 
     def _chain(self, entry: dict[str, Any], file_agent: str | None) -> str | None:
@@ -134,8 +134,8 @@ class _Session:
         entry = line.entry
         if "cwd" in entry and "project" not in self.facts:
             self.facts["project"] = entry["cwd"]
-        if entry["type"] == "assistant" and line.parts:
-            self.facts.setdefault("model", entry["message"].get("model"))
+        if "model" not in self.facts and entry["type"] == "assistant" and line.parts:
+            self.facts["model"] = entry["message"].get("model")
         is_typed = entry["type"] == "user" and bool(line.parts) and isinstance(line.parts[0], Speech)
         line.prompt = self.prompts.place(entry, is_typed and "attachment" not in entry)
         if is_typed:
@@ -146,17 +146,21 @@ class _Session:
 
     def _note_results(self, line: _Line) -> None:
         """The result of a background call is the report of its end, and not the notice of its launch."""
-        details = first(line.entry, "toolUseResult", "tool_use_result")
+        details = line.entry.get("toolUseResult") or line.entry.get("tool_use_result")
+        details = details if isinstance(details, dict) else {}
         for result in [part for part in line.parts if isinstance(part, ToolResult)]:
-            if first(details, "totalToolUseCount", "agentId"):
-                self.delegated[result.id] = first(details, "totalToolUseCount") or 0
-            if agent := first(details, "agentId"):
-                self.agent_of_call.setdefault(result.id, agent)
+            if details.get("totalToolUseCount") or details.get("agentId"):
+                self.delegated[result.id] = details.get("totalToolUseCount") or 0
+            if details.get("agentId"):
+                self.agent_of_call.setdefault(result.id, details["agentId"])
             if task := _launched_task(details, result):
                 self.running[task] = result.id
                 self.background.add(result.id)
                 line.parts.remove(result)
-        report = task_report(line.entry) if self.running else {}
+        if self.running:
+            self._note_end(line, task_report(line.entry))
+
+    def _note_end(self, line: _Line, report: dict[str, str]) -> None:
         if report.get("status") not in (None, "running", "pending") and report["task_id"] in self.running:
             failed = report["status"] != "completed" or report.get("exit_code", "0") != "0"
             line.parts.append(ToolResult(report["text"], self.running.pop(report["task_id"]), error=failed))
@@ -194,7 +198,6 @@ class _Session:
                 self.spawns.append(_Spawn(event, timeline, call.id, self.agent_of_call.get(call.id)))
 
     def nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
-        """A subagent that was resumed has several calls, and each gets the lines that follow it."""
         spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._prompted(lines[0])
         calls = sum(isinstance(part, Call | Unread) for line in lines for part in line.parts)
         # One that nobody called and that does no work is Claude Code's own, such as one that suggests prompts.
@@ -203,6 +206,10 @@ class _Session:
             main.nest(self.timeline(lines, agent), earlier[-1] if earlier else None, _text(lines[0]), background=True)
         if any(calls < self.delegated.get(spawn.link, 0) for spawn in spawns):
             main.unread = f"the log of its subagent {agent} is cut short: it lacks calls that its parent counts"
+        self._fill(spawns, agent, lines)
+
+    def _fill(self, spawns: list[_Spawn], agent: str, lines: list[_Line]) -> None:
+        """A subagent that was resumed has several calls, and each gets the lines that follow it."""
         for place, spawn in reversed(list(enumerate(spawns))):
             since = as_text(spawn.call.time) if place else ""
             child = self.timeline([line for line in lines if line.time >= since], agent)
@@ -218,11 +225,11 @@ class _Session:
         return [spawn for spawn in same if as_text(spawn.call.time) <= opening.time][-1:] or same[:1]
 
 
-def _launched_task(details: Any, result: ToolResult) -> str | None:
-    if first(details, "status") == "async_launched":
-        return as_text(first(details, "agentId", "taskId"))
+def _launched_task(details: dict[str, Any], result: ToolResult) -> str | None:
+    if details.get("status") == "async_launched" or details.get("backgroundTaskId"):
+        return as_text(first(details, "backgroundTaskId", "agentId", "taskId"))
     launch = _LAUNCH.match(result.value) if isinstance(result.value, str) else None
-    return as_text(first(details, "backgroundTaskId")) or (launch[1] if launch else None)
+    return launch[1] if launch else None
 
 
 def _text(line: _Line) -> str:

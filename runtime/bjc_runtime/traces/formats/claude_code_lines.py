@@ -29,6 +29,7 @@ HARMLESS_LINES = {
     *("prompt_suggestion", "control_request", "control_response", "keep_alive"),
 }
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isSynthetic")
+_MAYBE_NOT_SAID = frozenset((*_NOT_SAID, "origin"))
 _SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 _FEEDBACK = re.compile(r"the user said:\n(.+)|following reason for the rejection: ?(.+)", re.DOTALL)
 _TAGGED = re.compile(r"<(task[-_]id|tool-use-id|status|exit_code)>([^<]*)</\1>")
@@ -43,7 +44,9 @@ def as_line(entry: dict[str, Any]) -> dict[str, Any]:
             return {**entry, "type": "assistant" if "model" in entry else "user", "message": message}
         kind = next((kind for key, kind in _SDK_TYPES.items() if key in entry), None)
         return {**entry, **(entry["data"] if has(entry, "subtype", "data") else {}), "type": kind}
-    if dig(entry, "attachment", "type") == "queued_command":  # What arrives while the agent works.
+    if (
+        "attachment" in entry and dig(entry, "attachment", "type") == "queued_command"
+    ):  # What arrives while the agent works.
         queued = entry["attachment"]
         message = {"content": queued.get("prompt")}
         is_typed = queued.get("commandMode", "prompt") == "prompt"
@@ -60,11 +63,16 @@ def parse_line(entry: dict[str, Any]) -> list[Part]:
         return unless_harmless("a line", first(inner, "subtype", "type")) if looks_like_call(inner) else []
     if kind not in ("user", "assistant"):
         return unless_harmless("a line", kind, HARMLESS_LINES)
-    parts = parse_message({"role": kind, **entry["message"]})
-    is_relayed = kind == "user" and dig(entry, "origin", "kind") not in (None, "human")
-    if is_relayed or any(map(entry.get, _NOT_SAID)) or entry["message"].get("model") == "<synthetic>":
+    message = entry["message"]
+    parts = parse_message(message if "role" in message else {"role": kind, **message})
+    if message.get("model") == "<synthetic>" or (not _MAYBE_NOT_SAID.isdisjoint(entry) and _is_not_said(entry)):
         parts = [part for part in parts if not isinstance(part, Speech)]
     return _user_line(entry, parts) if kind == "user" else parts
+
+
+def _is_not_said(entry: dict[str, Any]) -> bool:
+    is_relayed = entry["type"] == "user" and dig(entry, "origin", "kind") not in (None, "human")
+    return is_relayed or any(map(entry.get, _NOT_SAID))
 
 
 def _user_line(entry: dict[str, Any], parts: list[Part]) -> list[Part]:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bjc_runtime.events import Trajectory
+from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import parse_message, parse_speech
 from bjc_runtime.traces.formats.codex_cells import written_calls
 from bjc_runtime.traces.formats.codex_items import (
@@ -245,9 +245,9 @@ class _Rollout:
             elif call.name not in names or (_is_literal_command(call) and _likeness(call) not in likenesses):
                 call.id = self.unrecorded[_likeness(call)] = f"{link}.{len(missing)}"
                 missing.append(call)
-        if error and missing and isinstance(call := missing[0], Call):  # The cell stopped at the first of them.
-            self.unrecorded.pop(_likeness(call), None)
-            missing.append(ToolResult(error, call.id, error=True, denied=is_refusal(error)))
+        if error and missing and isinstance(stopped := missing[0], Call):  # The cell stopped at the first of them.
+            self.unrecorded.pop(_likeness(stopped), None)
+            missing.append(ToolResult(error, stopped.id, error=True, denied=is_refusal(error)))
         elif is_refusal(error):
             missing.append(Unread("a call in an `exec` cell was refused, and the log does not say what it was"))
         return missing
@@ -263,22 +263,34 @@ def _likeness(call: Call) -> str:
 
 def _with_subagents(rollout: _Rollout, ancestors: tuple[str, ...]) -> Timeline:
     timeline = rollout.read()
-    spawns = [event for event in timeline.events if event.action == "spawn_agent"]
+    files = codex_subagents(rollout.log.source, rollout.id)
+    children = [_Rollout(load_beside(rollout.log, file)) for file in files]
     answers = [event for event in timeline.events if event.action == "spawn_agent_result"]
-    children = [_Rollout(load_beside(rollout.log, file)) for file in codex_subagents(rollout.log.source, rollout.id)]
-    children = [child for child in children if child.id not in ancestors]
     if len(children) < sum(not (answer.error or answer.denied) for answer in answers):
         timeline.unread = "the rollout of one of its subagents is missing: copy it with the session"
     for child in children:
+        if child.id in ancestors:
+            continue
         if child.about.get("forked_from_id"):
             child = _without_copied_history(child, rollout)
-        asked = next((answer.args for answer in answers if child.id in answer.content), None)
-        earlier = [spawn for spawn in spawns if as_text(spawn.time) <= as_text(child.about.get("timestamp"))]
-        call = next((spawn for spawn in spawns if spawn.metadata is asked), (earlier or spawns or [None])[-1])
+        call = _spawning_call(child, timeline, answers)
         description = first(call.metadata, "task_name", "message") if call else None
-        timeline.nest(_with_subagents(child, (*ancestors, rollout.id)), call, description, background=True)
+        timeline.nest(_with_subagents(child, (*ancestors, child.id)), call, description, background=True)
         rollout.log.lost = rollout.log.lost or child.log.lost
     return timeline
+
+
+def _spawning_call(child: _Rollout, parent: Timeline, answers: list[Event]) -> Event | None:
+    """The one whose answer names it, or else the last before it began."""
+    asked = next((answer.args for answer in answers if child.id in answer.content), None)
+    latest = None
+    for event in parent.events:
+        if event.action == "spawn_agent":
+            if event.metadata is asked:
+                return event
+            if latest is None or as_text(event.time) <= as_text(child.about.get("timestamp")):
+                latest = event
+    return latest
 
 
 def _without_copied_history(child: _Rollout, parent: _Rollout) -> _Rollout:
@@ -309,14 +321,6 @@ def _recognises(value: Any) -> bool:
     if has(value, "id", "timestamp") and value.keys() <= {"id", "timestamp", "instructions", "git"}:
         return "instructions" in value
     return has(value, "type", "payload") and value["type"] in ("session_meta", "response_item", "event_msg")
-
-
-def _failed_by_event(item: dict[str, Any]) -> bool | None:
-    return item_result(item).error
-
-
-def _failed_by_output(result: ToolResult) -> bool | None:
-    return output_failed(content_text(result.value))
 
 
 FORMATS = (Format("codex", _recognises, _read, whole_file=True),)

@@ -55,7 +55,7 @@ def read(log: Log) -> Iterator[Trajectory]:
 
 
 def recognises(line: Any) -> bool:
-    return first(line, "type") in ("tool_call", "thinking") and has(line, "subtype", "session_id")
+    return has(line, "subtype", "session_id") and line.get("type") in ("tool_call", "thinking")
 
 
 FORMATS = (Format("cursor", recognises, read, whole_file=True),)

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.blocks import parse_call
 from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log, Record
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, content_text, is_refusal, unless_harmless
@@ -15,6 +16,7 @@ from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, dig, first, has
 
 _HARMLESS_MESSAGES = ("info", "warning", "error")
+_NOT_OF_THE_CALL = {"timestamp", "displayName", "description", "renderOutputAsMarkdown", "resultDisplay", "agentId"}
 _ENDED = ("success", "error", "cancelled")
 _WORKSPACE = re.compile(r"\*\*Workspace Directories:\*\*\n  - (.+)|working in the directory: (.+)")
 _SHELL_FAILURE = re.compile(r"\n(?:Exit Code|Signal): -?[1-9]\d*(?:\Z|\n(?:Signal|Background|Process Group|</|\n<))")
@@ -63,12 +65,9 @@ class _Session:
         parts = parse_message({"role": role, "content": first(message, "displayContent", "content")})
         if role == "user" and message.get("id") in self.rewound:
             parts = [part for part in parts if not isinstance(part, Speech)]
-        calls = message.get("toolCalls") or ()
-        listed: list[Part] = [Call(as_text(call["name"]), call.get("args"), call.get("id")) for call in calls]
-        listed += [_listed_result(call) for call in calls if call.get("status") in _ENDED]
         parts = [_sent_result(part) if isinstance(part, ToolResult) else part for part in parts]
         # A call and its result may also be in the content of messages, as the model got them.
-        listed = [part for part in listed if self._is_new(part, is_listed=True)]
+        listed = [part for part in _listed(message.get("toolCalls") or ()) if self._is_new(part, is_listed=True)]
         return [part for part in parts if self._is_new(part)] + listed
 
     def _is_new(self, part: Part, is_listed: bool = False) -> bool:
@@ -102,10 +101,17 @@ class _Session:
         return timeline
 
 
+def _listed(calls: Any) -> list[Part]:
+    parts = [parse_call({key: call[key] for key in call.keys() - _NOT_OF_THE_CALL}, "agent") for call in calls]
+    return parts + [_listed_result(call) for call in calls if call.get("status") in _ENDED]
+
+
 def _listed_result(call: dict[str, Any]) -> ToolResult:
     sent = call.get("result")
     blocks = sent if isinstance(sent, list) else [sent]
-    result = result_of(call["name"], dig(blocks[0], "functionResponse", "response") or sent if blocks else None)
+    result = result_of(
+        as_text(call.get("name")), dig(blocks[0], "functionResponse", "response") or sent if blocks else None
+    )
     result.id, result.error = call.get("id"), result.error or call["status"] != "success"
     return result
 
@@ -121,17 +127,21 @@ def _read(log: Log) -> Iterator[Trajectory]:
     children = [_Session(load_beside(log, file)) for file in gemini_subagents(log.source, session.id)]
     project = next(filter(None, (each.project() for each in [session, *children])), None)
     timeline = session.timeline(project)
-    calls = [call for record in log.records for call in record.value.get("toolCalls") or ()]
+    _nest(children, session, timeline)
+    model = next(filter(None, (record.value.get("model") for record in log.records)), None)
+    facts = {"agent": "gemini-cli", "model": model, "project": project}
+    yield timeline.trajectory(session.id or log.id, timeline.ends_well, metadata=facts)
+
+
+def _nest(children: list[_Session], session: _Session, timeline: Timeline) -> None:
+    calls = [call for record in session.log.records for call in record.value.get("toolCalls") or ()]
     spawned = {call["agentId"]: call.get("args") for call in calls if call.get("agentId")}
     if spawned.keys() - {child.id for child in children}:
         timeline.unread = f"the log of one of its subagents is missing: copy the folder {session.id} with it"
     for child in children:
         asked = spawned.get(child.id)
         call = next((event for event in timeline.events if asked and event.metadata is asked), None)
-        timeline.nest(child.timeline(project), call, first(asked, "prompt", "objective"), background=call is None)
-    model = next(filter(None, (record.value.get("model") for record in log.records)), None)
-    facts = {"agent": "gemini-cli", "model": model, "project": project}
-    yield timeline.trajectory(session.id or log.id, timeline.ends_well, metadata=facts)
+        timeline.nest(child.timeline(timeline.cwd), call, first(asked, "prompt", "objective"), background=call is None)
 
 
 FORMATS = (Format("gemini-cli", lambda value: has(value, "sessionId", "projectHash"), _read, whole_file=True),)

@@ -22,6 +22,8 @@ _KNOWN_EVENTS = {
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
+    if not attachments:
+        return value
     if isinstance(value, dict):
         return {key: _resolved(inner, attachments) for key, inner in value.items()}
     if isinstance(value, list):
@@ -78,6 +80,8 @@ def _all_events(events: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 def _sample_executions(sample: dict[str, Any], timeline: Timeline) -> list[_Execution]:
     events = sample.get("events") or dig(sample, "transcript", "events") or []
+    if not events:
+        return []
     known = {call["id"] for message in sample["messages"] for call in message.get("tool_calls") or ()}
     sent = [*(sample.get("message_pool") or ()), *(dig(sample, "events_data", "messages") or ())]
     for event in _all_events(events):
@@ -87,11 +91,16 @@ def _sample_executions(sample: dict[str, Any], timeline: Timeline) -> list[_Exec
         elif event.get("event") == "model":
             sent += event.get("input") or ()
     executions = list(_executions(events, known))
+    _add_bridged_results(executions, sent)
+    return executions
+
+
+def _add_bridged_results(executions: list[_Execution], sent: list[dict[str, Any]]) -> None:
+    """They are in what the model was sent next."""
     results = {message.get("tool_call_id"): message for message in sent if message.get("role") == "tool"}
     for execution in executions:
         if "is_bridged" in execution.event and (result := results.get(execution.event["id"])):
             execution.event |= {"result": result.get("content"), "error": result.get("error")}
-    return executions
 
 
 def _time(event: dict[str, Any] | None, key: str) -> Time:
@@ -157,8 +166,11 @@ def _read_sample(sample: dict[str, Any], about: Any) -> Trajectory:
     executions = _sample_executions(sample, timeline)
     for execution in executions:
         execution.event = _resolved(execution.event, attachments)
-    shown = _add_messages(timeline, _resolved(sample["messages"], attachments), executions)
-    _add_unshown(timeline, executions, shown)
+    messages = _resolved(sample["messages"], attachments)
+    if executions:
+        _add_unshown(timeline, executions, _add_messages(timeline, messages, executions))
+    else:
+        timeline.add_messages(messages, "messages")
     name = f"{task}-{sample['id']}" if task else str(sample["id"])
     complete = not sample.get("error") and not sample.get("limit")
     metadata = {"task": task, "model": first(about, "model"), **pick(sample, "id", "epoch")}

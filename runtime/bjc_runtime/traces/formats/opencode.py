@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_speech
@@ -61,10 +61,14 @@ class _Session:
         parts = [parsed for part in message["parts"] for parsed in self.parse(part, actor)] + self.take_results()
         if first(about, "summary") is True:  # A compaction's.
             parts = [part for part in parts if not isinstance(part, Speech)]
-        urls = [as_text(part.get("url")) for part in message["parts"] if part.get("type") == "file"]
         if parts and isinstance(parts[0], Speech):
-            parts[0].attached = tuple(unquote(url[7:].partition("?")[0]) for url in urls if url.startswith("file://"))
+            parts[0].attached = _attached(message["parts"])
         self.timeline.add(parts, time_of({"time": dig(about, "time", "created")}), origin)
+
+
+def _attached(parts: list[dict[str, Any]]) -> tuple[str, ...]:
+    urls = [urlsplit(as_text(part.get("url"))) for part in parts if part.get("type") == "file"]
+    return tuple(unquote(url.path) for url in urls if url.scheme == "file")
 
 
 def _timeline(log: Log, ancestors: tuple[str, ...]) -> Timeline:

@@ -73,10 +73,7 @@ class _Run:
         self.facts["model"] = self.facts.get("model") or response.get("model")
         call = Call("user_bash" if actor == "user" and kind == "run" else name, arguments, link, actor)
         call.joins = self._joins(response.get("id"))
-        for choice in response.get("choices") or ():  # The action's own arguments are a translation.
-            for asked in dig(choice, "message", "tool_calls") or ():
-                if asked.get("id") == about.get("tool_call_id"):
-                    call.arguments = embedded(dig(asked, "function", "arguments"))
+        call.arguments = _asked_arguments(response, about.get("tool_call_id")) or arguments
         said = first(arguments, "final_thought") or (None if kind == "think" else arguments.get("thought"))
         return [*parse_speech(as_text(said), actor), call]
 
@@ -108,6 +105,15 @@ class _Run:
             text = first(event, "error", "rejection_reason")
             return [ToolResult(text, link, error=True, denied=kind == "UserRejectObservation")]
         return unless_harmless("an event", kind, _HARMLESS_EVENTS)
+
+
+def _asked_arguments(response: dict[str, Any], link: Any) -> Any:
+    """As the model gave them. An action's own are a translation."""
+    for choice in response.get("choices") or ():
+        for asked in dig(choice, "message", "tool_calls") or ():
+            if asked.get("id") == link:
+                return embedded(dig(asked, "function", "arguments"))
+    return None
 
 
 def _read_events(log: Log) -> Iterator[Trajectory]:

@@ -13,24 +13,30 @@ _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
     *("spans", "data", "trace", "result"),
 )
+_SPAN_KEYS = frozenset(("spanId", "spanID", "span_id", "context"))
 
 
-def _is_span(value: Any) -> bool:
-    if first(value, "spanId", "spanID") is not None or dig(value, "context", "span_id") is not None:
+def _is_span(value: dict[str, Any]) -> bool:
+    if value.get("spanId") is not None or value.get("spanID") is not None:
         return True
-    return has(value, "span_id", "attributes")
+    return ("span_id" in value and "attributes" in value) or dig(value, "context", "span_id") is not None
 
 
 def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
-    if _is_span(value):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _raw_spans(item)
-    elif isinstance(inner := first(value, *_CONTAINERS), dict | list):
-        yield from _raw_spans(inner)
-    elif looks_like_call(value):
-        raise Unreadable("this holds a call that is not a span")
+    """In the order that they are written, however deep their containers are."""
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, list):
+            waiting += reversed(value)
+        elif not isinstance(value, dict):
+            continue
+        elif not _SPAN_KEYS.isdisjoint(value) and _is_span(value):
+            yield value
+        elif isinstance(inner := first(value, *_CONTAINERS), dict | list):
+            waiting.append(inner)
+        elif looks_like_call(value):
+            raise Unreadable("this holds a call that is not a span")
 
 
 def _unwrap(value: Any) -> Any:
@@ -103,11 +109,13 @@ def _events(raw: dict[str, Any]) -> Iterator[dict[str, Any]]:
 
 def _spans(value: Any) -> Iterator[Span]:
     raw = list(_raw_spans(value))
+    if raw:
+        return map(_span, raw)
     # A collector may write metrics and logs to the same file. Some agents report their calls only in the logs.
     is_harmless = has(value, "resourceMetrics") or (has(value, "resourceLogs") and "tool" not in as_text(value).lower())
-    if value and not (raw or is_harmless) and first(value, *_CONTAINERS) is None:
+    if value and not is_harmless and first(value, *_CONTAINERS) is None:
         raise Unreadable("this record is not a span, and may hold a call", "export spans to a file of their own")
-    return map(_span, raw)
+    return iter(())
 
 
 FORMATS = (span_format("otel", lambda value: any(_raw_spans(value)) or has(value, "resourceSpans"), _spans),)

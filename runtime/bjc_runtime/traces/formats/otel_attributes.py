@@ -62,9 +62,16 @@ def describe(span: Span, attributes: Attributes, events: list[tuple[str, Attribu
         _describe_tool(span, attributes, asked, answered)
     else:
         _describe_exchange(span, attributes, asked, answered)
-    is_full = len(attributes) == _ATTRIBUTE_LIMIT
-    if (dropped or is_full) and any(key.startswith(("llm.", "gen_ai.", "tool.", "ai.")) for key in attributes):
+    if _has_lost_content(attributes, dropped):
         span.unread = "a span lost attributes to its tracer's limit: raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
+
+
+def _has_lost_content(attributes: Attributes, dropped: bool) -> bool:
+    """The oldest attributes go first, so even the one that gives a span's kind may be lost."""
+    is_full = dropped or len(attributes) == _ATTRIBUTE_LIMIT
+    return is_full and any(
+        key.startswith(("llm.", "gen_ai.", "tool.", "ai.", "input.", "openinference.")) for key in attributes
+    )
 
 
 def _describe_tool(span: Span, attributes: Attributes, asked: list[Attributes], answered: list[Attributes]) -> None:

@@ -127,13 +127,17 @@ def _mini_message(message: dict[str, Any], timeline: Timeline) -> list[Part]:
         return []
     if role == "assistant" or message.get("object") == "response":
         return _mini_reply(message)
-    waiting = sum(1 for _ in timeline.unanswered)
     if role != "user" or not timeline.events:
         parts = parse_message(message)
         for result in (part for part in parts if isinstance(part, ToolResult)):
             result.denied = dig(message, "extra", "exception_info") == "action was not executed"
             result.error = bool(dig(message, "extra", "returncode")) or result.error
         return parts
+    return _mini_observation(text, len(timeline.unanswered.links()))
+
+
+def _mini_observation(text: str, waiting: int) -> list[Part]:
+    """After the task, the role `user` is mostly the harness. `waiting` calls have no result yet."""
     if rejected := _REJECTED.match(text):
         return [*[ToolResult(text, denied=True)] * waiting, *parse_speech(text[rejected.end() :], "user")]
     if text.startswith(("Interrupted by user:", "The user added a new task:")):

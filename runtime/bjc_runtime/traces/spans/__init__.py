@@ -12,7 +12,7 @@ from bjc_runtime.traces.log import Format, IndexedRun, Log, Record
 from bjc_runtime.traces.parts import Unread
 from bjc_runtime.traces.spans.replay import Replay
 from bjc_runtime.traces.spans.tree import Span, SpanKind, Tree
-from bjc_runtime.traces.values import embedded, first
+from bjc_runtime.traces.values import MISSHAPEN, embedded, first
 
 __all__ = ["Span", "SpanKind", "index_runs", "located", "read_spans", "span_format"]
 
@@ -31,10 +31,12 @@ def span_format(name: str, recognises: Callable[[Any], bool], spans_of: SpansOf)
 
 def located(log: Log, records: Iterable[Record], spans_of: SpansOf) -> Iterator[tuple[Span, Record]]:
     for record in records:
-        with log.reading(record):
+        try:
             for span in spans_of(record.value):
                 hash(span.id)  # A list or an object is no id, and is this record's fault.
                 yield span, record
+        except MISSHAPEN as error:
+            log.note_broken(record, error)
 
 
 def index_runs(spans: Iterable[tuple[Span, int]]) -> list[IndexedRun]:
@@ -56,9 +58,6 @@ def read_spans(log: Log, spans_of: SpansOf) -> Iterator[Trajectory]:
     if log.traces is not None:
         spans = [span for span in spans if span.trace in log.traces]
         log.broken.clear()  # Its records' faults were reported when the file was indexed.
-    for span in spans:
-        if span.kind == "model":
-            span.input = embedded(span.input)  # Once, as it is looked at several times.
     for tree in map(Tree, _runs(spans)):
         name = next((span.session for span in tree.spans if span.session), tree.spans[0].trace) or log.id
         with log.reading(log.records[0], f"trace {name}"):
@@ -66,9 +65,13 @@ def read_spans(log: Log, spans_of: SpansOf) -> Iterator[Trajectory]:
 
 
 def _trajectory(tree: Tree, name: str) -> Trajectory:
+    for span in tree.spans:
+        if span.kind == "model":
+            span.input = embedded(span.input)  # Once, as it is looked at several times.
     timeline = Replay(tree.scopes()).timeline
     tools: dict[str, Tool] = {}
-    offered = model = None
+    offered: Any = None
+    model = None
     for span in tree.spans:
         if span.unread:
             timeline.note(Unread(span.unread, may_be_speech=True))
@@ -76,8 +79,8 @@ def _trajectory(tree: Tree, name: str) -> Trajectory:
             timeline.unread = f"its calls of `{span.hosted_tools[0]}` are only in replies, which were not recorded"
         if span.kind == "model":
             model = model or span.model
-            previous, offered = offered, span.tools or first(span.input, "tools")
-            if offered != previous:
+            if (listed := span.tools or first(span.input, "tools")) != offered:
+                offered = listed
                 tools |= {tool.name: tool for tool in parse_tools(embedded(offered) or ())}
     agent = next((span.name for span in tree.spans if span.kind == "agent"), None)
     facts = {"agent": agent, "model": model}

@@ -40,6 +40,7 @@ class Replay:
         self.timeline = Timeline(agent)
         self._has_tool_spans = any(span.kind == "tool" for span in scope.spans)
         self._open: list[_Open] = []
+        self._links = 0
         self._seen: Counter[tuple[str, str]] = Counter()
         self._matched: Counter[tuple[str, str]] = Counter()
         """What the previous request held. The next one, which mostly starts with all of it, counts on from there."""
@@ -50,8 +51,7 @@ class Replay:
         self._previous: Span | None = None
         self._previous_request: list[list[Part]] = []
         self._previous_reply: list[list[Part]] = []
-        self._parsed: dict[int, tuple[Any, list[Part]]] = {}
-        """The message that a request last had at each place, with its parts. The next one mostly repeats them."""
+        self._last_parsed: tuple[list[Any], list[list[Part]]] = [], []
         self._ran: dict[str, Span] = {}
         """The latest span of each call that has an id."""
         self._is_mid_turn = False
@@ -73,28 +73,43 @@ class Replay:
 
     def _add(self, parts: list[Part], span: Span, time: float | None) -> None:
         """Gives each call a link of its own, and notes what has now been seen."""
-        opened = []
-        parts = [part for part in parts if not self._is_resumed(part)]
-        for place, part in enumerate(parts):
-            if isinstance(part, Speech | Call):
+        if not parts:
+            return
+        opened: list[_Open] = []
+        linked: list[Part] = []
+        for part in parts:
+            if isinstance(part, Speech):
                 self._seen[_likeness(part)] += 1
-            if isinstance(part, Call):
-                opened.append(_Open(part, f"{len(self.timeline.events)}.{place}"))
-                parts[place] = structs.replace(part, id=opened[-1].link)
-                self._open.append(opened[-1])
-                self._call_ids.add(part.id)
-                self._call_names.add(part.name)
-            elif isinstance(part, ToolResult) and (answered := self._awaiting(part)):
-                self._open.remove(answered)
-                if answered.call.id and not answered.execution:
-                    self._answered_early.add(answered.call.id)
-                parts[place] = structs.replace(part, id=answered.link, name=None)
-        events = self.timeline.add(parts, time if time and time < float("inf") else None, f"span {span.id}")
-        for entry, event in zip(opened, (event for event in events if event.kind == "call"), strict=True):
+            elif isinstance(part, ToolResult):
+                part = self._close(part)
+            elif isinstance(part, Call):
+                if part.resumes and self._is_open(part):
+                    continue
+                opened.append(self._open_call(part))
+                part = structs.replace(part, id=opened[-1].link)
+            linked.append(part)
+        events = self.timeline.add(linked, time if time and time < float("inf") else None, f"span {span.id}")
+        for entry, event in zip(opened, [event for event in events if event.kind == "call"], strict=True):
             entry.event = event
 
-    def _is_resumed(self, part: Part) -> bool:
-        return isinstance(part, Call) and part.resumes and any(entry.call.id == part.id for entry in self._open)
+    def _open_call(self, call: Call) -> _Open:
+        self._links += 1
+        self._open.append(_Open(call, f"link {self._links}"))
+        self._seen[_likeness(call)] += 1
+        self._call_ids.add(call.id)
+        self._call_names.add(call.name)
+        return self._open[-1]
+
+    def _close(self, result: ToolResult) -> ToolResult:
+        if (answered := self._awaiting(result)) is None:
+            return result
+        self._open.remove(answered)
+        if answered.call.id and not answered.execution:
+            self._answered_early.add(answered.call.id)
+        return structs.replace(result, id=answered.link, name=None)
+
+    def _is_open(self, call: Call) -> bool:
+        return any(entry.call.id == call.id for entry in self._open)
 
     def _awaiting(self, result: ToolResult, by_order: bool = True) -> _Open | None:
         same_id = [entry for entry in self._open if result.id and result.id in (entry.link, entry.call.id)]
@@ -102,30 +117,34 @@ class Replay:
             return same_id[-1] if same_id else None
         return next((entry for entry in self._open if result.name in (None, entry.call.name)), None)
 
-    def _parse(self, messages: list[Any], known: dict[int, tuple[Any, list[Part]]]) -> list[list[Part]]:
-        """Langfuse writes a tool's name as the role of its result."""
-        parsed = []
-        for place, message in enumerate(messages):
-            if isinstance(message, str):
-                message = ["user", message]
-            elif (role := as_text(first(message, "role"))) in self._call_names:
-                message = {**message, "role": "tool", "name": role}
-            if place not in known or known[place][0] != message:
-                if not (is_message(message) or isinstance(message, list) or _is_item(message)):
-                    continue
-                known[place] = message, parse_message(message)
-            parsed.append(known[place][1])
-        return parsed
+    def _parse(self, message: Any) -> list[Part] | None:
+        """None if it is no message. Langfuse writes a tool's name as the role of its result."""
+        if isinstance(message, str):
+            message = ["user", message]
+        elif (role := as_text(first(message, "role"))) in self._call_names:
+            message = {**message, "role": "tool", "name": role}
+        return parse_message(message) if is_message(message) or isinstance(message, list) or _is_item(message) else None
+
+    def _parse_all(self, messages: list[Any]) -> list[list[Part]]:
+        return [parts for parts in map(self._parse, messages) if parts is not None]
+
+    def _parse_request(self, messages: list[Any]) -> list[list[Part]]:
+        """It mostly starts with all of the one before, which is then not parsed again."""
+        before, parsed = self._last_parsed
+        if messages[: len(before)] != before:
+            before, parsed = [], []
+        self._last_parsed = messages, parsed + self._parse_all(messages[len(before) :])
+        return self._last_parsed[1]
 
     def _exchange(self, span: Span) -> None:
-        reply = self._parse(response_messages(span.output), {})
+        reply = self._parse_all(response_messages(span.output))
         for part in chain(*reply[:1]):
             if isinstance(part, Call):
                 part.joins = True  # No result has been seen since any call just before it.
         previous = self._previous
         if previous and reply and reply == self._previous_reply and span.start < (previous.end or 0):
             return  # A second instrumentation's record of the same call.
-        request = self._parse(request_messages(span.input), self._parsed)
+        request = self._parse_request(request_messages(span.input))
         opens_turn = previous is None or previous.trace != span.trace
         if opens_turn or not self._is_aside(request):
             self._history(request, span)
@@ -133,12 +152,12 @@ class Replay:
             self._is_mid_turn = any(isinstance(part, Call) for part in chain(*reply))
         for parts in reply:
             self._add(parts, span, span.end or span.start)
-        if span.kind == "model" and not (request and reply):
+        if span.kind == "model":
             self._note_gaps(span, bool(request), bool(reply), opens_turn)
         self._previous, self._previous_reply = span, reply
 
     def _note_gaps(self, span: Span, has_request: bool, has_reply: bool, opens_turn: bool) -> None:
-        is_cut = bool(span.input) and isinstance(span.input, str)
+        is_cut = isinstance(span.input, str) and bool(span.input)
         if not has_request and (is_cut or (opens_turn and self.timeline.agent is None)):
             self._lacks(f"the request of {_NOT_RECORDED}")
         if not has_reply and span.end and span.error is None:
@@ -146,8 +165,10 @@ class Replay:
 
     def _is_aside(self, request: list[list[Part]]) -> bool:
         """Whether it is a prompt that the program made up in the middle of a turn, such as to grade a result."""
-        is_unrelated = all(isinstance(part, Speech) and not self._seen[_likeness(part)] for part in chain(*request))
-        return self._is_mid_turn and any(request) and is_unrelated
+        if not (self._is_mid_turn and any(request)):
+            return False
+        parts = chain.from_iterable(request)
+        return all(isinstance(part, Speech) and not self._seen[_likeness(part)] for part in parts)
 
     def _lacks(self, reason: str, may_be_speech: bool = True) -> None:
         """A gap in the messages hides tool activity unless the tools have spans of their own."""
@@ -162,32 +183,32 @@ class Replay:
         Speech and calls are matched by likeness, each against one that was seen before. So with "yes" seen once, a
         request that has "yes", "Sure?", "yes" adds the second "yes" alone.
         """
-        replied = next((at for at in reversed(range(len(messages))) if any(map(_is_agents, messages[at]))), -1)
+        replied = _last_reply(messages)
         # Replies are taken from the history only where no span recorded them.
         takes_replies = span.kind == "other" or (not self._previous_reply and self.timeline.agent is None)
         before = self._previous_request
         repeated = len(before) if len(messages) > len(before) and messages[: len(before)] == before else 0
         matched = self._matched if repeated else Counter()
-        seen, known_ids = self._seen.copy(), self._call_ids - {None}
+        seen, known_ids = dict(self._seen), self._call_ids - {None}
+
+        def is_new(part: Speech | Call, is_last: bool) -> bool:
+            matched[likeness := _likeness(part)] += 1
+            is_unseen = matched[likeness] > seen.get(likeness, 0)
+            if isinstance(part, Call):
+                return is_unseen and part.id not in known_ids and (takes_replies or bool(part.id))
+            return self._is_new_speech(part, span, is_unseen, takes_replies, is_last)
+
         for place in range(repeated, len(messages)):
             new: list[Part] = []
             for part in messages[place]:
                 if isinstance(part, Unread):
                     self.timeline.note(part)
-                    continue
-                if isinstance(part, ToolResult):
-                    is_new = self._is_new_result(part, new, place > replied or takes_replies)
-                else:
-                    matched[likeness := _likeness(part)] += 1
-                    is_unseen = matched[likeness] > seen[likeness]
-                    if isinstance(part, Call):
-                        is_new = is_unseen and part.id not in known_ids and (takes_replies or bool(part.id))
-                    else:
-                        is_new = self._is_new_speech(part, span, is_unseen, takes_replies, place == len(messages) - 1)
-                if is_new:
+                elif isinstance(part, ToolResult):
+                    if self._is_new_result(part, new, place > replied or takes_replies):
+                        new.append(part)
+                elif is_new(part, place == len(messages) - 1):
                     new.append(part)
-            if new:
-                self._add(new, span, span.start)
+            self._add(new, span, span.start)
         self._matched = matched
 
     def _is_new_speech(self, said: Speech, span: Span, is_unseen: bool, takes_replies: bool, is_last: bool) -> bool:
@@ -297,8 +318,12 @@ def _is_item(value: Any) -> bool:
     return has(value, "type") and "role" not in value and not has(value, "function") and not is_text(value)
 
 
-def _is_agents(part: Part) -> bool:
-    return isinstance(part, Speech | Call) and part.actor == "agent"
+def _last_reply(messages: list[list[Part]]) -> int:
+    for place in reversed(range(len(messages))):
+        for part in messages[place]:
+            if isinstance(part, Speech | Call) and part.actor == "agent":
+                return place
+    return -1
 
 
 def _ran_with(span: Span) -> Any:
