@@ -11,7 +11,7 @@ from bjc_grammar.problems import Problems
 DefinitionT = TypeVar("DefinitionT", ir.Let, ir.Constant)
 
 MOST_TERMS = 5_000
-"""Of matchers, conditions and parts of expressions in one pattern. Without a limit, each `let` could double the one before."""
+"""Of one pattern: matchers, conditions and parts of expressions. Otherwise each `let` could double the one before."""
 
 
 def inline_lets(judge: ir.Judge) -> ir.Judge:

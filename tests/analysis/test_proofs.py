@@ -18,19 +18,24 @@ from tests.support.random_judges import random_form, random_judge, random_trajec
 
 CLASHING = """
     env = "dev"; env = "prod", env = "dev"; n > 2, n < 3; n >= 2, n <= 2, n != 2; n = 2, n != "2"; not n > 1; ok = 1;
-    tags.* = "x", tags.* = 1; not tags.* != "x"; not env exists; @kind != "call"; not @content contains "y"
+    tags.* = "x", tags.* = 1; not tags.* != "x"; not env exists; @kind != "call"; not @content contains "y";
+    env != "dev"; not env != "dev"; n = "2.0", n = "2"; n > 1 or env = "dev"; not tags.* exists; @error = false
 """.replace("\n", " ").split(";")
+PER = ["require {} per turn", "never {} per turn", "count {} >= 2 per turn", "count {} <= 1 per step"]
 
 
 def crowded_rules(rng, monkeypatch, count):
     """Rules of one check each, over so few names and conditions that their patterns often hold one another."""
     with monkeypatch.context() as patch:
-        patch.setattr(random_judges, "NAMES", rng.sample(random_judges.NAMES, 3))
+        patch.setattr(random_judges, "NAMES", rng.sample([*random_judges.NAMES, "successful put", "failed put"], 3))
         patch.setattr(random_judges, "CONDITIONS", rng.sample(random_judges.CONDITIONS + CLASHING, 4))
         rules = []
         for at in range(count):
             triggers = [f"{word} {random_judges.pattern(rng)}" for word in ("when", "unless") if rng.random() < 0.2]
-            rules.append(f'rule "{at}" {{ {" ".join(triggers)} check "q" {random_form(rng)} }}')
+            form = random_form(rng)
+            if rng.random() < 0.1:
+                form = rng.choice(PER).format(random_judges.pattern(rng))
+            rules.append(f'rule "{at}" {{ {" ".join(triggers)} check "q" {form} }}')
     return parse_judge("behavior crowded\n" + "\n".join(rules))
 
 
