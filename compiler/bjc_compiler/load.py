@@ -14,7 +14,6 @@ import bjc_grammar
 from bjc_base import __version__
 from bjc_base.errors import BjcError, Diagnostic, StaleJudge, did_you_mean
 from bjc_base.files import cache_folder, read_text, write_files
-from bjc_compiler.build import build_judge as build_judge
 from bjc_runtime.compiled import GENERATED_MARK, CompiledJudge
 
 JUDGE_NAMES = ("judge.bj", "judge.yaml", "judge.yml")

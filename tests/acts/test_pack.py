@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import bjc_compiler.packs
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar.read import read_judge
 from bjc_runtime.acts import ActTracker
 from bjc_runtime.judging.engine import Engine

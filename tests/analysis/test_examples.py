@@ -5,9 +5,9 @@ import pytest
 from bjc_base.masking import Masker
 from bjc_compiler.analysis.examples import examples_for
 from bjc_compiler.analysis.nearest_miss import NearestMisses
+from bjc_compiler.build import build_judge
 from bjc_compiler.core.lower import lower
 from bjc_compiler.inspection.explain_rules import explain_rules, rule_lines
-from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
 

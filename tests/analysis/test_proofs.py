@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from bjc_compiler.analysis.conflicts import Placed, contradiction, repeats
 from bjc_compiler.analysis.examples import examples_for_all
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, vacuous_checks
+from bjc_compiler.build import build_judge
 from bjc_compiler.core.lower import lower
-from bjc_compiler.load import build_judge
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event
 from bjc_runtime.traces import trajectory_to_dict

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bjc_compiler.load import build_judge
+from bjc_compiler.build import build_judge
 from bjc_grammar.functions import FUNCTIONS
 from bjc_grammar.parse import parse_judge
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from bjc_compiler.build import build_judge
 from bjc_compiler.drafting.definitions import needed_by, with_definitions
-from bjc_compiler.load import build_judge
 from bjc_grammar import ir
 from bjc_runtime.events import Tool, Trajectory
 from bjc_runtime.results import RuleResult

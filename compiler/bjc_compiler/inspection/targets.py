@@ -7,7 +7,8 @@ from bjc_base.files import read_text
 from bjc_compiler.analysis.findings import Code
 from bjc_compiler.analysis.lint import lint, lint_spec
 from bjc_compiler.analysis.trials import Trials
-from bjc_compiler.load import JUDGE_NAMES, build_judge, load_judge, locate_judge
+from bjc_compiler.build import build_judge
+from bjc_compiler.load import JUDGE_NAMES, load_judge, locate_judge
 from bjc_compiler.spec import SPEC_NAME, Spec, find_specs, read_spec
 from bjc_grammar import ir
 from bjc_grammar.read import read_judge
