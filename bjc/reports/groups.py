@@ -45,7 +45,7 @@ def group_of(trajectory: Trajectory, field: str, masker: Masker) -> str:
         value = _period(started(trajectory), field)
     if value is None or value == "":
         return UNKNOWN
-    if isinstance(value, float) and value.is_integer():  # Some logs write a reward as 1, and others as 1.0.
+    if isinstance(value, float) and str(value).endswith(".0"):  # Some logs write a reward as 1, and others as 1.0.
         value = int(value)
     (value,) = masker.value({field: value}).values()  # A field's name can show that it is a secret.
     return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str), 200)
