@@ -45,6 +45,8 @@ def headline(calibration: Calibration) -> str:
             errors = totals[f"{prefix}Errors"]
             apart = f", with {counted(errors, 'error')} apart" if errors else ""
             parts.append(f"{name}: {Rate(totals[f'{prefix}Agreed'], total - errors)} agree{apart}.")
+    if partly := sum("partlyJudged" in judgment for _, judgment in calibration.runs):
+        parts.append(f"Only partly judged: {counted(partly, 'pass', 'passes')}.")
     return " ".join(parts)
 
 

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from tests.browser.project import write_project
 from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
+from tests.support.shop import write_project
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 

@@ -16,7 +16,7 @@ from bjc_compiler.build import build_judge
 from bjc_compiler.outline import outline_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
-from tests.browser.project import SECRET
+from tests.support.shop import SECRET
 
 JUDGE = build_judge(parse_judge('behavior shop rule "No wiping" { check "never wipes the disk" never wipe }'))
 

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from tests.browser.project import MARKUP, SECRET, call, run
 from tests.support.model_server import ModelServer
+from tests.support.shop import MARKUP, SECRET, call, run
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser.project import SECRET, call, run, said
+from tests.support.shop import SECRET, call, run, said
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -4,7 +4,7 @@ import pytest
 
 from bjc_grammar.printer import print_form
 from bjc_grammar.read import read_judge
-from tests.browser.project import JUDGE, MARKUP, SECRET
+from tests.support.shop import JUDGE, MARKUP, SECRET
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from bjc_grammar.read import read_judge
-from tests.browser.project import JUDGE
+from tests.support.shop import JUDGE
 
 
 def send(link, body=None, **headers):

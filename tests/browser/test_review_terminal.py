@@ -10,7 +10,7 @@ from bjc_compiler.review.saved_answers import SavedAnswers
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_form, print_pattern
 from bjc_grammar.read import read_judge
-from tests.browser.project import JUDGE, SECRET
+from tests.support.shop import JUDGE, SECRET
 
 END_OF_INPUT = "\x04"
 

@@ -7,7 +7,7 @@ import pytest
 
 from bjc_grammar.printer import print_form
 from bjc_grammar.read import read_judge
-from tests.browser.project import JUDGE, RUNS, call, run, said
+from tests.support.shop import JUDGE, RUNS, call, run, said
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -72,11 +72,24 @@ def test_a_retired_edit_is_pointed_out_and_can_be_kept(review, project, page):
     page.goto(terminal.link())
     page.locator(".contents a", has_text="at most 200").click()
     expect(page.locator(".notice", has_text="Retired")).to_be_visible()
-    ready(page).get_by_label("The sentence to keep it for").select_option(successor)
+    click(ready(page), "Keep")
+    expect(page.get_by_role("alert")).to_contain_text("choose the sentence")
+    page.get_by_label("The sentence to keep it for").select_option(successor)
     click(page, "Keep")
     expect(page.get_by_role("status")).to_contain_text("1 of")
     kept = [(check.quote, print_form(check.form)) for check in write(page, terminal, project)]
     assert (successor, "each refund has (amount <= 200, order exists)") in kept
+    assert "Retired" not in (project / "judge.bj").read_text()
+
+
+def test_a_retired_edit_of_a_deleted_section_can_move_to_another_in_the_terminal(review, project):
+    respec(project, "")
+    (project / "BEHAVIOR.md").write_text("---\nname: shop\n---\n\n## Money\n\nPayouts should stay small.\n")
+    output = review("--no-web").type("k", "1", "k", "1", "y").end()
+    [rule] = read_judge(project / "judge.bj").rules
+    kept = {print_form(check.form): check.quote for check in rule.checks}
+    assert (rule.name, kept["each refund has (amount <= 200, order exists)"]) == ("Money", "Payouts should stay small.")
+    assert "Retired: its sentence is gone" in output
 
 
 def test_every_failing_undecided_and_mislabelled_run_opens_on_its_events(review, project, page):

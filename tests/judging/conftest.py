@@ -1,6 +1,6 @@
 import pytest
 
-from tests.judging.samples import ASKING, JUDGE
+from tests.support.refunds import ASKING, JUDGE
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.judging.samples import bad, event, good, idle, lines, log, run, undecided
 from tests.support.model_server import ModelServer, answer
+from tests.support.refunds import bad, event, good, idle, lines, log, run, undecided
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bjc
-from tests.judging.samples import SECRET, bad, call, calling, event, good, idle, log, run
 from tests.support.model_server import ModelServer, answer
+from tests.support.refunds import SECRET, bad, call, calling, event, good, idle, log, run
 
 USER = {"role": "user", "content": "Refund order 88."}
 

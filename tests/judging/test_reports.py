@@ -12,8 +12,8 @@ from bjc_base.errors import BjcError
 from bjc_base.markup import markdown_table, markdown_text, xml_document, xml_element
 from bjc_base.text import printable
 from bjc_runtime.saved import is_saved_result, read_saved
-from tests.judging.samples import JUDGE, SECRET, bad, good, idle, lines, log, undecided
 from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
+from tests.support.refunds import JUDGE, SECRET, bad, good, idle, lines, log, undecided
 
 FILES = ["--out", "r.json", "--md", "r.md", "--junit", "r.xml", "--html", "r.html"]
 SAMPLE = Path(__file__).parents[1] / "stored_formats/judge-result-v1.json"

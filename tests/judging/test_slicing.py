@@ -10,9 +10,9 @@ import pytest
 from bjc.reports.groups import MOST_GROUPS
 from bjc_base.ci_commands import defused
 from bjc_runtime.saved import read_saved
-from tests.judging.samples import bad, event, good, log, run
 from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
 from tests.support.model_server import ModelServer
+from tests.support.refunds import bad, event, good, log, run
 
 MIXED = """
 behavior desk
@@ -36,6 +36,8 @@ def test_every_output_shows_a_partly_judged_pass_as_such(bjc):
     for text in (report, Path("r.md").read_text()):
         assert "1 pass (1 only partly judged)" in text
     assert "partly judged" in ElementTree.parse("r.xml").find(".//testcase/skipped").get("message")
+    labelled = log({**good(), "expected": {"verdict": "true"}}, name="labelled.jsonl")
+    assert "Only partly judged: 1 pass." in bjc("calibrate", "judge.bj", labelled, "--no-llm").stdout
     printed = json.loads(bjc("judge", "judge.bj", "log.jsonl", "--no-llm", "--json").stdout)[0]
     for judgment in (printed, json.loads(Path("r.json").read_text())["runs"][0]["judgment"]):
         assert [part.get("partlyJudged") for part in (judgment, *judgment["metaBehaviors"])] == [True, True, None]

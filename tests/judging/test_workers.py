@@ -15,8 +15,8 @@ from distributed import LocalCluster
 
 from bjc_runtime.judging.ordered import map_ahead
 from bjc_runtime.judging.workers import map_on_workers
-from tests.judging.samples import bad, good, lines, log, many
 from tests.support.model_server import ModelServer, answer
+from tests.support.refunds import bad, good, lines, log, many
 
 JUDGE = [sys.executable, "-m", "bjc", "judge"]
 EARLIER = '{"format":"bjc-judge-result"}'

@@ -84,7 +84,7 @@ class Review:
             **evidence,
             "warnings": line["warnings"] + evidence["warnings"],
             "question": self._question(item, trial.part),
-            "successors": [sentence.text for sentence in successors(self.plan, item)] if item.retired else [],
+            "successors": successors(self.plan, item) if item.retired else [],
             "rewording": rewording(self.plan, item, line["sentence"]),
             "diagram": [box._asdict() for box in diagram_of(trial.part, item.role)],
             "definitions": [{"plain": describe_definition(each), "code": print_definition(each)} for each in used],
@@ -105,6 +105,8 @@ class Review:
         else:
             if reply.choice == "keep" and earlier and earlier.text:  # The card shows the edit, so that is kept.
                 reply = Reply(earlier.choice, earlier.text, reply.sentence or earlier.sentence)
+            if item.retired and reply.choice != "drop" and reply.sentence not in successors(self.plan, item):
+                raise BjcError("choose the sentence that this check is for")  # A guess could put it under any words.
             self._parts[at], self.replies[at] = self._tried(at, reply), reply
         self._changed(item.key, reply)
 
@@ -120,6 +122,9 @@ class Review:
         """The judge to write. An item with no reply stays as it was drafted, and is not marked as reviewed."""
         if not (judge := self._judge()).rules:
             raise BjcError(Diagnostic("every check is dropped, so nothing would be judged", hint="keep at least one"))
+        for item, part in zip(self.items, self._parts, strict=True):
+            if item.retired and part:  # So that the summary does not say it was commented out.
+                item.change.retired = [check for check in item.change.retired if check is not item.part]
         return judge
 
     def forget(self) -> None:
@@ -137,11 +142,12 @@ class Review:
     def _tried(self, at: int, reply: Reply) -> Part | None:
         item = self.items[at]
         part = answered(item.part, reply, self.draft.definitions)
-        if part and item.retired:
-            choices = [sentence.text for sentence in successors(self.plan, item)]
-            if reply.sentence and reply.sentence not in choices:
+        if part and item.retired and reply.sentence:
+            if not self.plan.spec.holds(reply.sentence):
                 raise BjcError("the spec has no such sentence for this check to quote")
-            part = part.model_copy(update={"quote": reply.sentence or choices[0], "span": ir.Span()})
+            # In its old rule it keeps its place in the file. Anywhere else it is a new check.
+            stays = item.change.rule and item.change.section and item.change.section.holds(reply.sentence)
+            part = part.model_copy(update={"quote": reply.sentence, "span": part.span if stays else ir.Span()})
         if part and is_yaml(self.plan.path):  # Printing refuses what a judge.yaml cannot hold.
             print_yaml_judge(self.draft.model_copy(update={"rules": (self._rule_with(at, part),)}))
         return part
@@ -193,9 +199,7 @@ class Review:
         part = part or self._parts[at] or item.part
         drafted = item.part.drafted if isinstance(item.part, ir.Check) else None
         sentences = [] if item.retired else sentences_of(self.plan, item)
-        sentence = " ".join(each.text for each in sentences) or item.quote
-        if item.retired:
-            sentence = (reply and reply.sentence) or successors(self.plan, item)[0].text
+        sentence = (reply.sentence if reply else "") or " ".join(each.text for each in sentences) or item.quote
         form = form_of(part)
         return {
             "at": at,

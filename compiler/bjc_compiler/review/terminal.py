@@ -102,11 +102,19 @@ def _ask_about(review: Review, at: int, progress: str) -> bool:
         if choice in ("edit", "question"):
             card, answer = _revise(review, card, choice) or (card, answer)
             continue
+        if choice == "keep" and card["retired"]:
+            answer = Reply(answer.choice, answer.text, _chosen_sentence(card["successors"]))
         try:
             review.answer(at, answer if choice == "keep" else Reply("drop"))
             return True
         except BjcError as error:
             _say(str(error))
+
+
+def _chosen_sentence(sentences: list[str]) -> str:
+    numbered = {str(number): text for number, text in enumerate(sentences, 1)}
+    _say(*(_labelled(f"{number:>3}.", text) for number, text in numbered.items()))
+    return numbered.get(input("The number of the sentence that this check is for: ").strip(), "")
 
 
 def _revise(review: Review, card: View, choice: str) -> tuple[View, Reply] | None:
@@ -146,7 +154,7 @@ def _edited(label: str, text: str) -> str:
 def _card_lines(card: View) -> Iterator[str]:
     if card["subheading"]:
         yield _labelled("Under", card["subheading"])
-    if card["rewording"]:
+    if card["rewording"] and not card["retired"]:
         yield _labelled("Was", '"' + "".join(text for text, _ in card["rewording"]["old"]) + '"')
     yield _labelled("Spec", f'"{card["sentence"]}"')
     if card["asks"]:

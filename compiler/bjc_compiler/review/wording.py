@@ -18,14 +18,12 @@ def sentences_of(plan: Plan, item: Item) -> list[Sentence]:
     return plan.spec.quoted(item.rule.name, item.quote or item.rule.checks[0].quote)
 
 
-def successors(plan: Plan, item: Item) -> list[Sentence]:
+def successors(plan: Plan, item: Item) -> list[str]:
     """The sentences that a retired check could go on quoting, the most like its old one first."""
     sentences = item.change.section.sentences if item.change.section else ()
     old = fold(item.quote).split()
-    return sorted(
-        sentences or plan.spec.sentences,
-        key=lambda sentence: -SequenceMatcher(None, old, fold(sentence.text).split()).ratio(),
-    )
+    texts = [sentence.text for sentence in sentences or plan.spec.sentences]
+    return sorted(texts, key=lambda text: -SequenceMatcher(None, old, fold(text).split()).ratio())
 
 
 def rewording(plan: Plan, item: Item, now: str) -> View | None:
@@ -36,7 +34,7 @@ def rewording(plan: Plan, item: Item, now: str) -> View | None:
     if not before:
         return None
     replaced = [code_of(check) for check in item.change.released if fold(check.quote) in fold(before)]
-    old, new = _compared(before, now)
+    old, new = _compared(before, before if item.retired else now)
     return {"old": old, "new": new, "replaced": [code for code in replaced if code != code_of(item.part)]}
 
 

@@ -26,12 +26,16 @@ function rewordingOf({ old, new: now, replaced }, successor) {
   );
 }
 
-function successorChoice(card) {
-  const shown = h("div", quoteOf(card.sentence));
-  const onchange = () => fill(shown, quoteOf(select.value));
-  const option = (text) => h("option", { value: text, selected: text === card.sentence }, text.slice(0, 120));
-  const select = h("select", { "aria-label": "The sentence to keep it for", onchange }, card.successors.map(option));
-  return { select, element: [shown, select] };
+function successorChoice({ successors, sentence }) {
+  const shown = h("div", successors.includes(sentence) && quoteOf(sentence));
+  const onchange = () => fill(shown, select.value && quoteOf(select.value));
+  const option = (text) => h("option", { value: text, selected: text === sentence }, text.slice(0, 120) || "Choose…");
+  const select = h(
+    "select",
+    { "aria-label": "The sentence to keep it for", onchange },
+    ["", ...successors].map(option),
+  );
+  return { select, element: [select, shown] };
 }
 
 function headerOf(card, successor) {
