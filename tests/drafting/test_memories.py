@@ -76,9 +76,10 @@ def test_the_model_sees_the_deciding_values_and_may_stand_by_its_check(mostly_br
     assert "Lost books were lent." in checks(mostly_broken)[0].drafted.review
 
 
-def test_a_question_in_place_of_a_broken_check_is_marked(mostly_broken, serve):
-    serve(draft(), reply(check('ask "Was it fine?"', 2)))
-    assert "which failed 6 of the samples" in checks(mostly_broken)[0].drafted.review
+@pytest.mark.parametrize("weaker", ['ask "Was it fine?"', 'each lend_book has ($state[book] in ["shelved", "lost"])'])
+def test_a_correction_that_lets_samples_pass_is_marked(mostly_broken, serve, weaker):
+    serve(draft(), reply(check(weaker, 2)))
+    assert f"passes 6 of the samples that failed `{SHELVED}`" in checks(mostly_broken)[0].drafted.review
 
 
 def test_a_broken_check_cannot_be_withdrawn_as_no_rule(mostly_broken, serve):

@@ -8,7 +8,7 @@ from bjc_compiler.drafting.model.doubts import Doubt, Doubter, code_of
 from bjc_compiler.drafting.model.reply import Proposal, ProposedCheck
 from bjc_compiler.drafting.model.vetting import Refused, Vetter
 from bjc_compiler.drafting.rewording import quote_of
-from bjc_compiler.drafting.samples import Samples, asks
+from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.task import Drafts, Method, Task, drafted, fallback, flagged, set_aside
 from bjc_compiler.spec import Sentence, Spec, fold
 from bjc_compiler.spec.normative import is_remark
@@ -27,6 +27,8 @@ class _Section:
     """Why a check that the model gave a sentence could not be used."""
     triggers: dict[str, ir.Trigger | None] = field(default_factory=dict)
     takes_checks: bool = True
+    broken: set[int] = field(default_factory=set)
+    """The places of the samples that break any of the checks."""
 
 
 class Assembler:
@@ -40,8 +42,8 @@ class Assembler:
         """Of the last reply."""
         self._doubts: dict[tuple[str, str], list[Doubt]] = {}
         """By the rule's name and the code, for all that has been tried."""
-        self._caught: dict[Sentence, tuple[ir.Form, int]] = {}
-        """For a sentence, a check with no question that samples broke, and how many did."""
+        self._caught: dict[Sentence, dict[ir.Form, frozenset[int]]] = {}
+        """For a sentence, each check that it has had which samples broke, with those samples."""
 
     def assemble(self, proposal: Proposal, failure: str = "") -> Drafts:
         """A sentence that the reply does not account for becomes a question. `failure` is why there was no reply."""
@@ -86,8 +88,10 @@ class Assembler:
         notes = [doubt.note for doubt in doubts if doubt.note]
         if notes and proposed.stands:
             notes.append(f"the model says: {one_line(proposed.stands, 300)}")
-        if (broken := sum(doubt.broken for doubt in doubts)) and not asks(form):
-            self._caught |= dict.fromkeys(sentences, (form, broken))
+        broken = frozenset(at for doubt in doubts for at in doubt.broken)
+        section.broken |= broken
+        for sentence in sentences if broken else ():
+            self._caught.setdefault(sentence, {})[form] = broken
         section.checks.append(drafted(quote, form, self._method(isinstance(form, ir.Ask)), "; ".join(notes)))
         section.checked.update(sentences)
 
@@ -140,7 +144,7 @@ class Assembler:
         for sentence, reason in section.failed.items():
             note = f"no check from the model could be used: {one_line(reason, 120)}"
             checks.append(fallback(sentence, method, note))
-        checks = self._with_retreats_noted(checks, section.task)
+        checks = self._with_retreats_noted(checks, section)
         rule = section.task.with_checks(checks, **section.triggers)
         # Where a part of the rule was there before, a verdict is not the model's alone to answer for.
         if not (section.checks and section.task.takes_triggers):
@@ -156,12 +160,16 @@ class Assembler:
             checks[0] = flagged(checks[0], doubt.note)
         return section.task.with_checks(checks, **section.triggers)
 
-    def _with_retreats_noted(self, checks: list[ir.Check], task: Task) -> list[ir.Check]:
-        """A question that has taken the place of a check which samples broke may be excusing real violations."""
-        for sentence in task.sentences:
-            places = [at for at, check in enumerate(checks) if sentence in task.section.quoted(check.quote)]
-            if sentence in self._caught and places and all(asks(checks[at]) for at in places):
-                form, broken = self._caught[sentence]
-                note = f"it replaces `{one_line(print_form(form), 300)}`, which failed {broken} of the samples"
-                checks[places[0]] = flagged(checks[places[0]], note)
-        return checks
+    def _with_retreats_noted(self, checks: list[ir.Check], section: _Section) -> list[ir.Check]:
+        """A correction that lets samples pass may be right, or may be excusing real violations."""
+        noted = []
+        for check in checks:
+            earlier = [self._caught.get(sentence, {}) for sentence in section.task.section.quoted(check.quote)]
+            excused = {form: len(broken - section.broken) for forms in earlier for form, broken in forms.items()}
+            form = max(excused, key=excused.__getitem__, default=None)
+            if form and excused[form]:
+                note = f"it passes {excused[form]} of the samples that failed `{one_line(print_form(form), 300)}`"
+                noted.append(flagged(check, f"{note}, an earlier draft"))
+            else:
+                noted.append(check)
+        return noted

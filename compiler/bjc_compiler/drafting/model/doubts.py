@@ -26,8 +26,8 @@ class Doubt(NamedTuple):
     """What the model is told."""
     note: str = ""
     """What a person should look at, if the check stays."""
-    broken: int = 0
-    """How many samples break the check."""
+    broken: frozenset[int] = frozenset()
+    """The places of the samples that break the check."""
 
 
 def code_of(form: ir.Form, shared: ir.Judge) -> str:
@@ -61,7 +61,7 @@ class Doubter:
         elif unlabelled := [at for at in failing if at not in labels]:
             said = f"it fails {len(failing)} of the {len(results) - counts['na']} samples that it applies to"
             note = said if counts["false"] >= max(3, counts["true"]) else ""
-            yield Doubt(f"{said}, such as:\n{self._examples(unlabelled, results, code)}", note, len(failing))
+            yield Doubt(f"{said}, such as:\n{self._examples(unlabelled, results, code)}", note, frozenset(failing))
 
     def _undecided(self, results: Sequence[RuleResult], code: str) -> Iterator[Doubt]:
         if undecided := [at for at, result in enumerate(results) if result["verdict"] == "error"]:

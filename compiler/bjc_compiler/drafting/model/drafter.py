@@ -85,6 +85,12 @@ class ModelDrafter:
                 if isinstance(error, Unusable) and not drafts and len(tasks) > 1:
                     return None
                 return drafts or assembler.assemble(proposal, failure=str(error))
+            except ModelError:
+                # A later request quotes bjc's own messages, so it may differ from the one that was recorded.
+                if not (drafts and self._model.options.replay):
+                    raise
+                self._model.say_once("the recording has no reply to a correction, so the draft before it is used")
+                break
             proposal = proposal.corrected(reply)
             drafts = assembler.assemble(proposal)
             if not assembler.problems:
