@@ -3,6 +3,7 @@ import os
 import sqlite3
 import stat
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -411,3 +412,12 @@ def test_what_the_agent_says_between_calls_counts_once(client, log_lags):
     assert session.run("look") == NOTHING
     say_in_the_log(session, "One more thing.")
     assert '"Brief"' in session.run("look")[1]
+
+
+def test_a_hook_imports_nothing_that_is_slow_to_start():
+    session = ClientSession("claude")
+    payload = json.dumps(session.payload("call", tool_name="Bash", tool_input={"command": "ls"}, tool_use_id="c"))
+    command = [sys.executable, "-X", "importtime", "-m", "bjc.guard.hook", *session.hook.arguments]
+    imported = set(subprocess.run(command, input=payload, capture_output=True, text=True, check=True).stderr.split())
+    assert "sqlite3" in imported
+    assert not imported & {"asyncio", "lark", "markdown_it", "openai", "pydantic", "rich", "typer", "yaml"}

@@ -7,6 +7,7 @@ import pytest
 import bjc
 from bjc.guard import install
 from bjc.guard.sessions import latest_decisions
+from tests.support import real_clients
 from tests.support.guarded import write_judge
 from tests.support.real_clients import needs_clients, run_client, session_log
 
@@ -83,3 +84,20 @@ def test_a_guard_that_is_out_of_order_lets_nothing_run(client, project, tmp_path
         settings.write_text(settings.read_text().replace("/python", "/gone"))
     assert "bjc hook uninstall" in run_client(client, project, tmp_path / "home", [["touch ran.txt"]])
     assert not (project / "ran.txt").exists()
+
+
+def test_calls_from_the_javascript_of_codex_are_guarded(client, project, tmp_path, monkeypatch):
+    if client != "codex":
+        pytest.skip("only Codex has a code mode")
+
+    def in_code_mode(*given, set_up=real_clients.set_up):
+        arguments, env = set_up(*given)
+        return [*arguments, "--model", "gpt-6.3-astra"], env
+
+    monkeypatch.setattr(real_clients, "set_up", in_code_mode)
+    judge = write_judge('behavior b rule "R" { check "q" each @write preceded by successful @run("make test") }')
+    list(install.install(judge, client, project))
+    commands = ["make test", "touch early.txt", "make test -i", "touch late.txt"]
+    cells = [[("exec", f"text(await tools.exec_command({{cmd: '{command}'}}));")] for command in commands]
+    run_client(client, project, tmp_path / "home", cells)
+    assert [file.name for file in project.glob("*.txt")] == ["late.txt"]
