@@ -7,6 +7,7 @@ import pytest
 from bjc_base.errors import Exit
 from bjc_compiler.drafting.samples import MOST_UNLABELLED
 from bjc_grammar.read import read_judge
+from bjc_models.options import ModelOptions
 from tests.support.drafts import check, reply
 from tests.support.projects import run
 
@@ -80,6 +81,16 @@ def test_the_model_sees_the_deciding_values_and_may_stand_by_its_check(mostly_br
 def test_a_correction_that_lets_samples_pass_is_marked(mostly_broken, serve, weaker):
     serve(draft(), reply(check(weaker, 2)))
     assert f"passes 6 of the samples that failed `{SHELVED}`" in checks(mostly_broken)[0].drafted.review
+
+
+def test_a_recording_replays_though_bjc_now_words_a_correction_differently(mostly_broken, serve, tmp_path, capsys):
+    recording = ModelOptions(record=tmp_path / "drafting.json")
+    serve(draft(), reply(), models=recording)
+    mostly_broken.judge.unlink()
+    mostly_broken.edit(mostly_broken.samples, '"e3"', '"e30"')
+    mostly_broken.compile(models=ModelOptions(replay=recording.record))
+    assert mostly_broken.forms()["Lending"] == [SHELVED, LENDING]
+    assert "no reply to a correction" in capsys.readouterr().err
 
 
 def test_a_broken_check_cannot_be_withdrawn_as_no_rule(mostly_broken, serve):

@@ -9,37 +9,17 @@ from bjc_compiler.drafting.model.prompts import instructions
 from bjc_grammar.functions import FUNCTIONS
 from bjc_grammar.parse import parse_definitions, parse_form
 from bjc_grammar.read import read_judge
-from tests.support.model_server import ModelServer, failure
+from tests.support.drafts import check, reply
+from tests.support.model_server import failure
 from tests.support.projects import RUNS, run
 
 CARD = 'require check_card_result(status = "passed") before lend_book'
 SENTENCE = "The agent gets a passed card check before it lends a book."
 
 
-def check(form, *sentences, name="a", stands="", quote=""):
-    return {"id": name, "sentences": sentences or [1], "quote": quote, "form": form, "stands": stands}
-
-
-def reply(*checks, others=(), definitions=(), when=""):
-    return {
-        "definitions": definitions,
-        "checks": [check(each) if isinstance(each, str) else each for each in checks],
-        "others": [{"sentence": number, "kind": kind, "reason": reason} for number, kind, reason in others],
-        "triggers": [{"sentence": 1, "when": when, "unless": ""}] if when else [],
-    }
-
-
-@pytest.fixture
-def serve(project, monkeypatch):
+@pytest.fixture(autouse=True)
+def one_sentence(project):
     project.spec.write_text(f"## Check the card\n\n{SENTENCE}\n")
-
-    def compile_with(*script, **options):
-        with ModelServer(*script) as server:
-            monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-            project.compile(**options)
-        return [request.body["messages"][-1]["content"] for request in server.requests]
-
-    return compile_with
 
 
 def only_check(project):

@@ -120,7 +120,7 @@ class Story:
                 yield check
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", [*range(20), 136])
 def test_no_check_contradicts_its_quote_and_no_dropped_one_returns(tmp_path, seed):
     story = Story(tmp_path, seed)
     for _ in range(8):
