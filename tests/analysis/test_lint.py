@@ -177,6 +177,7 @@ TOOL = Tool("deploy", parameters={"properties": {"stage": {"enum": ["canary", "f
         ("; each issue_refund has (len(items) > 0, items.0.sku exists)", "", ""),
         ("; each issue_refund has (all(item.SKU exists for item in items))", "near-miss", "`items.*.sku`"),
         ('; each successful verify with r = @value has (user = "u" and r.status = "Passed")', "near-miss", '"passed"'),
+        ('; each issue_refund | verify has (order_id contains "zz")', "unseen-value? unshared-field?", "check"),
         ("; each issue_refund | verify has (order_id > 0)", "unshared-field?", "a check of its own"),
         ('; never @run("make")', "", ""),
         ("; never verify_result(status = passed)", "near-miss", 'double quotes: "passed"'),

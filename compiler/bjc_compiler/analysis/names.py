@@ -168,16 +168,17 @@ class _Names:
         findings = [finding for found in by_tool.values() for finding in found]
         if faults := [finding for finding in findings if finding.code.severity == FAULT]:
             yield from faults
-        elif all(by_tool.values()):
+            return
+        if all(by_tool.values()):
             yield findings[0]
-        elif not isinstance(reads[0].test, ir.Exists):
-            # A value need make sense for only one of the tools, but a field that one lacks is missing at each call.
-            fine = next(name for name, found in by_tool.items() if not found)
+        # A value need make sense for only one of the tools, but a field that one lacks is missing at each call.
+        lacking = {name: each for name, found in by_tool.items() for each in found if each.code is Code.UNSEEN_FIELD}
+        having = [name for name in by_tool if name not in lacking]
+        if having and not isinstance(reads[0].test, ir.Exists):
             hint = "give that tool a check of its own, or test the field with `exists` first"
-            for finding in findings:
-                if finding.code is Code.UNSEEN_FIELD:
-                    message = f"{finding.message}, though they do in `{fine}`"
-                    yield Finding(Code.UNSHARED_FIELD, finding.span, message, hint)
+            for finding in lacking.values():
+                message = f"{finding.message}, though they do in `{having[0]}`"
+                yield Finding(Code.UNSHARED_FIELD, finding.span, message, hint)
 
     def _findings(self, read: Read) -> Iterator[Finding]:
         name, path, test = read.matcher.name, _path(read.field), read.test
