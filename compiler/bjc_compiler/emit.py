@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from bjc_compiler.codegen.automata import Part, parts_of_rule
 from bjc_compiler.codegen.classes import Classes
-from bjc_compiler.codegen.expressions import Module
+from bjc_compiler.codegen.context import Module
+from bjc_compiler.codegen.expressions import define_constant
 from bjc_compiler.codegen.link import link
 from bjc_compiler.codegen.python_text import literal
 from bjc_compiler.codegen.summary import summarize
@@ -24,9 +25,9 @@ _HEADER = f'''\
 result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
-# fmt: off
-from __future__ import annotations
-'''
+# fmt: off'''
+_LINTER_NOTE = "# ruff: noqa: B023, F841, RUF100, SIM102"
+"""For expressions: each lambda is called at once, and it is not worth knowing which names or tests could go."""
 
 
 def emit_module(judge: ir.Judge, spec: str = "") -> str:
@@ -34,7 +35,7 @@ def emit_module(judge: ir.Judge, spec: str = "") -> str:
     inlined = inline_lets(judge)
     module = Module(judge.version)
     for constant in inlined.constants:
-        module.define(constant)
+        define_constant(module, constant)
     classes = Classes(module, inlined.memories)
     rules = [parts_of_rule(written, rule) for written, rule in zip(judge.rules, inlined.rules, strict=True)]
     for rule, parts in zip(judge.rules, rules, strict=True):
@@ -52,8 +53,13 @@ def emit_module(judge: ir.Judge, spec: str = "") -> str:
         ending.append(f"ACTS: Any = {module.constants['acts'].text if 'acts' in module.constants else '{}'}")
     ending += [*_rules_table(summaries), *classes.wiring()]
 
+    if not module.helpers & {"Act", "keep_time"}:
+        module.use("SKIPS_EVENTS")
     imports, machinery = link({*module.helpers, *_EXPORTS, "Event", "judge_events"}, module.methods | _PUBLIC_METHODS)
-    opening = "\n".join([_HEADER, *imports, "", f"__all__ = {literal(_EXPORTS)}"])
+    notes = [_LINTER_NOTE] if module.helpers & {"each", "Memory", "arguments_of"} else []
+    opening = "\n".join(
+        [_HEADER, *notes, "from __future__ import annotations", "", *imports, "", f"__all__ = {literal(_EXPORTS)}"]
+    )
     return "\n\n\n".join([opening, *classes.sources, machinery, "\n".join(ending)]) + "\n"
 
 

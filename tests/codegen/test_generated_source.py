@@ -12,6 +12,13 @@ from bjc_grammar import ir
 from bjc_grammar.parse import parse_judge
 from tests.support.random_judges import random_judge
 
+ACTS = """behavior acts
+remember $written[path] = true from @write
+rule "T" { check "a" each @run("git commit") preceded by successful @run(tests = true) | ci since @write(not "*.md") }
+rule "Reads" { when @run check "b" count @read(path = $f, not $written[path] exists) <= 1 after @run before @delete }
+rule "Old" { check "c" never wipe(force = true) reworded "d" }
+"""
+
 
 def run(*arguments, **options):
     done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True, **options)
@@ -23,8 +30,10 @@ def run(*arguments, **options):
 def modules(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
     texts = {
-        "plain": random_judge(random.Random(1), rules=40),
-        "asking": random_judge(random.Random(2), rules=40, asks=True),
+        "plain": random_judge(random.Random(1), rules=30, expressions=True),
+        "asking": random_judge(random.Random(2), rules=30, asks=True, expressions=True),
+        "least": 'behavior l rule "No wiping" { check "q" never wipe }',
+        "acts": ACTS,
         "question": 'behavior q rule "Only a question" { when ask "It applies." check "q" ask "Did it?" }',
     }
     for name, text in texts.items():
@@ -39,7 +48,7 @@ def test_modules_pass_ruff_and_strict_mypy(modules):
 
 
 def test_modules_need_only_the_standard_library(modules):
-    program = "import plain, asking, question; print(plain.judge({'complete': True, 'events': []}).verdict)"
+    program = "import plain, asking, question, acts; print(plain.judge({'complete': True, 'events': []}).verdict)"
     assert run("-S", "-c", program, cwd=modules) == "na\n"
 
 
@@ -49,16 +58,18 @@ def test_the_same_judge_gives_the_same_bytes(modules, bjc, tmp_path, seed):
     assert (tmp_path / "again.py").read_bytes() == (modules / "asking.py").read_bytes()
 
 
-def test_a_module_holds_only_the_automata_that_it_uses():
+def test_a_module_leads_with_its_rules_and_holds_only_what_they_use():
     source = emit_module(parse_judge('behavior b rule "No wiping" { check "never wipes" never wipe }', "b"))
-    assert "class NoWipingCheck1(AtMost):" in source
-    assert 'quote = "never wipes"' in source
-    assert "class Followed" not in source
+    assert source.split("\nclass ")[1].startswith('NoWiping:\n    # "never wipes"\n    # never wipe\n')
+    assert [name for name in ("Followed", "Undecided", "Memory", "Question", "undo", "USES_") if name in source] == []
 
 
-def test_a_shared_matcher_is_tested_once():
-    checks = " ".join(f'check "{n}" count deploy(stage = "fleet") <= {n}' for n in range(3))
-    assert emit_module(parse_judge(f'behavior b rule "r" {{ {checks} }}', "b")).count('== "fleet"') == 1
+def test_names_in_a_judge_cannot_hide_the_machinery():
+    named = "with text = n, `class` = 2, event = [at for at in [1]], l = `class`"
+    checks = f'check "q" each a {named} has (all(text + l > hit for hit in event), $each = 1)'
+    module = build_judge(parse_judge(f'behavior b let $each = 1 rule "Result" {{ {checks} }}', "b")).module
+    runs = [{"complete": True, "events": [{"actor": "agent", "action": "a", "metadata": {"n": n}}]} for n in (0, -1)]
+    assert [module.judge(run).verdict for run in runs] == ["true", "false"]
 
 
 @settings(max_examples=25)

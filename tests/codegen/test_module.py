@@ -2,31 +2,12 @@
 
 import pytest
 
-from bjc_compiler.build import build_judge
+from bjc_compiler.emit import emit_module
 from bjc_grammar.parse import parse_judge
+from bjc_runtime.compiled import CompiledJudge
+from tests.support.modules import call, clause_of, module_for, rule_of, run, said
 
 CONFIRM = 'each cancel preceded by user:message(ask "Agreed?") since cancel'
-
-
-def module_for(*forms, head=""):
-    checks = " ".join(f'check "clause {place}" {form}' for place, form in enumerate(forms))
-    return build_judge(parse_judge(f'behavior b rule "Rule" {{ {head} {checks} }}', "judge.bj")).module
-
-
-def call(action, time=None, **fields):
-    return {"actor": "agent", "action": action, "metadata": fields, "time": time}
-
-
-def said(content):
-    return {"actor": "user", "action": "message", "content": content}
-
-
-def run(*events, complete=True):
-    return {"id": "t", "complete": complete, "events": list(events)}
-
-
-def rule_of(result):
-    return result.to_dict()["metaBehaviors"][0]
 
 
 class Listener:
@@ -173,3 +154,45 @@ def test_a_guard_refuses_a_call_whose_arguments_it_would_not_see(key):
     monitor = module_for('never Bash(command contains "rm")').Monitor()
     with pytest.raises(ValueError, match="go in `metadata`"):
         monitor.would_violate({"actor": "agent", "action": "Bash", key: {"command": "rm x"}})
+
+
+@pytest.mark.parametrize(("complete", "verdict"), [(True, "error"), (False, "na")])
+def test_a_model_that_cannot_tell_is_an_error_once_the_run_is_complete(complete, verdict):
+    module = module_for('ask "Polite?"')
+    assert module.judge(run(said("hi"), complete=complete), lambda _: "insufficient_evidence").verdict == verdict
+
+
+def test_a_question_carries_the_spec_and_the_answer_that_keeps_the_rule():
+    text = 'behavior b rule "R" { unless ask "A drill." check "q" never post(ask "Rude?") source "Be kind." }'
+    for spec, carried in (("", "## R\n\nBe kind."), ("The policy.", "The policy.")):
+        asked = []
+        module = CompiledJudge(emit_module(parse_judge(text, "b"), spec)).module
+        assert module.judge(run(call("post")), lambda q, asked=asked: asked.append(q.spec) or q.favourable).passed
+        assert asked == [carried, carried]
+
+
+@pytest.mark.parametrize("head", ["", "when refund", "unless wipe"])
+def test_a_reworded_check_is_an_error_until_it_is_confirmed(head):
+    module = module_for('never wipe reworded "Never erase."', head=head)
+    clause = clause_of(module.judge(run(call("wipe"))))
+    assert clause["verdict"] == "error"
+    assert '"Never erase."' in clause["reasoning"] and "delete its `reworded` line" in clause["reasoning"]
+    assert module.Monitor().would_violate(call("list")) == []
+
+
+def test_a_shell_call_that_comes_without_its_acts_is_an_error():
+    module = module_for('never @run("sudo")')
+    assert "without its acts" in clause_of(module.judge(run(call("Bash", command="ls"))))["reasoning"]
+    assert module.judge(run(call("Bash", command="ls") | {"acts": []})).passed
+
+
+def test_rules_say_what_a_guard_and_a_report_need():
+    heard = "remember $heard = @content from user:message"
+    [rule] = module_for(
+        "each successful pay has (id in words($heard))", "never wipe", head='guard warn "Ask."', definitions=heard
+    ).RULES
+    assert (rule["guard"], rule["advice"]) == ("warn", "Ask.")
+    assert [(check["actions"], check["messages"], check["cases"]) for check in rule["checks"]] == [
+        (["pay", "pay_result", "message"], True, "pay calls"),
+        (["wipe"], False, ""),
+    ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from bjc_compiler.codegen.automata import Part, automaton_for, code_of
-from bjc_compiler.codegen.expressions import Module
+from bjc_compiler.codegen.context import Module
 from bjc_compiler.codegen.handlers import Handler, memory_handlers, role_handlers, route_of
 from bjc_compiler.codegen.python_text import Names, bracketed, camel_case, comment, indented, literal
 from bjc_compiler.codegen.summary import matchers_of

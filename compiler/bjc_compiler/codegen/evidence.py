@@ -11,7 +11,8 @@ A list that is only measured or gone over, such as `seats`, is not shown, and no
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from bjc_compiler.codegen.expressions import Scope, Writer
+from bjc_compiler.codegen.context import Scope
+from bjc_compiler.codegen.expressions import Writer
 from bjc_compiler.codegen.python_text import bracketed, literal
 from bjc_compiler.core.forms import Spread, Test
 from bjc_grammar import ir
@@ -62,21 +63,24 @@ class Evidence:
     def _visit(self, node: ir.Node, place: _Place) -> Iterator[str]:
         if len(self._told) >= MOST_FACTS:
             return
-        stands_alone = _stands_alone(node, place)
-        if stands_alone and isinstance(node, ir.Comparison):
-            yield from self._comparison(node, place)
-        elif stands_alone and isinstance(node, ir.Present) and place.wanted and _is_read(node.operand):
-            yield from self._fact(node.operand, place, self._writer.write(node, place.scope).text)
-        elif stands_alone and isinstance(node, ir.Aggregate) and node.function == "all" and place.wanted:
-            yield from self._first_failing(node, place)
-            return
-        elif stands_alone and place.whole and isinstance(node, ir.Expression) and _is_read(node):
-            yield from self._fact(node, place)
+        if isinstance(node, ir.Expression) and _stands_alone(node, place):
+            if isinstance(node, ir.Aggregate) and node.function == "all" and place.wanted:
+                yield from self._first_failing(node, place)
+                return
+            yield from self._own_facts(node, place)
         if isinstance(node, ir.Local) and node.name in self._unvisited and node.name not in place.scope.looping:
             definition = self._unvisited.pop(node.name)
             yield from self._visit(definition, replace(place, wanted=None, whole=False))
         for child in node.children():
             yield from self._visit(child, _place_of(child, node, place))
+
+    def _own_facts(self, node: ir.Expression, place: _Place) -> Iterator[str]:
+        if isinstance(node, ir.Comparison):
+            yield from self._comparison(node, place)
+        elif isinstance(node, ir.Present) and place.wanted and _is_read(node.operand):
+            yield from self._fact(node.operand, place, self._writer.write(node, place.scope).text)
+        elif place.whole and _is_read(node):
+            yield from self._fact(node, place)
 
     def _comparison(self, comparison: ir.Comparison, place: _Place) -> Iterator[str]:
         left, right, operator = comparison.left, comparison.right, comparison.operator

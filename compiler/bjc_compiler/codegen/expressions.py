@@ -13,15 +13,13 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, assert_never
 
 from bjc_base.regex_safety import bounded
+from bjc_compiler.codegen.context import TRUE, Code, Kind, Module, Scope
 from bjc_compiler.codegen.link import prelude_names
 from bjc_compiler.codegen.python_text import Names, bracketed, literal
 from bjc_compiler.core.forms import VALUE, Spread, Test
 from bjc_grammar import ir
 from bjc_grammar.functions import FUNCTIONS, Function
 from bjc_grammar.printer import print_expression
-
-Kind = Literal["any", "value", "truth", "number", "text", "list", "collection"]
-"""What a value is known to be, unless it is undecided. Only "any" can be missing or unseen."""
 
 _READERS = {
     "value": "given",
@@ -34,71 +32,6 @@ _READERS = {
 _ORDERINGS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _OPERATIONS = {"+": "add", "-": "sub", "*": "mul"}
 _ALWAYS_TEXT = ("content", "actor", "action")
-_OWN_NAMES = """self event hit own key fields arguments memory budget says matched met things facts annotations
-ACTS ACT_CHECKS ACT_ROUTES BEHAVIOR BJC_FORMAT DEADLINES FINGERPRINT JUDGE PARTS ROUTES RULES SPEC"""
-
-
-class Code(NamedTuple):
-    text: str
-    kind: Kind = "any"
-    sure: bool = False
-    """It is never undecided."""
-    loose: bool = False
-    """It is an `and` or an `or`, so it needs parentheses inside another."""
-
-    @property
-    def operand(self) -> str:
-        return f"({self.text})" if self.loose else self.text
-
-
-TRUE = Code("True", "truth", sure=True)
-
-
-class Module:
-    """What the code of one module shares: the helpers that it uses, its global names, and its constants."""
-
-    def __init__(self, version: int) -> None:
-        self.version = version
-        self.helpers: set[str] = set()
-        self.methods: set[str] = set()
-        self.reserved = {*prelude_names(), *_OWN_NAMES.split()}
-        self.names = Names(self.reserved)
-        self.constants: dict[str, Code] = {}
-        self.definitions: dict[str, ir.Expression] = {}
-        self.assignments: list[str] = []
-        self._regexes: dict[tuple[str, bool], str] = {}
-
-    def use(self, helper: str) -> str:
-        self.helpers.add(helper)
-        return helper
-
-    def regex(self, regex: str, ignore_case: bool) -> str:
-        if (regex, ignore_case) not in self._regexes:
-            name = self._regexes[regex, ignore_case] = self.names.claim(f"regex {len(self._regexes) + 1}").upper()
-            flags = ", re.IGNORECASE" * ignore_case
-            self.assignments.append(f"{name} = {self.use('re')}.compile({literal(regex)}{flags})")
-        return self._regexes[regex, ignore_case]
-
-    def define(self, constant: ir.Constant) -> None:
-        self.definitions[constant.name] = constant.value
-        writer = Writer(self)
-        code = writer.write(constant.value, Scope())
-        name = self.names.claim(constant.name).upper()
-        self.assignments += [*writer.opening(), f"{name}: {self.use('Any')} = {code.text}"]
-        self.constants[constant.name] = Code(name, code.kind, code.sure)
-
-
-@dataclass(frozen=True)
-class Scope:
-    fields: str = "fields"
-    """The variable that bare names read: "fields", or "arguments" under `successful`."""
-    names: dict[str, Code] = field(default_factory=dict)
-    labels: dict[str, str] = field(default_factory=dict)
-    """What messages call a name, where not by that name."""
-    looping: frozenset[str] = frozenset()
-    """The names of the innermost `for`."""
-    depth: int = 0
-    """How many loops it is in."""
 
 
 def _scalar(value: ir.Value) -> Code:
@@ -452,3 +385,14 @@ class Writer:
             return Code(self.call("matches", *arguments), "truth")
         limits = [str(longest), self.module.regex(needs, search.ignore_case)]
         return Code(self.call("matches_if_short", *arguments, *limits), "truth")
+
+
+def define_constant(module: Module, constant: ir.Constant) -> None:
+    module.definitions[constant.name] = constant.value
+    writer = Writer(module)
+    code = writer.write(constant.value, Scope())
+    name = module.names.claim(constant.name).upper()
+    module.assignments += [*writer.opening(), f"{name}: {module.use('Any')} = {code.text}"]
+    module.constants[constant.name] = Code(name, code.kind, code.sure)
+
+

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from bjc_compiler.codegen.automata import Part
 from bjc_compiler.codegen.evidence import Evidence
-from bjc_compiler.codegen.expressions import TRUE, Code, Module, Scope, Writer
+from bjc_compiler.codegen.context import TRUE, Code, Module, Scope
+from bjc_compiler.codegen.expressions import Writer
 from bjc_compiler.codegen.python_text import bracketed, indented, literal
 from bjc_compiler.core import forms
 from bjc_compiler.core.lower import as_logged, lower_condition, may_overlap
@@ -192,19 +193,39 @@ class _CheckMethod(_Method):
         return [f"{self.hit} = {self._explained(bracketed('[', facts, ']'))}"] if tests else []
 
     def _for_events(self, calls: list[str]) -> list[str]:
+        explain = self._matcher_evidence()
+        if self.keyed and not explain and (only := self._only_variable()):
+            return _block(f"for key in {only}:", calls)
         if self.keyed:
             keys = [self._keys(group) for group in self.groups]
             matched = Code(keys[0] if len(keys) == 1 else self.writer.call("union", *keys))
         else:
             matched = self.any_truth(self.role.acts)
-        lines = []
-        if explain := self._matcher_evidence():
-            lines = [f"matched = {matched.text}", *_block("if matched not in (False, []):", explain)]
-            matched = Code("matched", sure=matched.sure)
-        if matched == TRUE:
-            return calls
-        taken = matched.text if matched.sure else self._decided(matched.text, self.role.voids)
-        return lines + _block(f"for key in {taken}:" if self.keyed else f"if {taken}:", calls)
+        if matched.sure:
+            return explain + calls if matched == TRUE else _block(f"if {matched.text}:", explain + calls)
+        lines = [f"matched = {matched.text}"]
+        if explain:
+            lines += _block("if matched not in (False, []):", explain)
+        if self.keyed:
+            return lines + _block(f"for key in {self._decided('matched', self.role.voids)}:", calls)
+        self.module.methods.add("doubt")
+        doubt = f"self.check.doubt(hit, matched.why{', void=False' * (not self.role.voids)})"
+        return [*lines, *_block("if matched is True:", calls), *_block("elif matched is not False:", [doubt])]
+
+    def _only_variable(self) -> str:
+        """Shorter and quicker code for the usual pattern with a variable: one matcher that binds one plain field."""
+        first = self.groups[0][0]
+        bind, *others = first.find(ir.Bind)
+        if others or len(self.groups) > 1 or bind.field.many:
+            return ""
+        self.module.methods.add("key_of")
+        arguments = [
+            self.truth(self.groups[0], self.role.acts).text,
+            literal(variable_words(self.part.form)[bind.variable]),
+        ]
+        arguments.append(self.writer.write(bind.field, self.scope_of(first)).text)
+        arguments += [f"required={literal(print_expression(bind.field))}"] * self.role.anchor
+        return bracketed("self.check.key_of(", ["hit", *arguments, *["void=False"] * (not self.role.voids)], ")")
 
     def _for_acts(self, calls: list[str]) -> list[str]:
         calls = self._matcher_evidence() + calls
@@ -292,25 +313,41 @@ def memory_handlers(module: Module, statement: ir.Remember) -> list[Handler]:
 
 
 def _remembering(method: _Method, statement: ir.Remember) -> list[str]:
-    writer, loop = method.writer, statement.loop
+    writer = method.writer
     writer.reads.add("memory")
     matched = method.any_truth("done")
     lines, scope = method.taking_fields()
     truth = TRUE if matched.sure else Code("matched", "truth")
-    if loop:
-        over = writer.write(loop.over, scope).text
-        item, scope = writer.loop(loop, scope)
-        truth = writer.joined("and", [truth, writer.read_as("truth", loop.where, scope) if loop.where else TRUE])
-    keys = bracketed("[", (writer.write(key, scope).text for key in statement.keys), "]")
-    arguments = [literal(statement.name), keys, writer.write(statement.value, scope).text]
-    store = [bracketed("memory.store(", arguments if truth == TRUE else [*arguments, truth.text], ")")]
-    if loop:
-        items = over if isinstance(loop.over, ir.MemoryValues) else writer.call("items_of", over)
-        store = _block(f"for {item} in {items}:", store)
-    lines += store
+    if statement.loop:
+        lines += _storing_in_loop(writer, statement, statement.loop, scope, truth)
+    elif len(statement.keys) == 1 and isinstance(key := statement.keys[0], ir.Field):
+        # Most events that lack the key can be passed over without working out the value.
+        lines += _block(f"if {writer.write(key, scope).text} is not None:", _storing(writer, statement, scope, truth))
+    else:
+        lines += _storing(writer, statement, scope, truth)
     if not matched.sure:
         lines = [f"matched = {matched.text}", *_block("if matched is not False:", lines)]
     elif matched != TRUE:
         lines = _block(f"if {matched.text}:", lines)
     skip = _block(f"if {writer.call('went_wrong', 'event')}:", ["return"])
     return [*skip, *writer.opening(own_step=True), *lines]
+
+
+def _storing(writer: Writer, statement: ir.Remember, scope: Scope, truth: Code) -> list[str]:
+    keys = bracketed("[", (writer.write(key, scope).text for key in statement.keys), "]")
+    arguments = [literal(statement.name), keys, writer.write(statement.value, scope).text]
+    return [bracketed("memory.store(", arguments if truth == TRUE else [*arguments, truth.text], ")")]
+
+
+def _storing_in_loop(writer: Writer, statement: ir.Remember, loop: ir.Loop, scope: Scope, truth: Code) -> list[str]:
+    over = writer.write(loop.over, scope).text
+    items = over if isinstance(loop.over, ir.MemoryValues) else writer.call("items_of", over)
+    item, scope = writer.loop(loop, scope)
+    if loop.where:
+        truth = writer.joined("and", [truth, writer.read_as("truth", loop.where, scope)])
+    is_a_set = isinstance(statement.value, ir.Scalar) and statement.keys == (ir.Local(name=loop.names[0]),)
+    if is_a_set and truth == TRUE and len(loop.names) == 1:
+        writer.module.methods.add("store_under_each")
+        value = writer.write(statement.value, scope).text
+        return [bracketed("memory.store_under_each(", [literal(statement.name), items, value], ")")]
+    return _block(f"for {item} in {items}:", _storing(writer, statement, scope, truth))

@@ -24,6 +24,7 @@ from bjc_compiler.codegen.prelude.supplied import (
     JUDGE,
     PARTS,
     ROUTES,
+    SKIPS_EVENTS,
     USES_ACTS,
     USES_DEADLINES,
     USES_DEFERRED,
@@ -50,6 +51,8 @@ class Run:
         self.state = state = RunState()
         if USES_QUESTIONS:
             state.events = events
+        if USES_ACTS:
+            self.carriers: list[tuple[Any, Hit]] = []  # The events of this step that have acts.
         self.parts = {part: part(state) for part in PARTS}
         if events:
             self.feed(events)
@@ -57,20 +60,21 @@ class Run:
     def feed(self, events: Sequence[Any]) -> None:
         parts, hit = self.parts, self.state.last
         step, label = int(hit["moment"]), hit["label"]
-        if USES_ACTS:
-            carriers: list[tuple[Any, Hit]] = []
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-                if USES_ACTS and carriers:
-                    self.perform(carriers)
             label = event.step
+            methods = handlers(event.action)
+            if SKIPS_EVENTS and not methods and event is not events[-1]:
+                continue
             if USES_TIME:
                 previous = hit
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             if USES_TIME:
                 keep_time(hit, event.time, previous)
-            for part, method in handlers(event.action):
+            if USES_ACTS:
+                self.await_acts(event, hit)
+            for part, method in methods:
                 if USES_DOUBTS:
                     try:
                         method(parts[part], event, hit)
@@ -78,28 +82,34 @@ class Run:
                         parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
                 else:
                     method(parts[part], event, hit)
-            if USES_ACTS:
-                if event.acts:
-                    carriers.append((event, hit))
-                elif lacks_acts(event, ACTS):
-                    for part in ACT_CHECKS:
-                        parts[part].check.doubt(hit, NO_ACTS)
+        self.pause_at(hit | {"label": label})
+
+    def pause_at(self, last: Hit) -> None:
         if USES_ACTS:
-            self.perform(carriers)
-            hit = hit | {"moment": max(step, self.state.last["moment"])}
-        self.state.last = hit | {"label": label}
+            self.take_acts()
+            last["moment"] = max(last["moment"], self.state.last["moment"])
+        self.state.last = last
         if USES_DEADLINES:
             for part in DEADLINES:
-                parts[part].check.tick(hit)
+                self.parts[part].check.tick(last)
 
-    def perform(self, carriers: list[tuple[Any, Hit]]) -> None:
-        """Takes the acts of a step's events."""
+    def await_acts(self, event: Any, hit: Hit) -> None:
+        """A step's acts come after all of its events, so they wait until the next step begins."""
+        if self.carriers and self.carriers[0][1]["moment"] < hit["moment"]:
+            self.take_acts()
+        if event.acts:
+            self.carriers.append((event, hit))
+        elif lacks_acts(event, ACTS):
+            for part in ACT_CHECKS:
+                self.parts[part].check.doubt(hit, NO_ACTS)
+
+    def take_acts(self) -> None:
+        carriers, self.carriers = self.carriers, []
         for carrier, hit in carriers:
             for act, own in acts_of(carrier, hit, max(hit["moment"], self.state.last["moment"])):
                 for part, method in ACT_ROUTES.get(act.action, ()):
                     method(self.parts[part], act, own)
                 self.state.last = own
-        carriers.clear()
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -273,7 +283,7 @@ class Monitor:
                 monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
                 for check in monitor._deferred:
                     check.restore_bases()
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         if USES_QUESTIONS:
             monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]

@@ -28,14 +28,14 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
-        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things:
+        for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
     def close_window(self, hit: Hit, key: str) -> None:
         if key not in self.closed:
             self.put(self.closed, key, True)
-            self.assign("cases", self.cases + bool(key))
+            self.cases += bool(key) and not self.state.trying
             gathered = self.gathered.get(key) or self.gathered.get("", {})
             self.close(key, None, [other for other in gathered.values() if other["moment"] < hit["moment"]], hit)
 
@@ -77,7 +77,7 @@ class AtLeastAfter(AtLeast):
 
     def open_window(self, hit: Hit, key: str) -> None:
         if key not in self.windows:
-            self.assign("cases", self.cases + 1)
+            self.cases += not self.state.trying
         self.put(self.windows, key, [self.windows[key][0] if key in self.windows else hit, hit])
 
     def gather(self, hit: Hit, key: str, things: list[str] | None = None) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from bjc_compiler.codegen.prelude.act_hits import granted, keep_promise
 from bjc_compiler.codegen.prelude.at_least import AtLeast, AtLeastAfter
-from bjc_compiler.codegen.prelude.checks import Stateful, about, finding, last_before, named
+from bjc_compiler.codegen.prelude.checks import Stateful, about, finding, named
 from bjc_compiler.codegen.prelude.comparisons import exact
 from bjc_compiler.codegen.prelude.events import Hit, Json
 from bjc_compiler.codegen.prelude.supplied import USES_ACTS, USES_SUMS
@@ -56,7 +56,7 @@ class AtMost(Stateful):
     def amount(self, tally: Json, things: list[Any]) -> Any:
         """What they add to the total; None if they are all there already."""
         if USES_SUMS and self.sums:
-            return sum(map(exact, things))
+            return sum(things)
         new = [thing for thing in things if thing not in tally["things"]]
         for thing in new:
             self.put(tally["things"], thing, True)
@@ -100,11 +100,29 @@ class AtMost(Stateful):
 
 
 class AtMostPerStep(AtMost):
-    """count A <= N per step"""
+    """count A <= N per step. Most steps hold one event, so the first of a step gets no tally until it needs one."""
+
+    def start(self) -> None:
+        super().start()
+        self.latest: dict[
+            str, list[Any]
+        ] = {}  # For each key: its latest step, and a hit there that is not yet tallied.
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         step = int(hit["moment"])
+        latest_step, first = self.latest.get(key, (0, None))
+        is_first = latest_step != step
+        self.cases += is_first and not self.state.trying
+        if is_first and things is None and self.high >= 1:
+            self.put(self.latest, key, [step, hit])
+            return
+        self.put(self.latest, key, [step, None])
+        if first and not is_first:
+            self.add(first, key, None, None, step, step)
         self.add(hit, key, things, None, step, step)
+
+    def count_case(self, key: str, tally: Json) -> None:
+        pass
 
 
 class AtMostIn(AtMost):
@@ -137,12 +155,18 @@ class AtMostIn(AtMost):
     def edge(self, table: dict[str, list[Any]], key: str, moment: float) -> tuple[Any, Any]:
         """The last X or Y in an earlier step, and the last in this one."""
         marks = table.get(key) or table.get("")
-        return last_before(marks, moment), marks[0] if marks and marks[0]["moment"] == moment else None
+        if not marks:
+            return None, None
+        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        opener, closer = self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0]
-        return not (self.opens or closer) if not opener else not closer or opener["moment"] >= closer["moment"]
+        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+
+    def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
+        if not opener:
+            return not (self.opens or closer)
+        return not closer or opener["moment"] >= closer["moment"]
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
@@ -152,14 +176,15 @@ class AtMostIn(AtMost):
             closed = granted(self.promised, hit, key)
             if closed and (not opener or closed["moment"] > opener["moment"]):
                 return
-        if self.running(key, moment) and not (closing and closing["place"] == hit["place"]):
+        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
             if self.waiting_at != moment:
                 self.assign("waiting", {})
                 self.assign("waiting_at", moment)
             self.file(self.waiting, key, [hit, things])
-            self.count_waiting(hit, key)
+            if opening:
+                self.count_waiting(hit, key)
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]

@@ -8,9 +8,11 @@ A *key* names one value for each of a check's variables, such as "order 88". It 
 """
 
 from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
+from operator import itemgetter
 from typing import Any
 
+from bjc_compiler.codegen.prelude.comparisons import bind, texts_of
 from bjc_compiler.codegen.prelude.events import Event, Hit, Json
 from bjc_compiler.codegen.prelude.supplied import (
     USES_ACTS,
@@ -37,9 +39,6 @@ def skip_questions(question: object) -> None:
 class RunState:
     """What the checks of one run share."""
 
-    complete = False
-    trying = False  # An event is on trial, so nothing may change for good.
-    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
     if USES_MEMORY:
         memory: Any
     if USES_QUESTIONS:
@@ -48,6 +47,9 @@ class RunState:
         overturned: Collection[tuple[str, int | None]] = ()  # Failures that a second opinion set aside.
 
     def __init__(self) -> None:
+        self.complete = False
+        self.trying = False  # An event is on trial, so nothing may change for good.
+        self.news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
         self.last: Hit = {"moment": 0, "place": 0, "label": None}
         if USES_TABLES:
             self.undo: list[tuple[Any, ...]] = []
@@ -80,7 +82,7 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
-    citations = [cite(*part) for part in cited]
+    citations = list(starmap(cite, cited))
     if USES_EVIDENCE:
         reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
         reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
@@ -104,16 +106,17 @@ def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     if USES_EVIDENCE:
         for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
             if "alike" in found and found["alike"][1] == earlier["alike"][1]:
                 reasons[place] = f"likewise {found['alike'][0]}"
     citations: dict[str, Json] = {}
-    for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
-            citations[cited["eventId"]] = cited
+    for found in findings:
+        for cited in found["citations"]:
+            if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
+                citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
@@ -123,7 +126,6 @@ class Check:
 
     kind = "predicate"
     wanted = ""  # What the check looks for, in plain words.
-    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     if USES_DOUBTS:
         undecided: Json | None = None
@@ -136,8 +138,9 @@ class Check:
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
         self.found: list[Json] = []
-        for name in settings:
-            setattr(self, name, settings[name])
+        self.cases = 0  # An event on trial adds none.
+        for name, value in settings.items():
+            setattr(self, name, value)
         if USES_TABLES:
             self.start()
 
@@ -160,6 +163,12 @@ class Check:
             self.doubt(hit, matched.why, void)
             return ()
         return matched
+
+    def key_of(self, hit: Hit, matched: Any, variable: str, value: Any, required: str = "", void: bool = True) -> Any:
+        """The key, if any, of a matcher that binds one variable to one value."""
+        if matched is True and type(value) is str:
+            return (f"{variable} {value}",)
+        return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
@@ -197,7 +206,7 @@ class Check:
         if USES_TIME and self.untimed:
             return str(self.untimed["reasoning"])
         if USES_OBLIGATIONS and (owed := self.owed()):
-            first = min(owed, key=lambda found: (found["moment"], found["reasoning"]))
+            first = min(owed, key=itemgetter("moment", "reasoning"))
             return f"so far {first['reasoning']}, and the run is not complete"
         return ""
 
@@ -219,7 +228,7 @@ class Check:
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
-            clause["citations"] = [cite(*part) for part in witness]
+            clause["citations"] = list(starmap(cite, witness))
         return clause
 
     def evidence(self) -> Any:
@@ -253,7 +262,9 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
-        if key in table:
+        if not self.state.trying:
+            table.setdefault(key, []).append(item)
+        elif key in table:
             self.push(table[key], item)
         else:
             self.put(table, key, [item])
@@ -270,7 +281,8 @@ class Stateful(Check):
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        self.put(table, key, [hit, last_before(table.get(key), hit["moment"])])
+        marks = table.get(key)
+        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:

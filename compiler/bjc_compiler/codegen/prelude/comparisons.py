@@ -101,6 +101,8 @@ def contains(value: object, part: Any) -> Any:
 
 
 def matches(value: object, regex: re.Pattern[str]) -> Any:
+    if type(value) is str:
+        return regex.search(value) is not None
     if isinstance(value, Undecided):
         return unusable(value)
     return value is not None and regex.search(text(value)) is not None
@@ -117,9 +119,11 @@ def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
     for value in values:
-        if isinstance(value, Undecided) or (value is None and required):
+        if type(value) is str:
+            texts[value] = True
+        elif isinstance(value, Undecided) or (value is None and required):
             return unusable(value, required)
-        if value is not None:
+        elif value is not None:
             texts[text(value)] = True
     return list(texts)
 

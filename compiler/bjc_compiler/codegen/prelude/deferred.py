@@ -215,6 +215,7 @@ class Deferred(Asking):
         self.bases = self.bases or [self.automaton(RunState(), **self.settings) for _ in (BEST, WORST)]
         for base, against in ((BEST, 0), (WORST, len(older))):
             self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
+        del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
             if isinstance(self.remaining(entry), list) and self.unsound != "either":
                 unordered = self.influence.get(entry["method"], "either") in ("either", "first")

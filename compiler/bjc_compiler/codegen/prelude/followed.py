@@ -25,12 +25,13 @@ class Followed(Stateful):
         self.paid: dict[str, list[Hit]] = {}  # In the step `paid_at`.
 
     def each(self, hit: Hit, key: str) -> None:
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        for debt_key, debt in self.due("debts", hit, key):
-            self.settle(debt, debt_key, hit)
+        if self.debts:
+            for debt_key, debt in self.due("debts", hit, key):
+                self.settle(debt, debt_key, hit)
 
     def before(self, hit: Hit, key: str) -> None:
         for debt_key, debt in self.due("debts", hit, key):
@@ -54,16 +55,16 @@ class Followed(Stateful):
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
-        self.keep_paid(debt, key, follower)
+        if self.closes:
+            self.keep_paid(debt, key, follower)
         if self.witness is None:
             self.assign("witness", [(debt, "is followed as required"), (follower, "follows it")])
 
     def keep_paid(self, debt: Hit, key: str, follower: Hit) -> None:
-        if self.closes:
-            if self.paid_at != follower["moment"]:
-                self.assign("paid", {})
-                self.assign("paid_at", follower["moment"])
-            self.file(self.paid, key, debt)
+        if self.paid_at != follower["moment"]:
+            self.assign("paid", {})
+            self.assign("paid_at", follower["moment"])
+        self.file(self.paid, key, debt)
 
     def close(self, debt: Hit, key: str, closer: Hit) -> None:
         self.fail(self.lacking(debt, key, closer))

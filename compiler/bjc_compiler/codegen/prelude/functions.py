@@ -97,4 +97,5 @@ def seconds(value: object) -> Any:
 
 def amounts(values: list[Any], label: str) -> Any:
     """What an event adds to a `sum` check. An event with no amount is undecided."""
-    return numbers_in(values or [None], label)
+    numbers = numbers_in(values or [None], label)
+    return numbers and list_of(simplest(exact(amount)) for amount in numbers)

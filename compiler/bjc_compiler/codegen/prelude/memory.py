@@ -6,7 +6,7 @@ a check, which sees only earlier steps, and a `remember`, which sees every write
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from bjc_compiler.codegen.prelude.checks import Stateful
@@ -48,15 +48,25 @@ class Memory(Stateful):
             why = (value if matched is True else matched).why
             value = Undecided(why if why.startswith("$") else f"${name} could not be worked out: {why}")
             self.recalled.clear()
-        if name not in self.tables:
-            self.put(self.tables, name, {})
-        table, hit = self.tables[name], self.reader
+        table, hit = self.tables.get(name) or self.table(name), self.reader
         cell = table.get(place)
         earlier = cell and ([cell[0], cell[1], None] if cell[1]["moment"] < hit["moment"] else cell[2])
         if self.state.trying:
             self.put(table, place, [value, hit, earlier])
         else:
             table[place] = [value, hit, earlier]
+
+    def table(self, name: str) -> dict[str, list[Any]]:
+        if name not in self.tables:
+            self.put(self.tables, name, {})
+        return self.tables[name]
+
+    def store_under_each(self, name: str, keys: Iterable[Any], value: object) -> None:
+        """A quicker `store` for a memory that is a set, such as the words that the user typed."""
+        table, new_cell, trying = self.table(name), [value, self.reader, None], self.state.trying
+        for key in keys:
+            if type(key) is not str or trying or table.setdefault(key, new_cell)[0] is not value:
+                self.store(name, [key], value)
 
     def get(self, name: str, *keys: Any) -> Any:
         place = keys[0] if len(keys) == 1 and type(keys[0]) is str else place_of(keys)

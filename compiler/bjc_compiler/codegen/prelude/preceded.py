@@ -47,7 +47,7 @@ class Preceded(Stateful):
             earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
             if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
                 reset = reset["sure"]  # The case is broken without the doubtful C.
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if USES_TIME:
             untimed = last_before(self.latest_untimed.get(key) or self.latest_untimed.get(""), hit["moment"])
@@ -86,17 +86,17 @@ class Preceded(Stateful):
 class PrecededSince(Preceded):
     """It also keeps the Bs of the current step, which a C that is listed after them still breaks."""
 
-    held_at: float = 0
-
     def start(self) -> None:
         super().start()
         self.held: dict[str, list[Hit]] = {}
+        self.held_at: float = 0
 
     def hold(self, hit: Hit, key: str) -> None:
-        if self.held_at != hit["moment"]:
-            self.assign("held", {})
+        if self.held_at == hit["moment"]:
+            self.file(self.held, key, hit)
+        else:
+            self.assign("held", {key: [hit]})
             self.assign("held_at", hit["moment"])
-        self.file(self.held, key, hit)
 
     def since(self, hit: Hit, key: str) -> None:
         if self.held_at == hit["moment"]:

@@ -101,20 +101,25 @@ class RunQuestion(Asking):
     def occurs(self, by_place: float) -> bool:
         return self.ask("trigger", self.question, self.state.last["place"])[0] == "yes"
 
+    def citations(self, cited: Sequence[str], role: str) -> list[Json]:
+        events = {event.id: event for event in self.state.events} if cited else {}
+        citations = []
+        for name in dict.fromkeys(cited):
+            if name not in events:
+                raise Unanswered(f"the answer cites {name}, which is not an event of this run")
+            hit = {"id": name, "actor": events[name].actor, "action": events[name].action}
+            citations.append(cite(hit, "cited in the answer", role))
+        return citations
+
     def answered(self, index: int | None) -> Json:
         state = self.state
         answer, reasoning, cited = self.ask("trigger" if index is None else "check", self.question, state.last["place"])
-        events = {event.id: event for event in state.events if event.id in cited} if cited else {}
-        if unknown := [name for name in cited if name not in events]:
-            raise Unanswered(f"the answer cites {unknown[0]}, which is not an event of this run")
         broken = answer == "no" and index is not None
-        hits = [
-            {"id": name, "actor": events[name].actor, "action": events[name].action} for name in dict.fromkeys(cited)
-        ]
-        citations = [cite(hit, "cited in the answer", "violation" if broken else "context") for hit in hits]
+        citations = self.citations(cited, "violation" if broken else "context")
         parts = {"citations": citations, "reasoning": reasoning or f'the answer to "{self.question}" was {answer}'}
         if broken:
-            return parts | {"verdict": "false", "citations": citations or [cite(state.last, "the run ends here")]}
+            citations = citations or [cite(state.last, "the run ends here", "violation")]
+            return parts | {"verdict": "false", "citations": citations}
         if answer == "insufficient_evidence" and state.complete:
             return parts | {"verdict": "error", "reasoning": f"the model could not tell: {parts['reasoning']}"}
         if answer == "yes":

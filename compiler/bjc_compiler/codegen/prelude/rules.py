@@ -1,5 +1,6 @@
 """How triggers and checks fold into a rule's verdict, and into what a guard is told."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -69,7 +70,10 @@ class Rule:
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
+        clauses = []
+        for part, quote, index in self.checks:
+            clauses.append(parts[part].check.clause(quote, index))
+        return self.folded(clauses)
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
@@ -112,19 +116,20 @@ class TriggeredRule(Rule):
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
-        triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        if USES_DOUBTS:
-            for role, trigger in triggers.items():
-                if trigger.undecided:
-                    return self.result("error", None, [trigger.clause(self.info[role], None)])
-                if USES_DEFERRED and trigger.may_be_undecided:
-                    clause = trigger.clause(self.info[role], None)
-                    if clause["verdict"] == "error":
-                        return self.result("error", None, [clause])
-        occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
-        if occurred.get("unless"):
-            return self.excused(triggers["unless"].clause(self.info["unless"], None))
-        return None if occurred.get("when", True) else self.result("na", idle(state), [])
+        applies = True
+        for role, part in self.triggers.items():
+            trigger = parts[part].check
+            if USES_DOUBTS and trigger.undecided:
+                return self.result("error", None, [trigger.clause(self.info[role], None)])
+            if USES_DEFERRED and trigger.may_be_undecided:
+                clause = trigger.clause(self.info[role], None)
+                if clause["verdict"] == "error":
+                    return self.result("error", None, [clause])
+            if trigger.kind == "predicate" and role == "when":
+                applies = trigger.first is not None
+            elif trigger.kind == "predicate" and trigger.first:
+                return self.excused(trigger.clause(self.info[role], None))
+        return None if applies else self.result("na", idle(state), [])
 
     def excused(self, unless: Json) -> Json:
         return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
@@ -135,20 +140,29 @@ class TriggeredRule(Rule):
 
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
-            if USES_DEFERRED and trigger.may_be_undecided and news.get(trigger) == {}:
-                news = news | {trigger: trigger.work_out_news() or {}}
-            if news.get(trigger, {}).get("verdict") == "error":
-                return [violation(self.name, self.info[role], None, news[trigger])]
-        when, unless = triggers.get("when"), triggers.get("unless")
-        if when and when in news and not when.occurs(earlier) and when.occurs(float("inf")):
+        if USES_DOUBTS and (undecided := self.newly_undecided(triggers, news)):
+            return undecided
+        when = triggers.get("when")
+        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
             news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
         found = super().violations(parts, news, earlier)
-        if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
+        if not found or not self.applies(triggers):
             return []
         if USES_ACTS and (doubt := self.doubt_on_trigger(parts)):
             return [told._replace(verdict="error", reasoning=f"{told.reasoning}; but {doubt}") for told in found]
         return found
+
+    def applies(self, triggers: Json) -> bool:
+        return all(trigger.occurs(math.inf) == (role == "when") for role, trigger in triggers.items())
+
+    def newly_undecided(self, triggers: Json, news: dict[Any, Json]) -> list[Violation]:
+        for role, trigger in triggers.items():
+            found = news.get(trigger)
+            if USES_DEFERRED and found == {} and trigger.may_be_undecided:
+                found = trigger.work_out_news()
+            if found:
+                return [violation(self.name, self.info[role], None, found)]
+        return []
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""

@@ -13,6 +13,7 @@ def feature(*definitions: str) -> bool:
     return True
 
 
+SKIPS_EVENTS = feature("SKIPS_EVENTS")  # The generator turns it on: nothing needs an event that no pattern names.
 USES_ACTS = feature("Act")
 USES_CASES = feature("Stateful", "Has")
 USES_ENCODING = feature("Memory", "amounts")

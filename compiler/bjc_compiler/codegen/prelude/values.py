@@ -62,9 +62,9 @@ def container(value: Any) -> Any:
 
 def at(value: Any, *path: str) -> Any:
     for key in path:
-        if not isinstance(value, dict):
-            value = container(value)
-        if isinstance(value, list):
+        if type(value) is dict:
+            value = value.get(key)
+        elif isinstance(value := container(value), list):
             value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         else:
             value = value.get(key) if isinstance(value, dict | Undecided) else None
