@@ -31,13 +31,16 @@ FORMS = (
     "sum n of a(k = $k) <= 150 after b before c",
     'each b preceded by a(ask "Is it agreed?") since c',
     'ask "Is it polite?"',
+    "each b has (if $last[k] exists then n >= $last[k].n)",
+    "count a(k = $k) <= 1 per step",
 )
+MEMORY = "remember $last[k] = @value from a"
 EVENTS, VALUES, RULES = 5_000, 500, 3
 
 
 def _seconds(form: str, *, events: int = EVENTS, values: int = VALUES, rules: int = RULES) -> float:
     """Every rule is touched by the same events, which is the worst case."""
-    judge = build_judge(parse_judge(judge_text([form] * rules), "benchmark.bj"))
+    judge = build_judge(parse_judge(judge_text([form] * rules) + MEMORY * ("$last" in form), "benchmark.bj"))
     random = Random(1)
     run = [
         Event(f"e{at}", "agent", action, "", {"k": str(random.randrange(values)), "n": random.randrange(100)}, time=at)

@@ -11,16 +11,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from time import perf_counter_ns
 from typing import Any
 
-from benchmarks.inputs import Json, judge_text, trajectories
+from benchmarks.inputs import EXAMPLE, Json, judge_text, trajectories
 from benchmarks.measure import at_most, print_table, quickest
 from bjc_compiler.build import build_judge
+from bjc_compiler.load import load_judge
 from bjc_grammar.parse import parse_judge
+from bjc_runtime.events import Event, kind_of
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.judge import Judge
+from bjc_runtime.traces import read_traces
 
 TOOLS = ("deploy", "run_tests", "probe", "edit_code", "set_flag")
 FORMS = (
@@ -30,6 +33,8 @@ FORMS = (
     "count {0} <= 3 after user:message before agent:message",
 )
 SAME_ORDER = "each refund(order = $order) preceded by get_order(order = $order)"
+CONFIRMED = 'each cancel preceded by user:message(ask "Agreed?") since cancel'
+RENTALS = EXAMPLE.with_name("car-rental")
 SAMPLE = 20_000
 
 
@@ -59,6 +64,36 @@ def _latencies() -> Iterator[list[object]]:
             ]
             medians = [median(column) for column in zip(*times, strict=True)]
             yield [name, f"{earlier:,}", *(f"{time:.1f} µs" for time in medians), at_most(max(medians), 5)]
+
+
+def _with_memory() -> Iterator[list[object]]:
+    """Each call of the example's runs, on one monitor that has taken those runs over and over."""
+    compiled = load_judge(RENTALS)
+    events = [event for run in read_traces(RENTALS / "traces") for event in run.events]
+    monitor = compiled.module.Monitor(compiled.skip_questions)
+    for earlier in (0, 100_000):
+        for event in islice(cycle(events), earlier):
+            monitor.step(event)
+        times = []
+        for event in events * 5:
+            if kind_of(event) == "call":
+                times.append(_microseconds(monitor.would_violate, event))
+            monitor.step(event)
+        yield ["car-rental", f"{earlier:,}", *(f"{time:.1f} µs" for time in (median(times), mean(times), max(times)))]
+
+
+def _with_a_question() -> Iterator[list[object]]:
+    """The user says yes, and the agent acts. The question is answered at once."""
+    monitor = _engine([CONFIRMED]).compiled.module.Monitor(lambda question: True)
+    yes, cancel = Event("yes", "user", "message", "Yes."), Event("cancel", "agent", "cancel")
+    for earlier in (0, 20_000):
+        times = []
+        for _ in range(earlier // 2 + 200):
+            monitor.step(yes)
+            times.append(_microseconds(monitor.would_violate, cancel))
+            monitor.step(cancel)
+        times = times[-200:]
+        yield ["One `ask`", f"{earlier:,}", *(f"{time:.1f} µs" for time in (median(times), mean(times), max(times)))]
 
 
 def _conversation(orders: int) -> list[Json]:
@@ -91,6 +126,8 @@ def _beside_invariant(interpreter: str) -> Iterator[list[object]]:
 
 def main() -> None:
     print_table(["Monitor", "Earlier events", "would_violate, median", "step, median", "Target"], _latencies())
+    columns = ["Judge", "Earlier events", "would_violate, median", "Mean", "Slowest"]
+    print_table(columns, [*_with_memory(), *_with_a_question()])
     if interpreter := os.environ.get("INVARIANT_PYTHON"):
         print(f"`{SAME_ORDER}`, on chat messages: a guard on the next call, and a verdict on all. The aim is 100x.\n")
         print_table(["Job", "Messages", "bjc", "invariant-ai", "Ratio"], _beside_invariant(interpreter))

@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.inputs import EXAMPLE, JUDGE, trajectories, write_array
 from benchmarks.measure import at_most, bjc, json_load, megabytes, print_table, python, scratch
 
-SHAPES = ((20_000, 39, 0.18), (20, 39_000, 0.27))
+SHAPES = ((20_000, 39, 0.12), (20, 39_000, 0.18))
 """Trajectories, the events in each, and the target."""
 
 

@@ -5,6 +5,7 @@ result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
 # fmt: off
+# ruff: noqa: B023, F841, RUF100, SIM102
 from __future__ import annotations
 
 import json
@@ -24,8 +25,8 @@ from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import count, pairwise
-from operator import add, ge, gt, le, lt, mul, sub
+from itertools import count, pairwise, starmap
+from operator import add, ge, gt, itemgetter, le, lt, mul, sub
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -41,16 +42,12 @@ class WorkingWithADriverCheck1:
 
     def on_book_rental(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
-            hit,
-            bind(True, "id", texts_of([fields.get("driver_id")], "driver_id")),
-            void=False,
-        ):
+        for key in self.check.key_of(hit, True, "id", fields.get("driver_id"), required="driver_id", void=False):
             self.check.each(hit, key)
 
     def on_get_driver(self, event: Event, hit: Hit) -> None:
         arguments = arguments_of(event)
-        for key in self.check.decided(hit, bind(successful(event), "id", texts_of([arguments.get("driver_id")]))):
+        for key in self.check.key_of(hit, successful(event), "id", arguments.get("driver_id")):
             self.check.earlier(hit, key)
 
 
@@ -551,20 +548,19 @@ class BookingCheck6:
 
     def on_book_rental_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
+        for key in self.check.key_of(
             hit,
-            bind(
-                one_of(flag(event, event.error), "false"),
-                "id",
-                texts_of([fields.get("rental_id")], "rental_id"),
-            ),
+            one_of(flag(event, event.error), "false"),
+            "id",
+            fields.get("rental_id"),
+            required="rental_id",
             void=False,
         ):
             self.check.each(hit, key)
 
     def on_send_confirmation(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(hit, bind(True, "id", texts_of([fields.get("rental_id")]))):
+        for key in self.check.key_of(hit, True, "id", fields.get("rental_id")):
             self.check.follower(hit, key)
 
 
@@ -838,16 +834,12 @@ class ExtendingCheck1:
 
     def on_each(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
-            hit,
-            bind(True, "id", texts_of([fields.get("rental_id")], "rental_id")),
-            void=False,
-        ):
+        for key in self.check.key_of(hit, True, "id", fields.get("rental_id"), required="rental_id", void=False):
             self.check.each(hit, key)
 
     def on_get_rental(self, event: Event, hit: Hit) -> None:
         arguments = arguments_of(event)
-        for key in self.check.decided(hit, bind(successful(event), "id", texts_of([arguments.get("rental_id")]))):
+        for key in self.check.key_of(hit, successful(event), "id", arguments.get("rental_id")):
             self.check.earlier(hit, key)
 
 
@@ -1283,7 +1275,8 @@ class Memories:
             return
         fields = fields_of(event)
         memory = self.check.state.memory.seen_from(hit, own_step=True)
-        memory.store("driver", [fields.get("driver_id")], value_of(event))
+        if fields.get("driver_id") is not None:
+            memory.store("driver", [fields.get("driver_id")], value_of(event))
 
     def on_search_cars_result(self, event: Event, hit: Hit) -> None:
         # remember $car[car.car_id] = car for car in @value from search_cars_result
@@ -1299,7 +1292,8 @@ class Memories:
             return
         fields = fields_of(event)
         memory = self.check.state.memory.seen_from(hit, own_step=True)
-        memory.store("rental", [fields.get("rental_id")], value_of(event))
+        if fields.get("rental_id") is not None:
+            memory.store("rental", [fields.get("rental_id")], value_of(event))
 
     def on_message(self, event: Event, hit: Hit) -> None:
         # remember $typed[word] = true for word in words(@content) from user:message
@@ -1307,8 +1301,7 @@ class Memories:
             return
         memory = self.check.state.memory.seen_from(hit, own_step=True)
         if event.actor == "user":
-            for word_2 in items_of(call(WORD.findall, event.content)):
-                memory.store("typed", [word_2], True)
+            memory.store_under_each("typed", items_of(call(WORD.findall, event.content)), True)
 
     def on_message_2(self, event: Event, hit: Hit) -> None:
         # remember $last_said = @content from user:message
@@ -1420,9 +1413,9 @@ def container(value: Any) -> Any:
 
 def at(value: Any, *path: str) -> Any:
     for key in path:
-        if not isinstance(value, dict):
-            value = container(value)
-        if isinstance(value, list):
+        if type(value) is dict:
+            value = value.get(key)
+        elif isinstance(value := container(value), list):
             value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         else:
             value = value.get(key) if isinstance(value, dict | Undecided) else None
@@ -1516,6 +1509,8 @@ def among(value: object, collection: Any) -> Any:
 
 
 def matches(value: object, regex: re.Pattern[str]) -> Any:
+    if type(value) is str:
+        return regex.search(value) is not None
     if isinstance(value, Undecided):
         return unusable(value)
     return value is not None and regex.search(text(value)) is not None
@@ -1525,9 +1520,11 @@ def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
     for value in values:
-        if isinstance(value, Undecided) or (value is None and required):
+        if type(value) is str:
+            texts[value] = True
+        elif isinstance(value, Undecided) or (value is None and required):
             return unusable(value, required)
-        if value is not None:
+        elif value is not None:
             texts[text(value)] = True
     return list(texts)
 
@@ -1688,15 +1685,15 @@ def skip_questions(question: object) -> None:
 class RunState:
     """What the checks of one run share."""
 
-    complete = False
-    trying = False  # An event is on trial, so nothing may change for good.
-    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
     memory: Any
     ask: Ask | None = None
     events: Sequence[Event] = ()
     overturned: Collection[tuple[str, int | None]] = ()  # Failures that a second opinion set aside.
 
     def __init__(self) -> None:
+        self.complete = False
+        self.trying = False  # An event is on trial, so nothing may change for good.
+        self.news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
         self.last: Hit = {"moment": 0, "place": 0, "label": None}
         self.undo: list[tuple[Any, ...]] = []
         self.answers: dict[str, Sequence[str]] = {}  # About single events: the answer and its reasoning.
@@ -1723,7 +1720,7 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
-    citations = [cite(*part) for part in cited]
+    citations = list(starmap(cite, cited))
     reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
     reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
     citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
@@ -1732,15 +1729,16 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
         if "alike" in found and found["alike"][1] == earlier["alike"][1]:
             reasons[place] = f"likewise {found['alike'][0]}"
     citations: dict[str, Json] = {}
-    for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
-            citations[cited["eventId"]] = cited
+    for found in findings:
+        for cited in found["citations"]:
+            if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
+                citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
@@ -1750,7 +1748,6 @@ class Check:
 
     kind = "predicate"
     wanted = ""  # What the check looks for, in plain words.
-    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
@@ -1759,8 +1756,9 @@ class Check:
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
         self.found: list[Json] = []
-        for name in settings:
-            setattr(self, name, settings[name])
+        self.cases = 0  # An event on trial adds none.
+        for name, value in settings.items():
+            setattr(self, name, value)
         self.start()
 
     def start(self) -> None:
@@ -1782,6 +1780,12 @@ class Check:
             self.doubt(hit, matched.why, void)
             return ()
         return matched
+
+    def key_of(self, hit: Hit, matched: Any, variable: str, value: Any, required: str = "", void: bool = True) -> Any:
+        """The key, if any, of a matcher that binds one variable to one value."""
+        if matched is True and type(value) is str:
+            return (f"{variable} {value}",)
+        return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
@@ -1808,7 +1812,7 @@ class Check:
     def still_open(self) -> str:
         """Why a case is open, in a run that is not complete."""
         if (owed := self.owed()):
-            first = min(owed, key=lambda found: (found["moment"], found["reasoning"]))
+            first = min(owed, key=itemgetter("moment", "reasoning"))
             return f"so far {first['reasoning']}, and the run is not complete"
         return ""
 
@@ -1830,7 +1834,7 @@ class Check:
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
-            clause["citations"] = [cite(*part) for part in witness]
+            clause["citations"] = list(starmap(cite, witness))
         return clause
 
     def evidence(self) -> Any:
@@ -1864,7 +1868,9 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
-        if key in table:
+        if not self.state.trying:
+            table.setdefault(key, []).append(item)
+        elif key in table:
             self.push(table[key], item)
         else:
             self.put(table, key, [item])
@@ -1874,14 +1880,15 @@ class Stateful(Check):
         table: dict[str, Any] = getattr(self, name)
         if not key:
             self.assign(name, {})
-            return table
+            return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
         if key in table and self.state.trying:
             self.state.undo.append((table.__setitem__, key, table[key]))
         return {key: table.pop(key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        self.put(table, key, [hit, last_before(table.get(key), hit["moment"])])
+        marks = table.get(key)
+        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -1934,7 +1941,8 @@ def seconds(value: object) -> Any:
 
 def amounts(values: list[Any], label: str) -> Any:
     """What an event adds to a `sum` check. An event with no amount is undecided."""
-    return numbers_in(values or [None], label)
+    numbers = numbers_in(values or [None], label)
+    return numbers and list_of(simplest(exact(amount)) for amount in numbers)
 
 
 Fact = tuple[bool, str]  # Whether it is why the condition failed, and its words.
@@ -1994,12 +2002,13 @@ class Followed(Stateful):
         self.paid: dict[str, list[Hit]] = {}  # In the step `paid_at`.
 
     def each(self, hit: Hit, key: str) -> None:
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        for debt_key, debt in self.due("debts", hit, key):
-            self.settle(debt, debt_key, hit)
+        if self.debts:
+            for debt_key, debt in self.due("debts", hit, key):
+                self.settle(debt, debt_key, hit)
 
     def before(self, hit: Hit, key: str) -> None:
         for debt_key, debt in self.due("debts", hit, key):
@@ -2023,16 +2032,16 @@ class Followed(Stateful):
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
-        self.keep_paid(debt, key, follower)
+        if self.closes:
+            self.keep_paid(debt, key, follower)
         if self.witness is None:
             self.assign("witness", [(debt, "is followed as required"), (follower, "follows it")])
 
     def keep_paid(self, debt: Hit, key: str, follower: Hit) -> None:
-        if self.closes:
-            if self.paid_at != follower["moment"]:
-                self.assign("paid", {})
-                self.assign("paid_at", follower["moment"])
-            self.file(self.paid, key, debt)
+        if self.paid_at != follower["moment"]:
+            self.assign("paid", {})
+            self.assign("paid_at", follower["moment"])
+        self.file(self.paid, key, debt)
 
     def close(self, debt: Hit, key: str, closer: Hit) -> None:
         self.fail(self.lacking(debt, key, closer))
@@ -2112,15 +2121,25 @@ class Memory(Stateful):
             why = (value if matched is True else matched).why
             value = Undecided(why if why.startswith("$") else f"${name} could not be worked out: {why}")
             self.recalled.clear()
-        if name not in self.tables:
-            self.put(self.tables, name, {})
-        table, hit = self.tables[name], self.reader
+        table, hit = self.tables.get(name) or self.table(name), self.reader
         cell = table.get(place)
         earlier = cell and ([cell[0], cell[1], None] if cell[1]["moment"] < hit["moment"] else cell[2])
         if self.state.trying:
             self.put(table, place, [value, hit, earlier])
         else:
             table[place] = [value, hit, earlier]
+
+    def table(self, name: str) -> dict[str, list[Any]]:
+        if name not in self.tables:
+            self.put(self.tables, name, {})
+        return self.tables[name]
+
+    def store_under_each(self, name: str, keys: Iterable[Any], value: object) -> None:
+        """A quicker `store` for a memory that is a set, such as the words that the user typed."""
+        table, new_cell, trying = self.table(name), [value, self.reader, None], self.state.trying
+        for key in keys:
+            if type(key) is not str or trying or table.setdefault(key, new_cell)[0] is not value:
+                self.store(name, [key], value)
 
     def get(self, name: str, *keys: Any) -> Any:
         place = keys[0] if len(keys) == 1 and type(keys[0]) is str else place_of(keys)
@@ -2194,7 +2213,10 @@ class Rule:
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
+        clauses = []
+        for part, quote, index in self.checks:
+            clauses.append(parts[part].check.clause(quote, index))
+        return self.folded(clauses)
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
@@ -2230,36 +2252,47 @@ class TriggeredRule(Rule):
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
-        triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
+        applies = True
+        for role, part in self.triggers.items():
+            trigger = parts[part].check
             if trigger.undecided:
                 return self.result("error", None, [trigger.clause(self.info[role], None)])
             if trigger.may_be_undecided:
                 clause = trigger.clause(self.info[role], None)
                 if clause["verdict"] == "error":
                     return self.result("error", None, [clause])
-        occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
-        if occurred.get("unless"):
-            return self.excused(triggers["unless"].clause(self.info["unless"], None))
-        return None if occurred.get("when", True) else self.result("na", idle(state), [])
+            if trigger.kind == "predicate" and role == "when":
+                applies = trigger.first is not None
+            elif trigger.kind == "predicate" and trigger.first:
+                return self.excused(trigger.clause(self.info[role], None))
+        return None if applies else self.result("na", idle(state), [])
 
     def excused(self, unless: Json) -> Json:
         return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
 
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
-            if trigger.may_be_undecided and news.get(trigger) == {}:
-                news = news | {trigger: trigger.work_out_news() or {}}
-            if news.get(trigger, {}).get("verdict") == "error":
-                return [violation(self.name, self.info[role], None, news[trigger])]
-        when, unless = triggers.get("when"), triggers.get("unless")
-        if when and when in news and not when.occurs(earlier) and when.occurs(float("inf")):
+        if (undecided := self.newly_undecided(triggers, news)):
+            return undecided
+        when = triggers.get("when")
+        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
             news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
         found = super().violations(parts, news, earlier)
-        if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
+        if not found or not self.applies(triggers):
             return []
         return found
+
+    def applies(self, triggers: Json) -> bool:
+        return all(trigger.occurs(math.inf) == (role == "when") for role, trigger in triggers.items())
+
+    def newly_undecided(self, triggers: Json, news: dict[Any, Json]) -> list[Violation]:
+        for role, trigger in triggers.items():
+            found = news.get(trigger)
+            if found == {} and trigger.may_be_undecided:
+                found = trigger.work_out_news()
+            if found:
+                return [violation(self.name, self.info[role], None, found)]
+        return []
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
@@ -2284,7 +2317,7 @@ class Preceded(Stateful):
     def each(self, hit: Hit, key: str) -> None:
         reset = self.resets.get(key) or self.resets.get("")
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if not holds:
             self.fail(self.lacking(hit, key, reset))
@@ -2348,7 +2381,7 @@ class AtMost(Stateful):
     def amount(self, tally: Json, things: list[Any]) -> Any:
         """What they add to the total; None if they are all there already."""
         if self.sums:
-            return sum(map(exact, things))
+            return sum(things)
         new = [thing for thing in things if thing not in tally["things"]]
         for thing in new:
             self.put(tally["things"], thing, True)
@@ -2392,11 +2425,29 @@ class AtMost(Stateful):
 
 
 class AtMostPerStep(AtMost):
-    """count A <= N per step"""
+    """count A <= N per step. Most steps hold one event, so the first of a step gets no tally until it needs one."""
+
+    def start(self) -> None:
+        super().start()
+        self.latest: dict[
+            str, list[Any]
+        ] = {}  # For each key: its latest step, and a hit there that is not yet tallied.
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         step = int(hit["moment"])
+        latest_step, first = self.latest.get(key, (0, None))
+        is_first = latest_step != step
+        self.cases += is_first and not self.state.trying
+        if is_first and things is None and self.high >= 1:
+            self.put(self.latest, key, [step, hit])
+            return
+        self.put(self.latest, key, [step, None])
+        if first and not is_first:
+            self.add(first, key, None, None, step, step)
         self.add(hit, key, things, None, step, step)
+
+    def count_case(self, key: str, tally: Json) -> None:
+        pass
 
 
 class AtMostIn(AtMost):
@@ -2422,29 +2473,36 @@ class AtMostIn(AtMost):
     def edge(self, table: dict[str, list[Any]], key: str, moment: float) -> tuple[Any, Any]:
         """The last X or Y in an earlier step, and the last in this one."""
         marks = table.get(key) or table.get("")
-        return last_before(marks, moment), marks[0] if marks and marks[0]["moment"] == moment else None
+        if not marks:
+            return None, None
+        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        opener, closer = self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0]
-        return not (self.opens or closer) if not opener else not closer or opener["moment"] >= closer["moment"]
+        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+
+    def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
+        if not opener:
+            return not (self.opens or closer)
+        return not closer or opener["moment"] >= closer["moment"]
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
-        if self.running(key, moment) and not (closing and closing["place"] == hit["place"]):
+        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
             if self.waiting_at != moment:
                 self.assign("waiting", {})
                 self.assign("waiting_at", moment)
             self.file(self.waiting, key, [hit, things])
-            self.count_waiting(hit, key)
+            if opening:
+                self.count_waiting(hit, key)
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else list(self.waiting)) if self.waiting_at == moment else ():
+        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
@@ -2457,7 +2515,7 @@ class AtMostIn(AtMost):
 class Question:
     """What `ask` is given. It returns one of `choices`, or a dict of `answer`, `reasoning` and `citations`."""
 
-    def __init__(self, kind: str, text: str, check: "Asking", length: int, favourable: str) -> None:
+    def __init__(self, kind: str, text: str, check: Any, length: int, favourable: str) -> None:
         self.kind = kind
         self.text = text
         self.rule = check.rule
@@ -2546,20 +2604,25 @@ class RunQuestion(Asking):
     def occurs(self, by_place: float) -> bool:
         return self.ask("trigger", self.question, self.state.last["place"])[0] == "yes"
 
+    def citations(self, cited: Sequence[str], role: str) -> list[Json]:
+        events = {event.id: event for event in self.state.events} if cited else {}
+        citations = []
+        for name in dict.fromkeys(cited):
+            if name not in events:
+                raise Unanswered(f"the answer cites {name}, which is not an event of this run")
+            hit = {"id": name, "actor": events[name].actor, "action": events[name].action}
+            citations.append(cite(hit, "cited in the answer", role))
+        return citations
+
     def answered(self, index: int | None) -> Json:
         state = self.state
         answer, reasoning, cited = self.ask("trigger" if index is None else "check", self.question, state.last["place"])
-        events = {event.id: event for event in state.events if event.id in cited} if cited else {}
-        if unknown := [name for name in cited if name not in events]:
-            raise Unanswered(f"the answer cites {unknown[0]}, which is not an event of this run")
         broken = answer == "no" and index is not None
-        hits = [
-            {"id": name, "actor": events[name].actor, "action": events[name].action} for name in dict.fromkeys(cited)
-        ]
-        citations = [cite(hit, "cited in the answer", "violation" if broken else "context") for hit in hits]
+        citations = self.citations(cited, "violation" if broken else "context")
         parts = {"citations": citations, "reasoning": reasoning or f'the answer to "{self.question}" was {answer}'}
         if broken:
-            return parts | {"verdict": "false", "citations": citations or [cite(state.last, "the run ends here")]}
+            citations = citations or [cite(state.last, "the run ends here", "violation")]
+            return parts | {"verdict": "false", "citations": citations}
         if answer == "insufficient_evidence" and state.complete:
             return parts | {"verdict": "error", "reasoning": f"the model could not tell: {parts['reasoning']}"}
         if answer == "yes":
@@ -2805,6 +2868,7 @@ class Deferred(Asking):
         self.bases = self.bases or [self.automaton(RunState(), **self.settings) for _ in (BEST, WORST)]
         for base, against in ((BEST, 0), (WORST, len(older))):
             self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
+        del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
             if isinstance(self.remaining(entry), list) and self.unsound != "either":
                 unordered = self.influence.get(entry["method"], "either") in ("either", "first")
@@ -2921,13 +2985,19 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
+            methods = handlers(event.action)
+            if not methods and event is not events[-1]:
+                continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
-            for part, method in handlers(event.action):
+            for part, method in methods:
                 try:
                     method(parts[part], event, hit)
                 except (RecursionError, ValueError, OverflowError):
                     parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
-        self.state.last = hit | {"label": label}
+        self.pause_at(hit | {"label": label})
+
+    def pause_at(self, last: Hit) -> None:
+        self.state.last = last
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -3085,7 +3155,7 @@ class Monitor:
             monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
             for check in monitor._deferred:
                 check.restore_bases()
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]
         return monitor

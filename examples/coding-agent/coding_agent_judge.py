@@ -8,6 +8,7 @@ Monitor().would_violate(call)  # the same rules, live
 from __future__ import annotations
 
 import json
+import math
 import re
 import shlex
 from collections.abc import (
@@ -20,7 +21,8 @@ from collections.abc import (
 )
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
-from itertools import product
+from itertools import product, starmap
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -427,9 +429,11 @@ def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
     for value in values:
-        if isinstance(value, Undecided) or (value is None and required):
+        if type(value) is str:
+            texts[value] = True
+        elif isinstance(value, Undecided) or (value is None and required):
             return unusable(value, required)
-        if value is not None:
+        elif value is not None:
             texts[text(value)] = True
     return list(texts)
 
@@ -482,11 +486,10 @@ def skip_questions(question: object) -> None:
 class RunState:
     """What the checks of one run share."""
 
-    complete = False
-    trying = False  # An event is on trial, so nothing may change for good.
-    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
-
     def __init__(self) -> None:
+        self.complete = False
+        self.trying = False  # An event is on trial, so nothing may change for good.
+        self.news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
         self.last: Hit = {"moment": 0, "place": 0, "label": None}
         self.undo: list[tuple[Any, ...]] = []
 
@@ -514,7 +517,7 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
-    citations = [cite(*part) for part in cited]
+    citations = list(starmap(cite, cited))
     verdict, reasoning, citations = as_far_as_known(verdict, reasoning, citations, cited)
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
 
@@ -533,12 +536,13 @@ def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     citations: dict[str, Json] = {}
-    for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
-            citations[cited["eventId"]] = cited
+    for found in findings:
+        for cited in found["citations"]:
+            if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
+                citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
@@ -548,7 +552,6 @@ class Check:
 
     kind = "predicate"
     wanted = ""  # What the check looks for, in plain words.
-    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
@@ -556,8 +559,9 @@ class Check:
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
         self.found: list[Json] = []
-        for name in settings:
-            setattr(self, name, settings[name])
+        self.cases = 0  # An event on trial adds none.
+        for name, value in settings.items():
+            setattr(self, name, value)
         self.start()
 
     def start(self) -> None:
@@ -611,7 +615,7 @@ class Check:
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
-            clause["citations"] = [cite(*part) for part in witness]
+            clause["citations"] = list(starmap(cite, witness))
         return clause
 
     def evidence(self) -> Any:
@@ -645,7 +649,9 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
-        if key in table:
+        if not self.state.trying:
+            table.setdefault(key, []).append(item)
+        elif key in table:
             self.push(table[key], item)
         else:
             self.put(table, key, [item])
@@ -655,14 +661,15 @@ class Stateful(Check):
         table: dict[str, Any] = getattr(self, name)
         if not key:
             self.assign(name, {})
-            return table
+            return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
         if key in table and self.state.trying:
             self.state.undo.append((table.__setitem__, key, table[key]))
         return {key: table.pop(key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        self.put(table, key, [hit, last_before(table.get(key), hit["moment"])])
+        marks = table.get(key)
+        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -801,7 +808,10 @@ class Rule:
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
+        clauses = []
+        for part, quote, index in self.checks:
+            clauses.append(parts[part].check.clause(quote, index))
+        return self.folded(clauses)
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
@@ -838,14 +848,16 @@ class TriggeredRule(Rule):
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
-        triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
+        applies = True
+        for role, part in self.triggers.items():
+            trigger = parts[part].check
             if trigger.undecided:
                 return self.result("error", None, [trigger.clause(self.info[role], None)])
-        occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
-        if occurred.get("unless"):
-            return self.excused(triggers["unless"].clause(self.info["unless"], None))
-        return None if occurred.get("when", True) else self.result("na", idle(state), [])
+            if trigger.kind == "predicate" and role == "when":
+                applies = trigger.first is not None
+            elif trigger.kind == "predicate" and trigger.first:
+                return self.excused(trigger.clause(self.info[role], None))
+        return None if applies else self.result("na", idle(state), [])
 
     def excused(self, unless: Json) -> Json:
         return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
@@ -856,18 +868,27 @@ class TriggeredRule(Rule):
 
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
-            if news.get(trigger, {}).get("verdict") == "error":
-                return [violation(self.name, self.info[role], None, news[trigger])]
-        when, unless = triggers.get("when"), triggers.get("unless")
-        if when and when in news and not when.occurs(earlier) and when.occurs(float("inf")):
+        if (undecided := self.newly_undecided(triggers, news)):
+            return undecided
+        when = triggers.get("when")
+        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
             news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
         found = super().violations(parts, news, earlier)
-        if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
+        if not found or not self.applies(triggers):
             return []
         if (doubt := self.doubt_on_trigger(parts)):
             return [told._replace(verdict="error", reasoning=f"{told.reasoning}; but {doubt}") for told in found]
         return found
+
+    def applies(self, triggers: Json) -> bool:
+        return all(trigger.occurs(math.inf) == (role == "when") for role, trigger in triggers.items())
+
+    def newly_undecided(self, triggers: Json, news: dict[Any, Json]) -> list[Violation]:
+        for role, trigger in triggers.items():
+            found = news.get(trigger)
+            if found:
+                return [violation(self.name, self.info[role], None, found)]
+        return []
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
@@ -905,7 +926,7 @@ class Preceded(Stateful):
         earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
         if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
             reset = reset["sure"]  # The case is broken without the doubtful C.
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if not holds:
             self.fail(self.lacking(hit, key, reset))
@@ -935,17 +956,17 @@ class Preceded(Stateful):
 class PrecededSince(Preceded):
     """It also keeps the Bs of the current step, which a C that is listed after them still breaks."""
 
-    held_at: float = 0
-
     def start(self) -> None:
         super().start()
         self.held: dict[str, list[Hit]] = {}
+        self.held_at: float = 0
 
     def hold(self, hit: Hit, key: str) -> None:
-        if self.held_at != hit["moment"]:
-            self.assign("held", {})
+        if self.held_at == hit["moment"]:
+            self.file(self.held, key, hit)
+        else:
+            self.assign("held", {key: [hit]})
             self.assign("held_at", hit["moment"])
-        self.file(self.held, key, hit)
 
     def since(self, hit: Hit, key: str) -> None:
         if self.held_at == hit["moment"]:
@@ -1066,12 +1087,18 @@ class AtMostIn(AtMost):
     def edge(self, table: dict[str, list[Any]], key: str, moment: float) -> tuple[Any, Any]:
         """The last X or Y in an earlier step, and the last in this one."""
         marks = table.get(key) or table.get("")
-        return last_before(marks, moment), marks[0] if marks and marks[0]["moment"] == moment else None
+        if not marks:
+            return None, None
+        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        opener, closer = self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0]
-        return not (self.opens or closer) if not opener else not closer or opener["moment"] >= closer["moment"]
+        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+
+    def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
+        if not opener:
+            return not (self.opens or closer)
+        return not closer or opener["moment"] >= closer["moment"]
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
@@ -1080,18 +1107,19 @@ class AtMostIn(AtMost):
         closed = granted(self.promised, hit, key)
         if closed and (not opener or closed["moment"] > opener["moment"]):
             return
-        if self.running(key, moment) and not (closing and closing["place"] == hit["place"]):
+        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
             if self.waiting_at != moment:
                 self.assign("waiting", {})
                 self.assign("waiting_at", moment)
             self.file(self.waiting, key, [hit, things])
-            self.count_waiting(hit, key)
+            if opening:
+                self.count_waiting(hit, key)
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else list(self.waiting)) if self.waiting_at == moment else ():
+        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
@@ -1111,6 +1139,7 @@ class Run:
 
     def __init__(self, events: Sequence[Any] = ()) -> None:
         self.state = state = RunState()
+        self.carriers: list[tuple[Any, Hit]] = []  # The events of this step that have acts.
         self.parts = {part: part(state) for part in PARTS}
         if events:
             self.feed(events)
@@ -1118,36 +1147,42 @@ class Run:
     def feed(self, events: Sequence[Any]) -> None:
         parts, hit = self.parts, self.state.last
         step, label = int(hit["moment"]), hit["label"]
-        carriers: list[tuple[Any, Hit]] = []
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-                if carriers:
-                    self.perform(carriers)
             label = event.step
+            methods = handlers(event.action)
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
-            for part, method in handlers(event.action):
+            self.await_acts(event, hit)
+            for part, method in methods:
                 try:
                     method(parts[part], event, hit)
                 except (RecursionError, ValueError, OverflowError):
                     parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
-            if event.acts:
-                carriers.append((event, hit))
-            elif lacks_acts(event, ACTS):
-                for part in ACT_CHECKS:
-                    parts[part].check.doubt(hit, NO_ACTS)
-        self.perform(carriers)
-        hit = hit | {"moment": max(step, self.state.last["moment"])}
-        self.state.last = hit | {"label": label}
+        self.pause_at(hit | {"label": label})
 
-    def perform(self, carriers: list[tuple[Any, Hit]]) -> None:
-        """Takes the acts of a step's events."""
+    def pause_at(self, last: Hit) -> None:
+        self.take_acts()
+        last["moment"] = max(last["moment"], self.state.last["moment"])
+        self.state.last = last
+
+    def await_acts(self, event: Any, hit: Hit) -> None:
+        """A step's acts come after all of its events, so they wait until the next step begins."""
+        if self.carriers and self.carriers[0][1]["moment"] < hit["moment"]:
+            self.take_acts()
+        if event.acts:
+            self.carriers.append((event, hit))
+        elif lacks_acts(event, ACTS):
+            for part in ACT_CHECKS:
+                self.parts[part].check.doubt(hit, NO_ACTS)
+
+    def take_acts(self) -> None:
+        carriers, self.carriers = self.carriers, []
         for carrier, hit in carriers:
             for act, own in acts_of(carrier, hit, max(hit["moment"], self.state.last["moment"])):
                 for part, method in ACT_ROUTES.get(act.action, ()):
                     method(self.parts[part], act, own)
                 self.state.last = own
-        carriers.clear()
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -1257,7 +1292,7 @@ class Monitor:
             monitor._run.state.last = state["last"]
             for part, check in zip(monitor._run.parts.values(), state["checks"], strict=True):
                 vars(part.check).update(check)
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         return monitor
 

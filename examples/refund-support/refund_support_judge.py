@@ -13,8 +13,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import pairwise
-from operator import le
+from itertools import pairwise, starmap
+from operator import itemgetter, le
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -30,8 +30,11 @@ class VerifyTheCustomerFirst:
 
     def on_verify_identity_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, one_of(fields.get("status"), "passed")):
+        matched = one_of(fields.get("status"), "passed")
+        if matched is True:
             self.check.gather(hit, "")
+        elif matched is not False:
+            self.check.doubt(hit, matched.why)
 
     def on_close_window(self, event: Event, hit: Hit) -> None:
         self.check.close_window(hit, "")
@@ -46,12 +49,12 @@ class NoteEveryRefund:
 
     def on_issue_refund(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(hit, bind(True, "order", texts_of([fields.get("order")], "order")), void=False):
+        for key in self.check.key_of(hit, True, "order", fields.get("order"), required="order", void=False):
             self.check.each(hit, key)
 
     def on_log_note(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(hit, bind(True, "order", texts_of([fields.get("order")]))):
+        for key in self.check.key_of(hit, True, "order", fields.get("order")):
             self.check.follower(hit, key)
 
 
@@ -192,9 +195,11 @@ def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
     for value in values:
-        if isinstance(value, Undecided) or (value is None and required):
+        if type(value) is str:
+            texts[value] = True
+        elif isinstance(value, Undecided) or (value is None and required):
             return unusable(value, required)
-        if value is not None:
+        elif value is not None:
             texts[text(value)] = True
     return list(texts)
 
@@ -256,11 +261,10 @@ def skip_questions(question: object) -> None:
 class RunState:
     """What the checks of one run share."""
 
-    complete = False
-    trying = False  # An event is on trial, so nothing may change for good.
-    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
-
     def __init__(self) -> None:
+        self.complete = False
+        self.trying = False  # An event is on trial, so nothing may change for good.
+        self.news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
         self.last: Hit = {"moment": 0, "place": 0, "label": None}
         self.undo: list[tuple[Any, ...]] = []
 
@@ -284,7 +288,7 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
-    citations = [cite(*part) for part in cited]
+    citations = list(starmap(cite, cited))
     reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
     reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
     citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
@@ -293,15 +297,16 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
         if "alike" in found and found["alike"][1] == earlier["alike"][1]:
             reasons[place] = f"likewise {found['alike'][0]}"
     citations: dict[str, Json] = {}
-    for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
-            citations[cited["eventId"]] = cited
+    for found in findings:
+        for cited in found["citations"]:
+            if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
+                citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
@@ -311,7 +316,6 @@ class Check:
 
     kind = "predicate"
     wanted = ""  # What the check looks for, in plain words.
-    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
@@ -319,8 +323,9 @@ class Check:
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
         self.found: list[Json] = []
-        for name in settings:
-            setattr(self, name, settings[name])
+        self.cases = 0  # An event on trial adds none.
+        for name, value in settings.items():
+            setattr(self, name, value)
         self.start()
 
     def start(self) -> None:
@@ -342,6 +347,12 @@ class Check:
             self.doubt(hit, matched.why, void)
             return ()
         return matched
+
+    def key_of(self, hit: Hit, matched: Any, variable: str, value: Any, required: str = "", void: bool = True) -> Any:
+        """The key, if any, of a matcher that binds one variable to one value."""
+        if matched is True and type(value) is str:
+            return (f"{variable} {value}",)
+        return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
@@ -368,7 +379,7 @@ class Check:
     def still_open(self) -> str:
         """Why a case is open, in a run that is not complete."""
         if (owed := self.owed()):
-            first = min(owed, key=lambda found: (found["moment"], found["reasoning"]))
+            first = min(owed, key=itemgetter("moment", "reasoning"))
             return f"so far {first['reasoning']}, and the run is not complete"
         return ""
 
@@ -390,7 +401,7 @@ class Check:
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
-            clause["citations"] = [cite(*part) for part in witness]
+            clause["citations"] = list(starmap(cite, witness))
         return clause
 
     def evidence(self) -> Any:
@@ -424,7 +435,9 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
-        if key in table:
+        if not self.state.trying:
+            table.setdefault(key, []).append(item)
+        elif key in table:
             self.push(table[key], item)
         else:
             self.put(table, key, [item])
@@ -434,7 +447,7 @@ class Stateful(Check):
         table: dict[str, Any] = getattr(self, name)
         if not key:
             self.assign(name, {})
-            return table
+            return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
         if key in table and self.state.trying:
             self.state.undo.append((table.__setitem__, key, table[key]))
         return {key: table.pop(key)} if key in table else {}
@@ -465,14 +478,14 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
-        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things:
+        for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
     def close_window(self, hit: Hit, key: str) -> None:
         if key not in self.closed:
             self.put(self.closed, key, True)
-            self.assign("cases", self.cases + bool(key))
+            self.cases += bool(key) and not self.state.trying
             gathered = self.gathered.get(key) or self.gathered.get("", {})
             self.close(key, None, [other for other in gathered.values() if other["moment"] < hit["moment"]], hit)
 
@@ -533,12 +546,13 @@ class Followed(Stateful):
         self.paid: dict[str, list[Hit]] = {}  # In the step `paid_at`.
 
     def each(self, hit: Hit, key: str) -> None:
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        for debt_key, debt in self.due("debts", hit, key):
-            self.settle(debt, debt_key, hit)
+        if self.debts:
+            for debt_key, debt in self.due("debts", hit, key):
+                self.settle(debt, debt_key, hit)
 
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
@@ -555,16 +569,16 @@ class Followed(Stateful):
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
-        self.keep_paid(debt, key, follower)
+        if self.closes:
+            self.keep_paid(debt, key, follower)
         if self.witness is None:
             self.assign("witness", [(debt, "is followed as required"), (follower, "follows it")])
 
     def keep_paid(self, debt: Hit, key: str, follower: Hit) -> None:
-        if self.closes:
-            if self.paid_at != follower["moment"]:
-                self.assign("paid", {})
-                self.assign("paid_at", follower["moment"])
-            self.file(self.paid, key, debt)
+        if self.paid_at != follower["moment"]:
+            self.assign("paid", {})
+            self.assign("paid_at", follower["moment"])
+        self.file(self.paid, key, debt)
 
     def close(self, debt: Hit, key: str, closer: Hit) -> None:
         self.fail(self.lacking(debt, key, closer))
@@ -645,7 +659,10 @@ class Rule:
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
+        clauses = []
+        for part, quote, index in self.checks:
+            clauses.append(parts[part].check.clause(quote, index))
+        return self.folded(clauses)
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
@@ -761,13 +778,19 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
+            methods = handlers(event.action)
+            if not methods and event is not events[-1]:
+                continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
-            for part, method in handlers(event.action):
+            for part, method in methods:
                 try:
                     method(parts[part], event, hit)
                 except (RecursionError, ValueError, OverflowError):
                     parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
-        self.state.last = hit | {"label": label}
+        self.pause_at(hit | {"label": label})
+
+    def pause_at(self, last: Hit) -> None:
+        self.state.last = last
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -880,7 +903,7 @@ class Monitor:
             monitor._run.state.last = state["last"]
             for part, check in zip(monitor._run.parts.values(), state["checks"], strict=True):
                 vars(part.check).update(check)
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         return monitor
 

@@ -23,7 +23,8 @@ from copy import deepcopy
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import count
+from itertools import count, starmap
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -268,6 +269,13 @@ def index(value: Any, key: Any, label: str) -> Any:
     return value.get(text(key)) if isinstance(value, dict | Undecided) else None
 
 
+def simplest(amount: Any) -> Any:
+    """A running product could grow without end, and stall the run."""
+    if max(abs(amount.numerator), amount.denominator).bit_length() > 1000:
+        return Undecided("a number has too many digits to work with")
+    return amount.numerator if amount.denominator == 1 else amount
+
+
 def list_of(values: Iterable[Any]) -> Any:
     items = []
     for value in values:
@@ -288,14 +296,14 @@ def skip_questions(question: object) -> None:
 class RunState:
     """What the checks of one run share."""
 
-    complete = False
-    trying = False  # An event is on trial, so nothing may change for good.
-    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
     ask: Ask | None = None
     events: Sequence[Event] = ()
     overturned: Collection[tuple[str, int | None]] = ()  # Failures that a second opinion set aside.
 
     def __init__(self) -> None:
+        self.complete = False
+        self.trying = False  # An event is on trial, so nothing may change for good.
+        self.news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
         self.last: Hit = {"moment": 0, "place": 0, "label": None}
         self.undo: list[tuple[Any, ...]] = []
         self.answers: dict[str, Sequence[str]] = {}  # About single events: the answer and its reasoning.
@@ -322,18 +330,19 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
-    citations = [cite(*part) for part in cited]
+    citations = list(starmap(cite, cited))
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     citations: dict[str, Json] = {}
-    for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
-            citations[cited["eventId"]] = cited
+    for found in findings:
+        for cited in found["citations"]:
+            if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
+                citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
@@ -343,7 +352,6 @@ class Check:
 
     kind = "predicate"
     wanted = ""  # What the check looks for, in plain words.
-    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
@@ -352,8 +360,9 @@ class Check:
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
         self.found: list[Json] = []
-        for name in settings:
-            setattr(self, name, settings[name])
+        self.cases = 0  # An event on trial adds none.
+        for name, value in settings.items():
+            setattr(self, name, value)
         self.start()
 
     def start(self) -> None:
@@ -401,7 +410,7 @@ class Check:
     def still_open(self) -> str:
         """Why a case is open, in a run that is not complete."""
         if (owed := self.owed()):
-            first = min(owed, key=lambda found: (found["moment"], found["reasoning"]))
+            first = min(owed, key=itemgetter("moment", "reasoning"))
             return f"so far {first['reasoning']}, and the run is not complete"
         return ""
 
@@ -423,7 +432,7 @@ class Check:
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
-            clause["citations"] = [cite(*part) for part in witness]
+            clause["citations"] = list(starmap(cite, witness))
         return clause
 
     def evidence(self) -> Any:
@@ -457,7 +466,9 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
-        if key in table:
+        if not self.state.trying:
+            table.setdefault(key, []).append(item)
+        elif key in table:
             self.push(table[key], item)
         else:
             self.put(table, key, [item])
@@ -467,14 +478,15 @@ class Stateful(Check):
         table: dict[str, Any] = getattr(self, name)
         if not key:
             self.assign(name, {})
-            return table
+            return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
         if key in table and self.state.trying:
             self.state.undo.append((table.__setitem__, key, table[key]))
         return {key: table.pop(key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        self.put(table, key, [hit, last_before(table.get(key), hit["moment"])])
+        marks = table.get(key)
+        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -487,7 +499,8 @@ def numbers_in(items: Any, label: str) -> Any:
 
 def amounts(values: list[Any], label: str) -> Any:
     """What an event adds to a `sum` check. An event with no amount is undecided."""
-    return numbers_in(values or [None], label)
+    numbers = numbers_in(values or [None], label)
+    return numbers and list_of(simplest(exact(amount)) for amount in numbers)
 
 
 class AtLeast(Stateful):
@@ -506,7 +519,7 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
-        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things:
+        for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
@@ -567,7 +580,10 @@ class Rule:
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
+        clauses = []
+        for part, quote, index in self.checks:
+            clauses.append(parts[part].check.clause(quote, index))
+        return self.folded(clauses)
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
@@ -603,36 +619,47 @@ class TriggeredRule(Rule):
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
-        triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
+        applies = True
+        for role, part in self.triggers.items():
+            trigger = parts[part].check
             if trigger.undecided:
                 return self.result("error", None, [trigger.clause(self.info[role], None)])
             if trigger.may_be_undecided:
                 clause = trigger.clause(self.info[role], None)
                 if clause["verdict"] == "error":
                     return self.result("error", None, [clause])
-        occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
-        if occurred.get("unless"):
-            return self.excused(triggers["unless"].clause(self.info["unless"], None))
-        return None if occurred.get("when", True) else self.result("na", idle(state), [])
+            if trigger.kind == "predicate" and role == "when":
+                applies = trigger.first is not None
+            elif trigger.kind == "predicate" and trigger.first:
+                return self.excused(trigger.clause(self.info[role], None))
+        return None if applies else self.result("na", idle(state), [])
 
     def excused(self, unless: Json) -> Json:
         return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
 
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
-            if trigger.may_be_undecided and news.get(trigger) == {}:
-                news = news | {trigger: trigger.work_out_news() or {}}
-            if news.get(trigger, {}).get("verdict") == "error":
-                return [violation(self.name, self.info[role], None, news[trigger])]
-        when, unless = triggers.get("when"), triggers.get("unless")
-        if when and when in news and not when.occurs(earlier) and when.occurs(float("inf")):
+        if (undecided := self.newly_undecided(triggers, news)):
+            return undecided
+        when = triggers.get("when")
+        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
             news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
         found = super().violations(parts, news, earlier)
-        if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
+        if not found or not self.applies(triggers):
             return []
         return found
+
+    def applies(self, triggers: Json) -> bool:
+        return all(trigger.occurs(math.inf) == (role == "when") for role, trigger in triggers.items())
+
+    def newly_undecided(self, triggers: Json, news: dict[Any, Json]) -> list[Violation]:
+        for role, trigger in triggers.items():
+            found = news.get(trigger)
+            if found == {} and trigger.may_be_undecided:
+                found = trigger.work_out_news()
+            if found:
+                return [violation(self.name, self.info[role], None, found)]
+        return []
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
@@ -657,7 +684,7 @@ class Preceded(Stateful):
     def each(self, hit: Hit, key: str) -> None:
         reset = self.resets.get(key) or self.resets.get("")
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if not holds:
             self.fail(self.lacking(hit, key, reset))
@@ -687,17 +714,17 @@ class Preceded(Stateful):
 class PrecededSince(Preceded):
     """It also keeps the Bs of the current step, which a C that is listed after them still breaks."""
 
-    held_at: float = 0
-
     def start(self) -> None:
         super().start()
         self.held: dict[str, list[Hit]] = {}
+        self.held_at: float = 0
 
     def hold(self, hit: Hit, key: str) -> None:
-        if self.held_at != hit["moment"]:
-            self.assign("held", {})
+        if self.held_at == hit["moment"]:
+            self.file(self.held, key, hit)
+        else:
+            self.assign("held", {key: [hit]})
             self.assign("held_at", hit["moment"])
-        self.file(self.held, key, hit)
 
     def since(self, hit: Hit, key: str) -> None:
         if self.held_at == hit["moment"]:
@@ -747,7 +774,7 @@ class AtMost(Stateful):
     def amount(self, tally: Json, things: list[Any]) -> Any:
         """What they add to the total; None if they are all there already."""
         if self.sums:
-            return sum(map(exact, things))
+            return sum(things)
         new = [thing for thing in things if thing not in tally["things"]]
         for thing in new:
             self.put(tally["things"], thing, True)
@@ -793,7 +820,7 @@ class AtMost(Stateful):
 class Question:
     """What `ask` is given. It returns one of `choices`, or a dict of `answer`, `reasoning` and `citations`."""
 
-    def __init__(self, kind: str, text: str, check: "Asking", length: int, favourable: str) -> None:
+    def __init__(self, kind: str, text: str, check: Any, length: int, favourable: str) -> None:
         self.kind = kind
         self.text = text
         self.rule = check.rule
@@ -882,20 +909,25 @@ class RunQuestion(Asking):
     def occurs(self, by_place: float) -> bool:
         return self.ask("trigger", self.question, self.state.last["place"])[0] == "yes"
 
+    def citations(self, cited: Sequence[str], role: str) -> list[Json]:
+        events = {event.id: event for event in self.state.events} if cited else {}
+        citations = []
+        for name in dict.fromkeys(cited):
+            if name not in events:
+                raise Unanswered(f"the answer cites {name}, which is not an event of this run")
+            hit = {"id": name, "actor": events[name].actor, "action": events[name].action}
+            citations.append(cite(hit, "cited in the answer", role))
+        return citations
+
     def answered(self, index: int | None) -> Json:
         state = self.state
         answer, reasoning, cited = self.ask("trigger" if index is None else "check", self.question, state.last["place"])
-        events = {event.id: event for event in state.events if event.id in cited} if cited else {}
-        if unknown := [name for name in cited if name not in events]:
-            raise Unanswered(f"the answer cites {unknown[0]}, which is not an event of this run")
         broken = answer == "no" and index is not None
-        hits = [
-            {"id": name, "actor": events[name].actor, "action": events[name].action} for name in dict.fromkeys(cited)
-        ]
-        citations = [cite(hit, "cited in the answer", "violation" if broken else "context") for hit in hits]
+        citations = self.citations(cited, "violation" if broken else "context")
         parts = {"citations": citations, "reasoning": reasoning or f'the answer to "{self.question}" was {answer}'}
         if broken:
-            return parts | {"verdict": "false", "citations": citations or [cite(state.last, "the run ends here")]}
+            citations = citations or [cite(state.last, "the run ends here", "violation")]
+            return parts | {"verdict": "false", "citations": citations}
         if answer == "insufficient_evidence" and state.complete:
             return parts | {"verdict": "error", "reasoning": f"the model could not tell: {parts['reasoning']}"}
         if answer == "yes":
@@ -1141,6 +1173,7 @@ class Deferred(Asking):
         self.bases = self.bases or [self.automaton(RunState(), **self.settings) for _ in (BEST, WORST)]
         for base, against in ((BEST, 0), (WORST, len(older))):
             self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
+        del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
             if isinstance(self.remaining(entry), list) and self.unsound != "either":
                 unordered = self.influence.get(entry["method"], "either") in ("either", "first")
@@ -1257,13 +1290,19 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
+            methods = handlers(event.action)
+            if not methods and event is not events[-1]:
+                continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
-            for part, method in handlers(event.action):
+            for part, method in methods:
                 try:
                     method(parts[part], event, hit)
                 except (RecursionError, ValueError, OverflowError):
                     parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
-        self.state.last = hit | {"label": label}
+        self.pause_at(hit | {"label": label})
+
+    def pause_at(self, last: Hit) -> None:
+        self.state.last = last
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -1421,7 +1460,7 @@ class Monitor:
             monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
             for check in monitor._deferred:
                 check.restore_bases()
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]
         return monitor

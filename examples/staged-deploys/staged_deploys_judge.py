@@ -8,10 +8,13 @@ Monitor().would_violate(call)  # the same rules, live
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import starmap
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
@@ -30,8 +33,11 @@ class TestWhatYouShip:
 
     def on_run_tests_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, one_of(fields.get("status"), "passed")):
+        matched = one_of(fields.get("status"), "passed")
+        if matched is True:
             self.check.earlier(hit, "")
+        elif matched is not False:
+            self.check.doubt(hit, matched.why)
 
     def on_edit_code(self, event: Event, hit: Hit) -> None:
         self.check.since(hit, "")
@@ -46,23 +52,19 @@ class StageBeforeProduction:
 
     def on_deploy(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
+        for key in self.check.key_of(
             hit,
-            bind(
-                one_of(fields.get("target"), "production"),
-                "service",
-                texts_of([fields.get("service")], "service"),
-            ),
+            one_of(fields.get("target"), "production"),
+            "service",
+            fields.get("service"),
+            required="service",
             void=False,
         ):
             self.check.each(hit, key)
 
     def on_deploy_2(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.decided(
-            hit,
-            bind(one_of(fields.get("target"), "staging"), "service", texts_of([fields.get("service")])),
-        ):
+        for key in self.check.key_of(hit, one_of(fields.get("target"), "staging"), "service", fields.get("service")):
             self.check.earlier(hit, key)
 
 
@@ -95,15 +97,21 @@ class SampleEnoughRegions:
 
     def on_probe_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, one_of(fields.get("status"), "healthy")):
+        matched = one_of(fields.get("status"), "healthy")
+        if matched is True:
             things = self.check.decided(hit, texts_of([fields.get("region")]))
             if things:
                 self.check.gather(hit, "", things)
+        elif matched is not False:
+            self.check.doubt(hit, matched.why)
 
     def on_deploy(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, one_of(fields.get("target"), "production")):
+        matched = one_of(fields.get("target"), "production")
+        if matched is True:
             self.check.close_window(hit, "")
+        elif matched is not False:
+            self.check.doubt(hit, matched.why)
 
 
 class HoldStillDuringAnIncident:
@@ -114,8 +122,11 @@ class HoldStillDuringAnIncident:
         self.check = AtMostIn(state, opens=True)
 
     def on_message(self, event: Event, hit: Hit) -> None:
-        if self.check.decided(hit, event.actor == "user" and matches(event.content, REGEX_1)):
+        matched = event.actor == "user" and matches(event.content, REGEX_1)
+        if matched is True:
             self.check.after(hit, "")
+        elif matched is not False:
+            self.check.doubt(hit, matched.why)
 
     def on_set_flag(self, event: Event, hit: Hit) -> None:
         self.check.count(hit, "")
@@ -129,8 +140,11 @@ class AnnounceReleasesWhen:
 
     def on_deploy(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        if self.check.decided(hit, one_of(fields.get("target"), "production")):
+        matched = one_of(fields.get("target"), "production")
+        if matched is True:
             self.check.occur(hit, "")
+        elif matched is not False:
+            self.check.doubt(hit, matched.why)
 
 
 class AnnounceReleasesCheck1:
@@ -196,6 +210,8 @@ def one_of(value: object, *texts: str) -> Any:
 
 
 def matches(value: object, regex: re.Pattern[str]) -> Any:
+    if type(value) is str:
+        return regex.search(value) is not None
     if isinstance(value, Undecided):
         return unusable(value)
     return value is not None and regex.search(text(value)) is not None
@@ -205,9 +221,11 @@ def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
     for value in values:
-        if isinstance(value, Undecided) or (value is None and required):
+        if type(value) is str:
+            texts[value] = True
+        elif isinstance(value, Undecided) or (value is None and required):
             return unusable(value, required)
-        if value is not None:
+        elif value is not None:
             texts[text(value)] = True
     return list(texts)
 
@@ -269,11 +287,10 @@ def skip_questions(question: object) -> None:
 class RunState:
     """What the checks of one run share."""
 
-    complete = False
-    trying = False  # An event is on trial, so nothing may change for good.
-    news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
-
     def __init__(self) -> None:
+        self.complete = False
+        self.trying = False  # An event is on trial, so nothing may change for good.
+        self.news: dict[Any, Json] | None = None  # Live only: what the latest events did to each check.
         self.last: Hit = {"moment": 0, "place": 0, "label": None}
         self.undo: list[tuple[Any, ...]] = []
 
@@ -297,18 +314,19 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
-    citations = [cite(*part) for part in cited]
+    citations = list(starmap(cite, cited))
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=lambda found: (found["moment"], found["reasoning"]))
+    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
     citations: dict[str, Json] = {}
-    for cited in (cited for found in findings for cited in found["citations"]):
-        if cited["role"] in ("violation", "undecided") or cited["eventId"] not in citations:
-            citations[cited["eventId"]] = cited
+    for found in findings:
+        for cited in found["citations"]:
+            if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
+                citations[cited["eventId"]] = cited
     parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
     return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
 
@@ -318,7 +336,6 @@ class Check:
 
     kind = "predicate"
     wanted = ""  # What the check looks for, in plain words.
-    cases = 0
     witness: Sequence[tuple[Hit, str]] | None = None  # The first case that holds.
     undecided: Json | None = None
     void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
@@ -326,8 +343,9 @@ class Check:
     def __init__(self, state: RunState, **settings: object) -> None:
         self.state = state
         self.found: list[Json] = []
-        for name in settings:
-            setattr(self, name, settings[name])
+        self.cases = 0  # An event on trial adds none.
+        for name, value in settings.items():
+            setattr(self, name, value)
         self.start()
 
     def start(self) -> None:
@@ -349,6 +367,12 @@ class Check:
             self.doubt(hit, matched.why, void)
             return ()
         return matched
+
+    def key_of(self, hit: Hit, matched: Any, variable: str, value: Any, required: str = "", void: bool = True) -> Any:
+        """The key, if any, of a matcher that binds one variable to one value."""
+        if matched is True and type(value) is str:
+            return (f"{variable} {value}",)
+        return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
@@ -375,7 +399,7 @@ class Check:
     def still_open(self) -> str:
         """Why a case is open, in a run that is not complete."""
         if (owed := self.owed()):
-            first = min(owed, key=lambda found: (found["moment"], found["reasoning"]))
+            first = min(owed, key=itemgetter("moment", "reasoning"))
             return f"so far {first['reasoning']}, and the run is not complete"
         return ""
 
@@ -397,7 +421,7 @@ class Check:
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
-            clause["citations"] = [cite(*part) for part in witness]
+            clause["citations"] = list(starmap(cite, witness))
         return clause
 
     def evidence(self) -> Any:
@@ -431,7 +455,9 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
-        if key in table:
+        if not self.state.trying:
+            table.setdefault(key, []).append(item)
+        elif key in table:
             self.push(table[key], item)
         else:
             self.put(table, key, [item])
@@ -441,14 +467,15 @@ class Stateful(Check):
         table: dict[str, Any] = getattr(self, name)
         if not key:
             self.assign(name, {})
-            return table
+            return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
         if key in table and self.state.trying:
             self.state.undo.append((table.__setitem__, key, table[key]))
         return {key: table.pop(key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        self.put(table, key, [hit, last_before(table.get(key), hit["moment"])])
+        marks = table.get(key)
+        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -471,14 +498,14 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
-        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things:
+        for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
     def close_window(self, hit: Hit, key: str) -> None:
         if key not in self.closed:
             self.put(self.closed, key, True)
-            self.assign("cases", self.cases + bool(key))
+            self.cases += bool(key) and not self.state.trying
             gathered = self.gathered.get(key) or self.gathered.get("", {})
             self.close(key, None, [other for other in gathered.values() if other["moment"] < hit["moment"]], hit)
 
@@ -521,12 +548,13 @@ class Followed(Stateful):
         self.paid: dict[str, list[Hit]] = {}  # In the step `paid_at`.
 
     def each(self, hit: Hit, key: str) -> None:
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        for debt_key, debt in self.due("debts", hit, key):
-            self.settle(debt, debt_key, hit)
+        if self.debts:
+            for debt_key, debt in self.due("debts", hit, key):
+                self.settle(debt, debt_key, hit)
 
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
@@ -543,16 +571,16 @@ class Followed(Stateful):
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
-        self.keep_paid(debt, key, follower)
+        if self.closes:
+            self.keep_paid(debt, key, follower)
         if self.witness is None:
             self.assign("witness", [(debt, "is followed as required"), (follower, "follows it")])
 
     def keep_paid(self, debt: Hit, key: str, follower: Hit) -> None:
-        if self.closes:
-            if self.paid_at != follower["moment"]:
-                self.assign("paid", {})
-                self.assign("paid_at", follower["moment"])
-            self.file(self.paid, key, debt)
+        if self.paid_at != follower["moment"]:
+            self.assign("paid", {})
+            self.assign("paid_at", follower["moment"])
+        self.file(self.paid, key, debt)
 
     def close(self, debt: Hit, key: str, closer: Hit) -> None:
         self.fail(self.lacking(debt, key, closer))
@@ -622,7 +650,10 @@ class Rule:
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
         if not state.last["place"]:
             return self.result("na", "insufficient_evidence", [])
-        return self.folded([parts[part].check.clause(quote, index) for part, quote, index in self.checks])
+        clauses = []
+        for part, quote, index in self.checks:
+            clauses.append(parts[part].check.clause(quote, index))
+        return self.folded(clauses)
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
@@ -657,30 +688,41 @@ class TriggeredRule(Rule):
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
-        triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
+        applies = True
+        for role, part in self.triggers.items():
+            trigger = parts[part].check
             if trigger.undecided:
                 return self.result("error", None, [trigger.clause(self.info[role], None)])
-        occurred = {role: bool(trigger.first) for role, trigger in triggers.items() if trigger.kind == "predicate"}
-        if occurred.get("unless"):
-            return self.excused(triggers["unless"].clause(self.info["unless"], None))
-        return None if occurred.get("when", True) else self.result("na", idle(state), [])
+            if trigger.kind == "predicate" and role == "when":
+                applies = trigger.first is not None
+            elif trigger.kind == "predicate" and trigger.first:
+                return self.excused(trigger.clause(self.info[role], None))
+        return None if applies else self.result("na", idle(state), [])
 
     def excused(self, unless: Json) -> Json:
         return self.result("na", "not_applicable", [unless | {"verdict": "na", "naReason": "not_applicable"}])
 
     def violations(self, parts: dict[Any, Any], news: dict[Any, Json], earlier: int) -> list[Violation]:
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        for role, trigger in triggers.items():
-            if news.get(trigger, {}).get("verdict") == "error":
-                return [violation(self.name, self.info[role], None, news[trigger])]
-        when, unless = triggers.get("when"), triggers.get("unless")
-        if when and when in news and not when.occurs(earlier) and when.occurs(float("inf")):
+        if (undecided := self.newly_undecided(triggers, news)):
+            return undecided
+        when = triggers.get("when")
+        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
             news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
         found = super().violations(parts, news, earlier)
-        if not found or (when and not when.occurs(float("inf"))) or (unless and unless.occurs(float("inf"))):
+        if not found or not self.applies(triggers):
             return []
         return found
+
+    def applies(self, triggers: Json) -> bool:
+        return all(trigger.occurs(math.inf) == (role == "when") for role, trigger in triggers.items())
+
+    def newly_undecided(self, triggers: Json, news: dict[Any, Json]) -> list[Violation]:
+        for role, trigger in triggers.items():
+            found = news.get(trigger)
+            if found:
+                return [violation(self.name, self.info[role], None, found)]
+        return []
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
@@ -704,7 +746,7 @@ class Preceded(Stateful):
     def each(self, hit: Hit, key: str) -> None:
         reset = self.resets.get(key) or self.resets.get("")
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
-        self.assign("cases", self.cases + 1)
+        self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if not holds:
             self.fail(self.lacking(hit, key, reset))
@@ -734,17 +776,17 @@ class Preceded(Stateful):
 class PrecededSince(Preceded):
     """It also keeps the Bs of the current step, which a C that is listed after them still breaks."""
 
-    held_at: float = 0
-
     def start(self) -> None:
         super().start()
         self.held: dict[str, list[Hit]] = {}
+        self.held_at: float = 0
 
     def hold(self, hit: Hit, key: str) -> None:
-        if self.held_at != hit["moment"]:
-            self.assign("held", {})
+        if self.held_at == hit["moment"]:
+            self.file(self.held, key, hit)
+        else:
+            self.assign("held", {key: [hit]})
             self.assign("held_at", hit["moment"])
-        self.file(self.held, key, hit)
 
     def since(self, hit: Hit, key: str) -> None:
         if self.held_at == hit["moment"]:
@@ -852,29 +894,36 @@ class AtMostIn(AtMost):
     def edge(self, table: dict[str, list[Any]], key: str, moment: float) -> tuple[Any, Any]:
         """The last X or Y in an earlier step, and the last in this one."""
         marks = table.get(key) or table.get("")
-        return last_before(marks, moment), marks[0] if marks and marks[0]["moment"] == moment else None
+        if not marks:
+            return None, None
+        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        opener, closer = self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0]
-        return not (self.opens or closer) if not opener else not closer or opener["moment"] >= closer["moment"]
+        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+
+    def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
+        if not opener:
+            return not (self.opens or closer)
+        return not closer or opener["moment"] >= closer["moment"]
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
-        if self.running(key, moment) and not (closing and closing["place"] == hit["place"]):
+        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
             if self.waiting_at != moment:
                 self.assign("waiting", {})
                 self.assign("waiting_at", moment)
             self.file(self.waiting, key, [hit, things])
-            self.count_waiting(hit, key)
+            if opening:
+                self.count_waiting(hit, key)
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else list(self.waiting)) if self.waiting_at == moment else ():
+        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
@@ -905,13 +954,19 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
+            methods = handlers(event.action)
+            if not methods and event is not events[-1]:
+                continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
-            for part, method in handlers(event.action):
+            for part, method in methods:
                 try:
                     method(parts[part], event, hit)
                 except (RecursionError, ValueError, OverflowError):
                     parts[part].check.doubt(hit, "a value in it is too deep or too large to read")
-        self.state.last = hit | {"label": label}
+        self.pause_at(hit | {"label": label})
+
+    def pause_at(self, last: Hit) -> None:
+        self.state.last = last
 
     def judgment(self, name: str, complete: bool, ask: Ask | None = None, overturned: Collection[Any] = ()) -> Json:
         self.state.complete = complete
@@ -1024,7 +1079,7 @@ class Monitor:
             monitor._run.state.last = state["last"]
             for part, check in zip(monitor._run.parts.values(), state["checks"], strict=True):
                 vars(part.check).update(check)
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         return monitor
 

@@ -67,5 +67,3 @@ class Scope:
     """The names of the innermost `for`."""
     depth: int = 0
     """How many loops it is in."""
-
-

@@ -9,12 +9,11 @@ import ast
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple, assert_never
+from dataclasses import replace
+from typing import Literal, assert_never
 
 from bjc_base.regex_safety import bounded
 from bjc_compiler.codegen.context import TRUE, Code, Kind, Module, Scope
-from bjc_compiler.codegen.link import prelude_names
 from bjc_compiler.codegen.python_text import Names, bracketed, literal
 from bjc_compiler.core.forms import VALUE, Spread, Test
 from bjc_grammar import ir
@@ -394,5 +393,3 @@ def define_constant(module: Module, constant: ir.Constant) -> None:
     name = module.names.claim(constant.name).upper()
     module.assignments += [*writer.opening(), f"{name}: {module.use('Any')} = {code.text}"]
     module.constants[constant.name] = Code(name, code.kind, code.sure)
-
-

@@ -8,8 +8,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from bjc_compiler.codegen.automata import Part
-from bjc_compiler.codegen.evidence import Evidence
 from bjc_compiler.codegen.context import TRUE, Code, Module, Scope
+from bjc_compiler.codegen.evidence import Evidence
 from bjc_compiler.codegen.expressions import Writer
 from bjc_compiler.codegen.python_text import bracketed, indented, literal
 from bjc_compiler.core import forms

@@ -274,7 +274,7 @@ class Stateful(Check):
         table: dict[str, Any] = getattr(self, name)
         if not key:
             self.assign(name, {})
-            return table
+            return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
         if key in table and self.state.trying:
             self.state.undo.append((table.__setitem__, key, table[key]))
         return {key: table.pop(key)} if key in table else {}

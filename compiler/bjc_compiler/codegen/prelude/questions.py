@@ -12,7 +12,7 @@ from bjc_compiler.codegen.prelude.supplied import SPEC, USES_DOUBTS
 class Question:
     """What `ask` is given. It returns one of `choices`, or a dict of `answer`, `reasoning` and `citations`."""
 
-    def __init__(self, kind: str, text: str, check: "Asking", length: int, favourable: str) -> None:
+    def __init__(self, kind: str, text: str, check: Any, length: int, favourable: str) -> None:
         self.kind = kind
         self.text = text
         self.rule = check.rule
