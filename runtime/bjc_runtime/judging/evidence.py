@@ -186,9 +186,6 @@ def _exhibit(event: Event, citation: Citation, clause: Clause, masker: Masker) -
         fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
         text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
     role = citation["description"].removeprefix(f"{name}: ")
-    words, _, values = role.partition(" (")
-    if values and values in clause.get("reasoning", ""):  # They have just been said.
-        role = words
     if event.origin:
         role += f" [{masker.text(event.origin)}]"
     event_id, name, role, text = (one_line(part, LONGEST_LINE) for part in (citation["eventId"], name, role, text))
