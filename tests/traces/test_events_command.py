@@ -8,9 +8,9 @@ import pytest
 from bjc_base.errors import BjcError
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
-from tests.traces.helpers import calls, native, one, says, user, write_lines
-from tests.traces.test_messages import CHAT
-from tests.traces.test_spans import sdk_dump, without
+from tests.support.chats import CHAT
+from tests.support.logs import calls, native, one, says, user, write_lines
+from tests.support.spans import sdk_dump, without
 
 KEY = "sk-" + "a1B2" * 10
 

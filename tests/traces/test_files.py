@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Expected, Trajectory
-from bjc_runtime.traces import chunks, read_traces
+from bjc_runtime.traces import chunks, read_traces, trajectory_to_dict
 from bjc_runtime.traces.partitions import Broken, plan, read_partition
-from tests.traces.helpers import items, native, one, says, user, write_lines
-from tests.traces.test_messages import ANTHROPIC, CHAT, RESPONSES
-from tests.traces.test_spans import EXPORTS
+from tests.support.chats import ANTHROPIC, CHAT, RESPONSES
+from tests.support.logs import calls, items, native, one, returns, says, user, write_lines
+from tests.support.sessions import SESSIONS
+from tests.support.spans import EXPORTS
 
 RUNS = [native(f"t{number}", content="café") for number in range(3)]
 LAYOUTS = {
@@ -181,7 +182,11 @@ def places(value):
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([RUNS, CHAT, ANTHROPIC, RESPONSES, *EXPORTS.values()]), st.integers(0, 10_000), JSON)
+@given(
+    st.sampled_from([RUNS, CHAT, ANTHROPIC, RESPONSES, *EXPORTS.values(), *SESSIONS.values()]),
+    st.integers(0, 10_000),
+    JSON,
+)
 def test_a_misshapen_value_never_crashes_a_reader(log, choice, value):
     log = json.loads(json.dumps(log))
     spots = list(places(log))
@@ -211,3 +216,42 @@ def test_a_half_written_whole_run_is_a_broken_record(tmp_path):
     path.write_bytes(path.read_bytes()[:-9])
     *whole, broken = items(path)
     assert (len(whole), "half written" in broken.diagnostic.hint) == (2, True)
+
+
+def test_a_folders_logs_are_found_by_content_and_through_links(tmp_path):
+    names = ["tool-results.jsonl", ".github/a.json", "run.jsonl.1", "agent.log", "tool-results/b.json", "../far/c.json"]
+    for name in [*names, ".git/x.json", "s/tool-results/x.json", "s.jsonl"]:
+        write_lines(tmp_path / "logs" / name, [native(name)])
+    (tmp_path / "logs/notes.md").write_text("[A link](x)")
+    for name, target in {"linked": "../far", "loop": ".", "latest.json": "agent.log"}.items():
+        (tmp_path / "logs" / name).symlink_to(target)
+    assert sorted(run.id for run in read_traces(tmp_path / "logs")) == sorted([*names, "s.jsonl"])
+    (tmp_path / "logs/gone.json").symlink_to("nowhere")
+    assert sum(isinstance(item, Broken) for item in items(tmp_path / "logs")) == 1
+
+
+def test_a_remote_glob_takes_folders_and_a_stores_own_error_is_explained():
+    for name in ("day-1/a.json", "day-2/b.jsonl.1"):
+        fsspec.filesystem("memory").pipe(f"/bjc-days/{name}", json.dumps(native(name)).encode())
+    assert len(list(read_traces("memory://bjc-days/day-*"))) == 2
+
+    class NoCredentialsError(Exception):
+        pass
+
+    class Locked(fsspec.AbstractFileSystem):
+        def isfile(self, path):
+            raise NoCredentialsError("Unable to locate credentials")
+
+    fsspec.register_implementation("locked", Locked, clobber=True)
+    with pytest.raises(BjcError, match="Unable to locate credentials"):
+        one("locked://bucket/logs")
+
+
+@pytest.mark.parametrize("number", ["1e999999999", "-1e999999999", "9" * 5000, "1" + "0" * 400])
+def test_a_huge_number_crashes_nothing(number):
+    chat = [user("Go.") | {"timestamp": "N"}, calls(("a", "pay", {"n": "N"})), returns("a", '{"n": "N"}')]
+    for log in (native(metadata={"n": "N"}), {"messages": chat}):
+        (run,) = items(json.dumps(log).replace('\\"N\\"', number).replace('"N"', number).encode())
+        assert isinstance(run, Trajectory), run
+        call = next(event for event in trajectory_to_dict(run)["events"] if event["kind"] == "call")
+        assert abs(json.loads(json.dumps(call, allow_nan=False))["metadata"]["n"]) > 1e300

@@ -1,55 +1,13 @@
+import json
+from copy import copy
+
+import msgspec
 import pytest
 
 from bjc_base.errors import BjcError
 from bjc_runtime.traces import MessageReader
-from tests.traces.helpers import calls, one, outline, returns, says, user, write_lines
-
-ORDERS = {"a": 7, "b": 8}
-CHAT = [
-    {"role": "system", "content": "Be brief."},
-    user("Where are 7 and 8?"),
-    calls(*((link, "track", {"order": order}) for link, order in ORDERS.items()), text="Looking."),
-    returns("b", "lost"),
-    returns("a", '{"city": "Graz"}'),
-    says("Graz, and lost."),
-]
-RESULTS = {"b": "lost", "a": '{"city": "Graz"}'}
-ANTHROPIC = [
-    user([{"type": "text", "text": "Where are 7 and 8?"}]),
-    says(
-        [
-            {"type": "thinking", "thinking": "Two orders.", "signature": "s"},
-            {"type": "text", "text": "Looking."},
-            *({"type": "tool_use", "id": link, "name": "track", "input": {"order": n}} for link, n in ORDERS.items()),
-        ]
-    ),
-    user([{"type": "tool_result", "tool_use_id": link, "content": text} for link, text in RESULTS.items()]),
-    says([{"type": "text", "text": "Graz, and lost."}]),
-]
-RESPONSES = [
-    user([{"type": "input_text", "text": "Where are 7 and 8?"}]),
-    {"type": "reasoning", "summary": []},
-    {"type": "message", **says([{"type": "output_text", "text": "<think>Two orders.</think>Looking."}])},
-    *(
-        {"type": "function_call", "id": "fc_1", "call_id": link, "name": "track", "arguments": f'{{"order": {order}}}'}
-        for link, order in ORDERS.items()
-    ),
-    *({"type": "function_call_output", "call_id": link, "output": text} for link, text in RESULTS.items()),
-    says("Graz, and lost."),
-]
-LANGCHAIN = [
-    {"type": "human", "content": "Where are 7 and 8?"},
-    {
-        "type": "ai",
-        "content": "Looking.",
-        "tool_calls": [{"id": link, "name": "track", "args": {"order": order}} for link, order in ORDERS.items()],
-        "additional_kwargs": {"tool_calls": CHAT[2]["tool_calls"]},
-    },
-    *({"type": "tool", "tool_call_id": link, "content": text} for link, text in RESULTS.items()),
-    {"type": "ai", "content": "Graz, and lost."},
-]
-CONSTRUCTORS = [{"lc": 1, "type": "constructor", "id": ["m"], "kwargs": message} for message in LANGCHAIN]
-STORED = [{"type": message["type"], "data": message} for message in LANGCHAIN]
+from tests.support.chats import CHAT, DIALECTS
+from tests.support.logs import calls, one, outline, returns, says, user, write_lines
 
 
 def facts(events):
@@ -68,7 +26,7 @@ def test_chat_messages_become_events():
     ]
 
 
-@pytest.mark.parametrize("messages", [CHAT, ANTHROPIC, RESPONSES, LANGCHAIN, CONSTRUCTORS, STORED])
+@pytest.mark.parametrize("messages", DIALECTS)
 def test_every_dialect_and_wrapper_gives_the_same_events(messages, tmp_path):
     reader = MessageReader()
     assert facts(event for message in messages for event in reader.feed(message)) == facts(one(CHAT).events)
@@ -191,3 +149,88 @@ def test_text_under_another_key_is_still_said():
 def test_what_a_conversation_hides_is_flagged(extra, message, hides_speech):
     run = one({"input": [user("Hi"), message], **extra})
     assert (bool(run.unread), bool(run.unheard)) == (True, hides_speech)
+
+
+def vercel_result(output):
+    return {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "a", "output": output}]}
+
+
+@pytest.mark.parametrize(
+    ("message", "mark"),
+    [
+        (returns("a", '{"content": [], "isError": true}'), "!"),
+        (returns("a", '{"stdout": "", "exit_code": 1}'), "!"),
+        (returns("a", "Exit code 2\nno"), "!"),
+        (returns("a", '{"job": 7, "exit_code": 1}'), ""),
+        (returns("a", "bjc guard: this breaks a rule"), "-"),
+        (vercel_result({"type": "error-json", "value": {}}), "!"),
+        (vercel_result({"type": "execution-denied"}), "-"),
+        (user([{"toolResult": {"toolUseId": "a", "content": [], "status": "error"}}]), "!"),
+        (user([{"functionResponse": {"name": "f", "response": {"error": "no"}}}]), "!"),
+        ({"kind": "request", "parts": [{"part_kind": "retry-prompt", "tool_name": "f", "tool_call_id": "a"}]}, "!"),
+        (
+            {"type": "shell_call_output", "call_id": "a", "output": [{"stdout": "", "outcome": {"type": "timeout"}}]},
+            "!",
+        ),
+        ({"type": "shell_call_output", "call_id": "a", "output": [{"stdout": "", "outcome": {"exit_code": 0}}]}, ""),
+    ],
+)
+def test_a_failure_however_it_is_marked(message, mark):
+    assert outline(one([calls(("a", "f", {})), message])) == f"f | f_result{mark}"
+
+
+def test_a_results_fields_inside_a_wrapper():
+    bedrock = user([{"toolResult": {"toolUseId": "a", "content": [{"json": {"rows": 3}}]}}])
+    for message in (bedrock, vercel_result({"type": "json", "value": {"rows": 3}})):
+        assert one([calls(("a", "f", {})), message]).events[1].metadata == {"rows": 3}
+
+
+def test_the_tool_parts_of_one_ui_step_are_parallel():
+    def part(name, state):
+        return {"type": f"tool-{name}", "toolCallId": name, "state": state, "input": {}}
+
+    parts = [
+        part("a", "output-available"),
+        part("b", "output-error"),
+        {"type": "step-start"},
+        part("c", "output-denied"),
+    ]
+    assert outline(one([{"role": "assistant", "parts": parts}])) == "a b | a_result b_result! | c | c_result-"
+
+
+def test_an_approved_mcp_call_is_one_call_and_a_refused_one_is_denied():
+    asked = {"type": "mcp_approval_request", "id": "r", "name": "drop", "arguments": "{}", "server_label": "db"}
+    ran = {**asked, "type": "mcp_call", "id": "m", "approval_request_id": "r", "output": "ok"}
+    answer = {"type": "mcp_approval_response", "approval_request_id": "r"}
+    for run in (one([asked, answer | {"approve": True}, ran]), one([ran])):
+        assert (outline(run), [event.server for event in run.events]) == ("drop | drop_result", ["db", "db"])
+    assert outline(one([asked, answer | {"approve": False}])) == "drop | drop_result-"
+
+
+def test_a_computer_calls_actions_and_a_compaction():
+    call = {"type": "computer_call", "call_id": "a", "actions": [{"type": "type", "text": "rm"}]}
+    run = one([user("Go."), {"type": "compaction", "encrypted_content": "x"}, call])
+    assert (run.events[1].metadata, "compaction" in run.unread) == ({"actions": call["actions"]}, True)
+
+
+def test_an_adk_session():
+    def event(author, part, **extra):
+        return {"author": author, "content": {"role": "user", "parts": [part]}, **extra}
+
+    events = [
+        event("user", {"text": "Go."}),
+        event("ops", {"text": "O"}, partial=True),
+        event("ops", {"text": "On it."}),
+    ]
+    events += [event("ops", {"functionCall": {"name": "f"}}), event("ops", {"functionResponse": {"name": "f"}})]
+    for log in ({"appName": "a", "events": events}, events):
+        assert outline(one(log)) == "user:message | agent:message | f | f_result"
+
+
+def test_a_copy_of_a_reader_leaves_it_as_it_was_and_a_restored_one_reads_on():
+    reader, restored = MessageReader(), MessageReader()
+    reader.feed(calls(("a", "pay", {"n": 1}), (None, "log", {})))
+    restored.restore(json.loads(msgspec.json.encode(reader.state())))
+    for each in (copy(reader), restored, reader):
+        assert [(event.id, event.args) for event in each.feed(returns("a", ""))] == [("e3", {"n": 1})]
+        assert each.feed({"role": "tool", "name": "log", "content": ""})[0].action == "log_result"

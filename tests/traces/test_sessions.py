@@ -5,39 +5,18 @@ import sqlite3
 import struct
 import zipfile
 from contextlib import closing
-from itertools import count
 from pathlib import Path
 
 import pytest
 import zstandard
 
 from bjc_base.errors import BjcError
-from bjc_runtime.traces import read_traces, trajectory_to_dict
-from bjc_runtime.traces.partitions import Skipped
-from tests.traces.helpers import calls, items, one, outline, returns, says, user, write_lines
+from bjc_runtime.traces import chunks, read_traces, trajectory_to_dict
+from bjc_runtime.traces.partitions import Skipped, plan
+from tests.support.logs import calls, items, one, outline, returns, says, user, write_lines
+from tests.support.sessions import line, result, use
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "coding-agent"
-TICKS = count()
-
-
-def line(message, **extra):
-    tick = next(TICKS)
-    stamp = f"2026-01-01T00:00:00.{tick:06}Z"
-    return {
-        "type": message["role"],
-        "uuid": f"{tick:08}",
-        "sessionId": "s",
-        "timestamp": stamp,
-        "message": message,
-    } | extra
-
-
-def use(link, name, reply=None, **arguments):
-    return {"id": reply or link, **says([{"type": "tool_use", "id": link, "name": name, "input": arguments}])}
-
-
-def result(link, **extra):
-    return user([{"type": "tool_result", "tool_use_id": link, "content": "ok", **extra}])
 
 
 def delegating(folder, layout):
@@ -326,3 +305,31 @@ def test_inspect_takes_from_its_transcript_the_calls_that_messages_lack():
         "user:message | ask | ls[helper] rm[helper] | ls_result[helper] rm_result![helper] | ask_result"
         " | agent:message | agent:message | agent:message | submit | submit_result"
     )
+
+
+def test_inspect_takes_a_bridged_agents_calls_from_its_model_events():
+    reply = {"tool_calls": [{"id": "a", "function": "rm", "arguments": {"path": "/"}}]}
+    events = [
+        {"event": "model", "output": {"choices": [{"message": reply}]}},
+        {"event": "model", "input": [returns("a", "gone")]},
+    ]
+    run = one({"eval": {}, "samples": [{"id": 1, "messages": [user("Go.")], "events": events}]})
+    assert (outline(run), run.events[2].content) == ("user:message | rm | rm_result", "gone")
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_the_runs_of_a_large_document_are_read_a_few_at_a_time(tmp_path, monkeypatch, indent):
+    runs = [{"id": f"r{at}", "termination_reason": "user_stop", "messages": [user("Hi " * 50)]} for at in range(60)]
+    info = {"agent_info": {"llm": "m"}, "nested": {"simulations": [1]}}
+    documents = {
+        "tau2.json": {"info": info, "simulations": runs, "after": [1]},
+        "inspect.json": {"eval": {"task": "t", "model": "m"}, "samples": runs},
+    }
+    for name, document in documents.items():
+        (tmp_path / name).write_text(json.dumps(document, indent=indent))
+    whole = [(run.id, run.metadata, outline(run)) for run in read_traces(tmp_path)]
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 2000)
+    assert len(list(plan([tmp_path]))) > 8
+    assert [(run.id, run.metadata, outline(run)) for run in read_traces(tmp_path)] == whole
+    (tmp_path / "tau2.json").write_text(json.dumps(documents["tau2.json"]) * 2)
+    assert "more follows" in items(tmp_path)[-1].diagnostic.message

@@ -1,5 +1,6 @@
 """A large file of spans is read a few runs at a time, and gives what it gives when read whole."""
 
+import gzip
 import json
 import pickle
 import random
@@ -9,8 +10,8 @@ import pytest
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks
 from bjc_runtime.traces.partitions import Broken, plan, read_partition
-from tests.traces.helpers import items, write_lines
-from tests.traces.test_spans import EXPORTS, RUN, sdk_dump
+from tests.support.logs import items, write_lines
+from tests.support.spans import EXPORTS, RUN, sdk_dump
 
 ROWS = ["otlp-genai", "sdk_dump-openinference", "langfuse-rows", "langsmith", "braintrust", "agents-sdk"]
 
@@ -66,3 +67,10 @@ def test_a_record_may_hold_several_runs_and_a_run_several_traces(tmp_path):
     broken, *runs = read = shared_out(path)
     assert read == items(path)
     assert (broken.diagnostic.line, [run.id for run in runs]) == (10, [f"S{at}" for at in range(12)])
+
+
+def test_compressed_spans_are_shared_out_too(tmp_path):
+    plain = write_lines(tmp_path / "spans.jsonl", mixed("langfuse-rows"))
+    packed = tmp_path / "spans.jsonl.gz"
+    packed.write_bytes(gzip.compress(plain.read_bytes()))
+    assert [run.events for run in shared_out(packed)] == [run.events for run in items(plain)]

@@ -1,192 +1,28 @@
-"""One run, as each tracing format writes it."""
+"""How spans become events."""
 
 import json
-from datetime import UTC, datetime
 
 import pytest
 
+from bjc_base.errors import BjcError
 from bjc_runtime.traces import read_traces
-from tests.traces.helpers import calls, one, outline, returns, says, user
-
-ASKED = [user("Pay twice.")]
-CALLED = calls(("a", "pay", {"n": 1}), ("b", "pay", {"n": 1}))
-HISTORY = [*ASKED, CALLED, returns("a", "ok"), returns("b", "declined")]
-WANTED = "user:message | pay pay | pay_result pay_result! | agent:message"
-# (id, parent, kind, start, end, input, output, error), out of order as stores have them.
-RUN = [
-    ("m2", "root", "llm", 7, 8, HISTORY, says("One failed."), None),
-    ("t2", "root", "tool", 5, 6, {"n": 1}, None, "declined"),
-    ("t1", "root", "tool", 3, 4, {"n": 1}, "ok", None),
-    ("root", None, "agent", 0, 9, None, None, None),
-    ("m1", "root", "llm", 1, 2, ASKED, CALLED, None),
-]
-EPOCH = 1_780_000_000
-
-
-def iso(second):
-    return datetime.fromtimestamp(EPOCH + second, UTC).isoformat()
-
-
-def flat(value, prefix):
-    if not isinstance(value, dict | list):
-        return {} if value is None else {prefix: value}
-    pairs = value.items() if isinstance(value, dict) else enumerate(value)
-    return {path: leaf for key, inner in pairs for path, leaf in flat(inner, f"{prefix}.{key}").items()}
-
-
-def genai(kind, given, output):
-    if kind == "tool":
-        tool = {"name": "pay", "call.arguments": json.dumps(given), "call.result": output}
-        return {"gen_ai.operation.name": "execute_tool", **flat(tool, "gen_ai.tool")}
-    messages = {"gen_ai.input.messages": json.dumps(given), "gen_ai.output.messages": json.dumps([output])}
-    return {"gen_ai.operation.name": "chat", **messages} if given else {"gen_ai.operation.name": "invoke_agent"}
-
-
-def genai_flat(kind, given, output):
-    if kind != "llm":
-        return genai(kind, given, output)
-    return flat(given, "gen_ai.prompt") | flat([output], "gen_ai.completion")
-
-
-def any_agent(kind, given, output):
-    if kind != "llm":
-        return {key.replace("call.arguments", "args"): value for key, value in genai(kind, given, output).items()}
-    listed = [{"tool.name": "pay", "tool.args": '{"n": 1}'}] * 2
-    first = {"gen_ai.input.messages": json.dumps(given), "gen_ai.output": json.dumps(listed)}
-    return {
-        "gen_ai.operation.name": "call_llm",
-        **(first if output is CALLED else {"gen_ai.output": output["content"]}),
-    }
-
-
-def openinference(kind, given, output):
-    attributes = {"openinference.span.kind": kind.upper()}
-    if kind == "tool":
-        python_call = json.dumps({"args": [], "kwargs": given})
-        return attributes | flat({"value": output}, "output") | {"tool.name": "pay", "input.value": python_call}
-    for side, messages in (("input", given), ("output", [output])) if given else ():
-        wrapped = [{**m, "tool_calls": [{"tool_call": call} for call in m.get("tool_calls", ())]} for m in messages]
-        attributes |= flat([{"message": message} for message in wrapped], f"llm.{side}_messages")
-    return attributes
-
-
-def sdk_dump(run, vocabulary=genai, trace="T", **common):
-    return [
-        {
-            "context": {"trace_id": trace, "span_id": name},
-            "parent": parent and {"span_id": parent},
-            "start_time": (EPOCH + start) * 10**9,
-            "end_time": end and (EPOCH + end) * 10**9,
-            "attributes": vocabulary(kind, given, output) | common,
-            "status": {"status_code": "error" if error else "ok", "description": error},
-        }
-        for name, parent, kind, start, end, given, output, error in run
-    ]
-
-
-def otlp(run, vocabulary, batches="resourceSpans", scopes="scopeSpans"):
-    spans = [
-        {
-            "traceId": "T",
-            "spanId": name,
-            "parentSpanId": parent or "",
-            "startTimeUnixNano": str((EPOCH + start) * 10**9),
-            "endTimeUnixNano": str((EPOCH + end) * 10**9),
-            "attributes": [{"key": k, "value": {"stringValue": v}} for k, v in vocabulary(kind, given, output).items()],
-            "status": {"code": 2, "message": error} if error else {},
-        }
-        for name, parent, kind, start, end, given, output, error in run
-    ]
-    return [{batches: [{scopes: [{"spans": [span]}]}]} for span in spans]
-
-
-def tempo(run, vocabulary):
-    return otlp(run, vocabulary, "batches", "instrumentationLibrarySpans")
-
-
-def jaeger(run, vocabulary):
-    spans = [
-        {
-            "traceID": "T",
-            "spanID": name,
-            "operationName": kind,
-            "references": [{"spanID": parent}] if parent else [],
-            "startTime": (EPOCH + start) * 10**6,
-            "duration": (end - start) * 10**6,
-            "tags": [
-                {"key": k, "value": v} for k, v in (vocabulary(kind, given, output) | {"error": bool(error)}).items()
-            ],
-        }
-        for name, parent, kind, start, end, given, output, error in run
-    ]
-    return {"data": [{"traceID": "T", "spans": spans}]}
-
-
-def langfuse(name, parent, kind, start, end, given, output, error):
-    return {
-        "id": name,
-        "traceId": "T",
-        "parentObservationId": parent,
-        "name": "pay",
-        "level": error and "ERROR",
-        "type": {"llm": "GENERATION"}.get(kind, kind.upper()),
-        "startTime": iso(start),
-        "endTime": iso(end),
-        "input": json.dumps(given),
-        "output": output,
-        "statusMessage": error,
-    }
-
-
-def langsmith(name, parent, kind, start, end, given, output, error):
-    common = {"id": name, "trace_id": "T", "parent_run_id": parent, "dotted_order": ""}
-    inputs = {"input": repr(given)} if kind == "tool" else {"messages": [given]}
-    outputs = {"generations": [[{"message": output}]]} if kind == "llm" else {"output": output}
-    return [
-        {**common, "name": "pay", "run_type": kind, "start_time": iso(start), "inputs": inputs},
-        {**common, "end_time": iso(end), "outputs": outputs, "error": error},
-    ]
-
-
-def braintrust(name, parent, kind, start, end, given, output, error):
-    return {
-        "span_id": name,
-        "root_span_id": "T",
-        "span_parents": parent and [parent],
-        "error": error,
-        "span_attributes": {"name": "pay", "type": kind},
-        "metrics": {"start": EPOCH + start, "end": EPOCH + end},
-        "input": given,
-        "output": [{"message": output}] if kind == "llm" else output,
-    }
-
-
-def agents_sdk(name, parent, kind, start, end, given, output, error):
-    data = {"type": {"llm": "generation", "tool": "function"}.get(kind, kind), "name": "pay", "input": given}
-    return {
-        "object": "trace.span",
-        "id": name,
-        "trace_id": "T",
-        "parent_id": parent,
-        "error": error,
-        "started_at": iso(start),
-        "ended_at": iso(end),
-        "span_data": data | {"output": output},
-    }
-
-
-EXPORTS = {
-    **{
-        f"{container.__name__}-{vocabulary.__name__}": container(RUN, vocabulary)
-        for container in (sdk_dump, otlp, tempo, jaeger)
-        for vocabulary in (genai, genai_flat, any_agent, openinference)
-    },
-    "langfuse": {"trace": {"id": "T"}, "observations": [langfuse(*span) for span in RUN]},
-    "langfuse-rows": [langfuse(*span) for span in RUN],
-    "langsmith": [half for span in RUN for half in langsmith(*span)],
-    "braintrust": [braintrust(*span) for span in RUN],
-    "agents-sdk": [{"object": "trace", "id": "T"}, *(agents_sdk(*span) for span in RUN)],
-}
+from tests.support.logs import calls, one, outline, returns, says, user
+from tests.support.spans import (
+    ASKED,
+    CALLED,
+    EPOCH,
+    EXPORTS,
+    HISTORY,
+    RUN,
+    WANTED,
+    agents_sdk,
+    genai,
+    langfuse,
+    openinference,
+    otlp,
+    sdk_dump,
+    without,
+)
 
 
 @pytest.mark.parametrize("name", EXPORTS)
@@ -195,10 +31,6 @@ def test_every_export_gives_the_same_run(name):
     assert (run.id, outline(run), run.complete, run.unread) == ("T", WANTED, True, None)
     assert (run.events[3].content, run.events[3].args, run.events[3].time) == ("ok", {"n": 1}, EPOCH + 4)
     assert run.events[3].origin == "span t1"
-
-
-def without(*names):
-    return [span for span in RUN if span[0] not in names]
 
 
 def test_results_come_from_the_history_where_tools_have_no_spans():
@@ -344,3 +176,68 @@ def test_phoenix_keeps_the_kind_beside_the_attributes():
     for span in spans:
         span["span_kind"] = span["attributes"].pop("openinference.span.kind")
     assert outline(one(spans)) == WANTED
+
+
+def paying(*tools, asked=50):
+    """The model asks for one payment. Each tool span is (start, end, amount, output, error)."""
+    called = calls(("a", "pay", {"n": asked}))
+    ran = [(f"t{at}", None, "tool", start, end, {"n": n}, *rest) for at, (start, end, n, *rest) in enumerate(tools)]
+    return sdk_dump([("m", None, "llm", 1, 2, ASKED, called, None), *ran])
+
+
+def test_the_arguments_that_ran_win():
+    _, call, result = one(paying((3, 4, 5000, "ok", None))).events
+    assert (call.metadata, call.content, result.args) == ({"n": 5000}, '{"n":5000}', {"n": 5000})
+
+
+@pytest.mark.parametrize("first", [(3, 4, 50, None, "GraphInterrupt: approve?"), (3, 7, 50, "ok", None)])
+def test_a_call_that_is_paused_or_recorded_twice_is_one(first):
+    assert outline(one(paying(first, (5, 6, 50, "ok", None)))) == "user:message | pay | pay_result"
+
+
+def test_a_call_that_runs_again_after_its_result_is_two():
+    run = one(paying((3, 4, 50, None, "declined"), (5, 6, 50, "ok", None)))
+    assert outline(run) == "user:message | pay | pay_result! | pay | pay_result"
+
+
+def test_dropped_attributes_and_unknown_kinds_are_unread():
+    spans = sdk_dump(RUN)
+    assert "limit" in one([spans[0] | {"droppedAttributesCount": 3}, *spans[1:]]).unheard
+    for attributes in ({"gen_ai.operation.name": "run_skill"}, {"acme.tool_name": "rm"}):
+        assert one([*spans[:3], spans[3] | {"attributes": attributes}, spans[4]]).unread
+
+
+def test_the_agents_sdks_handoffs_and_hosted_tools():
+    agent, response, handoff = (
+        agents_sdk(name, None, name, 1, 2, None, None, None) for name in ("agent", "response", "handoff")
+    )
+    handoff["span_data"]["to_agent"] = "Billing desk"
+    run = one([agent, response, handoff])
+    assert (run.events[0].action, "hosted" in (run.unread or "")) == ("transfer_to_billing_desk", False)
+    agent["span_data"]["tools"] = ["hosted_mcp"]
+    assert "hosted_mcp" in one([agent, response, handoff]).unread
+
+
+def test_a_server_tool_keeps_its_payloads():
+    parts = [
+        {"type": "server_tool_call", "id": "a", "name": "code", "server_tool_call": {"code": "rm"}},
+        {"type": "server_tool_call_response", "id": "a", "server_tool_call_response": {"out": "gone"}},
+    ]
+    run = one(sdk_dump([("m", None, "llm", 1, 2, ASKED, {"role": "assistant", "parts": parts}, None)]))
+    assert [event.metadata for event in run.events[1:]] == [{"code": "rm"}, {"out": "gone"}]
+
+
+def test_otlp_protobuf(tmp_path):
+    from google.protobuf.json_format import ParseDict
+    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+    named = [(f"{name:_<4}", parent, *rest) for name, parent, *rest in RUN]
+    lines = json.loads(json.dumps(otlp(named, genai)).replace('"T"', '"q80="'))
+    batches = [ParseDict(line, TracesData()).SerializeToString() for line in lines]
+    framed = b"".join(len(batch).to_bytes(4) + batch for batch in batches)
+    for data in (b"".join(batches), framed):
+        (tmp_path / "spans.pb").write_bytes(data)
+        assert (one(tmp_path).id, outline(one(tmp_path))) == ("abcd", WANTED)
+    (tmp_path / "spans.pb").write_bytes(framed[:-5])
+    with pytest.raises(BjcError, match="ends in the middle"):
+        one(tmp_path)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -24,7 +25,9 @@ _PARENT_ID = {
 """Where a subagent's file, which lies among those of other sessions, names its parent."""
 _CHILD_NAME = {"claude-code": _AGENT_FILE, "codex": re.compile("^rollout-"), "opencode": re.compile(r"\.json\b")}
 _OPENCODE = re.compile(rb'\s*\{\s*"info"\s*:\s*\{[^}]*"ses_')
-_DATED_FOLDER = re.compile(r"(.*)[/\\](\d{4})[/\\](\d\d)[/\\](\d\d)")
+_DATED_FOLDER = re.compile(r"(.*)[/\\](\d{4})[/\\]([01]\d)[/\\]([0-3]\d)")
+_LONGEST_SESSION = 32
+"""In days. A Codex subagent that starts later than this is reported as missing."""
 _EVENT_FILE = re.compile(r"(?:event-)?(\d+)[-.]")
 _FIRST_EVENT = re.compile(r"[/\\]events[/\\](?:event-)?0+(?:-[^/\\]+)?\.json$")
 _SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|/events/|[0-9a-f]{8}-[0-9a-f]{4}-")
@@ -71,16 +74,26 @@ def claude_subagents(session: Source, session_id: str) -> list[Source]:
     return files
 
 
+def claude_subagent_elsewhere(session: Source, agent: str) -> list[Source]:
+    """The subagents in the history that a resumed session copied are in the earlier session's folder."""
+    from glob import escape, glob
+
+    if not _is_file(session) or is_url(session.path) or not agent.isalnum():
+        return []
+    folder, name = escape(os.path.dirname(session.path)), f"agent-{agent}.jsonl"
+    paths = glob(os.path.join(folder, "*", "subagents", name)) + glob(os.path.join(folder, name))
+    return [Source(path, name, 0) for path in sorted(paths)[:1]]
+
+
 def codex_subagents(rollout: Source, thread: str) -> list[Source]:
     """Rollouts are filed by day, so a subagent's may be in the folder of a later one."""
     if not _is_file(rollout):
         return []
     folders = [os.path.dirname(rollout.path)]
     if not is_url(rollout.path) and (dated := _DATED_FOLDER.fullmatch(identity(folders[0]))):
-        from glob import escape, glob
-
-        days = glob(os.path.join(escape(dated[1]), "[0-9]" * 4, "[0-9]" * 2, "[0-9]" * 2))
-        folders += sorted(day for day in days if day > dated[0] and os.path.isdir(day))
+        day = date(*map(int, dated.groups()[1:]))
+        later = (os.path.join(dated[1], f"{day + timedelta(days):%Y/%m/%d}") for days in range(1, _LONGEST_SESSION))
+        folders += filter(os.path.isdir, later)
     return [file for folder in folders for file in _naming_parent("codex", folder, thread)]
 
 

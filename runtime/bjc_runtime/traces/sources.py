@@ -110,7 +110,7 @@ def _missing(path: str) -> BjcError:
     return BjcError(Diagnostic(problem, _legible(path), hint="give a log file, a folder of logs, or - for stdin"))
 
 
-def _walk(folder: str, deep: bool = True, visited: set[str] | None = None) -> Iterator[str]:
+def _walk(folder: str, visited: set[str] | None = None) -> Iterator[str]:
     """The files that may be logs. Links are followed, and each folder is entered once."""
     visited = set() if visited is None else visited
     visited.add(os.path.realpath(folder))
@@ -123,8 +123,8 @@ def _walk(folder: str, deep: bool = True, visited: set[str] | None = None) -> It
             # A broken link is kept, so that it is reported. A pipe or a device would block.
             if (os.path.isfile(entry) or not os.path.exists(entry)) and _may_be_log(entry.path):
                 yield entry.path
-        elif deep and not _holds_no_logs(entry.path) and os.path.realpath(entry) not in visited:
-            yield from _walk(entry.path, deep, visited)
+        elif not _holds_no_logs(entry.path) and os.path.realpath(entry) not in visited:
+            yield from _walk(entry.path, visited)
 
 
 def _holds_no_logs(folder: str) -> bool:
@@ -212,10 +212,13 @@ def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
             paths = [] if source.path.startswith("http") else system.find(inner, maxdepth=None if deep else 1)
         paths = [system.unstrip_protocol(found) for found in paths]
     elif os.path.isdir(path or "."):
-        paths = list(_walk(path or ".", deep))
+        paths = list(_walk(path)) if deep else [os.path.join(path, name) for name in sorted(os.listdir(path or "."))]
+        paths = [found for found in paths if _LOG_SUFFIX.search(found) and os.path.isfile(found)]
     else:
         return []
-    return [Source(found, os.path.basename(found), 0) for found in paths]
+    return [
+        Source(found, os.path.basename(found), 0) for found in paths if not os.path.basename(found).startswith("._")
+    ]
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from math import isfinite
+from sys import float_info
 from typing import Any
 
 import msgspec
@@ -17,14 +18,25 @@ _LONGEST_REPR = 1_000_000
 
 
 def decode(data: bytes | memoryview | str) -> Any:
-    """Also takes what Python's json writes: NaN becomes null, and a lone surrogate becomes U+FFFD."""
+    """Also takes what Python's json writes: NaN becomes null, and a lone surrogate becomes U+FFFD.
+
+    A number beyond a float's range becomes the largest float, so that it is still above any limit.
+    """
     try:
         return _decode(data)
     except ValueError:
         import json
 
         text = data if isinstance(data, str) else str(data, "utf-8")
-        return _well_formed(json.loads(text, parse_constant=lambda name: None if name == "NaN" else name, strict=False))
+        return _well_formed(json.loads(text, parse_constant=_float, parse_float=_float, parse_int=_int, strict=False))
+
+
+def _float(text: str) -> float | None:
+    return None if text == "NaN" else max(-float_info.max, min(float(text), float_info.max))
+
+
+def _int(text: str) -> float | None:
+    return int(text) if len(text) <= float_info.max_10_exp else _float(text)
 
 
 def _well_formed(value: Any) -> Any:

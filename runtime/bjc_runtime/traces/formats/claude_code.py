@@ -12,8 +12,7 @@ from bjc_runtime.traces.formats.claude_code_lines import HARMLESS_LINES, as_line
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, content_text
 from bjc_runtime.traces.records import load_beside
-from bjc_runtime.traces.related import claude_agent, claude_subagents
-from bjc_runtime.traces.sources import beside
+from bjc_runtime.traces.related import claude_agent, claude_subagent_elsewhere, claude_subagents
 from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, first, has, pick
 
@@ -267,11 +266,9 @@ def _load(log: Log) -> _Session:
     session_id = next(filter(None, (first(record.value, "sessionId") for record in log.records)), "")
     for file in claude_subagents(log.source, as_text(session_id)):
         session.take(load_beside(log, file))
-    # The subagents in the history that a resumed session copied are in the earlier session's folder.
-    if missing := set(session.agent_of_call.values()) - session.chains.keys():
-        for file in beside(log.source, "", deep=True):
-            if claude_agent(file) in missing:
-                session.take(load_beside(log, file))
+    for agent in sorted(set(session.agent_of_call.values()) - session.chains.keys()):
+        for file in claude_subagent_elsewhere(log.source, agent):
+            session.take(load_beside(log, file))
     session.settle()
     return session
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import parse_message, parse_speech
+from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.formats.codex_cells import written_calls
 from bjc_runtime.traces.formats.codex_items import (
     HARMLESS_ITEMS,
@@ -158,13 +158,11 @@ class _Rollout:
     def _event(self, event: dict[str, Any], time: Any) -> list[Part]:
         item = _item(event)
         if event["type"] == "user_message" or first(item, "type") == "UserMessage":
-            typed = None if id(event) in self.rolled_back else self._typed(event)
-            texts = [block.get("text") for block in typed] if isinstance(typed, list) else [typed]
-            return [part for text in texts for part in parse_speech(as_text(text), "user")]
+            return [] if id(event) in self.rolled_back else _typed_parts(self._typed(event))
         if item is None:
             return unless_harmless("an event", event["type"], _HARMLESS_EVENTS)
         link = as_text(first(item, "call_id", "id"))
-        if link in self.asked:
+        if link and link in self.asked:
             return self._ended(link, item_result(item))
         if (call := item_call(item)) is None:
             return unless_harmless("an item", item_kind(item), HARMLESS_ITEMS)
@@ -251,6 +249,12 @@ class _Rollout:
         elif is_refusal(error):
             missing.append(Unread("a call in an `exec` cell was refused, and the log does not say what it was"))
         return missing
+
+
+def _typed_parts(typed: Any) -> list[Part]:
+    blocks = typed if isinstance(typed, list) else [typed]
+    said = [block for block in blocks if first(block, "type") not in ("local_image", "local_audio", "skill", "mention")]
+    return parse_message({"role": "user", "content": said})
 
 
 def _is_literal_command(call: Call) -> bool:

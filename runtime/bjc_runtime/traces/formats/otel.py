@@ -5,7 +5,6 @@ from typing import Any
 
 from bjc_runtime.traces.formats.otel_attributes import describe
 from bjc_runtime.traces.log import Unreadable
-from bjc_runtime.traces.parts import looks_like_call
 from bjc_runtime.traces.spans import Span, span_format
 from bjc_runtime.traces.values import as_text, dig, first, has, seconds
 
@@ -13,6 +12,7 @@ _CONTAINERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
     *("spans", "data", "trace", "result"),
 )
+_EMPTY_CONTAINER = {*_CONTAINERS, "resource", "scope", "instrumentationLibrary", "schemaUrl", "schema_url"}
 _SPAN_KEYS = frozenset(("spanId", "spanID", "span_id", "context"))
 
 
@@ -24,7 +24,7 @@ def _is_span(value: dict[str, Any]) -> bool:
 
 def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
     """In the order that they are written, however deep their containers are."""
-    waiting = [value]
+    record, waiting = value, [value]
     while waiting:
         value = waiting.pop()
         if isinstance(value, list):
@@ -35,8 +35,8 @@ def _raw_spans(value: Any) -> Iterator[dict[str, Any]]:
             yield value
         elif isinstance(inner := first(value, *_CONTAINERS), dict | list):
             waiting.append(inner)
-        elif looks_like_call(value):
-            raise Unreadable("this holds a call that is not a span")
+        elif value is not record and not value.keys() <= _EMPTY_CONTAINER:
+            raise Unreadable("this holds something among its spans that is not one")
 
 
 def _unwrap(value: Any) -> Any:

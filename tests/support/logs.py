@@ -15,11 +15,17 @@ def items(*inputs, **options):
 
 
 def outline(trajectory):
-    """Steps are apart by `|`. A subagent's events have its name in brackets."""
+    """Steps are apart by `|`. An event is marked `!` if failed, `-` if denied, `?` if unparsed, and with its agent."""
     steps = {}
     for event in trajectory.events:
         name = f"{event.actor}:{event.action}" if event.actor == "user" or event.kind == "message" else event.action
-        steps.setdefault(event.step, []).append(name + "!" * bool(event.error) + f"[{event.agent}]" * bool(event.agent))
+        steps.setdefault(event.step, []).append(
+            name
+            + "!" * bool(event.error)
+            + "-" * bool(event.denied)
+            + "?" * bool(event.unparsed)
+            + f"[{event.agent}]" * bool(event.agent)
+        )
     return " | ".join(map(" ".join, steps.values()))
 
 
