@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := build/demo/refund-support
 
-.PHONY: demo test test-model test-clients lint benchmarks examples
+.PHONY: demo test test-long test-model test-clients lint benchmarks examples
 
 # Drafts a judge from a spec and its samples, with no model. The samples hold violations, so the judge must exit 1.
 demo: $(VENV)/.installed
@@ -13,6 +13,10 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto
+
+# Compares generated modules with the reference interpreter on many random judges, with fresh seeds.
+test-long: $(VENV)/.installed-dev
+	BJC_LONG_PROPERTIES=300 $(BIN)/pytest -q -n auto tests/codegen/test_against_reference.py
 
 # Needs BJC_TEST_MODEL_URL and BJC_TEST_MODEL: a real OpenAI-compatible server, and a model that it serves.
 test-model: $(VENV)/.installed-dev
