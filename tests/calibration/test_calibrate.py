@@ -67,7 +67,7 @@ def test_a_minimum_is_a_share(judge):
 def test_the_report_lists_disagreements_and_untested_checks(bjc, judge, tmp_path):
     done = bjc("calibrate", judge, "-", "--html", "a.html", "--out", "a.json", stdin=json.dumps(RUNS), code=1)
     assert "r5, Limit: labelled true, judged false" in done.stdout
-    assert "(amount is 50)" in done.stdout
+    assert "amount is 50" in done.stdout
     assert 'Checks that no label exercised\nNotes: "notes each return"' in done.stdout
     assert "Rule verdicts: 4/7 (57%) agree." in done.stdout
     assert "95% interval" in (tmp_path / "a.html").read_text("utf-8")

@@ -6,7 +6,7 @@ from itertools import product
 
 from bjc_compiler.drafting.offline.acts import read_before_editing
 from bjc_compiler.drafting.offline.binding import Binder
-from bjc_compiler.drafting.offline.clauses import Clause
+from bjc_compiler.drafting.offline.clauses import Clause, Role
 from bjc_compiler.drafting.offline.forms import forms
 from bjc_compiler.drafting.offline.phrases import Binding, Fit, Use
 from bjc_compiler.drafting.offline.quantities import take_quantity
@@ -86,7 +86,7 @@ def _differ(chosen: Sequence[Binding]) -> bool:
     return len(uses) < 2 or uses[0].isdisjoint(uses[1])
 
 
-def _unused(reading: Reading, clause: Clause) -> list[str]:
+def _unused(reading: Reading, clause: Clause) -> list[Role]:
     """The roles of the clause's phrases that fill no slot. Each limits the rule in a way that the check would miss."""
     used = " ".join(reading.slots.values())
     unused = (role for role, text in clause.parts.items() if text not in used and take_quantity(text)[1] not in used)

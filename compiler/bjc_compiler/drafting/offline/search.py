@@ -75,9 +75,10 @@ class _Search:
 
     def _choose(self, clause: Clause, earlier: Sequence[_Trial]) -> _Trial | None:
         found = self._worth_trying(clause)
-        best, *rest = sorted(self._trials(found, clause), key=lambda trial: trial.rank) or [None]
-        if best is None or any(each and each.rank == best.rank for each in rest):
+        trials = sorted(self._trials(found, clause), key=lambda trial: trial.rank)
+        if not trials or (trials[1:] and trials[1].rank == trials[0].rank):
             return None
+        best = trials[0]
         if best.candidate.is_sure and not _has_exceptions(self.task.section):
             return best
         finds_more = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
