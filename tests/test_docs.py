@@ -50,9 +50,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_readme_shows_a_real_spec_judge_and_verdict(bjc):
-    spec, rule, verdict = (block["body"] for block in blocks(ROOT / "README.md")[2:5])
-    example = "examples/refund-support"
-    assert spec in (ROOT / example / "BEHAVIOR.md").read_text()
-    assert rule.removesuffix("}\n") in (ROOT / example / "judge.bj").read_text()
-    assert verdict in bjc("judge", example, f"{example}/traces", code=1, cwd=ROOT).stdout
+def test_the_readme_shows_a_real_judge_and_verdict(bjc):
+    judge, verdict = (block["body"] for block in blocks(ROOT / "README.md")[:2])
+    example = "examples/car-rental"
+    assert all(line in (ROOT / example / "judge.bj").read_text() for line in judge.splitlines())
+    assert verdict in bjc("judge", example, f"{example}/traces", "--no-llm", code=1, cwd=ROOT).stdout
