@@ -66,8 +66,10 @@ def test_another_package_can_add_a_format(bjc, tmp_path):
     (info := tmp_path / "acme_logs-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: acme-logs\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[bjc.formats]\nacme = acme_logs:FORMAT\n")
-    log = json.dumps({"acme_run": "r1", "turns": CHAT, "finished": True})
-    assert "r1  (complete, 7 events" in bjc("events", "-", stdin=log, env={"PYTHONPATH": str(tmp_path)}).stdout
+    ran = {"type": "ran", "tool": "pay", "input": {}, "output": "ok", "failed": False}
+    turns = [{"type": "said", "by": "user", "text": "Pay."}, {"type": "heartbeat"}, ran]
+    log = json.dumps({"acme_run": "r1", "turns": turns, "finished": True})
+    assert "r1  (complete, 3 events" in bjc("events", "-", stdin=log, env={"PYTHONPATH": str(tmp_path)}).stdout
 
 
 def test_tool_definitions(tmp_path):
