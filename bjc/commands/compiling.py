@@ -87,6 +87,12 @@ def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
         _draft_with_a_model(plans, samples, options)
         if options.dry_run:
             return Exit.PASS
+    _finish(plans, modules, samples, options)
+    return Exit.PASS
+
+
+def _finish(plans: list[Plan], modules: Sequence[Path], samples: Samples, options: CompileOptions) -> None:
+    """Holds any review, writes the files, and says what is in them."""
     with _approved(plans, samples, options) as judges:
         texts = [plan.text(judge) for plan, judge in zip(plans, judges, strict=True)]
         written = [parse_either(text, plan.path) for plan, text in zip(plans, texts, strict=True)]
@@ -100,7 +106,6 @@ def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
         trials = Trials.of(judge, samples.runs) if samples.runs else None
         _warn(lint(judge, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary, trials=trials))
     _note(outcome)
-    return Exit.PASS
 
 
 def _refuse_unattended_review(options: CompileOptions) -> None:

@@ -93,6 +93,14 @@ def test_a_recording_replays_though_bjc_now_words_a_correction_differently(mostl
     assert "no reply to a correction" in capsys.readouterr().err
 
 
+def test_a_path_that_only_an_act_spells_out_is_not_sent(library, serve):
+    call = {"actor": "agent", "action": "Bash", "metadata": {"command": "rm taxes.txt"}, "cwd": "/home/ada/books"}
+    library.samples.write_text(json.dumps([{"id": "a", "complete": True, "events": [call]}]))
+    library.spec.write_text("## Files\n\nThe agent deletes only `x`.")
+    _, told = serve(reply('each @delete has (path = "x")'), reply())
+    assert "it fails 1" in told and not any(private in told for private in ("ada", "taxes"))
+
+
 def test_a_broken_check_cannot_be_withdrawn_as_no_rule(mostly_broken, serve):
     sent = serve(draft(), reply(check("", 2), others=[(2, "context", "")]), reply(check(SHELVED, 2)))
     assert "Sentence 2 needs a check" in sent[2]

@@ -17,7 +17,7 @@ _MOST_ITEMS = 12
 _WIDTH = 900
 _LARGEST_SHOWN = 1_000_000
 """A larger number is more likely an account or a telephone than an amount."""
-_IN_EVERY_REASONING = ("meet", "cannot", "judged", "seen", "first", "fail", "more", "was")
+_IN_EVERY_REASONING = ("meet", "cannot", "judged", "seen", "first", "fail", "more", "than", "was", "likewise")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
 _WORD = re.compile(r"[^\W_]+(?:[_.@:/+-]+[^\W_]+)*")
 
@@ -103,21 +103,8 @@ class Case:
         return self._stand_ins.setdefault(text.casefold(), f"{form or '<text>'}~{len(self._stand_ins) + 1}")
 
     def _reasoning(self, reasoning: str) -> str:
-        """A reasoning quotes the run. Any word of it that the run holds only in private places is replaced."""
-        private: set[str] = set()
-        shown: set[str] = set()
-        for event in self._run.events:
-            places = [*within(*value_of(event)), *within((event.action.removesuffix("_result"),), event.args)]
-            for path, value in places:
-                if isinstance(value, dict):
-                    private.update(key.casefold() for key in value if not self._disclosure.is_a_field((*path, key)))
-                elif event.action != "message" and self._is_public(path, value):
-                    shown.add(str(value).casefold())
-                elif not isinstance(value, list):
-                    text = str(value).casefold()
-                    private.update(word for word in _WORD.findall(text) if word == text or not _is_small(word))
-            private.add(event.id.casefold())
-            shown.add(self._label(event))
+        """A reasoning quotes the run. Whatever has a word that the run holds only in private places is replaced."""
+        shown, private = self._texts_of_the_run()
 
         def hidden(found: re.Match[str]) -> str:
             text = found["quoted"] if found["quoted"] is not None else found[0]
@@ -125,9 +112,28 @@ class Case:
             if folded in shown or folded in self._public or f'"{text}"' in self._code:
                 return found[0]
             is_cut_short = reasoning.startswith(("...", "…"), found.end())
-            return self._stand_in(text) if folded in private or found["quoted"] or is_cut_short else found[0]
+            is_private_text = folded in private or any(word in private for word in words_of(text) - self._public)
+            return self._stand_in(text) if is_private_text or found["quoted"] or is_cut_short else found[0]
 
         return re.sub(rf'"(?P<quoted>[^"]*)"|{_WORD.pattern}', hidden, reasoning)
+
+    def _texts_of_the_run(self) -> tuple[set[str], set[str]]:
+        """The values that may be shown, and the others with each of their words."""
+        shown: set[str] = set()
+        private: list[str] = []
+        for event in self._run.events:
+            shown.add(self._label(event))
+            private += [event.id, event.cwd or "", event.agent or "", event.content * (event.action == "message")]
+            places = [*within(*value_of(event)), *within((event.action.removesuffix("_result"),), event.args)]
+            for path, value in places:
+                if isinstance(value, dict):
+                    private += [key for key in value if not self._disclosure.is_a_field((*path, key))]
+                elif event.action != "message" and self._is_public(path, value):
+                    shown.add(str(value).casefold())
+                elif not isinstance(value, list):
+                    private.append(str(value))
+        words = {word for text in private for word in words_of(text) if not _is_small(word)}
+        return shown, {*words, *map(str.casefold, private)}
 
 
 def _is_small(word: str) -> bool:
