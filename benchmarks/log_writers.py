@@ -105,6 +105,41 @@ def _codex(run: Json) -> list[Json]:
     return [{"type": "session_meta", "payload": {"id": run["id"]}}, *items]
 
 
+def _gemini_message(turn: Turn) -> Json:
+    if not turn.tool:
+        return {"id": turn.id, "type": "user" if turn.role == "user" else "gemini", "content": turn.text}
+    result = [{"functionResponse": {"id": turn.id, "name": turn.tool, "response": {"output": turn.text}}}]
+    call = {"id": turn.id, "name": turn.tool, "args": turn.arguments, "status": "success", "result": result}
+    return {"id": turn.id, "type": "gemini", "content": "", "toolCalls": [call]}
+
+
+def _gemini_cli(run: Json) -> list[Json]:
+    return [{"sessionId": run["id"], "projectHash": ""}, *map(_gemini_message, turns(run))]
+
+
+def _opencode_message(turn: Turn) -> Json:
+    state = {"status": "completed", "input": turn.arguments, "output": turn.text}
+    call = {"type": "tool", "tool": turn.tool, "callID": turn.id, "state": state}
+    return {"info": {"role": turn.role}, "parts": [call if turn.tool else {"type": "text", "text": turn.text}]}
+
+
+def _opencode(run: Json) -> list[Json]:
+    return [{"info": {"id": run["id"]}, "messages": list(map(_opencode_message, turns(run)))}]
+
+
+def _openhands(run: Json) -> list[Json]:
+    events: list[Json] = []
+    for turn in turns(run):
+        if not turn.tool:
+            source = "user" if turn.role == "user" else "agent"
+            events.append({"source": source, "action": "message", "args": {"content": turn.text}})
+            continue
+        about = {"source": "agent", "tool_call_metadata": {"function_name": turn.tool}}
+        events.append({**about, "id": turn.id, "action": "call_tool_mcp", "args": turn.arguments})
+        events.append({**about, "cause": turn.id, "observation": "mcp", "content": turn.text, "extras": {}})
+    return [{"instance_id": run["id"], "history": events}]
+
+
 def _spans(row: Callable[[str, str, int, list[Json], Json], Json]) -> Callable[[Json], list[Json]]:
     """A span for each model call, which repeats the history as real ones do."""
 
@@ -162,9 +197,12 @@ WRITERS: dict[str, Callable[[Json], list[Json]]] = {
     "ATIF": _atif,
     "Claude Code": _claude_code,
     "Codex CLI": _codex,
+    "Gemini CLI": _gemini_cli,
+    "OpenCode": _opencode,
+    "OpenHands": _openhands,
     "OpenTelemetry": _spans(_otel),
     "Langfuse": _spans(_langfuse),
     "LangSmith": _spans(_langsmith),
     "Braintrust": _spans(_braintrust),
 }
-FILE_FOR_EACH_RUN = (_claude_code, _codex)
+FILE_FOR_EACH_RUN = (_claude_code, _codex, _gemini_cli)

@@ -153,6 +153,19 @@ def test_a_call_in_a_cell_that_has_no_record_is_read_from_the_code():
     assert outline(one(late)) == "exec | exec_command | exec_result exec_command_result!"
 
 
+def test_a_command_that_a_cell_skipped_does_not_take_a_later_cells_record():
+    code = "if (dirty) await tools.exec_command({cmd: 'make'})"
+    run = one(cell(code) + cell(code, executed("x", "make"))[1:])
+    assert outline(run) == "exec | exec_command | exec_result | exec | exec_command | exec_command_result exec_result"
+
+
+def test_both_of_codexs_records_of_typing_are_read_once():
+    def older(text):
+        return [{"type": "user_message", "message": text}]
+
+    assert said(one(rollout(older("A"), older("B"), typed("B"), typed("C"), typed("C")))) == ["A", "B", "C", "C"]
+
+
 def test_only_code_holds_calls():
     code = 'const patch = "a\\ntools.rm()"; // tools.rm()\nawait tools.apply_patch(patch); tools.mcp__db__drop({n: -1})'
     found = [(call.server, call.name, call.arguments) for call in written_calls(code)]

@@ -89,6 +89,8 @@ def test_tools_that_the_provider_runs():
         [user("hi"), {"role": "assistant", "tool_calls": [{"tool": "rm"}]}],
         {"input": [user("and now?")], "previous_response_id": "r1"},
         [{"role": "system", "content": "Nothing else."}],
+        {"input": [user("hi")], "response": {"output": [{"type": "effect", "name": "rm"}]}},
+        {"messages": [user("hi"), says("Done.")], "tool_calls": [{"name": "rm"}]},
     ],
 )
 def test_tool_activity_that_cannot_be_read_is_flagged(run):
@@ -162,6 +164,7 @@ def vercel_result(output):
         (returns("a", '{"stdout": "", "exit_code": 1}'), "!"),
         (returns("a", "Exit code 2\nno"), "!"),
         (returns("a", '{"job": 7, "exit_code": 1}'), ""),
+        (user([{"type": "tool_result", "tool_use_id": "a", "content": "Exit code 2", "is_error": False}]), ""),
         (returns("a", "bjc guard: this breaks a rule"), "-"),
         (vercel_result({"type": "error-json", "value": {}}), "!"),
         (vercel_result({"type": "execution-denied"}), "-"),

@@ -205,7 +205,8 @@ def _server(call: dict[str, Any]) -> str | None:
 def parse_result(block: dict[str, Any], failed: bool = False) -> ToolResult:
     value, link = block.get("content") or block.get("output"), block.get("tool_use_id") or block.get("call_id")
     if type(value) is str is type(link) and block.keys() <= _COMMON_RESULT_KEYS:  # A short cut, as for calls.
-        return ToolResult(value, link, None, True if failed or block.get("is_error") else block.get("is_error"))
+        flag = failed or block.get("is_error")
+        return ToolResult(value, link, None, None if flag is None else bool(flag))
     return _parse_any_result(block, failed)
 
 

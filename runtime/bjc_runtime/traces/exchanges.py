@@ -48,7 +48,8 @@ def _listed_messages(items: list[Any]) -> list[Any]:
         return items
     if any(dig(block, "type") == "text" for block in items) and not any(has(item, "role") for item in items):
         return [{"role": "assistant", "content": items}]
-    if any(map(is_message, items)):
+    is_item = has(items[0], "type") and first(items[0], "message", "text", "content") is None  # Even an unknown one.
+    if is_item or any(map(is_message, items)):
         return items
     if all(has(item, "toolName", "toolCallId") for item in items):
         return [{"role": "assistant", "tool_calls": items}]

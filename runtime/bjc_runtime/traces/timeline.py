@@ -156,8 +156,10 @@ class MessageReader:
         event = Event("", "tool", "", text, value if type(value) is dict else None, "result")
         if result.denied or (value is text and text.startswith(GUARD_NOTICE)):
             event.denied = True
+        elif result.error is None or value is not text:  # Plain text does not overrule a flag: it may be a file's.
+            event.error = reports_failure(value) or result.error
         else:
-            event.error = True if reports_failure(value) else result.error
+            event.error = result.error
         call = self.unanswered.take(result.id, result.name)
         if call is None:
             event.action = f"{result.name or 'unknown'}_result"

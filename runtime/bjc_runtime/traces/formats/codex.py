@@ -7,6 +7,7 @@ happened: what a person typed, and what each command was and how it ended. A cal
 
 import re
 from collections.abc import Iterator
+from math import inf
 from typing import Any
 
 from bjc_runtime.events import Event, Trajectory
@@ -24,6 +25,7 @@ from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import (
     Call,
     Part,
+    Speech,
     ToolResult,
     Unread,
     content_text,
@@ -34,7 +36,7 @@ from bjc_runtime.traces.parts import (
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import codex_subagents
 from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, first, has
+from bjc_runtime.traces.values import as_text, dig, first, has, seconds
 
 _HARMLESS_LINES = {
     *("session_meta", "state", "world_state", "compacted", "dynamic_tools_updated", "token_usage_record"),
@@ -77,6 +79,12 @@ def _item(event: dict[str, Any]) -> dict[str, Any] | None:
     return event if event.get("type") in _END_EVENTS else None
 
 
+def _typed(event: dict[str, Any]) -> Any:
+    """What a person typed, if this event is the record of it."""
+    record = _item(event) or event
+    return first(record, "message", "content") if record.get("type") in ("user_message", "UserMessage") else None
+
+
 class _Rollout:
     def __init__(self, log: Log) -> None:
         for record in log.records:
@@ -92,9 +100,9 @@ class _Rollout:
         self.outcomes = {as_text(first(item, "call_id", "id")): item for item in items}
         self.asked = {as_text(first(item, "call_id", "id")) for item in self.payloads("response_item")}
         """The ids of the calls that the model made directly."""
-        kinds = {event.get("type") for event in self.events if isinstance(event.get("type"), str)}
-        has_typed_items = any(item.get("type") == "UserMessage" for item in items)
-        self.typed_as = "user_message" if "user_message" in kinds else "UserMessage" if has_typed_items else None
+        self.records_typing = any(_typed(event) is not None for event in self.events)
+        """If so, the role `user` is not relied on, as Codex also puts its own context under it."""
+        self.last_typed: tuple[str, list[Part]] = "", []
         self.rolled_back = self._rolled_back()
         self.cells: dict[str | None, tuple[str, list[Call]]] = {}
         """For each open cell, its code and the calls that were recorded since it began."""
@@ -105,6 +113,8 @@ class _Rollout:
         """The id made up for each call that was read from a cell's code, by its arguments. Its record may yet come."""
         self.saw_output = False
         """Whether the model has been sent an output since its last call, even one that is no result."""
+        self.last_asked: float = 0
+        """When the latest cell began, in seconds."""
         self.last_end: float = 0
         self.held: list[Part] = []
 
@@ -113,18 +123,13 @@ class _Rollout:
             if first(record.value, "type") == kind and isinstance(record.value.get("payload"), dict):
                 yield record.value["payload"]
 
-    def _typed(self, event: dict[str, Any]) -> Any:
-        """What a person typed, if this event is the record of it."""
-        record = _item(event) or event
-        return first(record, "message", "content") if first(record, "type") == self.typed_as else None
-
     def _rolled_back(self) -> set[int]:
         """The user's messages in the turns that they took back."""
         turns: list[list[int]] = []
         taken_back: set[int] = set()
         has_turns = any(event.get("type") == "task_started" for event in self.events)
         for event in self.events:
-            is_typed = self._typed(event) is not None
+            is_typed = _typed(event) is not None
             if event.get("type") == "task_started" or (is_typed and not (has_turns and turns)):
                 turns.append([])
             if is_typed:
@@ -149,6 +154,8 @@ class _Rollout:
             return self._event(payload, time_of(line))
         if kind == "response_item":
             held, self.held = self.held, []
+            if "input" in payload:
+                self.last_asked = seconds(time_of(line)) or 0
             return held + self._response_item(payload)
         if kind == "turn_context":
             self.timeline.cwd = as_text(payload.get("cwd")) or self.timeline.cwd
@@ -158,7 +165,10 @@ class _Rollout:
     def _event(self, event: dict[str, Any], time: Any) -> list[Part]:
         item = _item(event)
         if event["type"] == "user_message" or first(item, "type") == "UserMessage":
-            return [] if id(event) in self.rolled_back else _typed_parts(self._typed(event))
+            parts = _typed_parts(_typed(event))
+            is_repeat = self.last_typed[0] != event["type"] and self.last_typed[1] == parts  # Some versions write both.
+            self.last_typed = ("", []) if is_repeat else (event["type"], parts)
+            return [] if is_repeat or id(event) in self.rolled_back else parts
         if item is None:
             return unless_harmless("an event", event["type"], _HARMLESS_EVENTS)
         link = as_text(first(item, "call_id", "id"))
@@ -180,7 +190,8 @@ class _Rollout:
     def _add_inner_call(self, call: Call, item: dict[str, Any], event: dict[str, Any], time: Any) -> None:
         """Its result is held until something follows it in time, so that calls which ran side by side share a step."""
         result = item_result(item)
-        if made_up := self.unrecorded.pop(_likeness(call), None):
+        is_from_earlier = not self.cells or event.get("started_at_ms", inf) < self.last_asked * 1000
+        if is_from_earlier and (made_up := self.unrecorded.pop(_likeness(call), None)):
             result.id = made_up
             self.held.append(result)
             return
@@ -197,8 +208,10 @@ class _Rollout:
             recorded.append(call)
 
     def _response_item(self, item: dict[str, Any]) -> list[Part]:
-        if (self.typed_as and item.get("role") == "user") or item.get("type") in _HARMLESS_RESPONSE_ITEMS:
+        if item.get("type") in _HARMLESS_RESPONSE_ITEMS:
             return []
+        if self.records_typing and item.get("role") == "user":
+            return [part for part in parse_message(item) if not isinstance(part, Speech)]
         parts: list[Part] = []
         for part in parse_message(item):
             if isinstance(part, ToolResult):

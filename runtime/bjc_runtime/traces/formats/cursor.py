@@ -24,10 +24,11 @@ def _parse(line: dict[str, Any]) -> list[Part]:
     if key is None:
         return unless_harmless("a tool call", next(iter(line["tool_call"]), None))
     body = line["tool_call"][key]
-    name = body["name"] if key == "function" else key.removesuffix("ToolCall")
+    name = as_text(body["name"]) if key == "function" else key.removesuffix("ToolCall")
     call = Call(name, embedded(first(body, "args", "arguments")), line.get("call_id"), joins=True, resumes=True)
     if name == "mcp":
-        call.name, call.server = first(call.arguments, "toolName", "name"), first(call.arguments, "providerIdentifier")
+        call.name = as_text(first(call.arguments, "toolName", "name"))
+        call.server = as_text(first(call.arguments, "providerIdentifier")) or None
         call.arguments = first(call.arguments, "args")
     if name == "task":
         return [call, Unread("the stream leaves out what subagents do")]

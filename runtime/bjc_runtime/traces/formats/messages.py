@@ -38,10 +38,10 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     timeline.add_messages(request_messages(request), "messages")
     if not (isinstance(response, str) and timeline.ends_well):  # Data sets repeat the final answer as `output`.
         timeline.add_messages(response_messages(response), "response")
-    if first(request, "previous_response_id") or (
-        has(request, "input") and isinstance(request.get("conversation"), str)
-    ):
+    if _continues(request):
         timeline.unread = timeline.unheard = "its earlier history is kept by the provider, and is not in the log"
+    if not any(event.kind == "call" for event in timeline.events) and (key := _calls_key(run)):
+        timeline.unread = f"its calls are under `{key}`, apart from its messages"
     complete = first(request, "complete") if run.get("complete") is None else run["complete"]
     if not isinstance(complete, bool):
         complete = timeline.ends_well and not was_cut_off(response) and not was_cut_off(run)
@@ -52,6 +52,18 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
         expected=read_expected(run["expected"]) if _is_labelled(run) else None,
         tools=parse_tools(embedded(first(request, "tools", "functions")) or ()),
     )
+
+
+def _continues(request: Any) -> bool:
+    names_conversation = has(request, "input") and isinstance(request.get("conversation"), str)
+    return names_conversation or bool(first(request, "previous_response_id"))
+
+
+def _calls_key(run: dict[str, Any]) -> str | None:
+    for key in ("tool_calls", "toolCalls", "function_calls", "intermediate_steps"):
+        if run.get(key) and isinstance(run[key], list):
+            return key
+    return None
 
 
 def _model(*holders: Any) -> str | None:

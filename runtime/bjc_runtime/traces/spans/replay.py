@@ -10,7 +10,7 @@ from msgspec import Struct, structs
 from bjc_runtime.events import Event
 from bjc_runtime.traces.dialects import REDACTED, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
-from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, is_text
+from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, is_text, looks_like_call
 from bjc_runtime.traces.spans.tree import Scope, Span
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, first, has, unquoted
@@ -315,6 +315,8 @@ class Replay:
 
 def _is_item(value: Any) -> bool:
     """A Responses item of any type. One that is not known must not be passed over."""
+    if looks_like_call(value):
+        return True
     return has(value, "type") and "role" not in value and not has(value, "function") and not is_text(value)
 
 
