@@ -150,7 +150,8 @@ def _subagent_files(source: Source, head: bytes) -> list[Source]:
         return events
     if b'"ATIF-v' in head and source.path.endswith(".json"):
         return _atif_subagents(source)
-    return claude_subagents(source, _found(_SESSION_ID, head)) if b'"sessionId"' in head else []
+    is_session = ".jsonl" in source.path and b'"sessionId"' in head
+    return claude_subagents(source, _found(_SESSION_ID, head)) if is_session else []
 
 
 def included_in_others(sources: list[Source]) -> dict[str, str]:

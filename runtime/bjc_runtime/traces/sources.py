@@ -205,20 +205,23 @@ def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
     """The files in a folder at or below a file's own, each labelled with its name. A log cannot point elsewhere."""
     if source.size is None or source.data is not None or os.path.isabs(folder) or ".." in re.split(r"[/\\]", folder):
         return []
-    path = os.path.join(os.path.dirname(source.path), folder)
-    if is_url(path):
-        system, inner = filesystem(path)
-        with _store_errors():
-            paths = [] if source.path.startswith("http") else system.find(inner, maxdepth=None if deep else 1)
-        paths = [system.unstrip_protocol(found) for found in paths]
-    elif os.path.isdir(path or "."):
-        paths = list(_walk(path)) if deep else [os.path.join(path, name) for name in sorted(os.listdir(path or "."))]
-        paths = [found for found in paths if _LOG_SUFFIX.search(found) and os.path.isfile(found)]
-    else:
+    paths = _files_in(os.path.join(os.path.dirname(source.path), folder), deep)
+    files = [Source(path, os.path.basename(path), 0) for path in paths]
+    return [file for file in files if _LOG_SUFFIX.search(file.label) and not file.label.startswith("._")]
+
+
+def _files_in(folder: str, deep: bool) -> Iterable[str]:
+    if folder.startswith(("http://", "https://")):  # A web server lists nothing.
         return []
-    return [
-        Source(found, os.path.basename(found), 0) for found in paths if not os.path.basename(found).startswith("._")
-    ]
+    if is_url(folder):
+        system, inner = filesystem(folder)
+        with _store_errors():
+            return map(system.unstrip_protocol, system.find(inner, maxdepth=None if deep else 1))
+    if not os.path.isdir(folder or "."):
+        return []
+    if deep:
+        return _walk(folder)
+    return filter(os.path.isfile, [os.path.join(folder, name) for name in sorted(os.listdir(folder or "."))])
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
         timeline.add_messages(response_messages(response), "response")
     if _continues(request):
         timeline.unread = timeline.unheard = "its earlier history is kept by the provider, and is not in the log"
-    if not any(event.kind == "call" for event in timeline.events) and (key := _calls_key(run)):
+    if key := _calls_key(run, timeline):
         timeline.unread = f"its calls are under `{key}`, apart from its messages"
     complete = first(request, "complete") if run.get("complete") is None else run["complete"]
     if not isinstance(complete, bool):
@@ -59,9 +59,10 @@ def _continues(request: Any) -> bool:
     return names_conversation or bool(first(request, "previous_response_id"))
 
 
-def _calls_key(run: dict[str, Any]) -> str | None:
+def _calls_key(run: dict[str, Any], timeline: Timeline) -> str | None:
+    """Where a run whose messages hold no call lists some."""
     for key in ("tool_calls", "toolCalls", "function_calls", "intermediate_steps"):
-        if run.get(key) and isinstance(run[key], list):
+        if run.get(key) and isinstance(run[key], list) and all(event.kind != "call" for event in timeline.events):
             return key
     return None
 
