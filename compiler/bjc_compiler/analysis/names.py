@@ -171,10 +171,14 @@ class _Names:
             return
         if all(by_tool.values()):
             yield findings[0]
-        # A value need make sense for only one of the tools, but a field that one lacks is missing at each call.
+        if not isinstance(reads[0].test, ir.Exists):
+            yield from self._unshared_fields(by_tool)
+
+    def _unshared_fields(self, by_tool: dict[str, list[Finding]]) -> Iterator[Finding]:
+        """A value need make sense for only one of the tools, but a field that one lacks is missing at each call."""
         lacking = {name: each for name, found in by_tool.items() for each in found if each.code is Code.UNSEEN_FIELD}
         having = [name for name in by_tool if name not in lacking]
-        if having and not isinstance(reads[0].test, ir.Exists):
+        if having:
             hint = "give that tool a check of its own, or test the field with `exists` first"
             for finding in lacking.values():
                 message = f"{finding.message}, though they do in `{having[0]}`"

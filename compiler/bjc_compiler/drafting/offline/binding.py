@@ -36,6 +36,10 @@ class Binder:
         self._tools_with = Counter(word for words in self.tool_words.values() for word in words)
         prose = [sentence.text for sentence in section.sentences if not explains(sentence.label)]
         self._section = Words(" . ".join([section.name, *prose]))
+        self._taken = {action.name for action in actions}
+        """The names of actions, fields and values, none of which can be the name of an unseen tool."""
+        for attribute in (each for action in actions for each in action.attributes):
+            self._taken.update(attribute.values, filter(None, attribute.field.path))
         self._bound: dict[tuple[str, Use], list[Binding]] = {}
 
     def bind(self, text: str, use: Use = "event") -> list[Binding]:
@@ -64,10 +68,7 @@ class Binder:
         known = [action for action in self.actions if {action.name, action.tool}.intersection(spelled)]
         if use in ("prerequisite", "owed") and self.actions:  # Every run would owe a tool that none has.
             return known or self.actions
-        taken = {action.name for action in self.actions}
-        for attribute in (each for action in self.actions for each in action.attributes):
-            taken.update(attribute.values, filter(None, attribute.field.path))
-        new = [name for name in dict.fromkeys(spelled) if name not in taken and _is_tool_name(name, phrase)]
+        new = [name for name in dict.fromkeys(spelled) if name not in self._taken and _is_tool_name(name, phrase)]
         return [*known, *(Action(name, seen=False) for name in new)] or self.actions
 
     def _on(self, action: Action, phrase: Phrase, use: Use) -> Iterator[Binding]:

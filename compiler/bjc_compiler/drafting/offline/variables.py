@@ -29,9 +29,14 @@ def sharing(reading: Reading, clause: Clause, bindings: Mapping[str, Binding]) -
     if not others and not reading.is_upper_bound:
         return
     for attribute in attributes:
-        tied = {slot: pattern for slot, binding in bindings.items() if (pattern := _tied(binding, attribute))}
-        if all(slot in tied for slot in list(bindings)[:2]) and (fit := _tying(attribute, clause, insisted)):
+        if (fit := _tying(attribute, clause, insisted)) and (tied := _all_tied(bindings, attribute)):
             yield plain | tied, fit
+
+
+def _all_tied(bindings: Mapping[str, Binding], attribute: Attribute) -> Patterns:
+    """Empty unless the first two patterns both have the field. A later one, such as `since`, need not."""
+    tied = {slot: pattern for slot, binding in bindings.items() if (pattern := _tied(binding, attribute))}
+    return tied if all(slot in tied for slot in list(bindings)[:2]) else {}
 
 
 def _tying(attribute: Attribute, clause: Clause, insisted: str) -> Fit | None:
