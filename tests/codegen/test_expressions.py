@@ -1,10 +1,12 @@
 """Expressions and memory: their evidence, and values that a hostile log could hold."""
 
 import json
+from contextlib import suppress
 from functools import reduce
 
 import pytest
 
+from bjc_base.errors import BjcError
 from tests.support.modules import call, clause_of, module_for, result, run, said
 
 BAGS = """
@@ -122,3 +124,30 @@ def test_arguments_that_could_not_be_read_are_undecided(unread):
     for form in ('never deploy(env = "prod")', "never deploy(tags.* exists)", "each deploy has (not env exists)"):
         assert module_for(form).judge(run(call("deploy") | unread)).verdict == "error"
     assert module_for("count deploy <= 1").judge(run(call("deploy") | unread)).passed
+
+
+def test_a_list_that_keeps_doubling_becomes_undecided():
+    doubling = "remember $x = if $x exists then [$x, $x] else 1 from a"
+    assert (
+        module_for("each end has ($x = n)", definitions=doubling)
+        .judge(run(*[call("a")] * 60, call("end", n=1)))
+        .verdict
+        == "error"
+    )
+
+
+@pytest.mark.parametrize("shape", ["abs({})", "[{}][0]", "(1 * {})", "(if ok or len(n) > 0 then {} else 0)", "$m[{}]"])
+def test_the_deepest_expression_that_parses_also_compiles(shape):
+    for depth in range(50, 0, -1):
+        deep = reduce(lambda inner, _: shape.format(inner), range(depth), "n")
+        with suppress(BjcError):
+            module = module_for(f"each a has ({deep} = 2)", definitions="remember $m[n] = n from b")
+            break
+    assert depth > 15
+    assert module.judge(run(call("b", n=1), call("a", n=1, ok=True))).verdict == "false"
+
+
+def test_a_check_with_too_many_independent_questions_is_an_error_and_no_stall():
+    module = module_for(f"each a has ({', '.join(f'ok or ask {json.dumps(str(n))}' for n in range(30))})")
+    assert "Split the check" in clause_of(module.judge(run(call("a", ok=False)), lambda _: True))["reasoning"]
+    assert module.judge(run(call("a", ok=True))).passed

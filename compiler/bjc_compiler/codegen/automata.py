@@ -1,6 +1,7 @@
 """Chooses the automaton of the prelude for each check and trigger, and its settings."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import assert_never
 
 from bjc_compiler.core import forms
@@ -25,24 +26,24 @@ class Part:
     core: forms.Core
     reworded: str | None = None
 
-    @property
+    @cached_property
     def code(self) -> str:
         return code_of(self.form)
 
-    @property
+    @cached_property
     def deferred(self) -> bool:
         return self.reworded is None and asks_about_events(self.core)
 
-    @property
+    @cached_property
     def asks(self) -> bool:
         return self.deferred or (self.reworded is None and isinstance(self.core, forms.Ask))
 
-    @property
+    @cached_property
     def has_deadline(self) -> bool:
         waits = isinstance(self.core, forms.Paired) and self.core.side == "later" and self.core.within is not None
         return waits and self.reworded is None
 
-    @property
+    @cached_property
     def roles(self) -> list[forms.Role]:
         if self.reworded is None:
             return roles(self.core)

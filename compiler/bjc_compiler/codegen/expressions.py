@@ -47,6 +47,10 @@ def _is_costly(expression: ir.Node) -> bool:
     return any(isinstance(node, ir.Loop | ir.Question | ir.Search | ir.Call) for node in expression.find(ir.Node))
 
 
+def _reads_memory(expression: ir.Expression) -> bool:
+    return any(isinstance(node, ir.Lookup | ir.MemoryValues) for node in expression.find(ir.Node))
+
+
 class Writer:
     """Writes the expressions of one method."""
 
@@ -193,6 +197,21 @@ class Writer:
                 return Code(
                     self.call("calculate", literal(expression.amount), self.module.use("mul"), str(unit)), "number"
                 )
+            case ir.ListOf() | ir.ObjectOf() | ir.Comprehension():
+                code = self._collection(expression, scope)
+                return Code(self.call("within_size", code.text), code.kind) if _reads_memory(expression) else code
+            case ir.Aggregate():
+                return self._aggregate(FUNCTIONS[expression.function], expression, scope)
+            case ir.Call():
+                return self._call(FUNCTIONS[expression.function], expression.arguments, scope)
+            case ir.Question():
+                self.reads.add("says")
+                return Code(f"says({literal(expression.question)})", "truth", sure=True)
+            case _:
+                assert_never(expression)
+
+    def _collection(self, expression: ir.ListOf | ir.ObjectOf | ir.Comprehension, scope: Scope) -> Code:
+        match expression:
             case ir.ListOf():
                 items = [self.write(item, scope) for item in expression.items]
                 return self._built("list_of", bracketed("[", (item.text for item in items), "]"), items, "list")
@@ -204,15 +223,6 @@ class Writer:
                 )
             case ir.Comprehension():
                 return Code(self.call("list_of", self._each(expression.item, expression.loop, scope, "any")), "list")
-            case ir.Aggregate():
-                return self._aggregate(FUNCTIONS[expression.function], expression, scope)
-            case ir.Call():
-                return self._call(FUNCTIONS[expression.function], expression.arguments, scope)
-            case ir.Question():
-                self.reads.add("says")
-                return Code(f"says({literal(expression.question)})", "truth", sure=True)
-            case _:
-                assert_never(expression)
 
     def _built(self, helper: str, display: str, parts: list[Code], kind: Kind) -> Code:
         sure = all(part.sure for part in parts)
@@ -257,7 +267,7 @@ class Writer:
         own_item = (
             isinstance(expression, ir.Local | ir.Path) and {n.name for n in expression.find(ir.Local)} & scope.looping
         )
-        if not scope.looping or own_item or code.sure or kind == "number":
+        if not scope.looping or own_item or kind == "number" or (code.sure and kind != "collection"):
             return code.text
         self.reads.add("budget")
         self._charges += 1

@@ -61,6 +61,7 @@ class _Method:
         self.writer = Writer(module)
         self.groups = groups
         self.matchers = [matcher for group in groups for matcher in group]
+        self.routes = set(map(route_of, self.matchers))
         self.of_acts = bool(self.matchers[0].act)
 
     def scope_of(self, matcher: ir.Matcher) -> Scope:
@@ -84,7 +85,7 @@ class _Method:
 
     def _name_tests(self, group: Alike) -> list[str]:
         routes = {route_of(matcher) for matcher in group}
-        if routes == {route_of(matcher) for matcher in self.matchers} or "*" in routes:
+        if routes == self.routes or "*" in routes:
             return []
         if not any(matcher.wildcard for matcher in group):
             return [f"event.action in {literal(tuple(sorted({as_logged(matcher).name for matcher in group})))}"]
@@ -123,6 +124,7 @@ class _CheckMethod(_Method):
     def __init__(self, module: Module, groups: list[Alike], part: Part, role: forms.Role) -> None:
         super().__init__(module, groups)
         self.part, self.role = part, role
+        self.words = variable_words(part.form)
         self.hit = "own" if self.of_acts else "hit"
         self.keyed = any(self.matchers[0].find(ir.Bind))
 
@@ -135,7 +137,7 @@ class _CheckMethod(_Method):
             lines = self._for_acts(calls) if self.of_acts else self._for_events(calls)
         if self.part.deferred:
             self.module.methods |= {"suppose", "note"}
-            lines = _block(f"for {'says' if 'says' in self.writer.reads else '_'} in self.check.suppose():", lines)
+            lines = _block(f"for {'says' if 'says' in self.writer.reads else '_'} in self.check.suppose(hit):", lines)
         if sees_acts and not self.of_acts:
             return [
                 f"hit = {self.writer.call('among_acts', 'hit', 'self.check.state.last')}",
@@ -167,12 +169,11 @@ class _CheckMethod(_Method):
 
     def _variables(self, matcher: ir.Matcher) -> dict[str, str]:
         """Code for the texts that each variable can take, under the word for it."""
-        words = variable_words(self.part.form)
         choices: dict[str, str] = {}
         for bind in sorted(matcher.find(ir.Bind), key=lambda bind: bind.variable):
             required = [literal(print_expression(bind.field))] if self.role.anchor else []
             texts = self.writer.call("texts_of", self.writer.values(bind.field, self.scope_of(matcher)), *required)
-            word = literal(words[bind.variable])
+            word = literal(self.words[bind.variable])
             choices[word] = self.writer.call("common", choices[word], texts) if word in choices else texts
         return choices
 
@@ -221,7 +222,7 @@ class _CheckMethod(_Method):
         self.module.methods.add("key_of")
         arguments = [
             self.truth(self.groups[0], self.role.acts).text,
-            literal(variable_words(self.part.form)[bind.variable]),
+            literal(self.words[bind.variable]),
         ]
         arguments.append(self.writer.write(bind.field, self.scope_of(first)).text)
         arguments += [f"required={literal(print_expression(bind.field))}"] * self.role.anchor

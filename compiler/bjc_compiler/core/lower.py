@@ -160,8 +160,13 @@ def as_logged(matcher: ir.Matcher) -> ir.Matcher:
 
 def may_overlap(first: ir.Pattern, second: ir.Pattern) -> bool:
     """Whether one event's name could fit both."""
-    ones, others = ({as_logged(matcher) for matcher in pattern.matchers} for pattern in (first, second))
-    return any((a.wildcard and b.wildcard) or a.names(b.name) or b.names(a.name) for a in ones for b in others)
+    ones, others = ([as_logged(matcher) for matcher in pattern.matchers] for pattern in (first, second))
+    if {matcher.name for matcher in ones} & {matcher.name for matcher in others}:
+        return True
+    for wildcards, rest in ((ones, others), (others, ones)):
+        if any(other.wildcard or one.names(other.name) for one in wildcards if one.wildcard for other in rest):
+            return True
+    return False
 
 
 def parts_of(core: Core) -> list[ir.Node]:

@@ -81,4 +81,4 @@ def granted(promised: dict[str, list[Hit]], hit: Hit, key: str) -> Any:
 
 def among_acts(hit: Hit, last: Hit) -> Hit:
     """Live, an event can come after acts of its own step. For a check that sees both, time must not run back."""
-    return hit | {"moment": last["moment"]} if hit["moment"] < last["moment"] else hit
+    return hit | {"moment": last["moment"] + ACT_LENGTH / 2} if hit["moment"] < last["moment"] else hit

@@ -161,16 +161,16 @@ def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
 
 
 def encode(value: object) -> object:
-    """For `json.dumps`: the values that a run may hold and JSON cannot."""
+    """For `json.dumps`: the values that JSON cannot hold, under keys that no log would use."""
     if USES_FRACTIONS and isinstance(value, Fraction):
-        return {"bjc fraction": [value.numerator, value.denominator]}
-    return {"bjc undecided": value.why} if isinstance(value, Undecided) else str(value)
+        return {FINGERPRINT + " fraction": [value.numerator, value.denominator]}
+    return {FINGERPRINT + " undecided": value.why} if isinstance(value, Undecided) else str(value)
 
 
 def decode(value: Json) -> object:
-    if USES_FRACTIONS and "bjc fraction" in value:
-        return Fraction(*value["bjc fraction"])
-    return Undecided(value["bjc undecided"]) if "bjc undecided" in value else value
+    if USES_FRACTIONS and FINGERPRINT + " fraction" in value:
+        return Fraction(*value[FINGERPRINT + " fraction"])
+    return Undecided(value[FINGERPRINT + " undecided"]) if FINGERPRINT + " undecided" in value else value
 
 
 class Monitor:
@@ -271,7 +271,7 @@ class Monitor:
         monitor = cls(ask)
         try:
             if USES_ENCODING:
-                state = json.loads(saved, object_hook=decode if '{"bjc ' in saved else None)
+                state = json.loads(saved, object_hook=decode if f'"{FINGERPRINT} ' in saved else None)
             else:
                 state = json.loads(saved)
             if (state["format"], state["fingerprint"]) != (1, FINGERPRINT):
@@ -283,7 +283,7 @@ class Monitor:
                 monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
                 for check in monitor._deferred:
                     check.restore_bases()
-        except (KeyError, TypeError, json.JSONDecodeError) as error:
+        except (KeyError, TypeError, ArithmeticError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         if USES_QUESTIONS:
             monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]

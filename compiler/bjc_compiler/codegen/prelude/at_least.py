@@ -51,10 +51,11 @@ class AtLeast(Stateful):
         )
         cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
-        cited += [(closer, "came too early", "violation")] if closer else []
+        if closer or not opener:
+            cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
         short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
         reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
-        return finding("false", reasoning, *(cited or [(self.state.last, "the run ends here", "violation")]))
+        return finding("false", reasoning, *cited)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
         """Each window that runs to the end and is a case: its key, its opener and what it holds."""
@@ -69,6 +70,8 @@ class AtLeast(Stateful):
 
 class AtLeastAfter(AtLeast):
     """require A after X [before Y]: each X that finds no window open starts one."""
+
+    swept_at: float = 0  # Every window that is left was opened in this step.
 
     def start(self) -> None:
         super().start()
@@ -99,6 +102,9 @@ class AtLeastAfter(AtLeast):
         return [hit for hit in things.values() if hit["moment"] > opener["moment"]]
 
     def close_window(self, hit: Hit, key: str) -> None:
+        if not key and self.swept_at == hit["moment"]:
+            return
+        self.assign("swept_at", 0 if key else hit["moment"])
         for window_key, (opener, latest) in self.take("windows", key).items():
             if opener["moment"] == hit["moment"]:
                 self.put(self.windows, window_key, [opener, latest])

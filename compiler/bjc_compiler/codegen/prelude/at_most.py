@@ -203,6 +203,12 @@ class Between(AtLeast, AtMost):
 
     witness = None
 
+    def clause(self, quote: str, index: int | None) -> Json:
+        clause = super().clause(quote, index)
+        if "broken" in clause and self.cases:  # Simultaneous events can make one window break both bounds.
+            clause["broken"] = min(clause["broken"], self.cases)
+        return clause
+
     def count_case(self, key: str, tally: Json) -> None:
         pass
 

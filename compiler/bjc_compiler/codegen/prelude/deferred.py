@@ -28,6 +28,7 @@ from bjc_compiler.codegen.prelude.supplied import USES_DEADLINES
 
 BEST = 0
 WORST = 1
+MOST_WAYS = 2_048
 RECENT = 6  # How many entries stay unfolded.
 Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 
@@ -67,15 +68,18 @@ class Deferred(Asking):
         self.bases: list[Any] = []
         self.calls: Json | None = None
 
-    def suppose(self) -> Iterator[Callable[[str], bool]]:
+    def suppose(self, hit: Hit) -> Iterator[Callable[[str], bool]]:
         """Gives a handler a function that answers its questions, in each possible way in turn."""
         untried: list[dict[str, bool]] = [{}]
         runs: list[tuple[dict[str, bool], Json]] = []
-        while untried:
+        while untried and len(runs) < MOST_WAYS:
             runs.append((untried.pop(), {}))
             self.calls = runs[-1][1]
             yield partial(supposed_answer, runs[-1][0], untried)
         self.calls = None
+        if untried:
+            self.doubt(hit, "its questions can be answered in too many ways. Split the check into several")
+            return
         for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
             entry["tree"] = decision_tree(runs, call)
             if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:

@@ -62,6 +62,17 @@ def object_of(fields: dict[str, Any]) -> Any:
     return values if isinstance(values, Undecided) else fields
 
 
+def within_size(value: Any) -> Any:
+    """`remember $x = [$x, $x]` doubles with each event, and soon could never be compared or shown."""
+    waiting, left = [value], 200_000
+    while waiting and left > 0:
+        part = waiting.pop()
+        if isinstance(part, list | dict):
+            waiting += part.values() if isinstance(part, dict) else part
+            left -= len(part)
+    return value if left > 0 else Undecided("a list or an object has grown too large")
+
+
 def choose(condition: Any, then: Any, otherwise: Any = LEFT_OUT) -> Any:
     return condition if isinstance(condition, Undecided) else then if condition else otherwise
 

@@ -19,6 +19,7 @@ class Followed(Stateful):
 
     closes = False  # There is a `before`.
     paid_at: float = 0
+    swept_at: float = 0  # Every debt that is left is of this step.
 
     def start(self) -> None:
         self.debts: dict[str, list[Hit]] = {}
@@ -43,7 +44,8 @@ class Followed(Stateful):
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
         waiting = getattr(self, table)
-        if not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+        swept = table == "debts" and self.swept_at == hit["moment"]
+        if swept or not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
             return []
         taken = []
         for debt_key, debts in self.take(table, key).items():
@@ -52,6 +54,8 @@ class Followed(Stateful):
                     taken.append((debt_key, debt))
                 else:
                     self.file(getattr(self, table), debt_key, debt)
+        if table == "debts" and not key and self.debts:
+            self.assign("swept_at", hit["moment"])
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
@@ -132,6 +136,7 @@ class FollowedWithin(Followed):
             else:  # Another follower in this step may be in time.
                 table = self.unsure if "maybe_paid" in debt else self.debts
                 self.put(table, debt_key, [debt, *table.get(debt_key, ())])
+                self.assign("swept_at", 0)
 
     def before(self, hit: Hit, key: str) -> None:
         super().before(hit, key)

@@ -35,6 +35,9 @@ class Preceded(Stateful):
                 return
             if self.microseconds is not None and key in self.latest and hit["time"] < self.latest[key][0]["time"]:
                 return  # Another A of this step is later by the clock.
+        if USES_ACTS and "act" in hit:  # No other hit shares an act's moment, so the one before it is not needed.
+            self.put(self.latest, key, [hit, None])
+            return
         self.mark(self.latest, key, hit)
 
     def promise(self, hit: Hit, key: str) -> None:
