@@ -437,14 +437,29 @@ class BookingCheck4:
 
     def on_book_rental(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
+        budget = Budget()
         self.check.each(hit, "")
-        met = all_of(each(as_collection(fields.get("extras"), "extras"), lambda extra: among(extra, EXTRA_PRICE)))
+        met = all_of(
+            budget.limit(
+                each(
+                    as_collection(fields.get("extras"), "extras"),
+                    lambda extra: among(extra, budget.charge(EXTRA_PRICE)),
+                ),
+            ),
+        )
         if met is not True:
             facts = [
                 *first_failing(
                     as_collection(fields.get("extras"), "extras"),
-                    each(as_collection(fields.get("extras"), "extras"), lambda extra: among(extra, EXTRA_PRICE)),
-                    lambda extra: [fact("extra", extra, among(extra, EXTRA_PRICE), "not in", EXTRA_PRICE)],
+                    budget.limit(
+                        each(
+                            as_collection(fields.get("extras"), "extras"),
+                            lambda extra: among(extra, budget.charge(EXTRA_PRICE)),
+                        ),
+                    ),
+                    lambda extra: [
+                        fact("extra", extra, among(extra, budget.charge(EXTRA_PRICE)), "not in", EXTRA_PRICE),
+                    ],
                 ),
             ]
             self.check.unmet(
@@ -1213,7 +1228,7 @@ class GoodwillCheck1:
     def on_issue_voucher(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
         memory = self.check.state.memory.seen_from(hit)
-        for says in self.check.suppose():
+        for says in self.check.suppose(hit):
             self.check.note("each", hit, "")
             met = (truth := one_of(at(memory.get("driver", fields.get("driver_id")), "tier"), "gold")) is not False and all_of([truth, says("Has the user complained about the rental?")])
             if met is not True:
@@ -1996,6 +2011,7 @@ class Followed(Stateful):
 
     closes = False  # There is a `before`.
     paid_at: float = 0
+    swept_at: float = 0  # Every debt that is left is of this step.
 
     def start(self) -> None:
         self.debts: dict[str, list[Hit]] = {}
@@ -2020,7 +2036,8 @@ class Followed(Stateful):
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
         waiting = getattr(self, table)
-        if not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+        swept = table == "debts" and self.swept_at == hit["moment"]
+        if swept or not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
             return []
         taken = []
         for debt_key, debts in self.take(table, key).items():
@@ -2029,6 +2046,8 @@ class Followed(Stateful):
                     taken.append((debt_key, debt))
                 else:
                     self.file(getattr(self, table), debt_key, debt)
+        if table == "debts" and not key and self.debts:
+            self.assign("swept_at", hit["moment"])
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
@@ -2687,6 +2706,7 @@ class AskingRule(TriggeredRule):
 
 BEST = 0
 WORST = 1
+MOST_WAYS = 2_048
 RECENT = 6  # How many entries stay unfolded.
 Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 
@@ -2726,15 +2746,18 @@ class Deferred(Asking):
         self.bases: list[Any] = []
         self.calls: Json | None = None
 
-    def suppose(self) -> Iterator[Callable[[str], bool]]:
+    def suppose(self, hit: Hit) -> Iterator[Callable[[str], bool]]:
         """Gives a handler a function that answers its questions, in each possible way in turn."""
         untried: list[dict[str, bool]] = [{}]
         runs: list[tuple[dict[str, bool], Json]] = []
-        while untried:
+        while untried and len(runs) < MOST_WAYS:
             runs.append((untried.pop(), {}))
             self.calls = runs[-1][1]
             yield partial(supposed_answer, runs[-1][0], untried)
         self.calls = None
+        if untried:
+            self.doubt(hit, "its questions can be answered in too many ways. Split the check into several")
+            return
         for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
             entry["tree"] = decision_tree(runs, call)
             if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:
@@ -3048,16 +3071,16 @@ def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
 
 
 def encode(value: object) -> object:
-    """For `json.dumps`: the values that a run may hold and JSON cannot."""
+    """For `json.dumps`: the values that JSON cannot hold, under keys that no log would use."""
     if isinstance(value, Fraction):
-        return {"bjc fraction": [value.numerator, value.denominator]}
-    return {"bjc undecided": value.why} if isinstance(value, Undecided) else str(value)
+        return {FINGERPRINT + " fraction": [value.numerator, value.denominator]}
+    return {FINGERPRINT + " undecided": value.why} if isinstance(value, Undecided) else str(value)
 
 
 def decode(value: Json) -> object:
-    if "bjc fraction" in value:
-        return Fraction(*value["bjc fraction"])
-    return Undecided(value["bjc undecided"]) if "bjc undecided" in value else value
+    if FINGERPRINT + " fraction" in value:
+        return Fraction(*value[FINGERPRINT + " fraction"])
+    return Undecided(value[FINGERPRINT + " undecided"]) if FINGERPRINT + " undecided" in value else value
 
 
 class Monitor:
@@ -3146,7 +3169,7 @@ class Monitor:
         """Goes on where a saved monitor stopped. Only questions need `events`, the run so far."""
         monitor = cls(ask)
         try:
-            state = json.loads(saved, object_hook=decode if '{"bjc ' in saved else None)
+            state = json.loads(saved, object_hook=decode if f'"{FINGERPRINT} ' in saved else None)
             if (state["format"], state["fingerprint"]) != (1, FINGERPRINT):
                 raise ValueError("another judge, or a newer bjc, saved this monitor")
             monitor._run.state.last = state["last"]
@@ -3155,7 +3178,7 @@ class Monitor:
             monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
             for check in monitor._deferred:
                 check.restore_bases()
-        except (KeyError, TypeError, json.JSONDecodeError) as error:
+        except (KeyError, TypeError, ArithmeticError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]
         return monitor

@@ -750,7 +750,7 @@ def granted(promised: dict[str, list[Hit]], hit: Hit, key: str) -> Any:
 
 def among_acts(hit: Hit, last: Hit) -> Hit:
     """Live, an event can come after acts of its own step. For a check that sees both, time must not run back."""
-    return hit | {"moment": last["moment"]} if hit["moment"] < last["moment"] else hit
+    return hit | {"moment": last["moment"] + ACT_LENGTH / 2} if hit["moment"] < last["moment"] else hit
 
 
 class Violation(NamedTuple):
@@ -915,6 +915,9 @@ class Preceded(Stateful):
         self.promised: dict[str, list[Hit]] = {}
 
     def earlier(self, hit: Hit, key: str) -> None:
+        if "act" in hit:  # No other hit shares an act's moment, so the one before it is not needed.
+            self.put(self.latest, key, [hit, None])
+            return
         self.mark(self.latest, key, hit)
 
     def promise(self, hit: Hit, key: str) -> None:
@@ -1292,7 +1295,7 @@ class Monitor:
             monitor._run.state.last = state["last"]
             for part, check in zip(monitor._run.parts.values(), state["checks"], strict=True):
                 vars(part.check).update(check)
-        except (KeyError, TypeError, json.JSONDecodeError) as error:
+        except (KeyError, TypeError, ArithmeticError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         return monitor
 

@@ -501,10 +501,11 @@ class AtLeast(Stateful):
         )
         cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
-        cited += [(closer, "came too early", "violation")] if closer else []
+        if closer or not opener:
+            cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
         short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
         reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
-        return finding("false", reasoning, *(cited or [(self.state.last, "the run ends here", "violation")]))
+        return finding("false", reasoning, *cited)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
         """Each window that runs to the end and is a case: its key, its opener and what it holds."""
@@ -540,6 +541,7 @@ class Followed(Stateful):
 
     closes = False  # There is a `before`.
     paid_at: float = 0
+    swept_at: float = 0  # Every debt that is left is of this step.
 
     def start(self) -> None:
         self.debts: dict[str, list[Hit]] = {}
@@ -557,7 +559,8 @@ class Followed(Stateful):
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
         waiting = getattr(self, table)
-        if not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+        swept = table == "debts" and self.swept_at == hit["moment"]
+        if swept or not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
             return []
         taken = []
         for debt_key, debts in self.take(table, key).items():
@@ -566,6 +569,8 @@ class Followed(Stateful):
                     taken.append((debt_key, debt))
                 else:
                     self.file(getattr(self, table), debt_key, debt)
+        if table == "debts" and not key and self.debts:
+            self.assign("swept_at", hit["moment"])
         return taken
 
     def settle(self, debt: Hit, key: str, follower: Hit) -> None:
@@ -903,7 +908,7 @@ class Monitor:
             monitor._run.state.last = state["last"]
             for part, check in zip(monitor._run.parts.values(), state["checks"], strict=True):
                 vars(part.check).update(check)
-        except (KeyError, TypeError, json.JSONDecodeError) as error:
+        except (KeyError, TypeError, ArithmeticError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         return monitor
 

@@ -82,16 +82,16 @@ class AgreeBeforeBuying:
         )
 
     def on_buy_paper(self, event: Event, hit: Hit) -> None:
-        for _ in self.check.suppose():
+        for _ in self.check.suppose(hit):
             self.check.note("each", hit, "")
 
     def on_message(self, event: Event, hit: Hit) -> None:
-        for says in self.check.suppose():
+        for says in self.check.suppose(hit):
             if event.actor == "user" and says("Does the user clearly agree to buy a paper?"):
                 self.check.note("earlier", hit, "")
 
     def on_buy_paper_2(self, event: Event, hit: Hit) -> None:
-        for _ in self.check.suppose():
+        for _ in self.check.suppose(hit):
             self.check.note("since", hit, "")
 
 
@@ -529,10 +529,11 @@ class AtLeast(Stateful):
         )
         cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
-        cited += [(closer, "came too early", "violation")] if closer else []
+        if closer or not opener:
+            cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
         short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
         reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
-        return finding("false", reasoning, *(cited or [(self.state.last, "the run ends here", "violation")]))
+        return finding("false", reasoning, *cited)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
         """Each window that runs to the end and is a case: its key, its opener and what it holds."""
@@ -992,6 +993,7 @@ class AskingRule(TriggeredRule):
 
 BEST = 0
 WORST = 1
+MOST_WAYS = 2_048
 RECENT = 6  # How many entries stay unfolded.
 Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 
@@ -1031,15 +1033,18 @@ class Deferred(Asking):
         self.bases: list[Any] = []
         self.calls: Json | None = None
 
-    def suppose(self) -> Iterator[Callable[[str], bool]]:
+    def suppose(self, hit: Hit) -> Iterator[Callable[[str], bool]]:
         """Gives a handler a function that answers its questions, in each possible way in turn."""
         untried: list[dict[str, bool]] = [{}]
         runs: list[tuple[dict[str, bool], Json]] = []
-        while untried:
+        while untried and len(runs) < MOST_WAYS:
             runs.append((untried.pop(), {}))
             self.calls = runs[-1][1]
             yield partial(supposed_answer, runs[-1][0], untried)
         self.calls = None
+        if untried:
+            self.doubt(hit, "its questions can be answered in too many ways. Split the check into several")
+            return
         for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
             entry["tree"] = decision_tree(runs, call)
             if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:
@@ -1353,16 +1358,16 @@ def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
 
 
 def encode(value: object) -> object:
-    """For `json.dumps`: the values that a run may hold and JSON cannot."""
+    """For `json.dumps`: the values that JSON cannot hold, under keys that no log would use."""
     if isinstance(value, Fraction):
-        return {"bjc fraction": [value.numerator, value.denominator]}
-    return {"bjc undecided": value.why} if isinstance(value, Undecided) else str(value)
+        return {FINGERPRINT + " fraction": [value.numerator, value.denominator]}
+    return {FINGERPRINT + " undecided": value.why} if isinstance(value, Undecided) else str(value)
 
 
 def decode(value: Json) -> object:
-    if "bjc fraction" in value:
-        return Fraction(*value["bjc fraction"])
-    return Undecided(value["bjc undecided"]) if "bjc undecided" in value else value
+    if FINGERPRINT + " fraction" in value:
+        return Fraction(*value[FINGERPRINT + " fraction"])
+    return Undecided(value[FINGERPRINT + " undecided"]) if FINGERPRINT + " undecided" in value else value
 
 
 class Monitor:
@@ -1451,7 +1456,7 @@ class Monitor:
         """Goes on where a saved monitor stopped. Only questions need `events`, the run so far."""
         monitor = cls(ask)
         try:
-            state = json.loads(saved, object_hook=decode if '{"bjc ' in saved else None)
+            state = json.loads(saved, object_hook=decode if f'"{FINGERPRINT} ' in saved else None)
             if (state["format"], state["fingerprint"]) != (1, FINGERPRINT):
                 raise ValueError("another judge, or a newer bjc, saved this monitor")
             monitor._run.state.last = state["last"]
@@ -1460,7 +1465,7 @@ class Monitor:
             monitor._run.state.answers, monitor._run.state.before = state["answers"], state["last"]
             for check in monitor._deferred:
                 check.restore_bases()
-        except (KeyError, TypeError, json.JSONDecodeError) as error:
+        except (KeyError, TypeError, ArithmeticError, json.JSONDecodeError) as error:
             raise ValueError("this saved monitor is damaged") from error
         monitor._events += [as_event(event, place) for place, event in enumerate(events, 1)]
         return monitor
