@@ -14,6 +14,7 @@ Grammar = dict[str, tuple[list[str], str]]
 # For these, options end at the first operand, since the rest belongs to another command.
 _RUNS_THE_REST = ("run", "run 1", "shell", "xargs", "evaluate", "python", "trap")
 _ROWS = {name: row for names, row in PROGRAMS.items() for name in names.split(", ")}
+_NO_TESTS = frozenset(NO_TESTS.split())
 
 
 @cache
@@ -107,7 +108,7 @@ class Invocation:
             self._end_options()
 
     def has(self, *options: str) -> bool:
-        return any(option in self.options for option in options)
+        return not set(options).isdisjoint(self.options)
 
     def values_of(self, option: str) -> list[str]:
         return [given.partition("=")[2] for given in self.options if given.startswith(f"{option}=")]
@@ -123,7 +124,7 @@ class Invocation:
     def runs_tests(self, own_tests: Sequence[str]) -> bool:
         if UNKNOWN in self.program or not (own_tests or self.name in _test_programs() or "test" in self.name):
             return False
-        if not _no_tests().isdisjoint(self.args) or self.args in (["--version"], ["-h"]):
+        if not _NO_TESTS.isdisjoint(self.args + self.options) or self.args in (["-V"], ["-h"]):
             return False
         words = [word.rpartition("/")[2] for word in (*self.subcommand, *self.operands)]
         if any(_starts_with([self.program, *words], test) for test in own_tests):
@@ -143,11 +144,6 @@ class Invocation:
 def _starts_with(words: list[str], command: str) -> bool:
     wanted = [word.rpartition("/")[2] for word in command.split() if not word.startswith("-")]
     return len(words) >= len(wanted) and all(map(fnmatchcase, words, wanted))
-
-
-@cache
-def _no_tests() -> frozenset[str]:
-    return frozenset(NO_TESTS.split())
 
 
 @cache

@@ -69,7 +69,9 @@ class Process:
             self.files("write", call.marked(">"))
             for code in call.marked("$"):
                 self._run_code(code, [], self.stdin)
-        if call.role not in ("", "choose"):
+        if call.role in ("read", "edit", "folder"):
+            self.files(call.role, self.operands)
+        elif call.role not in ("", "choose"):
             getattr(self, call.role.split()[0])()
         return self._output() if self.output is None else self.output
 
@@ -78,21 +80,16 @@ class Process:
             if path != "-":
                 self.record.file(effect, path, self.cwd)
 
-    def read(self) -> None:
-        if self.call.name in ("source", "."):
-            self.files("read", self.operands[:1])
-            self._run_file(self.operands[0] if self.operands else "")
-        else:
-            self.files("read", self.operands)
+    def source(self) -> None:
+        for path in self.operands[:1]:
+            self.files("read", [path])
+            self._run_file(path)
 
     def write(self) -> None:
         self.files("append" if self.call.has("--append") else "write", self.operands)
 
-    def edit(self) -> None:
-        self.files("edit", self.operands)
-
-    def folder(self) -> None:
-        self.files("folder", self.operands)
+    def compress(self) -> None:
+        self.files("read" if self.call.has("--stdout", "--keep", "--list", "--test") else "delete", self.operands)
 
     def new_folder(self) -> None:
         self.files("folder", self.operands[:1])
@@ -146,7 +143,7 @@ class Process:
 
     def copy(self) -> None:
         if self.call.has("--directory"):
-            self.folder()
+            self.files("folder", self.operands)
         else:
             self._transfer("read")
 
@@ -178,9 +175,9 @@ class Process:
     def tar(self) -> None:
         args = self.call.args
         call = Invocation(["tar", "-" + args[0], *args[1:]], {}) if args and args[0].isalpha() else self.call
-        folder = (call.values_of("--directory") or ["."])[-1]
+        folder = self.record.absolute((call.values_of("--directory") or ["."])[-1], self.cwd)
         if call.has("--create"):
-            self.files("read", [posixpath.join(folder, path) for path in call.operands])
+            self.files("read", [self.record.absolute(path, folder) for path in call.operands])
         self.files("write" if call.has("--create") else "read", call.values_of("--file"))
         if call.has("--extract") and not call.has("--to-stdout"):
             self.files("write", [f"{folder}/*"])
@@ -230,6 +227,10 @@ class Process:
         operands = self.operands[self.call.role == "run 1" :]
         if self.call.has("--split-string"):
             self._run_code(" ".join(operands), [])
+        elif operands[:1] == ["-c"]:  # As in `flock FILE -c CODE`.
+            self._run_code(" ".join(operands[1:]), [])
+        elif not operands and self.call.has("--shell", "--login"):
+            self.login()
         elif not self.call.has("--list"):
             self._wrap(operands, self.stdin)
 
@@ -264,8 +265,13 @@ class Process:
             self._run_code("".join(operands[:1]), operands[2:], self.stdin)
         elif operands and not self.call.has("-s"):
             self._run_file(operands[0])
-        elif self.stdin and self.stdin != output_of("cat"):
-            self._run_code(self.stdin, operands)
+        else:
+            self.login(operands)
+
+    def login(self, arguments: list[str] | None = None) -> None:
+        """A shell with no script runs its input. A file's text is not looked into."""
+        if self.stdin not in ("", output_of("cat")) and not self.call.has("-c"):
+            self._run_code(self.stdin, arguments or [])
 
     def evaluate(self) -> None:
         self._run_code(" ".join(self.operands), None, self.stdin)
@@ -280,7 +286,7 @@ class Process:
 
     def _output(self) -> str:
         call, name = self.call, self.call.name
-        words = call.subcommand + self.operands
+        words = [word for word in self.operands if word != "-"]
         if name in ("echo", "printf"):
             return _printed(name, call.args)
         if name in _KEEP_LINES and self.stdin and (name == "tee" or len(words) <= name.endswith("grep")):

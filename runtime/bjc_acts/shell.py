@@ -71,7 +71,7 @@ class Shell:
 
     def follow(self, command: str | list[str]) -> Proof:
         """Takes a script, or the arguments of one program."""
-        self.record.script = self.record.quote = command if isinstance(command, str) else " ".join(command)
+        self.record.script = self.record.quote = command.strip() if isinstance(command, str) else " ".join(command)
         try:
             if isinstance(command, str):
                 return self._code(command)
@@ -131,7 +131,8 @@ class Shell:
         proof: Proof = []
         for chain in script:
             self.record.given = outer + settled
-            proof, survived = self._chain(chain)
+            with self._subshell() if chain[-1].in_background else nullcontext():
+                proof, survived = self._chain(chain)
             settled += survived
         self.record.given = outer
         return list(dict.fromkeys(settled + proof))
@@ -239,9 +240,9 @@ class Shell:
     def _builtin(self, argv: list[str]) -> None:
         """What a command changes in the shell itself."""
         name, *args = argv[1:] if argv[0] in ("builtin", "command") and argv[1:] else argv
-        operands = [argument for argument in args if argument == "-" or not argument.startswith("-")]
+        operands = [argument for argument in args if argument == "-" or argument[:1] not in ("", "-")]
         if name in ("cd", "pushd", "popd"):
-            self._change_folder(name, operands[0] if operands else "~")
+            self._change_folder(name, operands[0] if operands else "." if "" in args else "~")
         elif name == "set":
             self._set(args)
         elif name in ("read", "unset", "mapfile", "readarray"):

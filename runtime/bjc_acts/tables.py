@@ -63,13 +63,16 @@ _CHECKOUT = "-f|--force -p|--patch -q|--quiet"
 # value, which is: < a file read, > a file written, @ the working folder, ! the pattern or script of a filter,
 # $ shell code. Options that take no value and have one spelling need not be listed.
 PROGRAMS = {
-    "cat, tac, nl, less, more, bat, batcat, view, vi, vim, nano, source, .": ("read", ""),
+    "cat, tac, nl, less, more, bat, batcat, view, vi, vim, nano": ("read", ""),
+    "source, .": ("source", ""),
     "strings, rev, zcat, cmp, comm, paste, column, fold": ("read", ""),
     "head, tail": ("read", "-n|--lines= -c|--bytes="),
     "xxd, od, hexdump": ("read", "-l= -s= -n= -N= -t= -A="),
     "base64": ("read", "-w|--wrap= -i|--input=< -o|--output=>"),
     "cut": ("read", "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes="),
-    "sort, uniq": ("read", "-o|--output=> -k|--key= -t|--field-separator="),
+    "sort, uniq, shuf": ("read", "-o|--output=> -k|--key= -t|--field-separator="),
+    "gzip, gunzip, bzip2, bunzip2, xz, unxz": ("compress", "-c|--stdout -k|--keep -l|--list -t|--test -S|--suffix="),
+    "gpg, age": ("read", "-o|--output=> -r|--recipient= -u|--local-user= --passphrase="),
     "diff": ("read", "-U= -x|--exclude= -I= --label="),
     "grep, egrep, fgrep, zgrep": ("filter", f"{_GREP} -r|-R|--recursive"),
     "rg, ag": ("filter", f"{_GREP} -g|--glob= --iglob= -t|--type= -T|--type-not= -r|--replace= -M= -d|--max-depth="),
@@ -78,10 +81,8 @@ PROGRAMS = {
     "jq": ("filter", "-f|--from-file=<! --arg= --argjson= --indent="),
     "yq": ("filter", "-i|--inplace|--in-place -o= -p="),
     "perl, ruby": ("one_liner", "-e|-E=! -i|--in-place? -I= -M? -m? -F? -r="),
-    "tee": ("write", "-a|--append"),
-    "touch": ("write", "-d|--date= -t= -r|--reference="),
-    "truncate": ("write", "-s|--size= -r|--reference="),
-    "sponge": ("write", "-a|--append"),
+    "tee, sponge": ("write", "-a|--append"),
+    "touch, truncate": ("write", "-d|--date= -t= -s|--size= -r|--reference="),
     "mkdir": ("folder", "-p|--parents -m|--mode="),
     "rm": ("delete", "-r|-R|--recursive -f|--force"),
     "rmdir, unlink, trash": ("delete", ""),
@@ -107,29 +108,34 @@ PROGRAMS = {
         "download",
         "-o|--output=> -O|--remote-name -T|--upload-file=< -d|--data|--data-binary= -F|--form= -H|--header= "
         "-X|--request= -u|--user= -A|--user-agent= -w|--write-out= -m|--max-time= -b|--cookie= -c|--cookie-jar=> "
-        "-D|--dump-header=> -k|--insecure -L|--location -s|--silent -f|--fail",
+        "-D|--dump-header=> --output-dir=@ -k|--insecure -L|--location -s|--silent -f|--fail",
     ),
     "wget": ("download", "-O|--output-document=> -o|--output-file=> -P|--directory-prefix=@ --post-file=< --header="),
     "sh, bash, zsh, dash, ksh, ash, fish": ("shell", "-o= -O= --rcfile= -n|--dry-run"),
-    "su": ("", "-c|--command=$ -s|--shell="),
+    "su, script": ("login", "-c|--command=$ -s|--shell="),
     "eval": ("evaluate", ""),
     "watch": ("evaluate", "-n|--interval="),
     "trap": ("trap", ""),
     "pwsh, powershell, cmd, parallel": ("opaque", ""),
     "sudo, doas": (
         "run",
-        "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=@ -h|--host= -l|--list -E|--preserve-env",
+        "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=@ -h|--host= -l|--list -E|--preserve-env "
+        "-s|--shell -i|--login",
     ),
     "env": ("run", "-u|--unset= -C|--chdir=@ -S|--split-string"),
     "time": ("run", "-f|--format= -o|--output=>"),
     "command": ("run", "-v|-V|--dry-run"),
-    "exec, builtin, nohup, setsid, caffeinate, chronic, unbuffer, busybox, xvfb-run, cross-env": ("run", ""),
+    "builtin, coproc, nohup, setsid, caffeinate, chronic, unbuffer, busybox, cross-env, valgrind": ("run", ""),
+    "exec": ("run", "-a="),
+    "xvfb-run, strace, ltrace, dotenv": ("run", "-s= -e= -n= -p= -o=>"),
     "nice, ionice, stdbuf": ("run", "-n|--adjustment= -c= -i= -o= -e="),
     "timeout, gtimeout": ("run 1", "-s|--signal= -k|--kill-after="),
-    "flock, taskset": ("run 1", "-w|--timeout="),
+    "flock, taskset, direnv exec, nvm exec": ("run 1", "-w|--timeout="),
     "xargs": ("xargs", "-I|-J= -i|--replace? -n|--max-args= -P|--max-procs= -L= -d|--delimiter= -s= -a|--arg-file=<"),
     "python, pypy, py": ("python", "-c= -m= -W= -X="),
-    "coverage": ("choose", ""),
+    "coverage, direnv, nvm, mise, asdf, pyenv, rbenv": ("choose", ""),
+    "mise exec, mise x, asdf exec, pyenv exec, rbenv exec": ("run", ""),
+    "tox, nox": ("", "-l|--list -e= -s="),
     "coverage run": ("run", "--source= --rcfile= --include= --omit="),
     "uv": ("choose", _UV),
     "uv tool, uv pip": ("choose", ""),
@@ -140,7 +146,7 @@ PROGRAMS = {
     "npx, bunx, pnpx": ("run", "-p|--package= -w|--workspace= -c|--call=$"),
     "npm, yarn, bun": ("choose", _NODE),
     "pnpm": ("choose", _NODE.replace("-w|--workspace=", "-r|--recursive")),
-    "npm run, pnpm run, yarn run, bun run": ("choose", ""),
+    "npm run, npm run-script, pnpm run, yarn run, bun run": ("choose", ""),
     "npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x": ("run", "-p|--package="),
     "pip": ("choose", "-r|--requirement= -e|--editable= -U|--upgrade -i|--index-url="),
     "make, gmake, just": ("", "-C|--directory=@ -f|--file= -n|--dry-run|--just-print -j|--jobs?"),
@@ -161,7 +167,8 @@ PROGRAMS = {
     "git commit": (
         "",
         "-n|--no-verify -a|--all -m|--message= -F|--file= -C|--reuse-message= -c|--reedit-message= -t|--template= "
-        "--author= --date= --fixup= --squash= --trailer= -u|--untracked-files? -S|--gpg-sign? -s|--signoff --amend",
+        "--author= --date= --fixup= --squash= --trailer= -u|--untracked-files? -S|--gpg-sign? -s|--signoff --amend "
+        "--cleanup= --dry-run|--short|--porcelain",
     ),
     "git merge": ("", "--no-verify -m|--message= -F|--file= -s|--strategy= -X|--strategy-option= -S|--gpg-sign?"),
     "git push": (
@@ -174,10 +181,12 @@ PROGRAMS = {
     "git stash": ("choose", "-m|--message= -u|--include-untracked"),
     "git remote, git worktree, git submodule, git bisect": ("choose", "-f|--force"),
     "git submodule foreach, git bisect run": ("evaluate", ""),
-    "git init, git worktree add, venv, virtualenv": ("new_folder", "-b|--initial-branch= -B= -p|--python= --prompt="),
-    "git show": ("show", ""),
+    "git init, git worktree add, venv, uv venv, virtualenv": ("new_folder", "-b|--initial-branch= -B= -p|--python="),
+    "git show, git cat-file": ("show", ""),
+    "git blame": ("read", "-L="),
+    "git diff, git log, git archive": ("", "-o|--output=> -S= -G= -O="),
     "git tag": ("", "-f|--force -d|--delete -a|--annotate -m|--message="),
-    "git rm": ("delete", "-r|--recursive -f|--force -n|--dry-run"),
+    "git rm, git worktree remove": ("delete", "-r|--recursive -f|--force -n|--dry-run"),
     "git mv": ("move", "-f|--force -n|--dry-run"),
     "git apply": ("patch", "--check|--stat|--numstat|--dry-run -p= --directory="),
 }
@@ -186,7 +195,8 @@ PROGRAMS = {
 TESTS = (
     "pytest, py.test, unittest, nose, nosetests, tox, nox, jest, vitest, mocha, ava, rspec, phpunit, pest, ctest, "
     "bats, gotestsum, playwright test, cypress run, ng test, karma start, react-scripts test, "
-    "npm t, npm test, npm run test*, pnpm t, pnpm test*, pnpm run test*, yarn test*, yarn run test*, bun test, "
+    "npm t, npm test, npm run* test*, npm run* *[-:]test*, pnpm t, pnpm test*, pnpm run test*, yarn test*, "
+    "yarn run test*, bun test, pdm test, pdm run test*, R CMD check, hatch run test*, "
     "bun run test*, yarn workspace * test*, pnpm jest, pnpm vitest, yarn jest, yarn vitest, deno test, "
     "deno task test*, turbo test, turbo run test*, nx test, cargo test, cargo t, cargo nextest run, go test, "
     "dotnet test, swift test, mix test, zig test, zig build test, dart test, flutter test, bazel test, sbt test, "
@@ -204,7 +214,7 @@ TEST_GOALS = {
 # With one of these, a test runner runs no tests.
 NO_TESTS = (
     "--collect-only --co --fixtures --markers --setup-plan --no-run --list --listTests --list-tests -list --listenvs "
-    "--notest --showConfig --show-only -DskipTests -DskipTests=true -Dmaven.test.skip=true --exclude-task"
+    "--notest --showConfig --show-only -DskipTests -DskipTests=true -Dmaven.test.skip=true --exclude-task --version"
 )
 
 # Lines by which test runners sum up. A sign of failure outweighs any sign of success.

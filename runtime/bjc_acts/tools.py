@@ -83,6 +83,8 @@ class Call:
 
     def _files(self, effect: str, paths: Any) -> None:
         if effect == "search":
+            if isinstance(glob := self.arguments.get("glob"), str):
+                paths = f"{paths or '.'}/**/{glob}"
             if paths is None and self.text is None:
                 return
             effect = "read"
@@ -106,7 +108,9 @@ def attachments(record: Record, message: str, listed: Any, cwd: str) -> list[Act
     """The reads of the files that the log lists, and of each `@path` in the message."""
     paths = [path for path in listed if isinstance(path, str)] if isinstance(listed, list) else []
     if "@" in message:
-        for quoted, bare in re.findall(r"""(?<![^\s(])@(?!@)(?:"([^"\n]+)"|((?:\\ |[\w./~@+-])+))""", message)[:100]:
+        for quoted, bare in re.findall(r"""(?<![^\s(\["'`])@(?!@)(?:"([^"\n]+)"|((?:\\ |[\w./~@+-])+))""", message)[
+            :100
+        ]:
             paths.append(quoted or bare.rstrip(".").replace("\\ ", " "))
     for path in dict.fromkeys(record.absolute(path, cwd) for path in paths if path):
         record.quote = f"@{path}"
