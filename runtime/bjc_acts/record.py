@@ -76,18 +76,23 @@ class Record:
         could_be = UNKNOWN in path and project.startswith(path.partition(UNKNOWN)[0])
         return None if could_be else False
 
-    def add(self, action: str, fields: dict[str, Any], unknown_fields: list[str]) -> Act:
+    def add(self, action: str, fields: dict[str, Any], unknown_fields: list[str]) -> None:
         if len(self.acts) == _MOST_ACTS:
             raise Unparsable
         fields["agent"] = self.agent
-        act = {"action": action, "id": self.call_id, "actor": self.actor, "content": self.quote, "metadata": fields}
+        act: Act = {
+            "action": action,
+            "id": self.call_id,
+            "actor": self.actor,
+            "content": self.quote,
+            "metadata": fields,
+        }
         if unknown_fields:
             act["unknown"] = unknown_fields
         if self.given:
-            act["given"] = self.given  # type: ignore[assignment]
+            act["given"] = self.given
         self.acts.append(act)
         self.commands.append(self.command)
-        return act
 
     def file(self, effect: str, path: str, cwd: str) -> None:
         if not path:

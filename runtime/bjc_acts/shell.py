@@ -13,6 +13,7 @@ from typing import Any
 
 from bjc_acts.programs import PIPE, Process
 from bjc_acts.record import Record
+from bjc_acts.syntax import parse
 from bjc_acts.words import (
     UNKNOWN,
     Block,
@@ -41,20 +42,14 @@ _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
 # Besides its variables, a shell's state is its folder and its options, which are kept under these names.
 _CWD, _PIPEFAIL, _ERREXIT = "PWD", "-o pipefail", "-e"
+_ENVIRONMENT = {"TMPDIR": "/tmp/", "SHELL": "sh", "$": "*", "?": "*", "!": "*", "RANDOM": "*"}
 
 
 class Shell:
     def __init__(self, record: Record, cwd: str, extension: Mapping[str, Any]) -> None:
         self.record = record
         self.extension = extension
-        self.variables = {
-            _CWD: cwd,
-            "HOME": record.home,
-            "TMPDIR": "/tmp/",
-            "SHELL": "sh",
-            "CLAUDE_PROJECT_DIR": record.project,
-        }
-        self.variables |= dict.fromkeys(("$", "?", "!", "RANDOM"), "*")
+        self.variables = _ENVIRONMENT | {_CWD: cwd, "HOME": record.home, "CLAUDE_PROJECT_DIR": record.project}
         self.contents: dict[str, str] = {}
         """What is in each `<(...)` and each file that was downloaded."""
         self.functions: dict[str, Block] = {}
@@ -74,19 +69,12 @@ class Shell:
         self.record.script = self.record.quote = command.strip() if isinstance(command, str) else " ".join(command)
         try:
             if isinstance(command, str):
-                return self._code(command)
-            whole = Command(self.record.quote)
-            whole.words = [[protected(argument)] for argument in command]
-            return self._command(whole)
+                return self._script(parse(command))
+            return self._command(Command(self.record.quote, [[protected(argument)] for argument in command]))
         except (Unparsable, RecursionError):
             self.record.quote, self.record.given = self.record.script, []
             self.record.anything()
             return []
-
-    def _code(self, code: str) -> Proof:
-        from bjc_acts.syntax import parse
-
-        return self._script(parse(code))
 
     def child(self, code: str, cwd: str, stdin: str, arguments: list[str] | None) -> str:
         """Follows code that a program runs: in a new shell with these arguments, or else in this one."""
@@ -98,7 +86,7 @@ class Shell:
             self._set(record.acts[-1]["metadata"].get("args", [])[: -len(arguments) - 1])
         first = len(record.acts)
         try:
-            self.child_proof = self._code(code)
+            self.child_proof = self._script(parse(code))
         except Unparsable:
             self.child_proof = []
             record.anything()
@@ -299,9 +287,7 @@ class Shell:
         for condition, branch in zip(bodies[::2], bodies[1::2], strict=False):
             self.record.given = outer + otherwise
             if len(condition) == 1 and len(condition[0]) == 1 and condition[0][0].is_negated:
-                positive = Pipeline("")
-                positive.stages = condition[0][0].stages
-                otherwise = otherwise + self._pipeline(positive)
+                otherwise = otherwise + self._pipeline(Pipeline("", condition[0][0].stages))
             else:
                 self.record.given = self.record.given + self._script(condition)
             with self._branch():

@@ -7,7 +7,7 @@ and `&&`, `|` and redirections are regrouped by bash's own precedence.
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -29,6 +29,7 @@ from bjc_acts.words import (
 _MOST_REPARSES = 50
 _HERE = re.compile(r"""(?<!<)(?:<<<(?!<)|<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"`])+))""")
 _MARK = re.compile(r"< __here_(\d+)__ ")
+_PLAIN_WORDS = re.compile(r"[\w./:@%+, -]+")
 _SEQUENCES = {"list", "pipeline", "redirected_statement", "negated_command"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments"}
 _BLOCKS = {"subshell", "compound_statement", "if_statement", "case_statement", "while_statement", "for_statement"}
@@ -36,18 +37,14 @@ _BLOCKS |= {"c_style_for_statement", "function_definition"}
 _STATEMENTS = _SEQUENCES | _SIMPLE | _BLOCKS | {"test_command"}
 _REDIRECTS = {"file_descriptor", "<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-"}
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
-
-
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_bash.language())
+_LANGUAGE = Language(tree_sitter_bash.language())
 
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Script:
     """Raises Unparsable."""
     text = text.replace("\r\n", "\n").encode(errors="replace").decode() + "\n"
-    parser = Parser(_language())
+    parser = Parser(_LANGUAGE)
     mentions: set[int] = set()
     for _ in range(_MOST_REPARSES):
         source, documents = _lift_documents(text, mentions)
@@ -181,6 +178,8 @@ class _Reader:
 
     def stage(self, nodes: list[Node]) -> Command | Block:
         text = self.source[nodes[0].start_byte : nodes[-1].end_byte].decode()
+        if nodes[0].type == "command" and _PLAIN_WORDS.fullmatch(text):  # Most are, and walking their trees is slow.
+            return Command(text, [[word] for word in text.split()])
         command = Command(_MARK.sub(self._operator, f"{text} ").strip() if self.documents else text)
         block = None
         previous_end = nodes[0].start_byte

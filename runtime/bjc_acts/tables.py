@@ -231,10 +231,8 @@ TESTS_PASSED = (
     r"|BUILD SUCCESS"
 )
 
-_EXTENSIONS = {
-    "tools": ("run", "read", "write", "edit", "delete", "patch"),
-    "programs": ("run", "read", "write", "edit", "delete"),
-}
+_PROGRAM_EFFECTS = ("run", "read", "write", "edit", "delete")
+_TOOL_EFFECTS = (*_PROGRAM_EFFECTS, "patch")
 
 
 def extension_problems(extension: Any) -> list[str]:
@@ -244,10 +242,10 @@ def extension_problems(extension: Any) -> list[str]:
     tools, programs, tests = extension.get("tools", {}), extension.get("programs", {}), extension.get("tests", [])
     problems = []
     if not isinstance(tools, Mapping) or not all(map(_is_tool, tools.values())):
-        effects = ", ".join(_EXTENSIONS["tools"])
+        effects = ", ".join(_TOOL_EFFECTS)
         problems.append(f'"tools" in `$acts` must be like {{"TOOL": {{"run": "ARGUMENT"}}}}, with {effects}')
-    if not isinstance(programs, Mapping) or not all(role in _EXTENSIONS["programs"] for role in programs.values()):
-        effects = ", ".join(_EXTENSIONS["programs"])
+    if not isinstance(programs, Mapping) or not all(role in _PROGRAM_EFFECTS for role in programs.values()):
+        effects = ", ".join(_PROGRAM_EFFECTS)
         problems.append(f'"programs" in `$acts` must be like {{"PROGRAM": "run"}}, with {effects}')
     if not isinstance(tests, list | tuple) or not all(isinstance(test, str) and test.strip() for test in tests):
         problems.append('"tests" in `$acts` must be a list of commands, like ["just check"]')
@@ -257,4 +255,4 @@ def extension_problems(extension: Any) -> list[str]:
 def _is_tool(uses: Any) -> bool:
     if not isinstance(uses, Mapping):
         return False
-    return all(effect in _EXTENSIONS["tools"] and isinstance(argument, str) for effect, argument in uses.items())
+    return all(effect in _TOOL_EFFECTS and isinstance(argument, str) for effect, argument in uses.items())

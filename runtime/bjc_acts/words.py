@@ -7,6 +7,8 @@ Text that cannot be worked out is kept in place between ⟨ and ⟩, with where 
 import re
 from fnmatch import fnmatchcase
 
+from msgspec import Struct
+
 UNKNOWN = "⟨"
 MOST_WORDS = 1000
 
@@ -18,60 +20,54 @@ class Unparsable(Exception):
     """The script is not valid shell, or is too large to follow."""
 
 
-class Variable:
-    def __init__(self, name: str, quoted: bool, operator: str = "", operand: "Word | None" = None) -> None:
-        self.name = name
-        self.quoted = quoted
-        self.operator = operator
-        self.operand = operand or []
+class Variable(Struct):
+    name: str
+    quoted: bool
+    operator: str = ""
+    operand: "Word" = []
 
 
-class Substitution:
+class Substitution(Struct):
     """`$(script)`, or `<(script)` if it stands for a file."""
 
-    def __init__(self, script: "Script", quoted: bool, is_file: bool = False) -> None:
-        self.script = script
-        self.quoted = quoted or is_file
-        self.is_file = is_file
+    script: "Script"
+    quoted: bool
+    is_file: bool = False
 
 
 Word = list[str | Variable | Substitution]
 
 
-class Redirect:
-    def __init__(self, operator: str, target: Word) -> None:
-        self.operator = operator
-        """With its descriptor, as in `2>`. A here-document or here-string is `<<`, and its text is the target."""
-        self.target = target
+class Redirect(Struct):
+    operator: str
+    """With its descriptor, as in `2>`. A here-document or here-string is `<<`, and its text is the target."""
+    target: Word
 
 
-class Command:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.assignments: list[tuple[str, Word]] = []
-        self.words: list[Word] = []
-        self.redirects: list[Redirect] = []
+class Command(Struct):
+    text: str
+    words: list[Word] = []
+    assignments: list[tuple[str, Word]] = []
+    redirects: list[Redirect] = []
 
 
-class Block:
+class Block(Struct):
     """A subshell, group, `if`, `case`, loop or function. `name` and `words` are as in `for NAME in WORDS`."""
 
-    def __init__(self, kind: str) -> None:
-        self.kind = kind
-        self.text = ""
-        self.name = ""
-        self.words: list[Word] = []
-        self.bodies: list[Script] = []
-        self.redirects: list[Redirect] = []
+    kind: str
+    text: str = ""
+    name: str = ""
+    words: list[Word] = []
+    bodies: "list[Script]" = []
+    redirects: list[Redirect] = []
 
 
-class Pipeline:
-    def __init__(self, operator: str) -> None:
-        self.operator = operator
-        """The `&&` or `||` before it, if any."""
-        self.stages: list[Command | Block] = []
-        self.is_negated = False
-        self.in_background = False
+class Pipeline(Struct):
+    operator: str
+    """The `&&` or `||` before it, if any."""
+    stages: list[Command | Block] = []
+    is_negated: bool = False
+    in_background: bool = False
 
 
 Script = list[list[Pipeline]]
@@ -105,10 +101,12 @@ def plain(text: str) -> str:
 
 def arguments(text: str) -> list[str]:
     """Expands a word's braces, and splits it at its unquoted blanks."""
+    if text.isascii() and "{" not in text:  # Nearly every word: nothing in it is protected or expands.
+        return text.split()
     waiting, done = [text], []
     while waiting:
         text = waiting.pop()
-        braces = re.search(r"\{([^{},]*,[^{}]*|\d+\.\.\d+)\}", text) if "{" in text else None
+        braces = re.search(r"\{([^{},]*,[^{}]*|\d+\.\.\d+)\}", text)
         if braces is None:
             done += text.split()
             continue
