@@ -165,6 +165,11 @@ class Process:
         names = [posixpath.basename(url).removesuffix(".git") for url in self.operands[:1]]
         self.files("folder", self.operands[1:2] or names)
 
+    def config(self) -> None:
+        is_setting = len(self.operands) > 1 and not self.call.has("--get") and self.operands[0] != "get"
+        if self.call.has("--global") and (is_setting or self.call.has("--unset")):
+            self.files("append", ["~/.gitconfig"])
+
     def dd(self) -> None:
         for prefix, effect in (("if=", "read"), ("of=", "write")):
             self.files(effect, [operand[3:] for operand in self.operands if operand.startswith(prefix)])

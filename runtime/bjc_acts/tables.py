@@ -164,6 +164,7 @@ PROGRAMS = {
     "git switch": ("", "-c|--create= -C|--force-create= -f|--force|--discard-changes"),
     "git clean": ("", "-f|--force -n|--dry-run -e|--exclude= -i|--interactive"),
     "git clone": ("clone", "-b|--branch= --depth= -o|--origin= -c|--config= --filter= -j|--jobs="),
+    "git config": ("config", "-f|--file="),
     "git commit": (
         "",
         "-n|--no-verify -a|--all -m|--message= -F|--file= -C|--reuse-message= -c|--reedit-message= -t|--template= "

@@ -248,3 +248,10 @@ def test_events_shows_acts(bjc):
         ["@run", "rm", "../a", "[skipped]"],
         ["@delete", "/srv/a", "[outside,", "skipped]"],
     ]
+
+
+def test_the_vocabulary_lists_acts_without_counting_them_as_events(bjc):
+    log = json.dumps({"id": "run", "complete": True, "events": sh("git status && git push")})
+    vocabulary = json.loads(bjc("events", "-", "--vocabulary", "--json", stdin=log).stdout)
+    assert vocabulary["events"] == 2
+    assert vocabulary["actions"]["@run"]["fields"]["subcommand"]["values"] == {"status": 1, "push": 1}

@@ -40,11 +40,11 @@ def show_events(inputs: list[str], options: ReadOptions, mask: list[str], *, jso
     view = _View(masker, get_terminal_size((_WIDTH_IN_A_PIPE, 0)).columns)
     pieces: Iterable[bytes]
     if json and vocabulary:
-        pieces = [encode(Vocabulary.of(trajectories)) + b"\n"]
+        pieces = [encode(_vocabulary(trajectories)) + b"\n"]
     elif json:
         pieces = _json_array(trajectories, encode)
     elif vocabulary:
-        pieces = (f"{line}\n".encode() for line in view.vocabulary(Vocabulary.of(trajectories)))
+        pieces = (f"{line}\n".encode() for line in view.vocabulary(_vocabulary(trajectories)))
     else:
         pieces = ("\n".join([*view.timeline(trajectory), "\n"]).encode() for trajectory in trajectories)
     stdout = Pipe(sys.stdout)
@@ -81,6 +81,17 @@ def _warnings(trajectory: Trajectory) -> Iterator[Diagnostic]:
         gaps[""] = "it has no events"
     for hint, reason in gaps.items():
         yield Diagnostic(f"{trajectory.id}: {reason}", trajectory.source or "", hint=hint, severity="warning")
+
+
+def _vocabulary(trajectories: Iterable[Trajectory]) -> Vocabulary:
+    """Acts are listed among the actions, since a rule names them in the same way. They are not counted as events."""
+    vocabulary = Vocabulary()
+    for trajectory in trajectories:
+        vocabulary.add(trajectory)
+        for act in (act for event in trajectory.events for act in event.acts or ()):
+            as_event = Event(act["id"], act["actor"], act["action"], metadata=act["metadata"], kind="call")
+            vocabulary.actions.setdefault(act["action"], ActionUse()).note(as_event)
+    return vocabulary
 
 
 def _json_array(trajectories: Iterable[Trajectory], encode: Callable[[object], bytes]) -> Iterator[bytes]:
