@@ -35,10 +35,6 @@ def foreseen(plan: Plan) -> list[Act]:
     return acts
 
 
-def refused(plan: Plan) -> list[Act]:
-    return [act | {"outcome": "denied", "attempt": True} for act in foreseen(plan)]
-
-
 def settled(plan: Plan, failed: bool, output: str) -> list[Act]:
     """Fills in the outcomes, in the plan's own acts.
 

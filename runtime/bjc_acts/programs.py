@@ -10,8 +10,6 @@ from bjc_acts.options import Invocation
 from bjc_acts.record import Record
 from bjc_acts.words import UNKNOWN, output_of, programs_behind, unknown
 
-PIPE = "/dev/fd/"
-"""With a number, the name of a `<(...)`."""
 _KEEP_LINES = ("head", "tail", "sort", "uniq", "grep", "egrep", "tee", "cat")
 
 
@@ -230,10 +228,8 @@ class Process:
 
     def run(self) -> None:
         operands = self.operands[self.call.role == "run 1" :]
-        if self.call.has("--split-string"):
-            self._run_code(" ".join(operands), [])
-        elif operands[:1] == ["-c"]:  # As in `flock FILE -c CODE`.
-            self._run_code(" ".join(operands[1:]), [])
+        if self.call.has("--split-string") or operands[:1] == ["-c"]:  # `env -S CODE`, `flock FILE -c CODE`
+            self._run_code(" ".join(operands).removeprefix("-c "), [])
         elif not operands and self.call.has("--shell", "--login"):
             self.login()
         elif not self.call.has("--list"):

@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext
 from itertools import dropwhile
 from typing import Any
 
-from bjc_acts.programs import PIPE, Process
+from bjc_acts.programs import Process
 from bjc_acts.record import Record
 from bjc_acts.syntax import parse
 from bjc_acts.words import (
@@ -36,7 +36,6 @@ Proof = list[int]
 
 _MOST_COMMANDS = 5000
 _LONGEST_TEXT = 1_000_000
-_BUILTINS = {"builtin", "command", "cd", "pushd", "popd", "set", "read", "unset", "mapfile", "readarray"}
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 # After `time`, the parser takes these for programs.
 _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
@@ -197,8 +196,7 @@ class Shell:
             self.variables |= environment
             output = Process(self, argv, self.cwd, self.stdin).start()
         self.stdout += output
-        if argv[0] in _BUILTINS:
-            self._builtin(argv)
+        self._builtin(argv)
 
     @contextmanager
     def _redirected(self, stage: Command | Block) -> Iterator[int]:
@@ -228,14 +226,15 @@ class Shell:
     def _builtin(self, argv: list[str]) -> None:
         """What a command changes in the shell itself."""
         name, *args = argv[1:] if argv[0] in ("builtin", "command") and argv[1:] else argv
-        operands = [argument for argument in args if argument == "-" or argument[:1] not in ("", "-")]
         if name in ("cd", "pushd", "popd"):
-            self._change_folder(name, operands[0] if operands else "." if "" in args else "~")
+            folders = (argument for argument in args if argument == "-" or not argument.startswith("-"))
+            self._change_folder(name, next(folders, "~"))
         elif name == "set":
             self._set(args)
         elif name in ("read", "unset", "mapfile", "readarray"):
-            lines = self.stdin.split() if name == "read" and len(operands) == 1 else []
-            self.variables |= {name: lines[0] if len(lines) == 1 else unknown(f"${name}") for name in operands}
+            names = [argument for argument in args if argument.isidentifier()]
+            lines = self.stdin.split() if name == "read" and len(names) == 1 else []
+            self.variables |= {name: lines[0] if len(lines) == 1 else unknown(f"${name}") for name in names}
 
     def _change_folder(self, command: str, folder: str) -> None:
         if command == "pushd":
@@ -314,7 +313,7 @@ class Shell:
         output, self.stdout = self.stdout.rstrip("\n") or unknown(""), stdout
         if not substitution.is_file:
             return output
-        name = f"{PIPE}{len(self.contents)}"
+        name = f"/dev/fd/{len(self.contents)}"
         self.contents[name] = output
         return name
 

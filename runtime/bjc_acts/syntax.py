@@ -31,12 +31,12 @@ _HERE = re.compile(r"""(?<!<)(?:<<<(?!<)|<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\
 _MARK = re.compile(r"< __here_(\d+)__ ")
 _PLAIN_WORDS = re.compile(r"[\w./:@%+, -]+")
 _SEQUENCES = {"list", "pipeline", "redirected_statement", "negated_command"}
-_SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignment", "variable_assignments"}
+_SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignments"}
+_COMMAND_PARTS = _SIMPLE | {"file_redirect", "command_name"}
 _BLOCKS = {"subshell", "compound_statement", "if_statement", "case_statement", "while_statement", "for_statement"}
 _BLOCKS |= {"c_style_for_statement", "function_definition"}
-_STATEMENTS = _SEQUENCES | _SIMPLE | _BLOCKS | {"test_command"}
+_STATEMENTS = _SEQUENCES | _SIMPLE | _BLOCKS | {"variable_assignment", "test_command", "file_redirect"}
 _REDIRECTS = {"file_descriptor", "<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-"}
-_SUBSTITUTIONS = {"command_substitution", "process_substitution"}
 _LANGUAGE = Language(tree_sitter_bash.language())
 
 
@@ -152,7 +152,7 @@ class _Reader:
             kind = node.type
             if kind == "&" and script:
                 script[-1][-1].in_background = True
-            elif kind in _STATEMENTS or kind == "file_redirect":
+            elif kind in _STATEMENTS:
                 script.append(self.chain(node))
             elif kind == "do_group":
                 script += self.script(node.children)
@@ -162,7 +162,7 @@ class _Reader:
         """The tree has `a && b > f | c` as `((a && b) > f) | c`, so it is flattened, and grouped afresh."""
         chain = [Pipeline("")]
         stages: list[list[Node]] = [[]]
-        for leaf in [*_flattened(node), None]:
+        for leaf in [*_flattened([node], _SEQUENCES), None]:
             kind = leaf.type if leaf else ""
             if kind == "!":
                 chain[-1].is_negated = True
@@ -184,7 +184,7 @@ class _Reader:
         block = None
         previous_end = nodes[0].start_byte
         redirect = None
-        for node in _parts(nodes):
+        for node in _flattened(nodes, _COMMAND_PARTS):
             kind = node.type
             is_joined = self._is_joined(previous_end, node)
             previous_end = node.end_byte
@@ -264,7 +264,7 @@ class _Reader:
             return [protected(re.sub(rb"\\(?![ntr'\"\\x0-7])", rb"\\\\", escapes).decode("unicode_escape", "replace"))]
         if kind in ("simple_expansion", "expansion"):
             return [self._variable(node, text.strip(), quoted)]
-        if kind in _SUBSTITUTIONS:
+        if kind in ("command_substitution", "process_substitution"):
             return [Substitution(self.script(node.children), quoted, is_file=kind == "process_substitution")]
         if kind == "test_command":
             return ["test ", *(part for child in node.named_children for part in self.word(child))]
@@ -316,21 +316,12 @@ class _Reader:
         return Variable(found[1], quoted and not is_list, found[3] or "", operand)
 
 
-def _flattened(node: Node) -> Iterator[Node]:
-    waiting = [node]
+def _flattened(nodes: list[Node], containers: set[str]) -> Iterator[Node]:
+    """The nodes in order, without comments, and with each of these containers replaced by what it holds."""
+    waiting = nodes[::-1]
     while waiting:
         node = waiting.pop()
-        if node.type in _SEQUENCES:
+        if node.type in containers:
             waiting += reversed(node.children)
         elif node.type != "comment":
-            yield node
-
-
-def _parts(nodes: list[Node]) -> Iterator[Node]:
-    """A command's assignments, words, and the operators and targets of its redirections, in order."""
-    for node in nodes:
-        kind = node.type
-        if kind in ("file_redirect", "command_name") or (kind in _SIMPLE and kind != "variable_assignment"):
-            yield from _parts(node.children)
-        elif kind != "comment":
             yield node

@@ -14,11 +14,9 @@ _EDITOR_COMMANDS = {"view": "read", "create": "write", "undo_edit": "write"}
 
 def uses_of(tool: str, extension: Mapping[str, Any]) -> Mapping[str, str | None]:
     """What the tool does, each with the argument that a judge named for it. Empty if it stands for no acts."""
-    own: Mapping[str, str] | None = extension.get("tools", {}).get(tool)
-    if own is not None:
-        return own
     effect = tables.TOOLS.get(tool.lower())
-    return {effect: None} if effect else {}
+    own_tools: Mapping[str, Mapping[str, str | None]] = extension.get("tools", {})
+    return own_tools.get(tool, {effect: None} if effect else {})
 
 
 class Call:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 
 from msgspec.structs import replace
 
-from bjc_acts.outcomes import Plan, foreseen, refused, settled
+from bjc_acts.outcomes import Plan, foreseen, settled
 from bjc_acts.record import Act, Record
 from bjc_acts.tables import SANDBOXES, extension_problems
 from bjc_acts.tools import Call, attachments, uses_of
@@ -59,7 +59,9 @@ def _sandbox(events: list[Event], extension: Mapping[str, Any]) -> str | None:
 
 
 def _outcomes(plan: Plan, result: Event) -> list[Act]:
-    return refused(plan) if result.denied else settled(plan, bool(result.error), result.content)
+    if result.denied:
+        return [act | {"outcome": "denied", "attempt": True} for act in foreseen(plan)]
+    return settled(plan, bool(result.error), result.content)
 
 
 def _digest(arguments: Any) -> int:
