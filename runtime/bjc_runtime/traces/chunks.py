@@ -213,6 +213,8 @@ class _Scanner:
 
     def _end_of(self, start: int) -> int | None:
         if not self.listed:  # The next document most likely opens a line.
+            if self.ended and not self.last_size and _is_json(memoryview(self.data)[start:]):
+                return len(self.data)  # Most files are one document.
             end = self.data.find(b"\n{", start)
             if end < 0 and not self.ended:
                 return None
