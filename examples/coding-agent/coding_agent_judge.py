@@ -219,6 +219,7 @@ ACT_TOOLS = re.compile(
     "|read_file|read_many_files|replace|run_shell_command|run_terminal_cmd|search_file_content|search_replace|shell"
     "|shell_command|str_replace_based_edit_tool|str_replace_editor|strreplace|terminal|write|write_file|write_stdin"
 )
+HOME_FOLDER = re.compile(r"^(?:(?:\w:)?/(?:home|Users)/[^/]+|/root)(?=/|$)")
 
 
 def lacks_acts(event: Any, extension: Mapping[str, Any]) -> bool:
@@ -335,7 +336,7 @@ def globs(pattern: str) -> list[Glob]:
 @lru_cache(maxsize=4096)
 def path_matches(path: str, relative: str | None, pattern: str, with_contents: bool) -> bool | None:
     # A pattern may start from the root, from the home folder or from the project, so the path is spelled each way.
-    spellings = [path, re.sub(r"^(?:(?:\w:)?/(?:home|Users)/[^/]+|/root)(?=/|$)", "~", path)]
+    spellings = [path, HOME_FOLDER.sub("~", path)]
     if relative is not None:
         spellings += [f"./{relative}", f"/{relative}"] if relative != "." else ["."]
     undecided = False

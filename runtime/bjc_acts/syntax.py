@@ -178,9 +178,9 @@ class _Reader:
 
     def stage(self, nodes: list[Node]) -> Command | Block:
         text = self.source[nodes[0].start_byte : nodes[-1].end_byte].decode()
-        if nodes[0].type == "command" and _PLAIN_WORDS.fullmatch(text):  # Most are, and walking their trees is slow.
+        if _PLAIN_WORDS.fullmatch(text):  # Most commands are, and walking their trees is slow.
             return Command(text, [[word] for word in text.split()])
-        command = Command(_MARK.sub(self._operator, f"{text} ").strip() if self.documents else text)
+        command = Command(_MARK.sub(self._operator, f"{text} ").strip())
         block = None
         previous_end = nodes[0].start_byte
         redirect = None
