@@ -34,10 +34,14 @@ _MISTAKES = (
     (("or", "OR", ","), "VBAR", "join alternatives with `|`"),
     (("not",), "CONTAINS", "`not` goes first: `not FIELD in [...]`"),
     (("is",), "EXISTS", "write `x = y`, `x exists` or `not x exists`"),
-    (("if", "?"), "COMMA", "a choice is written `if C then X else Y`"),
+    (("if", "?"), "RPAR", "a choice is written `if C then X else Y`"),
+    (("%",), "", "there is no `%`: for 25% of x, write `0.25 * x`"),
+    (("seconds", "minutes", "hours", "days"), "PLUS", "a unit follows only a number: write `n * 1 day`"),
+    (("[",), "EQUAL", "`let` defines a constant; to store values from the run, write `remember`"),
     (("for",), "AND", "one `for` goes in brackets or in a function: `[X for n in L]`, `any(C for n in L)`"),
     (("=", "<", "<=", ">", ">="), "AND", "join two comparisons with `and`"),
     (("has",), "AND", "finish the value before `has`"),
+    (("where", "with", "if"), "VBAR", "conditions go in parentheses: `pay(n > 5)`; `with` goes only before `has`"),
     (("where", "with"), "DRAFTED", "conditions go in parentheses; `with` goes only before `has`"),
     (("<", ">", "="), "DISTINCT", "a count is bounded by `<= N`, `>= N` or `in N..M`"),
     (("after",), "DRAFTED", "`after` goes before `before`, in `require`, `never`, `count` and `sum`"),
@@ -76,6 +80,8 @@ def _hint(tokens: list[Token], index: int, expected: set[str]) -> str:
     found, previous = tokens[index], tokens[index - 1]
     if previous.type == "NAME" and previous.value in ("if", "not") and "AND" in expected:
         return f"here, put `{previous} ...` in parentheses"
+    if previous.value == "has" and "LPAR" in expected:
+        return "put the conditions in parentheses: `has (n <= 5)`"
     for texts, instead, advice in _MISTAKES:
         if found.value in texts and (not instead or instead in expected):
             return advice
@@ -93,6 +99,8 @@ def _wrong_kind(found: Token, expected: set[str]) -> str:
     if found.value in RESERVED and "NAME" in expected and "TRUE" not in expected:
         return f"a name is missing before the keyword; if `{found}` is the name, put it in backticks"
     match found.type:
+        case "VARIABLE" if expected == {"NAME"}:
+            return f"this name takes no `$`: write `{found[1:]}`"
         case "NAME" if close := did_you_mean(found, (word for word in sorted(KEYWORDS) if word.upper() in expected)):
             return close
         case "NAME" if "UNIT" in expected:

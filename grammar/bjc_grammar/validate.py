@@ -113,7 +113,8 @@ def _validate_variables(form: ir.Form, problems: Problems) -> None:
     if not variables or isinstance(form, ir.Ask):
         return
     if isinstance(form, ir.Has):
-        _refuse_variables(form, "`has` takes", problems, "define it with `let` or `remember`, or write `FIELD exists`")
+        hint = "use the field itself, as in `$order[order_id]`; or define the name with `let` or `remember`"
+        _refuse_variables(form, "`has` takes", problems, hint)
     elif isinstance(form, ir.Count) and form.low is not None and form.high is not None:
         _refuse_variables(form, "`in N..M` takes", problems, "write two checks, one with `>=` and one with `<=`")
     else:

@@ -69,6 +69,8 @@ def _test_problem(node: ir.Node) -> Problem | None:
     match node:
         case ir.Compare(operator="<" | "<=" | ">" | ">=", value=str() | bool()):
             return f"`{node.operator}` compares numbers", "write a number without quotes; for a date, use time(x)"
+        case ir.Holds(expression=ir.Scalar(value=int() | float() as amount)) if not isinstance(amount, bool):
+            return "a number alone is no condition", "a comma ends a condition, so write 1500 for 1,500"
         case ir.Bind(negated=True):
             return "`not` cannot apply to a variable's binding", "remove `not`; `never` forbids a repeated value"
         case ir.Matches() | ir.Search() if problem := regex_problem(node.regex, re.I if node.ignore_case else 0):
@@ -131,6 +133,8 @@ def _first_read(value: ir.Expression) -> ir.Expression | None:
 
 def _reference_problem(node: ir.Node, names: Names) -> Problem | None:
     match node:
+        case ir.ConstantRef() if node.name not in names.constants and node.name.isdigit():
+            return f"`${node.name}` is not defined", f"for the amount, write `{node.name}`"
         case ir.ConstantRef() if node.name not in names.constants:
             hint = "define it with `let` or `remember`; a variable can only be bound, by `FIELD = $name` standing alone"
             return f"`${node.name}` is not defined", did_you_mean(f"${node.name}", names.spelt()) or hint
