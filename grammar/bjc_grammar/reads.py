@@ -1,19 +1,20 @@
 """What a judge reads: which fields of which events, and which of its own definitions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from bjc_grammar import ir
-
-Aliases = Mapping[str, ir.Field]
-"""The field that each name from `with` or `for` stands for, if it is just a field: `line` for `lines.*`."""
 
 
 class Read(NamedTuple):
     matcher: ir.Matcher
     field: ir.Field
-    test: ir.FieldCondition | None
+    test: ir.FieldCondition | None = None
     """What is asked of the field, if a simple condition can say it."""
+
+
+Aliases = Mapping[str, Sequence[Read]]
+"""The fields that a memory, or a name from `with` or `for`, stands for: `line` for `lines.*`."""
 
 
 class Definitions:
@@ -44,11 +45,22 @@ def _name_used(node: ir.Node) -> str:
     return node.name if isinstance(node, ir.Matcher) and not node.quoted else ""
 
 
-def reads_of(tree: ir.Node) -> Iterator[Read]:
-    """Lets must be inlined."""
+def reads_of(tree: ir.Node, memories: Sequence[ir.Remember] = ()) -> Iterator[Read]:
+    """Lets must be inlined. A path into one of the `memories` is a read of the events that fill it.
+
+    After `remember $order[id] = @value from get_result`, `$order[id].status` reads `@value.status` of `get_result`.
+    """
+    stored: dict[str, list[Read]] = {}
+    for memory in memories:
+        for matcher in memory.pattern.matchers:
+            sources = _sources(memory.value, matcher, _aliases_in(memory, matcher, {}))
+            stored.setdefault(f"${memory.name}", []).extend(sources)
     for node in tree.find(ir.Node):
         for matcher in _subjects(node):
-            yield from (Read(matcher, field, test) for field, test in _fields_of_part(node))
+            aliases = _aliases_in(node, matcher, stored)
+            for child in node.children():
+                if not isinstance(child, ir.Pattern):
+                    yield from _reads(child, matcher, aliases)
 
 
 def _subjects(node: ir.Node) -> tuple[ir.Matcher, ...]:
@@ -60,51 +72,70 @@ def _subjects(node: ir.Node) -> tuple[ir.Matcher, ...]:
     return (node,) if isinstance(node, ir.Matcher) else ()
 
 
-def _fields_of_part(part: ir.Node) -> Iterator[tuple[ir.Field, ir.FieldCondition | None]]:
-    aliases = dict(_inside(part.loop, {})) if isinstance(part, ir.Remember) and part.loop else {}
-    for child in part.children():
-        if isinstance(child, ir.Named) and (field := _field_for(child.value, aliases)):
-            aliases[child.name] = field
-    for child in part.children():
-        if not isinstance(child, ir.Pattern):
-            yield from _fields(child, aliases)
+def _aliases_in(part: ir.Node, matcher: ir.Matcher, outer: Aliases) -> Aliases:
+    if isinstance(part, ir.Remember) and part.loop:
+        return _inside(part.loop, matcher, outer)
+    aliases = dict(outer)
+    for named in part.named if isinstance(part, ir.Has) else ():
+        aliases[named.name] = _sources(named.value, matcher, aliases)
+    return aliases
 
 
-def _fields(node: ir.Node, aliases: Aliases) -> Iterator[tuple[ir.Field, ir.FieldCondition | None]]:
+def _reads(node: ir.Node, matcher: ir.Matcher, aliases: Aliases, parent: ir.Node | None = None) -> Iterator[Read]:
     match node:
         case ir.FieldCondition():
-            yield node.field, node
-        case ir.Present() if field := _field_for(node.operand, aliases):
-            yield field, ir.Exists(field=field, span=node.span)
-        case ir.Comparison(operator="=" | "!=", right=ir.Scalar(value=value)) if field := _field_for(
-            node.left, aliases
-        ):
-            yield field, ir.Compare(field=field, operator="=", value=value, span=node.span)
+            yield Read(matcher, node.field, node)
         case ir.Aggregate() | ir.Comprehension():
-            yield from _fields(node.loop, aliases)
-            yield from _fields(node.item, _inside(node.loop, aliases))
+            yield from _reads(node.loop, matcher, aliases)
+            yield from _reads(node.item, matcher, _inside(node.loop, matcher, aliases))
         case ir.Loop():
-            yield from _fields(node.over, aliases)
-            yield from _fields(node.where, _inside(node, aliases)) if node.where else ()
-        case ir.Field() | ir.Path() if field := _field_for(node, aliases):
-            yield field, None
+            yield from _reads(node.over, matcher, aliases)
+            yield from _reads(node.where, matcher, _inside(node, matcher, aliases)) if node.where else ()
         case _:
+            for read in _sources(node, matcher, aliases) if isinstance(node, ir.Field | ir.Path) else ():
+                yield read._replace(test=_test(parent, read.field))
             for child in node.children():
-                yield from _fields(child, aliases)
+                yield from _reads(child, matcher, aliases, node)
 
 
-def _field_for(expression: ir.Node, aliases: Aliases) -> ir.Field | None:
-    match expression:
-        case ir.Field():
-            return expression
-        case ir.Path(base=ir.Local(name=name)) if name in aliases:
-            return ir.Field(path=aliases[name].path + expression.path, own=aliases[name].own, span=expression.span)
+def _test(node: ir.Node | None, field: ir.Field) -> ir.FieldCondition | None:
+    """The simple condition that names the same values as the expression does."""
+    match node:
+        case ir.Present():
+            return ir.Exists(field=field, span=node.span)
+        case ir.Comparison(operator="=" | "!=", right=ir.Scalar(value=value)):
+            return ir.Compare(field=field, operator="=", value=value, span=node.span)
+        case ir.Comparison(operator="in", right=ir.ListOf(items=items)):
+            values = tuple(item.value for item in items if isinstance(item, ir.Scalar))
+            return ir.OneOf(field=field, values=values, span=node.span)
     return None
 
 
-def _inside(loop: ir.Loop, aliases: Aliases) -> Aliases:
-    inner = {name: field for name, field in aliases.items() if name not in loop.names}
-    if len(loop.names) == 1 and (listed := _field_for(loop.over, aliases)):
+def _sources(expression: ir.Node, matcher: ir.Matcher, aliases: Aliases) -> Sequence[Read]:
+    """The fields whose value the expression is, unchanged. A memory may be filled from several."""
+    match expression:
+        case ir.Field():
+            return [Read(matcher, expression)]
+        case ir.Local():
+            return aliases.get(expression.name, ())
+        case ir.Lookup():
+            return aliases.get(f"${expression.name}", ())
+        case ir.Path():
+            bases = _sources(expression.base, matcher, aliases)
+            return [_deeper(base, expression.path, expression.span) for base in bases]
+    return ()
+
+
+def _deeper(read: Read, path: tuple[str | None, ...], span: ir.Span) -> Read:
+    return read._replace(field=ir.Field(path=read.field.path + path, own=read.field.own, span=span))
+
+
+def _inside(loop: ir.Loop, matcher: ir.Matcher, aliases: Aliases) -> Aliases:
+    if isinstance(loop.over, ir.MemoryValues):
+        items = aliases.get(f"${loop.over.name}", ())
+    else:
         # A path with `*` is already a flat list of the items.
-        inner[loop.names[0]] = listed if listed.many else listed.model_copy(update={"path": (*listed.path, None)})
-    return inner
+        is_flat = isinstance(loop.over, ir.Field | ir.Path) and loop.over.many
+        lists = _sources(loop.over, matcher, aliases)
+        items = [read if is_flat else _deeper(read, (None,), read.field.span) for read in lists]
+    return {**aliases, **dict.fromkeys(loop.names, items if len(loop.names) == 1 else ())}

@@ -6,6 +6,7 @@ from bjc_compiler.analysis import conflicts
 from bjc_compiler.analysis.lint import lint, lint_spec
 from bjc_compiler.analysis.proofs import proven_faults
 from bjc_compiler.analysis.trials import Trials
+from bjc_compiler.inspection.check import check
 from bjc_compiler.spec import parse_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Tool, Trajectory
@@ -31,6 +32,7 @@ def codes(*rules, **given):
     [
         ('; never deploy(env = "prod", env = "dev")', "never-fails"),
         ("; never pay(n > 5, n < 3)", "never-fails"),
+        ("; each pay(n = $10) preceded by approve", "amount-as-variable?"),
         ("; each pay has (items.*.sku exists)", ""),
         ('; each pay has (env != "dev")', ""),
         ('; each pay(env = "prod") has (env != "dev")', "never-fails"),
@@ -224,6 +226,61 @@ TOTAL = "remember $total[id] = @value.total from successful get"
 )
 def test_what_running_the_samples_shows(lets, rule, expected):
     assert codes(rule, lets=lets, runs=[RUN]) == expected
+
+
+ORDERS = Trajectory(
+    "t",
+    True,
+    [
+        *call_and_result("get", {"id": 1}, {"status": "open", "lines": [{"unit_price": 2}]}),
+        Event("found", "tool", "search_result", '[{"id": 1, "status": "open", "lines": [{"unit_price": 2}]}]'),
+        *call_and_result("refund", {"id": 1}, {}),
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    "memory",
+    [
+        "remember $order[id] = @value from successful get",
+        "remember $order[@args.id] = @value from get_result",
+        "remember $order[found.id] = found for found in @value from search_result",
+    ],
+)
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ('; never refund($order[id].status = "open")', ""),
+        ('; never refund($order[id].Status = "open")', "near-miss"),
+        ('; never refund($order[id].state = "open")', "unseen-field?"),
+        ('; never refund($order[id].status = "Open")', "near-miss"),
+        ('; never refund($order[id].status in ["shut", "Opne"])', "near-miss"),
+        ("; each refund with order = $order[id] has (if order.statsu exists then id > 0)", "near-miss"),
+        ("; never refund(any(line.unitPrice = 2 for line in $order[id].lines))", "near-miss"),
+        ("; never refund($order[id].lines.unit_price exists)", "missing-star"),
+        ('; never refund(any(order.Status = "open" for order in $order))', "near-miss"),
+    ],
+)
+def test_a_name_inside_a_memory_is_compared_with_what_fills_it(memory, rule, expected):
+    assert codes(rule, lets=memory, vocabulary=Vocabulary.of([ORDERS])) == expected
+
+
+@pytest.mark.parametrize(
+    ("form", "why"),
+    [
+        ("each refund has ($order[id].total > 0)", "`$order[id].total` is missing"),
+        ("each refund has ($order[id].status > 0)", '"open"'),
+        ("each refund has ($order[id + 1].status = id)", "no order for 2"),
+        ("each refund has (id = (if id > 0 then 10))", "10"),
+        ('each refund has ($order[id].status = "shut")', None),
+        ('each refund has (ask "Kind?")', None),
+    ],
+)
+def test_check_says_why_a_sample_cannot_be_judged(tmp_path, form, why):
+    memory = "remember $order[id] = @value from successful get"
+    (judge := tmp_path / "judge.bj").write_text(f'behavior b {memory} rule "R" {{ check "q" {form} }}')
+    hints = [finding.hint for finding in check(judge, ORDERS, ORDERS) if finding.code == "undecided"]
+    assert [why in hint for hint in hints] == ([True] if why else [])
 
 
 def test_a_secret_in_the_samples_is_not_listed():

@@ -30,9 +30,11 @@ class Code(Enum):
     MISSING_STAR = "missing-star", FAULT
     EMPTY_MEMORY = "empty-memory", NOTE
     NEVER_EXISTS = "never-exists", NOTE
+    UNDECIDED = "undecided", NOTE
     MAY_FAIL = "may-fail", NOTE
     NO_SUCH_FIELD = "no-such-field", FAULT
     DIFFERENT_ITEMS = "different-items", NOTE
+    AMOUNT_AS_VARIABLE = "amount-as-variable", NOTE
     NEVER_SUCCESSFUL = "never-successful", FAULT
     REWORDED = "reworded", FAULT
     NEVER_MATCHES = "never-matches", FAULT

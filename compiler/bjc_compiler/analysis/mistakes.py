@@ -55,6 +55,10 @@ def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[
     for read in reads_of(judge):
         if finding := _no_such_field(read, results):
             yield finding
+    for bind in judge.find(ir.Bind):
+        if bind.variable.isdigit():
+            message = f"`${bind.variable}` is a variable, which takes any value"
+            yield Finding(Code.AMOUNT_AS_VARIABLE, bind.span, message, f"for the amount, write `{bind.variable}`")
     for matcher in judge.find(ir.Matcher):
         yield from _different_items(matcher)
         if matcher.outcome and (matcher.name == "message" or matcher.name.endswith("_result")):

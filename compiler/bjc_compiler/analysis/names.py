@@ -1,7 +1,8 @@
 """Compares the actions, fields and values that a judge names with those that sample logs show."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from bjc_base.errors import did_you_mean
@@ -11,12 +12,13 @@ from bjc_base.text import one_line
 from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.conditions import holds, is_ordering, literals
 from bjc_compiler.analysis.findings import FAULT, Code, Finding
-from bjc_compiler.codegen.prelude.values import text
+from bjc_compiler.codegen.prelude.values import container, text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
 from bjc_grammar.reads import Read, reads_of
+from bjc_runtime.events import Event
 from bjc_runtime.near_misses import renamed_action
-from bjc_runtime.traces.vocabulary import FieldUse, Vocabulary
+from bjc_runtime.traces.vocabulary import ActionUse, FieldUse, Vocabulary
 
 Path = tuple[str, ...]
 Fields = dict[Path, list[FieldUse]]
@@ -29,7 +31,7 @@ def unseen_names(judge: ir.Judge, vocabulary: Vocabulary) -> Iterator[Finding]:
     """Lets must be inlined. Acts are left out, since they are the same whatever the tools are called."""
     logged = judge.rewrite(ir.Matcher, lambda matcher: matcher.model_copy(update={"name": matcher.logged_name}))
     matchers = [matcher for matcher in logged.find(ir.Matcher) if not matcher.act]
-    reads = [read for read in map(_as_logged, reads_of(logged)) if read and not read.matcher.act]
+    reads = [read for read in map(_as_logged, reads_of(logged, logged.memories)) if read and not read.matcher.act]
     names = _Names(matchers, reads, vocabulary)
     yield from names.unseen_actions(matchers)
     yield from names.unseen_fields(reads)
@@ -43,11 +45,13 @@ def _as_logged(read: Read) -> Read | None:
     if matcher.outcome:
         matcher = matcher.model_copy(update={"name": f"{matcher.name}_result"})
     match field.path:
+        case ("value", item, *_) if item is None or item.isdigit():
+            pass  # The result is a list, which has no fields but those under `@value`.
         case ("value", str(), *_):
             field = ir.Field(path=field.path[1:], span=field.span)
         case (name, *_) if name not in ("args", "content"):
             return None
-    return Read(matcher, field, read.test)
+    return read._replace(matcher=matcher, field=field)
 
 
 def _path(field: ir.Field) -> Path:
@@ -72,6 +76,15 @@ def declared_fields(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldU
         yield from declared_fields(inner, (*path, key))
 
 
+def _fields_of_lists(texts: Iterable[str]) -> Iterator[tuple[Path, FieldUse]]:
+    """What `@value.*` reaches in those of the texts that are JSON lists."""
+    items = ActionUse()
+    for listed in map(container, texts):
+        if isinstance(listed, list):
+            items.note(Event("", "tool", "", metadata={"list": listed}))
+    return ((("@value", *_split(path)[1:]), use) for path, use in items.fields.items())
+
+
 def _differences(wanted: Path, known: Path) -> list[tuple[str, str]]:
     """Of two paths of one length. A `*` in the samples is a list's items, or keys that are ids, and so has digits."""
     pairs = zip(wanted, known, strict=True)
@@ -89,6 +102,8 @@ def _uses(path: Path, fields: Fields) -> list[FieldUse]:
 
 def _is_inside_text(path: Path, fields: Fields) -> bool:
     """Whether the path leads into a string that holds JSON, whose keys the samples do not list."""
+    if path[0] == "@value" and path[:1] not in fields:
+        return True
     above = (use for length in range(1, len(path)) for use in _uses(path[:length], fields))
     return any(value.lstrip().startswith(("[", "{")) for use in above for value in use.values)
 
@@ -127,6 +142,9 @@ class _Names:
                     fields.setdefault((*prefix, *path), []).append(use)
             if seen := self.vocabulary.actions.get(action):
                 fields.setdefault(_CONTENT, []).append(seen.content)
+                for path, use in _fields_of_lists(seen.content.values):
+                    use.has_more |= seen.content.has_more
+                    fields.setdefault(path, []).append(use)
         return fields
 
     def unseen_actions(self, matchers: Sequence[ir.Matcher]) -> Iterator[Finding]:
@@ -165,7 +183,7 @@ class _Names:
 
     def _at_one_place(self, reads: Sequence[Read]) -> Iterator[Finding]:
         by_tool = {read.matcher.name: list(self._findings(read)) for read in reads}
-        findings = [finding for found in by_tool.values() for finding in found]
+        findings = list(chain.from_iterable(by_tool.values()))
         if faults := [finding for finding in findings if finding.code.severity == FAULT]:
             yield from faults
             return

@@ -8,6 +8,8 @@ So the answers come from the same generated code as verdicts do.
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Self
 
+from bjc_base.masking import Masker
+from bjc_base.text import one_line
 from bjc_compiler.analysis.findings import Code, Finding, place_in
 from bjc_compiler.build import build_judge
 from bjc_compiler.core.forms import Paired, Window
@@ -16,7 +18,9 @@ from bjc_grammar import ir
 from bjc_grammar.printer import print_expression, print_matcher
 from bjc_grammar.resolve import inline_lets
 from bjc_runtime.acts import with_acts
+from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.results import RuleResult
 
 _LAST = Event("last", "agent", "end of the sample", kind="message")
 _TRUE = ir.Scalar(value=True)
@@ -51,10 +55,7 @@ class Trials:
     def add(self, run: Trajectory) -> None:
         if self._compiled is None:
             return
-        if self._compiled.acts is not None:
-            run = with_acts(run, self._compiled.acts)
-        judgment = self._compiled.judge_events(run.id, [*run.events, _LAST], True, self._compiled.skip_questions)
-        for verdicts, result in zip(self._verdicts.values(), judgment["metaBehaviors"], strict=True):
+        for verdicts, result in zip(self._verdicts.values(), _results(self._compiled, run, _LAST), strict=True):
             verdicts.add(result["verdict"])
 
     def findings(self) -> Iterator[Finding]:
@@ -63,6 +64,32 @@ class Trials:
             always_held = verdicts - {"na"} == {"true"}
             if "false" in verdicts if trial.if_broken else always_held:
                 yield trial.finding
+
+
+class UndecidedChecks:
+    """Judges the samples, and keeps why each check was first `error`. Questions are skipped."""
+
+    def __init__(self, judge: ir.Judge) -> None:
+        self._judge, self._compiled = judge, build_judge(judge)
+        self.findings: dict[int, Finding] = {}
+        """By where the check stands."""
+
+    def add(self, run: Trajectory) -> None:
+        for rule, result in zip(self._judge.rules, _results(self._compiled, run), strict=True):
+            for clause in result["clauses"]:
+                part = rule if clause["check"] is None else rule.checks[clause["check"]]
+                is_reworded = isinstance(part, ir.Check) and part.reworded is not None
+                if clause["verdict"] == "error" and not is_reworded and part.span.start not in self.findings:
+                    masker = Masker().knowing([event.metadata for event in run.events])
+                    why = one_line(masker.text(f"in {run.id}, {clause['reasoning']}"), 400)
+                    self.findings[part.span.start] = Finding(Code.UNDECIDED, part.span, "a sample is `error` here", why)
+
+
+def _results(compiled: CompiledJudge, run: Trajectory, *ending: Event) -> list[RuleResult]:
+    if compiled.acts is not None:
+        run = with_acts(run, compiled.acts)
+    events = [*run.events, *ending]
+    return compiled.judge_events(run.id, events, run.complete or bool(ending), compiled.skip_questions)["metaBehaviors"]
 
 
 def _never(matcher: ir.Matcher) -> ir.Never:

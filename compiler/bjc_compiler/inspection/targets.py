@@ -4,9 +4,9 @@ from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
-from bjc_compiler.analysis.findings import Code
+from bjc_compiler.analysis.findings import Code, placed
 from bjc_compiler.analysis.lint import lint, lint_spec
-from bjc_compiler.analysis.trials import Trials
+from bjc_compiler.analysis.trials import Trials, UndecidedChecks
 from bjc_compiler.build import build_judge
 from bjc_compiler.load import JUDGE_NAMES, load_judge, locate_judge
 from bjc_compiler.spec import SPEC_NAME, Spec, find_specs, read_spec
@@ -54,6 +54,7 @@ class Target:
         self._spec: Spec | None = None
         self._source: tuple[Path, ir.Judge] | None = None
         self._trials: Trials | None = None
+        self._undecided: UndecidedChecks | None = None
         try:
             self._spec = read_spec(spec_file) if spec_file else None
         except BjcError as error:
@@ -73,14 +74,17 @@ class Target:
         if self._source:
             self._trials = self._trials or Trials(self._source[1])
             self._trials.add(run)
+            self._undecided = self._undecided or UndecidedChecks(self._source[1])
+            self._undecided.add(run)
 
     def findings(self, vocabulary: Vocabulary) -> list[Diagnostic]:
         if self._source is None:
             return (lint_spec(self._spec) if self._spec else []) + self._problems
         file, judge = self._source
-        return self._problems + lint(
-            judge, file=str(file), text=read_text(file), spec=self._spec, vocabulary=vocabulary, trials=self._trials
-        )
+        text = read_text(file)
+        found = lint(judge, file=str(file), text=text, spec=self._spec, vocabulary=vocabulary, trials=self._trials)
+        undecided = self._undecided.findings.values() if self._undecided else ()
+        return self._problems + found + placed(undecided, str(file), text)
 
 
 def _judge_in(folder: Path) -> Path | None:
