@@ -8,7 +8,7 @@ import pytest
 from tests.support.modules import call, module_for, result, said
 
 CONFIRM = 'each cancel preceded by user:message(ask "Agreed?") since cancel'
-FROZEN = Path(__file__).parents[1] / "stored_formats/monitor-1.json"
+FROZEN = Path(__file__).parents[1] / "stored_formats/module-monitor-1.json"
 
 
 def test_parallel_calls_can_break_a_limit_only_together():
