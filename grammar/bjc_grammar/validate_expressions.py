@@ -18,7 +18,8 @@ Problem = tuple[str, str]
 """A message and a hint."""
 
 _WITH_PATHS = ("@args", "@value")
-OWN_FIELDS = ("@content", "@actor", "@action", "@kind", "@step", "@time", "@error", "@denied", "@agent", *_WITH_PATHS)
+_PLAIN = ("@content", "@actor", "@action", "@kind", "@step", "@time", "@error", "@denied", "@agent", "@server")
+OWN_FIELDS = _PLAIN + _WITH_PATHS
 
 MOST_PARTS = 2_000
 """Of one expression, its literals aside. Each part becomes code."""

@@ -2,7 +2,7 @@
 
 from bjc_grammar import ir
 
-_NEW_FIELDS = ("value", "time", "denied")
+_NEW_FIELDS = ("value", "time", "denied", "server")
 
 
 def version_needed(tree: ir.Node) -> int:

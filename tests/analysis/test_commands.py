@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bjc.guard import Guard, Policy
 from bjc_compiler.inspection.check import check
 
 SPEC = """---
@@ -113,3 +114,14 @@ def test_explain_walks_through_a_trajectory(bjc, folder):
     assert "Nearest miss: log_note e9 is for order 87, not 88" in explained
     assert bjc("explain", "notes", "run.json", "--dry-run").stdout.startswith("dry run")
     assert "did you mean `run-1`" in bjc("explain", "notes", "run.json", "--id", "run1", code=2).stderr
+
+
+@pytest.mark.parametrize(("server", "code"), [("prod", 1), ("staging", 0)])
+def test_a_rule_about_an_mcp_server_holds_in_a_log_and_live(bjc, tmp_path, server, code):
+    (tmp_path / "judge.bj").write_text('behavior b rule "R" { check "q" never *(@server = "prod") }')
+    tool = f"mcp__{server}__query"
+    call = {"role": "assistant", "content": [{"type": "tool_use", "id": "c", "name": tool, "input": {}}]}
+    (tmp_path / "log.json").write_text(json.dumps([call]))
+    bjc("judge", "judge.bj", "log.json", "--complete", code=code)
+    assert '(@server = "prod")' in bjc("explain", "judge.bj").stdout.partition("Fails")[2]
+    assert Guard(Policy(tmp_path / "judge.bj")).before_call(tool, {}, "c").refused == bool(code)

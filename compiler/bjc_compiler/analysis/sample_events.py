@@ -180,7 +180,7 @@ def _build(action: str, conditions: Sequence[ir.Condition]) -> Event | None:
     event.content = text(own.get("content", ""))
     event.kind, event.args = own.get("kind"), own.get("args")
     event.error, event.denied = (text(own[name]) == "true" if name in own else None for name in ("error", "denied"))
-    event.agent = text(own["agent"]) if "agent" in own else None
+    event.agent, event.server = (text(own[name]) if name in own else None for name in ("agent", "server"))
     return event
 
 

@@ -103,7 +103,8 @@ def _event_lines(events: Sequence[Json], code: str) -> Iterator[str]:
 
 
 def _event_line(event: Json, code: str) -> str:
-    own = {f"@{name}": event[name] for name in ("content", "args", "error", "denied", "agent") if name in event}
+    shown = ("content", "args", "error", "denied", "agent", "server")
+    own = {f"@{name}": event[name] for name in shown if name in event}
     if "metadata" in event and event.get("content", "").lstrip().startswith("{"):
         del own["@content"]  # It is the fields again, as JSON.
     fields = event.get("metadata", {}) | own

@@ -34,7 +34,7 @@ PATTERNS = {
     'book(all(seat.class = "economy" for seat in seats))': "A condition on each item of a list.",
     '@run("git push --force") | @write("migrations/**")': "What a coding agent did, whichever tool it used.",
 }
-_OWN_FIELDS = ("@content", "@args", "@value", "@error", "@denied", "@agent", "@kind", "@step", "@time")
+_OWN_FIELDS = ("@content", "@args", "@value", "@error", "@denied", "@agent", "@server", "@kind", "@step", "@time")
 
 
 def editor_reference(judge: ir.Judge, vocabulary: Vocabulary, masker: Masker) -> View:
