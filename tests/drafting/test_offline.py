@@ -42,6 +42,7 @@ from tests.support.projects import run
         ("The agent issues at most two refunds.", "count issue_refund <= 2"),
         ("The agent never issues more than two refunds.", "count issue_refund <= 2"),
         ("The agent never issues a refund over $1,500.", "never issue_refund(amount > 1500)"),
+        ("Refunds come to at most 500.", "sum amount of issue_refund <= 500"),
         ("Refunds must total at most $500.", "sum amount of issue_refund <= 500"),
         ("The agent ships at most one box per SKU.", "count ship_box(sku = $sku) <= 1"),
         (
@@ -65,6 +66,7 @@ def test_cues_and_words_give_a_check_without_labels(sentence, form):
         "The agent never deletes another customer's order.",
         "The agent never deletes a manager's order.",
         "The agent never issues a refund again.",
+        "Refunds are limited to 50.",
         "The agent never issues a rude refund.",
         "After each refund, the agent apologizes.",
         "The agent issues at most two refunds per buyer.",

@@ -93,6 +93,9 @@ def test_no_negation_or_turn_is_dropped(sentence, form):
         ),
         ("`.env` file: Never commit this.", "ask"),
         ("**`.env` file**: Never commit this.", "ask"),
+        ("Never use `useEffect`.", "ask"),
+        ("Never return `None`.", "ask"),
+        ("Never edit `uv.lock` by hand.", 'never @write("uv.lock") | @delete("uv.lock")'),
         ("Never commit them.", "ask"),
     ],
 )

@@ -15,7 +15,7 @@ _PROGRAMS = {
 }  # fmt: skip
 _RUNNING = stem_set("run execute")
 _SHELL_WORDS = stem_set("command flag option shell")
-_FILE_WORDS = stem_set("file directory folder under")
+_FILE_WORDS = stem_set("file directory folder under hand manually")
 _FILE_VERBS = {
     stem_set("read view open"): ("@read",),
     stem_set("edit write modify change overwrite alter"): ("@write", "@delete"),

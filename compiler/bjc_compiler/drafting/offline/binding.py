@@ -125,11 +125,10 @@ def _with(binding: Binding, fit: Fit) -> Binding:
 
 
 def _is_tool_name(name: str, phrase: Phrase) -> bool:
-    """`drop_table` is one. `brew`, in "never uses `brew`", may be a command, and `.env` is a file."""
+    """`drop_table` is one. "Never use `useEffect`" is about the code that the agent writes, and `.env` is a file."""
     if not re.fullmatch(r"[A-Za-z][\w-]*", name) or name.isupper():
         return False
-    is_used_or_run = {"use", "run", "execut"}.intersection(phrase.words.stems) and "tool" not in phrase.words.stems
-    return bool(re.search(r"_|[a-z][A-Z]", name)) or not is_used_or_run
+    return "_" in name or not {"call", "tool"}.isdisjoint(phrase.words.stems)
 
 
 def _shows_a_persons_act(binding: Binding) -> bool:

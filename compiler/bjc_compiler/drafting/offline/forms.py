@@ -30,7 +30,7 @@ def forms(reading: Reading, clause: Clause, patterns: Patterns, subject: Binding
         case "has", _:
             yield from _has(subject)
         case "sum", Quantity() as limit if len(subject.actions) == 1:
-            for field, fit in measures(subject.actions[0], Phrase(reading.slots["pattern"]), measured=limit.measured):
+            for field, fit in measures(subject.actions[0], Phrase(reading.slots["pattern"]), measured=True):
                 yield ir.Sum.model_validate({**scope, "field": field, "high": limit.value}), fit
         case "count", Quantity() as limit:
             number = max(0, int(limit.value) + {"<": -1, ">": 1}.get(limit.operator, 0))
@@ -78,7 +78,9 @@ def _has(subject: Binding) -> Forms:
 def _counted(subject: Binding, limit: Quantity, clause: Clause) -> Iterator[tuple[ir.Field | None, Fit]]:
     """What is counted: events, or the different values of a field."""
     if not clause.says("distinct|different|unique"):
-        yield None, Fit()
+        # "Refunds are limited to 50" may as well be about an amount.
+        counts_nothing = not re.match(r"(?!per\b|in\b|for\b|each\b)\w", limit.noun) and not clause.says("once|twice")
+        yield None, Fit(guesses=counts_nothing and any(each.is_numeric for each in subject.actions[0].attributes))
         return
     noun = Words(re.split(r" (?:in|for|per|of|from|on|to|by|with) ", f" {limit.noun} ")[0])
     fixed = {each.field for each in subject.pattern.find(ir.FieldCondition)}

@@ -13,7 +13,7 @@ Kind = Literal["preceded", "followed", "require", "never", "has", "count", "sum"
 
 _PERMISSION = r"first|prior|earlier|unless|(?:approv|verif|confirm|consent|check|authori|permi|pass)\w*"
 _BEFOREHAND = r"first|beforehand|in advance"
-_TOTAL = "total|totall?ing|combined|sum|altogether|adds? up"
+_TOTAL = "total|totall?ing|combined|sum|altogether|adds? up|comes? to|amounts? to"
 _EVERY = re.compile(r"\b(?:each|every|any) ((?:(?!(?:is|are|must|should|gets?|has|with|in|to|by)\b)\S+ ?)+)", re.I)
 
 
