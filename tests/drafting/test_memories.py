@@ -143,6 +143,21 @@ def test_a_persons_check_on_a_changed_fact_waits_for_that_person(library, serve)
     assert [each.reworded for each in checks(library)] == [None, None, "The longest loan is 14 days."]
 
 
+@pytest.mark.parametrize("mine", [False, True])
+def test_a_sentence_that_comes_between_those_of_one_check_leaves_none_unchecked(library, serve, mine):
+    library.spec.write_text("## Lending\n\nLend for 14 days at most. Never lend for longer.")
+    serve(reply(check("each lend_book has (days <= 14)", 1, 2)))
+    library.edit(library.judge, "days <= 14", "days < 15" if mine else "days <= 14")
+    library.edit(library.spec, "most. ", "most. Always smile. ")
+    library.compile(offline=True)
+    assert {each.quote for each in checks(library)} == {
+        "Lend for 14 days at most.",
+        "Always smile.",
+        "Never lend for longer.",
+    }
+    assert sum(each.reworded is not None for each in checks(library)) == mine
+
+
 def test_a_late_sample_with_a_new_tool_is_tried_and_the_rest_are_counted(library, capsys):
     runs = [{**lending(0), "id": str(number)} for number in range(MOST_UNLABELLED + 5)]
     library.samples.write_text(json.dumps([*runs, run("waive_fine")]))

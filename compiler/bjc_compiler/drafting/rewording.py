@@ -1,6 +1,7 @@
 """Follows sentences through an edit of the spec, so that each check goes where its sentence went."""
 
 from collections.abc import Collection, Sequence
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from bjc_compiler.spec import Section, Sentence, Spec, fold
@@ -62,8 +63,10 @@ class History:
         return max(found, key=_closeness, default=Followed(before, None))
 
     def successors(self, before: Sequence[Sentence], section: Section) -> list[Sentence]:
+        """A quote has no gaps, so of sentences that have come apart these are the first that still stand together."""
         found = {self.successor(sentence.text, section.sentences) for sentence in before}
-        return [sentence for sentence in section.sentences if sentence in found]
+        from_the_first = dropwhile(lambda sentence: sentence not in found, section.sentences)
+        return list(takewhile(found.__contains__, from_the_first))
 
     def successor(self, text: str, sentences: Sequence[Sentence]) -> Sentence | None:
         """The same sentence, or else the likeliest new one. One that the judge knew already is no edit of another."""
@@ -92,7 +95,7 @@ def quote_of(sentences: Sequence[Sentence], spec: Spec) -> str:
 
 def requoted(check: ir.Check, followed: Followed, spec: Spec) -> ir.Check:
     """The check under its sentence's new wording. If that may mean something else, it is marked `reworded`."""
-    if not followed.is_respelled:
+    if not followed.is_respelled and spec.holds(check.quote):
         return check
     quote = quote_of(followed.now, spec)
     if check.reworded and followed.means(check.reworded):

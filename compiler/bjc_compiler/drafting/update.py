@@ -156,7 +156,8 @@ class Update:
         if followed.is_respelled:
             self.earlier |= dict.fromkeys(followed.now, followed.old_wording)
         stays_here = bool(followed.now) and followed.section is change.section
-        if is_ours and (followed.is_respelled or not stays_here):
+        is_intact = stays_here and not followed.is_respelled and self.spec.holds(check.quote)
+        if is_ours and not is_intact:
             self.released.update(followed.now if stays_here else ())
             change.released.append(check)
             return None
