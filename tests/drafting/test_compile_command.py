@@ -17,6 +17,15 @@ def test_an_example_compiles_from_its_spec_and_samples_and_catches_a_violation(b
     bjc("judge", "judge.bj", EXAMPLE / "traces", code=1)
 
 
+def test_the_recorded_draft_of_an_example_replays_and_finds_its_violations(bjc, tmp_path):
+    """If the first request to the model changes, record it again: see docs/drafting.md."""
+    example = EXAMPLE.with_name("car-rental")
+    shutil.copy(example / "BEHAVIOR.md", tmp_path)
+    summary = bjc("compile", ".", example / "traces", "--replay", example / "drafting.json").stdout
+    assert "29 deterministic, 2 partly asked, 1 semantic, 0 uncovered" in summary
+    bjc("calibrate", ".", example / "traces", "--labels", example / "labels.csv", "--no-llm")
+
+
 def test_redraft_takes_a_rule_or_none(bjc, project):
     project.compile()
     bjc("compile", "--redraft", project.folder)
