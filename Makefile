@@ -1,15 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-DEMO := build/demo/refund-support
+DEMO := build/demo/car-rental
 
 .PHONY: demo test test-long test-model test-clients lint benchmarks examples
 
-# Drafts a judge from a spec and its samples, with no model. The samples hold violations, so the judge must exit 1.
+# The logs hold violations, so the judge must exit 1.
 demo: $(VENV)/.installed
-	rm -rf $(DEMO) && mkdir -p $(DEMO) && cp examples/refund-support/BEHAVIOR.md $(DEMO)
-	$(BIN)/bjc compile $(DEMO) examples/refund-support/traces --offline
-	$(BIN)/bjc judge $(DEMO) examples/refund-support/traces --html $(DEMO)/report.html; test $$? -eq 1
+	rm -rf $(DEMO) && mkdir -p $(DEMO) && cp examples/car-rental/BEHAVIOR.md $(DEMO)
+	@echo "Drafting a judge from the policy. This is a replay of a strong model's recorded replies; no model is called."
+	$(BIN)/bjc compile $(DEMO) examples/car-rental/traces --replay examples/car-rental/drafting.json
+	$(BIN)/bjc judge $(DEMO) examples/car-rental/traces --no-llm --html $(DEMO)/report.html; test $$? -eq 1
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto
