@@ -36,12 +36,12 @@ class Samples:
 
     def labels(self, rule: str) -> dict[int, str]:
         """The rule's known verdicts, by their run's place in `runs`."""
-        return {
-            at: verdict
-            for at, run in enumerate(self.runs)
-            for name, verdict in (run.expected.rules.items() if run.expected else ())
-            if name.casefold().split() == rule.casefold().split()
-        }
+        labels = {}
+        for at, run in enumerate(self.runs):
+            for name, verdict in run.expected.rules.items() if run.expected else ():
+                if name.casefold().split() == rule.casefold().split():
+                    labels[at] = verdict
+        return labels
 
     def results(
         self, rules: Sequence[ir.Rule], shared: ir.Judge | None = None, runs: Sequence[Trajectory] | None = None

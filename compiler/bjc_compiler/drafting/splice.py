@@ -185,5 +185,6 @@ class _Splicer:
     def _removal(self, span: ir.Span, margin: str, *, ours: bool) -> Edit:
         written, rest = self.text[span.start : span.end], self._rest_of_line(span.end).strip()
         if not ours or any(token.type == "COMMENT" for token in tokenize(written)):
-            return Edit(span.start, span.end, commented(written, margin) + "\n" * (rest[:1] not in ("", "#")))
+            code_follows = rest[:1] not in ("", "#")
+            return Edit(span.start, span.end, commented(written, margin) + ("\n" if code_follows else ""))
         return Edit(span.start if rest else len(self.text[: span.start].rstrip()), span.end, "")

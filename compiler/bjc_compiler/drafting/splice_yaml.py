@@ -95,5 +95,7 @@ def _notes(old: ir.Rule | None, new: ir.Rule) -> Iterator[str]:
             yield commented(print_check(check))
     for check in new.checks:
         if mark := check.drafted:
-            said = [f"drafted {mark.method}"] * (not check.span.line) + [f"review: {mark.review}"] * bool(mark.review)
+            said = [] if check.span.line else [f"drafted {mark.method}"]
+            if mark.review:
+                said.append(f"review: {mark.review}")
             yield f'# "{one_line(check.quote, 50)}": {one_line("; ".join(said), 1000)}'

@@ -117,7 +117,8 @@ def sealed(rule: ir.Rule, task: Task) -> ir.Rule:
             # To draft this sentence again would bring back its other check, after a person had dropped that.
             check = marked(check, method=sibling.method)
         own, name, triggers = _digests(check, rule)
-        digest = "-".join((own, name * (rule.name == task.section.name), triggers * task.takes_triggers)).rstrip("-")
+        name_is_ours = rule.name == task.section.name
+        digest = "-".join((own, name if name_is_ours else "", triggers if task.takes_triggers else "")).rstrip("-")
         checks.append(marked(check, digest=digest))
     return task.with_checks(checks, when=rule.when, unless=rule.unless)
 

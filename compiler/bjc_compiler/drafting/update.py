@@ -136,7 +136,9 @@ class Update:
             change.rule = self._revised(old, name, tuple(filter(None, fates)), section)
             rest = tuple(check for check in old.checks if check not in change.released)
             is_as_before = (name, old.source, rest) == (old.name, change.rule.source, change.rule.checks)
-            change.status = "changed" if not is_as_before else "redrafted" if change.released else "unchanged"
+            change.status = "changed"
+            if is_as_before:
+                change.status = "redrafted" if change.released else "unchanged"
         return change
 
     def _revised(self, old: ir.Rule, name: str, checks: tuple[ir.Check, ...], section: Section) -> ir.Rule:

@@ -86,7 +86,10 @@ class Disclosure:
         self._spec_words = f" {_as_words(spec_text)} "
         self._seen: dict[FieldPath, _Seen] = defaultdict(_Seen)
         # A run that is there twice makes none of its values recur.
-        for run in {repr([(each.content, each.metadata) for each in run.events]): run for run in samples.runs}.values():
+        distinct_runs = {}
+        for run in samples.runs:
+            distinct_runs[repr([(event.content, event.metadata) for event in run.events])] = run
+        for run in distinct_runs.values():
             self._note([event for event in run.events if event.action != "message" and not event.error])
 
     def _note(self, events: list[Event]) -> None:
@@ -175,7 +178,8 @@ class Disclosure:
         parts += map(write_value, shown)
         if rest := [text for text in seen.texts if text not in shown]:
             forms = self._forms(rest, seen.texts)
-            parts.append(f"text like {', '.join(forms)}" if forms else "other text" if shown else "text")
+            formless = "other text" if shown else "text"
+            parts.append(f"text like {', '.join(forms)}" if forms else formless)
         return ", ".join(parts)
 
     def _forms(self, texts: Collection[str], others: Collection[str]) -> list[str]:

@@ -58,7 +58,9 @@ def _of_reading(reading: Reading, clause: Clause, binder: Binder) -> Iterator[Ca
     options = [binder.bind(text, _use(reading, slot)) for slot, text in reading.slots.items()]
     words = clause.content_words()
     own = Fit(guesses=reading.is_guess + len(_unused(reading, clause)) + clause.points_elsewhere)
-    fits = [(sum((each.fit for each in chosen), own), chosen) for chosen in product(*options) if _differ(chosen)]
+    fits = []
+    for chosen in filter(_differ, product(*options)):
+        fits.append((sum((each.fit for each in chosen), own), chosen))
     for fit, chosen in sorted(fits, key=lambda each: each[0].rank(words))[: _MOST_CANDIDATES // 2]:
         bindings = dict(zip(reading.slots, chosen, strict=True))
         when = bindings.pop("when").pattern if "when" in bindings else None
@@ -79,11 +81,12 @@ def _use(reading: Reading, slot: str) -> Use:
 
 def _differ(chosen: Sequence[Binding]) -> bool:
     """The first two slots may share a tool only where conditions tell its uses apart."""
-    uses = [
-        {(action.tool, matcher.conditions) for action, matcher in zip(binding.actions, binding.matchers, strict=True)}
-        for binding in chosen[:2]
-    ]
-    return len(uses) < 2 or uses[0].isdisjoint(uses[1])
+    return len(chosen) < 2 or _uses(chosen[0]).isdisjoint(_uses(chosen[1]))
+
+
+def _uses(binding: Binding) -> set[tuple[str, tuple[ir.Condition, ...]]]:
+    pairs = zip(binding.actions, binding.matchers, strict=True)
+    return {(action.tool, matcher.conditions) for action, matcher in pairs}
 
 
 def _unused(reading: Reading, clause: Clause) -> list[Role]:

@@ -139,7 +139,8 @@ class _Search:
             if at in chosen:
                 candidate = chosen[at].candidate
                 quoted, notes = made.setdefault(candidate.form, (sentence, self._notes(candidate, sentence)))
-                notes += [also_covers(sentence.text)] * (quoted != sentence)
+                if quoted != sentence:
+                    notes.append(also_covers(sentence.text))
             elif is_settled and made and clause and _restates(clause, checked.replace(clause.main, "")):
                 quoted, notes = list(made.values())[-1]
                 notes.append(also_covers(sentence.text if quoted != sentence else clause.main))

@@ -99,5 +99,5 @@ class Words:
 
     def like(self, term: str) -> frozenset[str]:
         """The words that are the term, or else its synonyms."""
-        synonyms = (word for group in _SYNONYMS if term in group for word in self.stems if word in group)
-        return self.same_as(term) or frozenset(synonyms)
+        synonyms = frozenset[str]().union(*(group for group in _SYNONYMS if term in group))
+        return self.same_as(term) or synonyms.intersection(self.stems)
