@@ -60,6 +60,7 @@ class Module:
 class Scope:
     fields: str = "fields"
     """The variable that bare names read: "fields", or "arguments" under `successful`."""
+    of_act: bool = False
     names: dict[str, Code] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
     """What messages call a name, where not by that name."""

@@ -30,6 +30,7 @@ _READERS = {
 }
 _ORDERINGS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _OPERATIONS = {"+": "add", "-": "sub", "*": "mul"}
+_WORDS_OF_JSON = ("true", "false", "NaN", "Infinity", "-Infinity")
 _ALWAYS_TEXT = ("content", "actor", "action")
 
 
@@ -358,15 +359,22 @@ class Writer:
             if whole.kind == "text" and whole.sure and part.sure:
                 return Code(f"{part.text} in {whole.text}", "truth", sure=True)
             return Code(self.call("contains", self._charged("any", left, scope), part.text), "truth")
-        value = self.read_as("value" if operator == "!=" else "any", left, scope)
-        choices = right.items if operator == "in" and isinstance(right, ir.ListOf) else (right,)
-        if (operator != "in" or isinstance(right, ir.ListOf)) and (texts := self._texts(choices)):
-            code = self._one_of(value, texts)
-        elif operator == "in":
-            code = Code(self.call("among", value.text, self._charged("collection", right, scope)), "truth")
-        else:
-            code = Code(self.call("equal", value.text, self.read_as("value", right, scope).text), "truth")
-        return self.negation(code) if operator == "!=" else code
+        if operator == "!=":
+            return self.negation(self._equality(self.read_as("value", left, scope), right, scope))
+        value = self.write(left, scope)
+        if operator == "=":
+            is_argument = isinstance(left, ir.Field) and not (left.own or left.path[1:] or scope.of_act)
+            return self._equality(value, right, scope, is_argument)
+        if isinstance(right, ir.ListOf) and (texts := self._texts(right.items)):
+            return self._one_of(value, texts)
+        return Code(self.call("among", value.text, self._charged("collection", right, scope)), "truth")
+
+    def _equality(self, value: Code, right: ir.Expression, scope: Scope, is_argument: bool = False) -> Code:
+        if not (texts := self._texts([right])):
+            return Code(self.call("equal", value.text, self.read_as("value", right, scope).text), "truth")
+        if is_argument and _is_plain_text(texts[0]) and texts[0] not in _WORDS_OF_JSON:
+            return Code(f"{value.text} == {literal(texts[0])}", "truth")  # Only a string has this text.
+        return self._one_of(value, texts)
 
     def _texts(self, choices: Sequence[ir.Expression]) -> list[str]:
         """Their texts, if they are all literals that compare as text. In version 1, every string does."""

@@ -65,7 +65,7 @@ class _Method:
         self.of_acts = bool(self.matchers[0].act)
 
     def scope_of(self, matcher: ir.Matcher) -> Scope:
-        return Scope("arguments" if matcher.outcome and not matcher.act else "fields")
+        return Scope("arguments" if matcher.outcome and not matcher.act else "fields", self.of_acts)
 
     def truth(self, group: Alike, acts: str) -> Code:
         """Whether the event meets these matchers, apart from their variables. A question alone comes last."""

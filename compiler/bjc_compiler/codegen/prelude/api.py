@@ -145,8 +145,8 @@ class Result:
         return f"Result(verdict={self.verdict!r}, violations={self.violations!r})"
 
 
-def judge_events(name: str, events: Sequence[Any], *ending: Any, **named: Any) -> Json:
-    return Run(events).judgment(name, *ending, **named)
+def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
+    return Run(events).judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:

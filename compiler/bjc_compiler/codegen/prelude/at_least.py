@@ -28,6 +28,8 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
+        if len(gathered) >= self.low:
+            return
         for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)

@@ -95,8 +95,10 @@ class AtMost(Stateful):
         return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
-        tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
-        return self.found + [self.excess(key, tally) for key, tally in tallies if tally["total"] > self.high]
+        findings = self.found.copy()
+        for key, tallies in self.tallies.items():
+            findings += [self.excess(key, tally) for tally in tallies if tally["total"] > self.high]
+        return findings
 
 
 class AtMostPerStep(AtMost):

@@ -191,8 +191,8 @@ class Check:
     def faults(self) -> list[Json]:
         """The findings that make the check false, or else those that make it an error."""
         findings = self.findings()
-        if USES_OBLIGATIONS:
-            findings = findings + self.owed() if self.state.complete else findings
+        if USES_OBLIGATIONS and self.state.complete and (owed := self.owed()):
+            findings = findings + owed
         if USES_ACTS:
             findings = [found for found in findings if found["verdict"] == "false"] or findings
         if USES_DOUBTS and self.undecided and (self.void or not findings):
@@ -281,8 +281,8 @@ class Stateful(Check):
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        marks = table.get(key)
-        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
+        last, earlier = table.get(key) or (None, None)
+        self.put(table, key, [hit, last if last and last["moment"] < hit["moment"] else earlier])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:

@@ -36,7 +36,14 @@ def kind(event: Event) -> Any:
     return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
 
 
-UNREAD = Undecided("its arguments could not be read")
+class Unread(Undecided):
+    """Stands for the arguments of a call and for each of them, so that even `==` on one is undecided."""
+
+    def __eq__(self, other: object) -> Any:
+        return self
+
+
+UNREAD = Unread("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:

@@ -19,8 +19,9 @@ def flat(value: Any, *rest: str | None) -> Any:
 
 def index(value: Any, key: Any, label: str) -> Any:
     """`value[key]`, where `label` is the key as written."""
-    if type(key) is Undecided or type(value) is Undecided:
-        return key if type(key) is Undecided else value
+    for part in (key, value):
+        if isinstance(part, Undecided) and not isinstance(part, Unseen):
+            return part
     if key is None or isinstance(key, Unseen):
         return Unseen(unusable(key, label).why)
     value = container(value)

@@ -30,7 +30,10 @@ class Followed(Stateful):
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        if self.debts:
+        debts = self.debts.get(key)
+        if debts and debts[-1]["moment"] < hit["moment"] and self.witness and not self.closes:
+            self.take("debts", key)  # The usual case: all are paid, and there is nothing to note.
+        elif self.debts:
             for debt_key, debt in self.due("debts", hit, key):
                 self.settle(debt, debt_key, hit)
 

@@ -19,8 +19,10 @@ PLACE_JOINER = ",\u200b "  # Between the keys of one place. It reads as a comma,
 
 def place_of(keys: Sequence[Any]) -> Any:
     """The text of the keys. If one has no value, there is no such place."""
+    if set(map(type, keys)) == {str}:
+        return PLACE_JOINER.join(keys)
     for key in keys:
-        if type(key) is Undecided:
+        if isinstance(key, Undecided) and not isinstance(key, Unseen):
             return key
     for key in keys:
         if key is None or isinstance(key, Unseen):

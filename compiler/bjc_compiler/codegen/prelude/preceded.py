@@ -44,7 +44,7 @@ class Preceded(Stateful):
         keep_promise(self, self.promised, hit, key)
 
     def each(self, hit: Hit, key: str) -> None:
-        reset = self.resets.get(key) or self.resets.get("")
+        reset = (self.resets.get(key) or self.resets.get("")) if self.resets else None
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
         if USES_ACTS:
             earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)

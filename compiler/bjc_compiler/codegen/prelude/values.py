@@ -55,6 +55,8 @@ def from_json(source: str) -> Any:
 
 def container(value: Any) -> Any:
     """The list or object that a string holds as JSON. Any other value stays as it is."""
+    if value is None or type(value) is list:
+        return value
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         return from_json(value)
     return list(value) if isinstance(value, tuple) else value
