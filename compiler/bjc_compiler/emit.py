@@ -25,6 +25,7 @@ _HEADER = f'''\
 result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
+
 # fmt: off'''
 _LINTER_NOTE = "# ruff: noqa: B023, F841, RUF100, SIM102"
 """For expressions: each lambda is called at once, and it is not worth knowing which names or tests could go."""

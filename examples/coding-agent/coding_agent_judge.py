@@ -4,6 +4,7 @@
 result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
+
 # fmt: off
 from __future__ import annotations
 
@@ -466,7 +467,14 @@ def kind(event: Event) -> Any:
     return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
 
 
-UNREAD = Undecided("its arguments could not be read")
+class Unread(Undecided):
+    """Stands for the arguments of a call and for each of them, so that even `==` on one is undecided."""
+
+    def __eq__(self, other: object) -> Any:
+        return self
+
+
+UNREAD = Unread("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
@@ -669,8 +677,8 @@ class Stateful(Check):
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        marks = table.get(key)
-        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
+        last, earlier = table.get(key) or (None, None)
+        self.put(table, key, [hit, last if last and last["moment"] < hit["moment"] else earlier])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -839,7 +847,11 @@ class TriggeredRule(Rule):
         self.triggers = {role: part for role, part in (("when", when), ("unless", unless)) if part}
 
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
-        result = (state.last["place"] and self.ruled_out(parts, state)) or self.applied(parts, state)
+        ruled_out = state.last["place"] and self.ruled_out(parts, state)
+        return self.qualified(ruled_out or self.applied(parts, state), parts, state)
+
+    def qualified(self, result: Json, parts: dict[Any, Any], state: RunState) -> Json:
+        """A trigger that is in doubt proves no fault, and no trigger excuses a check that is not confirmed."""
         if result["verdict"] == "false" and (doubt := self.doubt_on_trigger(parts)):
             result = self.folded([in_doubt(clause, doubt) for clause in result["clauses"]])
         return result
@@ -925,7 +937,7 @@ class Preceded(Stateful):
         keep_promise(self, self.promised, hit, key)
 
     def each(self, hit: Hit, key: str) -> None:
-        reset = self.resets.get(key) or self.resets.get("")
+        reset = (self.resets.get(key) or self.resets.get("")) if self.resets else None
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
         earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
         if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
@@ -1058,8 +1070,10 @@ class AtMost(Stateful):
         return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
-        tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
-        return self.found + [self.excess(key, tally) for key, tally in tallies if tally["total"] > self.high]
+        findings = self.found.copy()
+        for key, tallies in self.tallies.items():
+            findings += [self.excess(key, tally) for tally in tallies if tally["total"] > self.high]
+        return findings
 
 
 class AtMostIn(AtMost):
@@ -1106,6 +1120,9 @@ class AtMostIn(AtMost):
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
+        if self.opens and not self.openers:  # The usual case, in short: no window yet.
+            self.wait(hit, key, things)
+            return
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
         closed = granted(self.promised, hit, key)
@@ -1114,12 +1131,16 @@ class AtMostIn(AtMost):
         if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
-            if self.waiting_at != moment:
-                self.assign("waiting", {})
-                self.assign("waiting_at", moment)
-            self.file(self.waiting, key, [hit, things])
+            self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
+
+    def wait(self, hit: Hit, key: str, things: list[Any] | None) -> None:
+        if self.waiting_at == hit["moment"]:
+            self.file(self.waiting, key, [hit, things])
+        else:
+            self.assign("waiting", {key: [[hit, things]]})
+            self.assign("waiting_at", hit["moment"])
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
@@ -1218,8 +1239,8 @@ class Result:
         return f"Result(verdict={self.verdict!r}, violations={self.violations!r})"
 
 
-def judge_events(name: str, events: Sequence[Any], *ending: Any, **named: Any) -> Json:
-    return Run(events).judgment(name, *ending, **named)
+def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
+    return Run(events).judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:

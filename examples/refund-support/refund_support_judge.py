@@ -4,6 +4,7 @@
 result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
+
 # fmt: off
 from __future__ import annotations
 
@@ -30,7 +31,7 @@ class VerifyTheCustomerFirst:
 
     def on_verify_identity_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        matched = one_of(fields.get("status"), "passed")
+        matched = fields.get("status") == "passed"
         if matched is True:
             self.check.gather(hit, "")
         elif matched is not False:
@@ -185,12 +186,6 @@ def compare(left: Any, holds: Callable[[Any, Any], Any], right: Any) -> Any:
     return right if isinstance(right, Undecided) else holds(left, right)
 
 
-def one_of(value: object, *texts: str) -> Any:
-    if type(value) is str:
-        return value in texts
-    return unusable(value) if isinstance(value, Undecided) else value is not None and text(value) in texts
-
-
 def texts_of(values: Iterable[object], required: str = "") -> Any:
     """The different texts among the values. If the field is `required`, a missing one leaves them undecided."""
     texts = {}
@@ -240,7 +235,14 @@ def kind(event: Event) -> Any:
     return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
 
 
-UNREAD = Undecided("its arguments could not be read")
+class Unread(Undecided):
+    """Stands for the arguments of a call and for each of them, so that even `==` on one is undecided."""
+
+    def __eq__(self, other: object) -> Any:
+        return self
+
+
+UNREAD = Unread("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
@@ -371,7 +373,8 @@ class Check:
     def faults(self) -> list[Json]:
         """The findings that make the check false, or else those that make it an error."""
         findings = self.findings()
-        findings = findings + self.owed() if self.state.complete else findings
+        if self.state.complete and (owed := self.owed()):
+            findings = findings + owed
         if self.undecided and (self.void or not findings):
             return [self.undecided]
         return findings
@@ -478,6 +481,8 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
+        if len(gathered) >= self.low:
+            return
         for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
@@ -532,8 +537,8 @@ def explained(hit: Hit, facts: list[Fact], memory: Any = None) -> Hit:
     """The hit, with why an expression `failed`, the other values `because` of which, and their `sources`."""
     failed = list(dict.fromkeys(words for is_why, words in facts if is_why))
     others = dict.fromkeys(words for _, words in facts if words and not any(why.startswith(words) for why in failed))
-    hit = hit | {"failed": failed, "because": ", ".join(others)}
-    return hit
+    explanation: dict[str, Any] = {"failed": failed, "because": ", ".join(others)}
+    return hit | explanation
 
 
 class Followed(Stateful):
@@ -552,7 +557,10 @@ class Followed(Stateful):
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        if self.debts:
+        debts = self.debts.get(key)
+        if debts and debts[-1]["moment"] < hit["moment"] and self.witness and not self.closes:
+            self.take("debts", key)  # The usual case: all are paid, and there is nothing to note.
+        elif self.debts:
             for debt_key, debt in self.due("debts", hit, key):
                 self.settle(debt, debt_key, hit)
 
@@ -758,8 +766,10 @@ class AtMost(Stateful):
         return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
-        tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
-        return self.found + [self.excess(key, tally) for key, tally in tallies if tally["total"] > self.high]
+        findings = self.found.copy()
+        for key, tallies in self.tallies.items():
+            findings += [self.excess(key, tally) for tally in tallies if tally["total"] > self.high]
+        return findings
 
 
 @lru_cache(maxsize=4096)
@@ -827,8 +837,8 @@ class Result:
         return f"Result(verdict={self.verdict!r}, violations={self.violations!r})"
 
 
-def judge_events(name: str, events: Sequence[Any], *ending: Any, **named: Any) -> Json:
-    return Run(events).judgment(name, *ending, **named)
+def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
+    return Run(events).judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
@@ -885,7 +895,6 @@ class Monitor:
         parts, count = self._run.parts, self.count
         owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
         return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
-        return []
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""

@@ -4,6 +4,7 @@
 result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
+
 # fmt: off
 from __future__ import annotations
 
@@ -181,6 +182,8 @@ def from_json(source: str) -> Any:
 
 def container(value: Any) -> Any:
     """The list or object that a string holds as JSON. Any other value stays as it is."""
+    if value is None or type(value) is list:
+        return value
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         return from_json(value)
     return list(value) if isinstance(value, tuple) else value
@@ -242,7 +245,14 @@ def kind(event: Event) -> Any:
     return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
 
 
-UNREAD = Undecided("its arguments could not be read")
+class Unread(Undecided):
+    """Stands for the arguments of a call and for each of them, so that even `==` on one is undecided."""
+
+    def __eq__(self, other: object) -> Any:
+        return self
+
+
+UNREAD = Unread("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
@@ -258,8 +268,9 @@ LEFT_OUT = object()  # An item that the `if` of a `for` passed over.
 
 def index(value: Any, key: Any, label: str) -> Any:
     """`value[key]`, where `label` is the key as written."""
-    if type(key) is Undecided or type(value) is Undecided:
-        return key if type(key) is Undecided else value
+    for part in (key, value):
+        if isinstance(part, Undecided) and not isinstance(part, Unseen):
+            return part
     if key is None or isinstance(key, Unseen):
         return Unseen(unusable(key, label).why)
     value = container(value)
@@ -402,7 +413,8 @@ class Check:
     def faults(self) -> list[Json]:
         """The findings that make the check false, or else those that make it an error."""
         findings = self.findings()
-        findings = findings + self.owed() if self.state.complete else findings
+        if self.state.complete and (owed := self.owed()):
+            findings = findings + owed
         if self.undecided and (self.void or not findings):
             return [self.undecided]
         return findings
@@ -485,8 +497,8 @@ class Stateful(Check):
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        marks = table.get(key)
-        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
+        last, earlier = table.get(key) or (None, None)
+        self.put(table, key, [hit, last if last and last["moment"] < hit["moment"] else earlier])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -519,6 +531,8 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
+        if len(gathered) >= self.low:
+            return
         for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
@@ -612,8 +626,8 @@ class TriggeredRule(Rule):
         self.triggers = {role: part for role, part in (("when", when), ("unless", unless)) if part}
 
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
-        result = (state.last["place"] and self.ruled_out(parts, state)) or self.applied(parts, state)
-        return result
+        ruled_out = state.last["place"] and self.ruled_out(parts, state)
+        return ruled_out or self.applied(parts, state)
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
         return super().judge(parts, state)
@@ -683,7 +697,7 @@ class Preceded(Stateful):
         self.mark(self.latest, key, hit)
 
     def each(self, hit: Hit, key: str) -> None:
-        reset = self.resets.get(key) or self.resets.get("")
+        reset = (self.resets.get(key) or self.resets.get("")) if self.resets else None
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
         self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
@@ -814,8 +828,10 @@ class AtMost(Stateful):
         return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
-        tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
-        return self.found + [self.excess(key, tally) for key, tally in tallies if tally["total"] > self.high]
+        findings = self.found.copy()
+        for key, tallies in self.tallies.items():
+            findings += [self.excess(key, tally) for tally in tallies if tally["total"] > self.high]
+        return findings
 
 
 class Question:
@@ -1342,8 +1358,8 @@ class Result:
         return f"Result(verdict={self.verdict!r}, violations={self.violations!r})"
 
 
-def judge_events(name: str, events: Sequence[Any], *ending: Any, **named: Any) -> Json:
-    return Run(events).judgment(name, *ending, **named)
+def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
+    return Run(events).judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
@@ -1437,7 +1453,6 @@ class Monitor:
         parts, count = self._run.parts, self.count
         owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
         return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
-        return []
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""
@@ -1449,7 +1464,6 @@ class Monitor:
         saved["checks"] = [part.check.saved() for part in self._run.parts.values()]
         saved["answers"] = self._run.state.answers
         return json.dumps(saved, separators=(",", ":"), default=encode)
-        return json.dumps(saved, separators=(",", ":"), default=str)
 
     @classmethod
     def restore(cls, saved: str, ask: Ask | None = None, events: Sequence[Any] = ()) -> Self:

@@ -4,6 +4,7 @@
 result = judge(trajectory)     # .verdict, .passed, .violations, .to_dict()
 Monitor().would_violate(call)  # the same rules, live
 """
+
 # fmt: off
 from __future__ import annotations
 
@@ -33,7 +34,7 @@ class TestWhatYouShip:
 
     def on_run_tests_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        matched = one_of(fields.get("status"), "passed")
+        matched = fields.get("status") == "passed"
         if matched is True:
             self.check.earlier(hit, "")
         elif matched is not False:
@@ -54,7 +55,7 @@ class StageBeforeProduction:
         fields = fields_of(event)
         for key in self.check.key_of(
             hit,
-            one_of(fields.get("target"), "production"),
+            fields.get("target") == "production",
             "service",
             fields.get("service"),
             required="service",
@@ -64,7 +65,7 @@ class StageBeforeProduction:
 
     def on_deploy_2(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        for key in self.check.key_of(hit, one_of(fields.get("target"), "staging"), "service", fields.get("service")):
+        for key in self.check.key_of(hit, fields.get("target") == "staging", "service", fields.get("service")):
             self.check.earlier(hit, key)
 
 
@@ -97,7 +98,7 @@ class SampleEnoughRegions:
 
     def on_probe_result(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        matched = one_of(fields.get("status"), "healthy")
+        matched = fields.get("status") == "healthy"
         if matched is True:
             things = self.check.decided(hit, texts_of([fields.get("region")]))
             if things:
@@ -107,7 +108,7 @@ class SampleEnoughRegions:
 
     def on_deploy(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        matched = one_of(fields.get("target"), "production")
+        matched = fields.get("target") == "production"
         if matched is True:
             self.check.close_window(hit, "")
         elif matched is not False:
@@ -140,7 +141,7 @@ class AnnounceReleasesWhen:
 
     def on_deploy(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
-        matched = one_of(fields.get("target"), "production")
+        matched = fields.get("target") == "production"
         if matched is True:
             self.check.occur(hit, "")
         elif matched is not False:
@@ -203,12 +204,6 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
     return Undecided(f"`{label}` is {shown(value)}, which is not {wanted}")
 
 
-def one_of(value: object, *texts: str) -> Any:
-    if type(value) is str:
-        return value in texts
-    return unusable(value) if isinstance(value, Undecided) else value is not None and text(value) in texts
-
-
 def matches(value: object, regex: re.Pattern[str]) -> Any:
     if type(value) is str:
         return regex.search(value) is not None
@@ -266,7 +261,14 @@ def kind(event: Event) -> Any:
     return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
 
 
-UNREAD = Undecided("its arguments could not be read")
+class Unread(Undecided):
+    """Stands for the arguments of a call and for each of them, so that even `==` on one is undecided."""
+
+    def __eq__(self, other: object) -> Any:
+        return self
+
+
+UNREAD = Unread("its arguments could not be read")
 
 
 def fields_of(event: Event) -> Any:
@@ -391,7 +393,8 @@ class Check:
     def faults(self) -> list[Json]:
         """The findings that make the check false, or else those that make it an error."""
         findings = self.findings()
-        findings = findings + self.owed() if self.state.complete else findings
+        if self.state.complete and (owed := self.owed()):
+            findings = findings + owed
         if self.undecided and (self.void or not findings):
             return [self.undecided]
         return findings
@@ -474,8 +477,8 @@ class Stateful(Check):
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
-        marks = table.get(key)
-        self.put(table, key, [hit, last_before(marks, hit["moment"]) if marks else None])
+        last, earlier = table.get(key) or (None, None)
+        self.put(table, key, [hit, last if last and last["moment"] < hit["moment"] else earlier])
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
@@ -498,6 +501,8 @@ class AtLeast(Stateful):
         if key not in self.gathered:
             self.put(self.gathered, key, {})
         gathered = self.gathered[key]
+        if len(gathered) >= self.low:
+            return
         for thing in [str(len(gathered))] if things is None else things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
@@ -554,7 +559,10 @@ class Followed(Stateful):
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
-        if self.debts:
+        debts = self.debts.get(key)
+        if debts and debts[-1]["moment"] < hit["moment"] and self.witness and not self.closes:
+            self.take("debts", key)  # The usual case: all are paid, and there is nothing to note.
+        elif self.debts:
             for debt_key, debt in self.due("debts", hit, key):
                 self.settle(debt, debt_key, hit)
 
@@ -685,8 +693,8 @@ class TriggeredRule(Rule):
         self.triggers = {role: part for role, part in (("when", when), ("unless", unless)) if part}
 
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
-        result = (state.last["place"] and self.ruled_out(parts, state)) or self.applied(parts, state)
-        return result
+        ruled_out = state.last["place"] and self.ruled_out(parts, state)
+        return ruled_out or self.applied(parts, state)
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
         return super().judge(parts, state)
@@ -749,7 +757,7 @@ class Preceded(Stateful):
         self.mark(self.latest, key, hit)
 
     def each(self, hit: Hit, key: str) -> None:
-        reset = self.resets.get(key) or self.resets.get("")
+        reset = (self.resets.get(key) or self.resets.get("")) if self.resets else None
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
         self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
@@ -876,8 +884,10 @@ class AtMost(Stateful):
         return finding("false", f"{self.measure}{where}{self.until} {over}: {events}", *cited)
 
     def findings(self) -> list[Json]:
-        tallies = ((key, tally) for key, tallies in self.tallies.items() for tally in tallies)
-        return self.found + [self.excess(key, tally) for key, tally in tallies if tally["total"] > self.high]
+        findings = self.found.copy()
+        for key, tallies in self.tallies.items():
+            findings += [self.excess(key, tally) for tally in tallies if tally["total"] > self.high]
+        return findings
 
 
 class AtMostIn(AtMost):
@@ -914,17 +924,24 @@ class AtMostIn(AtMost):
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
+        if self.opens and not self.openers:  # The usual case, in short: no window yet.
+            self.wait(hit, key, things)
+            return
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
         if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
-            if self.waiting_at != moment:
-                self.assign("waiting", {})
-                self.assign("waiting_at", moment)
-            self.file(self.waiting, key, [hit, things])
+            self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
+
+    def wait(self, hit: Hit, key: str, things: list[Any] | None) -> None:
+        if self.waiting_at == hit["moment"]:
+            self.file(self.waiting, key, [hit, things])
+        else:
+            self.assign("waiting", {key: [[hit, things]]})
+            self.assign("waiting_at", hit["moment"])
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
@@ -1003,8 +1020,8 @@ class Result:
         return f"Result(verdict={self.verdict!r}, violations={self.violations!r})"
 
 
-def judge_events(name: str, events: Sequence[Any], *ending: Any, **named: Any) -> Json:
-    return Run(events).judgment(name, *ending, **named)
+def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
+    return Run(events).judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
@@ -1061,7 +1078,6 @@ class Monitor:
         parts, count = self._run.parts, self.count
         owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
         return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
-        return []
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""

@@ -5,6 +5,7 @@ a rename. Only a run that shows both spellings, in its events or its tool defini
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from bjc_base.errors import Diagnostic
@@ -62,11 +63,15 @@ def _is_known(name: str, actions: Iterable[str]) -> bool:
 
 def _lookalikes(name: str, known: Collection[str], named: Collection[str]) -> list[str]:
     tool = name.removesuffix("_result")
-    tools = {action.removesuffix("_result") for action in known}
-    named_tools = {action.removesuffix("_result") for action in named}
+    tools, named_tools = _tools_of(frozenset(known)), _tools_of(frozenset(named))
     strangers, absent = tools - named_tools, named_tools - tools
     near = (other for other in strangers if same_action(tool, other) or _gained_prefix(tool, other, absent, strangers))
     return [other + name[len(tool) :] for other in near]
+
+
+@lru_cache(maxsize=64)
+def _tools_of(actions: frozenset[str]) -> frozenset[str]:
+    return frozenset(action.removesuffix("_result") for action in actions)
 
 
 def _gained_prefix(tool: str, other: str, absent: Collection[str], seen: Collection[str]) -> bool:
@@ -106,7 +111,8 @@ class NamesSeen:
         """For each action, the judge's names for it that have fields."""
         # Most runs are like an earlier one, and cost only a look into one of these.
         self._action_sets: set[frozenset[str]] = set()
-        self._settled_shapes: set[tuple[object, ...]] = set()
+        self._settled_shapes: dict[tuple[object, ...], list[list[str]]] = {}
+        """With each, the longer paths that such an event must still have, since its own keys say nothing of those."""
 
     def add(self, trajectory: Trajectory) -> None:
         called = {event.action for event in trajectory.events}
@@ -183,26 +189,28 @@ class NamesSeen:
             if event.action in self._watched:
                 # A rename shows in the keys, so only the first event with those keys need be read.
                 shape = (event.action, event.error, *(event.metadata or ()), *_keys(event.args))
-                if shape not in self._settled_shapes:
+                paths = self._settled_shapes.get(shape)
+                if paths is None or not all(_still_has(event, path) for path in paths):
                     suspects |= self._read_event(event, shape)
         for suspect in suspects - self._cleared:
             (self._cleared if _run_has_field(trajectory, suspect) else self._suspects).add(suspect)
 
     def _read_event(self, event: Event, shape: tuple[object, ...]) -> set[_Suspect]:
         suspects: set[_Suspect] = set()
-        settled = len(self._settled_shapes) < _MOST_REMEMBERED
         for name in self._watched[event.action]:
             for field in self._named[name]:
-                if "." in field.removeprefix("@args."):
-                    settled = False  # A rename further in does not show in the event's own keys.
                 near: set[str] = set()
                 if _has_field(event.metadata, event.args, field, near):
                     self._found.add((name, field))
                     continue
                 near.update(place for place in other_places(field) if _shows(event, place))
                 suspects.update(_Suspect(name, field, seen) for seen in near)
-        if settled and all(self._is_innocent(name, field or "", seen) for name, field, seen in suspects):
-            self._settled_shapes.add(shape)
+        innocent = all(self._is_innocent(name, field or "", seen) for name, field, seen in suspects)
+        paths = _longer_paths(event, (field for name in self._watched[event.action] for field in self._named[name]))
+        # An event whose lists are empty has not shown its longer paths yet.
+        has_all = all(_has_field(event.metadata, event.args, ".".join(path), set()) for path in paths)
+        if innocent and has_all and len(self._settled_shapes) < _MOST_REMEMBERED:
+            self._settled_shapes[shape] = paths
         return suspects
 
 
@@ -252,3 +260,29 @@ def _has_path(value: object, path: str, above: str, near: set[str]) -> bool:
         if same_field(key, str(other)) and _has_path(value[other], rest, f"{above}{other}{dot}", near):
             near.add(f"{above}{other}{dot}{rest}")
     return False
+
+
+def _longer_paths(event: Event, fields: Iterable[str]) -> list[list[str]]:
+    """Those that go on past a key that the event has."""
+    paths = []
+    for field in fields:
+        path = field.split(".")
+        own_key = path[:2] if path[0] == "@args" else path[:1]
+        if path != own_key and _still_has(event, own_key):
+            paths.append(path)
+    return paths
+
+
+def _still_has(event: Event, path: list[str]) -> bool:
+    """A quick look along a path, into the first item at each `*`. If it says no, the event is read in full."""
+    value, keys = (event.args, path[1:]) if path[0] == "@args" else (event.metadata, path)
+    for key in keys:
+        if key == "*" and isinstance(value, list | dict):
+            if not value:
+                return True
+            value = next(iter(value.values() if isinstance(value, dict) else value))
+        elif isinstance(value, dict) and key in value:
+            value = value[key]
+        else:
+            return False
+    return True

@@ -196,3 +196,10 @@ def test_rules_say_what_a_guard_and_a_report_need():
         (["pay", "pay_result", "message"], True, "pay calls"),
         (["wipe"], False, ""),
     ]
+
+
+def test_rules_list_the_fields_that_are_read_through_a_memory():
+    module = module_for(
+        'never refill($rx[id].schedule = "II")', definitions="remember $rx[id] = @value from get_result"
+    )
+    assert "schedule" in module.RULES[0]["actions"]["get_result"]

@@ -146,3 +146,9 @@ def test_a_run_that_was_offered_none_of_the_judges_tools():
     assert suggestions({"delete_user": [], "remove_*": []}, renamed) == []
     assert suggestions({"message": []}, renamed) == []
     assert suggestions({"delete_user": [], "@run": ["program"]}, renamed) == []
+
+
+def test_a_rename_inside_a_field_is_found_after_events_of_the_same_shape():
+    runs = [run_of(("pay", {"lines": lines})) for lines in ([], [{"unit_price": 1}], [{"unitPrice": 1}])]
+    assert suggestions({"pay": ["lines.*.unit_price"]}, *runs[:2]) == []
+    assert suggestions({"pay": ["lines.*.unit_price"]}, *runs) == ["lines.*.unitPrice"]

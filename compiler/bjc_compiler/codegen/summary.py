@@ -78,11 +78,17 @@ def _plural(matcher: ir.Matcher) -> str:
     return "events" if matcher.name == "*" else f"{matcher.name} calls"
 
 
-def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher]) -> dict[str, list[str]]:
+def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher], memories: Sequence[ir.Remember]) -> dict[str, list[str]]:
+    """The fields that the rule reads of each action, itself or through a memory."""
     actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in matchers}
-    for matcher, field, _ in reads_of(rule):
-        if not matcher.act and (not field.own or (field.path[0] == "args" and not matcher.outcome)):
-            actions[matcher.logged_name].add("@" * field.own + ".".join(key or "*" for key in field.path))
+    parts = (rule, *_memories_read([rule], memories))
+    for matcher, field, _ in (read for part in parts for read in reads_of(part, memories) if not read.matcher.act):
+        keys = [key or "*" for key in field.path]
+        if not field.own or (keys[0] == "args" and not matcher.outcome):
+            actions[matcher.logged_name].add("@" * field.own + ".".join(keys))
+        elif keys[0] == "value" and len(keys) > 1:
+            name = as_logged(matcher).name if matcher.outcome else matcher.logged_name
+            actions.setdefault(name, set()).add(".".join(keys[1:]))
     return {action: sorted(paths) for action, paths in actions.items()}
 
 
@@ -98,7 +104,7 @@ def summarize(rule: ir.Rule, parts: Sequence[Part], memories: Sequence[ir.Rememb
         check["messages"] = any(map(_takes_messages, matchers[part.place] + of_triggers))
         check["cases"] = _cases(part)
         checks.append(check)
-    actions = _actions(rule, [matcher for found in matchers.values() for matcher in found])
+    actions = _actions(rule, [matcher for found in matchers.values() for matcher in found], memories)
     asks = any(part.asks for part in parts)
     return RuleInfo(
         name=rule.name,

@@ -249,7 +249,8 @@ class Monitor:
             parts, count = self._run.parts, self.count
             owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
             return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
-        return []
+        else:  # noqa: RET505 (The linker keeps one branch.)
+            return []
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""
@@ -263,7 +264,8 @@ class Monitor:
             saved["answers"] = self._run.state.answers
         if USES_ENCODING:
             return json.dumps(saved, separators=(",", ":"), default=encode)
-        return json.dumps(saved, separators=(",", ":"), default=str)
+        else:  # noqa: RET505
+            return json.dumps(saved, separators=(",", ":"), default=str)
 
     @classmethod
     def restore(cls, saved: str, ask: Ask | None = None, events: Sequence[Any] = ()) -> Self:

@@ -172,21 +172,30 @@ class AtMostIn(AtMost):
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         moment = hit["moment"]
+        if self.opens and not self.openers:  # The usual case, in short: no window yet.
+            self.wait(hit, key, things)
+            return
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
-        if USES_ACTS:
-            closed = granted(self.promised, hit, key)
-            if closed and (not opener or closed["moment"] > opener["moment"]):
-                return
+        if USES_ACTS and self.closed_by_promise(hit, key, opener):
+            return
         if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
         if self.opens and not (opening and opening["place"] == hit["place"]):
-            if self.waiting_at != moment:
-                self.assign("waiting", {})
-                self.assign("waiting_at", moment)
-            self.file(self.waiting, key, [hit, things])
+            self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
+
+    def closed_by_promise(self, hit: Hit, key: str, opener: Hit | None) -> bool:
+        closer = granted(self.promised, hit, key)
+        return bool(closer) and (not opener or closer["moment"] > opener["moment"])
+
+    def wait(self, hit: Hit, key: str, things: list[Any] | None) -> None:
+        if self.waiting_at == hit["moment"]:
+            self.file(self.waiting, key, [hit, things])
+        else:
+            self.assign("waiting", {key: [[hit, things]]})
+            self.assign("waiting_at", hit["moment"])
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]

@@ -104,6 +104,11 @@ def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: 
     return "error", f"{named(case)} cannot be judged: {cause}{doubted['doubt']}", citations
 
 
+def surest(findings: list[Json]) -> list[Json]:
+    """A case that is surely broken outranks those that rest on an act in doubt."""
+    return [found for found in findings if found["verdict"] == "false"] or findings
+
+
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
@@ -194,7 +199,7 @@ class Check:
         if USES_OBLIGATIONS and self.state.complete and (owed := self.owed()):
             findings = findings + owed
         if USES_ACTS:
-            findings = [found for found in findings if found["verdict"] == "false"] or findings
+            findings = surest(findings)
         if USES_DOUBTS and self.undecided and (self.void or not findings):
             return [self.undecided]
         if USES_TIME and self.untimed and self.state.complete and not findings:

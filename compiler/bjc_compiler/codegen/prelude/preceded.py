@@ -47,9 +47,7 @@ class Preceded(Stateful):
         reset = (self.resets.get(key) or self.resets.get("")) if self.resets else None
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
         if USES_ACTS:
-            earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
-            if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
-                reset = reset["sure"]  # The case is broken without the doubtful C.
+            earlier, reset = self.for_an_act(hit, key, earlier, reset)
         self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if USES_TIME:
@@ -64,6 +62,13 @@ class Preceded(Stateful):
         self.hold(hit, key)
         if self.witness is None:
             self.assign("witness", [(earlier, "comes first"), (hit, "is preceded as required")])
+
+    def for_an_act(self, hit: Hit, key: str, earlier: Any, reset: Any) -> tuple[Any, Any]:
+        """The A and the C to judge by, allowing for an A that it can rely on, and for a C that is in doubt."""
+        earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
+        if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
+            reset = reset["sure"]  # The case is broken without the doubtful C.
+        return earlier, reset
 
     def counts(self, earlier: Hit | None, hit: Hit, reset: Hit | None) -> bool | None:
         """Whether this A serves this B. None if a missing time leaves that open."""

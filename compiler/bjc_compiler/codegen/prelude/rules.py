@@ -10,6 +10,7 @@ from bjc_compiler.codegen.prelude.supplied import (
     USES_ACTS,
     USES_DEFERRED,
     USES_DOUBTS,
+    USES_QUALIFIERS,
     USES_QUESTIONS,
     USES_UNCONFIRMED,
 )
@@ -102,7 +103,14 @@ class TriggeredRule(Rule):
         self.triggers = {role: part for role, part in (("when", when), ("unless", unless)) if part}
 
     def judge(self, parts: dict[Any, Any], state: RunState) -> Json:
-        result = (state.last["place"] and self.ruled_out(parts, state)) or self.applied(parts, state)
+        ruled_out = state.last["place"] and self.ruled_out(parts, state)
+        if USES_QUALIFIERS:
+            return self.qualified(ruled_out or self.applied(parts, state), parts, state)
+        else:  # noqa: RET505 (The linker keeps one branch.)
+            return ruled_out or self.applied(parts, state)
+
+    def qualified(self, result: Json, parts: dict[Any, Any], state: RunState) -> Json:
+        """A trigger that is in doubt proves no fault, and no trigger excuses a check that is not confirmed."""
         if USES_ACTS and result["verdict"] == "false" and (doubt := self.doubt_on_trigger(parts)):
             result = self.folded([in_doubt(clause, doubt) for clause in result["clauses"]])
         if USES_UNCONFIRMED:
