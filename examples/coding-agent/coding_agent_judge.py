@@ -543,6 +543,11 @@ def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: 
     return "error", f"{named(case)} cannot be judged: {cause}{doubted['doubt']}", citations
 
 
+def surest(findings: list[Json]) -> list[Json]:
+    """A case that is surely broken outranks those that rest on an act in doubt."""
+    return [found for found in findings if found["verdict"] == "false"] or findings
+
+
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
@@ -603,7 +608,7 @@ class Check:
     def faults(self) -> list[Json]:
         """The findings that make the check false, or else those that make it an error."""
         findings = self.findings()
-        findings = [found for found in findings if found["verdict"] == "false"] or findings
+        findings = surest(findings)
         if self.undecided and (self.void or not findings):
             return [self.undecided]
         return findings
@@ -939,9 +944,7 @@ class Preceded(Stateful):
     def each(self, hit: Hit, key: str) -> None:
         reset = (self.resets.get(key) or self.resets.get("")) if self.resets else None
         earlier = last_before(self.latest.get(key) or self.latest.get(""), hit["moment"])
-        earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
-        if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
-            reset = reset["sure"]  # The case is broken without the doubtful C.
+        earlier, reset = self.for_an_act(hit, key, earlier, reset)
         self.cases += not self.state.trying
         holds = self.counts(earlier, hit, reset)
         if not holds:
@@ -950,6 +953,13 @@ class Preceded(Stateful):
         self.hold(hit, key)
         if self.witness is None:
             self.assign("witness", [(earlier, "comes first"), (hit, "is preceded as required")])
+
+    def for_an_act(self, hit: Hit, key: str, earlier: Any, reset: Any) -> tuple[Any, Any]:
+        """The A and the C to judge by, allowing for an A that it can rely on, and for a C that is in doubt."""
+        earlier = max(granted(self.promised, hit, key), earlier, key=lambda other: other["moment"] if other else 0)
+        if reset and "doubt" in reset and not self.counts(earlier, hit, reset["sure"]):
+            reset = reset["sure"]  # The case is broken without the doubtful C.
+        return earlier, reset
 
     def counts(self, earlier: Hit | None, hit: Hit, reset: Hit | None) -> bool | None:
         """Whether this A serves this B. None if a missing time leaves that open."""
@@ -1125,8 +1135,7 @@ class AtMostIn(AtMost):
             return
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
-        closed = granted(self.promised, hit, key)
-        if closed and (not opener or closed["moment"] > opener["moment"]):
+        if self.closed_by_promise(hit, key, opener):
             return
         if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
@@ -1134,6 +1143,10 @@ class AtMostIn(AtMost):
             self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
+
+    def closed_by_promise(self, hit: Hit, key: str, opener: Hit | None) -> bool:
+        closer = granted(self.promised, hit, key)
+        return bool(closer) and (not opener or closer["moment"] > opener["moment"])
 
     def wait(self, hit: Hit, key: str, things: list[Any] | None) -> None:
         if self.waiting_at == hit["moment"]:
