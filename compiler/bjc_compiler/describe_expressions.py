@@ -55,8 +55,8 @@ def _condition(condition: ir.Condition, at_least: Tightness, every_value: bool) 
     field = _field(condition.field)
     if not condition.field.many:
         return f"{field} {_predicate(condition, condition.negated)}"
-    quantifier = "no" if condition.negated else "every" if every_value else "some"
-    return f"{quantifier} {field} {_predicate(condition, False)}"
+    quantifier = "every" if every_value else "some"
+    return f"{'no' if condition.negated else quantifier} {field} {_predicate(condition, False)}"
 
 
 def _predicate(condition: ir.Compare | ir.OneOf | ir.Contains | ir.Matches | ir.Exists | ir.Bind, negated: bool) -> str:

@@ -78,7 +78,9 @@ def _rewrite(text: str, path: Path, from_yaml: bool, to_yaml: bool) -> str:
     if from_yaml and to_yaml:
         parse_yaml_judge(text, file)
         return text
-    return (yaml_to_bj if from_yaml else bj_to_yaml if to_yaml else format_judge)(text, file)
+    if from_yaml:
+        return yaml_to_bj(text, file)
+    return bj_to_yaml(text, file) if to_yaml else format_judge(text, file)
 
 
 def _convert(path: Path, to: str | None, out: Path | None) -> None:

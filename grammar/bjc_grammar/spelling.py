@@ -52,7 +52,11 @@ def read_path(text: str) -> tuple[str | None, ...] | None:
 
 
 def write_keys(path: tuple[str | None, ...]) -> list[str]:
-    return ["*" if key is None else key if re.fullmatch(r"\w[\w-]*", key) else backticked(key) for key in path]
+    return ["*" if key is None else _written_key(key) for key in path]
+
+
+def _written_key(key: str) -> str:
+    return key if re.fullmatch(r"\w[\w-]*", key) else backticked(key)
 
 
 def write_path(path: tuple[str | None, ...]) -> str:

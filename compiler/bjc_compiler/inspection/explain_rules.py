@@ -96,7 +96,8 @@ def _event_lines(events: Sequence[Json], code: str) -> Iterator[str]:
     lines = []
     for _, group in groupby(events, key=lambda event: event.get("step") or event["id"]):
         together = list(group)
-        lines += [_event_line(event, code) + "  (same step)" * (len(together) > 1) for event in together]
+        mark = "  (same step)" if len(together) > 1 else ""
+        lines += [_event_line(event, code) + mark for event in together]
     if len(lines) > _MOST_EVENTS:
         lines[_MOST_EVENTS - 2 : -1] = [f"... {counted(len(lines) - _MOST_EVENTS + 1, 'more event')}"]
     yield from lines

@@ -38,7 +38,9 @@ def find_targets(path: Path) -> list[tuple[Path | None, Path | None]]:
         raise BjcError(
             Diagnostic("there is no such file or folder", str(path), hint="name a spec, a judge or their folder")
         )
-    judge = _judge_in(path) if path.is_dir() else path if path.suffix.lower() in _JUDGE_SUFFIXES else None
+    judge = path if path.suffix.lower() in _JUDGE_SUFFIXES else None
+    if path.is_dir():
+        judge = _judge_in(path)
     if judge:
         return [
             (next((file for file in judge.parent.iterdir() if file.name.lower() == SPEC_NAME.lower()), None), judge)

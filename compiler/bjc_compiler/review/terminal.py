@@ -196,7 +196,8 @@ def _evidence_lines(card: View) -> Iterator[str]:
         counts = [
             f"{card['totals'][verdict]:,} {word}" for verdict, word in VERDICT_NAMES.items() if card["totals"][verdict]
         ]
-        counts += [f"{card['needModel']:,} left to a model"] * bool(card["needModel"])
+        if card["needModel"]:
+            counts.append(f"{card['needModel']:,} left to a model")
         yield _labelled("Samples", ", ".join(counts))
     yield from _run_lines(card, _MOST_LISTED)
     for match in card["matches"]:
