@@ -8,9 +8,12 @@ from bjc_base.files import is_standard_stream
 
 _OPENING_BYTES = 4096
 _OPENINGS = {
-    "a saved result": r'\{\s*"format":\s*"bjc-judge-result"|\{(?=.*"suite":\s*")(?=.*"(?:passedCount|timestamp)":)',
-    "an HTML report": r"<!doctype html>.*default-src 'none'",
-    "a Markdown report": r"## [^\n]*\n\s*(?:\*\*[A-Z]+\*\*|[\d,]+ trajector)|<!-- evalgate|#+ [^\n]*evalgate",
+    "a saved result": r'\{\s*"format":\s*"bjc-judge-result"|\{(?=.*"suite":\s*")(?=.*"passedCount":)',
+    "an HTML report": r"<!doctype html>.*default-src 'none'.*href=.data:,",
+    "a Markdown report": (
+        r"## [^\n]*\n\s*(?:\*\*(?:PASS|FAIL|ERROR|INCONCLUSIVE|ACCEPTED)\*\*|[\d,]+ trajector(?:y|ies):)"
+        r"|<!-- evalgate|#+ [^\n]*evalgate.*\| *Case *\|"
+    ),
     "a JUnit report": r"(?:<\?xml[^>]*>\s*)?<testsuite",
 }
 

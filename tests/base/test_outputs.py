@@ -15,13 +15,19 @@ def test_each_output_replaces_its_own_kind_and_no_other(bjc, tmp_path):
     (tmp_path / "judge.bj").write_text(JUDGE)
     log = save(tmp_path / "log.json", trajectory("one", "verify", "refund", "note"))
     bjc("judge", "judge.bj", log, *(f"{option}={kind}" for kind, option in OPTIONS.items()))
-    (tmp_path / "notes.md").write_text("## Notes\n\nKeep these.\n")
-    (tmp_path / "page.html").write_text("<!doctype html><title>Ours</title>")
+    lookalikes = {
+        "notes.md": "## Notes\n\n**NB** Keep these.\n",
+        "guide.md": "# Moving from evalgate\n",
+        "page.html": "<!doctype html><meta content=\"default-src 'none'\"><title>Ours</title>",
+        "run.jsonl": '{"suite": "smoke", "timestamp": 1, "messages": []}',
+    }
+    for name, text in lookalikes.items():
+        (tmp_path / name).write_text(text)
     (tmp_path / "empty").touch()
     for kind in OPTIONS:
         for name in (kind, "empty", "new"):
             refuse_other_kinds(**{kind: tmp_path / name})
-        for name in {*OPTIONS, "log.json", "judge.bj", "notes.md", "page.html"} - {kind}:
+        for name in {*OPTIONS, "log.json", "judge.bj", *lookalikes} - {kind}:
             with pytest.raises(BjcError, match="was not replaced"):
                 refuse_other_kinds(**{kind: tmp_path / name})
 
