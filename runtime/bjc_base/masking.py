@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic
@@ -15,6 +16,8 @@ MASK = "[masked]"
 _SHORTEST_SECRET = 8
 _SHORTEST_LEARNED = 3
 _LONGEST_REMEMBERED = 500
+_MOST_TRIED_IN_TURN = 2000
+"""With more learned secrets, it is quicker to look up each piece of a text than to search it for each secret."""
 
 # Each format is tried only on text that holds its prefix, which is far quicker to find than any pattern.
 _KEY_FORMATS = {
@@ -72,29 +75,53 @@ _recently_masked = lru_cache(maxsize=4096)(_without_known_formats)
 """For short texts, such as field names and reasons, which recur throughout a run."""
 
 
-def _secrets_in(value: Any) -> Iterator[str]:
+def _named_items(value: dict[Any, Any] | list[Any] | tuple[Any, ...], name: str) -> Iterator[tuple[str, Any]]:
+    """Each item, with the name that tells whether it is a secret. `name` is that of the whole.
+
+    X is named `password` in {"password": [X]}, ["--password", X] and {"name": "password", "value": X}.
+    """
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield str(value.get("name") or value.get("key") or name) if key == "value" else str(key), item
+    else:
+        for before, item in pairwise([None, *value]):
+            yield before if isinstance(before, str) and before.startswith("-") else name, item
+
+
+def _secrets_in(data: Any) -> Iterator[str]:
     """The values in JSON-like data that only their name shows to be secrets."""
-    pending = [value]
+    pending = [("", data)]
     while pending:
-        value = pending.pop()
-        if isinstance(value, str) and len(value) > _SHORTEST_SECRET:
+        name, value = pending.pop()
+        if isinstance(value, dict | list | tuple):
+            pending += _named_items(value, name)
+        elif is_secret_field(name, value):
+            yield str(value)
+        elif isinstance(value, str) and len(value) > _SHORTEST_SECRET:
             yield from (value[start:end] for start, end in named_secrets(value))
-        elif isinstance(value, dict):
-            yield from (str(item) for key, item in value.items() if is_secret_field(str(key), item))
-            pending += value.values()
-        elif isinstance(value, list | tuple):
-            pending += value
 
 
-def _quotations(secret: str, text: str) -> Iterator[tuple[int, int]]:
-    """Where the text has the secret, or as much of it as a message had room for."""
-    opening = secret[:_SHORTEST_SECRET]
-    if opening not in text:
-        return
-    whole_word = len(secret) < _SHORTEST_SECRET  # The PIN 1234 is not in order 912345.
-    for found in re.finditer(rf"(?<!\w){re.escape(opening)}(?!\w)" if whole_word else re.escape(opening), text):
-        start = found.start()
-        yield start, start + len(os.path.commonprefix([secret, text[start : start + len(secret)]]))
+def _lowered(text: str) -> str:
+    """With every character in its place: this is the one letter whose lower case is longer."""
+    return text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
+
+
+def _quotations(secrets: dict[str, set[str]], text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has one of the secrets, or as much of one as a message had room for."""
+    openings: Iterable[str] = secrets
+    if len(secrets) > _MOST_TRIED_IN_TURN:
+        sizes = range(_SHORTEST_LEARNED, _SHORTEST_SECRET + 1)
+        openings = secrets.keys() & {text[at : at + size] for size in sizes for at in range(len(text))}
+    for opening in filter(text.__contains__, openings):
+        whole_word = len(opening) < _SHORTEST_SECRET  # The PIN 1234 is not in order 912345.
+        for found in re.finditer(rf"(?<!\w){re.escape(opening)}(?!\w)" if whole_word else re.escape(opening), text):
+            start = found.start()
+            for secret in secrets[opening]:
+                quoted = os.path.commonprefix([secret, text[start : start + len(secret)]])
+                end = start + len(quoted)
+                # The word "password" does not give away "password123", unless it was cut there.
+                if quoted == secret or not quoted.isalpha() or text.startswith(("...", "…"), end):
+                    yield start, end
 
 
 def _user_pattern(pattern: str) -> re.Pattern[str]:
@@ -114,7 +141,8 @@ class Masker:
         own_keys = [os.environ[name].strip() for name in os.environ if name.endswith("_API_KEY")]
         found = {secret for secret in (*secrets, *own_keys) if len(secret) >= _SHORTEST_SECRET}
         self._secrets = sorted(found, key=len, reverse=True)
-        self._learned: set[str] = set()
+        self._learned: dict[str, set[str]] = {}
+        """In lower case, by their openings."""
 
     def knowing(self, data: Any) -> "Masker":
         """A masker that also hides the secrets in this JSON-like data wherever they are quoted without their name."""
@@ -123,12 +151,14 @@ class Masker:
             return self
         wiser = copy(self)
         escaped = {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
-        wiser._learned = self._learned | secrets | escaped
+        wiser._learned = {}
+        for secret in map(_lowered, secrets.union(escaped, *self._learned.values())):
+            wiser._learned.setdefault(secret[:_SHORTEST_SECRET], set()).add(secret)
         return wiser
 
     def text(self, text: str) -> str:
         if self._learned:
-            text = _without_spans(text, (span for secret in self._learned for span in _quotations(secret, text)))
+            text = _without_spans(text, _quotations(self._learned, _lowered(text)))
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         if len(text) > _SHORTEST_SECRET:
@@ -137,20 +167,22 @@ class Masker:
             text = pattern.sub(lambda found: found[0] and MASK, text)
         return text
 
-    def value(self, value: Any) -> Any:
-        """A masked copy of JSON-like data."""
+    def value(self, value: Any, name: str = "") -> Any:
+        """A masked copy of JSON-like data, which stands under that name."""
+        if name and is_secret_field(name, value):
+            return MASK
         if isinstance(value, str):
             return self.text(value)
         try:
             if isinstance(value, dict):
-                return {self.value(key): self._field(str(key), item) for key, item in value.items()}
+                return dict(zip(map(self.value, value), self._items(value, name), strict=True))
             if isinstance(value, list | tuple):
-                return [self.value(item) for item in value]
+                return self._items(value, name)
         except RecursionError:
             return MASK  # What is nested too deeply to look through is not shown.
         if type(value) in (int, float) and (masked := self.text(str(value))) != str(value):
             return masked
         return value
 
-    def _field(self, name: str, value: Any) -> Any:
-        return MASK if is_secret_field(name, value) else self.value(value)
+    def _items(self, value: Any, name: str) -> list[Any]:
+        return [self.value(item, its_name) for its_name, item in _named_items(value, name)]

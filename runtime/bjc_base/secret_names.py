@@ -8,34 +8,73 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-_SURE_NAME = r"""(?: pass(?:word|wd|phrase) | secret | (?:api|secret|access|private|signing|encryption)[_-]?key
-    | (?:access|auth|refresh|api|bearer|session)[_-]?token )"""
-_LIKELY_NAME = r"(?: (?<!page)(?<!page_)token | (?<![a-z])(?:pass|auth|credentials?) | _pwd | (?-i:_KEY) )"
-_HEADER_NAME = r"(?: authorization | cookie )"
+_SURE_NAME = r"""(?: (?: pass(?:word|wd|phrase|code) | secret | (?:access|auth|refresh|api|bearer|session)[_-]?token
+    | (?:api|secret|access|private|signing|encryption)[_-]?key | api\ key | (?:store|key)pass )
+    (?:[_-]?(?:\d|confirm|confirmation|base|value|prod|production|staging|dev|test))? )"""
+_TOKEN_NAME = r"(?: (?<!page)(?<!page_)token )"
+_LIKELY_NAME = rf"(?: {_TOKEN_NAME} | (?<![a-z])(?:pass|auth|credentials?|pwd) | (?-i:_KEY) | accountkey )"
+_VARIABLE_NAME = r"(?-i: PASSWORD | PASSWD | PASSPHRASE | _PASS | _PWD | SECRET | SECRET_KEY | API_KEY | TOKEN )"
+_HEADER_NAME = r"(?: authorization | ^(?:set-)?cookie )"
+_CODE_NAME = r"(?: pin | cvv | cvc | otp )"
 
 _CHARACTER = r"[\w+/.~!@\#$%^&*-]"
 _LIKELY_VALUE = rf"""(?=(?:{_CHARACTER}{{0,64}}\d) | (?-i:(?=[a-z]{{0,9}}[A-Z])(?=[A-Z]{{0,9}}[a-z]))[a-z]{{20}})
     (?![$/]){_CHARACTER}{{8,}}=*"""
-_QUOTE = r"""\\?["']"""
-_QUOTED_VALUE = r"""(?:(?<=") (?![$<]) (?:[^"\\\n]|\\[^"\n]){1,200} (?=\\?") | (?<=') (?![$<]) [^'\n]{1,200} (?='))"""
-_WORD = r"""(?![-$<\[])[^\s"'`\\;&|]{1,200}"""
-_IS = rf"(?:{_QUOTE})? [ \t]{{0,20}} (?:=>|:=|[:=]) [ \t]{{0,20}}"
+_TOKEN_VALUE = r"""(?![$<] | [a-z]{0,11}(?:[\s"'\\]|$)) [^\s"'\\]{6,}"""
+"""Anything but a short word, which may be a coin or a lexer's token."""
+_QUOTE = r"""\\?["'`]"""
+_QUOTED_VALUE = r"""(?![$<]) (?: (?<=") (?:[^"\\\n]|\\[^"\n]){1,4000}+ (?=\\?")
+    | (?<=') [^'\n]{1,4000}+ (?=') | (?<=`) [^`\s]{1,4000}+ (?=`) )"""
+_WORD = r"""(?![-$<\[])[^\s"'`\\;&|]++"""
+_VALUE = rf"(?:{_QUOTE})? ({_QUOTED_VALUE}|{_WORD})"
+_CODE = r"(?: [\w.]{1,60}[(\[] | [a-z_]{1,30}\.[a-z_] | [a-z_]{0,30}(?:pass|secret|token|key)[a-z_]{0,30}\b )"
+_PLAIN_WORDS = r"(?: str | string | text | bytes | boolean | required | optional | undefined )"
+_BARE_VALUE = rf"(?!{_CODE} | {_PLAIN_WORDS}\b | [({{*=]) (?=\S{{6}}) {_WORD} (?<![,:)])"
+"""A password with no quotes, which must not be a variable, a call or a type."""
+_IS = rf"(?:{_QUOTE})? [ \t*]{{0,20}} (?:=>|:=|[:=]) [ \t*]{{0,20}}"
+_LOGIN = r"\b(?: (?:docker|podman|registry|az|oc|cf)\ login | mongo(?:sh|dump|restore) )"
+_IN_COMMAND = r"""(?:[^\n|;&]|&(?=\w)|(?<=\\)\n){0,500}? (?<=\s)"""
 
 # Each form comes with a sign that its text must hold in lower case, and is far quicker to find.
 # The form's group is the secret.
-_NAMES = r"pass(?:w|ph|\b)|secret|key\b|token\b|auth\b|credential|_pwd"
+_NAMES = r"pass(?:w|ph|c|\b)|secret|key(?:\b|_)|token|auth\b|credential|pwd"
+_OPTIONS = r"-\w{0,12}(?:pass|secret|key|token|pwd)"
 _FORMS = [
     (_NAMES, rf"{_SURE_NAME} {_IS} {_QUOTE} ({_QUOTED_VALUE})"),
     (_NAMES, rf"(?:{_SURE_NAME}|{_LIKELY_NAME}) {_IS} (?:{_QUOTE})? ({_LIKELY_VALUE})"),
-    (_NAMES, rf"(?-i:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD|SECRET|SECRET_KEY|API_KEY|_TOKEN) = ({_WORD})"),
-    ("--", rf"--[\w-]{{0,30}}? (?:{_SURE_NAME}|token|(?<=-)pass) [ =] (?:{_QUOTE})? ({_QUOTED_VALUE}|{_WORD})"),
+    (_NAMES, rf"(?:{_SURE_NAME}|;pwd) = ({_BARE_VALUE})"),
+    (_NAMES, rf"""{_SURE_NAME} \**:\**\ ({_BARE_VALUE}) (?=[\r\n"'\\]|$)"""),
+    (_NAMES, rf"{_VARIABLE_NAME} = {_VALUE}"),
+    (_NAMES, rf"(?:{_SURE_NAME}|{_TOKEN_NAME}) (?:\ is:?)?\ (?:{_QUOTE})? (?!{_CODE}) ({_LIKELY_VALUE}) (?<!\.)"),
+    (r"value\\?[\"']", rf"(?:{_SURE_NAME}|_token) {_QUOTE},\s{{0,40}} {_QUOTE}value {_IS} {_QUOTE} ({_QUOTED_VALUE})"),
+    (r"</\w{0,12}(?:pass|secret|key|token)", rf"<{_SURE_NAME}> ([^<\s]++) (?=</)"),
+    ("token", rf"{_TOKEN_NAME} {_IS} {_QUOTE} ({_TOKEN_VALUE})"),
+    (
+        _OPTIONS,
+        rf"(?<![\w-])- [\w-]{{0,30}}? (?:{_SURE_NAME}|token|(?<=-)(?:pass|pwd)) (?:=|\ +|{_QUOTE},\ ?) {_VALUE}",
+    ),
+    ("password |identified by", rf"(?:with\ password|identified\ by|password\ is)\ {_QUOTE} ({_QUOTED_VALUE})"),
     ("password is", rf"password\ is:?\ (?:{_QUOTE})? ((?=\S{{0,40}}\d)[^\s\"']{{5,200}}\w)"),
     ("bearer ", rf"bearer\ (?=\S{{16}}) ({_LIKELY_VALUE})"),
     ("authorization", rf"authorization {_IS} (?:{_QUOTE})? (?:basic|bearer|token|api-?key|bot)\ + ({_WORD})"),
+    ("authorization", rf"authorization {_IS} (?:{_QUOTE})? (?:[a-z]{{1,12}}\ )? ({_LIKELY_VALUE})"),
     ("cookie", rf"cookie {_IS} (?:{_QUOTE})? ([\w-]{{1,60}}=[^\n\"'\\]{{8,4000}})"),
-    ("curl", r"""curl\b [^\n|;&]{0,500}? \ (?:-[a-z]{0,5}u\ ?|--user[ =]) ["']? [^\s:"']{0,100}: """ + f"({_WORD})"),
-    ("mysql|sshpass", rf"(?:mysql\w{{0,8}}\ [^\n|;&]{{0,300}}?(?<=\ )(?-i:-p)|sshpass\ -p\ ?) [\"']? ({_WORD})"),
-    ("://", r"""://[^\s/:@"']{0,100}: ([^\s/@"']{1,200}) (?=@)"""),
+    (
+        "curl",
+        rf"""curl\b {_IN_COMMAND} (?:-[a-z]{{0,5}}u\ *|--(?:proxy-)?user[ =]) (?:{_QUOTE})?
+        (?:[^\s:"']{{0,100}}:(?=[^\s"']))? ((?<=:){_WORD} | [^\s:"'$]{{8,200}}(?=:))""",
+    ),
+    ("curl", rf"""curl\b {_IN_COMMAND} (?:-u|--user)\ {_QUOTE} [^\s:"']{{0,100}}: (?!\$) ([^\n"'\\]++)"""),
+    ("mysql|sshpass", rf"(?:mysql\w{{0,8}}\b {_IN_COMMAND} (?-i:-p)|sshpass\ -p\ ?) {_VALUE}"),
+    (" login|mongo|redis", rf"(?:{_LOGIN} {_IN_COMMAND} -p | redis-cli {_IN_COMMAND} -a)\ {_VALUE}"),
+    (
+        "-stdin|sudo -s",
+        rf"echo\ (?:-n\ )? {_VALUE} (?:{_QUOTE})? \ ?\|\ ? (?:(?-i:sudo\ -S)|{_IN_COMMAND}--password-stdin)",
+    ),
+    ("://", r"""://[^\s/:@"']{0,100}: ([^\s/"']{1,200}) (?=@)"""),
+    (" secret set", rf"gh\ secret\ set {_IN_COMMAND} (?:-b|--body)[ =] {_VALUE}"),
+    ("://", r"""https?:// (?=[\w-]{0,64}\d) ([\w-]{12,200}) @"""),
+    ("key=|sig", rf"[?&](?:key|sig|signature)= (?={_LIKELY_VALUE}) ({_WORD})"),
 ]
 _NOT_SECRETS = ("", "true", "false", "null", "none", "[masked]")
 
@@ -72,8 +111,12 @@ def is_secret_field(name: str, value: object) -> bool:
 
 @lru_cache(maxsize=4096)
 def _secret_values(name: str) -> re.Pattern[str] | None:
-    if " " in name:  # A sentence, such as a rule's name, labels nothing.
+    if name.count(" ") > 1:  # A sentence, such as a rule's name, labels nothing.
         return None
-    if _compiled(rf"(?:{_SURE_NAME}|^{_HEADER_NAME})$").search(name):
-        return _compiled("")
+    if _compiled(rf"(?:{_SURE_NAME}|{_HEADER_NAME})$").search(name):
+        return _compiled("(?!--)")  # After an option, this is the next one.
+    if _compiled(f"{_TOKEN_NAME}$").search(name):
+        return _compiled(_TOKEN_VALUE)
+    if _compiled(_CODE_NAME).fullmatch(name):
+        return _compiled(r"\d{3,8}$")
     return _compiled(_LIKELY_VALUE) if _compiled(f"{_LIKELY_NAME}$").search(name) else None

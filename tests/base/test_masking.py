@@ -103,15 +103,65 @@ def test_no_neighbouring_text_lets_a_secret_through(before, secret, after):
         "https://example.com/?token={}",
         "secret_access_key  =  {}",
         "My password is {}.",
+        "My API key is {}.",
+        "**Password:** {}",
+        "SECRET_KEY_BASE={}",
+        "aws configure set aws_secret_access_key {}",
+        "machine example.com login ann password {}",
+        "Authorization: SSWS {}",
+        "curl -u {}: https://example.com",
+        "git clone https://{}@example.com/a.git",
+        "https://example.com/blob?sv=1&sig={}&x=1",
     ],
 )
 def test_everyday_secrets(form):
     assert Masker().text(form.format("9f8e7d6c5b4a39zz")) == form.format("[masked]")
 
 
-@pytest.mark.parametrize("form", ["PGPASSWORD={} psql", "login --password {}", 'password: "{}"', "curl -u me:{} host"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "PGPASSWORD={} psql",
+        "export DB_PASS='{}'",
+        "login --password  {}",
+        "keytool -storepass {}",
+        '["login", "--password", "{}"]',
+        'password: "{}"',
+        "db:\n  password: {}\n  port: 1",
+        "Server=db;Uid=sa;Pwd={};",
+        "https://example.com/in?password={}&user=ann",
+        '{{"name": "DB_PASSWORD", "value": "{}"}}',
+        "<password>{}</password>",
+        "ALTER USER ann WITH PASSWORD '{}';",
+        "curl -u me:{} host",
+        "curl 'https://example.com/?a=1&b=2' \\\n  -u me:{}",
+        "docker login -u ann -p {} example.com",
+        "redis-cli -h db -a {} ping",
+        "echo '{}' | sudo -S true",
+        "postgres://app:{}@db/main",
+    ],
+)
 def test_a_password_need_not_look_like_one(form):
-    assert Masker().text(form.format("swordfish")) == form.format("[masked]")
+    for password in ("swordfish", "p@ss(W0rd)!x", "long" * 40):
+        assert Masker().text(form.format(password)) == form.format("[masked]")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '["login", "--password", "%s", "ann"]',
+        '{"password": ["%s"]}',
+        '{"secret": {"value": "%s", "region": "eu"}}',
+        '[{"name": "API_TOKEN", "value": "%s"}]',
+        '{"API Key": "%s"}',
+        '{"token": "%s"}',
+        '{"Proxy-Authorization": "%s"}',
+    ],
+)
+def test_a_name_may_stand_beside_or_above_its_value(form):
+    data = json.loads(form % "openthedoorplease")
+    assert Masker().value(data) == json.loads(form % "[masked]")
+    assert Masker().knowing(data).text("it is openthedoorplease") == "it is [masked]"
 
 
 @pytest.mark.parametrize(
@@ -124,6 +174,15 @@ def test_a_password_need_not_look_like_one(form):
         "max_tokens=100000000",
         '{"token": "USDC", "next_page_token": "abc123456789"}',
         "mysql -P3306 -p shop",
+        "def login(password: str, api_key: SecretStr):",
+        "password: string",
+        "password: z.string().min(8)",
+        "connect(user=user, password=password, api_key=os.environ['KEY'])",
+        "connect(password=given_one)",
+        "Reset your password: follow the link",
+        "pytest -k login -p no:cacheprovider && mkdir -p login",
+        "fetch(url, {credentials: 'same-origin'})",
+        "a one-time-password prompt",
     ],
 )
 def test_what_only_names_a_secret_stays(text):
@@ -136,3 +195,9 @@ def test_a_secret_is_followed_from_its_field_to_wherever_it_is_quoted():
     assert masker.text(r'it is "correct \"horse\" bat…"') == 'it is "[masked]…"'
     assert masker.text("4711 is not in 947110") == "[masked] is not in 947110"
     assert Masker().text("4711") == "4711"
+
+
+@pytest.mark.parametrize("others", [0, 3000])
+def test_a_learned_secret_is_found_in_any_case_and_its_first_word_is_not(others):
+    masker = Masker().knowing([{"password": "Password123"}, *({"pin": 1000 + number} for number in range(others))])
+    assert masker.text("İ: the password was password123") == "İ: the password was [masked]"
