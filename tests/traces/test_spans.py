@@ -6,6 +6,8 @@ import pytest
 
 from bjc_base.errors import BjcError
 from bjc_runtime.traces import read_traces
+from bjc_runtime.traces.spans.replay import Replay
+from bjc_runtime.traces.spans.tree import Span, Tree
 from tests.support.logs import calls, one, outline, returns, says, user
 from tests.support.spans import (
     ASKED,
@@ -241,3 +243,17 @@ def test_otlp_protobuf(tmp_path):
     (tmp_path / "spans.pb").write_bytes(framed[:-5])
     with pytest.raises(BjcError, match="ends in the middle"):
         one(tmp_path)
+
+
+def test_many_parallel_calls_with_no_ids_each_get_their_own_result():
+    count = 300
+    asked = calls(*((None, "pay", {"n": n}) for n in range(count)))
+    common = {"trace": "t", "parent": None}
+    spans = [Span(id="m", kind="model", name="m", start=1, end=2, input=[user("Go.")], output=[asked], **common)]
+    for n in range(count):  # They start in the opposite order, and all are open at once.
+        ran = {"input": {"n": n}, "output": f"paid {n}", "start": 3 + count - n, "end": 1000 + n}
+        spans.append(Span(id=f"s{n}", kind="tool", name="pay", **ran, **common))
+    events = Replay(Tree(spans).scopes()).timeline.events
+    assert [event.metadata["n"] for event in events if event.kind == "call"] == list(range(count))
+    results = [(event.args["n"], event.content) for event in events if event.kind == "result"]
+    assert results == [(n, f"paid {n}") for n in range(count)]

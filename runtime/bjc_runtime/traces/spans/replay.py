@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
-from itertools import chain
+from heapq import heappop, heappush
+from itertools import chain, count
+from math import inf
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from bjc_runtime.events import Event
 from bjc_runtime.traces.dialects import REDACTED, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, is_text, looks_like_call
+from bjc_runtime.traces.spans.open_calls import OpenCall, OpenCalls
 from bjc_runtime.traces.spans.tree import Scope, Span
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, first, has, unquoted
@@ -21,16 +24,6 @@ _PAUSE = re.compile(r"\b(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDef
 _NOT_RECORDED = "one of its model calls was not recorded whole, or is in no known dialect"
 
 
-class _Open(Struct, eq=False):
-    """A call that awaits its result."""
-
-    call: Call
-    link: str
-    """Pairs it with its result in the timeline, as the ids in spans cannot be relied on."""
-    event: Event | None = None
-    execution: Span | None = None
-
-
 def _likeness(part: Speech | Call) -> tuple[str, str]:
     return (part.actor, part.text.strip()) if isinstance(part, Speech) else (part.name, as_text(part.arguments or {}))
 
@@ -39,18 +32,23 @@ class Replay:
     def __init__(self, scope: Scope, agent: str | None = None) -> None:
         self.timeline = Timeline(agent)
         self._has_tool_spans = any(span.kind == "tool" for span in scope.spans)
-        self._open: list[_Open] = []
+        self._open = OpenCalls()
+        self._endings: list[tuple[float, int, OpenCall, Span]] = []
+        """A heap of the tools that have started, by when each one's result is due."""
+        self._starts = count()
         self._links = 0
         self._seen: Counter[tuple[str, str]] = Counter()
         self._matched: Counter[tuple[str, str]] = Counter()
         """What the previous request held. The next one, which mostly starts with all of it, counts on from there."""
-        self._call_ids: set[str | None] = set()
+        self._call_ids: dict[str | None, int] = {}
+        """Each id, with how many calls there were once it had been seen."""
         self._answered_early: set[str | None] = set()
         """Calls whose result a request showed before their own span began, as when clocks differ."""
         self._call_names: set[str] = set()
         self._previous: Span | None = None
         self._previous_request: list[list[Part]] = []
         self._previous_reply: list[list[Part]] = []
+        self._replied_ids: set[str | None] = set()
         self._last_parsed: tuple[list[Any], list[list[Part]]] = [], []
         self._ran: dict[str, Span] = {}
         """The latest span of each call that has an id."""
@@ -67,15 +65,15 @@ class Replay:
                 self._exchange(span)
             if span.kind in ("tool", "agent") and span.id in scope.inner:
                 self.timeline.nest(Replay(scope.inner[span.id], span.name).timeline, spawner, span.name)
-        self._finish_tools(float("inf"))
+        self._finish_tools(inf)
         if agent is None and self._previous is None:
             self.timeline.unheard = "its spans hold none of its messages"
 
-    def _add(self, parts: list[Part], span: Span, time: float | None) -> None:
+    def _add(self, parts: list[Part], span: Span, time: float | None) -> list[OpenCall]:
         """Gives each call a link of its own, and notes what has now been seen."""
         if not parts:
-            return
-        opened: list[_Open] = []
+            return []
+        opened: list[OpenCall] = []
         linked: list[Part] = []
         for part in parts:
             if isinstance(part, Speech):
@@ -83,39 +81,36 @@ class Replay:
             elif isinstance(part, ToolResult):
                 part = self._close(part)
             elif isinstance(part, Call):
-                if part.resumes and self._is_open(part):
+                if part.resumes and self._open.latest(("id", part.id)):
                     continue
                 opened.append(self._open_call(part))
                 part = structs.replace(part, id=opened[-1].link)
             linked.append(part)
-        events = self.timeline.add(linked, time if time and time < float("inf") else None, f"span {span.id}")
+        events = self.timeline.add(linked, time if time and time < inf else None, f"span {span.id}")
         for entry, event in zip(opened, [event for event in events if event.kind == "call"], strict=True):
             entry.event = event
+        return opened
 
-    def _open_call(self, call: Call) -> _Open:
+    def _open_call(self, call: Call) -> OpenCall:
         self._links += 1
-        self._open.append(_Open(call, f"link {self._links}"))
+        self._open.add(entry := OpenCall(call, f"link {self._links}"))
         self._seen[_likeness(call)] += 1
-        self._call_ids.add(call.id)
+        self._call_ids.setdefault(call.id, self._links)
         self._call_names.add(call.name)
-        return self._open[-1]
+        return entry
 
     def _close(self, result: ToolResult) -> ToolResult:
         if (answered := self._awaiting(result)) is None:
             return result
-        self._open.remove(answered)
+        answered.keys = []
         if answered.call.id and not answered.execution:
             self._answered_early.add(answered.call.id)
         return structs.replace(result, id=answered.link, name=None)
 
-    def _is_open(self, call: Call) -> bool:
-        return any(entry.call.id == call.id for entry in self._open)
-
-    def _awaiting(self, result: ToolResult, by_order: bool = True) -> _Open | None:
-        same_id = [entry for entry in self._open if result.id and result.id in (entry.link, entry.call.id)]
-        if same_id or not by_order or (result.id and result.id in self._call_ids):
-            return same_id[-1] if same_id else None
-        return next((entry for entry in self._open if result.name in (None, entry.call.name)), None)
+    def _awaiting(self, result: ToolResult, by_order: bool = True) -> OpenCall | None:
+        if result.id and ((entry := self._open.latest(("id", result.id))) or result.id in self._call_ids):
+            return entry
+        return self._open.oldest(("name", result.name)) if by_order else None
 
     def _parse(self, message: Any) -> list[Part] | None:
         """None if it is no message. Langfuse writes a tool's name as the role of its result."""
@@ -142,7 +137,8 @@ class Replay:
             if isinstance(part, Call):
                 part.joins = True  # No result has been seen since any call just before it.
         previous = self._previous
-        if previous and reply and reply == self._previous_reply and span.start < (previous.end or 0):
+        overlaps = previous is not None and span.start < (previous.end or 0)
+        if overlaps and reply and reply == self._previous_reply:
             return  # A second instrumentation's record of the same call.
         request = self._parse_request(request_messages(span.input))
         opens_turn = previous is None or previous.trace != span.trace
@@ -155,6 +151,7 @@ class Replay:
         if span.kind == "model":
             self._note_gaps(span, bool(request), bool(reply), opens_turn)
         self._previous, self._previous_reply = span, reply
+        self._replied_ids = {part.id for part in chain(*reply) if isinstance(part, Call)}
 
     def _note_gaps(self, span: Span, has_request: bool, has_reply: bool, opens_turn: bool) -> None:
         is_cut = isinstance(span.input, str) and bool(span.input)
@@ -189,13 +186,14 @@ class Replay:
         before = self._previous_request
         repeated = len(before) if len(messages) > len(before) and messages[: len(before)] == before else 0
         matched = self._matched if repeated else Counter()
-        seen, known_ids = dict(self._seen), self._call_ids - {None}
+        calls_before = self._links
 
         def is_new(part: Speech | Call, is_last: bool) -> bool:
             matched[likeness := _likeness(part)] += 1
-            is_unseen = matched[likeness] > seen.get(likeness, 0)
+            is_unseen = matched[likeness] > self._seen[likeness]
             if isinstance(part, Call):
-                return is_unseen and part.id not in known_ids and (takes_replies or bool(part.id))
+                has_new_id = self._call_ids.get(part.id, inf) > calls_before
+                return is_unseen and (has_new_id if part.id else takes_replies)
             return self._is_new_speech(part, span, is_unseen, takes_replies, is_last)
 
         for place in range(repeated, len(messages)):
@@ -229,68 +227,44 @@ class Replay:
             return True
         if not self._call_names and not self._has_tool_spans:
             self._lacks("it has tool results, and no record of their calls", False)
-        return (self._awaiting(result, is_recent) if is_recent or self._is_latest(result) else None) is not None
-
-    def _is_latest(self, result: ToolResult) -> bool:
-        """An older result does not answer a newer call that reuses its id."""
-        return not any(
-            isinstance(part, Call) and part.id == result.id for parts in self._previous_reply for part in parts
-        )
+        if not is_recent and result.id in self._replied_ids:
+            return False  # An older result does not answer a newer call that reuses its id.
+        return self._awaiting(result, is_recent) is not None
 
     def _start_tool(self, span: Span) -> Event | None:
         arguments = _ran_with(span)
         if span.error is not None and _PAUSE.search(span.error + " " + span.exception):
             span.error = span.end = span.output = None
-        entry = self._asked_for(span, arguments) or self._recorded_before(span, arguments)
+        has_reply = bool(self._previous_reply)
+        entry = self._open.asked_for(span, arguments) or self._open.recorded_before(span, arguments, has_reply)
         if entry is None:
             if self._has_its_events(span):
                 return self.timeline.events[-1]
-            overlaps = any(entry.execution and entry.execution.end for entry in self._open)
-            self._add([Call(span.name, arguments, span.call_id, joins=overlaps)], span, span.start)
-            entry = self._open[-1]
+            overlaps = self._open.oldest("running") is not None
+            (entry,) = self._add([Call(span.name, arguments, span.call_id, joins=overlaps)], span, span.start)
         if entry.call.arguments == REDACTED or (entry.call.arguments is None and span.output is None):
             self.timeline.unread = "the arguments and results of its tool calls were not recorded"
         if entry.event:
             _note_what_ran(entry.event, arguments, span)
         if entry.execution is None or entry.execution.output is None:
-            entry.execution = span
+            self._run(entry, span, arguments)
         if span.call_id:
-            self._call_ids.add(span.call_id)
+            self._call_ids.setdefault(span.call_id, self._links)
             self._ran[span.call_id] = span
         return entry.event
 
-    def _asked_for(self, span: Span, arguments: Any) -> _Open | None:
-        """The model's call that it runs: by id, or else by name and arguments, or else by name."""
-        free = [entry for entry in self._open if entry.execution is None]
-        named = [entry for entry in free if entry.call.name == span.name]
-        choices = (
-            [entry for entry in reversed(free) if span.call_id and entry.call.id == span.call_id]
-            or [entry for entry in named if entry.call.arguments in (arguments, first(arguments, "input"))]
-            or named
-        )
-        return choices[0] if choices else None
-
-    def _recorded_before(self, span: Span, arguments: Any) -> _Open | None:
-        """The open call that another span is also about: one that was paused, or a second instrumentation's."""
-        for entry in self._open:
-            other = entry.execution
-            if other is None or other.name != span.name:
-                continue
-            if other.call_id and span.call_id:
-                is_same = other.call_id == span.call_id
-            else:
-                # With no reply to count them by, two calls that are alike may be two.
-                is_paused = other.end is None and other.output is None
-                is_same = (is_paused or bool(self._previous_reply)) and _ran_with(other) == arguments
-            if is_same:
-                return entry
-        return None
+    def _run(self, entry: OpenCall, span: Span, arguments: Any) -> None:
+        self._open.start(entry, span, arguments)
+        if span.end is not None:
+            # With no output of its own, a later request may yet show the result.
+            is_known = span.output is not None or span.error is not None or not self._previous
+            heappush(self._endings, (span.end if is_known else inf, next(self._starts), entry, span))
 
     def _has_its_events(self, span: Span) -> bool:
         """Whether its call was added in another way, or has even been answered."""
         # The Agents SDK names a handoff's span for the agent, and not for the call that the model made.
         is_handoff = span.name.startswith(("handoff to ", "transfer_to_"))
-        if is_handoff and any(entry.execution is None for entry in self._open):
+        if is_handoff and self._open.oldest("waiting"):
             return True
         earlier = self._ran.get(span.call_id or "")
         is_same_run = earlier is not None and earlier.name == span.name and span.start < (earlier.end or 0)
@@ -298,18 +272,14 @@ class Replay:
 
     def _start_agent(self, span: Span) -> Event | None:
         """A subagent that was called by its name has no tool span, and its answer is the call's result."""
-        for entry in self._open:
-            if entry.execution is None and entry.call.name == span.name:
-                entry.execution = span
-                return entry.event
-        return None
+        if entry := self._open.oldest(("waiting", span.name)):
+            self._run(entry, span, None)
+        return entry.event if entry else None
 
     def _finish_tools(self, now: float) -> None:
-        running = [(entry.execution, entry) for entry in self._open if entry.execution]
-        for span, entry in sorted(running, key=lambda pair: pair[0].end or 0):
-            # With no output of its own, the next request may yet show the result.
-            is_known = span.output is not None or span.error is not None or now == float("inf") or not self._previous
-            if span.end is not None and span.end <= now and is_known:
+        while self._endings and self._endings[0][0] <= now:
+            *_, entry, span = heappop(self._endings)
+            if entry.keys and entry.execution is span:
                 self._add([_outcome(span, entry.link)], span, span.end)
 
 
