@@ -77,3 +77,7 @@ class Trajectory(Struct, omit_defaults=True):
     source: str | None = None
     subagents: dict[str, Subagent] = {}
     """By the name that their events have as `agent`."""
+    lacks_prompt: bool = False
+    """Whether its log starts after the user's prompt. Rules that can match the user's words are then `error`."""
+    shared_events: int = 0
+    """How many of its first events are also in another of the inputs that it was read with."""

@@ -40,6 +40,7 @@ def read_traces(*inputs: object, format: str | None = None, complete: bool | Non
 def trajectory_to_dict(trajectory: Trajectory) -> dict[str, Any]:
     """The native JSON form, with every event's `kind` spelled out."""
     plain: dict[str, Any] = msgspec.to_builtins(trajectory)
+    plain.pop("shared_events", None)  # It holds only beside the same inputs.
     for written, event in zip(plain["events"], trajectory.events, strict=True):
         written["kind"] = kind_of(event)
     return plain

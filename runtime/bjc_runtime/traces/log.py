@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
 from msgspec import Struct
@@ -39,10 +40,13 @@ class Record(Struct, gc=False):
     """Its place among several records, from 1. It is 0 for a file's only document."""
     listed: bool = False
     """Whether it is an item of an array, and so may share its line."""
+    file: str = ""
+    """Its file's name, if that is not the one that was asked for."""
 
     @property
     def origin(self) -> str:
-        return f"item {self.number}" if self.listed else f"line {self.line}"
+        place = f"item {self.number}" if self.listed else f"line {self.line}"
+        return f"{self.file} {place}" if self.file else place
 
 
 class Unreadable(ValueError):
@@ -75,6 +79,17 @@ class Log(Struct):
     def value(self) -> Any:
         return self.records[0].value
 
+    def join_pieces(self, piece_of: Callable[[Any], str | None], join: Callable[[list[str]], str]) -> None:
+        """Makes one message of the neighbouring records that each hold a piece of a streamed reply."""
+        records: list[Record] = []
+        for are_pieces, group in groupby(self.records, lambda record: piece_of(record.value) is not None):
+            together = list(group)
+            if are_pieces:
+                text = join([piece_of(record.value) or "" for record in together])
+                together[0].value = {"type": "message", "role": "assistant", "content": text}
+            records += together[:1] if are_pieces else together
+        self.records = records
+
     @contextmanager
     def reading(self, record: Record, part: str = "") -> Iterator[None]:
         """Notes a record (or the named part of it) as broken if the block fails, and lets the reader go on."""
@@ -89,9 +104,6 @@ class Log(Struct):
             part = record.origin
         message = f"{part}: {message}" if part else message
         self.broken.append(Broken(Diagnostic(message, self.source.name, record.line, hint=hint)))
-
-    def origin(self, record: Record) -> str:
-        return f"{self.source.label} {record.origin}" if self.is_beside else record.origin
 
 
 def _explain(error: Exception) -> tuple[str, str]:

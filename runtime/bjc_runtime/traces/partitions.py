@@ -65,14 +65,14 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
 
 
 def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
-    included = {}
+    distinct: Iterable[Source | Skipped] = sources
     if len(sources) > 1:
-        from bjc_runtime.traces.related import included_in_others
+        from bjc_runtime.traces.overlaps import without_overlaps
 
-        included = included_in_others(sources)
-    for source in sources:
-        if source.path in included:
-            yield Skipped(source.name, included[source.path]), 0
+        distinct = without_overlaps(sources, options)
+    for source in distinct:
+        if isinstance(source, Skipped):
+            yield source, 0
             continue
         small = chunking.CHUNK_BYTES // (_COMPRESSION if source.path.endswith((".gz", ".zst")) else 1)
         if source.size is not None and source.size <= small:

@@ -96,6 +96,7 @@ def _note_gaps(trajectory: Trajectory, found: Format | None, log: Log) -> None:
     if is_one_run and log.broken:
         trajectory.unread = trajectory.unread or "one of its records is broken"
     trajectory.unread = trajectory.unread or log.lost
+    trajectory.shared_events = log.source.shared_events
     if log.cut_short:
         trajectory.complete = False
 

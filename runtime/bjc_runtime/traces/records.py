@@ -112,10 +112,10 @@ def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
 
     Half written, it is no error, as if it were still to come. But if a call shows in it, that call is lost.
     """
-    data = memoryview(chunk.data or b"")
+    data, file = memoryview(chunk.data or b""), log.source.label if log.is_beside else ""
     for number, (start, end, line) in enumerate(chunk.spans, chunk.number):
         try:
-            record = Record(decode(data[start:end]), line, number, chunk.listed)
+            record = Record(decode(data[start:end]), line, number, chunk.listed, file)
         except (ValueError, RecursionError) as error:
             log.broken.append(Broken(_diagnose(error, Record(None, line, number, chunk.listed), log.source)))
             log.cut_short = True

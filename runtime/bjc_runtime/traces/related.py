@@ -2,16 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
 from bjc_runtime.traces.log import Log, ReadOptions
-from bjc_runtime.traces.records import UNOPENABLE, head_of, load_beside
+from bjc_runtime.traces.records import head_of, load_beside, scanning
 from bjc_runtime.traces.sources import Source, beside, identity, is_url
-from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, has
+from bjc_runtime.traces.values import as_text, dig
 
 _AGENT_FILE = re.compile(r"(?:^|[/\\])agent-([^/\\]+)\.jsonl(?:\.gz|\.zst)?$")
 _SESSION_ID = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"')
@@ -30,7 +28,8 @@ _LONGEST_SESSION = 32
 """In days. A Codex subagent that starts later than this is reported as missing."""
 _EVENT_FILE = re.compile(r"(?:event-)?(\d+)[-.]")
 _FIRST_EVENT = re.compile(r"[/\\]events[/\\](?:event-)?0+(?:-[^/\\]+)?\.json$")
-_SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|/events/|[0-9a-f]{8}-[0-9a-f]{4}-")
+_FORKED_FROM = re.compile(rb'"forked_from_id"\s*:\s*"([\w-]+)"')
+_HISTORY_BASE = re.compile(rb'"history_base"\s*:\s*\{[^}]*?"thread_id"\s*:\s*"([\w-]+)"')
 
 
 def _found(pattern: re.Pattern[bytes], head: bytes) -> str:
@@ -38,7 +37,7 @@ def _found(pattern: re.Pattern[bytes], head: bytes) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
-def _is_file(source: Source) -> bool:
+def is_file(source: Source) -> bool:
     return source.size is not None and source.data is None
 
 
@@ -65,7 +64,7 @@ def claude_agent(source: Source) -> str | None:
 
 def claude_subagents(session: Source, session_id: str) -> list[Source]:
     """They are in `SESSION/subagents/`, or in older versions beside the session."""
-    if not _is_file(session) or claude_agent(session):
+    if not is_file(session) or claude_agent(session):
         return []
     files: list[Source] = []
     for name in sorted({os.path.basename(session.path).partition(".jsonl")[0], session_id} - {""}):
@@ -76,18 +75,61 @@ def claude_subagents(session: Source, session_id: str) -> list[Source]:
 
 def claude_subagent_elsewhere(session: Source, agent: str) -> list[Source]:
     """The subagents in the history that a resumed session copied are in the earlier session's folder."""
-    from glob import escape, glob
+    name = f"agent-{agent}.jsonl"
+    return _nearby(session, f"*/subagents/{name}", name)[:1] if agent.isalnum() else []
 
-    if not _is_file(session) or is_url(session.path) or not agent.isalnum():
+
+def _nearby(source: Source, *patterns: str) -> list[Source]:
+    """The other local files that match, from a file's folder."""
+    from glob import glob
+
+    if not is_file(source) or is_url(source.path):
         return []
-    folder, name = escape(os.path.dirname(session.path)), f"agent-{agent}.jsonl"
-    paths = glob(os.path.join(folder, "*", "subagents", name)) + glob(os.path.join(folder, name))
-    return [Source(path, name, 0) for path in sorted(paths)[:1]]
+    folder = os.path.dirname(source.path)
+    files = []
+    for pattern in patterns:
+        for match in sorted(glob(pattern, root_dir=folder or None)):
+            files.append(Source(os.path.normpath(os.path.join(folder, match)), os.path.basename(match), 0))
+    return [file for file in files if file.label != os.path.basename(source.path)]
+
+
+def claude_origin(session: Source, compaction: str) -> Source | None:
+    """A fork of a compacted session opens with the compaction. What came before is in the session that goes past it."""
+    for file in _nearby(session, "*.jsonl"):
+        if _found(_LINE_ID, head_of(file)) not in ("", compaction):
+            with scanning(file) as (chunks, _):
+                if any(f'"{compaction}"'.encode() in (chunk.data or b"") for chunk in chunks):
+                    return file
+    return None
+
+
+def codex_origin(rollout: Source, head: bytes) -> Source | None:
+    """The rollout that this one was forked or rewound from. It may be of any earlier day, or archived."""
+    about = head.partition(b"\n")[0]
+    origin = _found(_HISTORY_BASE, about) or _found(_FORKED_FROM, about)
+    if not origin:
+        return None
+    folders = ["."]
+    if _DATED_FOLDER.fullmatch(identity(os.path.dirname(rollout.path))):
+        folders += ["../../../*/*/*", "../../../../archived_sessions"]
+    return next(iter(_nearby(rollout, *(f"{folder}/rollout-*{origin}.jsonl*" for folder in folders))), None)
+
+
+def family_of(source: Source, head: bytes) -> str:
+    """What a session and its forks have in common: their first line's id, or the first rollout. Else empty."""
+    origin, opening = None, ""
+    if b'"session_meta"' in head[:200] and b'"subagent"' not in head.partition(b"\n")[0]:
+        origin, opening = codex_origin(source, head), identity(source.path)
+    elif b'"parentUuid"' in head and not claude_agent(source) and (line := _LINE_ID.search(head)):
+        opening = line[1].decode(errors="replace")
+        if b'"compact_boundary"' in head[: line.start()]:
+            origin = claude_origin(source, opening)
+    return family_of(origin, head_of(origin)) if origin else opening
 
 
 def codex_subagents(rollout: Source, thread: str) -> list[Source]:
     """Rollouts are filed by day, so a subagent's may be in the folder of a later one."""
-    if not _is_file(rollout):
+    if not is_file(rollout):
         return []
     folders = [os.path.dirname(rollout.path)]
     if not is_url(rollout.path) and (dated := _DATED_FOLDER.fullmatch(identity(folders[0]))):
@@ -102,7 +144,7 @@ def gemini_subagents(session: Source, session_id: str) -> list[Source]:
 
 
 def opencode_subagents(export: Source, session_id: str) -> list[Source]:
-    return _naming_parent("opencode", os.path.dirname(export.path), session_id) if _is_file(export) else []
+    return _naming_parent("opencode", os.path.dirname(export.path), session_id) if is_file(export) else []
 
 
 def openhands_events(opening: Source) -> list[Source]:
@@ -138,7 +180,7 @@ def _atif_subagents(parent: Source) -> list[Source]:
     return [file for file in files if file]
 
 
-def _subagent_files(source: Source, head: bytes) -> list[Source]:
+def subagent_files(source: Source, head: bytes) -> list[Source]:
     """The files that this one's reader will include."""
     if b'"session_meta"' in head[:200]:
         return codex_subagents(source, _found(_FIRST_ID, head))
@@ -152,55 +194,3 @@ def _subagent_files(source: Source, head: bytes) -> list[Source]:
         return _atif_subagents(source)
     is_session = ".jsonl" in source.path and b'"sessionId"' in head
     return claude_subagents(source, _found(_SESSION_ID, head)) if is_session else []
-
-
-def included_in_others(sources: list[Source]) -> dict[str, str]:
-    """The paths of the sources that others among them include, each with the reason."""
-    children: dict[str, set[str]] = {}
-    same_opening: dict[str, list[Source]] = {}
-    for source in filter(_is_file, sources):
-        if is_url(source.path) and not _SUGGESTIVE_NAME.search(source.path):
-            continue  # On a remote store, even a quick look is slow.
-        head = head_of(source)
-        with suppress(*UNOPENABLE, *MISSHAPEN):  # The file's own turn to be read reports it.
-            children[identity(source.path)] = {identity(file.path) for file in _subagent_files(source, head)}
-        if b'"parentUuid"' in head and not claude_agent(source) and (opening := _found(_LINE_ID, head)):
-            same_opening.setdefault(opening, []).append(source)
-    subagents = _descendants(children)
-    reason = "it is read as part of another file's run"
-    included = {source.path: reason for source in sources if subagents and identity(source.path) in subagents}
-    for sessions in same_opening.values():
-        if len(sessions) > 1:
-            included |= _continued(sessions)
-    return included
-
-
-def _descendants(children: dict[str, set[str]]) -> set[str]:
-    """Files that only refer to each other have no root, and each is then read."""
-    waiting = list(children.keys() - set().union(*children.values()))
-    below: set[str] = set()
-    while waiting:
-        found = children.get(waiting.pop(), set()) - below
-        below |= found
-        waiting += found
-    return below
-
-
-def _continued(sessions: Iterable[Source]) -> dict[str, str]:
-    """Claude Code may resume a session in a new file, which starts with a copy of the old one."""
-    continued: dict[str, str] = {}
-    kept: list[tuple[Source, set[int]]] = []
-    for session, lines in sorted(((each, _messages(each)) for each in sessions), key=lambda pair: -len(pair[1])):
-        if later := next((other for other, all_lines in kept if lines and lines < all_lines), None):
-            continued[session.path] = f"it is resumed in {later.name}, which repeats it"
-        else:
-            kept.append((session, lines))
-    return continued
-
-
-def _messages(session: Source) -> set[int]:
-    """A hash of each message with its id and time. Bookkeeping is not always copied."""
-    log = load_beside(Log(session, ReadOptions(), ""), session)
-    lines = [record.value for record in log.records if has(record.value, "uuid", "message")]
-    hashes = {hash(as_text([line["uuid"], line.get("timestamp"), dig(line, "message", "content")])) for line in lines}
-    return set() if log.broken or log.cut_short else hashes

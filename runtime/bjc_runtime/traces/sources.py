@@ -21,6 +21,7 @@ _LOG_CONTENT = re.compile(
 )
 """How a log with any other name opens, such as `run.jsonl.1` or `agent.log`."""
 _NOT_LOGS = (".git", ".venv", "node_modules")
+_CLAUDE_CODE_EXTRA = re.compile(r"(.+)/(?:tool-results|workflows|subagents/(?:model-calls|.+/journal\.jsonl))")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -35,6 +36,8 @@ class Source(Struct, frozen=True):
     data: bytes | None = None
     given: str = ""
     """The path as the user wrote it, once `path` has been made absolute."""
+    shared_events: int = 0
+    """See `Trajectory`."""
 
     @property
     def name(self) -> str:
@@ -119,18 +122,20 @@ def _walk(folder: str, visited: set[str] | None = None) -> Iterator[str]:
     except OSError as error:
         raise BjcError(Diagnostic(f"cannot list this folder: {error.strerror}", _legible(folder))) from None
     for entry in entries:
+        if _holds_no_logs(entry):
+            continue
         if not os.path.isdir(entry):
             # A broken link is kept, so that it is reported. A pipe or a device would block.
             if (os.path.isfile(entry) or not os.path.exists(entry)) and _may_be_log(entry.path):
                 yield entry.path
-        elif not _holds_no_logs(entry.path) and os.path.realpath(entry) not in visited:
+        elif os.path.realpath(entry) not in visited:
             yield from _walk(entry.path, visited)
 
 
-def _holds_no_logs(folder: str) -> bool:
-    """Claude Code keeps a session's long outputs in `SESSION/tool-results`."""
-    above, name = os.path.split(folder)
-    return name in _NOT_LOGS or (name == "tool-results" and os.path.exists(f"{above}.jsonl"))
+def _holds_no_logs(entry: os.DirEntry[str]) -> bool:
+    """Beside its subagents, Claude Code keeps a session's long outputs and bookkeeping in a folder of its name."""
+    extra = _CLAUDE_CODE_EXTRA.fullmatch(entry.path.replace(os.sep, "/"))
+    return entry.name in _NOT_LOGS or (extra is not None and os.path.exists(f"{extra[1]}.jsonl"))
 
 
 def _may_be_log(path: str) -> bool:

@@ -241,7 +241,7 @@ class Timeline(MessageReader):
         """Adds a file's records, each a message. One that is misshapen is reported, and the rest are read."""
         for record in log.records:
             try:
-                self._add_to(self.events, parse(record.value), time_of(record.value), log.origin(record))
+                self._add_to(self.events, parse(record.value), time_of(record.value), record.origin)
             except MISSHAPEN as error:
                 log.note_broken(record, error)
 

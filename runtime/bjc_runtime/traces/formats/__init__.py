@@ -15,7 +15,7 @@ ENTRY_POINT_GROUP = "bjc.formats"
 _MODULES = (
     *("native", "tau", "claude_code", "codex", "codex_stream", "gemini_cli", "atif", "inspect_ai", "cursor"),
     *("opencode", "swe_agent", "openhands", "adk", "langfuse", "langsmith", "braintrust", "agents_sdk", "otel"),
-    "messages",
+    *("gemini_stream", "messages"),
 )
 _ALIASES = {
     **dict.fromkeys(("openai", "openai-chat", "openai-responses", "anthropic", "anthropic-messages"), "messages"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct, structs
@@ -9,10 +10,10 @@ from msgspec import Struct, structs
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.formats import cursor
 from bjc_runtime.traces.formats.claude_code_lines import HARMLESS_LINES, as_line, attached_path, parse_line, task_report
-from bjc_runtime.traces.log import Format, Log
+from bjc_runtime.traces.log import Format, Log, Record
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, content_text
 from bjc_runtime.traces.records import load_beside
-from bjc_runtime.traces.related import claude_agent, claude_subagent_elsewhere, claude_subagents
+from bjc_runtime.traces.related import claude_agent, claude_origin, claude_subagent_elsewhere, claude_subagents
 from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, first, has, pick
 
@@ -95,7 +96,7 @@ class _Session:
         file_agent = claude_agent(log.source)
         for record in log.records:
             try:
-                self._take(as_line(record.value), file_agent, log.origin(record))
+                self._take(as_line(record.value), file_agent, record.origin)
             except MISSHAPEN as error:
                 log.note_broken(record, error)
 
@@ -260,10 +261,24 @@ def _is_complete(timeline: Timeline, still_running: int) -> bool:
     return False
 
 
-def _load(log: Log) -> _Session:
+def _earlier_history(log: Log) -> list[Record] | None:
+    """The lines before the compaction that a session opens with, if it does. None if they cannot be found."""
+    opening: Any = next((record.value for record in log.records if has(record.value, "uuid", "sessionId")), {})
+    if opening.get("subtype") != "compact_boundary" and not opening.get("isCompactSummary"):
+        return []
+    if (file := claude_origin(log.source, opening["uuid"])) is None:
+        return None
+    origin = load_beside(log, file)
+    before = takewhile(lambda record: first(record.value, "uuid") != opening["uuid"], origin.records)
+    earlier = _earlier_history(origin)
+    return None if earlier is None else [*earlier, *before]
+
+
+def _load(log: Log, earlier: list[Record]) -> _Session:
     session = _Session()
-    session.take(log)
     session_id = next(filter(None, (first(record.value, "sessionId") for record in log.records)), "")
+    log.records[:0] = earlier
+    session.take(log)
     for file in claude_subagents(log.source, as_text(session_id)):
         session.take(load_beside(log, file))
     for agent in sorted(set(session.agent_of_call.values()) - session.chains.keys()):
@@ -274,13 +289,17 @@ def _load(log: Log) -> _Session:
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
-    if any(cursor.recognises(record.value) for record in log.records):  # Its stream opens as Claude Code's does.
+    is_stream = not any(has(record.value, "sessionId") for record in log.records)
+    if is_stream and any(cursor.recognises(record.value) for record in log.records):  # It opens as Claude Code's does.
         yield from cursor.read(log)
         return
-    session = _load(log)
+    earlier = _earlier_history(log)
+    session = _load(log, earlier or [])
     own = None if None in session.chains else claude_agent(log.source) or next(iter(session.chains), None)
     lines = session.chains.pop(own, [])
     main = session.timeline(lines, own)
+    if earlier is None:
+        main.note(Unread("it opens with a compaction: copy the session that it continues beside it", True))
     for agent, chain in sorted(session.chains.items(), key=lambda chain: chain[1][0].time):
         session.nest(as_text(agent), chain, main)
     for spawn in session.spawns:
@@ -289,7 +308,8 @@ def _read(log: Log) -> Iterator[Trajectory]:
     last = lines[-1].entry if lines else {}
     name = f"agent-{own}" if own and lines else as_text(first(last, "sessionId", "session_id")) or log.id
     facts = {"agent": "claude-code", **session.facts, **pick(last, "cwd", "gitBranch", "version")}
-    yield main.trajectory(name, _is_complete(main, len(session.running)), metadata=facts)
+    lacks_prompt = is_stream and any(event.actor != "user" for event in main.events[:1])
+    yield main.trajectory(name, _is_complete(main, len(session.running)), metadata=facts, lacks_prompt=lacks_prompt)
 
 
 def _recognises(value: Any) -> bool:

@@ -24,6 +24,8 @@ HARMLESS_LINES = {
     *("atis-latch", "tools-used", "cost-state", "denial-counts", "pr-link", "frame-link", "bridge-session"),
     *("session-owner", "fork-context-ref", "agent-live", "agent-evicted", "agent-stopped-by-user", "relocated"),
     *("history-suppression", "speculation-accept", "marble-origami-commit", "marble-origami-snapshot"),
+    *("marble-origami-reset", "isolation-latch", "dev-mods", "ended-by-model", "continued-in", "observer-ref"),
+    *("artifact-autoreact-ledger", "artifact-comment-monitor", "agent_metadata"),
     # As `--output-format stream-json` and the Agent SDK write them.
     *("result", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary", "auth_status"),
     *("prompt_suggestion", "control_request", "control_response", "keep_alive"),
@@ -44,9 +46,7 @@ def as_line(entry: dict[str, Any]) -> dict[str, Any]:
             return {**entry, "type": "assistant" if "model" in entry else "user", "message": message}
         kind = next((kind for key, kind in _SDK_TYPES.items() if key in entry), None)
         return {**entry, **(entry["data"] if has(entry, "subtype", "data") else {}), "type": kind}
-    if (
-        "attachment" in entry and dig(entry, "attachment", "type") == "queued_command"
-    ):  # What arrives while the agent works.
+    if "attachment" in entry and dig(entry, "attachment", "type") == "queued_command":  # It came as the agent worked.
         queued = entry["attachment"]
         message = {"content": queued.get("prompt")}
         is_typed = queued.get("commandMode", "prompt") == "prompt"

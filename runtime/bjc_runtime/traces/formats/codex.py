@@ -6,12 +6,13 @@ happened: what a person typed, and what each command was and how it ended. A cal
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from math import inf
 from typing import Any
 
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.traces.dialects import parse_message
+from bjc_runtime.traces.dialects import parse_message, parse_speech
 from bjc_runtime.traces.formats.codex_cells import written_calls
 from bjc_runtime.traces.formats.codex_items import (
     HARMLESS_ITEMS,
@@ -33,8 +34,8 @@ from bjc_runtime.traces.parts import (
     is_refusal,
     unless_harmless,
 )
-from bjc_runtime.traces.records import load_beside
-from bjc_runtime.traces.related import codex_subagents
+from bjc_runtime.traces.records import head_of, load_beside
+from bjc_runtime.traces.related import codex_origin, codex_subagents
 from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text, dig, first, has, seconds
 
@@ -42,7 +43,8 @@ _HARMLESS_LINES = {
     *("session_meta", "state", "world_state", "compacted", "dynamic_tools_updated", "token_usage_record"),
     *("inter_agent_communication", "inter_agent_communication_metadata", "security_risk_score", "id_allocation"),
 }
-_HARMLESS_RESPONSE_ITEMS = ("agent_message", "ghost_snapshot", "compaction", "context_compaction")
+_HARMLESS_VOICE_ITEMS = ("realtime_session_started", "realtime_session_closed", "bem_item_promoted")
+_HARMLESS_RESPONSE_ITEMS = ("agent_message", "ghost_snapshot", "compaction", "compaction_summary", "context_compaction")
 """The first is from another agent. A compaction hides nothing, as a rollout keeps what came before it."""
 _HARMLESS_EVENTS = {
     *("task_started", "task_complete", "turn_started", "turn_complete", "turn_aborted", "token_count", "turn_diff"),
@@ -52,6 +54,7 @@ _HARMLESS_EVENTS = {
     *("error", "warning", "stream_error", "deprecation_notice", "background_event", "model_reroute"),
     *("entered_review_mode", "exited_review_mode", "guardian_assessment", "guardian_warning", "hook_started"),
     *("hook_completed", "mcp_startup_update", "mcp_startup_complete", "sub_agent_activity"),
+    *("model_verification", "turn_moderation_metadata", "environment_connected", "environment_disconnected"),
     # The call that each of these is about has a record of its own.
     *("item_started", "exec_command_begin", "patch_apply_begin", "mcp_tool_call_begin", "web_search_begin"),
     *("web_search_end", "image_generation_end", "view_image_tool_call", "terminal_interaction", "request_user_input"),
@@ -60,17 +63,30 @@ _HARMLESS_EVENTS = {
     *("collab_close_end", "collab_resume_end"),
 }
 _END_EVENTS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end")
+_REWOUND_NAME = re.compile(r"[0-9a-f-]{36}_[0-9a-f-]{36}(?=\.jsonl)")
 _STILL_RUNNING = re.compile(r"(?:(?:Chunk ID|Wall time): .*\n)*Process running with session ID (\d+)")
 
 
-def _enveloped(line: Any) -> Any:
+def _enveloped(line: dict[str, Any]) -> dict[str, Any]:
     """The first releases wrote items bare, after a header and between `state` lines."""
-    if not isinstance(line, dict) or "payload" in line:
-        return line
     if "type" in line:
         return {"type": "response_item", "payload": line}
-    kind = "state" if "record_type" in line else "session_meta" if has(line, "id", "timestamp") else None
-    return {"type": kind, "payload": line}
+    if has(line, "id", "timestamp"):
+        return {"type": "session_meta", "payload": line}
+    return {"type": "state" if "record_type" in line else None, "payload": line}
+
+
+def _payloads(log: Log) -> defaultdict[str, list[dict[str, Any]]]:
+    """By the type of their lines."""
+    payloads = defaultdict(list)
+    for record in log.records:
+        line = record.value
+        if isinstance(line, dict):
+            if "payload" not in line:
+                line = record.value = _enveloped(line)
+            if isinstance(line["payload"], dict):
+                payloads[str(line.get("type"))].append(line["payload"])
+    return payloads
 
 
 def _item(event: dict[str, Any]) -> dict[str, Any] | None:
@@ -87,18 +103,21 @@ def _typed(event: dict[str, Any]) -> Any:
 
 class _Rollout:
     def __init__(self, log: Log) -> None:
-        for record in log.records:
-            record.value = _enveloped(record.value)
         self.log = log
-        self.about: dict[str, Any] = next(self.payloads("session_meta"), {})
+        self.payloads = _payloads(log)
+        self.about = next(iter(self.payloads["session_meta"]), {})
         self.id = as_text(self.about.get("id")) or log.id
         is_subagent = dig(self.about, "source", "subagent") is not None
         self.timeline = Timeline(as_text(self.about.get("agent_nickname")) or self.id if is_subagent else None)
         self.timeline.cwd = as_text(self.about.get("cwd")) or None
-        self.events = list(self.payloads("event_msg"))
+        self.origin: _Rollout | None = None
+        """The rollout that the user forked or rewound to get this one."""
+        if not is_subagent and first(self.about, "history_base", "forked_from_id"):
+            self._inherit()
+        self.events = self.payloads["event_msg"]
         items = [item for event in self.events if (item := _item(event))]
         self.outcomes = {as_text(first(item, "call_id", "id")): item for item in items}
-        self.asked = {as_text(first(item, "call_id", "id")) for item in self.payloads("response_item")}
+        self.asked = {str(item.get("call_id") or item.get("id")) for item in self.payloads["response_item"]}
         """The ids of the calls that the model made directly."""
         self.records_typing = any(_typed(event) is not None for event in self.events)
         """If so, the role `user` is not relied on, as Codex also puts its own context under it."""
@@ -118,10 +137,26 @@ class _Rollout:
         self.last_end: float = 0
         self.held: list[Part] = []
 
-    def payloads(self, kind: str) -> Iterator[dict[str, Any]]:
-        for record in self.log.records:
-            if first(record.value, "type") == kind and isinstance(record.value.get("payload"), dict):
-                yield record.value["payload"]
+    def _inherit(self) -> None:
+        """An older fork has a copy of its history. A newer one only says where in another rollout that history ends."""
+        if file := codex_origin(self.log.source, head_of(self.log.source)):
+            self.origin = _Rollout(load_beside(self.log, file))
+        if (end := dig(self.about, "history_base", "end_ordinal_exclusive")) is None:
+            return
+        if self.origin is None:
+            self.timeline.note(Unread("its history is in the rollout that it was forked from: copy that too", True))
+            return
+        self.timeline.unread, self.timeline.unheard = self.origin.timeline.unread, self.origin.timeline.unheard
+        self.log.records[:0] = [record for record in self.origin.log.records if record.value["ordinal"] < end]
+        self.payloads = _payloads(self.log)
+
+    def subagents(self) -> list["_Rollout"]:
+        """Its own, and those in the history that it inherited."""
+        own = [_Rollout(load_beside(self.log, file)) for file in codex_subagents(self.log.source, self.id)]
+        began = as_text(self.about.get("timestamp"))
+        inherited = self.origin.subagents() if self.origin else []
+        earlier = [child for child in inherited if as_text(child.about.get("timestamp")) <= began]
+        return list({child.id: child for child in earlier + own}.values())
 
     def _rolled_back(self) -> set[int]:
         """The user's messages in the turns that they took back."""
@@ -151,7 +186,7 @@ class _Rollout:
     def _parse(self, line: dict[str, Any]) -> list[Part]:
         kind, payload = line["type"], line["payload"]
         if kind == "event_msg":
-            return self._event(payload, time_of(line))
+            return self._event(payload, line)
         if kind == "response_item":
             held, self.held = self.held, []
             if "input" in payload:
@@ -160,9 +195,11 @@ class _Rollout:
         if kind == "turn_context":
             self.timeline.cwd = as_text(payload.get("cwd")) or self.timeline.cwd
             return []
+        if kind == "realtime_item":
+            return _spoken(payload)
         return unless_harmless("a line", kind, _HARMLESS_LINES)
 
-    def _event(self, event: dict[str, Any], time: Any) -> list[Part]:
+    def _event(self, event: dict[str, Any], line: dict[str, Any]) -> list[Part]:
         item = _item(event)
         if event["type"] == "user_message" or first(item, "type") == "UserMessage":
             parts = _typed_parts(_typed(event))
@@ -176,7 +213,7 @@ class _Rollout:
             return self._ended(link, item_result(item))
         if (call := item_call(item)) is None:
             return unless_harmless("an item", item_kind(item), HARMLESS_ITEMS)
-        self._add_inner_call(call, item, event, time)
+        self._add_inner_call(call, item, event, time_of(line))
         return []
 
     def _ended(self, link: str | None, result: ToolResult) -> list[Part]:
@@ -264,6 +301,12 @@ class _Rollout:
         return missing
 
 
+def _spoken(item: dict[str, Any]) -> list[Part]:
+    if item["type"] == "transcript_segment":
+        return parse_speech(as_text(item["text"]), "user" if item["role"] == "user" else "agent")
+    return unless_harmless("a voice item", item["type"], _HARMLESS_VOICE_ITEMS)
+
+
 def _typed_parts(typed: Any) -> list[Part]:
     blocks = typed if isinstance(typed, list) else [typed]
     said = [block for block in blocks if first(block, "type") not in ("local_image", "local_audio", "skill", "mention")]
@@ -280,8 +323,7 @@ def _likeness(call: Call) -> str:
 
 def _with_subagents(rollout: _Rollout, ancestors: tuple[str, ...]) -> Timeline:
     timeline = rollout.read()
-    files = codex_subagents(rollout.log.source, rollout.id)
-    children = [_Rollout(load_beside(rollout.log, file)) for file in files]
+    children = rollout.subagents()
     answers = [event for event in timeline.events if event.action == "spawn_agent_result"]
     if len(children) < sum(not (answer.error or answer.denied) for answer in answers):
         timeline.unread = "the rollout of one of its subagents is missing: copy it with the session"
@@ -320,10 +362,13 @@ def _without_copied_history(child: _Rollout, parent: _Rollout) -> _Rollout:
 def _read(log: Log) -> Iterator[Trajectory]:
     rollout = _Rollout(log)
     timeline = _with_subagents(rollout, (rollout.id,))
-    about, models = rollout.about, (context.get("model") for context in rollout.payloads("turn_context"))
+    about, models = rollout.about, (context.get("model") for context in rollout.payloads["turn_context"])
     facts = {"agent": "codex", "model": next(models, None), "project": about.get("cwd"), "cwd": about.get("cwd")}
     facts |= {"gitBranch": dig(about, "git", "branch"), "cli_version": about.get("cli_version")}
-    yield timeline.trajectory(rollout.id, _is_complete(rollout.events, timeline), metadata=facts)
+    rewound = _REWOUND_NAME.search(log.source.path)  # Its thread's id is also that of the rollout before the rewind.
+    yield timeline.trajectory(
+        rewound[0] if rewound else rollout.id, _is_complete(rollout.events, timeline), metadata=facts
+    )
 
 
 def _is_complete(events: list[dict[str, Any]], timeline: Timeline) -> bool:

@@ -9,6 +9,7 @@ from bjc_runtime.traces.values import MISSHAPEN, as_text, decode
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _TOKEN = re.compile(rf"//[^\n]*+|/\*.*?(?:\*/|\Z)|({_STRING}|-?\d[\d.]*+|[\w$]++|\S)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
+_RECORDED_NAMES = {"web__run": "web_search", "image_gen__imagegen": "image_generation", "clock__sleep": "sleep"}
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
@@ -36,7 +37,7 @@ def _arguments(tokens: list[str], start: int) -> list[str]:
 
 
 def _call(name: str, tokens: list[str], constants: dict[str, str]) -> Call:
-    server = None
+    name, server = _RECORDED_NAMES.get(name, name), None
     if name.startswith("mcp__"):
         server, _, name = name.removeprefix("mcp__").partition("__")
     try:

@@ -12,12 +12,21 @@ HARMLESS_ITEMS = {
     *("agentmessage", "reasoning", "hookprompt", "plan", "todolist", "error", "contextcompaction"),
     *("enteredreviewmode", "exitedreviewmode", "subagentactivity", "functioncalloutput"),
 }
-_KIND_OF_EVENT = {
+_KINDS = {
     "exec_command_end": "commandexecution",
     "patch_apply_end": "filechange",
     "mcp_tool_call_end": "mcptoolcall",
+    "web.search": "websearch",
+    "image_gen.generation": "imagegeneration",
+    "clock.sleep": "sleep",
 }
-_OTHER_TOOLS = {"websearch": "web_search", "imageview": "view_image", "imagegeneration": "image_generation"}
+_OTHER_TOOLS = {
+    "websearch": "web_search",
+    "imageview": "view_image",
+    "imagegeneration": "image_generation",
+    "sleep": "sleep",
+}
+_SHELL = re.compile(r"^\S*sh -l?c$|(?:pwsh|powershell)(?:\.exe)?(?: -No\w+)* -Command$")
 _FAILURE = re.compile(
     r"(?:apply_patch|exec_command|write_stdin)(?: verification)? failed|unsupported (?:custom tool )?call|"
     r"failed to parse function arguments|Script (?:failed|terminated)|(?:Wall time: .*\n)?aborted"
@@ -25,9 +34,9 @@ _FAILURE = re.compile(
 
 
 def item_kind(item: dict[str, Any]) -> str:
-    """A rollout's `FileChange` is the stream's `file_change`."""
-    kind = as_text(item.get("type"))
-    return _KIND_OF_EVENT.get(kind) or kind.replace("_", "").lower()
+    """A rollout's `FileChange` is the stream's `file_change`. An `Extension` has its own `kind`."""
+    kind = as_text(item.get("kind" if item.get("type") == "Extension" else "type"))
+    return _KINDS.get(kind) or kind.replace("_", "").lower()
 
 
 def item_call(item: dict[str, Any]) -> Call | None:
@@ -46,7 +55,7 @@ def item_call(item: dict[str, Any]) -> Call | None:
     if kind in ("collabagenttoolcall", "collabtoolcall"):
         return Call(as_text(item["tool"]), {"message": item["prompt"]} if item.get("prompt") else {}, link)
     if kind in _OTHER_TOOLS:
-        return Call(_OTHER_TOOLS[kind], pick(item, "query", "path", "revised_prompt"), link)
+        return Call(_OTHER_TOOLS[kind], pick(item, "query", "action", "path", "revised_prompt", "revisedPrompt"), link)
     return None
 
 
@@ -57,14 +66,14 @@ def item_folder(item: dict[str, Any]) -> str | None:
 
 def item_result(item: dict[str, Any]) -> ToolResult:
     answer = first(item.get("result"), "Ok", "Err") or item.get("result")
-    output = first(item, "aggregated_output", "stdout", "content_items", "error") or first(answer, "content") or answer
-    failed = (
-        item.get("status") == "failed"
-        or item.get("success") is False
-        or item.get("exit_code") not in (0, None)
-        or has(item.get("result"), "Err")
-        or first(answer, "isError", "is_error") is True
+    output = (
+        first(item, "aggregated_output", "stdout", "content_items", "results", "error")
+        or first(answer, "content")
+        or answer
     )
+    command_failed = item.get("status") == "failed" or item.get("exit_code") not in (0, None)
+    server_failed = has(item.get("result"), "Err") or first(answer, "isError", "is_error") is True
+    failed = command_failed or server_failed or item.get("success") is False
     link = as_text(first(item, "call_id", "id"))
     return ToolResult(content_text(output), link, error=failed, denied=item.get("status") == "declined")
 
@@ -82,8 +91,8 @@ def _script(command: Any) -> str:
         words = shlex.split(command) if isinstance(command, str) else [as_text(word) for word in command or ()]
     except ValueError:
         return as_text(command)
-    if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-lc", "-c"):
-        return words[2]
+    if len(words) > 2 and _SHELL.search(" ".join(words[:-1])):
+        return words[-1]
     return command if isinstance(command, str) else shlex.join(words)
 
 

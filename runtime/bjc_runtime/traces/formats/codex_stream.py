@@ -36,7 +36,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
     timeline.add_records(log, _parse)
     name = as_text(first(log.value, "thread_id")) or log.id
     complete = first(log.records[-1].value, "type") == "turn.completed"
-    yield timeline.trajectory(name, complete, metadata={"agent": "codex"})
+    yield timeline.trajectory(name, complete, metadata={"agent": "codex"}, lacks_prompt=True)
 
 
 def _recognises(value: Any) -> bool:

@@ -11,13 +11,13 @@ from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, ToolResult, content_text, unless_harmless
 from bjc_runtime.traces.timeline import Time, Timeline, time_of
-from bjc_runtime.traces.values import dig, first, has, pick
+from bjc_runtime.traces.values import as_text, dig, first, has, pick
 
 _ATTACHMENT = "attachment://"
 _KNOWN_EVENTS = {
     *("tool", "model", "span_begin", "span_end", "step", "subtask", "sample_init", "sample_limit", "state", "store"),
     *("sandbox", "approval", "input", "score", "score_edit", "error", "logger", "info", "compaction", "interrupt"),
-    *("anchor", "branch", "checkpoint", "review"),
+    *("anchor", "branch", "checkpoint", "review", "swarm", "communication", "sentinel"),
 }
 
 
@@ -43,7 +43,7 @@ class _Execution(Struct):
 
 
 def _executions(events: list[dict[str, Any]], known: set[Any], agent: str | None = None) -> Iterator[_Execution]:
-    """`known` has the ids of the calls that are in the messages or have a tool event."""
+    """`known` has every call's id, the likeness of each in the messages, and `("ran", id)` for each tool event."""
     agents: dict[str | None, str | None] = {}
     scoring, turns = set(), {}
     for event in events:
@@ -67,9 +67,15 @@ def _bridged(model_event: dict[str, Any], known: set[Any]) -> Iterator[dict[str,
     """An agent that runs behind Inspect's bridge runs its own tools, so its calls are only in its model's replies."""
     for choice in (dig(model_event, "output", "choices") or ())[:1]:
         for call in dig(choice, "message", "tool_calls") or ():
-            if call["id"] not in known:
-                known.add(call["id"])
-                yield {**call, "timestamp": model_event.get("completed"), "is_bridged": True}
+            if ("ran", call["id"]) not in known and _likeness(call) not in known:
+                # Some providers give many calls one id. Their results can then not be told apart.
+                link = f"{call['id']} {len(known)}" if call["id"] in known else call["id"]
+                known.update((link, _likeness(call)))
+                yield {**call, "id": link, "timestamp": model_event.get("completed"), "is_bridged": True}
+
+
+def _likeness(call: dict[str, Any]) -> str:
+    return as_text([call["id"], call["function"], call.get("arguments")])
 
 
 def _all_events(events: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -78,18 +84,22 @@ def _all_events(events: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         yield from _all_events(event.get("events") or [])
 
 
-def _sample_executions(sample: dict[str, Any], timeline: Timeline) -> list[_Execution]:
+def _sample_executions(sample: dict[str, Any], attachments: dict[str, str], timeline: Timeline) -> list[_Execution]:
     events = sample.get("events") or dig(sample, "transcript", "events") or []
     if not events:
         return []
-    known = {call["id"] for message in sample["messages"] for call in message.get("tool_calls") or ()}
+    known: set[Any] = set()
+    for message in sample["messages"]:
+        for call in message.get("tool_calls") or ():
+            known.update((call["id"], _likeness(call)))
     sent = [*(sample.get("message_pool") or ()), *(dig(sample, "events_data", "messages") or ())]
     for event in _all_events(events):
         timeline.add(unless_harmless("an event", event.get("event"), _KNOWN_EVENTS))
         if event.get("event") == "tool":
-            known.add(event["id"])
+            known.update((event["id"], ("ran", event["id"])))
         elif event.get("event") == "model":
             sent += event.get("input") or ()
+            event["output"] = _resolved(event.get("output"), attachments)
     executions = list(_executions(events, known))
     _add_bridged_results(executions, sent)
     return executions
@@ -163,10 +173,10 @@ def _read_sample(sample: dict[str, Any], about: Any) -> Trajectory:
     task = first(about, "task")
     attachments = sample.get("attachments") or dig(sample, "transcript", "content") or {}
     timeline = Timeline()
-    executions = _sample_executions(sample, timeline)
+    messages = sample["messages"] = _resolved(sample["messages"], attachments)
+    executions = _sample_executions(sample, attachments, timeline)
     for execution in executions:
         execution.event = _resolved(execution.event, attachments)
-    messages = _resolved(sample["messages"], attachments)
     if executions:
         _add_unshown(timeline, executions, _add_messages(timeline, messages, executions))
     else:

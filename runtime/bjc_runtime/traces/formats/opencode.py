@@ -109,7 +109,8 @@ def _read_stream(log: Log) -> Iterator[Trajectory]:
     timeline.add(session.take_results(), origin=log.records[-1].origin)
     if session.spawned:
         timeline.unread = "the stream leaves out what subagents do: give the exported sessions"
-    yield timeline.trajectory(as_text(log.value.get("sessionID")), timeline.ends_well, metadata={"agent": "opencode"})
+    name = as_text(log.value.get("sessionID"))
+    yield timeline.trajectory(name, timeline.ends_well, metadata={"agent": "opencode"}, lacks_prompt=True)
 
 
 FORMATS = (

@@ -29,7 +29,8 @@ _FAILURE = re.compile(
 )
 _BLOCKED = re.compile(r"Operation '.*' is not supported by this environment", re.DOTALL)
 _COMMAND_BLOCK = re.compile(r"```(?:bash|mswea_bash_command)\s*\n(.*?)\n```", re.DOTALL)
-_REJECTED = re.compile(r"Commands? not executed\. The user rejected your commands? with the following message: ")
+_COMMAND_TAG = re.compile(r"<(?:bash_code|mswea_bash_command)>(.*?)</(?:bash_code|mswea_bash_command)>", re.DOTALL)
+_REJECTED = re.compile(r"Commands? not executed\. (?:The user rejected .*? following message: (.*))?", re.DOTALL)
 
 
 def _written_call(action: str) -> Call:
@@ -117,7 +118,8 @@ def _mini_reply(message: dict[str, Any]) -> list[Part]:
     if any(isinstance(part, Call) for part in parts):
         return parts
     commands = [action["command"] for action in dig(message, "extra", "actions") or ()]
-    commands = commands or _COMMAND_BLOCK.findall(content_text(message.get("content")))
+    text = content_text(message.get("content"))
+    commands = commands or _COMMAND_TAG.findall(text) or _COMMAND_BLOCK.findall(text)
     return parts + [Call("bash", {"command": command.strip()}) for command in commands]
 
 
@@ -133,19 +135,23 @@ def _mini_message(message: dict[str, Any], timeline: Timeline) -> list[Part]:
             result.denied = dig(message, "extra", "exception_info") == "action was not executed"
             result.error = bool(dig(message, "extra", "returncode")) or result.error
         return parts
-    return _mini_observation(text, len(timeline.unanswered.links()))
+    if typed := dig(message, "extra", "actions"):
+        return [Call("user_bash", action, actor="user") for action in typed]
+    return _mini_observation(text, dig(message, "extra", "returncode"), len(timeline.unanswered.links()))
 
 
-def _mini_observation(text: str, waiting: int) -> list[Part]:
+def _mini_observation(text: str, code: int | None, waiting: int) -> list[Part]:
     """After the task, the role `user` is mostly the harness. `waiting` calls have no result yet."""
     if rejected := _REJECTED.match(text):
-        return [*[ToolResult(text, denied=True)] * waiting, *parse_speech(text[rejected.end() :], "user")]
+        return [*[ToolResult(text, denied=True)] * waiting, *parse_speech(rejected[1] or "", "user")]
     if text.startswith(("Interrupted by user:", "The user added a new task:")):
         return parse_speech(text.partition(":")[2].strip(), "user")
     if text.startswith("Please always provide EXACTLY ONE action"):
         return [ToolResult(text, denied=True)] * waiting
     timed_out = text.startswith(("The last command <command>", "<exception>"))
-    return [ToolResult(text, error=timed_out or None)] if waiting else []  # Else it is the harness's reminder.
+    if waiting or code is not None or "returncode" in text:  # With no call waiting, this makes the run unread.
+        return [ToolResult(text, error=timed_out or bool(code) or None)]
+    return []  # The harness's reminder.
 
 
 def _read_mini(log: Log) -> Iterator[Trajectory]:

@@ -1,0 +1,89 @@
+"""Makes what several inputs hold count once: a subagent's file, and the history that a session took from another."""
+
+import re
+from collections.abc import Hashable
+from contextlib import suppress
+from itertools import takewhile
+
+from msgspec import structs
+
+from bjc_runtime.events import Trajectory
+from bjc_runtime.traces.log import ReadOptions, Skipped
+from bjc_runtime.traces.reading import read_source
+from bjc_runtime.traces.records import UNOPENABLE, head_of
+from bjc_runtime.traces.related import family_of, is_file, subagent_files
+from bjc_runtime.traces.sources import Source, identity, is_url
+from bjc_runtime.traces.values import MISSHAPEN
+
+_SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|/events/|[0-9a-f]{8}-[0-9a-f]{4}-")
+
+
+def without_overlaps(sources: list[Source], options: ReadOptions) -> list[Source | Skipped]:
+    """The same sources, in order. One that another includes is skipped, and a fork is told how much it shares."""
+    children: dict[str, set[str]] = {}
+    families: dict[str, list[Source]] = {}
+    for source in filter(is_file, sources):
+        if is_url(source.path) and not _SUGGESTIVE_NAME.search(source.path):
+            continue  # On a remote store, even a quick look is slow.
+        head = head_of(source)
+        with suppress(*UNOPENABLE, *MISSHAPEN):  # The file's own turn to be read reports it.
+            children[identity(source.path)] = {identity(file.path) for file in subagent_files(source, head)}
+            if family := family_of(source, head):
+                families.setdefault(family, []).append(source)
+    changed: dict[str, Source | Skipped] = {}
+    for sessions in families.values():
+        if len({session.size for session in sessions}) > 1:
+            changed |= _share_history(sessions, options)
+    subagents = _descendants(children)
+    for source in sources:
+        if subagents and identity(source.path) in subagents:
+            changed[source.path] = Skipped(source.name, "it is read as part of another file's run")
+    return [changed.get(source.path, source) for source in sources]
+
+
+def _descendants(children: dict[str, set[str]]) -> set[str]:
+    """Files that only refer to each other have no root, and each is then read."""
+    waiting = list(children.keys() - set().union(*children.values()))
+    below: set[str] = set()
+    while waiting:
+        found = children.get(waiting.pop(), set()) - below
+        below |= found
+        waiting += found
+    return below
+
+
+def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, Source | Skipped]:
+    """Each event belongs to the longest session that has it.
+
+    Of the sessions abcd, abx and ab, the first is judged whole, the second shares two events, and the third is skipped.
+    A mere copy of a session is left as it is.
+    """
+    changed: dict[str, Source | Skipped] = {}
+    owners: dict[int, tuple[Source, int]] = {}
+    histories = [(session, _history(session, options)) for session in sessions]
+    for session, history in sorted(histories, key=lambda pair: -len(pair[1])):
+        shared = len(list(takewhile(owners.__contains__, history)))
+        if shared < len(history):
+            changed[session.path] = structs.replace(session, shared_events=shared)
+            owners |= dict.fromkeys(history[shared:], (session, len(history)))
+        elif history:
+            owner, length = owners[history[-1]]
+            if length > shared:
+                changed[session.path] = Skipped(session.name, f"it is resumed in {owner.name}, which repeats it")
+    return changed
+
+
+def _history(session: Source, options: ReadOptions) -> list[int]:
+    """For each event, a hash of it and all before it. A session that was not read whole shares nothing."""
+    try:
+        (run,) = read_source(session, options)
+    except (*UNOPENABLE, ValueError):
+        return []
+    if not isinstance(run, Trajectory) or run.unread:
+        return []
+    has_old_times = (run.metadata or {}).get("agent") != "codex"  # Codex stamps a line anew when it copies it.
+    hashes = [0]
+    for event in run.events:
+        likeness: Hashable = event.actor, event.action, event.content, event.time if has_old_times else None
+        hashes.append(hash((hashes[-1], likeness)))
+    return hashes[1:]
