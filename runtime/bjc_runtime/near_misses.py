@@ -188,9 +188,11 @@ class NamesSeen:
         for event in trajectory.events:
             if event.action in self._watched:
                 # A rename shows in the keys, so only the first event with those keys need be read.
-                shape = (event.action, event.error, *(event.metadata or ()), *_keys(event.args))
+                shape = (event.action, event.error, *(event.metadata or ()))
+                if event.args:
+                    shape += tuple(_keys(event.args))
                 paths = self._settled_shapes.get(shape)
-                if paths is None or not all(_still_has(event, path) for path in paths):
+                if paths is None or (paths and not all(_still_has(event, path) for path in paths)):
                     suspects |= self._read_event(event, shape)
         for suspect in suspects - self._cleared:
             (self._cleared if _run_has_field(trajectory, suspect) else self._suspects).add(suspect)
