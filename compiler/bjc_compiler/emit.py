@@ -68,9 +68,8 @@ def _fingerprint(judge: ir.Judge, rules: Sequence[Sequence[Part]]) -> str:
     meaning: list[object] = []
     for rule, parts in zip(judge.rules, rules, strict=True):
         for part in parts:
-            meaning.append(
-                (f"rule {literal(rule.name)}, {part.place}", part.code + " reworded" * (part.reworded is not None))
-            )
+            code = part.code if part.reworded is None else f"{part.code} reworded"
+            meaning.append((f"rule {literal(rule.name)}, {part.place}", code))
     meaning += map(print_definition, judge.definitions)
     return hashlib.sha256(json.dumps(meaning).encode()).hexdigest()[:16]
 

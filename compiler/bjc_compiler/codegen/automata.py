@@ -118,7 +118,9 @@ def _window(core: forms.Window, written: ir.Scoped) -> tuple[str, Settings]:
 
 def _upper_bound(core: forms.Window) -> str:
     if core.low is not None:
-        return "BetweenAfter" if core.opens else "BetweenBefore" if core.closes else "Between"
+        if core.opens:
+            return "BetweenAfter"
+        return "BetweenBefore" if core.closes else "Between"
     if core.per_step:
         return "AtMostPerStep"
     return "AtMostIn" if core.opens or core.closes else "AtMost"

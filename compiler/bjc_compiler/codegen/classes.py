@@ -32,7 +32,9 @@ class Classes:
     def add_rule(self, name: str, parts: Sequence[Part]) -> None:
         classes = {part.place: self._add_part(name, part, alone=len(parts) == 1) for part in parts}
         triggers = [f"{place}={classes.pop(place)}" for place in ("when", "unless") if place in classes]
-        kind = "AskingRule" if any(part.asks for part in parts) else "TriggeredRule" if triggers else "Rule"
+        kind = "TriggeredRule" if triggers else "Rule"
+        if any(part.asks for part in parts):
+            kind = "AskingRule"
         arguments = [f"RULES[{len(self._rules)}]", *classes.values(), *triggers]
         self._rules.append(bracketed(f"{self.module.use(kind)}(", arguments, ")"))
 
@@ -40,16 +42,20 @@ class Classes:
         stem = " ".join(rule.split()[:6])
         name = camel_case(self.module.names.claim(rule if alone else f"{stem} {part.place}"))
         sees_acts = any(matcher.act for matcher in matchers_of(part, self._memories))
-        trigger = "" if part.place.startswith("check") else f"{part.place} "
-        lines = [comment(f'"{part.quote}"')] * (not trigger) + [comment(trigger + code_of(part.written))]
+        if part.place.startswith("check"):
+            lines = [comment(f'"{part.quote}"'), comment(code_of(part.written))]
+        else:
+            lines = [comment(f"{part.place} {code_of(part.written)}")]
         lines += self._constructor(self._automaton(rule, part))
         methods = Names()
         for role in part.roles:
             for handler in role_handlers(self.module, part, role, sees_acts):
                 lines += self._method(name, methods, role.name, handler)
         self._add_class(name, lines)
-        self._act_checks += [name] * sees_acts
-        self._deadlines += [name] * part.has_deadline
+        if sees_acts:
+            self._act_checks.append(name)
+        if part.has_deadline:
+            self._deadlines.append(name)
         return name
 
     def _automaton(self, rule: str, part: Part) -> str:

@@ -51,7 +51,7 @@ class Module:
     def regex(self, regex: str, ignore_case: bool) -> str:
         if (regex, ignore_case) not in self._regexes:
             name = self._regexes[regex, ignore_case] = self.names.claim(f"regex {len(self._regexes) + 1}").upper()
-            flags = ", re.IGNORECASE" * ignore_case
+            flags = ", re.IGNORECASE" if ignore_case else ""
             self.assignments.append(f"{name} = {self.use('re')}.compile({literal(regex)}{flags})")
         return self._regexes[regex, ignore_case]
 

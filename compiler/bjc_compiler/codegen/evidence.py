@@ -149,7 +149,9 @@ class Evidence:
                 return self._unit(self._writer.module.definitions[node.name], depth + 1)
             case ir.Arithmetic(operator="+" | "-"):
                 units = [self._unit(node.left, depth), self._unit(node.right, depth)]
-                return "duration" if units == ["time", "time"] else "time" if "time" in units else units[0] or units[1]
+                if units == ["time", "time"]:
+                    return "duration"
+                return "time" if "time" in units else units[0] or units[1]
         return None
 
 

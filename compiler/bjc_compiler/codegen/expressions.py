@@ -35,8 +35,8 @@ _ALWAYS_TEXT = ("content", "actor", "action")
 
 
 def _scalar(value: ir.Value) -> Code:
-    kind: Kind = "truth" if isinstance(value, bool) else "text" if isinstance(value, str) else "number"
-    return Code(literal(value), kind, sure=True)
+    kinds: dict[type, Kind] = {bool: "truth", str: "text"}
+    return Code(literal(value), kinds.get(type(value), "number"), sure=True)
 
 
 def _is_plain_text(text: str) -> bool:
@@ -268,7 +268,8 @@ class Writer:
         own_item = (
             isinstance(expression, ir.Local | ir.Path) and {n.name for n in expression.find(ir.Local)} & scope.looping
         )
-        if not scope.looping or own_item or kind == "number" or (code.sure and kind != "collection"):
+        is_small = kind == "number" or (code.sure and kind != "collection")
+        if not scope.looping or own_item or is_small:
             return code.text
         self.reads.add("budget")
         self._charges += 1

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from bjc_compiler.codegen.automata import Part
@@ -44,13 +44,18 @@ def _shared_out(pattern: ir.Pattern) -> list[list[Alike]]:
     patterns = [ir.Pattern(matchers=tuple(group)) for group in groups]
     together = len(groups) > 20 or any(may_overlap(*pair) for pair in combinations(patterns, 2))
     by_act: dict[str, list[Alike]] = defaultdict(list)
-    for matcher in (matcher for group in alike.values() for matcher in group if matcher.act):
-        by_act[matcher.name].append([matcher])
+    for matcher in pattern.matchers:
+        if matcher.act:
+            by_act[matcher.name].append([matcher])
     return [*([groups] if together else [[group] for group in groups]), *by_act.values()]
 
 
 def _block(header: str, body: list[str]) -> list[str]:
     return [header, *indented(body)]
+
+
+def _voiding(voids: bool) -> list[str]:
+    return [] if voids else ["void=False"]
 
 
 class _Method:
@@ -165,7 +170,7 @@ class _CheckMethod(_Method):
 
     def _decided(self, code: str, voids: bool) -> str:
         self.module.methods.add("decided")
-        return bracketed("self.check.decided(", [self.hit, code, *([] if voids else ["void=False"])], ")")
+        return bracketed("self.check.decided(", [self.hit, code, *_voiding(voids)], ")")
 
     def _variables(self, matcher: ir.Matcher) -> dict[str, str]:
         """Code for the texts that each variable can take, under the word for it."""
@@ -189,9 +194,12 @@ class _CheckMethod(_Method):
     def _matcher_evidence(self) -> list[str]:
         """For the matchers' expressions. A simple condition needs no explaining."""
         evidence = Evidence(self.writer, {})
-        tests = [(c, group[0]) for group in self.groups for c in group[0].conditions if isinstance(c, ir.Holds)]
-        facts = [fact for c, matcher in tests for fact in evidence.facts(c.expression, self.scope_of(matcher), None)]
-        return [f"{self.hit} = {self._explained(bracketed('[', facts, ']'))}"] if tests else []
+        facts, has_expressions = [], False
+        for matcher, *_ in self.groups:
+            for holds in matcher.find(ir.Holds):
+                facts += evidence.facts(holds.expression, self.scope_of(matcher), wanted=None)
+                has_expressions = True
+        return [f"{self.hit} = {self._explained(bracketed('[', facts, ']'))}"] if has_expressions else []
 
     def _for_events(self, calls: list[str]) -> list[str]:
         explain = self._matcher_evidence()
@@ -210,7 +218,7 @@ class _CheckMethod(_Method):
         if self.keyed:
             return lines + _block(f"for key in {self._decided('matched', self.role.voids)}:", calls)
         self.module.methods.add("doubt")
-        doubt = f"self.check.doubt(hit, matched.why{', void=False' * (not self.role.voids)})"
+        doubt = bracketed("self.check.doubt(", ["hit", "matched.why", *_voiding(self.role.voids)], ")")
         return [*lines, *_block("if matched is True:", calls), *_block("elif matched is not False:", [doubt])]
 
     def _only_variable(self) -> str:
@@ -225,8 +233,9 @@ class _CheckMethod(_Method):
             literal(self.words[bind.variable]),
         ]
         arguments.append(self.writer.write(bind.field, self.scope_of(first)).text)
-        arguments += [f"required={literal(print_expression(bind.field))}"] * self.role.anchor
-        return bracketed("self.check.key_of(", ["hit", *arguments, *["void=False"] * (not self.role.voids)], ")")
+        if self.role.anchor:
+            arguments.append(f"required={literal(print_expression(bind.field))}")
+        return bracketed("self.check.key_of(", ["hit", *arguments, *_voiding(self.role.voids)], ")")
 
     def _for_acts(self, calls: list[str]) -> list[str]:
         calls = self._matcher_evidence() + calls
@@ -302,7 +311,7 @@ def _used(core: forms.Each) -> list[ir.Named]:
 
 
 def _handlers(pattern: ir.Pattern, body: Callable[[list[Alike]], list[str]]) -> list[Handler]:
-    return [Handler([m for group in groups for m in group], body(groups)) for groups in _shared_out(pattern)]
+    return [Handler(list(chain(*groups)), body(groups)) for groups in _shared_out(pattern)]
 
 
 def role_handlers(module: Module, part: Part, role: forms.Role, sees_acts: bool) -> list[Handler]:

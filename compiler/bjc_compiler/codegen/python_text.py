@@ -16,7 +16,7 @@ def literal(value: object) -> str:
     if isinstance(value, str):
         return printable(json.dumps(value, ensure_ascii=False)).replace("\u200b", r"\u200b")
     if isinstance(value, tuple):
-        return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        return f"({literal(value[0])},)" if len(value) == 1 else f"({', '.join(map(literal, value))})"
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
     if isinstance(value, dict):

@@ -1,6 +1,7 @@
 """What a module says of its own rules: for reports, for guards, and for spotting renamed tools."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from bjc_base.wildcards import names_action
 from bjc_compiler.codegen.automata import Part
@@ -17,8 +18,8 @@ def _memories_read(nodes: Sequence[ir.Node], memories: Sequence[ir.Remember]) ->
     found: list[ir.Remember] = []
     names: set[str] = set()
     while nodes:
-        reads = (read for node in nodes for read in node.find(ir.Node) if isinstance(read, ir.Lookup | ir.MemoryValues))
-        new = {read.name for read in reads} - names
+        inside = chain(*(node.find(ir.Node) for node in nodes))
+        new = {node.name for node in inside if isinstance(node, ir.Lookup | ir.MemoryValues)} - names
         names |= new
         nodes = statements = [statement for statement in memories if statement.name in new]
         found += statements
@@ -33,24 +34,20 @@ def matchers_of(part: Part, memories: Sequence[ir.Remember]) -> list[ir.Matcher]
 
 
 def _names(matchers: Iterable[ir.Matcher]) -> list[str]:
-    return list(
-        dict.fromkeys(name for m in matchers for name in (m.logged_name, as_logged(m).name)[: 1 + bool(m.outcome)])
-    )
+    names = []
+    for matcher in matchers:
+        names += [matcher.logged_name, as_logged(matcher).name] if matcher.outcome else [matcher.logged_name]
+    return list(dict.fromkeys(names))
 
 
 def _takes_messages(matcher: ir.Matcher) -> bool:
-    only_calls = any(
-        isinstance(test, ir.Compare)
-        and test.field.own
-        and test.field.path == ("kind",)
-        and test.operator == "="
-        and not test.negated
-        and test.value != "message"
-        for test in matcher.conditions
-    )
-    return names_action(matcher.logged_name, "message") and not (
-        matcher.outcome or matcher.actor == "tool" or only_calls
-    )
+    if matcher.outcome or matcher.actor == "tool":
+        return False
+    for condition in matcher.conditions:
+        match condition:
+            case ir.Compare(field=ir.Field(own=True, path=("kind",)), operator="=", value="call", negated=False):
+                return False
+    return names_action(matcher.logged_name, "message")
 
 
 def _cases(part: Part) -> str:
@@ -82,10 +79,11 @@ def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher], memories: Sequence[i
     """The fields that the rule reads of each action, itself or through a memory."""
     actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in matchers}
     parts = (rule, *_memories_read([rule], memories))
-    for matcher, field, _ in (read for part in parts for read in reads_of(part, memories) if not read.matcher.act):
+    reads = chain(*(reads_of(part, memories) for part in parts))
+    for matcher, field, _ in (read for read in reads if not read.matcher.act):
         keys = [key or "*" for key in field.path]
         if not field.own or (keys[0] == "args" and not matcher.outcome):
-            actions[matcher.logged_name].add("@" * field.own + ".".join(keys))
+            actions[matcher.logged_name].add(("@" if field.own else "") + ".".join(keys))
         elif keys[0] == "value" and len(keys) > 1:
             name = as_logged(matcher).name if matcher.outcome else matcher.logged_name
             actions.setdefault(name, set()).add(".".join(keys[1:]))

@@ -1,6 +1,7 @@
 """The one pass from surface forms to core forms, and what follows from a core form."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import assert_never
 
 from bjc_compiler.core.forms import VALUE, Ask, Core, Distance, Each, Occurs, Paired, Role, Spread, Test, Window
@@ -160,13 +161,14 @@ def as_logged(matcher: ir.Matcher) -> ir.Matcher:
 
 def may_overlap(first: ir.Pattern, second: ir.Pattern) -> bool:
     """Whether one event's name could fit both."""
-    ones, others = ([as_logged(matcher) for matcher in pattern.matchers] for pattern in (first, second))
-    if {matcher.name for matcher in ones} & {matcher.name for matcher in others}:
-        return True
-    for wildcards, rest in ((ones, others), (others, ones)):
-        if any(other.wildcard or one.names(other.name) for one in wildcards if one.wildcard for other in rest):
-            return True
-    return False
+    ones, others = list(map(as_logged, first.matchers)), list(map(as_logged, second.matchers))
+    shares_a_name = {matcher.name for matcher in ones} & {matcher.name for matcher in others}
+    return bool(shares_a_name) or _wildcard_may_take(ones, others) or _wildcard_may_take(others, ones)
+
+
+def _wildcard_may_take(ones: list[ir.Matcher], others: list[ir.Matcher]) -> bool:
+    wildcards = [matcher for matcher in ones if matcher.wildcard]
+    return any(other.wildcard or wildcard.names(other.name) for wildcard, other in product(wildcards, others))
 
 
 def parts_of(core: Core) -> list[ir.Node]:

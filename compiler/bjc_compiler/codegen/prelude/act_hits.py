@@ -56,8 +56,10 @@ def act_hits(hit: Hit, in_doubt: bool, *matchers: tuple[Any, Json]) -> Sequence[
             continue
         doubts = [part.why for part in (matched, *variables.values()) if isinstance(part, Undecided)]
         unknown = [f"unknown ({hit['id']}, act {round(hit['moment'] % 1 / ACT_LENGTH)})"]  # Equal to no other value.
-        choices = ([f"{name} {text}" for text in texts or unknown] for name, texts in variables.items())
-        for key in map("\x1f".join, product(*choices)) if [] not in variables.values() else ():
+        choices = []
+        for name, texts in variables.items():
+            choices.append([f"{name} {choice}" for choice in (unknown if isinstance(texts, Undecided) else texts)])
+        for key in map("\x1f".join, product(*choices)):
             if not doubts:
                 found[key] = hit
             elif in_doubt:

@@ -51,7 +51,8 @@ class AtLeast(Stateful):
         where = (
             about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
         )
-        cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
+        opener_role = "context" if closer else "violation"
+        cited = [(opener, "starts the window", opener_role)] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
         if closer or not opener:
             cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
@@ -67,7 +68,10 @@ class AtLeast(Stateful):
         return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
 
     def evidence(self) -> Any:
-        return self.witness or next(([(hit, "counts") for hit in window[2]] for window in self.unclosed()), None)
+        if self.witness is None:
+            for _, _, counted in self.unclosed():
+                return [(hit, "counts") for hit in counted]
+        return self.witness
 
 
 class AtLeastAfter(AtLeast):

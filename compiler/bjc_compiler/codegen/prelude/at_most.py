@@ -199,7 +199,9 @@ class AtMostIn(AtMost):
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
+        if self.waiting_at != moment:
+            return
+        for waiting_key in [key] if key else sorted(self.waiting):
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):

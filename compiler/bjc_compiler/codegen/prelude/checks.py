@@ -95,9 +95,11 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: Sequence[Any]) -> Any:
     """A finding that rests on an act that was matched in doubt is an error."""
     case = next((hit for hit, _, role in cited if role != "context"), cited[0][0])
-    doubted = next((hit for hit in (case, *(part[0] for part in cited)) if "doubt" in hit), None)
+    hits = [case] + [hit for hit, _, _ in cited]
+    doubted = next((hit for hit in hits if "doubt" in hit), None)
     if doubted is None:
-        return verdict, reasoning + " (it was refused, and did not run)" * ("denied" in case), citations
+        refusal = " (it was refused, and did not run)" if "denied" in case else ""
+        return verdict, reasoning + refusal, citations
     cause = "" if doubted is case else f"it depends on {named(doubted)}, and "
     undecided = {"description": "could not be judged", "role": "undecided"}
     citations = [citation | undecided if citation["role"] == "violation" else citation for citation in citations]
@@ -112,7 +114,9 @@ def surest(findings: list[Json]) -> list[Json]:
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
     if USES_EVIDENCE:
         for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
             if "alike" in found and found["alike"][1] == earlier["alike"][1]:

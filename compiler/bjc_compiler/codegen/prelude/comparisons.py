@@ -1,8 +1,9 @@
 """The tests that a condition makes, and the values that variables take. Each passes an undecided operand on."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from itertools import chain
 from operator import ge, gt, le, lt  # noqa: F401 (Generated code passes them to `compare`.)
 from typing import Any
 
@@ -150,5 +151,6 @@ def bind(matched: Any, variable: str, texts: Any) -> Any:
 
 def union(*bound: Any) -> Any:
     """The keys of several matchers. One that holds settles the pattern."""
-    keys: Sequence[str] = list(dict.fromkeys(key for keys in bound if keys for key in keys))
-    return keys or next((keys for keys in bound if isinstance(keys, Undecided)), [])
+    if keys := list(dict.fromkeys(chain(*filter(None, bound)))):
+        return keys
+    return next((doubt for doubt in bound if isinstance(doubt, Undecided)), [])

@@ -38,7 +38,8 @@ def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: in
     if len(runs) == 1:
         return call in runs[0][1]
     question = list(runs[0][0])[depth]
-    yes, no = ([run for run in runs if run[0][question] is answer] for answer in (True, False))
+    yes = [run for run in runs if run[0][question]]
+    no = [run for run in runs if not run[0][question]]
     branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
     return branches[0] if branches[0] == branches[1] else [question, *branches]
 
@@ -222,8 +223,10 @@ class Deferred(Asking):
         del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
             if isinstance(self.remaining(entry), list) and self.unsound != "either":
-                unordered = self.influence.get(entry["method"], "either") in ("either", "first")
-                self.unsound = "either" if unordered else "harms" if self.can_hide(entry) else self.unsound
+                if self.influence.get(entry["method"], "either") in ("either", "first"):
+                    self.unsound = "either"
+                elif self.can_hide(entry):
+                    self.unsound = "harms"
         self.folded += len(older)
         if self.state.ask is skip_questions:
             del self.entries[: self.folded]

@@ -33,7 +33,9 @@ def as_event(source: Any, place: int) -> Any:
 
 
 def kind(event: Event) -> Any:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Unread(Undecided):
@@ -56,8 +58,10 @@ def fields_of(event: Event) -> Any:
 
 def arguments_of(event: Event) -> Any:
     """Of the call that a result answers."""
+    if event.unparsed:
+        return UNREAD
     arguments = container(event.args)
-    return UNREAD if event.unparsed else arguments if isinstance(arguments, dict) else {}
+    return arguments if isinstance(arguments, dict) else {}
 
 
 def given_arguments(event: Event) -> Any:

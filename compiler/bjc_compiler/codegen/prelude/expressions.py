@@ -75,13 +75,17 @@ def within_size(value: Any) -> Any:
 
 
 def choose(condition: Any, then: Any, otherwise: Any = LEFT_OUT) -> Any:
-    return condition if isinstance(condition, Undecided) else then if condition else otherwise
+    if isinstance(condition, Undecided):
+        return condition
+    return then if condition else otherwise
 
 
 def items_of(collection: Any) -> Iterable[Any]:
     """What a `for` goes over, or nothing if it cannot take this value."""
     collection = container(collection)
-    return collection.values() if isinstance(collection, dict) else collection if isinstance(collection, list) else ()
+    if isinstance(collection, dict):
+        return collection.values()
+    return collection if isinstance(collection, list) else ()
 
 
 def unpacked(item: Any, width: int) -> list[Any]:

@@ -50,7 +50,8 @@ def spelt_duration(value: Any) -> Any:
 def explained(hit: Hit, facts: list[Fact], memory: Any = None) -> Hit:
     """The hit, with why an expression `failed`, the other values `because` of which, and their `sources`."""
     failed = list(dict.fromkeys(words for is_why, words in facts if is_why))
-    others = dict.fromkeys(words for _, words in facts if words and not any(why.startswith(words) for why in failed))
+    leading = "\n".join(failed)
+    others = dict.fromkeys(words for _, words in facts if words not in leading)
     explanation: dict[str, Any] = {"failed": failed, "because": ", ".join(others)}
     if USES_MEMORY and memory is not None:
         explanation["sources"] = [cite(source, f"gave {place}", "memory") for place, source in memory.sources().items()]

@@ -65,7 +65,9 @@ class Asking(Stateful):
             raise Skipped(SKIPPED)
         parts = reply if isinstance(reply, Mapping) else {"answer": reply}
         said = parts.get("answer")
-        answer = "yes" if said is True else "no" if said is False else str(said).strip().lower().replace(" ", "_")
+        answer = str(said).strip().lower().replace(" ", "_")
+        if isinstance(said, bool):
+            answer = "yes" if said else "no"
         if answer not in question.choices:
             raise Unanswered(f"the answer {said!r} is not one of {', '.join(question.choices)}")
         return answer, str(parts.get("reasoning") or ""), [str(cited) for cited in parts.get("citations") or ()]

@@ -25,8 +25,10 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, str | int):
-        return "true" if value is True else "false" if value is False else str(value)
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -96,7 +98,9 @@ def every(root: Any, *path: str | None) -> list[Any]:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
+    if value is None:
+        return "missing"
+    whole = f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
