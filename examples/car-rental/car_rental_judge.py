@@ -1392,8 +1392,10 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, str | int):
-        return "true" if value is True else "false" if value is False else str(value)
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -1442,7 +1444,9 @@ def at(value: Any, *path: str) -> Any:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
+    if value is None:
+        return "missing"
+    whole = f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -1580,7 +1584,9 @@ def as_event(source: Any, place: int) -> Any:
 
 
 def kind(event: Event) -> Any:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Unread(Undecided):
@@ -1603,8 +1609,10 @@ def fields_of(event: Event) -> Any:
 
 def arguments_of(event: Event) -> Any:
     """Of the call that a result answers."""
+    if event.unparsed:
+        return UNREAD
     arguments = container(event.args)
-    return UNREAD if event.unparsed else arguments if isinstance(arguments, dict) else {}
+    return arguments if isinstance(arguments, dict) else {}
 
 
 def value_of(event: Event) -> Any:
@@ -1672,7 +1680,9 @@ def list_of(values: Iterable[Any]) -> Any:
 def items_of(collection: Any) -> Iterable[Any]:
     """What a `for` goes over, or nothing if it cannot take this value."""
     collection = container(collection)
-    return collection.values() if isinstance(collection, dict) else collection if isinstance(collection, list) else ()
+    if isinstance(collection, dict):
+        return collection.values()
+    return collection if isinstance(collection, list) else ()
 
 
 def each(collection: Any, body: Callable[[Any], Any]) -> Iterable[Any]:
@@ -1756,7 +1766,9 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
     for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
         if "alike" in found and found["alike"][1] == earlier["alike"][1]:
             reasons[place] = f"likewise {found['alike'][0]}"
@@ -2011,7 +2023,8 @@ def spelt_duration(value: Any) -> Any:
 def explained(hit: Hit, facts: list[Fact], memory: Any = None) -> Hit:
     """The hit, with why an expression `failed`, the other values `because` of which, and their `sources`."""
     failed = list(dict.fromkeys(words for is_why, words in facts if is_why))
-    others = dict.fromkeys(words for _, words in facts if words and not any(why.startswith(words) for why in failed))
+    leading = "\n".join(failed)
+    others = dict.fromkeys(words for _, words in facts if words not in leading)
     explanation: dict[str, Any] = {"failed": failed, "because": ", ".join(others)}
     if memory is not None:
         explanation["sources"] = [cite(source, f"gave {place}", "memory") for place, source in memory.sources().items()]
@@ -2547,7 +2560,9 @@ class AtMostIn(AtMost):
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
+        if self.waiting_at != moment:
+            return
+        for waiting_key in [key] if key else sorted(self.waiting):
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
@@ -2613,7 +2628,9 @@ class Asking(Stateful):
             raise Skipped(SKIPPED)
         parts = reply if isinstance(reply, Mapping) else {"answer": reply}
         said = parts.get("answer")
-        answer = "yes" if said is True else "no" if said is False else str(said).strip().lower().replace(" ", "_")
+        answer = str(said).strip().lower().replace(" ", "_")
+        if isinstance(said, bool):
+            answer = "yes" if said else "no"
         if answer not in question.choices:
             raise Unanswered(f"the answer {said!r} is not one of {', '.join(question.choices)}")
         return answer, str(parts.get("reasoning") or ""), [str(cited) for cited in parts.get("citations") or ()]
@@ -2742,7 +2759,8 @@ def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: in
     if len(runs) == 1:
         return call in runs[0][1]
     question = list(runs[0][0])[depth]
-    yes, no = ([run for run in runs if run[0][question] is answer] for answer in (True, False))
+    yes = [run for run in runs if run[0][question]]
+    no = [run for run in runs if not run[0][question]]
     branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
     return branches[0] if branches[0] == branches[1] else [question, *branches]
 
@@ -2920,8 +2938,10 @@ class Deferred(Asking):
         del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
             if isinstance(self.remaining(entry), list) and self.unsound != "either":
-                unordered = self.influence.get(entry["method"], "either") in ("either", "first")
-                self.unsound = "either" if unordered else "harms" if self.can_hide(entry) else self.unsound
+                if self.influence.get(entry["method"], "either") in ("either", "first"):
+                    self.unsound = "either"
+                elif self.can_hide(entry):
+                    self.unsound = "harms"
         self.folded += len(older)
         if self.state.ask is skip_questions:
             del self.entries[: self.folded]

@@ -399,14 +399,18 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, str | int):
-        return "true" if value is True else "false" if value is False else str(value)
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
+    if value is None:
+        return "missing"
+    whole = f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -464,7 +468,9 @@ def as_event(source: Any, place: int) -> Any:
 
 
 def kind(event: Event) -> Any:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Unread(Undecided):
@@ -534,9 +540,11 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 def as_far_as_known(verdict: str, reasoning: str, citations: list[Json], cited: Sequence[Any]) -> Any:
     """A finding that rests on an act that was matched in doubt is an error."""
     case = next((hit for hit, _, role in cited if role != "context"), cited[0][0])
-    doubted = next((hit for hit in (case, *(part[0] for part in cited)) if "doubt" in hit), None)
+    hits = [case] + [hit for hit, _, _ in cited]
+    doubted = next((hit for hit in hits if "doubt" in hit), None)
     if doubted is None:
-        return verdict, reasoning + " (it was refused, and did not run)" * ("denied" in case), citations
+        refusal = " (it was refused, and did not run)" if "denied" in case else ""
+        return verdict, reasoning + refusal, citations
     cause = "" if doubted is case else f"it depends on {named(doubted)}, and "
     undecided = {"description": "could not be judged", "role": "undecided"}
     citations = [citation | undecided if citation["role"] == "violation" else citation for citation in citations]
@@ -551,7 +559,9 @@ def surest(findings: list[Json]) -> list[Json]:
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
@@ -739,8 +749,10 @@ def act_hits(hit: Hit, in_doubt: bool, *matchers: tuple[Any, Json]) -> Sequence[
             continue
         doubts = [part.why for part in (matched, *variables.values()) if isinstance(part, Undecided)]
         unknown = [f"unknown ({hit['id']}, act {round(hit['moment'] % 1 / ACT_LENGTH)})"]  # Equal to no other value.
-        choices = ([f"{name} {text}" for text in texts or unknown] for name, texts in variables.items())
-        for key in map("\x1f".join, product(*choices)) if [] not in variables.values() else ():
+        choices = []
+        for name, texts in variables.items():
+            choices.append([f"{name} {choice}" for choice in (unknown if isinstance(texts, Undecided) else texts)])
+        for key in map("\x1f".join, product(*choices)):
             if not doubts:
                 found[key] = hit
             elif in_doubt:
@@ -1157,7 +1169,9 @@ class AtMostIn(AtMost):
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
+        if self.waiting_at != moment:
+            return
+        for waiting_key in [key] if key else sorted(self.waiting):
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):

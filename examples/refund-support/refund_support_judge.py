@@ -139,8 +139,10 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, str | int):
-        return "true" if value is True else "false" if value is False else str(value)
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -159,7 +161,9 @@ def number(value: Any) -> Any:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
+    if value is None:
+        return "missing"
+    whole = f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -232,7 +236,9 @@ def as_event(source: Any, place: int) -> Any:
 
 
 def kind(event: Event) -> Any:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Unread(Undecided):
@@ -300,7 +306,9 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
     for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
         if "alike" in found and found["alike"][1] == earlier["alike"][1]:
             reasons[place] = f"likewise {found['alike'][0]}"
@@ -504,7 +512,8 @@ class AtLeast(Stateful):
         where = (
             about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
         )
-        cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
+        opener_role = "context" if closer else "violation"
+        cited = [(opener, "starts the window", opener_role)] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
         if closer or not opener:
             cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
@@ -520,7 +529,10 @@ class AtLeast(Stateful):
         return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
 
     def evidence(self) -> Any:
-        return self.witness or next(([(hit, "counts") for hit in window[2]] for window in self.unclosed()), None)
+        if self.witness is None:
+            for _, _, counted in self.unclosed():
+                return [(hit, "counts") for hit in counted]
+        return self.witness
 
 
 Fact = tuple[bool, str]  # Whether it is why the condition failed, and its words.
@@ -536,7 +548,8 @@ def fact(label: str, value: Any, truth: Any = True, words: str = "", wanted: Any
 def explained(hit: Hit, facts: list[Fact], memory: Any = None) -> Hit:
     """The hit, with why an expression `failed`, the other values `because` of which, and their `sources`."""
     failed = list(dict.fromkeys(words for is_why, words in facts if is_why))
-    others = dict.fromkeys(words for _, words in facts if words and not any(why.startswith(words) for why in failed))
+    leading = "\n".join(failed)
+    others = dict.fromkeys(words for _, words in facts if words not in leading)
     explanation: dict[str, Any] = {"failed": failed, "because": ", ".join(others)}
     return hit | explanation
 

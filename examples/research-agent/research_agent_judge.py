@@ -152,8 +152,10 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, str | int):
-        return "true" if value is True else "false" if value is False else str(value)
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
@@ -191,7 +193,9 @@ def container(value: Any) -> Any:
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
+    if value is None:
+        return "missing"
+    whole = f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -242,7 +246,9 @@ def as_event(source: Any, place: int) -> Any:
 
 
 def kind(event: Event) -> Any:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Unread(Undecided):
@@ -348,7 +354,9 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
@@ -541,7 +549,8 @@ class AtLeast(Stateful):
         where = (
             about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
         )
-        cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
+        opener_role = "context" if closer else "violation"
+        cited = [(opener, "starts the window", opener_role)] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
         if closer or not opener:
             cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
@@ -557,7 +566,10 @@ class AtLeast(Stateful):
         return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
 
     def evidence(self) -> Any:
-        return self.witness or next(([(hit, "counts") for hit in window[2]] for window in self.unclosed()), None)
+        if self.witness is None:
+            for _, _, counted in self.unclosed():
+                return [(hit, "counts") for hit in counted]
+        return self.witness
 
 
 class Violation(NamedTuple):
@@ -890,7 +902,9 @@ class Asking(Stateful):
             raise Skipped(SKIPPED)
         parts = reply if isinstance(reply, Mapping) else {"answer": reply}
         said = parts.get("answer")
-        answer = "yes" if said is True else "no" if said is False else str(said).strip().lower().replace(" ", "_")
+        answer = str(said).strip().lower().replace(" ", "_")
+        if isinstance(said, bool):
+            answer = "yes" if said else "no"
         if answer not in question.choices:
             raise Unanswered(f"the answer {said!r} is not one of {', '.join(question.choices)}")
         return answer, str(parts.get("reasoning") or ""), [str(cited) for cited in parts.get("citations") or ()]
@@ -1019,7 +1033,8 @@ def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: in
     if len(runs) == 1:
         return call in runs[0][1]
     question = list(runs[0][0])[depth]
-    yes, no = ([run for run in runs if run[0][question] is answer] for answer in (True, False))
+    yes = [run for run in runs if run[0][question]]
+    no = [run for run in runs if not run[0][question]]
     branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
     return branches[0] if branches[0] == branches[1] else [question, *branches]
 
@@ -1197,8 +1212,10 @@ class Deferred(Asking):
         del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
             if isinstance(self.remaining(entry), list) and self.unsound != "either":
-                unordered = self.influence.get(entry["method"], "either") in ("either", "first")
-                self.unsound = "either" if unordered else "harms" if self.can_hide(entry) else self.unsound
+                if self.influence.get(entry["method"], "either") in ("either", "first"):
+                    self.unsound = "either"
+                elif self.can_hide(entry):
+                    self.unsound = "harms"
         self.folded += len(older)
         if self.state.ask is skip_questions:
             del self.entries[: self.folded]

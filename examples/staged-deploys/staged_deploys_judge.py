@@ -182,14 +182,18 @@ def whole_floats_as_ints(value: object) -> object:
 
 def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, str | int):
-        return "true" if value is True else "false" if value is False else str(value)
+        return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def shown(value: object) -> str:
     """A value for a message. A long one is cut only at its end, so that masking still finds a secret in it."""
-    whole = "missing" if value is None else f'"{value}"' if type(value) is str else text(value)
+    if value is None:
+        return "missing"
+    whole = f'"{value}"' if type(value) is str else text(value)
     return whole if len(whole) <= 200 else whole[:200] + "..."
 
 
@@ -258,7 +262,9 @@ def as_event(source: Any, place: int) -> Any:
 
 
 def kind(event: Event) -> Any:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Unread(Undecided):
@@ -323,7 +329,9 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
     findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]] + [f"and {len(findings) - 3} more"] * (len(findings) > 3)
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
@@ -524,7 +532,8 @@ class AtLeast(Stateful):
         where = (
             about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
         )
-        cited = [(opener, "starts the window", "context" if closer else "violation")] if opener else []
+        opener_role = "context" if closer else "violation"
+        cited = [(opener, "starts the window", opener_role)] if opener else []
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
         if closer or not opener:
             cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
@@ -540,7 +549,10 @@ class AtLeast(Stateful):
         return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
 
     def evidence(self) -> Any:
-        return self.witness or next(([(hit, "counts") for hit in window[2]] for window in self.unclosed()), None)
+        if self.witness is None:
+            for _, _, counted in self.unclosed():
+                return [(hit, "counts") for hit in counted]
+        return self.witness
 
 
 class Followed(Stateful):
@@ -945,7 +957,9 @@ class AtMostIn(AtMost):
 
     def count_waiting(self, hit: Hit, key: str) -> None:
         moment = hit["moment"]
-        for waiting_key in ([key] if key else sorted(self.waiting)) if self.waiting_at == moment else ():
+        if self.waiting_at != moment:
+            return
+        for waiting_key in [key] if key else sorted(self.waiting):
             opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
