@@ -87,7 +87,8 @@ def expression(rng, kind, depth, asks=False):
         return rng.choice(QUESTIONS[:2])
     shape = rng.choice(EXPRESSIONS[kind][depth > 0 and rng.random() < (0.9 if kind == "truth" else 0.4)])
     pieces = Formatter().parse(shape)
-    return "".join(text + (expression(rng, part, depth - 1, asks) if part else "") for text, part, _, _ in pieces)
+    made = "".join(text + (expression(rng, part, depth - 1, asks) if part else "") for text, part, _, _ in pieces)
+    return made if made.count(" for ") <= 4 else expression(rng, kind, depth, asks)  # No more may be nested.
 
 
 def conditions(rng, asks, expressions=False):

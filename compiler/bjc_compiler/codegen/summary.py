@@ -75,18 +75,25 @@ def _plural(matcher: ir.Matcher) -> str:
     return "events" if matcher.name == "*" else f"{matcher.name} calls"
 
 
+def _logged_place(matcher: ir.Matcher, field: ir.Field) -> tuple[str, str] | None:
+    """The action and the dotted path under which a log has the field. None if it is the event's own."""
+    keys = [key or "*" for key in field.path]
+    if not field.own:
+        return matcher.logged_name, ".".join(keys)
+    if keys[0] == "args" and not matcher.outcome:
+        return matcher.logged_name, "@" + ".".join(keys)
+    if keys[0] == "value" and len(keys) > 1:
+        return as_logged(matcher).name if matcher.outcome else matcher.logged_name, ".".join(keys[1:])
+    return None
+
+
 def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher], memories: Sequence[ir.Remember]) -> dict[str, list[str]]:
     """The fields that the rule reads of each action, itself or through a memory."""
     actions: dict[str, set[str]] = {matcher.logged_name: set() for matcher in matchers}
-    parts = (rule, *_memories_read([rule], memories))
-    reads = chain(*(reads_of(part, memories) for part in parts))
-    for matcher, field, _ in (read for read in reads if not read.matcher.act):
-        keys = [key or "*" for key in field.path]
-        if not field.own or (keys[0] == "args" and not matcher.outcome):
-            actions[matcher.logged_name].add(("@" if field.own else "") + ".".join(keys))
-        elif keys[0] == "value" and len(keys) > 1:
-            name = as_logged(matcher).name if matcher.outcome else matcher.logged_name
-            actions.setdefault(name, set()).add(".".join(keys[1:]))
+    for part in (rule, *_memories_read([rule], memories)):
+        for matcher, field, _ in reads_of(part, memories):
+            if not matcher.act and (place := _logged_place(matcher, field)):
+                actions.setdefault(place[0], set()).add(place[1])
     return {action: sorted(paths) for action, paths in actions.items()}
 
 
