@@ -2488,7 +2488,8 @@ class AtMostPerStep(AtMost):
         step = int(hit["moment"])
         latest_step, first = self.latest.get(key, (0, None))
         is_first = latest_step != step
-        self.cases += is_first and not self.state.trying
+        if is_first and self.measure and not self.state.trying:
+            self.cases += 1
         if is_first and things is None and self.high >= 1:
             self.put(self.latest, key, [step, hit])
             return
