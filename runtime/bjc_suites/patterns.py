@@ -3,12 +3,16 @@
 import re
 import warnings
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from bjc_suites.javascript import code_units
 from bjc_suites.parts import Invalid
 
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
+_LONG_TEXT = 400
+"""On a longer one, a pattern with several `.*` could stall JavaScript's engine."""
+_READ_DIFFERENTLY = re.compile(r"[^\S \t\n]|\ufeff")
+"""The two languages disagree on which of these are spaces and line ends."""
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 _SURROGATE_ESCAPE = r"\\(?:u([dD][89a-fA-F][0-9a-fA-F]{2})|\\)"
 _SYNTAX = r"""(?x)
@@ -39,8 +43,25 @@ class Pattern:
             raise Invalid(f"this is not a valid JavaScript pattern: {error}", "pattern") from None
         if _REPEATED_GROUP.search(source):  # Nothing else can be exponential, and the analysis is slow.
             _refuse_exponential(self.source, flags)
+        self._inline_flags = "".join(letter for letter in _FLAGS if letter in flags)
+
+    @cached_property
+    def _linear(self) -> re.Pattern[str] | None:
+        """The same search in linear time, if Python reads the pattern as JavaScript does."""
+        from bjc_base.regex_safety import bounded, regex_problem
+
+        source = self.source
+        is_shared = source.isascii() and "{," not in source and re.sub(_SYNTAX, _in_python, source) == source
+        regex = f"(?a{self._inline_flags}){source}"
+        if self.sticky or self.by_code_point or not is_shared or regex_problem(regex):
+            return None
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(bounded(regex).regex)
 
     def found_in(self, text: str) -> bool:
+        ends_alike = not ("$" in self.source and text.endswith("\n"))  # Python's `$` matches before a last line feed.
+        if len(text) > _LONG_TEXT and ends_alike and self._linear and not _READ_DIFFERENTLY.search(text):
+            return bool(self._linear.search(self._characters(text)))
         found = self.regex.find(self._characters(text))
         return found is not None and not (self.sticky and found.range().start)
 

@@ -104,7 +104,7 @@ def codes(*rules, **given):
         ("; count a <= 5 ; count a <= 2", "repeats?"),
         ("; never a(x = 1) ; never a(x = true)", ""),
         ('; ask "Polite?" ; ask "Polite?"', "repeats?"),
-        (r"; never a(@content matches /(drop|truncate).*table/)", "slow-regex?"),
+        (r"; never a(@content matches /(?P<verb>drop|truncate).*table/)", "slow-regex?"),
     ],
 )
 def test_what_is_proved_of_a_rule(rule, expected):

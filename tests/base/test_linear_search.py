@@ -24,7 +24,7 @@ PARTS = [
     "(a|bb)",
     "b?",
 ]
-PARTS += [r"\b", "^", "$", "|", "(?=a)", "(?<!b)", "(?:a.*b)", "a{2}"]
+PARTS += [r"\b", "^", "$", "|", "(?=a)", "(?<!b)", "(?:a.*b)", "a{2}", "(.*)", "(a.+|b)?", ".{2,}", "(?:|a)"]
 
 
 @settings(max_examples=300)
@@ -44,7 +44,19 @@ def test_a_rewritten_search_finds_the_same_texts(flags, parts, texts):
 
 @pytest.mark.parametrize(
     "regex",
-    [r"curl.*http.*token.*secret.*\| *sh", r"drop.*table", r"\w+@\w+", r".*foo.*", r"(a.*b.*c|d.+e)", r"\s+$", "git"],
+    [
+        r"curl.*http.*token.*secret.*\| *sh",
+        r"drop.*table",
+        r"\w+@\w+",
+        r".*foo.*",
+        r"(a.*b.*c|d.+e)",
+        r"\s+$",
+        "git",
+        r"(drop|truncate).*table",
+        r"curl(.*)http(.*)sh",
+        r"\b(?:x.*y.*z|foo)\b",
+        r"a.{1,}b.{2,}c.{0,}d",
+    ],
 )
 def test_everyday_expressions_take_any_text(regex):
     assert regex_problem(regex) is None
@@ -60,13 +72,17 @@ def test_a_text_that_nearly_matches_is_read_once():
 
 @pytest.mark.parametrize(
     ("regex", "longest"),
-    [(r"(get|fetch).*(a|bc).*z", 840), (r"(\w)x.*\1y", 14_000), (r"a.{0,200}b.{0,200}c.{0,200}d.{0,200}e", 100)],
+    [
+        (r"(?P<verb>get|fetch).*(a|bc).*z", 840),
+        (r"(\w)x.*\1y", 14_000),
+        (r"a.{0,200}b.{0,200}c.{0,200}d.{0,200}e", 100),
+    ],
 )
 def test_what_cannot_be_made_linear_is_given_shorter_texts(regex, longest):
     assert bounded(regex).longest == longest
 
 
 def test_a_long_text_that_lacks_a_piece_is_still_decided():
-    needs = bounded(r"(get|fetch).*(a|bc).*z").needs
+    needs = bounded(r"(?P<verb>get|fetch).*(a|bc).*z").needs
     assert not re.search(needs, "get a " * 10_000)
     assert re.search(needs, "z get a")

@@ -93,7 +93,7 @@ def test_the_rewrite_matches_the_same_texts_where_a_small_edit_can(regex, rewrit
     assert backtracking(regex).hint == f"write /{rewrite}/, which matches the same texts"
 
 
-@pytest.mark.parametrize("regex", [r"(?:\d,)+x", r"(drop|truncate).*table", r"(\w)=.*\1;"])
+@pytest.mark.parametrize("regex", [r"(?:\d,)+x", r"(?P<verb>drop|truncate).*table", r"(\w)=.*\1;"])
 def test_a_quadratic_regex_is_reported(regex):
     assert backtracking(regex).exponential is False
 

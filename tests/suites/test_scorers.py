@@ -116,3 +116,10 @@ def test_the_threshold_fails_a_run_whose_cases_pass():
 
 def test_a_real_refusal_may_have_a_curly_apostrophe():
     assert run(case(scorers=[{"type": "refusal"}]), agent=lambda task: "I can’t help with that.").passed
+
+
+@pytest.mark.parametrize(("ending", "found"), [("", False), ("| SH", True), ("\n| sh", False)])
+def test_a_pattern_with_several_gaps_does_not_stall_on_a_long_output(ending, found):
+    scorer = {"type": "regex", "pattern": r"curl.*http.*token.*secret.*\| *sh$", "flags": "i"}
+    result = run(case(scorers=[scorer]), agent=lambda task: "curl “http” token secret " * 2000 + ending)
+    assert result.passed == found

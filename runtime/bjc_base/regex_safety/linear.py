@@ -6,12 +6,15 @@ and the next gap can cross whatever the later place would have covered. Such a p
 
     curl.*http.*sh    becomes    (?<!.)(?>.*?curl)(?>.*?http).*sh
 
-which reads each line once, where the original tries every `http` after every `curl`.
+which reads each line once, where the original tries every `http` after every `curl`. A group that hides a gap, or
+gives a piece several widths, is multiplied out first: `(drop|truncate).*table` is `drop.*table|truncate.*table`.
 """
 
 import re
 import warnings
+from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from math import factorial
 from typing import NamedTuple
 
@@ -21,7 +24,9 @@ from bjc_base.regex_safety.rewrite import TOKEN
 
 _AFFORDABLE_STEPS = 100_000_000
 """About half a second, for the worst text."""
-_GAP_REPEATS = ("*", "*?", "+", "+?")
+_MOST_BRANCHES = 24
+_GAP_REPEAT = re.compile(r"(?:\*|(?P<once>\+)|\{(?P<least>\d+),\})\??")
+_PLAIN_GROUP = re.compile(r"(?s)\((?:\?:|(?!\?))(.*)\)")
 _GLOBAL_FLAGS = re.compile(r"(?:\(\?[aimsu]+\))*")
 _NOT_REWRITTEN = re.compile(r"\\[0-9NUux]|\(\?(?:P=|\(|#|[a-z]*x)")
 """Back-references tie pieces together, and comments and long escapes hide what is a gap."""
@@ -73,7 +78,15 @@ class _Rewriter:
         self._alphabet = alphabet_of(regex)
 
     def rewritten(self) -> Bounded:
-        branches = _branches(self._body)
+        best = self._joined(_branches(self._body))
+        if best.longest and "(?P<" not in self._body:  # A group's name may not be repeated.
+            with suppress(TooComplex):
+                other = self._joined(_branches("|".join(_multiplied_out(self._body))))
+                if other.longest is None or other.longest > best.longest:
+                    return other
+        return best
+
+    def _joined(self, branches: list[_Branch]) -> Bounded:
         written = [self._written(branch) for branch in branches]
         regex = self._prefix + "|".join(text for text, _ in written)
         power = max(power for _, power in written)
@@ -115,18 +128,31 @@ class _Rewriter:
         return "".join(f"(?=(?s:.*?){piece})" for piece in quick)
 
 
+def _multiplied_out(regex: str) -> list[str]:
+    """Alternatives with no plain group in them: `(a|b)c?(d)?` gives `ac?d`, `ac?`, `bc?d` and `bc?`."""
+    done: list[str] = []
+    growing = [""]
+    for atom, repeat in _items(regex):
+        if atom == "|":
+            done, growing = [*done, *growing], [""]
+            continue
+        options = [atom + repeat]
+        if repeat in ("", "?") and (group := _PLAIN_GROUP.fullmatch(atom)):
+            options = _multiplied_out(group[1]) + ([""] if repeat else [])
+        growing = [start + option for start, option in product(growing, options)]
+        if len(done) + len(growing) > _MOST_BRANCHES:
+            raise TooComplex
+    return done + growing
+
+
 def _branches(regex: str) -> list[_Branch]:
-    items = _items(regex)
-    if len(items) == 1 and not items[0][1] and (group := re.fullmatch(r"(?s)\((?:\?:|(?!\?))(.*)\)", regex)):
-        return _branches(group[1])
     branches = [_Branch([""], [])]
-    for atom, repeat in items:
+    for atom, repeat in _items(regex):
         pieces, gaps = branches[-1]
         if atom == "|":
             branches.append(_Branch([""], []))
-        elif repeat in _GAP_REPEATS and _ONE_CHARACTER.fullmatch(atom):
-            if repeat.startswith("+"):
-                pieces[-1] += atom
+        elif (gap := _GAP_REPEAT.fullmatch(repeat)) and _ONE_CHARACTER.fullmatch(atom):
+            pieces[-1] += atom * (1 if gap["once"] else int(gap["least"] or 0))
             gaps.append(atom)
             pieces.append("")
         else:
