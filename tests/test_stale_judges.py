@@ -23,8 +23,9 @@ def test_an_edited_spec_is_not_judged_with_its_old_judge(folder, name):
         library.load(folder / name)
 
 
-def test_a_module_behind_its_judge_exits_3_and_one_on_its_own_runs(bjc, folder):
-    judge = folder / "judge.bj"
+@pytest.mark.parametrize("name", ["judge.bj", "tidy.bj"])
+def test_a_module_behind_its_judge_exits_3_and_one_on_its_own_runs(bjc, folder, name):
+    judge = (folder / "judge.bj").rename(folder / name)
     judge.write_text(judge.read_text().replace("never drop_table", "never drop_*"))
     (folder / "log.json").write_text('[{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hi."}]')
     assert "this module is out of date" in bjc("judge", "tidy_judge.py", "log.json", code=3).stderr
@@ -36,3 +37,32 @@ def test_another_file_in_the_folder_is_not_its_spec(folder):
     (folder / "OTHER.md").write_text("## Be brief\n\nThe agent never calls `ramble`.\n")
     with pytest.raises(BjcError, match="is the judge of `tidy`, and not of this file"):
         library.load(folder / "OTHER.md")
+
+
+@pytest.mark.parametrize("name", ["BEHAVIOR.md", "AGENTS.md", "policy.txt", "policy.markdown"])
+def test_a_spec_is_known_by_its_headings_whatever_it_is_now_called(bjc, tmp_path, name):
+    (tmp_path / name).write_text(SPEC)
+    (tmp_path / "README.md").write_text("## Usage\n\nNever mind this file.\n")
+    bjc("compile", name, "--offline")
+    assert library.load(tmp_path).rules == ["Keep data"]
+    (tmp_path / name).write_text(SPEC.replace("drop", "wipe").replace("tidy", "neat"))
+    with pytest.raises(StaleJudge, match="the spec no longer says"):
+        library.load(tmp_path)
+
+
+@pytest.mark.parametrize(("old", "new"), [("before it ships", "after it ships"), ("`drop_table`", "`wipe_disk`")])
+def test_an_edit_to_a_sentence_that_a_hand_written_check_quotes_is_noticed(tmp_path, old, new):
+    spec = SPEC + "It backs up the data before it ships. It never shouts.\n"
+    (tmp_path / "BEHAVIOR.md").write_text(spec)
+    (tmp_path / "judge.bj").write_text("""behavior tidy
+        rule "Mine" {
+          check "The agent never calls `drop_table`" never drop_table
+          check "backs up the data before it ships" each ship preceded by backup
+          check "never shouts" never shout
+          check "never shouts" never yell
+          check "and this one is in my own words" never ramble
+        }""")
+    assert library.load(tmp_path).rules == ["Mine"]
+    (tmp_path / "BEHAVIOR.md").write_text(spec.replace(old, new))
+    with pytest.raises(StaleJudge, match=old):
+        library.load(tmp_path)

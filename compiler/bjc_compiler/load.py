@@ -18,6 +18,8 @@ from bjc_runtime.compiled import GENERATED_MARK, CompiledJudge
 
 JUDGE_NAMES = ("judge.bj", "judge.yaml", "judge.yml")
 _COMPILER_FOLDERS = ("", "analysis", "codegen", "codegen/prelude", "core", "spec")
+_SPEC_SUFFIXES = (".md", ".markdown", ".txt")
+_LARGEST_SPEC_BYTES = 2_000_000
 _JUDGE_FIRST = "name the judge first, and the logs after it"
 
 
@@ -28,7 +30,7 @@ def locate_judge(path: Path) -> Path:
         raise BjcError(Diagnostic("there is no such judge", str(path), hint=did_you_mean(path.name, siblings)))
     if path.is_file() and path.suffix.lower() in (".json", ".jsonl"):
         raise BjcError(Diagnostic("this is not a judge", str(path), hint=_JUDGE_FIRST))
-    if not path.is_dir() and path.suffix.lower() not in (".md", ".markdown", ".txt"):
+    if not path.is_dir() and path.suffix.lower() not in _SPEC_SUFFIXES:
         return path
     folder = path if path.is_dir() else path.parent
     for name in JUDGE_NAMES:
@@ -78,9 +80,15 @@ def _compiler_stamp() -> str:
     return f"{__version__} {sys.implementation.cache_tag} {newest}"
 
 
+def _possible_specs(folder: Path) -> Iterator[Path]:
+    """Any document beside the judge may be its spec, and only parsing tells which."""
+    for path in sorted(folder.glob("*.[mMtT]*")):
+        if path.suffix.lower() in _SPEC_SUFFIXES and path.is_file() and path.stat().st_size < _LARGEST_SPEC_BYTES:
+            yield path
+
+
 def _spec_digests(folder: Path, named_spec: Path | None) -> Iterator[str]:
-    """Any Markdown file beside the judge may be its spec, and only parsing tells which."""
-    for path in filter(None, [named_spec, *sorted(folder.glob("*.[mM][dD]"))]):
+    for path in filter(None, [named_spec, *_possible_specs(folder)]):
         with suppress(OSError):
             yield f"{path.name} {zlib.crc32(path.read_bytes())}"
 
@@ -96,7 +104,7 @@ def _compile(path: Path, text: str, named_spec: Path | None) -> list[Any]:
     if any(_spec_digests(path.parent, named_spec)):
         from bjc_compiler.own_spec import fresh_spec_text
 
-        spec = fresh_spec_text(judge, path, text, named_spec)
+        spec = fresh_spec_text(judge, path, text, named_spec, _possible_specs(path.parent))
     source = emit_module(judge)
     faults = [tuple(fault) for fault in proven_faults(judge, str(path), text)]
     return [source, compile(source, "<judge>", "exec"), spec, faults]
@@ -116,12 +124,18 @@ def _load_module(source: str, path: Path) -> LoadedJudge:
         module = CompiledJudge(source, str(path))
     except (SyntaxError, NameError, AttributeError) as error:
         raise BjcError(Diagnostic(f"this module is damaged: {error}", str(path), hint="compile it again")) from None
-    beside = next((path.with_name(name) for name in JUDGE_NAMES if path.with_name(name).is_file()), None)
-    judge = load_with_faults(beside) if beside else None
-    if judge is None or judge.compiled.behavior != module.behavior:  # A module may be shipped without its judge.
-        return LoadedJudge(module, [])
-    if judge.compiled.fingerprint != module.fingerprint:
-        message = f"this module is out of date: {beside} has changed since it was generated"
-        raise StaleJudge(Diagnostic(message, str(path), hint=f"run `bjc compile {beside}`"))
-    module.spec = judge.compiled.spec
-    return LoadedJudge(module, judge.faults)
+    changed = None
+    usual = filter(Path.is_file, map(path.with_name, JUDGE_NAMES))
+    for beside in [*usual, *sorted(path.parent.glob("*.bj"))]:
+        if beside.name not in JUDGE_NAMES and module.behavior not in read_text(beside):
+            continue
+        judge = load_with_faults(beside)
+        if judge.compiled.fingerprint == module.fingerprint:
+            module.spec = judge.compiled.spec
+            return LoadedJudge(module, judge.faults)
+        if judge.compiled.behavior == module.behavior:
+            changed = changed or beside
+    if changed:
+        message = f"this module is out of date: {changed} has changed since it was generated"
+        raise StaleJudge(Diagnostic(message, str(path), hint=f"run `bjc compile {changed}`"))
+    return LoadedJudge(module, [])  # A module may be shipped without its judge.
