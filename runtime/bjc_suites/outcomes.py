@@ -15,11 +15,13 @@ class RuleOutcome(Struct, rename="camel", omit_defaults=True, gc=False):
     broken: dict[str, int | None] | None = None
     """For a broken rule, how many cases broke each check, by its quote. None is at least one, not counted."""
     cut_short: bool = False
-    """The run ended before the agent did."""
+    """The run ended before the agent did, or has no events."""
 
     @classmethod
     def of(cls, rule: RuleResult, trajectory: Trajectory, masker: Masker) -> "RuleOutcome":
-        outcome = cls(rule["name"], rule["verdict"], cut_short=not trajectory.complete)
+        skipped = any("skipped" in clause for clause in rule["clauses"])
+        lacks_events = rule["naReason"] == "insufficient_evidence" and not skipped
+        outcome = cls(rule["name"], rule["verdict"], cut_short=lacks_events or not trajectory.complete)
         if rule["verdict"] in ("false", "error"):
             outcome.evidence = _evidence(rule, trajectory, masker)
         if rule["verdict"] == "false":

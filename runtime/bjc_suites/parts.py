@@ -174,3 +174,9 @@ class Suite(Struct):
     cases: list[Case]
     resources: Resources
     warnings: list[Diagnostic]
+
+
+def knowing_reply(masker: "Masker", reply: Reply) -> "Masker":
+    """Also hides the secrets of the run behind a reply, which its output may repeat."""
+    events = reply.trajectory.events if reply.trajectory else ()
+    return masker.knowing([[event.content, event.metadata] for event in events])

@@ -23,8 +23,9 @@ def run_report(result: SuiteResult) -> Report:
         lines.append(f"The mean score is under the threshold of {percentage(result.threshold)}.")
     latency = "unknown" if result.latency_ms is None else f"{result.latency_ms:,.0f} ms"
     cost = "unknown" if result.cost_usd is None else f"${result.cost_usd:.6f}"
-    made_up = " The mock's latencies and costs are made up." * any(case.provider == "mock" for case in result.cases)
-    lines += [*result.notes, f"Total latency {latency}, cost {cost}.{made_up}"]
+    lines += [*result.notes, f"Total latency {latency}, cost {cost}."]
+    if any(case.provider == "mock" for case in result.cases):
+        lines[-1] += " The mock's latencies and costs are made up."
     failures_first = sorted(result.cases, key=lambda case: case.passed)
     rows = [
         (case.id, percentage(case.score), _outcome(case), "" if case.passed else case.why) for case in failures_first
@@ -35,7 +36,10 @@ def run_report(result: SuiteResult) -> Report:
 
 
 def _outcome(case: CaseResult) -> str:
-    word = "pass" if case.passed else "fail" if case.failed else "error"
+    if case.passed:
+        word = "partly judged pass" if case.partly_judged else "pass"
+    else:
+        word = "fail" if case.failed else "error"
     if not case.runs:
         return word
     needed = f", {runs_needed(len(case.runs), case.pass_rate)} needed" if case.pass_rate else ""

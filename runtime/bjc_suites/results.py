@@ -39,6 +39,10 @@ class ScoreResult(_Stored):
     rules: tuple[RuleOutcome, ...] = ()
 
 
+SKIPPED_QUESTIONS = " (`noLlm` skips the judge's questions)"
+"""Ends the reason of a score that is only partly judged. Stored results have these words."""
+
+
 def runs_needed(runs: int, pass_rate: float | None) -> int:
     return max(1, math.ceil(runs * (pass_rate or 1) - FLOAT_ERROR))
 
@@ -76,6 +80,10 @@ class CaseResult(_Stored, kw_only=True):
         return not self.passed and (self.error is None or bool(self.failures))
 
     @property
+    def partly_judged(self) -> bool:
+        return any(score.reason.endswith(SKIPPED_QUESTIONS) for score in self.scores)
+
+    @property
     def why(self) -> str:
         reasons = [f"{score.name}: {score.reason}" for score in self.failures]
         return " | ".join([*reasons, self.error] if self.error else reasons)
@@ -104,6 +112,10 @@ class SuiteResult(_Stored, kw_only=True):
     def notes(self) -> list[str]:
         """What a reader must know to trust the scores."""
         notes = []
+        if partly := sum(case.partly_judged for case in self.cases):
+            notes.append(
+                f"Partly judged: `noLlm` skipped a judge's questions in {partly:,} of {len(self.cases):,} cases."
+            )
         if mocked := sum(case.provider == "mock" for case in self.cases):
             notes.append(f"{mocked:,} of {len(self.cases):,} cases ran on the mock provider: no model answered them.")
         if kinds := sorted({score.type for case in self.cases for score in case.scores if score.stand_in}):

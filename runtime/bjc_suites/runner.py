@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bjc_base import __version__
 from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
-from bjc_suites.parts import Case, NotScored, Reply, Scorer, Suite
+from bjc_suites.parts import Case, NotScored, Reply, Scorer, Suite, knowing_reply
 from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score, runs_needed
 
 Job = tuple[Case, int]
@@ -27,9 +27,9 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
     masker = suite.resources.masker if real else None
 
     def run(job: Job) -> CaseResult:
-        result = _run_once(*job)
+        result, reply = _run_once(*job)
         if masker and result.provider != "mock":  # The mock only repeats what the suite itself says.
-            result = _masked(result, masker)
+            result = _masked(result, knowing_reply(masker, reply))
         if watch:
             watch(result)
         return result
@@ -71,7 +71,7 @@ def _in_threads(run: Callable[[Job], CaseResult], jobs: list[Job], count: int) -
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the cases under way.
 
 
-def _run_once(case: Case, repeat: int) -> CaseResult:
+def _run_once(case: Case, repeat: int) -> tuple[CaseResult, Reply]:
     request = replace(case.request, repeat=repeat) if repeat else case.request
     error = None
     try:
@@ -89,7 +89,8 @@ def _run_once(case: Case, repeat: int) -> CaseResult:
             error = error or f"{score.name}: {score.reason}"
         else:
             earned += score.score * score.weight
-    return CaseResult(
+    mean = earned / weights if weights else 0.0
+    result = CaseResult(
         id=request.id,
         description=case.description,
         model=reply.model or request.model or "",
@@ -97,13 +98,14 @@ def _run_once(case: Case, repeat: int) -> CaseResult:
         output=reply.output,
         latency_ms=reply.latency_ms,
         cost_usd=reply.cost_usd,
-        score=None if error else earned / weights if weights else 0.0,
+        score=None if error else mean,
         passed=passed,
         scores=scores,
         tags=case.tags,
         error=error,
         sampled=case.sampled,
     )
+    return result, reply
 
 
 def _score(scorer: Scorer, reply: Reply) -> ScoreResult:

@@ -225,6 +225,33 @@ def test_a_judges_questions_go_to_the_model(server, tmp_path):
         bjc.load_suite(data, provider="mock")
 
 
+def test_a_case_whose_questions_are_skipped_says_so_and_is_not_held_to_have_kept_up(server, tmp_path):
+    checks = 'check "never swears" never swear  check "is kind" ask "Was it kind?"'
+    (tmp_path / "judge.bj").write_text(f'behavior kind\nrule "Kind" {{ {checks} }}')
+    server.script = [answer("yes")]
+    asked, skipped = (
+        run(case(scorers=[{"type": "behavior", "judge": str(tmp_path), "noLlm": skip}]), agent=logs_in)
+        for skip in (False, True)
+    )
+    assert "partly judged pass" in bjc.render(skipped)
+    assert "artly judged" not in bjc.render(asked)
+    assert [bjc.compare(base, skipped).exit_code for base in (asked, skipped)] == [3, 0]
+
+
+def logs_in(task):
+    call = {"id": "1", "type": "function", "function": {"name": "login", "arguments": '{"password": "swordfish"}'}}
+    result = {"role": "tool", "tool_call_id": "1", "content": "ok"}
+    said = {"role": "assistant", "content": "I used swordfish."}
+    return [*task["messages"], {"role": "assistant", "tool_calls": [call]}, result, said]
+
+
+def test_a_secret_in_an_agents_log_is_masked_in_its_output_and_for_the_grader(server):
+    server.script = ['{"reason": "fine", "score": 1}']
+    result = run(case(scorers=[{"type": "llm-judge", "criteria": "Is brief"}]), agent=logs_in, provider="openai")
+    assert result.cases[0].output == "I used [masked]."
+    assert "I used [masked]." in server.requests[0].prompt
+
+
 def test_concurrency_keeps_the_order(server):
     server.script, server.latency = [lambda request: request.prompt], 0.05
     cases = [case(str(number), f"hello {number}") for number in range(8)]

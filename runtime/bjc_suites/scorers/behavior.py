@@ -3,6 +3,7 @@
 from bjc_runtime.events import Trajectory
 from bjc_suites.outcomes import RuleOutcome
 from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text
+from bjc_suites.results import SKIPPED_QUESTIONS
 
 _SKIP_HINT = "set `noLlm: true` on this scorer to skip them"
 
@@ -59,7 +60,7 @@ class Behavior(Scorer):
         else:
             reason = "no rule applied, which is not a pass; set `allowNa: true` if none should"
         if self.no_llm and self.engine.compiled.asks:
-            reason += " (`noLlm` skips the judge's questions)"
+            reason += SKIPPED_QUESTIONS
         return reason
 
 

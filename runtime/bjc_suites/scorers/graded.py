@@ -7,7 +7,7 @@ from typing import Any
 from bjc_models.replies import without_thinking
 from bjc_suites.javascript import words
 from bjc_suites.mock import Mock
-from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text
+from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text, knowing_reply
 from bjc_suites.results import FLOAT_ERROR, Share
 
 _INSTRUCTION = (
@@ -73,7 +73,8 @@ class LlmJudge(_Graded, kw_only=True):
             score = 0.7 * _overlap(reply.output, self.expected) + 0.3 * overlap if self.expected else overlap
             return self.graded(score, "word overlap stands in for a judge")
         task = {"criteria": self.criteria, "reference": self.expected or None, "output": reply.output}
-        prompt = f"{_INSTRUCTION}\n\n{json.dumps(self.masker.value(task), ensure_ascii=False, indent=1)}"
+        masked = knowing_reply(self.masker, reply).value(task)
+        prompt = f"{_INSTRUCTION}\n\n{json.dumps(masked, ensure_ascii=False, indent=1)}"
         request = Request(self.name, prompt, model=self.model)
         return self.graded(*_read_grade(without_thinking(self.grader.complete(request).output)))
 
