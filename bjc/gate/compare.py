@@ -43,6 +43,7 @@ def compare(
     failures += [] if allow_new_failures else reasons.new_failures(sides, cases, rules)
     errors = reasons.errors(sides, rules)
     doubts = reasons.unfinished(sides, sampled) + reasons.doubts(cases, tests)
+    doubts += reasons.less_judged(sides, rules, sampled=bool(sampled))
     notes = [*sides.notes, *reasons.noise_notes(sampled, cases, rules)]
     notes += _sampling_advice(sides, sampled, cases, failed=bool(failures), in_doubt=bool(doubts))
 

@@ -1,6 +1,7 @@
 """What can be measured of one run. Higher is better, and None means that the run says nothing about it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 
 from bjc.gate.sides import Attempt
 
@@ -32,6 +33,15 @@ def score(run: Attempt) -> float | None:
 
 def finished(run: Attempt) -> float:
     return float(not any(rule.cut_short for rule in run.rules.values()))
+
+
+def stops_sooner(pair: Pair) -> bool:
+    """Whether the head finishes less often, or is cut short before it reaches a rule that the base always kept."""
+    base, head = pair
+    if fmean(map(finished, head)) < fmean(map(finished, base)):
+        return True
+    kept = [name for name in base[0].rules if all(run.verdict(name) == "true" for run in base)]
+    return any(run.verdict(name) == "na" and not finished(run) for name in kept for run in head)
 
 
 def applied(rule: str, run: Attempt) -> float:

@@ -27,7 +27,9 @@ _FEW_VARYING = 3
 """If no more cases than this vary, nor more than one in five, there is too little noise to explain a collapse."""
 
 _FEW_NEW_VIOLATIONS = 2
-"""A rule has many checks, so one that was never broken is let off this many runs. The rule itself is let off none."""
+"""Runs let off for a check that was never broken, or an agent that always finished. A whole rule is let off none."""
+_FEW_LOST_CASES = 2
+"""Where nothing is sampled, a rule may stop applying to this many cases and raise no doubt."""
 
 PASS_RATE, MEAN_SCORE, FINISHED = "pass rate", "mean score", "finished runs"
 
@@ -103,8 +105,8 @@ def _cannot_be_excused(test: NoiseTest, tables: Sequence[Table], paired: bool) -
     """Whether a drop that is not significant is still too suspect to call noise."""
     if test.cases:  # Twice as many broken cases as before, and at least one more in each run.
         return test.head <= min(2 * test.base, test.base - 1)
-    if test.rule and test.base == 1:
-        let_off = _FEW_NEW_VIOLATIONS if test.check else 0
+    if test.base == 1 and (test.rule or test.measure == FINISHED):
+        let_off = 0 if test.rule and not test.check else _FEW_NEW_VIOLATIONS
         if sum(table.head_bad for table in tables) > let_off:
             return True
     few_runs = not paired and min(tables[0].base_runs, tables[0].head_runs) < FEW_UNPAIRED_RUNS
@@ -150,3 +152,15 @@ def may_be_absent_by_chance(rule: str, pairs: Sequence[Pair], rule_count: int) -
     rare = fmean(fmean(base) for base, _ in values) < LARGE_DROP
     steady = all(all(base) and len(base) >= STEADY_REPEATS for base, _ in values if any(base))
     return rare and not steady and p_value(Table.of(*sides) for sides in values) > FALSE_ALARMS_OVERALL / rule_count
+
+
+def has_faded(rule: str, pairs: Sequence[Pair], rule_count: int, *, sampled: bool) -> bool:
+    """Whether a rule now applies in under half as many runs as kept it. Losing a run that broke it is no loss."""
+    kept = sum(fmean(run.verdict(rule) == "true" for run in base) for base, _ in pairs)
+    applies = sum(fmean(measures.applied(rule, run) for run in head) for _, head in pairs)
+    if applies >= kept / 2:
+        return False
+    if not sampled:
+        return kept - applies > _FEW_LOST_CASES
+    values = measured(pairs, partial(measures.applied, rule))
+    return p_value(Table.of(*sides) for sides in values) <= FALSE_ALARMS_OVERALL / rule_count

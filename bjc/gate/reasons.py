@@ -1,10 +1,8 @@
 """Why a comparison is not a pass, and what else its reader should know, in words."""
 
-from statistics import fmean
-
 from bjc.gate.comparison import CaseChange, NoiseTest, RuleChange
-from bjc.gate.measures import Pair, finished, measured
-from bjc.gate.noise import FINISHED, collapsed_cases
+from bjc.gate.measures import Pair, stops_sooner
+from bjc.gate.noise import FEW_UNPAIRED_RUNS, FINISHED, collapsed_cases, has_faded
 from bjc.gate.sides import Sides
 from bjc_base.text import counted
 
@@ -76,11 +74,26 @@ def noise_notes(sampled: dict[str, Pair], cases: list[CaseChange], rules: list[R
 
 def unfinished(sides: Sides, sampled: dict[str, Pair]) -> list[str]:
     """A run that dies early breaks no rule, and shows nothing. Sampled cases have a test of their own."""
-    exact = [pair for case, pair in sides.pairs.items() if case not in sampled]
-    number = sum(fmean(head) < fmean(base) for base, head in measured(exact, finished))
+    number = sum(stops_sooner(pair) for case, pair in sides.pairs.items() if case not in sampled)
     if not number:
         return []
-    return [f"{_count(sides, number)} finished in the baseline and now stopped mid-run, so the rest was not judged."]
+    return [
+        f"{_count(sides, number)} stopped mid-run, sooner than in the baseline, so the unfinished part was not judged."
+    ]
+
+
+def less_judged(sides: Sides, rules: list[RuleChange], *, sampled: bool) -> list[str]:
+    """An agent that gives up at once, or leaves no log, breaks no rule either."""
+    found = []
+    pairs = [*sides.pairs.values()]
+    for rule in rules:
+        still_applies = rule.head and rule.head.applied
+        if still_applies and has_faded(rule.name, pairs, len(rules), sampled=sampled):
+            found.append(f'Rule "{rule.name}" applies under half as often as it did: does the agent still do its work?')
+    before, now = len(sides.base.runs), len(sides.head.runs)
+    if sides.pairing == "none" and now < min(FEW_UNPAIRED_RUNS, before / 2):
+        found.append(f"The head has {counted(now, 'run')} against the baseline's {before:,}: too few to show a drop.")
+    return found
 
 
 def doubts(cases: list[CaseChange], tests: list[NoiseTest]) -> list[str]:
@@ -92,6 +105,8 @@ def doubts(cases: list[CaseChange], tests: list[NoiseTest]) -> list[str]:
 
 def _doubt(test: NoiseTest) -> str:
     name = test.check or test.measure
+    if test.measure == FINISHED and not test.rule:
+        return f"The share of runs that finish fell from {test.base:.0%} to {test.head:.0%}, which may be chance."
     if test.rule and not test.cases and test.base == 1:
         return f'"{name}" was never broken in the baseline, and now is. That may be chance: read the evidence.'
     return _too_few_runs(name)

@@ -14,7 +14,9 @@ _GRAVEST_FIRST = ("regressed", "removed", "error", "inconclusive", "added", "imp
 
 def comparison_report(comparison: Comparison) -> Report:
     """It leads with the reason. A judge's results are shown as how often a rule is broken, and a suite's as scores."""
-    lines = [*comparison.reasons, _overall(comparison), *comparison.notes]
+    partly = [note for note in comparison.notes if note.startswith("Partly judged")]
+    notes = [note for note in comparison.notes if note not in partly]
+    lines = [*comparison.reasons, *partly, _overall(comparison), *notes]
     if comparison.verdict == "accepted":
         lines.insert(1, "The change was accepted, so this does not fail the build.")
     # Rules take turns, so that one that fails often does not crowd out the others.
@@ -92,7 +94,9 @@ def _why_unchanged(rule: RuleChange, comparison: Comparison) -> str:
 def _check_rows(rules: list[RuleChange]) -> list[tuple[str, ...]]:
     checks = [check for rule in rules for check in rule.checks if check.regressed or check.base != check.head]
     checks.sort(key=lambda check: not check.regressed)
-    return [(check.quote, f"{check.base:,}", f"{check.head:,}", "regressed" * check.regressed) for check in checks]
+    return [
+        (check.quote, f"{check.base:,}", f"{check.head:,}", "regressed" if check.regressed else "") for check in checks
+    ]
 
 
 def _broken(tally: Tally | None) -> str:

@@ -18,6 +18,7 @@ AnyResult = SuiteResult | SavedResult
 Pairing = Literal["case", "id", "key", "none"]
 
 _JUDGE_DIFFERS = "The judge itself differs between the two results, so a change may be the judge's and not the agent's."
+_NEWLY_SKIPPED = "questions were skipped (--no-llm, noLlm) that the baseline did not skip; judge both in the same way"
 _WORST_LAST = ("na", "true", "error", "false")
 
 
@@ -116,7 +117,9 @@ def _suite_sides(base: SuiteResult, head: SuiteResult, tags: Collection[str]) ->
     before = {case.id: case for case in base.cases if case.id in now or selected(case)}
     shared = [(case, now[id]) for id, case in before.items() if id in now]
     notes = [*_grader_notes(shared, by_bjc=bool(base.bjc)), *_setup_notes(shared), *head.notes]
-    return Sides(head.suite, _suite_side(before.values()), _suite_side(now.values()), "case", [*dict.fromkeys(notes)])
+    gaps = [_NEWLY_SKIPPED] if any(new.partly_judged and not old.partly_judged for old, new in shared) else []
+    sides = _suite_side(before.values()), _suite_side(now.values())
+    return Sides(head.suite, *sides, "case", [*dict.fromkeys(notes)], gaps)
 
 
 def _grader_notes(shared: Iterable[tuple[CaseResult, CaseResult]], *, by_bjc: bool) -> list[str]:
@@ -180,7 +183,7 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
     gaps = [*head.problems]
     skipped = _checks(head, skipped=True)
     if not _checks(base, skipped=True) and skipped & _checks(base, skipped=False):
-        gaps.append("--no-llm skipped checks that were judged in the baseline; judge both in the same way")
+        gaps.append(_NEWLY_SKIPPED)
     elif skipped:
         notes.append(f"Partly judged: --no-llm skipped {counted(len(skipped), 'check')} that only a model can answer.")
     return Sides(head.judge.behavior, *sides, pairing, notes, gaps)

@@ -91,6 +91,7 @@ def test_a_head_that_skips_the_baselines_questions_is_no_pass(judged):
     text = JUDGE + 'rule "Kind" { check "never swears" never swear  check "is kind" ask "Was it kind?" }'
     asked, skipped = (judged(runs("t", GOOD), text, ask=lambda question: "yes", no_llm=skip) for skip in (False, True))
     assert [compare(base, skipped).exit_code for base in (asked, skipped)] == [3, 0]
+    assert render(compare(skipped, skipped)).startswith("PASS refunds: Partly judged")
 
 
 def test_nothing_judged_is_no_pass(judged):
@@ -156,3 +157,35 @@ def test_a_rate_that_moved_is_not_called_unchanged(judged):
     [row] = [line for line in render(compare(base, head)).splitlines() if line.startswith("Note refunds  22/40")]
     assert "31/40 (78%)" in row
     assert "within noise" in row
+
+
+POLITE = JUDGE + 'rule "Polite" { check "never swears" never swear }'
+
+
+@pytest.mark.parametrize("prefix", ["t", "fresh"])
+@pytest.mark.parametrize("instead", [IDLE, ()])
+def test_an_agent_that_now_gives_up_or_logs_nothing_is_no_pass(judged, prefix, instead):
+    base, head = judged(runs("t", *[GOOD] * 30), POLITE), judged(runs(prefix, GOOD, *[instead] * 29), POLITE)
+    assert 'Rule "Note refunds" applies under half as often' in render(compare(base, head))
+    assert not compare(base, head).passed
+    assert compare(head, base).passed
+
+
+def test_a_rule_that_comes_up_less_because_the_agent_stopped_breaking_it_is_a_pass(judged):
+    assert compare(judged(runs("t", GOOD, *[["refund"]] * 29)), judged(runs("t", GOOD, *[IDLE] * 29))).passed
+
+
+def test_logs_that_never_say_that_they_ended_hide_no_run_that_stops_sooner(judged):
+    base, head = ([each | {"complete": False} for each in runs("t", GOOD, last)] for last in (GOOD, UNNOTED))
+    assert compare(judged(base), judged(head)).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("died", "verdict"), [(1, "pass"), (5, "inconclusive")])
+def test_an_agent_that_always_finished_and_now_often_dies_cannot_pass_as_noise(judged, died, verdict):
+    head = runs("new", *[GOOD] * 30)
+    head[:died] = [each | {"complete": False} for each in head[:died]]
+    assert compare(judged(runs("old", *[GOOD] * 30)), judged(head)).verdict == verdict
+
+
+def test_a_head_that_lost_most_of_its_logs_is_no_pass(judged):
+    assert compare(judged(runs("old", *[GOOD] * 30)), judged(runs("new", GOOD, GOOD))).verdict == "inconclusive"
