@@ -20,7 +20,7 @@ _MARKS_CACHE = r"gpt-(5\.[6-9]|[6-9])"
 class Quirk(Enum):
     """What a model needs done otherwise. It is learnt from a refusal, since a name does not tell."""
 
-    NO_SCHEMA = r"response_format|json_schema|output_config"
+    NO_SCHEMA = r"response_format|schema|output_config"
     COMPLETION_TOKENS = r"max_completion_tokens"
     TOOLS_NEED_RESPONSES = r"(?is)/responses|tools.*reasoning"
 
