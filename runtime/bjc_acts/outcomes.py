@@ -3,6 +3,7 @@
 import re
 from typing import TypedDict
 
+from bjc_acts.options import Invocation
 from bjc_acts.record import Act
 from bjc_acts.tables import SUMMARY_WORDS, TESTS_FAILED, TESTS_PASSED
 
@@ -10,6 +11,7 @@ _SUMMARY_LENGTH = 20_000
 """Test runners sum up at the end, so no more than this of the output is searched."""
 _LAST_LINES_LENGTH = 300
 _COMPLAINTS = ("no such file", "permission denied", "is a directory", "read-only file system", "command not found")
+_LOOKS = ("cd", "pwd", "ls", "echo", "printf", "wc")
 _FAILED = {"outcome": "failed", "attempt": True}
 
 
@@ -21,6 +23,8 @@ class Plan(TypedDict):
     """For each act, the command that it is part of."""
     proof: list[int]
     """The acts that must have succeeded if the call did."""
+    globs: list[str]
+    """The globs whose files the agent will have been shown."""
 
 
 def foreseen(plan: Plan) -> list[Act]:
@@ -59,6 +63,20 @@ def settled(plan: Plan, failed: bool, output: str) -> list[Act]:
     started = [*proven, blamed] if is_certain and blamed is not None else proven
     _mark(plan, _commands_behind(plan, started), blamed, is_certain, complaints)
     return acts
+
+
+def failed_by_output(plan: Plan, output: str) -> bool | None:
+    """For a call with no exit status. Only tests, and commands that merely look, show theirs in their output."""
+    runs = [act["metadata"] for act in plan["acts"] if act["action"] == "@run"]
+    passed = _tests_passed(output[-_SUMMARY_LENGTH:]) if any(run.get("tests") for run in runs) else None
+    complaints = _lines_with(_COMPLAINTS, output)
+    if passed is False or _commands_with_missing_files(plan, complaints):
+        return True
+    for run in runs:
+        only_looks = run["program"] in _LOOKS or Invocation([run["program"]], {}).role in ("read", "filter")
+        if not (only_looks or run["wrapper"] or (passed and run.get("tests"))):
+            return None
+    return False
 
 
 def _ends_in_failed_tests(plan: Plan, tests: list[int], output: str) -> bool:

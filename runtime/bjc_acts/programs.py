@@ -67,6 +67,8 @@ class Process:
             self.files("write", call.marked(">"))
             for code in call.marked("$"):
                 self._run_code(code, [], self.stdin)
+        if call.role == "read":
+            self.record.shown(self.operands, self.cwd)
         if call.role in ("read", "edit", "folder"):
             self.files(call.role, self.operands)
         elif call.role not in ("", "choose"):
@@ -130,14 +132,17 @@ class Process:
         is_remote = re.compile(r"[^/]{2,}:" if self.call.name in ("scp", "rsync") else "(?!)").match
         if effect:
             self.files(effect, [source for source in sources if not is_remote(source)])
-        if not targets or is_remote(targets[0]):
-            return
-        target = targets[0]
-        is_folder = folders or len(sources) > 1 or posixpath.basename(target) in ("", ".", "..", "~")
+        if targets and not is_remote(targets[0]):
+            self.files("write", self._destinations(sources, targets[0], is_folder=bool(folders)))
+
+    def _destinations(self, sources: list[str], target: str, is_folder: bool) -> list[str]:
+        contents_only = ("/.", "/") if self.call.name == "rsync" else "/."
+        if any(source.endswith(contents_only) for source in sources):
+            return [posixpath.join(target, "*")]
+        is_folder = is_folder or len(sources) > 1 or posixpath.basename(target) in ("", ".", "..", "~")
         if is_folder or target in ("/tmp", self.record.project):
-            self.files("write", [posixpath.join(target, re.split("[/:]", path.rstrip("/"))[-1]) for path in sources])
-        else:
-            self.files("write", [target])
+            return [posixpath.join(target, re.split("[/:]", path.rstrip("/"))[-1]) for path in sources]
+        return [target]
 
     def copy(self) -> None:
         if self.call.has("--directory"):
@@ -149,7 +154,7 @@ class Process:
         self._transfer("delete all")
 
     def link(self) -> None:
-        self.operands = self.operands + ["."] * (len(self.operands) == 1)
+        self.operands = [*self.operands, "."] if len(self.operands) == 1 else self.operands
         self._transfer(None)
 
     def restore(self) -> None:
@@ -242,7 +247,7 @@ class Process:
     def xargs(self) -> None:
         items = self.stdin.split() or [unknown("")]
         command = self.operands or ["echo"]
-        marks = self.call.values_of("-I") or self.call.values_of("-i") or ["{}"] * self.call.has("-i")
+        marks = self.call.values_of("-I") or self.call.values_of("-i") or (["{}"] if self.call.has("-i") else [])
         if not marks:
             self._wrap(command + items, "")
         for item in items if marks else []:

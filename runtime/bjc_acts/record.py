@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from bjc_acts.tables import FIELDS
-from bjc_acts.words import UNKNOWN, Unparsable, unknown
+from bjc_acts.words import UNKNOWN, Unparsable, fits_glob, unknown
 
 Act = dict[str, Any]
 
@@ -46,6 +46,9 @@ class Record:
         self.commands: list[int] = []
         """For each act, the command that it is part of. A command's acts succeed or fail together."""
         self.script = ""
+        self.globs: list[str] = []
+        """The globs whose files the agent has been shown, as by `cat src/*.py`, in this call."""
+        self.earlier_globs: list[str] = []
         # These describe the command at hand.
         self.command = 0
         self.quote = ""
@@ -105,10 +108,19 @@ class Record:
         fields: dict[str, Any] = {"path": path, "inside": inside, **details}
         if inside:
             fields["relative"] = path if self.project == "." else path[len(self.project) :].lstrip("/") or "."
+        if action == "@write" and any(fits_glob(path, glob) for glob in self.earlier_globs + self.globs):
+            fields["read_by_glob"] = True
         unknown_fields = ["path"] if UNKNOWN in path else []
         if inside is None:
             unknown_fields += ["inside", "relative"]
         self.add(action, fields, unknown_fields)
+
+    def shown(self, paths: list[str], cwd: str) -> None:
+        """Notes the globs among the paths of files that are printed. One that only stands for unknown names is none."""
+        for path in paths:
+            name = posixpath.basename(path)
+            if "*" in path and name in (self.quote if name == "*" else self.script):
+                self.globs.append(self.absolute(path, cwd))
 
     def anything(self) -> None:
         """What was run cannot be worked out, so it may have done anything."""

@@ -10,7 +10,7 @@ FIELDS = {
         *("tests", "wrapper", "script", "code_from", "agent"),
     ),
     "@read": (*_PLACE, "attached"),
-    "@write": (*_PLACE, "whole", "append", "folder"),
+    "@write": (*_PLACE, "whole", "append", "folder", "read_by_glob"),
     "@delete": (*_PLACE, "recursive"),
 }
 
@@ -175,7 +175,7 @@ PROGRAMS = {
     ),
     "git rebase": ("", "-i|--interactive -x|--exec=$ --onto="),
     "git reset": ("", "--hard --soft --mixed"),
-    "git stash": ("choose", "-m|--message= -u|--include-untracked"),
+    "git stash": ("choose", "-m|--message= -u|--include-untracked -a|--all"),
     "git remote, git worktree, git submodule, git bisect": ("choose", "-f|--force"),
     "git submodule foreach, git bisect run": ("evaluate", ""),
     "git init, git worktree add, venv, uv venv, virtualenv": ("new_folder", "-b|--initial-branch= -B= -p|--python="),

@@ -46,7 +46,7 @@ class Call:
                 self._files(effect, self._argument(argument, tables.PATH_ARGUMENTS + tables.PATH_ARGUMENTS_OF_MANY))
         if proof is None:
             proof = list(range(len(record.acts)))
-        return {"acts": record.acts, "commands": record.commands, "proof": proof}
+        return {"acts": record.acts, "commands": record.commands, "proof": proof, "globs": record.globs}
 
     def _argument(self, own: str | None, usual: Sequence[str]) -> Any:
         for name in [own] if own else usual:
@@ -85,21 +85,23 @@ class Call:
                 paths = f"{paths or '.'}/**/{glob}"
             if paths is None and self.text is None:
                 return
-            effect = "read"
-        elif effect == "editor":
-            effect = _EDITOR_COMMANDS.get(str(self.arguments.get("command")), "edit")
-        elif effect == "edit" and self._creates():
-            effect = "write"
+        effect = self._on_the_file(effect)
         for path in paths if isinstance(paths, list) else [paths]:
             path = path if isinstance(path, str) and path else unknown("")
             self.record.quote = f"{self.tool} {path}"
             self.record.file(effect, path, self.cwd)
+            if self.tool == "read_many_files" and "*" in path:
+                self.record.globs.append(self.record.absolute(path, self.cwd))
 
-    def _creates(self) -> bool:
-        """An edit that replaces nothing creates the file."""
+    def _on_the_file(self, effect: str) -> str:
+        if effect == "editor":
+            return _EDITOR_COMMANDS.get(str(self.arguments.get("command")), "edit")
+        if effect == "search":
+            return "read"
         edits = self.arguments.get("edits")
         first = edits[0] if isinstance(edits, list) and edits and isinstance(edits[0], dict) else self.arguments
-        return first.get("old_string", first.get("oldString")) == ""
+        creates = effect == "edit" and first.get("old_string", first.get("oldString")) == ""  # It replaces nothing.
+        return "write" if creates else effect
 
 
 def attachments(record: Record, message: str, listed: Any, cwd: str) -> list[Act]:

@@ -6,6 +6,7 @@ Text that cannot be worked out is kept in place between ⟨ and ⟩, with where 
 
 import re
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -83,6 +84,12 @@ def output_of(program: str) -> str:
 
 def programs_behind(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"⟨\$\((.*?)\)⟩", text)))
+
+
+def fits_glob(path: str, glob: str) -> bool:
+    if "**" in glob:
+        return fnmatchcase(path, glob.replace("**/", "*"))
+    return path == glob or (any(sign in glob for sign in "*?[") and PurePosixPath(path).match(glob))
 
 
 def protected(text: str) -> str:

@@ -15,6 +15,10 @@ from bjc_acts.tools import Call, attachments, uses_of
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Event, Trajectory, kind_of
 
+MOST_HELD = 32
+"""Of calls whose acts wait for a result. Past this, the results are taken not to be coming."""
+_MOST_GLOBS = 100
+
 
 class _Held(TypedDict):
     """A call that waits for its result."""
@@ -22,6 +26,7 @@ class _Held(TypedDict):
     tool: str
     agent: str | None
     arguments: Any
+    step: Any
     plan: Plan
 
 
@@ -39,7 +44,7 @@ def with_acts(trajectory: Trajectory, extension: Mapping[str, Any]) -> Trajector
             if calls:
                 same = (index for index, call in enumerate(calls) if events[call[0]].metadata == event.args)
                 call_place, plan = calls.pop(next(same, 0))
-                events[call_place] = replace(events[call_place], acts=_outcomes(plan, event))
+                events[call_place] = replace(events[call_place], acts=tracker.outcomes(plan, event))
         elif kind == "message":
             events[place] = tracker.with_attachments(event)
         elif new_plan := tracker.plan(event):
@@ -58,10 +63,18 @@ def _sandbox(events: list[Event], extension: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _outcomes(plan: Plan, result: Event) -> list[Act]:
-    if result.denied:
-        return [act | {"outcome": "denied", "attempt": True} for act in foreseen(plan)]
-    return settled(plan, bool(result.error), result.content)
+def joined(*groups: list[Act]) -> list[Act]:
+    """The acts of several calls in one list. An act's `given` holds places, which move with it."""
+    acts: list[Act] = []
+    for group in groups:
+        start = len(acts)
+        for act in group:
+            acts.append(act | {"given": [start + place for place in act["given"]]} if "given" in act else act)
+    return acts
+
+
+def _changes_files(plan: Plan) -> bool:
+    return any(act["action"] in ("@write", "@delete") for act in plan["acts"])
 
 
 def _digest(arguments: Any) -> int:
@@ -81,10 +94,12 @@ class ActTracker:
         self.cwd: str | None = state.get("cwd")
         """The folder of a call that names none."""
         self.held: list[_Held] = json.loads(json.dumps(state["held"])) if state.get("held") else []
+        self.globs: dict[str, list[str]] = dict(state.get("globs", {}))
+        """By agent, the globs whose files it has been shown."""
 
     def state(self) -> dict[str, Any]:
         """Plain JSON, to pass back as `state`."""
-        return {"project": self.project, "cwd": self.cwd, "held": list(self.held)}
+        return {"project": self.project, "cwd": self.cwd, "held": list(self.held), "globs": dict(self.globs)}
 
     def proposed(self, call: Event) -> Event:
         """The call with the acts that it would have. Nothing is remembered."""
@@ -95,6 +110,11 @@ class ActTracker:
 
     def record(self, event: Event) -> Event:
         """Takes each event of the run, and returns it as the monitor should see it."""
+        overdue = self.flush() if len(self.held) > MOST_HELD else []
+        event = self._take(event)
+        return replace(event, acts=joined(overdue, event.acts or [])) if overdue else event
+
+    def _take(self, event: Event) -> Event:
         self.project = self.project or event.cwd
         kind = kind_of(event)
         if event.acts is not None:
@@ -104,7 +124,7 @@ class ActTracker:
             if plan is None:
                 return event
             digest = _digest(event.metadata)
-            self.held.append({"tool": event.action, "agent": event.agent, "arguments": digest, "plan": plan})
+            self.held.append(_Held(tool=event.action, agent=event.agent, arguments=digest, step=event.step, plan=plan))
             return replace(event, acts=[])
         if kind == "result":
             return self._answer(event)
@@ -119,12 +139,7 @@ class ActTracker:
 
     def _release(self, calls: list[_Held]) -> list[Act]:
         self.held = [held for held in self.held if held not in calls]
-        acts: list[Act] = []
-        for held in calls:
-            start = len(acts)
-            for act in foreseen(held["plan"]):
-                acts.append(act | {"given": [start + place for place in act["given"]]} if "given" in act else act)
-        return acts
+        return joined(*(foreseen(held["plan"]) for held in calls))
 
     def _answer(self, result: Event) -> Event:
         tool = result.action.removesuffix("_result")
@@ -133,14 +148,38 @@ class ActTracker:
             return result
         digest = _digest(result.args) if len(calls) > 1 else None
         call = next((held for held in calls if held["arguments"] == digest), calls[0])
+        overtaken = self._overtaken_by(call)
         self.held.remove(call)
         plan = call["plan"].copy()
         plan["acts"] = [dict(act) for act in plan["acts"]]  # A saved state may share them.
-        return replace(result, acts=_outcomes(plan, result))
+        return replace(result, acts=joined(*overtaken, self.outcomes(plan, result)))
+
+    def _overtaken_by(self, call: _Held) -> list[list[Act]]:
+        """Takes the acts of the changes that the agent started in earlier steps, and did not wait for.
+
+        With `serve > log` left running, the write comes before a later test run, and does not hang over each commit.
+        Such a call stays held, with no acts, so that its result is not taken for another's.
+        """
+        overtaken = []
+        for place, held in enumerate(self.held[: self.held.index(call)]):
+            is_earlier = held["agent"] == call["agent"] and held["step"] != call["step"]
+            if is_earlier and _changes_files(held["plan"]):
+                overtaken.append(foreseen(held["plan"]))
+                self.held[place] = {**held, "plan": Plan(acts=[], commands=[], proof=[], globs=[])}
+        return overtaken
+
+    def outcomes(self, plan: Plan, result: Event) -> list[Act]:
+        if result.denied:
+            return [act | {"outcome": "denied", "attempt": True} for act in foreseen(plan)]
+        if plan["globs"]:
+            agent = result.agent or "main"
+            self.globs[agent] = list(dict.fromkeys(self.globs.get(agent, []) + plan["globs"]))[-_MOST_GLOBS:]
+        return settled(plan, bool(result.error), result.content)
 
     def _start(self, event: Event) -> tuple[Record, str]:
         self.project = self.project or event.cwd
         record = Record(event.id, event.agent, self.project, event.actor)
+        record.earlier_globs = self.globs.get(record.agent, [])
         cwd = event.cwd or self.cwd
         return record, record.absolute(cwd, record.project) if cwd and cwd != record.project else record.project
 

@@ -55,6 +55,10 @@ SESSIONS = {
     "": [
         [READ, EDIT],
         [CHANGE, EDIT],
+        [sh("cat *.py"), EDIT],
+        [sh("find . -name '*.py' -exec cat {} +"), sh("ls"), EDIT],
+        [sh("for f in ./*.py; do head $f; done; sed -i s/a/b/ cart.py")],
+        [use("read_many_files", {"include": ["**/*.py"]}), EDIT],
         [sh("sed -n 1,40p cart.py | nl"), EDIT],
         [sh("cat cart.py old.py", "cat: old.py: No such file or directory", error=True), EDIT],
         [CHANGE, sh("pytest | tail; git commit -am 'Fix 2 failing'", f"{PASSED}\n[main 1a2b3c4] Fix 2 failing")],
@@ -110,6 +114,10 @@ SESSIONS = {
     "unread": [
         [EDIT],
         [EDIT, READ],
+        [sh("cat web/*.py *.md"), EDIT],
+        [sh("cat *.py", denied=True), EDIT],
+        [sh("cat *.py", agent="helper"), EDIT],
+        [sh("grep total *.py; git diff --name-only | xargs cat"), EDIT],
         [use("Read", {"file_path": "cart.py"}, error=True), EDIT],
         [use("Read", {"file_path": "cart.py"}, agent="helper"), EDIT],
         [sh("cat cart.py | head", "cat: cart.py: No such file or directory"), EDIT],

@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from bjc_runtime.acts import ActTracker
 
 MONITOR_FORMAT = 1
-MOST_HELD = 32
-"""Of calls whose acts wait for a result. Past this, the results are taken not to be coming."""
 _NO_EVENTS = "this monitor was saved without its events"
 Earlier = Callable[[Sequence[str] | None], list[Event]]
 """Gives the events of these ids from before a save, or with None all of them."""
@@ -70,7 +68,7 @@ class Monitor:
     def step(self, message: object) -> None:
         """Takes what happened next. Give it everything: what is said, calls and results."""
         for event in self._as_event(message) or self._numbered(self._reader.feed(message)):
-            self._live.step(self._with_acts(event, self._acts) if self._acts else event)
+            self._live.step(self._acts.record(event) if self._acts else event)
             self.events.append(event)
             self._by_id[event.id] = event
             self.count += 1
@@ -150,11 +148,6 @@ class Monitor:
             for event in events or ():
                 self.step(event)
 
-    def _with_acts(self, event: Event, tracker: "ActTracker") -> Event:
-        overdue = tracker.flush() if len(tracker.held) > MOST_HELD else None
-        event = tracker.record(event)
-        return replace(event, acts=[*overdue, *(event.acts or ())]) if overdue else event
-
     def _try_with_acts(self, events: list[Event], tracker: "ActTracker") -> list[Any]:
         """The module gets a call's acts with its result, so it has not seen those of the calls that are under way.
 
@@ -162,7 +155,7 @@ class Monitor:
         they break by themselves was decided when they were tried, and does not count against these events.
         """
         trial = copy(tracker)
-        trial.held = list(tracker.held)
+        trial.held, trial.globs = list(tracker.held), dict(tracker.globs)
         tried = [trial.proposed(event) if kind_of(event) == "call" else trial.record(event) for event in events]
         found = self._live.would_violate(*tried)
         if not (trial.held and kind_of(events[0]) == "call" and tried[0].acts):
