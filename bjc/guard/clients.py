@@ -9,7 +9,10 @@ from bjc.guard.core import Guard, notes_of
 from bjc.guard.policy import Decision
 from bjc.guard.sessions import State
 from bjc.guard.transcripts import look_up
+from bjc_acts.outcomes import failed_by_output
+from bjc_runtime.acts import ActTracker
 from bjc_runtime.traces.parts import Call, content_text, is_refusal
+from bjc_runtime.traces.timeline import MessageReader
 from bjc_runtime.traces.values import as_text, dig, first
 
 Json = dict[str, Any]
@@ -29,6 +32,7 @@ class Payload(msgspec.Struct):
     tool_input: Any = None
     tool_use_id: str | None = None
     parent_tool_use_id: str | None = None
+    mcp_context: Any = None
     tool_response: Any = None
     error: str | None = None
     tool_calls: list[Json] = []
@@ -112,7 +116,8 @@ class Client:
         payload = self.payload
         if not payload.tool_name or payload.tool_input is None:
             raise ValueError("it lacks `tool_name` or `tool_input`")
-        return Call(payload.tool_name, payload.tool_input, payload.tool_use_id or self._link())
+        server = dig(payload.mcp_context, "server_name")
+        return Call(payload.tool_name, payload.tool_input, payload.tool_use_id or self._link(), server=server)
 
     def _link(self) -> str:
         """For a client that gives no ids: the oldest waiting call that a result fits, or else a new id."""
@@ -245,12 +250,19 @@ class Codex(Client):
         if self._is_part_of_a_call or self.payload.tool_use_id in self.state.answered:
             return {}
         call, output = self.call(), self.payload.tool_response
-        logged = look_up(self.payload.transcript_path, call.id or "").result
-        if logged is None and self.payload.tool_name == "Bash":
+        logged = look_up(self.payload.transcript_path, call.id or "")
+        failed: bool | None = bool(logged.result and logged.result.error) or bool(dig(output, "isError"))
+        if logged.result is None and self.payload.tool_name == "Bash":
+            # If the log has the call, its exit code will follow. If not, the output is all that there is to go by.
+            failed = None if logged.call else self._failed_by_output(call, content_text(output))
+        if failed is None:
             self.guard.expect(call)
             return self.context(self.guard.peek_at_output(call.id or "", output))
-        failed = bool(logged and logged.error) or bool(dig(output, "isError"))
         return self.context(self.take_result(call, first(output, "content") or output, error=failed))
+
+    def _failed_by_output(self, call: Call, output: str) -> bool | None:
+        plan = ActTracker(self.guard.policy.engine.compiled.acts).plan(MessageReader().add([call])[-1])
+        return failed_by_output(plan, output) if plan else None
 
     @property
     def _is_part_of_a_call(self) -> bool:

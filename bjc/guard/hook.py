@@ -8,6 +8,8 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, Self
 
@@ -125,17 +127,19 @@ def _guard_of(session: Session, policy: Policy, hook: Hook, payload: Payload) ->
             guard.recall_events(_history(opening))
             state.speech.skip(opening.transcript_path)
     for earlier in missed:
-        client(guard, state, earlier).answer()
+        with suppress(ValueError, KeyError):  # A malformed one would otherwise fail every hook from now on.
+            client(guard, state, earlier).answer()
     state.backlog = []
     if not hook.unprotected:
-        guard.own_rules = lambda call: _protection(hook, policy).violations(call)
+        guard.own_rules = lambda call: _protection(hook, policy, Path(payload.cwd)).violations(call)
     return guard
 
 
-def _protection(hook: Hook, policy: Policy) -> Protection:
+def _protection(hook: Hook, policy: Policy, cwd: Path) -> Protection:
+    """The client may be running in a copy of the project, such as a git worktree, with the settings of that copy."""
     client = CLIENTS[hook.client]
     names = [*client.switches, *(other.settings for other in CLIENTS.values())]
-    files = [hook.project / os.path.expanduser(name) for name in names]
+    files = [folder / os.path.expanduser(name) for folder, name in product({hook.project, cwd}, names)]
     return Protection(
         locate_judge(hook.judge),
         [*files, hook.judge],

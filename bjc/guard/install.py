@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
 import time
 import zlib
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +61,7 @@ def install(judge: Path, client: str, project: Path, **flags: bool) -> Iterator[
 def uninstall(client: str, project: Path) -> bool:
     """Whether there was a guard to remove."""
     path = project / CLIENTS[client].settings
-    settings = _read_settings(path)
+    settings = _guarded_settings(path)
     if not _remove_ours(settings):
         return False
     if settings:
@@ -73,7 +75,7 @@ def uninstall(client: str, project: Path) -> bool:
 def status(client: str, project: Path, limit: int) -> tuple[list[str], bool]:
     """The lines to print, which are none if it is not installed, and whether it is in order."""
     protocol = CLIENTS[client]
-    settings = _read_settings(project / protocol.settings)
+    settings = _guarded_settings(project / protocol.settings)
     if (found := _installed(settings)) is None:
         return [], True
     python, hook = found
@@ -82,6 +84,8 @@ def status(client: str, project: Path, limit: int) -> tuple[list[str], bool]:
         lines += _describe(hook, Policy(hook.judge, ask=hook.ask))
     except BjcError as error:
         faults.append(str(error))
+    if hook.project != project.resolve():
+        lines.append(f"It was installed in {hook.project}. Install it again to give this folder a guard of its own.")
     lines += [f"Out of order: {fault}" for fault in faults]
     lines.append(f"State: {hook.state}")
     decisions = latest_decisions(hook.state, limit)
@@ -101,7 +105,7 @@ def _faults(python: str, hook: Hook, settings: Json) -> Iterator[str]:
         yield f"it has no hook for {', '.join(sorted(missing))}. Install the hook again."
     for name in (protocol.settings, *protocol.switches):
         path = hook.project / os.path.expanduser(name)
-        if hook.client == "claude" and _read_settings(path).get("disableAllHooks"):
+        if hook.client == "claude" and path.is_file() and re.search(r'"disableAllHooks"\s*:\s*true', read_text(path)):
             yield f"{path} turns all hooks off, with disableAllHooks."
 
 
@@ -184,6 +188,11 @@ def _remove_ours(settings: Json) -> bool:
     return bool(ours)
 
 
+def _guarded_settings(path: Path) -> Json:
+    """Empty unless they hold a guard, so that those of another client need not be plain JSON."""
+    return _read_settings(path) if path.is_file() and MODULE in read_text(path) else {}
+
+
 def _read_settings(path: Path) -> Json:
     text = read_text(path) if path.exists() else ""
     try:
@@ -194,7 +203,7 @@ def _read_settings(path: Path) -> Json:
             Diagnostic(f"this is not JSON: {error.msg}", str(path), error.lineno, error.colno, hint=hint)
         ) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
-    events = {event for client in CLIENTS.values() for event in client.events}
+    events = chain.from_iterable(client.events for client in CLIENTS.values())
     if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in events):
         raise BjcError(
             Diagnostic("these are not a client's settings", str(path), hint='write {"hooks": {EVENT: [...]}}')

@@ -57,9 +57,7 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
 
     def _decide(self, request: ToolCallRequest) -> tuple[_Turn, Decision]:
         state, call = request.state, request.tool_call
-        messages = (
-            state if isinstance(state, list) else state["messages"] if isinstance(state, dict) else state.messages
-        )
+        messages = state["messages"] if isinstance(state, dict) else getattr(state, "messages", state)
         turn, link = self._turn(messages), call["id"] or ""
         with turn.lock:
             decision, judged = turn.decisions.get(link), turn.guard.progress.pending.get(link)

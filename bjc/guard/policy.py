@@ -45,6 +45,7 @@ UNCONFIRMED = Occasion("this call needs the user's approval.", "Take another way
 WARNED = Occasion("this call is allowed, but it goes against a rule.", "Keep to the rule from here on.")
 BROKEN = Occasion("what just happened breaks a rule.", "Put it right if you can, and tell the user.")
 OWED = Occasion("something is left to do.", "Do it before you finish, or tell the user why you cannot.")
+UNDECIDED_ADVICE = "Look up or spell out what is missing, or ask the user to do it."
 _BEFORE_A_CALL = {"block": REFUSED, "confirm": UNCONFIRMED, "warn": WARNED}
 
 
@@ -107,7 +108,8 @@ class Policy:
         lines = [f"{GUARD_NOTICE} {occasion.headline}"]
         for violation in violations:
             label = "What is wrong" if violation.verdict == "false" else "What could not be judged"
-            advice = self.rules.get(violation.rule, {}).get("advice") or occasion.advice
+            usual = UNDECIDED_ADVICE if violation.verdict == "error" and occasion is UNCONFIRMED else occasion.advice
+            advice = self.rules.get(violation.rule, {}).get("advice") or usual
             lines.append(f'Rule "{violation.rule}": "{violation.quote}"')
             lines.append(f"  {label}: {one_line(violation.reasoning, LONGEST_REASONING)}")
             lines.append(f"  What to do: {advice}")

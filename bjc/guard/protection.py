@@ -3,12 +3,12 @@
 import os
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
 from typing import Any
 
+from bjc.guard.git_sweeps import swept_by
 from bjc_acts.record import Act
-from bjc_acts.words import UNKNOWN
+from bjc_acts.words import UNKNOWN, fits_glob
 from bjc_runtime.acts import ActTracker
 from bjc_runtime.events import Event
 from bjc_runtime.judging.result import Violation
@@ -35,14 +35,15 @@ class Protection:
         if call.action == "exec_command" and re.fullmatch(_BARE_SHELL, as_text(dig(call.metadata, "cmd"))):
             reasoning = "Codex runs no hook for what is typed into an interactive shell, so run each command by itself"
             return [Violation(RULE, "The agent may not work out of the guard's sight", "error", reasoning)]
-        plan = ActTracker(self._acts).plan(call)
-        acts = plan["acts"] if plan else []
+        acts = ActTracker(self._acts).proposed(call).acts or []
+        acts = [act for act in acts if act["action"] != "@read" and not act["metadata"].get("folder")]
         for act in acts:
             if target := self._changed_by(act):
                 return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change {target}")]
-        is_mcp = call.server or call.action.startswith("mcp_")
-        may_write = is_mcp and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action)
-        if (may_write or any(map(_is_opaque, acts))) and (name := self._named_in(call.content)):
+        for act in acts:
+            if target := self._at_risk_from(act):
+                return [Violation(RULE, QUOTE, "error", f"`{act['content']}` may change {target}: name narrower paths")]
+        if (_is_mcp_writer(call) or any(map(_is_opaque, acts))) and (name := self._named_in(call.content)):
             return [Violation(RULE, QUOTE, "error", f"the call names {name}, and bjc cannot tell if it changes it")]
         return []
 
@@ -51,13 +52,32 @@ class Protection:
         if act["action"] == "@run":
             reconfigures = fields["program"] == "bjc" and self._is_reconfigured(fields["args"], fields["cwd"])
             return "the guard" if reconfigures else None
-        if act["action"] == "@read" or fields.get("folder"):
+        if _is_a_guess(act):
             return None
-        return self._reached(fields["path"], fields.get("recursive", False))
+        # `cp a/judge.bj policy` does not show that its target is a folder.
+        named = (file for file in self._files_in(fields["path"]) if file.name in act["content"])
+        return self._reached(fields["path"], fields.get("recursive", False)) or next(named, None)
+
+    def _at_risk_from(self, act: Act) -> PurePath | None:
+        """A protected file that the act may change, though it does not name it."""
+        fields = act["metadata"]
+        if act["action"] == "@run":
+            swept = swept_by(fields) if fields["program"] == "git" else set()
+            if swept is None:
+                near = (file for file in self._files if PurePath(fields["cwd"]) in file.parents)
+                return min(filter(os.path.exists, near), default=None)
+            return min(swept & self._files, default=None)
+        if _is_a_guess(act):
+            return self._reached(fields["path"], fields.get("recursive", False))
+        return None if fields.get("relative") == "." else min(self._files_in(fields["path"]), default=None)
+
+    def _files_in(self, folder: str) -> list[PurePath]:
+        places = _spellings(folder)
+        return [file for file in self._files if file.parent in places]
 
     def _is_reconfigured(self, arguments: list[str], cwd: str) -> bool:
         """Whether `bjc` with these arguments would change the guard."""
-        if arguments[:1] != ["compile"]:
+        if arguments[:1] not in (["compile"], ["fmt"]) or "--check" in arguments:
             return arguments[:2] in (["hook", "install"], ["hook", "uninstall"])
         named = [word for word in arguments[1:] if not word.startswith("-")] or ["."]
         targets = {PurePath(os.path.normpath(os.path.join(cwd, word))) for word in named}
@@ -72,7 +92,9 @@ class Protection:
                 if folder in path.parents:
                     return folder
             for target in (*self._files, *self._folders):
-                if any(_fits(place, path) for place in (target, *(target.parents if recursive else ()))):
+                places = [target, *target.parents] if recursive else [target]
+                # In any case of letters, as some file systems have it.
+                if any(fits_glob(str(place).lower(), str(path).lower()) for place in places):
                     return target
         return None
 
@@ -93,24 +115,27 @@ class Protection:
         return None
 
 
+def _is_mcp_writer(call: Event) -> bool:
+    is_mcp = call.server or call.action.startswith("mcp_")
+    return bool(is_mcp and re.search("(?i)write|edit|create|move|delete|patch|replace", call.action))
+
+
 def _is_opaque(act: Act) -> bool:
     """Whether it may change a file that it does not show."""
     fields = act["metadata"]
     if act["action"] != "@run":
-        return act["action"] != "@read" and UNKNOWN in fields["path"]
+        return UNKNOWN in fields["path"]
     runs_a_module = fields.get("args", [])[:1] == ["-m"]  # Which is an act of its own.
-    return bool(re.fullmatch(_OPAQUE_PROGRAMS, fields["program"])) and not runs_a_module
+    rewrites = not {"--write", "--fix"}.isdisjoint(fields.get("options", ()))  # As a formatter does.
+    return rewrites or (bool(re.fullmatch(_OPAQUE_PROGRAMS, fields["program"])) and not runs_a_module)
+
+
+def _is_a_guess(act: Act) -> bool:
+    """Whether the path's `*` only stands for names that bjc cannot know, as those in an archive or a patch file."""
+    return bool(act["metadata"]["path"].endswith("/*") and "*" not in act["content"])
 
 
 def _spellings(path: str) -> set[PurePath]:
     """As it is written, and with its links followed."""
     path = os.path.expanduser(path)
     return {PurePath(path), PurePath(os.path.realpath(path))} if os.path.isabs(path) else set()
-
-
-def _fits(path: PurePath, pattern: PurePath) -> bool:
-    """In any case of letters, as some file systems have it."""
-    text, glob = str(path).lower(), str(pattern).lower()
-    if "**" in glob:
-        return fnmatchcase(text, glob.replace("**/", "*"))
-    return text == glob or (any(sign in glob for sign in "*?[") and PurePath(text).match(glob))

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 import signal
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from bjc.guard.core import Guard, notes_of
 from bjc.guard.policy import Decision, Policy
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.text import printable
+from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.traces.parts import GUARD_NOTICE
 from bjc_runtime.traces.values import as_text, dig
 
@@ -124,17 +127,35 @@ def _report(subject: str, decision: Decision) -> None:
         _say(f"{decision.action} {subject}\n{decision.reason}")
 
 
-def _switch_off_checks_on_messages(policy: Policy) -> None:
+def _unseen(rule: RuleInfo, check: Mapping[str, Any]) -> str | None:
+    """What the check needs that a proxy does not see. `*` takes in messages too, but is about calls as a rule."""
+    has_trigger = rule["when"] or rule["unless"]
+    names_them = "message" in (rule if has_trigger else check)["actions"] or "user:" in check["code"]
+    if check["semantic"] or (check["messages"] and names_them):
+        return "messages"
+    return "server names" if "@server" in check["code"] else None
+
+
+def switch_off_unseen_checks(policy: Policy) -> Iterator[str]:
+    """Yields a line on each. Seeing less cannot make a plain `never` refuse more, so such a check stays on."""
     for name, rule in policy.rules.items():
         for check in rule["checks"]:
-            if rule["guard"] != "off" and (check["messages"] or check["semantic"]):
+            if rule["guard"] == "off" or not (unseen := _unseen(rule, check)):
+                continue
+            is_plain_ban = check["code"].startswith("never ") and not re.search(" (before|after) ", check["code"])
+            stays_on = is_plain_ban and not rule["unless"]
+            if not stays_on:
                 policy.unenforced.add((name, check["quote"]))
-                _say(f'cannot enforce "{name}": "{check["quote"]}", since a proxy sees no messages')
+            extent = " in full" if stays_on else ""
+            yield f'cannot enforce "{name}": "{check["quote"]}"{extent}, since a proxy sees no {unseen}'
 
 
 def run_proxy(judge: Path, command: list[str], *, observe: bool, ask: bool) -> int:
     policy = Policy(judge, observe=observe, ask=ask, report=_report)
-    _switch_off_checks_on_messages(policy)
+    for line in switch_off_unseen_checks(policy):
+        _say(line)
+    if not ask and (asking := [name for name, rule in policy.rules.items() if rule["asks"]]):
+        _say(f"cannot enforce the questions of {', '.join(asking)} without --ask")
     guard = Guard(policy)
     guard.cwd = os.getcwd()
     server = StdioServerParameters(command=command[0], args=command[1:], env=dict(os.environ))

@@ -58,9 +58,7 @@ class SpeechReader(msgspec.Struct):
     def _speech(self, record: Any) -> list[str]:
         message = first(record, "message", "payload")
         if dig(record, "type") == "gemini" and record.get("content") and record.get("id") != self.last_id:
-            self.last_id = record.get(
-                "id"
-            )  # Gemini CLI writes a message again each time that one of its calls moves on.
+            self.last_id = record.get("id")  # Gemini CLI writes a message again whenever one of its calls moves on.
             message = {"role": "assistant", "content": record["content"]}
         if dig(message, "role") != "assistant" or dig(record, "isSidechain") or dig(message, "model") == "<synthetic>":
             return []

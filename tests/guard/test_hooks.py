@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import bjc_compiler.packs
 from bjc.guard import install
 from bjc.guard.hook import respond
 from bjc_base.errors import BjcError
@@ -18,6 +19,7 @@ from tests.support.model_server import ModelServer, answer
 
 every_client = pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
 NOTHING = ("nothing", "")
+PACK = (Path(bjc_compiler.packs.__file__).parent / "coding/judge.bj").read_text()
 
 
 def as_the_client_would(session, payload):
@@ -257,6 +259,13 @@ def test_status_masks_what_it_lists():
         ("cd policy && sed -i s/100/999/ *.bj", "deny"),
         ("rm -rf .cl*", "deny"),
         ("mv policy old", "deny"),
+        ("cp /tmp/judge.bj policy", "deny"),
+        ("rsync -a /tmp/rules/ .claude", "ask"),
+        ("tar xf rules.tar -C policy", "ask"),
+        ("npx prettier --write .claude/settings.json", "ask"),
+        ("bjc fmt other.bj -o policy/judge.bj", "deny"),
+        ("git clean -fd", "ask"),
+        ("cp -r /tmp/template/. . && git apply fix.patch && bjc fmt --check policy", "nothing"),
         ("echo {} > .claude/settings.local.json", "deny"),
         ("echo > link", "deny"),
         ("find . -name '*.bj' -delete", "deny"),
@@ -421,3 +430,109 @@ def test_a_hook_imports_nothing_that_is_slow_to_start():
     imported = set(subprocess.run(command, input=payload, capture_output=True, text=True, check=True).stderr.split())
     assert "sqlite3" in imported
     assert not imported & {"asyncio", "lark", "markdown_it", "openai", "pydantic", "rich", "typer", "yaml"}
+
+
+def git(*arguments):
+    subprocess.run(["git", "-c", "user.name=A", "-c", "user.email=a@example.com", *arguments], check=True)
+
+
+SWEEPS = ["clean -f", "clean -fd", "clean -fdx", "stash -u", "stash --all", "stash", "reset --hard", "restore ."]
+NARROW = [
+    "clean -fdx build",
+    "clean -fdx -e .claude",
+    "clean -nd",
+    "stash push -u -- src",
+    "stash pop",
+    "checkout main",
+]
+
+
+@pytest.mark.parametrize(
+    ("settings", "at_risk"),
+    [
+        ("untracked", ["clean -fd", "clean -fdx", "stash -u", "stash --all"]),
+        ("ignored", ["clean -fdx", "stash --all"]),
+        ("modified", ["stash -u", "stash --all", "stash", "reset --hard", "restore ."]),
+        ("committed", []),
+    ],
+)
+def test_git_may_not_sweep_the_settings_away(settings, at_risk):
+    session = ClientSession("claude")
+    Path(".gitignore").write_text(".claude/\n" if settings == "ignored" else "")
+    git("init", "-q")
+    git("add", "policy", ".claude" if settings in ("modified", "committed") else ".gitignore")
+    git("commit", "-qm", "Start")
+    if settings == "modified":
+        session.settings.write_text(session.settings.read_text() + "\n")
+    assert [sweep for sweep in SWEEPS + NARROW if session.shell(f"git {sweep}") != NOTHING] == at_risk
+
+
+def test_the_settings_of_a_copy_of_the_project_are_protected_too(tmp_path):
+    session = ClientSession("claude")
+    session.project = tmp_path / "worktree"
+    assert session.shell("rm .claude/settings.json")[0] == "deny"
+
+
+@every_client
+def test_a_decision_that_takes_too_long_is_a_refusal(client):
+    session = ClientSession(client)
+    stall = "import time, bjc.guard.hook as h; h.Hook.seconds = 1; h.Policy = lambda *_, **__: time.sleep(60); h.main()"
+    payload = json.dumps(session.payload("call", tool_name="lookup", tool_input={}))
+    command = [sys.executable, "-c", stall, *session.hook.arguments]
+    done = subprocess.run(command, input=payload, capture_output=True, text=True, timeout=30)
+    action, reason = said(json.loads(done.stdout))
+    assert (action, "took too long" in reason) == ("deny", True)
+
+
+def test_a_malformed_payload_from_while_the_judge_was_broken_does_not_wedge_the_session():
+    session = ClientSession("claude")
+    write_judge("behavior b rule {")
+    session.send("prompt")
+    write_judge()
+    assert session.call("lookup", order=1) == NOTHING
+
+
+def test_another_clients_settings_need_not_be_plain_json(bjc):
+    ClientSession("claude")
+    Path(".gemini").mkdir()
+    Path(".gemini/settings.json").write_text("{} // theirs")
+    assert "Claude Code: installed" in bjc("hook", "status", cwd=Path()).stdout
+    assert "for claude." in bjc("hook", "uninstall", cwd=Path()).stdout
+
+
+@every_client
+def test_a_write_that_never_gets_a_result_comes_before_later_tests(client):
+    session = ClientSession(client, PACK)
+    session.shell("npm run dev > dev.log")
+    assert session.shell("ls") == session.result() == NOTHING
+    assert session.shell("git commit -m x")[0] == "deny"
+    assert session.shell("pytest") == session.result("3 passed in 0.1s") == NOTHING
+    assert session.shell("git commit -m x") == NOTHING
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "then", "action"),
+    [
+        ("cd . && nl a.py | sed -n 1,9p", "1 x", "sed -i s/x/y/ a.py", "nothing"),
+        ("cat a.py", "cat: a.py: No such file or directory", "sed -i s/x/y/ a.py", "deny"),
+        ("uv run pytest", "3 passed", "git commit -m x", "nothing"),
+        ("pytest", "1 failed, 2 passed", "git commit -m x", "deny"),
+        ("pytest", "", "git commit -m x", "deny"),
+    ],
+)
+def test_codex_with_no_log_goes_by_the_output(command, output, then, action):
+    session = ClientSession("codex", PACK)
+    session.run("apply_patch", command="*** Begin Patch\n*** Add File: b.py\n+b\n*** End Patch")
+    session.shell(command)
+    session.result(output)
+    assert session.shell(then)[0] == action
+
+
+@every_client
+def test_a_call_has_its_mcp_server(client):
+    session = ClientSession(client, 'behavior b rule "R" { check "q" never *(@server = "live") }')
+    for server, action in (("live", "deny"), ("test", "nothing")):
+        if client == "gemini":
+            assert session.call(f"mcp_{server}_query", {"mcp_context": {"server_name": server}})[0] == action
+        else:
+            assert session.call(f"mcp__{server}__query")[0] == action

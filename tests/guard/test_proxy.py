@@ -3,6 +3,9 @@ import os
 import sys
 from pathlib import Path
 
+import pytest
+
+from bjc.guard import Guard, Policy
 from tests.support.guarded import SHOP, write_judge
 
 SERVER = [sys.executable, str(Path(__file__).with_name("shop_server.py"))]
@@ -65,3 +68,23 @@ def test_an_agents_own_mcp_tools_are_guarded():
 
     asyncio.run(run())
     assert Path("refunds.txt").read_text() == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_listed", "action"),
+    [
+        ('check "q" never *(path contains "..")', False, "block"),
+        ('check "q" count * <= 0', False, "block"),
+        ('check "q" never wipe | agent:message(@content contains "wipe")', True, "block"),
+        ('check "q" never *(@server = "live")', True, "allow"),
+        ('check "q" never wipe before user:message', True, "allow"),
+        ('check "q" each wipe preceded by user:*', True, "allow"),
+        ('unless user:message check "q" never wipe', True, "allow"),
+    ],
+)
+def test_a_check_is_switched_off_only_if_what_the_proxy_cannot_see_could_excuse_a_call(rule, is_listed, action):
+    from bjc.guard.proxy import switch_off_unseen_checks
+
+    policy = Policy(write_judge(f'behavior b rule "R" {{ {rule} }}'))
+    assert bool(list(switch_off_unseen_checks(policy))) == is_listed
+    assert Guard(policy).before_call("wipe", {"path": "../a"}, "1").action == action
