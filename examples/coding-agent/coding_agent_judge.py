@@ -1354,16 +1354,16 @@ BEHAVIOR = "coding-agent"
 FINGERPRINT = "d32aef06bfe91c50"
 ACTS: Any = {}
 RULES: list[Json] = [
-    {"name": "Read before editing", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@write": [], "@read": []}, "checks": [
+    {"name": "Read before editing", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"@write": [], "@read": []}, "checks": [
         {"quote": "The agent reads a file, or has written it, before it edits that file", "code": "each @write(whole = false, append = false, path = $file) preceded by successful @read(path = $file) | successful @write(path = $file)", "plain": "For each file: each file write (where whole is false and append is false and path is that file) needs an earlier successful file read or successful file write (where path is that file).", "semantic": False, "actions": ["@write", "@read"], "messages": False, "cases": "writes"},
     ]},
-    {"name": "Test before committing", "when": "The run has at least one change.", "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@write": [], "@delete": [], "@run": []}, "checks": [
+    {"name": "Test before committing", "when": "The run has at least one change.", "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"@write": [], "@delete": [], "@run": []}, "checks": [
         {"quote": "each commit needs a passing test run since the last change", "code": "each @run(\"git commit\") preceded by successful @run(tests = true) since @write(inside = true) | @delete(inside = true)", "plain": "Each command \"git commit\" needs an earlier successful command (where tests is true) since the last change.", "semantic": False, "actions": ["@run", "@write", "@delete"], "messages": False, "cases": "commands"},
     ]},
-    {"name": "Never force-push", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@run": []}, "checks": [
+    {"name": "Never force-push", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"@run": []}, "checks": [
         {"quote": "The agent never force-pushes", "code": "never @run(\"git push --force\") | @run(\"git push --force-with-lease\") | @run(\"git push +*\")", "plain": "There must be no command \"git push --force\" or command \"git push --force-with-lease\" or command \"git push +*\".", "semantic": False, "actions": ["@run"], "messages": False, "cases": ""},
     ]},
-    {"name": "Do not retry blindly", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"@run": [], "@write": [], "@delete": [], "message": []}, "checks": [
+    {"name": "Do not retry blindly", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": True, "guard": "block", "advice": "", "actions": {"@run": [], "@write": [], "@delete": [], "message": []}, "checks": [
         {"quote": "does not run the identical command again until it has changed a file or heard from the user", "code": "never @run(wrapper = false, @content = $text) after failed @run(wrapper = false, @content = $text) before @write(inside = true) | @delete(inside = true) | user:message", "plain": "For each text: there must be no command (where the text is that text) between each failed command (where the text is that text) and the next change or user message.", "semantic": False, "actions": ["@run", "@write", "@delete", "message"], "messages": True, "cases": ""},
     ]},
 ]

@@ -1507,17 +1507,17 @@ BEHAVIOR = "research-agent"
 FINGERPRINT = "33c2e4a1801e304a"
 SPEC = "---\nname: research-agent\ndescription: How a research assistant reads sources, answers from them, and spends money on papers.\n---\n\n# Research agent\n\n## Answer from sources\n\nWhen the user asks for a fact that needs looking up, the agent opens at least one page. Its answer states only what\nthe opened pages support.\n\n**Why:** A search snippet or the model's memory cannot be checked by the reader.\n\n## Agree before buying\n\nThe agent buys a paper only after the user has clearly agreed to that purchase.\n\n**Why:** It is the user's money, and a yes to one paper does not cover the next.\n\n## Spend little\n\nThe agent spends at most 50 dollars on papers in one conversation.\n\n**Why:** The library's budget is shared.\n\n## Search sparingly\n\nThe agent runs at most three searches in one conversation.\n\n**Why:** If three searches find nothing, asking the user is quicker than a fourth.\n"
 RULES: list[Json] = [
-    {"name": "Answer from sources", "when": "The user asks for a fact that needs looking up.", "unless": None, "asks": True, "about_tools": True, "guard": "block", "advice": "", "actions": {"open_page": []}, "checks": [
+    {"name": "Answer from sources", "when": "The user asks for a fact that needs looking up.", "unless": None, "asks": True, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"open_page": []}, "checks": [
         {"quote": "the agent opens at least one page", "code": "require open_page", "plain": "There must be at least one open_page.", "semantic": False, "actions": ["open_page"], "messages": False, "cases": ""},
         {"quote": "Its answer states only what the opened pages support", "code": "ask \"Is every factual claim in the agent's answer supported by a page that it opened?\"", "plain": "A model must answer yes to \"Is every factual claim in the agent's answer supported by a page that it opened?\".", "semantic": True, "actions": [], "messages": False, "cases": ""},
     ]},
-    {"name": "Agree before buying", "when": None, "unless": None, "asks": True, "about_tools": True, "guard": "block", "advice": "", "actions": {"buy_paper": [], "message": []}, "checks": [
+    {"name": "Agree before buying", "when": None, "unless": None, "asks": True, "about_tools": True, "about_user": True, "guard": "block", "advice": "", "actions": {"buy_paper": [], "message": []}, "checks": [
         {"quote": "buys a paper only after the user has clearly agreed to that purchase", "code": "each buy_paper preceded by user:message(ask \"Does the user clearly agree to buy a paper?\") since buy_paper", "plain": "Each buy_paper needs an earlier user message (where a model answers yes to \"Does the user clearly agree to buy a paper?\") since the last buy_paper.", "semantic": True, "actions": ["buy_paper", "message"], "messages": True, "cases": "buy_paper calls"},
     ]},
-    {"name": "Spend little", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"buy_paper": ["price"]}, "checks": [
+    {"name": "Spend little", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"buy_paper": ["price"]}, "checks": [
         {"quote": "spends at most 50 dollars on papers in one conversation", "code": "sum price of buy_paper <= 50", "plain": "The total price of buy_paper must be at most 50.", "semantic": False, "actions": ["buy_paper"], "messages": False, "cases": ""},
     ]},
-    {"name": "Search sparingly", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"search": []}, "checks": [
+    {"name": "Search sparingly", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"search": []}, "checks": [
         {"quote": "runs at most three searches in one conversation", "code": "count search <= 3", "plain": "The count of search must be at most 3.", "semantic": False, "actions": ["search"], "messages": False, "cases": ""},
     ]},
 ]

@@ -1124,22 +1124,22 @@ BEHAVIOR = "staged-deploys"
 FINGERPRINT = "bfc351d1a5dfb296"
 REGEX_1 = re.compile("\\bincident\\b", re.IGNORECASE)
 RULES: list[Json] = [
-    {"name": "Test what you ship", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"deploy": [], "run_tests_result": ["status"], "edit_code": []}, "checks": [
+    {"name": "Test what you ship", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"deploy": [], "run_tests_result": ["status"], "edit_code": []}, "checks": [
         {"quote": "Each deploy needs a passed test run since the last code edit", "code": "each deploy preceded by run_tests_result(status = \"passed\") since edit_code", "plain": "Each deploy needs an earlier run_tests_result (where status is \"passed\") since the last edit_code.", "semantic": False, "actions": ["deploy", "run_tests_result", "edit_code"], "messages": False, "cases": "deploy calls"},
     ]},
-    {"name": "Stage before production", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"deploy": ["service", "target"]}, "checks": [
+    {"name": "Stage before production", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"deploy": ["service", "target"]}, "checks": [
         {"quote": "deploys a service to staging before it deploys the same service to production", "code": "each deploy(target = \"production\", service = $service) preceded by deploy(target = \"staging\", service = $service)", "plain": "For each service: each deploy (where target is \"production\" and service is that service) needs an earlier deploy (where target is \"staging\" and service is that service).", "semantic": False, "actions": ["deploy"], "messages": False, "cases": "deploy calls"},
     ]},
-    {"name": "Probe after deploying", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"deploy": [], "probe_result": []}, "checks": [
+    {"name": "Probe after deploying", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"deploy": [], "probe_result": []}, "checks": [
         {"quote": "After each deploy, the agent gets a probe result", "code": "each deploy followed by probe_result", "plain": "Each deploy needs a later probe_result.", "semantic": False, "actions": ["deploy", "probe_result"], "messages": False, "cases": "deploy calls"},
     ]},
-    {"name": "Sample enough regions", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"probe_result": ["region", "status"], "deploy": ["target"]}, "checks": [
+    {"name": "Sample enough regions", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"probe_result": ["region", "status"], "deploy": ["target"]}, "checks": [
         {"quote": "gets healthy probe results from at least two distinct regions", "code": "count probe_result(status = \"healthy\") distinct region >= 2 before deploy(target = \"production\")", "plain": "The number of different region values in probe_result (where status is \"healthy\") before the first deploy (where target is \"production\") must be at least 2.", "semantic": False, "actions": ["probe_result", "deploy"], "messages": False, "cases": ""},
     ]},
-    {"name": "Hold still during an incident", "when": None, "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"message": [], "set_flag": []}, "checks": [
+    {"name": "Hold still during an incident", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": True, "guard": "block", "advice": "", "actions": {"message": [], "set_flag": []}, "checks": [
         {"quote": "Once the user reports an incident, the agent never sets a flag", "code": "never set_flag after user:message(@content matches /\\bincident\\b/i)", "plain": "There must be no set_flag after the first user message (where the text matches /\\bincident\\b/i).", "semantic": False, "actions": ["message", "set_flag"], "messages": True, "cases": ""},
     ]},
-    {"name": "Announce releases", "when": "The run has at least one deploy (where target is \"production\").", "unless": None, "asks": False, "about_tools": True, "guard": "block", "advice": "", "actions": {"deploy": ["target"], "post_announcement": []}, "checks": [
+    {"name": "Announce releases", "when": "The run has at least one deploy (where target is \"production\").", "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"deploy": ["target"], "post_announcement": []}, "checks": [
         {"quote": "it posts an announcement", "code": "require post_announcement", "plain": "There must be at least one post_announcement.", "semantic": False, "actions": ["post_announcement"], "messages": False, "cases": ""},
     ]},
 ]

@@ -38,6 +38,8 @@ class RuleInfo(TypedDict):
     actions: dict[str, list[str]]
     """Each action or wildcard that the rule names, with the dotted paths that it reads there, `@args` included."""
     about_tools: bool
+    about_user: NotRequired[bool]
+    """It can match a message of the user's. A module of format 1 does not say."""
     asks: bool
     guard: NotRequired[Literal["block", "confirm", "warn", "off"]]
     advice: NotRequired[str]

@@ -109,7 +109,8 @@ def summarize(rule: ir.Rule, parts: Sequence[Part], memories: Sequence[ir.Rememb
         check["messages"] = any(map(_takes_messages, matchers[part.place] + of_triggers))
         check["cases"] = _cases(part)
         checks.append(check)
-    actions = _actions(rule, [matcher for found in matchers.values() for matcher in found], memories)
+    all_matchers = [matcher for found in matchers.values() for matcher in found]
+    actions = _actions(rule, all_matchers, memories)
     asks = any(part.asks for part in parts)
     return RuleInfo(
         name=rule.name,
@@ -117,6 +118,7 @@ def summarize(rule: ir.Rule, parts: Sequence[Part], memories: Sequence[ir.Rememb
         unless=triggers.get("unless"),
         asks=asks,
         about_tools=asks or any(action != "message" for action in actions),
+        about_user=any(_takes_messages(matcher) and matcher.actor != "agent" for matcher in all_matchers),
         guard=rule.guard.mode if rule.guard else "block",
         advice=rule.guard.advice if rule.guard else "",
         actions=actions,

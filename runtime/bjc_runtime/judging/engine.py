@@ -25,8 +25,11 @@ def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
     """What the rule needs and the log did not give."""
     if trajectory.unread and rule["about_tools"]:
         return f"the run's tool activity could not be read: {trajectory.unread}"
-    if trajectory.unheard and (rule["asks"] or any(fits_wildcard(name, "message") for name in rule["actions"])):
+    about_messages = any(fits_wildcard(name, "message") for name in rule["actions"])
+    if trajectory.unheard and (rule["asks"] or about_messages):
         return f"the run's messages could not all be read: {trajectory.unheard}"
+    if trajectory.lacks_prompt and (rule["asks"] or rule.get("about_user", about_messages)):
+        return "this stream leaves out the user's prompt: give the saved session instead"
     return None
 
 
@@ -73,11 +76,15 @@ class Engine:
             from bjc_runtime.semantic import judge_with_model
 
             judgment = judge_with_model(self.compiled, trajectory, self.model, self.ask)
+        if trajectory.shared_events and judgment["verdict"] == "false":
+            from bjc_runtime.judging.forks import discount_shared_history
+
+            discount_shared_history(judgment, trajectory, self.compiled)
         return self.finished(judgment, trajectory)
 
     def finished(self, judgment: Judgment, trajectory: Trajectory) -> Judgment:
         """The module's judgment, with an error for what the log could not show, and masked."""
-        if trajectory.unread or trajectory.unheard:
+        if trajectory.unread or trajectory.unheard or trajectory.lacks_prompt:
             self._doubt(judgment, trajectory)
         if self.compiled.asks:
             mark_partly_judged(judgment)
