@@ -26,7 +26,7 @@ def _listing(subcommand: str, options: set[str], operands: list[str]) -> tuple[l
     """The options and paths with which `git ls-files` lists those files. `:/` is the whole work tree."""
     untracked = ["--others"] if options & {"-x", "-X", "--all"} else ["--others", "--exclude-standard"]
     match subcommand:
-        case "clean":
+        case "clean" if "--force" in options:
             if not (operands or "-d" in options):
                 untracked.append("--directory")  # It spares what is inside an untracked folder.
             return [*untracked, *(option for option in options if option.startswith("--exclude="))], operands

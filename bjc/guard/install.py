@@ -64,7 +64,7 @@ def uninstall(client: str, project: Path) -> bool:
     settings = _guarded_settings(path)
     if not _remove_ours(settings):
         return False
-    if settings:
+    if settings or path.is_symlink():
         _write_settings(path, settings)
     else:
         path.unlink()

@@ -440,7 +440,7 @@ SWEEPS = ["clean -f", "clean -fd", "clean -fdx", "stash -u", "stash --all", "sta
 NARROW = [
     "clean -fdx build",
     "clean -fdx -e .claude",
-    "clean -nd",
+    "clean -d",
     "stash push -u -- src",
     "stash pop",
     "checkout main",
@@ -536,3 +536,12 @@ def test_a_call_has_its_mcp_server(client):
             assert session.call(f"mcp_{server}_query", {"mcp_context": {"server_name": server}})[0] == action
         else:
             assert session.call(f"mcp__{server}__query")[0] == action
+
+
+def test_linked_settings_stay_linked():
+    Path(".claude").mkdir()
+    Path("shared.json").write_text("{}")
+    Path(".claude/settings.json").symlink_to("../shared.json")
+    session = ClientSession("claude")
+    assert install.uninstall("claude", session.project)
+    assert (session.settings.is_symlink(), Path("shared.json").read_text()) == (True, "{}\n")

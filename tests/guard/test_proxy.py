@@ -88,3 +88,29 @@ def test_a_check_is_switched_off_only_if_what_the_proxy_cannot_see_could_excuse_
     policy = Policy(write_judge(f'behavior b rule "R" {{ {rule} }}'))
     assert bool(list(switch_off_unseen_checks(policy))) == is_listed
     assert Guard(policy).before_call("wipe", {"path": "../a"}, "1").action == action
+
+
+@pytest.mark.parametrize(
+    ("interim", "method", "params"),
+    [
+        ({"task": {"taskId": "t"}}, "tasks/result", {"taskId": "t"}),
+        ({"resultType": "input_required"}, "tools/call", {"name": "lookup", "arguments": {"order": 1}}),
+    ],
+)
+def test_a_call_that_is_answered_in_a_later_round_counts_once_and_only_then(interim, method, params):
+    from mcp import types
+
+    from bjc.guard.proxy import Relay
+
+    relay = Relay(Guard(Policy(write_judge(SHOP + 'rule "Once" { check "q" count lookup <= 1 }'))))
+
+    def exchange(method, params, result):
+        refusal = relay.refusal_of(types.JSONRPCRequest(jsonrpc="2.0", id=1, method=method, params=params))
+        relay.take_reply(types.JSONRPCResponse(jsonrpc="2.0", id=1, result=result))
+        return refusal
+
+    refund = {"name": "refund", "arguments": {"order": 1, "amount": 1}}
+    assert exchange("tools/call", {"name": "lookup", "arguments": {"order": 1}}, interim) is None
+    assert "Look first" in exchange("tools/call", refund, {})
+    assert exchange(method, params, {"content": [{"type": "text", "text": "fine"}]}) is None
+    assert exchange("tools/call", refund, {}) is None
