@@ -159,7 +159,10 @@ def _groups(settings: Json) -> Iterator[tuple[str, Json]]:
 
 
 def _our_entries(settings: Json) -> list[tuple[str, Json]]:
-    return [(event, entry) for event, group in _groups(settings) for entry in group["hooks"] if _is_ours(entry)]
+    ours = []
+    for event, group in _groups(settings):
+        ours += [(event, entry) for entry in group["hooks"] if _is_ours(entry)]
+    return ours
 
 
 def _installed(settings: Json) -> tuple[str, Hook] | None:

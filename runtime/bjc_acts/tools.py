@@ -10,6 +10,7 @@ from bjc_acts.record import Act, Record
 from bjc_acts.words import unknown
 
 _EDITOR_COMMANDS = {"view": "read", "create": "write", "undo_edit": "write"}
+_MENTION = r"""(?<![^\s(\["'`])@(?!@)(?:"([^"\n]+)"|((?:\\ |[\w./~@+-])+))"""
 
 
 def uses_of(tool: str, extension: Mapping[str, Any]) -> Mapping[str, str | None]:
@@ -108,9 +109,7 @@ def attachments(record: Record, message: str, listed: Any, cwd: str) -> list[Act
     """The reads of the files that the log lists, and of each `@path` in the message."""
     paths = [path for path in listed if isinstance(path, str)] if isinstance(listed, list) else []
     if "@" in message:
-        for quoted, bare in re.findall(r"""(?<![^\s(\["'`])@(?!@)(?:"([^"\n]+)"|((?:\\ |[\w./~@+-])+))""", message)[
-            :100
-        ]:
+        for quoted, bare in re.findall(_MENTION, message)[:100]:
             paths.append(quoted or bare.rstrip(".").replace("\\ ", " "))
     for path in dict.fromkeys(record.absolute(path, cwd) for path in paths if path):
         record.quote = f"@{path}"
