@@ -35,7 +35,9 @@ class Event(Struct, gc=False, omit_defaults=True, forbid_unknown_fields=True):
 
 
 def kind_of(event: Event) -> Kind:
-    return event.kind or ("result" if event.actor == "tool" else "message" if event.action == "message" else "call")
+    if event.kind or event.actor == "tool":
+        return event.kind or "result"
+    return "message" if event.action == "message" else "call"
 
 
 class Tool(Struct, omit_defaults=True):

@@ -105,13 +105,16 @@ def _split(source: Source, options: ReadOptions) -> Iterator[tuple[Piece, int]]:
 
 def _rejoined(chunks: Iterable[Chunk], listed: bool) -> bytes:
     """A stream's records as one text again, each on the line that it had."""
-    data, line = bytearray(b"[" * listed), 1
+    data, line = bytearray(b"[" if listed else b""), 1
+    separator = b"," if listed else b""
     for chunk in chunks:
         for start, end, first_line in chunk.spans:
             record = (chunk.data or b"")[start:end]
-            data += b"\n" * (first_line - line) + record + b"," * listed
+            data += b"\n" * (first_line - line) + record + separator
             line = first_line + record.count(b"\n")
-    return bytes(data + (b"]" if listed else b"" if chunk.unended else b"\n"))
+    if listed:
+        return bytes(data + b"]")
+    return bytes(data if chunk.unended else data + b"\n")
 
 
 def read_partition(partition: Partition) -> Iterator[Trajectory | Broken | Skipped]:

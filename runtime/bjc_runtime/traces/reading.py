@@ -49,9 +49,11 @@ def read_source(source: Source, options: ReadOptions) -> Iterator[Item]:
 def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[Item]:
     """Reads records that each stand alone."""
     expect_native = options.format in (None, "native")
-    prefix = source.name + ("#" if chunk.listed else ":")
+    name = source.name
     for raw in raw_records(chunk):
-        place = f"{prefix}{raw.number if chunk.listed else raw.line}" if raw.number else source.name
+        place = name
+        if raw.number:
+            place = f"{name}#{raw.number}" if chunk.listed else f"{name}:{raw.line}"
         if expect_native and (trajectory := native.read_strictly(raw.value)):
             yield _finished(trajectory, place, options)
             continue

@@ -34,7 +34,7 @@ _CALL_IN_TEXT = re.compile(
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _WRITTEN_AS_TEXT = "its tool calls are written as text"
-_TIME_KEYS = frozenset(("timestamp", "created_at", "time", "timestamp_ms"))
+_TIME_KEYS = ("timestamp", "created_at", "time", "timestamp_ms")
 _DESCRIPTION_LENGTH = 120
 
 
@@ -120,8 +120,8 @@ class MessageReader:
         text = said.text
         event = Event("", said.actor, "message", text, None, "message")
         if said.actor == "agent":
-            # The first test is far quicker than the regular expression.
-            if ("<" in text or "{" in text or "[" in text or "Input:" in text) and _writes_calls(text, beside):
+            may_hold_call = "<" in text or "{" in text or "[" in text or "Input:" in text  # Far quicker than a search.
+            if may_hold_call and _writes_calls(text, beside):
                 self.unread = _WRITTEN_AS_TEXT
             return event
         if self.agent:  # The user of a subagent is its parent.
@@ -199,9 +199,9 @@ def _writes_calls(text: str, beside: list[Part]) -> bool:
 
 def time_of(message: Any) -> Time:
     """ISO 8601 as it is written, or epoch seconds. What is neither is no time."""
-    time = first(message, "timestamp", "created_at", "time", "timestamp_ms")
-    if time is None:
+    if type(message) is not dict or message.keys().isdisjoint(_TIME_KEYS):
         return None
+    time = first(message, *_TIME_KEYS)
     try:
         moment = seconds(time)
     except MISSHAPEN:
@@ -233,15 +233,14 @@ class Timeline(MessageReader):
         if not isinstance(messages, list):
             raise TypeError(f"`{path}` is not a list of messages")
         for index, message in enumerate(messages):
-            parts = parse(message)
-            has_time = type(message) is dict and not _TIME_KEYS.isdisjoint(message)
-            self._add_to(self.events, parts, time_of(message) if has_time else None, f"{path}[{index}]")
+            self._add_to(self.events, parse(message), time_of(message), f"{path}[{index}]")
 
     def add_records(self, log: "Log", parse: Callable[[Any], list[Part]] = parse_message) -> None:
         """Adds a file's records, each a message. One that is misshapen is reported, and the rest are read."""
         for record in log.records:
             try:
-                self._add_to(self.events, parse(record.value), time_of(record.value), record.origin)
+                if parts := parse(record.value):
+                    self._add_to(self.events, parts, time_of(record.value), record.origin)
             except MISSHAPEN as error:
                 log.note_broken(record, error)
 

@@ -51,8 +51,8 @@ class Unanswered:
         if link is not None and link in self._by_id:
             return self._by_id[link] if keep else self._by_id.pop(link)
         self._move_to_heaps()
-        otherwise = ("name", name) if name else _LOOSE if link else _ANY
-        entry = self._top((link, name)) or self._top(link) or self._top(otherwise)
+        by_order = _LOOSE if link else _ANY
+        entry = self._top((link, name)) or self._top(link) or self._top(("name", name) if name else by_order)
         if entry is None:
             return self._earlier.take(link, name, keep=True) if self._earlier else None
         _, number, call, keys = entry

@@ -79,7 +79,9 @@ def _from_repr(text: str) -> Any:
 
 def as_text(value: Any) -> str:
     """A string itself, nothing for null, or else compact JSON."""
-    return value if isinstance(value, str) else "" if value is None else _encode(value).decode()
+    if isinstance(value, str):
+        return value
+    return "" if value is None else _encode(value).decode()
 
 
 def unquoted(value: Any) -> Any:

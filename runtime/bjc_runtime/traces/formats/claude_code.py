@@ -148,7 +148,9 @@ class _Session:
         """The result of a background call is the report of its end, and not the notice of its launch."""
         details = line.entry.get("toolUseResult") or line.entry.get("tool_use_result")
         details = details if isinstance(details, dict) else {}
-        for result in [part for part in line.parts if isinstance(part, ToolResult)]:
+        for result in line.parts[:]:
+            if type(result) is not ToolResult:
+                continue
             if details.get("totalToolUseCount") or details.get("agentId"):
                 self.delegated[result.id] = details.get("totalToolUseCount") or 0
             if details.get("agentId"):
@@ -182,22 +184,34 @@ class _Session:
     def timeline(self, lines: list[_Line], agent: str | None) -> Timeline:
         timeline = Timeline(agent)
         timeline.cwd = as_text(self.facts.get("project")) or None
-        for reply in _replies(lines):
-            timeline.cwd = as_text(reply[0].entry.get("cwd")) or timeline.cwd
-            parts = [part for line in reply for part in line.parts]
-            events = timeline.add(parts, reply[0].time or None, reply[0].origin)
-            if reply[0].entry["type"] != "user":
-                self._note_calls(timeline, reply, [event for event in events if event.kind == "call"])
+        for opening, *rest in _replies(lines):
+            if "cwd" in opening.entry:
+                timeline.cwd = as_text(opening.entry["cwd"]) or timeline.cwd
+            parts = opening.parts + [part for line in rest for part in line.parts] if rest else opening.parts
+            events = timeline.add(parts, opening.time or None, opening.origin)
+            if opening.entry["type"] != "user":
+                self._note_calls(timeline, [opening, *rest], events)
         return timeline
 
     def _note_calls(self, timeline: Timeline, reply: list[_Line], events: list[Event]) -> None:
-        calls = [(line, part) for line in reply for part in line.parts if isinstance(part, Call)]
-        for event, (line, call) in zip(events, calls, strict=True):
-            event.time, event.origin = line.time or None, line.origin
-            if call.name in _SPAWNS or call.id in self.agent_of_call:
-                self.spawns.append(_Spawn(event, timeline, call.id, self.agent_of_call.get(call.id)))
+        """Each call has the time and origin of its own line."""
+        calls = (event for event in events if event.kind == "call")
+        for line in reply:
+            for part in line.parts:
+                if type(part) is Call:
+                    event = next(calls)
+                    event.time, event.origin = line.time or None, line.origin
+                    if part.name in _SPAWNS or part.id in self.agent_of_call:
+                        self.spawns.append(_Spawn(event, timeline, part.id, self.agent_of_call.get(part.id)))
 
-    def nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
+    def nest_subagents(self, main: Timeline) -> None:
+        for agent, chain in sorted(self.chains.items(), key=lambda chain: chain[1][0].time):
+            self._nest(as_text(agent), chain, main)
+        for spawn in self.spawns:
+            if spawn.link in self.delegated and not spawn.is_filled:
+                main.unread = f"its subagent's agent-{spawn.agent or '*'}.jsonl is missing: copy it with the session"
+
+    def _nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
         spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._prompted(lines[0])
         calls = sum(isinstance(part, Call | Unread) for line in lines for part in line.parts)
         # One that nobody called and that does no work is Claude Code's own, such as one that suggests prompts.
@@ -228,7 +242,7 @@ class _Session:
 def _launched_task(details: dict[str, Any], result: ToolResult) -> str | None:
     if details.get("status") == "async_launched" or details.get("backgroundTaskId"):
         return as_text(first(details, "backgroundTaskId", "agentId", "taskId"))
-    launch = _LAUNCH.match(result.value) if isinstance(result.value, str) else None
+    launch = _LAUNCH.match(result.value) if type(result.value) is str else None
     return launch[1] if launch else None
 
 
@@ -245,10 +259,13 @@ def _replies(lines: list[_Line]) -> list[list[_Line]]:
     replies: dict[object, list[_Line]] = {}
     turn = 0
     for place, line in enumerate(lines):
-        is_reply = line.entry["type"] == "assistant"
-        turn += not is_reply and any(not isinstance(part, ToolResult) for part in line.parts)
-        reply = is_reply and line.entry["message"].get("id")
-        replies.setdefault((turn, reply, line.entry.get("requestId")) if reply else place, []).append(line)
+        key: object = place
+        if line.entry["type"] != "assistant":
+            if any(type(part) is not ToolResult for part in line.parts):
+                turn += 1
+        elif reply := line.entry["message"].get("id"):
+            key = turn, reply, line.entry.get("requestId")
+        replies.setdefault(key, []).append(line)
     return list(replies.values())
 
 
@@ -300,15 +317,11 @@ def _read(log: Log) -> Iterator[Trajectory]:
     main = session.timeline(lines, own)
     if earlier is None:
         main.note(Unread("it opens with a compaction: copy the session that it continues beside it", True))
-    for agent, chain in sorted(session.chains.items(), key=lambda chain: chain[1][0].time):
-        session.nest(as_text(agent), chain, main)
-    for spawn in session.spawns:
-        if spawn.link in session.delegated and not spawn.is_filled:
-            main.unread = f"its subagent's agent-{spawn.agent or '*'}.jsonl is missing: copy it with the session"
+    session.nest_subagents(main)
     last = lines[-1].entry if lines else {}
     name = f"agent-{own}" if own and lines else as_text(first(last, "sessionId", "session_id")) or log.id
     facts = {"agent": "claude-code", **session.facts, **pick(last, "cwd", "gitBranch", "version")}
-    lacks_prompt = is_stream and any(event.actor != "user" for event in main.events[:1])
+    lacks_prompt = is_stream and bool(main.events) and main.events[0].actor != "user"
     yield main.trajectory(name, _is_complete(main, len(session.running)), metadata=facts, lacks_prompt=lacks_prompt)
 
 

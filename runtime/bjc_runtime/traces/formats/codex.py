@@ -127,6 +127,7 @@ class _Rollout:
         """For each open cell, its code and the calls that were recorded since it began."""
         self.running: dict[str, str | None] = {}
         """The commands that outlived their call's output, by the id of their shell session."""
+        self.unended: set[str | None] = set()
         self.polls: dict[str | None, str] = {}
         self.unrecorded: dict[str, str] = {}
         """The id made up for each call that was read from a cell's code, by its arguments. Its record may yet come."""
@@ -188,10 +189,10 @@ class _Rollout:
         if kind == "event_msg":
             return self._event(payload, line)
         if kind == "response_item":
-            held, self.held = self.held, []
             if "input" in payload:
                 self.last_asked = seconds(time_of(line)) or 0
-            return held + self._response_item(payload)
+            parts, self.held = self.held + self._response_item(payload), []
+            return parts
         if kind == "turn_context":
             self.timeline.cwd = as_text(payload.get("cwd")) or self.timeline.cwd
             return []
@@ -218,10 +219,9 @@ class _Rollout:
 
     def _ended(self, link: str | None, result: ToolResult) -> list[Part]:
         """The result of a command that outlived its call's output."""
-        session = next((session for session, running in self.running.items() if running == link), None)
-        if session is None:
+        if link not in self.unended:
             return []
-        del self.running[session]
+        self.unended.remove(link)
         return [ToolResult(result.value, link, error=result.error)]
 
     def _add_inner_call(self, call: Call, item: dict[str, Any], event: dict[str, Any], time: Any) -> None:
@@ -254,14 +254,18 @@ class _Rollout:
             if isinstance(part, ToolResult):
                 parts += self._output(part)
                 continue
-            if isinstance(part, Call) and part.name == "exec" and part.free_text:
-                self.cells[part.id] = as_text(part.arguments), []
-            elif isinstance(part, Call) and part.name == "write_stdin":
-                self.polls[part.id] = as_text(first(part.arguments, "session_id"))
-            if isinstance(part, Call) and self.saw_output:
-                part.joins = self.saw_output = False
+            if isinstance(part, Call):
+                self._note_call(part)
             parts.append(part)
         return parts
+
+    def _note_call(self, call: Call) -> None:
+        if call.name == "exec" and call.free_text:
+            self.cells[call.id] = as_text(call.arguments), []
+        elif call.name == "write_stdin":
+            self.polls[call.id] = as_text(first(call.arguments, "session_id"))
+        if self.saw_output:
+            call.joins = self.saw_output = False
 
     def _output(self, result: ToolResult) -> list[Part]:
         self.saw_output = True
@@ -273,8 +277,9 @@ class _Rollout:
             return [result, *self._ended(self.running[session], result)] if has_ended else [result]
         if session_line := _STILL_RUNNING.match(text):
             self.running[session_line[1]] = result.id
+            self.unended.add(result.id)
             return []
-        if outcome := self.outcomes.get(as_text(result.id)):
+        if outcome := self.outcomes.get(result.id or ""):
             recorded = item_result(outcome)
             result.error, result.denied = recorded.error, result.denied or recorded.denied
         else:

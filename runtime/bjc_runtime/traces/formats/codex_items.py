@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from bjc_runtime.traces.parts import Call, ToolResult, content_text, exit_code
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
+from bjc_runtime.traces.values import as_text, dig, first, has, pick
 
 HARMLESS_ITEMS = {
     *("agentmessage", "reasoning", "hookprompt", "plan", "todolist", "error", "contextcompaction"),
@@ -79,8 +79,8 @@ def item_result(item: dict[str, Any]) -> ToolResult:
 
 
 def output_failed(text: str) -> bool | None:
-    """What the output that the model was sent says. None if it does not."""
-    if (code := exit_code(embedded(text))) is not None:
+    """What the header of the output that the model was sent says. None if it does not."""
+    if (code := exit_code(text)) is not None:
         return code != 0
     return True if _FAILURE.match(text) else None
 

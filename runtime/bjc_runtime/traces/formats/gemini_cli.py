@@ -13,7 +13,7 @@ from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, content_tex
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import gemini_subagents
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, dig, first, has
+from bjc_runtime.traces.values import as_text, dig, first, has, pick
 
 _HARMLESS_MESSAGES = ("info", "warning", "error")
 _NOT_OF_THE_CALL = {"timestamp", "displayName", "description", "renderOutputAsMarkdown", "resultDisplay", "agentId"}
@@ -102,7 +102,7 @@ class _Session:
 
 
 def _listed(calls: Any) -> list[Part]:
-    parts = [parse_call({key: call[key] for key in call.keys() - _NOT_OF_THE_CALL}, "agent") for call in calls]
+    parts = [parse_call(pick(call, *call.keys() - _NOT_OF_THE_CALL), "agent") for call in calls]
     return parts + [_listed_result(call) for call in calls if call.get("status") in _ENDED]
 
 

@@ -149,7 +149,8 @@ def _add_unshown(timeline: Timeline, executions: list[_Execution], shown: dict[A
             before = shown[together[-1].event["id"]]
             continue
         agent = together[0].agent
-        anchors = before[:1] if agent else timeline.events if places[0] > last_shown else before
+        own_anchors = timeline.events if places[0] > last_shown else before
+        anchors = before[:1] if agent else own_anchors
         after = anchors[-1] if anchors else None
         if id(after) not in inserted:
             inserted[id(after)] = Timeline()

@@ -48,8 +48,11 @@ def index_runs(spans: Iterable[tuple[Span, int]]) -> list[IndexedRun]:
             records.setdefault(span.trace, set()).add(number)
             yield structs.replace(span, parent=None, name="", input=None, output=None, error=None, tools=None)
 
-    runs = [{span.trace for span in run} for run in _runs(outlines())]
-    return [IndexedRun(traces, {number for trace in traces for number in records[trace]}) for traces in runs]
+    runs = []
+    for run in _runs(outlines()):
+        traces = {span.trace for span in run}
+        runs.append(IndexedRun(traces, {number for trace in traces for number in records[trace]}))
+    return runs
 
 
 def read_spans(log: Log, spans_of: SpansOf) -> Iterator[Trajectory]:
@@ -99,5 +102,8 @@ def _runs(found: Iterable[Span]) -> list[list[Span]]:
     for span in spans:
         runs.setdefault(sessions.get(span.trace, span.trace), []).append(span)
     # A store also keeps traces with no agent in them, such as health checks.
-    of_agents = [run for run in runs.values() if any(span.kind != "other" or span.unread for span in run)]
-    return of_agents or list(runs.values())[:1]
+    return list(filter(_has_agent, runs.values())) or list(runs.values())[:1]
+
+
+def _has_agent(run: list[Span]) -> bool:
+    return any(span.kind != "other" or span.unread for span in run)

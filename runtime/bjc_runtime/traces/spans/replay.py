@@ -141,17 +141,17 @@ class Replay:
         if overlaps and reply and reply == self._previous_reply:
             return  # A second instrumentation's record of the same call.
         request = self._parse_request(request_messages(span.input))
+        call_ids = {part.id for part in chain(*reply) if isinstance(part, Call)}
         opens_turn = previous is None or previous.trace != span.trace
         if opens_turn or not self._is_aside(request):
             self._history(request, span)
             self._previous_request = request
-            self._is_mid_turn = any(isinstance(part, Call) for part in chain(*reply))
+            self._is_mid_turn = bool(call_ids)
         for parts in reply:
             self._add(parts, span, span.end or span.start)
         if span.kind == "model":
             self._note_gaps(span, bool(request), bool(reply), opens_turn)
-        self._previous, self._previous_reply = span, reply
-        self._replied_ids = {part.id for part in chain(*reply) if isinstance(part, Call)}
+        self._previous, self._previous_reply, self._replied_ids = span, reply, call_ids
 
     def _note_gaps(self, span: Span, has_request: bool, has_reply: bool, opens_turn: bool) -> None:
         is_cut = isinstance(span.input, str) and bool(span.input)
