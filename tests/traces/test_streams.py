@@ -131,14 +131,12 @@ def test_openhands_subagents_are_not_passed_over():
     assert "subagents" in one([asked, call, seen | {"observation": {"kind": "TaskObservation"}}]).unread
 
 
-def test_inspect_keeps_bridged_calls_that_share_an_id():
+def test_inspect_keeps_bridged_calls_in_order_though_they_share_an_id():
     def reply(command):
         return {"role": "assistant", "tool_calls": [{"id": "a", "function": "sh", "arguments": {"cmd": command}}]}
 
     events = [{"event": "model", "output": {"choices": [{"message": reply(cmd)}]}} for cmd in ("rm", "attachment://h")]
-    sample = {"id": 1, "messages": [reply("ls"), returns("a", "")], "attachments": {"h": "ls"}}
+    sample = {"id": 1, "messages": [user("Go."), reply("ls"), returns("a", "")], "attachments": {"h": "ls"}}
     run = one({"eval": {}, "samples": [sample | {"events": [*events, {"event": "swarm"}]}]})
-    assert (sorted(event.metadata["cmd"] for event in run.events if event.kind == "call"), run.unread) == (
-        ["ls", "rm"],
-        None,
-    )
+    assert [event.metadata["cmd"] for event in run.events if event.kind == "call"] == ["rm", "ls"]
+    assert (run.events[0].content, run.unread) == ("Go.", None)

@@ -42,8 +42,19 @@ class _Execution(Struct):
     """The same for calls that one reply made."""
 
 
-def _executions(events: list[dict[str, Any]], known: set[Any], agent: str | None = None) -> Iterator[_Execution]:
-    """`known` has every call's id, the likeness of each in the messages, and `("ran", id)` for each tool event."""
+class _Met(Struct):
+    """The calls that have been met so far."""
+
+    ran: set[str] = set()
+    """The ids of the tool events."""
+    owners: dict[str, str] = {}
+    """For each id, the likeness of the call that it stands for. Some providers give many calls one id."""
+    shown: set[str] = set()
+    """The likenesses of those in the messages, and next of those in the model's replies."""
+    bridged: set[str] = set()
+
+
+def _executions(events: list[dict[str, Any]], met: _Met, agent: str | None = None) -> Iterator[_Execution]:
     agents: dict[str | None, str | None] = {}
     scoring, turns = set(), {}
     for event in events:
@@ -57,20 +68,21 @@ def _executions(events: list[dict[str, Any]], known: set[Any], agent: str | None
                 agents[span] = event.get("name") if event.get("type") in ("tool", "agent") else agents[parent]
         elif kind == "model" and span not in scoring:
             turns[span] = id(event)
-            yield from (_Execution(call, agents.get(span, agent), id(event)) for call in _bridged(event, known))
+            yield from (_Execution(call, agents.get(span, agent), id(event)) for call in _bridged(event, met))
         elif kind == "tool" and span not in scoring:
             yield _Execution(event, agents.get(span, agent), turns.get(span, id(event)))
-            yield from _executions(event.get("events") or [], known, event["function"])  # As older logs nest them.
+            yield from _executions(event.get("events") or [], met, event["function"])  # As older logs nest them.
 
 
-def _bridged(model_event: dict[str, Any], known: set[Any]) -> Iterator[dict[str, Any]]:
+def _bridged(model_event: dict[str, Any], met: _Met) -> Iterator[dict[str, Any]]:
     """An agent that runs behind Inspect's bridge runs its own tools, so its calls are only in its model's replies."""
     for choice in (dig(model_event, "output", "choices") or ())[:1]:
         for call in dig(choice, "message", "tool_calls") or ():
-            if ("ran", call["id"]) not in known and _likeness(call) not in known:
-                # Some providers give many calls one id. Their results can then not be told apart.
-                link = f"{call['id']} {len(known)}" if call["id"] in known else call["id"]
-                known.update((link, _likeness(call)))
+            likeness = _likeness(call)
+            if call["id"] not in met.ran and likeness not in met.bridged:
+                met.bridged.add(likeness)
+                has_own_id = likeness in met.shown or met.owners.setdefault(call["id"], likeness) == likeness
+                link = call["id"] if has_own_id else f"{call['id']} {len(met.bridged)}"
                 yield {**call, "id": link, "timestamp": model_event.get("completed"), "is_bridged": True}
 
 
@@ -88,19 +100,20 @@ def _sample_executions(sample: dict[str, Any], attachments: dict[str, str], time
     events = sample.get("events") or dig(sample, "transcript", "events") or []
     if not events:
         return []
-    known: set[Any] = set()
+    met = _Met()
     for message in sample["messages"]:
         for call in message.get("tool_calls") or ():
-            known.update((call["id"], _likeness(call)))
+            met.owners[call["id"]] = _likeness(call)
+            met.shown.add(_likeness(call))
     sent = [*(sample.get("message_pool") or ()), *(dig(sample, "events_data", "messages") or ())]
     for event in _all_events(events):
         timeline.add(unless_harmless("an event", event.get("event"), _KNOWN_EVENTS))
         if event.get("event") == "tool":
-            known.update((event["id"], ("ran", event["id"])))
+            met.ran.add(event["id"])
         elif event.get("event") == "model":
             sent += event.get("input") or ()
             event["output"] = _resolved(event.get("output"), attachments)
-    executions = list(_executions(events, known))
+    executions = list(_executions(events, met))
     _add_bridged_results(executions, sent)
     return executions
 
@@ -142,7 +155,7 @@ def _add_unshown(timeline: Timeline, executions: list[_Execution], shown: dict[A
     """A subagent's calls go inside the call before them. The agent's own, such as `submit`, go after its result."""
     last_shown = max((place for place, each in enumerate(executions) if each.event["id"] in shown), default=-1)
     inserted: dict[int, Timeline] = {}
-    before: list[Event] = []
+    before = [event for event in timeline.events[:1] if event.actor == "user"]
     for _, turn in groupby(enumerate(executions), lambda placed: (placed[1].turn, placed[1].event["id"] in shown)):
         places, together = zip(*turn, strict=True)
         if together[0].event["id"] in shown:

@@ -133,15 +133,14 @@ class Replay:
 
     def _exchange(self, span: Span) -> None:
         reply = self._parse_all(response_messages(span.output))
-        for part in chain(*reply[:1]):
-            if isinstance(part, Call):
-                part.joins = True  # No result has been seen since any call just before it.
+        for call in _calls(reply[:1]):
+            call.joins = True  # No result has been seen since any call just before it.
         previous = self._previous
         overlaps = previous is not None and span.start < (previous.end or 0)
         if overlaps and reply and reply == self._previous_reply:
             return  # A second instrumentation's record of the same call.
         request = self._parse_request(request_messages(span.input))
-        call_ids = {part.id for part in chain(*reply) if isinstance(part, Call)}
+        call_ids = {call.id for call in _calls(reply)}
         opens_turn = previous is None or previous.trace != span.trace
         if opens_turn or not self._is_aside(request):
             self._history(request, span)
@@ -281,6 +280,10 @@ class Replay:
             *_, entry, span = heappop(self._endings)
             if entry.keys and entry.execution is span:
                 self._add([_outcome(span, entry.link)], span, span.end)
+
+
+def _calls(messages: list[list[Part]]) -> list[Call]:
+    return [part for part in chain(*messages) if isinstance(part, Call)]
 
 
 def _is_item(value: Any) -> bool:
