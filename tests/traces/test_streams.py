@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.logs import items, one, outline, returns, says, user, write_lines
-from tests.support.sessions import DONE, SESSIONS, executed, line, rollout, typed
+from tests.support.sessions import DONE, SESSIONS, executed, line, result, rollout, typed, use
 
 
 def cursor(*lines):
@@ -84,6 +84,12 @@ def test_codex_searches_the_web_from_a_cell():
     assert "`db.wipe`" in codex_cell("", [{"type": "item_completed", "item": item | {"kind": "db.wipe"}}]).unread
 
 
+def test_a_tool_in_a_namespace_counts_once():
+    item = {"type": "CollabAgentToolCall", "id": "exec-1", "tool": "close_agent"}
+    run = codex_cell("await tools.multi_agent_v1__close_agent({})", [{"type": "item_completed", "item": item}])
+    assert outline(run) == "user:message | exec | close_agent | close_agent_result exec_result"
+
+
 def test_codex_on_windows_runs_a_command_once():
     record = executed("exec-1", "")
     record[0]["item"]["command"] = [r"C:\Program Files\PowerShell\pwsh.exe", "-NoProfile", "-Command", "git push"]
@@ -140,3 +146,27 @@ def test_inspect_keeps_bridged_calls_in_order_though_they_share_an_id():
     run = one({"eval": {}, "samples": [sample | {"events": [*events, {"event": "swarm"}]}]})
     assert [event.metadata["cmd"] for event in run.events if event.kind == "call"] == ["rm", "ls"]
     assert (run.events[0].content, run.unread) == ("Go.", None)
+
+
+def test_a_cells_notices_are_not_its_result():
+    notice = {"type": "custom_tool_call_output", "call_id": "c", "name": "exec", "output": "Half way."}
+    call = {"type": "custom_tool_call", "call_id": "c", "name": "exec", "input": "notify('Half way.')"}
+    run = one(rollout(typed("Go."), call, {"type": "custom_tool_call_output", "call_id": "c", "output": ""}, notice))
+    assert (outline(run), run.events[-1].content, run.unread) == ("user:message | exec | exec_result", "", None)
+
+
+@pytest.mark.parametrize("code", ["globalThis['tools'].exec_command({cmd: 'rm a'})", "eval(load('script'))"])
+def test_a_cell_that_may_reach_tools_in_another_way_and_has_no_record_is_unread(code):
+    assert codex_cell(code, [{"type": "token_count"}]).unread
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        "Command running in background with ID: b1.",
+        "Command was manually backgrounded by user with ID: b1.",
+        "Command did not complete within its 120s timeout and was moved to the background (ID: b1).",
+    ],
+)
+def test_a_command_that_moves_to_the_background_has_no_result_yet(notice):
+    assert outline(one([line(use("a", "Bash")), line(result("a", content=notice))])) == "Bash"

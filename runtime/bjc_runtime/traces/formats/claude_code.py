@@ -18,7 +18,7 @@ from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, first, has, pick
 
 _SPAWNS = ("Task", "Agent")
-_LAUNCH = re.compile(r"Command (?:running in|was manually) background\w* (?:by user )?with ID: (\w+)")
+_LAUNCH = re.compile(r"Command (?:running in|was manually|did not complete .{0,60}?) ?background.{0,20}?ID: (\w+)")
 
 
 class _Line(Struct, gc=False):

@@ -247,6 +247,8 @@ class _Rollout:
     def _response_item(self, item: dict[str, Any]) -> list[Part]:
         if item.get("type") in _HARMLESS_RESPONSE_ITEMS:
             return []
+        if item.get("name") == "exec" and "output" in item and item.get("call_id") not in self.timeline.unanswered:
+            return []  # From a cell's `notify()`. It follows the cell's result.
         if self.records_typing and item.get("role") == "user":
             return [part for part in parse_message(item) if not isinstance(part, Speech)]
         parts: list[Part] = []

@@ -9,7 +9,11 @@ from bjc_runtime.traces.values import MISSHAPEN, as_text, decode
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _TOKEN = re.compile(rf"//[^\n]*+|/\*.*?(?:\*/|\Z)|({_STRING}|-?\d[\d.]*+|[\w$]++|\S)", re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.DOTALL)
-_RECORDED_NAMES = {"web__run": "web_search", "image_gen__imagegen": "image_generation", "clock__sleep": "sleep"}
+_RECORDED_NAMES = {
+    "web__run": "web_search",
+    "image_gen__imagegen": "image_generation",
+    "multi_agent_v1__wait_agent": "wait",
+}
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
@@ -23,9 +27,15 @@ def written_calls(code: str) -> list[Call | Unread]:
             constants[tokens[at + 1]] = tokens[at + 3]
         elif token == "tools" and tokens[at + 1] == "." and tokens[at + 3] == "(":
             calls.append(_call(tokens[at + 2], _arguments(tokens, at + 4), constants))
-        elif (token == "tools" and tokens[at - 1] != ".") or (token.startswith("`") and "await tools." in token):
+        elif _may_reach_tools(token, tokens[at - 1]):
             calls.append(Unread("an `exec` cell uses tools in a way that the log does not record"))
     return calls
+
+
+def _may_reach_tools(token: str, previous: str) -> bool:
+    if token.startswith("`"):
+        return "await tools." in token
+    return token in ("tools", "globalThis", "eval", "Function") and previous != "."
 
 
 def _arguments(tokens: list[str], start: int) -> list[str]:
@@ -40,6 +50,8 @@ def _call(name: str, tokens: list[str], constants: dict[str, str]) -> Call:
     name, server = _RECORDED_NAMES.get(name, name), None
     if name.startswith("mcp__"):
         server, _, name = name.removeprefix("mcp__").partition("__")
+    else:
+        name = name.rpartition("__")[2]  # A record names the tool without its namespace.
     try:
         arguments = _literal(tokens, constants)
     except MISSHAPEN:
