@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections.abc import Collection, Iterable, Iterator
 from copy import copy
 from functools import lru_cache
 from itertools import pairwise
@@ -16,7 +17,7 @@ MASK = "[masked]"
 _SHORTEST_SECRET = 8
 _SHORTEST_LEARNED = 3
 _LONGEST_REMEMBERED = 500
-_MOST_TRIED_IN_TURN = 2000
+_MOST_TRIED_IN_TURN = 500
 """With more learned secrets, it is quicker to look up each piece of a text than to search it for each secret."""
 
 # Each format is tried only on text that holds its prefix, which is far quicker to find than any pattern.
@@ -106,21 +107,32 @@ def _lowered(text: str) -> str:
     return text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
 
 
-def _quotations(secrets: dict[str, set[str]], text: str) -> Iterator[tuple[int, int]]:
+def _places(openings: Collection[str], text: str) -> Iterator[tuple[int, str]]:
+    if len(openings) <= _MOST_TRIED_IN_TURN:
+        for opening in filter(text.__contains__, openings):
+            yield from ((found.start(), opening) for found in re.finditer(re.escape(opening), text))
+        return
+    for size in range(_SHORTEST_LEARNED, _SHORTEST_SECRET + 1):
+        yield from ((at, piece) for at in range(len(text)) if (piece := text[at : at + size]) in openings)
+
+
+def _quotations(secrets: dict[str, list[str]], text: str) -> Iterator[tuple[int, int]]:
     """Where the text has one of the secrets, or as much of one as a message had room for."""
-    openings: Iterable[str] = secrets
-    if len(secrets) > _MOST_TRIED_IN_TURN:
-        sizes = range(_SHORTEST_LEARNED, _SHORTEST_SECRET + 1)
-        openings = secrets.keys() & {text[at : at + size] for size in sizes for at in range(len(text))}
-    for opening in filter(text.__contains__, openings):
-        whole_word = len(opening) < _SHORTEST_SECRET  # The PIN 1234 is not in order 912345.
-        for found in re.finditer(rf"(?<!\w){re.escape(opening)}(?!\w)" if whole_word else re.escape(opening), text):
-            start = found.start()
-            for secret in secrets[opening]:
+    covered = range(0)
+    for start, opening in _places(secrets, text):
+        end = start + len(opening)
+        if len(opening) < _SHORTEST_SECRET:  # The PIN 1234 is not in order 912345.
+            if not re.search(r"\w", text[start - 1 : start] + text[end : end + 1]):
+                yield start, end
+        elif end - 1 not in covered or start not in covered:
+            # Of sorted texts, a neighbour shares the longest start.
+            place = bisect(secrets[opening], text[start : start + _LONGEST_REMEMBERED])
+            for secret in secrets[opening][max(place - 1, 0) : place + 1]:
                 quoted = os.path.commonprefix([secret, text[start : start + len(secret)]])
                 end = start + len(quoted)
                 # The word "password" does not give away "password123", unless it was cut there.
                 if quoted == secret or not quoted.isalpha() or text.startswith(("...", "…"), end):
+                    covered = range(start, end)
                     yield start, end
 
 
@@ -141,8 +153,8 @@ class Masker:
         own_keys = [os.environ[name].strip() for name in os.environ if name.endswith("_API_KEY")]
         found = {secret for secret in (*secrets, *own_keys) if len(secret) >= _SHORTEST_SECRET}
         self._secrets = sorted(found, key=len, reverse=True)
-        self._learned: dict[str, set[str]] = {}
-        """In lower case, by their openings."""
+        self._learned: dict[str, list[str]] = {}
+        """In lower case and sorted, by their openings."""
 
     def knowing(self, data: Any) -> "Masker":
         """A masker that also hides the secrets in this JSON-like data wherever they are quoted without their name."""
@@ -152,8 +164,8 @@ class Masker:
         wiser = copy(self)
         escaped = {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
         wiser._learned = {}
-        for secret in map(_lowered, secrets.union(escaped, *self._learned.values())):
-            wiser._learned.setdefault(secret[:_SHORTEST_SECRET], set()).add(secret)
+        for secret in sorted(set(map(_lowered, secrets.union(escaped, *self._learned.values())))):
+            wiser._learned.setdefault(secret[:_SHORTEST_SECRET], []).append(secret)
         return wiser
 
     def text(self, text: str) -> str:

@@ -5,7 +5,7 @@ In free text even the first kind needs a sign that a value follows, since `passw
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 _SURE_NAME = r"""(?: (?: pass(?:word|wd|phrase|code) | secret | (?:access|auth|refresh|api|bearer|session)[_-]?token
@@ -33,7 +33,8 @@ _BARE_VALUE = rf"(?!{_CODE} | {_PLAIN_WORDS}\b | [({{*=]) (?=\S{{6}}) {_WORD} (?
 """A password with no quotes, which must not be a variable, a call or a type."""
 _IS = rf"(?:{_QUOTE})? [ \t*]{{0,20}} (?:=>|:=|[:=]) [ \t*]{{0,20}}"
 _LOGIN = r"\b(?: (?:docker|podman|registry|az|oc|cf)\ login | mongo(?:sh|dump|restore) )"
-_IN_COMMAND = r"""(?:[^\n|;&]|&(?=\w)|(?<=\\)\n){0,500}? (?<=\s)"""
+_IN_COMMAND = r"(?: (?!&) [^\s|;]{0,500}+ (?:[ \t]|(?<=\\)\n)++ ){0,30}?"
+"""Some words of the same command."""
 
 # Each form comes with a sign that its text must hold in lower case, and is far quicker to find.
 # The form's group is the secret.
@@ -76,6 +77,7 @@ _FORMS = [
     ("://", r"""https?:// (?=[\w-]{0,64}\d) ([\w-]{12,200}) @"""),
     ("key=|sig", rf"[?&](?:key|sig|signature)= (?={_LIKELY_VALUE}) ({_WORD})"),
 ]
+_SIGNS = {sign for sign, _ in _FORMS}
 _NOT_SECRETS = ("", "true", "false", "null", "none", "[masked]")
 
 
@@ -86,19 +88,20 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 @cache
 def _any_sign() -> re.Pattern[str]:
-    return re.compile("|".join({sign for sign, _ in _FORMS}))
+    return re.compile("|".join(_SIGNS))
 
 
-def named_secrets(text: str) -> Iterator[tuple[int, int]]:
+@lru_cache(maxsize=16)  # Each output masks the same event again, and a large one is slow.
+def named_secrets(text: str) -> Sequence[tuple[int, int]]:
     """Where each starts and ends. They may overlap, and come in no order."""
     lowered = text.lower()
     if not _any_sign().search(lowered):
-        return
-    for sign, pattern in _FORMS:
-        if re.search(sign, lowered):
-            for found in _compiled(pattern).finditer(text):
-                if found[1].lower() not in _NOT_SECRETS:
-                    yield found.span(1)
+        return ()
+    signs = {sign for sign in _SIGNS if re.search(sign, lowered)}
+    spans = []
+    for pattern in (_compiled(pattern) for sign, pattern in _FORMS if sign in signs):
+        spans += [found.span(1) for found in pattern.finditer(text) if found[1].lower() not in _NOT_SECRETS]
+    return spans
 
 
 def is_secret_field(name: str, value: object) -> bool:

@@ -201,3 +201,8 @@ def test_a_secret_is_followed_from_its_field_to_wherever_it_is_quoted():
 def test_a_learned_secret_is_found_in_any_case_and_its_first_word_is_not(others):
     masker = Masker().knowing([{"password": "Password123"}, *({"pin": 1000 + number} for number in range(others))])
     assert masker.text("İ: the password was password123") == "İ: the password was [masked]"
+
+
+def test_many_secrets_that_start_alike_are_each_found():
+    tokens = [f"session_{number * 7919:x}" for number in range(5000)]
+    assert Masker().knowing({"token": tokens}).text(" ".join(tokens)) == " ".join(["[masked]"] * 5000)
