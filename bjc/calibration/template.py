@@ -24,7 +24,8 @@ def write_template(path: Path, ids: Sequence[str], rules: Sequence[str]) -> None
         hint = "label these logs one at a time, or give each run its own id"
         raise BjcError(Diagnostic(f"several trajectories go by the id `{repeated[0]}`", hint=hint))
     rows, suffix = product(ids, rules), path.suffix.lower()
-    text = _json_lines(rows) if suffix in JSON_SUFFIXES else _table(rows, "excel-tab" if suffix == ".tsv" else "excel")
+    dialect = "excel-tab" if suffix == ".tsv" else "excel"
+    text = _json_lines(rows) if suffix in JSON_SUFFIXES else _table(rows, dialect)
     content = text.encode(errors="backslashreplace")
     if path.is_file() and path.read_bytes() not in (b"", content):
         raise BjcError(Diagnostic("it exists, and may hold labels", str(path), hint="remove it, or name a new file"))

@@ -100,7 +100,9 @@ class Comparison(_Found):
 
     @property
     def exit_code(self) -> Exit:
-        return Exit.PASS if self.passed else Exit.FAIL if self.verdict == "fail" else Exit.NOT_JUDGED
+        if self.passed:
+            return Exit.PASS
+        return Exit.FAIL if self.verdict == "fail" else Exit.NOT_JUDGED
 
     def to_json(self) -> bytes:
         return indented_json(self)

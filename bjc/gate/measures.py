@@ -14,8 +14,9 @@ Measure = Callable[[Attempt], float | None]
 def measured(pairs: Iterable[Pair], measure: Measure) -> list[Values]:
     """The measure of each run, for the cases that have it on both sides."""
     found = []
-    for pair in pairs:
-        base, head = ([value for value in map(measure, runs) if value is not None] for runs in pair)
+    for base_runs, head_runs in pairs:
+        base = [value for value in map(measure, base_runs) if value is not None]
+        head = [value for value in map(measure, head_runs) if value is not None]
         if base and head:
             found.append((base, head))
     return found

@@ -137,13 +137,13 @@ def broken_cases(pairs: Mapping[str, Pair]) -> set[str]:
 def collapsed_cases(pairs: Mapping[str, Pair]) -> dict[str, bool]:
     """The repeated cases that went from always passing to always failing, and whether noise seldom does that."""
     varying = sum(len({run.passed for run in (*base, *head)}) > 1 for base, head in pairs.values())
-    return {
-        case: repeats >= _LONG_REPEATS or varying <= min(_FEW_VARYING, len(pairs) / 5)
-        for case, (base, head) in pairs.items()
-        if (repeats := min(len(base), len(head))) >= STEADY_REPEATS
-        and all(run.passed for run in base)
-        and all(run.failed for run in head)
-    }
+    little_noise = varying <= min(_FEW_VARYING, len(pairs) / 5)
+    collapsed = {}
+    for case, (base, head) in pairs.items():
+        repeats = min(len(base), len(head))
+        if repeats >= STEADY_REPEATS and all(run.passed for run in base) and all(run.failed for run in head):
+            collapsed[case] = repeats >= _LONG_REPEATS or little_noise
+    return collapsed
 
 
 def may_be_absent_by_chance(rule: str, pairs: Sequence[Pair], rule_count: int) -> bool:

@@ -100,7 +100,9 @@ def _check_rows(rules: list[RuleChange]) -> list[tuple[str, ...]]:
 
 
 def _broken(tally: Tally | None) -> str:
-    return "–" if tally is None else str(Rate(tally.violations, tally.applied)) if tally.applied else "never applied"
+    if tally is None:
+        return "–"
+    return str(Rate(tally.violations, tally.applied)) if tally.applied else "never applied"
 
 
 def _test_row(test: NoiseTest) -> tuple[str, ...]:
@@ -111,7 +113,7 @@ def _test_row(test: NoiseTest) -> tuple[str, ...]:
 
 def comparison_junit(comparison: Comparison) -> str:
     """A test for the verdict, and one for each case and rule. The file is green exactly when the gate is."""
-    verdict_tag = "" if comparison.passed else "failure" if comparison.verdict == "fail" else "error"
+    verdict_tag = {"pass": "", "accepted": "", "fail": "failure"}.get(comparison.verdict, "error")
     tests = [("gate", verdict_tag, " ".join(comparison.reasons))]
     tags = {"regressed": "failure", "stopped": "failure", "error": "error"} if not comparison.passed else {}
     for case in comparison.cases:

@@ -191,7 +191,8 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
 
 def _paired(base: SavedResult, head: SavedResult, key: str | None) -> tuple[Pairing, list[str], list[str]]:
     """How the runs pair up, and the case of each run of the base and of the head."""
-    before, now = ([_key_of(run, key) if key else run.trajectory.id for run in side.runs] for side in (base, head))
+    before = [_key_of(run, key) if key else run.trajectory.id for run in base.runs]
+    now = [_key_of(run, key) if key else run.trajectory.id for run in head.runs]
     shared = len(set(before) & set(now))
     if key and not shared:
         raise BjcError(f"the two results share no value of `{key}`: leave out --key to compare their rates")

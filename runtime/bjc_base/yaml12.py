@@ -258,7 +258,9 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         old_breaks = any(mark in text for mark in "\x85\u2028\u2029")
-        style = '"' if old_breaks or _typed(text) is not text else "|" if "\n" in text else None
+        style = "|" if "\n" in text else None
+        if old_breaks or _typed(text) is not text:
+            style = '"'
         return self.represent_scalar(_CORE + "str", text, style)
 
 

@@ -108,14 +108,14 @@ class Settings:
 
     def provider(self) -> str:
         """The provider for judging and drafting."""
-        found = (
-            name
-            for source in (self._environment, self._file)
-            for variable in ("url_variable", "key_variable")
-            for name in _FOUND_UNASKED
-            if getattr(PROVIDERS[name], variable) in source
-        )
-        return self.get("BJC_PROVIDER") or next(found, "openai")
+        if chosen := self.get("BJC_PROVIDER"):
+            return chosen
+        for source in (self._environment, self._file):
+            by_url = [name for name in _FOUND_UNASKED if PROVIDERS[name].url_variable in source]
+            by_key = [name for name in _FOUND_UNASKED if PROVIDERS[name].key_variable in source]
+            if found := by_url + by_key:
+                return found[0]
+        return "openai"
 
     def model(self, provider: str) -> str:
         return self.get("BJC_MODEL") or (self.get("BRAINTRUST_MODEL") if provider == "braintrust" else "")

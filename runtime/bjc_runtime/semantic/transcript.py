@@ -128,7 +128,8 @@ class Transcript:
 
         def kept(line: _Line, of_concerned: int | None, of_other: int | None) -> int | None:
             kind, last = kind_of(line.event), line is lines[-1]
-            if kind == "message" or (kind == "call" and (last or (tools and line.event.action in concerned))):
+            is_named = bool(tools) and line.event.action in concerned
+            if kind == "message" or (kind == "call" and (last or is_named)):
                 return None
             return of_concerned if last or line.event.action in concerned else of_other
 
