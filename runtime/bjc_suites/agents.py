@@ -32,6 +32,8 @@ _STARTING_LOOP = Lock()
 _LINE_THAT_OPENS_JSON = re.compile(r"(?m)^(?:\{|\[\s*\{)")
 _CUT_JSON = re.compile(r'(?m)^(?:\[\s*)?\{\s*"')
 _PART_OF_A_LOG = re.compile(r"""["'](role|actor)["']:\s*["'](assistant|agent|tool)["']""")
+_ENVELOPE = re.compile(r'\{\s*"output":')
+_ENVELOPE_KEYS = {"output", "log", "costUsd"}
 _LOGGER_KEYS = {"level", "levelname", "severity"}
 
 
@@ -152,15 +154,27 @@ def _printed_reply(printed: str) -> Reply:
     """The log or envelope that a command printed, less any lines of its own logging. With none, the text itself."""
     values, rest = _json_in_lines(printed)
     records = [value for value in values if not (isinstance(value, dict) and value.keys() & _LOGGER_KEYS)]
-    reply = _reply_among(records) or _reply_among(values)
+    reply = _reply_among(records) or _reply_among(values) or _reply_amid_logging(records)
     # In a log of one record a line, any JSON that is left over may be a record that other output ran into.
     damaged = _CUT_JSON.search(rest) or (len(records) > 1 and '{"' in rest)
     if reply and not damaged:
         return reply
-    if reply or _PART_OF_A_LOG.search(printed) or any(_reply_among([record]) for record in records):
+    if reply or _holds_part_of_an_answer(printed, rest, records):
         # As text, a tool's result or the prompt would pass for what the agent said.
         raise NotScored("the command printed a log that cannot be read whole; print anything else to standard error")
     return Reply(printed)
+
+
+def _holds_part_of_an_answer(printed: str, rest: str, records: list[Any]) -> bool:
+    buried_envelope = rest.strip() and _ENVELOPE.search(printed)
+    return bool(buried_envelope or _PART_OF_A_LOG.search(printed)) or any(_reply_among([each]) for each in records)
+
+
+def _reply_amid_logging(records: list[Any]) -> Reply | None:
+    """One list of messages, or one envelope, is a whole answer. JSON beside it is logging, unless it is a message."""
+    whole = [record for record in records if isinstance(record, list) or record.keys() <= _ENVELOPE_KEYS]
+    others = [record for record in records if record not in whole]
+    return _reply_among(whole) if len(whole) == 1 and not _PART_OF_A_LOG.search(repr(others)) else None
 
 
 def _json_in_lines(text: str) -> tuple[list[Any], str]:

@@ -222,3 +222,17 @@ def test_a_share_of_the_repeats_must_pass_and_an_error_never_counts_as_one(outco
     assert result.exit_code == code
     result.save("saved.json")
     assert parse_result(Path("saved.json").read_text(), Path("saved.json")).exit_code == code
+
+
+@pytest.mark.parametrize(
+    ("printed", "output"),
+    [
+        ('{"msg": "hello"}\n[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "No."}]', "No."),
+        ('{"event": "hello"}\n{"output": "No."}', "No."),
+        ('hello {"output": "No."}', None),
+        ('hello\n{"output": "No.", "tokens": 3}', None),
+    ],
+)
+def test_a_commands_own_logging_is_never_scored_with_its_answer(printed, output):
+    [result] = run(case(), command=[sys.executable, "-c", f"print({printed!r})"]).cases
+    assert (None if result.error else result.output) == output
