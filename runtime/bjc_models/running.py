@@ -1,6 +1,7 @@
 """Waits a bounded time for a function or a program, and leaves no program running when bjc ends."""
 
 import atexit
+import math
 import os
 import shlex
 import shutil
@@ -10,7 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 _RUNNING: set["subprocess.Popen[bytes]"] = set()
 _STARTING = threading.RLock()
+_LONGEST_SPELL = 0.1
 _WINDING_DOWN = 2.0
 """Seconds after a signal in which threads may not yet have heard of it, and must not start their next program."""
 _signalled_at = -_WINDING_DOWN
@@ -39,12 +41,18 @@ def within(seconds: float, call: Callable[[], T]) -> T:
         except BaseException as error:
             outcome.set_exception(error)
 
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(min(seconds, threading.TIMEOUT_MAX))
-    if not outcome.done():
-        raise Late
-    return outcome.result()
+    threading.Thread(target=work, daemon=True).start()
+    return result_of(outcome, seconds)
+
+
+def result_of(future: Future[T], seconds: float = math.inf) -> T:
+    """Waits in short spells: a signal that reaches another thread is handled only once the main one wakes."""
+    deadline = time.monotonic() + seconds
+    while not future.done():
+        if (left := deadline - time.monotonic()) <= 0:
+            raise Late
+        wait([future], min(left, _LONGEST_SPELL))
+    return future.result()
 
 
 class Program:

@@ -64,9 +64,12 @@ def _suite_result(suite: Suite, cases: list[CaseResult]) -> SuiteResult:
 def _in_threads(run: Callable[[Job], CaseResult], jobs: list[Job], count: int) -> list[CaseResult]:
     from concurrent.futures import ThreadPoolExecutor
 
+    from bjc_models.running import result_of
+
     threads = ThreadPoolExecutor(count)
     try:
-        return list(threads.map(run, jobs))
+        futures = [threads.submit(run, job) for job in jobs]
+        return [result_of(future) for future in futures]
     finally:
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the cases under way.
 
