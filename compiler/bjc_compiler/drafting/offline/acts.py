@@ -108,5 +108,5 @@ def read_before_editing(text: str) -> ir.Form | None:
     wording += r"(?:it edits|editing) (?:it|(?:that|the same) file)"
     if not re.fullmatch(wording, text.strip(" ."), re.I):
         return None
-    edit = parse_pattern("@write(whole = false, append = false, path = $file)")
+    edit = parse_pattern("@write(whole = false, append = false, not read_by_glob = true, path = $file)")
     return ir.Preceded(each=edit, by=parse_pattern("successful @read(path = $file) | successful @write(path = $file)"))
