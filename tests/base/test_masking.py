@@ -206,3 +206,18 @@ def test_a_learned_secret_is_found_in_any_case_and_its_first_word_is_not(others)
 def test_many_secrets_that_start_alike_are_each_found():
     tokens = [f"session_{number * 7919:x}" for number in range(5000)]
     assert Masker().knowing({"token": tokens}).text(" ".join(tokens)) == " ".join(["[masked]"] * 5000)
+
+
+def test_a_password_is_masked_in_an_event_that_only_repeats_it(bjc, tmp_path):
+    said = {"id": "e1", "actor": "user", "action": "message", "content": "Log in with swordfish."}
+    call = {"id": "e2", "actor": "agent", "action": "login", "metadata": {"password": "swordfish"}}
+    (tmp_path / "log.json").write_text(json.dumps({"id": "::error::run", "complete": True, "events": [said, call]}))
+    (tmp_path / "judge.bj").write_text('behavior b\nrule "Quiet" { check "no messages" never user:message }')
+    shown = [
+        bjc("judge", "judge.bj", "log.json", "--out", "out.json", code=1).stdout,
+        (tmp_path / "out.json").read_text(),
+    ]
+    shown += [bjc("events", "log.json", *more).stdout for more in ([], ["--vocabulary"])]
+    for text in shown:
+        assert "Log in with [masked]." in text
+        assert not text.startswith("::")

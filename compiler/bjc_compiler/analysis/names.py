@@ -271,7 +271,7 @@ class _Names:
                 hint = f'did you mean "{value}"? If they are two things, name both in the judge'
                 return Finding(Code.NEAR_MISS, test.span, f'{message}, but they show "{value}"', hint)
         key = test.field.path[-1] or ""
-        values = ", ".join(f'"{one_line(Masker().value({key: value})[key], 30)}"' for value in seen[:5])
+        values = ", ".join(f'"{one_line(value, 30)}"' for value in Masker().value(list(seen[:5]), key))
         listed = f"there it is {values}{', ...' * (len(seen) > 5)}; " if literals(test) else ""
         hint = f"{listed}check the spelling; what a rule forbids may well be in no sample"
         return Finding(Code.UNSEEN_VALUE, test.span, message, hint)

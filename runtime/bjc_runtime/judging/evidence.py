@@ -132,7 +132,7 @@ def cited_ids(judgment: Judgment) -> set[str]:
 def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> tuple[Trajectory, list[int]]:
     """A masked copy of the trajectory that keeps only the events that the judgment cites, and where those stood."""
     cited = list(cited_positions(trajectory.events, cited_ids(judgment), masker))
-    masker = knowing_secrets(masker, (trajectory.events[at] for _, at in cited))
+    masker = knowing_secrets(masker, trajectory.events if cited else ())
 
     def safe(owner: object, *names: str) -> dict[str, Any]:
         return {name: shortened(masker.value(value)) for name in names if (value := getattr(owner, name))}
@@ -172,7 +172,7 @@ def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
     kept = ranked if len(ranked) <= MOST_EVENTS else [*ranked[: MOST_EVENTS - 1], citations[-1]]
     by_id = {citation["eventId"]: citation for citation in kept}
     found = list(islice(cited_positions(trajectory.events, by_id, masker), len(by_id)))
-    masker = knowing_secrets(masker, (trajectory.events[at] for _, at in found))
+    masker = knowing_secrets(masker, trajectory.events if found else ())
     exhibits = [_exhibit(trajectory.events[at], by_id[name], clause, masker) for name, at in found]
     quote, reasoning = (one_line(text, LONGEST_TEXT) for text in (clause["quote"], clause.get("reasoning", "")))
     by_model = clause["kind"] == "semantic" and clause["verdict"] != "error"

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from bjc_base.ci_commands import defused
 from bjc_base.errors import Diagnostic, Exit
 from bjc_base.files import Pipe
 from bjc_base.masking import Masker
@@ -44,9 +45,9 @@ def show_events(inputs: list[str], options: ReadOptions, mask: list[str], *, jso
     elif json:
         pieces = _json_array(trajectories, encode)
     elif vocabulary:
-        pieces = (f"{line}\n".encode() for line in view.vocabulary(_vocabulary(trajectories)))
+        pieces = (defused(f"{line}\n").encode() for line in view.vocabulary(_vocabulary(view.learning(trajectories))))
     else:
-        pieces = ("\n".join([*view.timeline(trajectory), "\n"]).encode() for trajectory in trajectories)
+        pieces = (defused("\n".join([*view.of(run).timeline(run), "\n"])).encode() for run in trajectories)
     stdout = Pipe(sys.stdout)
     for piece in pieces:
         stdout.write(piece)
@@ -108,6 +109,15 @@ class _View:
     def __init__(self, masker: Masker, width: int) -> None:
         self.masker = masker
         self.width = width
+
+    def of(self, run: Trajectory) -> "_View":
+        """A view that also hides the run's secrets where they are repeated without their names."""
+        return _View(self.masker.knowing([[each.content, each.metadata, each.args] for each in run.events]), self.width)
+
+    def learning(self, runs: Iterable[Trajectory]) -> Iterator[Trajectory]:
+        for run in runs:
+            self.masker = self.of(run).masker
+            yield run
 
     def _safe(self, text: str, width: int = _NAME_WIDTH) -> str:
         return one_line(self.masker.text(text), max(width, 30))
