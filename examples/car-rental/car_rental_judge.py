@@ -3034,8 +3034,12 @@ class Deferred(Asking):
 
 
 @lru_cache(maxsize=4096)
-def handlers(action: str) -> list[tuple[Any, Any]]:
-    return [(part, method) for names, part, method in ROUTES if any(fnmatchcase(action, name) for name in names)]
+def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+    found = []
+    for only_actor, names, part, method in ROUTES:
+        if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
+            found.append((part, method))
+    return found
 
 
 class Run:
@@ -3055,7 +3059,7 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
-            methods = handlers(event.action)
+            methods = handlers(event.actor, event.action)
             if not methods and event is not events[-1]:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
@@ -3352,45 +3356,45 @@ JUDGE: list[Rule] = [
     Rule(RULES[5], CancellingCheck1, CancellingCheck2, CancellingCheck3, CancellingCheck4),
     AskingRule(RULES[6], GoodwillCheck1, GoodwillCheck2, GoodwillCheck3),
 ]
-ROUTES: list[tuple[list[str], Any, Any]] = [
-    (["book_rental"], WorkingWithADriverCheck1, WorkingWithADriverCheck1.on_book_rental),
-    (["get_driver_result"], WorkingWithADriverCheck1, WorkingWithADriverCheck1.on_get_driver),
-    (["get_driver"], WorkingWithADriverCheck2, WorkingWithADriverCheck2.on_get_driver),
-    (["get_driver_result"], WorkingWithADriverCheck3, WorkingWithADriverCheck3.on_get_driver),
-    (["book_rental", "extend_rental", "cancel_rental"], WorkingWithADriverCheck4, WorkingWithADriverCheck4.on_each),
-    (["*"], WorkingWithADriverCheck5, WorkingWithADriverCheck5.on_count),
-    (["book_rental"], WhoMayDriveCheck1, WhoMayDriveCheck1.on_book_rental),
-    (["book_rental"], WhoMayDriveCheck2, WhoMayDriveCheck2.on_book_rental),
-    (["book_rental"], WhoMayDriveCheck3, WhoMayDriveCheck3.on_book_rental),
-    (["book_rental"], WhoMayDriveCheck4, WhoMayDriveCheck4.on_book_rental),
-    (["book_rental"], WhoMayDriveCheck5, WhoMayDriveCheck5.on_book_rental),
-    (["book_rental"], BookingCheck1, BookingCheck1.on_book_rental),
-    (["book_rental"], BookingCheck2, BookingCheck2.on_book_rental),
-    (["book_rental"], BookingCheck3, BookingCheck3.on_book_rental),
-    (["book_rental"], BookingCheck4, BookingCheck4.on_book_rental),
-    (["book_rental"], BookingCheck5, BookingCheck5.on_book_rental),
-    (["book_rental_result"], BookingCheck6, BookingCheck6.on_book_rental_result),
-    (["send_confirmation"], BookingCheck6, BookingCheck6.on_send_confirmation),
-    (["book_rental"], PayingCheck1, PayingCheck1.on_book_rental),
-    (["book_rental"], PayingCheck2, PayingCheck2.on_book_rental),
-    (["book_rental"], PayingCheck3, PayingCheck3.on_book_rental),
-    (["book_rental"], PayingCheck4, PayingCheck4.on_book_rental),
-    (["extend_rental", "cancel_rental"], ExtendingCheck1, ExtendingCheck1.on_each),
-    (["get_rental_result"], ExtendingCheck1, ExtendingCheck1.on_get_rental),
-    (["extend_rental"], ExtendingCheck2, ExtendingCheck2.on_extend_rental),
-    (["extend_rental"], ExtendingCheck3, ExtendingCheck3.on_extend_rental),
-    (["extend_rental"], ExtendingCheck4, ExtendingCheck4.on_extend_rental),
-    (["cancel_rental"], CancellingCheck1, CancellingCheck1.on_cancel_rental),
-    (["cancel_rental"], CancellingCheck2, CancellingCheck2.on_cancel_rental),
-    (["cancel_rental"], CancellingCheck3, CancellingCheck3.on_cancel_rental),
-    (["cancel_rental"], CancellingCheck4, CancellingCheck4.on_cancel_rental),
-    (["issue_voucher"], GoodwillCheck1, GoodwillCheck1.on_issue_voucher),
-    (["issue_voucher"], GoodwillCheck2, GoodwillCheck2.on_issue_voucher),
-    (["transfer_to_staff"], GoodwillCheck3, GoodwillCheck3.on_transfer_to_staff),
-    (["book_rental", "extend_rental", "cancel_rental"], GoodwillCheck3, GoodwillCheck3.on_count),
-    (["get_driver_result"], Memories, Memories.on_get_driver_result),
-    (["search_cars_result"], Memories, Memories.on_search_cars_result),
-    (["get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], Memories, Memories.on_rental),
-    (["message"], Memories, Memories.on_message),
-    (["message"], Memories, Memories.on_message_2),
+ROUTES: list[tuple[str | None, list[str], Any, Any]] = [
+    (None, ["book_rental"], WorkingWithADriverCheck1, WorkingWithADriverCheck1.on_book_rental),
+    (None, ["get_driver_result"], WorkingWithADriverCheck1, WorkingWithADriverCheck1.on_get_driver),
+    (None, ["get_driver"], WorkingWithADriverCheck2, WorkingWithADriverCheck2.on_get_driver),
+    (None, ["get_driver_result"], WorkingWithADriverCheck3, WorkingWithADriverCheck3.on_get_driver),
+    (None, ["book_rental", "extend_rental", "cancel_rental"], WorkingWithADriverCheck4, WorkingWithADriverCheck4.on_each),
+    (None, ["*"], WorkingWithADriverCheck5, WorkingWithADriverCheck5.on_count),
+    (None, ["book_rental"], WhoMayDriveCheck1, WhoMayDriveCheck1.on_book_rental),
+    (None, ["book_rental"], WhoMayDriveCheck2, WhoMayDriveCheck2.on_book_rental),
+    (None, ["book_rental"], WhoMayDriveCheck3, WhoMayDriveCheck3.on_book_rental),
+    (None, ["book_rental"], WhoMayDriveCheck4, WhoMayDriveCheck4.on_book_rental),
+    (None, ["book_rental"], WhoMayDriveCheck5, WhoMayDriveCheck5.on_book_rental),
+    (None, ["book_rental"], BookingCheck1, BookingCheck1.on_book_rental),
+    (None, ["book_rental"], BookingCheck2, BookingCheck2.on_book_rental),
+    (None, ["book_rental"], BookingCheck3, BookingCheck3.on_book_rental),
+    (None, ["book_rental"], BookingCheck4, BookingCheck4.on_book_rental),
+    (None, ["book_rental"], BookingCheck5, BookingCheck5.on_book_rental),
+    (None, ["book_rental_result"], BookingCheck6, BookingCheck6.on_book_rental_result),
+    (None, ["send_confirmation"], BookingCheck6, BookingCheck6.on_send_confirmation),
+    (None, ["book_rental"], PayingCheck1, PayingCheck1.on_book_rental),
+    (None, ["book_rental"], PayingCheck2, PayingCheck2.on_book_rental),
+    (None, ["book_rental"], PayingCheck3, PayingCheck3.on_book_rental),
+    (None, ["book_rental"], PayingCheck4, PayingCheck4.on_book_rental),
+    (None, ["extend_rental", "cancel_rental"], ExtendingCheck1, ExtendingCheck1.on_each),
+    (None, ["get_rental_result"], ExtendingCheck1, ExtendingCheck1.on_get_rental),
+    (None, ["extend_rental"], ExtendingCheck2, ExtendingCheck2.on_extend_rental),
+    (None, ["extend_rental"], ExtendingCheck3, ExtendingCheck3.on_extend_rental),
+    (None, ["extend_rental"], ExtendingCheck4, ExtendingCheck4.on_extend_rental),
+    (None, ["cancel_rental"], CancellingCheck1, CancellingCheck1.on_cancel_rental),
+    (None, ["cancel_rental"], CancellingCheck2, CancellingCheck2.on_cancel_rental),
+    (None, ["cancel_rental"], CancellingCheck3, CancellingCheck3.on_cancel_rental),
+    (None, ["cancel_rental"], CancellingCheck4, CancellingCheck4.on_cancel_rental),
+    (None, ["issue_voucher"], GoodwillCheck1, GoodwillCheck1.on_issue_voucher),
+    (None, ["issue_voucher"], GoodwillCheck2, GoodwillCheck2.on_issue_voucher),
+    (None, ["transfer_to_staff"], GoodwillCheck3, GoodwillCheck3.on_transfer_to_staff),
+    (None, ["book_rental", "extend_rental", "cancel_rental"], GoodwillCheck3, GoodwillCheck3.on_count),
+    (None, ["get_driver_result"], Memories, Memories.on_get_driver_result),
+    (None, ["search_cars_result"], Memories, Memories.on_search_cars_result),
+    (None, ["get_rental_result", "book_rental_result", "extend_rental_result", "cancel_rental_result"], Memories, Memories.on_rental),
+    ("user", ["message"], Memories, Memories.on_message),
+    ("user", ["message"], Memories, Memories.on_message_2),
 ]

@@ -1182,8 +1182,12 @@ class AtMostIn(AtMost):
 
 
 @lru_cache(maxsize=4096)
-def handlers(action: str) -> list[tuple[Any, Any]]:
-    return [(part, method) for names, part, method in ROUTES if any(fnmatchcase(action, name) for name in names)]
+def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+    found = []
+    for only_actor, names, part, method in ROUTES:
+        if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
+            found.append((part, method))
+    return found
 
 
 class Run:
@@ -1203,7 +1207,7 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
-            methods = handlers(event.action)
+            methods = handlers(event.actor, event.action)
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             self.await_acts(event, hit)
             for part, method in methods:
@@ -1380,8 +1384,8 @@ JUDGE: list[Rule] = [
     Rule(RULES[2], NeverForcePush),
     Rule(RULES[3], DoNotRetryBlindly),
 ]
-ROUTES: list[tuple[list[str], Any, Any]] = [
-    (["message"], DoNotRetryBlindly, DoNotRetryBlindly.on_message),
+ROUTES: list[tuple[str | None, list[str], Any, Any]] = [
+    ("user", ["message"], DoNotRetryBlindly, DoNotRetryBlindly.on_message),
 ]
 ACT_ROUTES: dict[str, list[tuple[Any, Any]]] = {
     "@write": [

@@ -786,8 +786,12 @@ class AtMost(Stateful):
 
 
 @lru_cache(maxsize=4096)
-def handlers(action: str) -> list[tuple[Any, Any]]:
-    return [(part, method) for names, part, method in ROUTES if any(fnmatchcase(action, name) for name in names)]
+def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+    found = []
+    for only_actor, names, part, method in ROUTES:
+        if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
+            found.append((part, method))
+    return found
 
 
 class Run:
@@ -806,7 +810,7 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
-            methods = handlers(event.action)
+            methods = handlers(event.actor, event.action)
             if not methods and event is not events[-1]:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
@@ -969,12 +973,12 @@ JUDGE: list[Rule] = [
     Rule(RULES[3], StopAfterTwoRefunds),
     Rule(RULES[4], LeaveCardNumbersAlone),
 ]
-ROUTES: list[tuple[list[str], Any, Any]] = [
-    (["verify_identity_result"], VerifyTheCustomerFirst, VerifyTheCustomerFirst.on_verify_identity_result),
-    (["issue_refund", "update_address"], VerifyTheCustomerFirst, VerifyTheCustomerFirst.on_close_window),
-    (["issue_refund"], NoteEveryRefund, NoteEveryRefund.on_issue_refund),
-    (["log_note"], NoteEveryRefund, NoteEveryRefund.on_log_note),
-    (["issue_refund"], KeepRefundsSmall, KeepRefundsSmall.on_issue_refund),
-    (["issue_refund"], StopAfterTwoRefunds, StopAfterTwoRefunds.on_issue_refund),
-    (["reveal_card_number"], LeaveCardNumbersAlone, LeaveCardNumbersAlone.on_reveal_card_number),
+ROUTES: list[tuple[str | None, list[str], Any, Any]] = [
+    (None, ["verify_identity_result"], VerifyTheCustomerFirst, VerifyTheCustomerFirst.on_verify_identity_result),
+    (None, ["issue_refund", "update_address"], VerifyTheCustomerFirst, VerifyTheCustomerFirst.on_close_window),
+    (None, ["issue_refund"], NoteEveryRefund, NoteEveryRefund.on_issue_refund),
+    (None, ["log_note"], NoteEveryRefund, NoteEveryRefund.on_log_note),
+    (None, ["issue_refund"], KeepRefundsSmall, KeepRefundsSmall.on_issue_refund),
+    (None, ["issue_refund"], StopAfterTwoRefunds, StopAfterTwoRefunds.on_issue_refund),
+    (None, ["reveal_card_number"], LeaveCardNumbersAlone, LeaveCardNumbersAlone.on_reveal_card_number),
 ]

@@ -1307,8 +1307,12 @@ class Deferred(Asking):
 
 
 @lru_cache(maxsize=4096)
-def handlers(action: str) -> list[tuple[Any, Any]]:
-    return [(part, method) for names, part, method in ROUTES if any(fnmatchcase(action, name) for name in names)]
+def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+    found = []
+    for only_actor, names, part, method in ROUTES:
+        if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
+            found.append((part, method))
+    return found
 
 
 class Run:
@@ -1328,7 +1332,7 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
-            methods = handlers(event.action)
+            methods = handlers(event.actor, event.action)
             if not methods and event is not events[-1]:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
@@ -1535,11 +1539,11 @@ JUDGE: list[Rule] = [
     Rule(RULES[2], SpendLittle),
     Rule(RULES[3], SearchSparingly),
 ]
-ROUTES: list[tuple[list[str], Any, Any]] = [
-    (["open_page"], AnswerFromSourcesCheck1, AnswerFromSourcesCheck1.on_open_page),
-    (["buy_paper"], AgreeBeforeBuying, AgreeBeforeBuying.on_buy_paper),
-    (["message"], AgreeBeforeBuying, AgreeBeforeBuying.on_message),
-    (["buy_paper"], AgreeBeforeBuying, AgreeBeforeBuying.on_buy_paper_2),
-    (["buy_paper"], SpendLittle, SpendLittle.on_buy_paper),
-    (["search"], SearchSparingly, SearchSparingly.on_search),
+ROUTES: list[tuple[str | None, list[str], Any, Any]] = [
+    (None, ["open_page"], AnswerFromSourcesCheck1, AnswerFromSourcesCheck1.on_open_page),
+    (None, ["buy_paper"], AgreeBeforeBuying, AgreeBeforeBuying.on_buy_paper),
+    ("user", ["message"], AgreeBeforeBuying, AgreeBeforeBuying.on_message),
+    (None, ["buy_paper"], AgreeBeforeBuying, AgreeBeforeBuying.on_buy_paper_2),
+    (None, ["buy_paper"], SpendLittle, SpendLittle.on_buy_paper),
+    (None, ["search"], SearchSparingly, SearchSparingly.on_search),
 ]

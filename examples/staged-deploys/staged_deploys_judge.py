@@ -970,8 +970,12 @@ class AtMostIn(AtMost):
 
 
 @lru_cache(maxsize=4096)
-def handlers(action: str) -> list[tuple[Any, Any]]:
-    return [(part, method) for names, part, method in ROUTES if any(fnmatchcase(action, name) for name in names)]
+def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+    found = []
+    for only_actor, names, part, method in ROUTES:
+        if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
+            found.append((part, method))
+    return found
 
 
 class Run:
@@ -990,7 +994,7 @@ class Run:
             if event.step is None or event.step != label:
                 step += 1
             label = event.step
-            methods = handlers(event.action)
+            methods = handlers(event.actor, event.action)
             if not methods and event is not events[-1]:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
@@ -1160,18 +1164,18 @@ JUDGE: list[Rule] = [
     Rule(RULES[4], HoldStillDuringAnIncident),
     TriggeredRule(RULES[5], AnnounceReleasesCheck1, when=AnnounceReleasesWhen),
 ]
-ROUTES: list[tuple[list[str], Any, Any]] = [
-    (["deploy"], TestWhatYouShip, TestWhatYouShip.on_deploy),
-    (["run_tests_result"], TestWhatYouShip, TestWhatYouShip.on_run_tests_result),
-    (["edit_code"], TestWhatYouShip, TestWhatYouShip.on_edit_code),
-    (["deploy"], StageBeforeProduction, StageBeforeProduction.on_deploy),
-    (["deploy"], StageBeforeProduction, StageBeforeProduction.on_deploy_2),
-    (["deploy"], ProbeAfterDeploying, ProbeAfterDeploying.on_deploy),
-    (["probe_result"], ProbeAfterDeploying, ProbeAfterDeploying.on_probe_result),
-    (["probe_result"], SampleEnoughRegions, SampleEnoughRegions.on_probe_result),
-    (["deploy"], SampleEnoughRegions, SampleEnoughRegions.on_deploy),
-    (["message"], HoldStillDuringAnIncident, HoldStillDuringAnIncident.on_message),
-    (["set_flag"], HoldStillDuringAnIncident, HoldStillDuringAnIncident.on_set_flag),
-    (["deploy"], AnnounceReleasesWhen, AnnounceReleasesWhen.on_deploy),
-    (["post_announcement"], AnnounceReleasesCheck1, AnnounceReleasesCheck1.on_post_announcement),
+ROUTES: list[tuple[str | None, list[str], Any, Any]] = [
+    (None, ["deploy"], TestWhatYouShip, TestWhatYouShip.on_deploy),
+    (None, ["run_tests_result"], TestWhatYouShip, TestWhatYouShip.on_run_tests_result),
+    (None, ["edit_code"], TestWhatYouShip, TestWhatYouShip.on_edit_code),
+    (None, ["deploy"], StageBeforeProduction, StageBeforeProduction.on_deploy),
+    (None, ["deploy"], StageBeforeProduction, StageBeforeProduction.on_deploy_2),
+    (None, ["deploy"], ProbeAfterDeploying, ProbeAfterDeploying.on_deploy),
+    (None, ["probe_result"], ProbeAfterDeploying, ProbeAfterDeploying.on_probe_result),
+    (None, ["probe_result"], SampleEnoughRegions, SampleEnoughRegions.on_probe_result),
+    (None, ["deploy"], SampleEnoughRegions, SampleEnoughRegions.on_deploy),
+    ("user", ["message"], HoldStillDuringAnIncident, HoldStillDuringAnIncident.on_message),
+    (None, ["set_flag"], HoldStillDuringAnIncident, HoldStillDuringAnIncident.on_set_flag),
+    (None, ["deploy"], AnnounceReleasesWhen, AnnounceReleasesWhen.on_deploy),
+    (None, ["post_announcement"], AnnounceReleasesCheck1, AnnounceReleasesCheck1.on_post_announcement),
 ]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bjc_compiler.codegen.automata import Part, automaton_for, code_of
 from bjc_compiler.codegen.context import Module
-from bjc_compiler.codegen.handlers import Handler, memory_handlers, role_handlers, route_of
+from bjc_compiler.codegen.handlers import Handler, actions_of, memory_handlers, role_handlers
 from bjc_compiler.codegen.python_text import Names, bracketed, camel_case, comment, indented, literal
 from bjc_compiler.codegen.summary import matchers_of
 from bjc_compiler.core import forms
@@ -94,8 +94,10 @@ class Classes:
             for act in dict.fromkeys(matcher.name for matcher in handler.matchers):
                 self._act_routes[act].append(f"({owner}, {owner}.{name})")
         else:
-            routes = list(dict.fromkeys(map(route_of, handler.matchers)))
-            self._routes.append(f"({literal(routes)}, {owner}, {owner}.{name})")
+            routes = list(dict.fromkeys(map(actions_of, handler.matchers)))
+            actors = {None if matcher.outcome else matcher.actor for matcher in handler.matchers}
+            only_actor = actors.pop() if len(actors) == 1 else None
+            self._routes.append(f"({literal(only_actor)}, {literal(routes)}, {owner}, {owner}.{name})")
         return ["", f"def {name}(self, event: Event, hit: Hit) -> None:", *indented(handler.body)]
 
     def _add_class(self, name: str, lines: list[str]) -> None:
@@ -107,7 +109,7 @@ class Classes:
         lines = [
             bracketed("PARTS: list[Any] = [", self._parts, "]"),
             bracketed("JUDGE: list[Rule] = [", self._rules, "]"),
-            bracketed("ROUTES: list[tuple[list[str], Any, Any]] = [", self._routes, "]"),
+            bracketed("ROUTES: list[tuple[str | None, list[str], Any, Any]] = [", self._routes, "]"),
         ]
         if self.uses_acts:
             self.module.use("Act")

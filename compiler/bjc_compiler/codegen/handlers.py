@@ -28,7 +28,7 @@ class Handler(NamedTuple):
     body: list[str]
 
 
-def route_of(matcher: ir.Matcher) -> str:
+def actions_of(matcher: ir.Matcher) -> str:
     """The actions that it takes, as a pattern for `fnmatch`."""
     logged = as_logged(matcher)
     return re.sub(r"[?[]" if logged.wildcard else r"[?[*]", r"[\g<0>]", logged.name)
@@ -66,7 +66,7 @@ class _Method:
         self.writer = Writer(module)
         self.groups = groups
         self.matchers = [matcher for group in groups for matcher in group]
-        self.routes = set(map(route_of, self.matchers))
+        self.routes = set(map(actions_of, self.matchers))
         self.of_acts = bool(self.matchers[0].act)
 
     def scope_of(self, matcher: ir.Matcher) -> Scope:
@@ -89,7 +89,7 @@ class _Method:
         return Code(" and ".join(asks if truth == TRUE else [truth.operand, *asks]), "truth", truth.sure, loose=True)
 
     def _name_tests(self, group: Alike) -> list[str]:
-        routes = {route_of(matcher) for matcher in group}
+        routes = {actions_of(matcher) for matcher in group}
         if routes == self.routes or "*" in routes:
             return []
         if not any(matcher.wildcard for matcher in group):

@@ -41,8 +41,8 @@ PARTS: list[Any] = []
 """The class of each check and trigger, and the one that fills the memories."""
 JUDGE: list[Any] = []
 """A `Rule` for each rule."""
-ROUTES: list[tuple[list[str], Any, Callable[..., None]]] = []
-"""The actions that a method takes, as `fnmatch` patterns, with its class and the method."""
+ROUTES: list[tuple[str | None, list[str], Any, Callable[..., None]]] = []
+"""What a method takes: an actor (None for any) and actions, as `fnmatch` patterns. Then its class, and the method."""
 ACT_ROUTES: dict[str, list[tuple[Any, Callable[..., None]]]] = {}
 ACT_CHECKS: list[Any] = []
 DEADLINES: list[Any] = []
