@@ -97,19 +97,21 @@ def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher], memories: Sequence[i
     return {action: sorted(paths) for action, paths in actions.items()}
 
 
+def _check_info(part: Part, matchers: list[ir.Matcher], of_triggers: list[ir.Matcher]) -> CheckInfo:
+    assert not isinstance(part.written, ir.Pattern)
+    check = CheckInfo(quote=part.quote, code=part.code, plain=describe_form(part.written), semantic=part.asks)
+    check["actions"] = _names(matchers)
+    check["messages"] = any(map(_takes_messages, matchers + of_triggers))
+    check["cases"] = _cases(part)
+    return check
+
+
 def summarize(rule: ir.Rule, parts: Sequence[Part], memories: Sequence[ir.Remember]) -> RuleInfo:
     matchers = {part.place: matchers_of(part, memories) for part in parts}
     triggers = {part.place: part.quote for part in parts if part.place in ("when", "unless")}
     of_triggers = [matcher for place in triggers for matcher in matchers[place]]
-    checks = []
-    for part in parts[len(triggers) :]:
-        assert not isinstance(part.written, ir.Pattern)
-        check = CheckInfo(quote=part.quote, code=part.code, plain=describe_form(part.written), semantic=part.asks)
-        check["actions"] = _names(matchers[part.place])
-        check["messages"] = any(map(_takes_messages, matchers[part.place] + of_triggers))
-        check["cases"] = _cases(part)
-        checks.append(check)
-    all_matchers = [matcher for found in matchers.values() for matcher in found]
+    checks = [_check_info(part, matchers[part.place], of_triggers) for part in parts[len(triggers) :]]
+    all_matchers = list(chain.from_iterable(matchers.values()))
     actions = _actions(rule, all_matchers, memories)
     asks = any(part.asks for part in parts)
     return RuleInfo(
