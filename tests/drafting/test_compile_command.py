@@ -22,7 +22,7 @@ def test_the_recorded_draft_of_an_example_replays_and_finds_its_violations(bjc, 
     example = EXAMPLE.with_name("car-rental")
     shutil.copy(example / "BEHAVIOR.md", tmp_path)
     summary = bjc("compile", ".", example / "traces", "--replay", example / "drafting.json").stdout
-    assert "29 deterministic, 2 partly asked, 1 semantic, 0 uncovered" in summary
+    assert "30 deterministic, 1 partly asked, 1 semantic, 0 uncovered" in summary
     bjc("calibrate", ".", example / "traces", "--labels", example / "labels.csv", "--no-llm")
 
 
