@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks.growth import FORMS
+from benchmarks.growth import FORMS, MEMORY
 from benchmarks.inputs import JUDGE, judge_text, labelled_sessions, trajectories, write_lines
 from benchmarks.measure import Cost, bjc, print_table, scratch
 
@@ -46,7 +46,8 @@ def _compiling(folder: Path, count: int) -> Cost:
     """Each rule has actions of its own."""
     forms = enumerate(islice(cycle(FORMS), count))
     judge = folder / "judge.bj"
-    judge.write_text(judge_text(re.sub(r"\b[abc]\b", rf"\g<0>{number}", form) for number, form in forms))
+    checks = [re.sub(r"\b[abc]\b", rf"\g<0>{number}", form) for number, form in forms]
+    judge.write_text(judge_text(checks) + MEMORY)
     return bjc("compile", judge, "--module", folder / "benchmark_judge.py", repeats=2)
 
 
