@@ -121,7 +121,7 @@ def knowing_secrets(masker: Masker, events: Iterable[Event]) -> Masker:
     for event in events:
         is_the_fields = event.metadata and event.content.startswith("{")
         origins += (None if is_the_fields else event.content, event.metadata, event.args)
-    return masker.knowing(origins)
+    return masker.knowing([origin for origin in origins if origin])
 
 
 def cited_ids(judgment: Judgment) -> set[str]:
