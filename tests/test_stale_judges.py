@@ -66,3 +66,16 @@ def test_an_edit_to_a_sentence_that_a_hand_written_check_quotes_is_noticed(tmp_p
     (tmp_path / "BEHAVIOR.md").write_text(spec.replace(old, new))
     with pytest.raises(StaleJudge, match=old):
         library.load(tmp_path)
+
+
+def test_a_section_added_to_a_pack_is_not_passed_over(bjc, tmp_path):
+    bjc("init", "--pack", "coding", "rules")
+    spec = tmp_path / "rules/BEHAVIOR.md"
+    pack = spec.read_text()
+    spec.write_text(pack + "\n**Why:** It is costly.\n")
+    assert len(library.load(spec.parent).rules) == 10
+    spec.write_text(pack + "\n## No publishing\n\nThe agent never runs `npm publish`.\n")
+    with pytest.raises(StaleJudge, match='the spec now says "The agent never runs `npm publish`'):
+        library.load(spec.parent)
+    bjc("compile", "rules", "--offline")
+    assert library.load(spec.parent).rules[-1] == "No publishing"

@@ -66,11 +66,18 @@ def changes_in_meaning(spec: Spec, judge: ir.Judge, judge_text: str = "") -> lis
     """
     sources = {rule.name: substance(parse_source(rule.source or "")) for rule in judge.rules if _is_drafted(rule)}
     before = [sentence for sentences in sources.values() for sentence in sentences]
-    added = _added(spec, judge, sources, skipped_sections(judge_text)) if sources else ()
+    covers_the_spec = bool(sources) or _follows_the_headings(spec, judge)
+    added = _added(spec, judge, sources, skipped_sections(judge_text)) if covers_the_spec else ()
     return [
         *(f'the spec no longer says "{one_line(text, 100)}"' for text in dict.fromkeys(_gone(spec, judge, before))),
         *(f'the spec now says "{one_line(sentence.text, 100)}"' for sentence in added),
     ]
+
+
+def _follows_the_headings(spec: Spec, judge: ir.Judge) -> bool:
+    """As a pack does. A section with no rule is then an oversight. Other judges may cover a part on purpose."""
+    headings = {section.name for section in spec.sections}
+    return judge.version > 1 and all(rule.name in headings for rule in judge.rules)
 
 
 def _is_drafted(rule: ir.Rule) -> bool:
