@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 
@@ -44,3 +45,8 @@ def bjc(tmp_path):
         return done
 
     return run
+
+
+def pytest_sessionstart():
+    # A background job ignores Ctrl-C, and so would the processes that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,7 +1,6 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -63,7 +62,6 @@ class Terminal:
             encoding="utf-8",
             cwd=folder,
             env={**os.environ, "BROWSER": "true", "COLUMNS": "120"},
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores Ctrl-C.
         )
         os.close(terminal)
 
