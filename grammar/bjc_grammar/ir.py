@@ -504,3 +504,8 @@ class Judge(Node):
 def asks(tree: Node) -> bool:
     """Whether a condition in it may ask a model."""
     return any(isinstance(node, AskEvent | Question) for node in tree.find(Node))
+
+
+def name_of(definition: Definition) -> str:
+    """As a check writes it: `$limit`, or `refunds` for a pattern."""
+    return definition.name if isinstance(definition, Let) else f"${definition.name}"

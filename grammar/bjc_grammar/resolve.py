@@ -31,7 +31,7 @@ def in_order_of_use(definitions: Iterable[DefinitionT], problems: Problems) -> l
     by_name: dict[str, DefinitionT] = {}
     for definition in definitions:
         if (first := by_name.setdefault(definition.name, definition)) is not definition:
-            message = f"`{_spelt(first)}` is already defined on line {first.span.line}"
+            message = f"`{ir.name_of(first)}` is already defined on line {first.span.line}"
             problems.add(definition.span, message, "rename one")
     uses = {name: [used for used in _names_used(by_name[name]) if used in by_name] for name in by_name}
     while True:
@@ -39,14 +39,10 @@ def in_order_of_use(definitions: Iterable[DefinitionT], problems: Problems) -> l
             return [by_name[name] for name in TopologicalSorter(uses).static_order()]
         except CycleError as error:
             cycle = [by_name[name] for name in reversed(error.args[1])]
-            first, chain = cycle[0], one_line(" -> ".join(map(_spelt, cycle)), 200)
+            first, chain = cycle[0], one_line(" -> ".join(map(ir.name_of, cycle)), 200)
             hint = "to mean the action of that name, put it in backticks" if isinstance(first, ir.Let) else ""
-            problems.add(first.span, f"`{_spelt(first)}` is defined by itself: {chain}", hint)
+            problems.add(first.span, f"`{ir.name_of(first)}` is defined by itself: {chain}", hint)
             uses[first.name] = []
-
-
-def _spelt(definition: ir.Let | ir.Constant) -> str:
-    return definition.name if isinstance(definition, ir.Let) else f"${definition.name}"
 
 
 def _names_used(definition: ir.Let | ir.Constant) -> list[str]:

@@ -3,13 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from bjc_grammar import ir
+from bjc_grammar.ir import name_of
 
 _READ_BY_BJC = "$acts"
-
-
-def name_of(definition: ir.Definition) -> str:
-    """As a check writes it: `$limit`, or `refunds` for a pattern."""
-    return definition.name if isinstance(definition, ir.Let) else f"${definition.name}"
 
 
 def names_used(nodes: Iterable[ir.Node], definitions: Sequence[ir.Definition]) -> set[str]:

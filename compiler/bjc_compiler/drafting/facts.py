@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from bjc_compiler.drafting.definitions import name_of, names_used
+from bjc_compiler.drafting.definitions import names_used
 from bjc_compiler.drafting.rewording import History
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.wording import figures, meaning, same_particulars
 from bjc_grammar import ir
+from bjc_grammar.ir import name_of
 from bjc_grammar.printer import print_definition
 
 

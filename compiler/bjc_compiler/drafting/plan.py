@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_base.files import read_text
-from bjc_compiler.drafting.definitions import name_of, names_used, with_definitions, without_abandoned
+from bjc_compiler.drafting.definitions import names_used, with_definitions, without_abandoned
 from bjc_compiler.drafting.dispositions import Unchecked, checks_by_sentence, overruled, unchecked
 from bjc_compiler.drafting.pending import with_pending
 from bjc_compiler.drafting.splice import splice
@@ -19,6 +19,7 @@ from bjc_compiler.load import JUDGE_NAMES
 from bjc_compiler.spec import Section, Sentence, Spec, fold
 from bjc_compiler.spec.freshness import is_spec_of, skipped_sections
 from bjc_grammar import ir
+from bjc_grammar.ir import name_of
 from bjc_grammar.parse import parse_judge
 from bjc_grammar.printer import print_judge
 from bjc_grammar.read import is_yaml

@@ -7,7 +7,7 @@ import msgspec
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.text import printable
-from bjc_compiler.drafting.definitions import name_of, with_definitions
+from bjc_compiler.drafting.definitions import with_definitions
 from bjc_compiler.drafting.model.assembly import Assembler
 from bjc_compiler.drafting.model.disclosure import Disclosure
 from bjc_compiler.drafting.model.doubts import Doubter
@@ -17,6 +17,7 @@ from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.drafting.task import Drafts, Task
 from bjc_compiler.spec import Spec
 from bjc_grammar import ir
+from bjc_grammar.ir import name_of
 from bjc_models.model import Model
 from bjc_models.replies import DryRun, Message, ModelError, TooLong, Unusable
 

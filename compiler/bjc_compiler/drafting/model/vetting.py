@@ -8,12 +8,13 @@ from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.findings import FAULT, Code
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.analysis.trials import Trials
-from bjc_compiler.drafting.definitions import name_of, needed_by, with_definitions
+from bjc_compiler.drafting.definitions import needed_by, with_definitions
 from bjc_compiler.drafting.model.doubts import Doubt
 from bjc_compiler.drafting.model.reply import defined_name
 from bjc_compiler.drafting.samples import Samples, alone
 from bjc_compiler.drafting.task import unconfirmed
 from bjc_grammar import ir
+from bjc_grammar.ir import name_of
 from bjc_grammar.parse import parse_definitions, parse_form, parse_judge, parse_pattern
 from bjc_grammar.printer import print_judge
 from bjc_grammar.resolve import inline_lets
