@@ -1,6 +1,5 @@
 """Finds the spec that a judge was compiled from, and refuses a judge that has fallen behind it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from bjc_compiler.spec.freshness import changes_in_meaning, is_spec_of, spec_bes
 from bjc_compiler.spec.quotes import code_spans
 from bjc_compiler.spec.reader import read_spec
 from bjc_compiler.spec.structure import Spec
+from bjc_compiler.spec.wording import words_of
 from bjc_grammar import ir
 
 _USUAL_NAME = "BEHAVIOR.md"
@@ -68,12 +68,8 @@ def _edited_quotes(spec: Spec, judge: ir.Judge) -> Iterator[str]:
     stray = [check for check in checks if not spec.holds(check.quote)]
     quotes_exactly = 2 * len(stray) < len(checks)
     for quote in (check.quote for check in stray if not check.drafted):
-        words = _words(quote)
-        missing = min((words - _words(sentence.text) for sentence in spec.sentences), key=len, default=words)
+        words = words_of(quote)
+        missing = min((words - words_of(sentence.text) for sentence in spec.sentences), key=len, default=words)
         is_near = len(words) >= _FEWEST_TELLING_WORDS and 0 < len(missing) <= (1 - _NEARLY_ALL) * len(words)
-        if is_near and (quotes_exactly or missing <= _words(" ".join(code_spans(quote)))):
+        if is_near and (quotes_exactly or missing <= words_of(" ".join(code_spans(quote)))):
             yield f'the spec no longer says "{one_line(quote, 100)}"'
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))

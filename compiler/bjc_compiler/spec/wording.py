@@ -59,3 +59,7 @@ def _stems(text: str) -> set[str]:
     """The first letters of each telling word, so that "renews" meets "renewed"."""
     words = re.findall(r"[^\W_]{3,}", text.casefold())
     return {word.removesuffix("s")[:5] for word in words} - _IN_MOST_SENTENCES
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

@@ -8,6 +8,7 @@ from typing import Any
 
 from bjc_base.text import one_line
 from bjc_compiler.drafting.model.disclosure import Disclosure, FieldPath, is_id, is_private, value_of, within
+from bjc_compiler.spec.wording import words_of
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.results import Clause
 
@@ -20,10 +21,6 @@ _LARGEST_SHOWN = 1_000_000
 _IN_EVERY_REASONING = ("meet", "cannot", "judged", "seen", "first", "fail", "more", "than", "was", "likewise")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
 _WORD = re.compile(r"[^\W_]+(?:[_.@:/+-]+[^\W_]+)*")
-
-
-def words_of(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
 
 
 class Case:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from bjc_base.text import counted
 from bjc_base.wildcards import names_action
 from bjc_compiler.drafting.definitions import needed_by
-from bjc_compiler.drafting.model.cases import Case, words_of
+from bjc_compiler.drafting.model.cases import Case
 from bjc_compiler.drafting.model.disclosure import Disclosure
 from bjc_compiler.drafting.model.mutation import mutants
 from bjc_compiler.drafting.samples import Samples, alone, asks, disagrees
+from bjc_compiler.spec.wording import words_of
 from bjc_grammar import ir
 from bjc_grammar.printer import print_definition, print_form
 from bjc_grammar.resolve import inline_lets

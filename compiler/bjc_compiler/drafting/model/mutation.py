@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from bjc_base.wildcards import names_action
-from bjc_compiler.drafting.model.cases import words_of
 from bjc_compiler.drafting.model.disclosure import is_id
+from bjc_compiler.spec.wording import words_of
 from bjc_grammar import ir
 from bjc_runtime.events import Event, Trajectory
 
