@@ -92,6 +92,11 @@ class Reply(Struct, omit_defaults=True):
     too_long: bool = False
 
 
+def object_schema(**properties: object) -> Json:
+    """The JSON Schema of an object, as strict structured output wants it: every key is required, and no other."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
 def without_thinking(text: str) -> str:
     """Some servers leave the model's thinking at the start of its reply."""
     return re.sub(r"(?s)\A\s*<(think|thought|reasoning)>.*?</\1>", "", text).strip()

@@ -11,7 +11,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from bjc_models.replies import Json, Message
+from bjc_models.replies import Json, Message, object_schema
 from bjc_runtime.semantic.transcript import Excerpt
 
 CANNOT_TELL = "insufficient_evidence"
@@ -29,10 +29,6 @@ Reply with one JSON object, whose "answers" has for each item: "item", "reasonin
 an event. For something that never happened, cite where it was due, or the last event.
 The answer is yes or no. Only a question with a requirement may also be not_applicable (the situation never arose) or \
 insufficient_evidence (the trace cannot settle it)."""
-
-
-def _object(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _text(choices: Collection[str] = ()) -> Json:
@@ -123,10 +119,10 @@ class Prompt:
         items = sorted(set(map(self._item, self._tasks))) if second_try else []
         ids = [name for name in self._ids if name in self._excerpt.ids] if second_try else []
         citations = {"type": "array", "items": _text(ids)} | ({"minItems": 1} if second_try else {})
-        answer = _object(item=_text(items), reasoning=_text(), citations=citations, answer=_text(CHOICES))
+        answer = object_schema(item=_text(items), reasoning=_text(), citations=citations, answer=_text(CHOICES))
         if second_try and len(self._tasks) == 1:  # Given a list, a small model fills it with repeats.
             return answer
-        return _object(answers={"type": "array", "items": answer})
+        return object_schema(answers={"type": "array", "items": answer})
 
     def vote(self, task: Task, reply: Any) -> Vote:
         """The task's answer in a reply. Raises ValueError, in words for the model, if it is missing or unusable."""

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bjc_models.replies import object_schema
+
 
 class ProposedCheck(Struct):
     id: str
@@ -57,19 +59,15 @@ def defined_name(statement: str) -> str:
     return found[1] if found else ""
 
 
-def _object(**properties: object) -> dict[str, object]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
 def _list(items: object) -> dict[str, object]:
     return {"type": "array", "items": items}
 
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _KIND = {"type": "string", "enum": ["fact", "context", "unlogged"]}
-SCHEMA = _object(
+SCHEMA = object_schema(
     definitions=_list(_TEXT),
-    checks=_list(_object(id=_TEXT, sentences=_list(_NUMBER), quote=_TEXT, form=_TEXT, stands=_TEXT)),
-    others=_list(_object(sentence=_NUMBER, kind=_KIND, reason=_TEXT)),
-    triggers=_list(_object(sentence=_NUMBER, when=_TEXT, unless=_TEXT)),
+    checks=_list(object_schema(id=_TEXT, sentences=_list(_NUMBER), quote=_TEXT, form=_TEXT, stands=_TEXT)),
+    others=_list(object_schema(sentence=_NUMBER, kind=_KIND, reason=_TEXT)),
+    triggers=_list(object_schema(sentence=_NUMBER, when=_TEXT, unless=_TEXT)),
 )
