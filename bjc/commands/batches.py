@@ -19,9 +19,9 @@ from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.evidence import masked_note
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
 from bjc_runtime.results import Judgment
-from bjc_runtime.traces.partitions import Broken, Partition, Skipped, read_partition
+from bjc_runtime.traces.partitions import Broken, Partition, SkippedFile, read_partition
 
-Read = Trajectory | Broken | Skipped
+Read = Trajectory | Broken | SkippedFile
 Judged = tuple[Trajectory, Judgment] | Read
 """A trajectory by itself is one that `--since` left out."""
 
@@ -76,7 +76,7 @@ class Batcher(Struct, dict=True):
             elif isinstance(item, Broken):
                 summary.add_broken(masked_note(item.diagnostic, masker))
             else:
-                summary.caveats["files" if isinstance(item, Skipped) else "earlier"] += 1
+                summary.caveats["files" if isinstance(item, SkippedFile) else "earlier"] += 1
         return Batch(summary, [b"".join(pieces) for _, pieces in outputs], size)
 
     def __call__(self, task: tuple[Partition, Needs]) -> Batch:

@@ -13,7 +13,7 @@ from bjc_runtime.events import Event, kind_of
 from bjc_runtime.judging.monitor import Monitor
 from bjc_runtime.judging.result import Violation
 from bjc_runtime.traces.dialects import parse_message
-from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Part, Speaker, Speech, ToolResult, Unread, content_text
+from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Gap, Part, Speaker, Speech, ToolResult, content_text
 from bjc_runtime.traces.timeline import MessageReader
 from bjc_runtime.traces.values import as_text, embedded
 
@@ -147,7 +147,7 @@ class Guard:
                 refused.add(part.id)
             elif isinstance(part, Call) and part.id in refused:
                 refused.remove(part.id)
-            elif not isinstance(part, Unread):
+            elif not isinstance(part, Gap):
                 happened.append(part)
         for part in reversed(happened):
             self._recall(part)

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Actor = Literal["user", "agent", "tool"]
 Kind = Literal["message", "call", "result"]
@@ -74,8 +74,11 @@ class Trajectory(Struct, omit_defaults=True):
     tools: tuple[Tool, ...] = ()
     unread: str | None = None
     """Why the run's tool activity could not be read. Rules about tools are then `error`."""
-    unheard: str | None = None
-    """Why some of what was said in it could not be read. Rules about messages are then `error`."""
+    unread_messages: str | None = field(default=None, name="unheard")
+    """Why some of what was said in it could not be read. Rules about messages are then `error`.
+
+    Its key in JSON is the one that stored files have.
+    """
     source: str | None = None
     subagents: dict[str, Subagent] = {}
     """By the name that their events have as `agent`."""

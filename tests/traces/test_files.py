@@ -255,3 +255,9 @@ def test_a_huge_number_crashes_nothing(number):
         assert isinstance(run, Trajectory), run
         call = next(event for event in trajectory_to_dict(run)["events"] if event["kind"] == "call")
         assert abs(json.loads(json.dumps(call, allow_nan=False))["metadata"]["n"]) > 1e300
+
+
+@pytest.mark.parametrize("complete", [True, "true"])
+def test_a_stored_run_keeps_the_gap_in_its_messages(complete):
+    run = one(native() | {"complete": complete, "unheard": "redacted"})
+    assert (run.unread_messages, trajectory_to_dict(run)["unheard"]) == ("redacted", "redacted")

@@ -150,7 +150,7 @@ def test_text_under_another_key_is_still_said():
 )
 def test_what_a_conversation_hides_is_flagged(extra, message, hides_speech):
     run = one({"input": [user("Hi"), message], **extra})
-    assert (bool(run.unread), bool(run.unheard)) == (True, hides_speech)
+    assert (bool(run.unread), bool(run.unread_messages)) == (True, hides_speech)
 
 
 def vercel_result(output):

@@ -12,7 +12,7 @@ import zstandard
 
 from bjc_base.errors import BjcError
 from bjc_runtime.traces import chunks, read_traces, trajectory_to_dict
-from bjc_runtime.traces.partitions import Skipped, plan
+from bjc_runtime.traces.partitions import SkippedFile, plan
 from tests.support.logs import calls, items, one, outline, returns, says, user, write_lines
 from tests.support.sessions import line, result, use
 
@@ -92,7 +92,7 @@ def test_a_half_written_last_line_makes_a_session_incomplete(tmp_path):
 def test_files_with_no_run_are_skipped_in_a_folder_and_flagged_alone(tmp_path):
     summary = write_lines(tmp_path / "only.jsonl", [{"type": "summary", "summary": "x", "leafUuid": "u"}])
     write_lines(tmp_path / "agent-x.meta.json", [{"agentType": "Explore"}])
-    assert list(map(type, items(tmp_path))) == [Skipped, Skipped]
+    assert list(map(type, items(tmp_path))) == [SkippedFile, SkippedFile]
     assert one(summary).unread == "no event was recognised in it"
 
 
@@ -233,7 +233,7 @@ def test_a_subagent_with_no_link_is_placed_by_time_and_a_warm_up_is_left_out(tmp
 
 def test_a_warm_up_with_no_session_is_no_run(tmp_path):
     write_lines(tmp_path / "agent-w.jsonl", [line(said, isSidechain=True) for said in (user("Warmup"), says("Ready."))])
-    assert list(map(type, items(tmp_path))) == [Skipped]
+    assert list(map(type, items(tmp_path))) == [SkippedFile]
 
 
 def test_what_a_person_types_while_the_agent_works():

@@ -114,7 +114,7 @@ def test_messages_with_their_content_left_out_are_not_empty_ones():
     hidden = [("m", None, "llm", 1, 2, [user("__REDACTED__")], says("__REDACTED__"), None)]
     for run in (one([agents_sdk(*span) for span in spans]), one(sdk_dump(spans[:1])), one(sdk_dump(hidden))):
         assert "not recorded" in run.unread
-        assert "not recorded" in run.unheard
+        assert "not recorded" in run.unread_messages
 
 
 @pytest.mark.parametrize("side", ["input", "output"])
@@ -122,7 +122,7 @@ def test_an_attribute_that_was_cut_short_is_not_speech(side):
     spans = sdk_dump(RUN)
     spans[0]["attributes"][f"gen_ai.{side}.messages"] = json.dumps(HISTORY)[:80]
     run = one(spans)
-    assert (run.unread, "not recorded whole" in run.unheard) == (None, True)
+    assert (run.unread, "not recorded whole" in run.unread_messages) == (None, True)
     assert not any("role" in event.content for event in run.events)
 
 
@@ -204,7 +204,7 @@ def test_a_call_that_runs_again_after_its_result_is_two():
 
 def test_dropped_attributes_and_unknown_kinds_are_unread():
     spans = sdk_dump(RUN)
-    assert "limit" in one([spans[0] | {"droppedAttributesCount": 3}, *spans[1:]]).unheard
+    assert "limit" in one([spans[0] | {"droppedAttributesCount": 3}, *spans[1:]]).unread_messages
     for attributes in ({"gen_ai.operation.name": "run_skill"}, {"acme.tool_name": "rm"}):
         assert one([*spans[:3], spans[3] | {"attributes": attributes}, spans[4]]).unread
 

@@ -26,8 +26,8 @@ def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
     if trajectory.unread and rule["about_tools"]:
         return f"the run's tool activity could not be read: {trajectory.unread}"
     about_messages = any(fits_wildcard(name, "message") for name in rule["actions"])
-    if trajectory.unheard and (rule["asks"] or about_messages):
-        return f"the run's messages could not all be read: {trajectory.unheard}"
+    if trajectory.unread_messages and (rule["asks"] or about_messages):
+        return f"the run's messages could not all be read: {trajectory.unread_messages}"
     if trajectory.lacks_prompt and (rule["asks"] or rule.get("about_user", about_messages)):
         return "this stream leaves out the user's prompt: give the saved session instead"
     return None
@@ -84,7 +84,7 @@ class Engine:
 
     def finished(self, judgment: Judgment, trajectory: Trajectory) -> Judgment:
         """The module's judgment, with an error for what the log could not show, and masked."""
-        if trajectory.unread or trajectory.unheard or trajectory.lacks_prompt:
+        if trajectory.unread or trajectory.unread_messages or trajectory.lacks_prompt:
             self._doubt(judgment, trajectory)
         if self.compiled.asks:
             mark_partly_judged(judgment)

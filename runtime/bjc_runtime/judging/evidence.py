@@ -146,7 +146,7 @@ def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) ->
         masker.text(name): replace(subagent, **safe(subagent, "parent", "description", "call"))
         for name, subagent in trajectory.subagents.items()
     }
-    facts = safe(trajectory, "description", "metadata", "source", "unread", "unheard")
+    facts = safe(trajectory, "description", "metadata", "source", "unread", "unread_messages")
     kept = replace(trajectory, id=judgment["trajectoryId"], events=events, tools=(), subagents=subagents, **facts)
     return kept, [at for _, at in cited]
 

@@ -98,8 +98,8 @@ class Monitor:
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More may follow."""
-        unread, unheard = self._reader.unread, self._reader.unheard
-        trajectory = Trajectory(trajectory_id, complete, list(self.events), unread=unread, unheard=unheard)
+        trajectory = Trajectory(trajectory_id, complete, list(self.events))
+        trajectory.unread, trajectory.unread_messages = self._reader.unread, self._reader.unread_messages
         engine = self._engine
         if self._asks or (self._acts and self._acts.held):  # Neither answers nor held acts are in the module.
             if len(self.events) < self.count:

@@ -14,7 +14,7 @@ from bjc_runtime.semantic.verify import Place, second_opinions
 def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Model, ask: Ask | None = None) -> Judgment:
     """Questions go to `ask` if it is given, and otherwise to the model."""
     run = compiled.prepare(trajectory.id, trajectory.events, trajectory.complete)
-    if trajectory.unread or trajectory.unheard or trajectory.lacks_prompt:
+    if trajectory.unread or trajectory.unread_messages or trajectory.lacks_prompt:
         return run(compiled.skip_questions)  # Its rules with questions are errors whatever a model says.
     asker = Asker(compiled, trajectory, model)
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bjc_runtime.traces.parts import Call, Part, Speaker, ToolResult, Unread, exit_code, unless_harmless
+from bjc_runtime.traces.parts import Call, Gap, Part, Speaker, ToolResult, exit_code, unless_harmless
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick, unquoted
 
 HARMLESS_BLOCKS = {
@@ -94,9 +94,9 @@ def _other_block(block: dict[str, Any], kind: str) -> list[Part]:
         refusal = ToolResult(block.get("reason"), link_of(block, "approval_request_id"), denied=True)
         return [] if block.get("approve") else [refusal]
     if kind in ("compaction", "context_compaction"):
-        return [Unread("its earlier history was replaced by a compaction", may_be_speech=True)]
+        return [Gap("its earlier history was replaced by a compaction", may_be_speech=True)]
     if kind == "item_reference":
-        return [Unread("it refers to an item that only the provider has", may_be_speech=True)]
+        return [Gap("it refers to an item that only the provider has", may_be_speech=True)]
     if kind.startswith("data-"):  # What an app on Vercel's AI SDK sends to its own page.
         return []
     return unless_harmless("a block", kind, HARMLESS_BLOCKS)
@@ -176,7 +176,7 @@ def _parse_any_call(call: Any, actor: Speaker, joins: bool) -> Part:
     body = inner if isinstance(inner, dict) else call
     name = inner if isinstance(inner, str) else first(body, "name", "toolName", "tool_name", "toolType", "tool_type")
     if not name or not isinstance(name, str):
-        return Unread("a tool call has no name")
+        return Gap("a tool call has no name")
     if call.get("requestor") == "user":
         actor = "user"
     made = Call(name, first(body, *_ARGUMENT_KEYS), link_of(call, *_ID_KEYS), actor, joins, _server(call))

@@ -21,11 +21,11 @@ from bjc_runtime.traces.blocks import (
 from bjc_runtime.traces.parts import (
     GUARD_NOTICE,
     Call,
+    Gap,
     Part,
     Speaker,
     Speech,
     ToolResult,
-    Unread,
     content_text,
     is_text,
     looks_like_call,
@@ -34,7 +34,7 @@ from bjc_runtime.traces.values import as_text, dig, embedded, first, has
 
 REDACTED = "__REDACTED__"
 """What OpenInference writes in the place of content that it was told to hide."""
-_WITHHELD = Unread("the content of its messages was not recorded", may_be_speech=True)
+_WITHHELD = Gap("the content of its messages was not recorded", may_be_speech=True)
 _SPEAKERS: dict[str, Speaker] = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
     **dict.fromkeys(("assistant", "ai", "agent", "model"), "agent"),
@@ -161,9 +161,9 @@ def parse_any_message(message: Any) -> list[Part]:
     if role in _SILENT_ROLES:
         return []
     if "role" in message:
-        return [Unread(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
+        return [Gap(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
     if "type" not in message:
-        return [Unread("a message has no role", may_be_speech=True)]
+        return [Gap("a message has no role", may_be_speech=True)]
     return parse_block(message, "agent", joins=True)
 
 
@@ -291,7 +291,7 @@ def unknown_keys(message: dict[str, Any], also_known: Container[str] = ()) -> li
         if key in _KNOWN_KEYS or not value or key in also_known:
             continue
         if isinstance(value, list | dict) and (_CALLS_KEY.match(key) or looks_like_call(value)):
-            return [Unread(f"a message has the unknown key `{key[:40]}`")]
+            return [Gap(f"a message has the unknown key `{key[:40]}`")]
     return []
 
 

@@ -16,7 +16,7 @@ from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
 from bjc_runtime.acts import with_acts
 from bjc_runtime.events import Event, Trajectory, kind_of
-from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
+from bjc_runtime.traces.log import Broken, ReadOptions, SkippedFile
 from bjc_runtime.traces.partitions import plan, read_partition
 from bjc_runtime.traces.values import as_text
 from bjc_runtime.traces.vocabulary import ActionUse, FieldUse, Vocabulary
@@ -53,8 +53,8 @@ def show_events(inputs: list[str], options: ReadOptions, mask: list[str], *, jso
         stdout.write(piece)
         if stdout.stream is None:  # Its reader has seen enough.
             return Exit.BAD_INPUT if tally[Broken] else Exit.PASS
-    if tally[Skipped]:
-        print(f"Skipped {counted(tally[Skipped], 'file')} with no run of its own.", file=sys.stderr)
+    if tally[SkippedFile]:
+        print(f"Skipped {counted(tally[SkippedFile], 'file')} with no run of its own.", file=sys.stderr)
     if not tally[Trajectory] and not tally[Broken]:
         print(Diagnostic("no trajectories were found", hint="logs are .json, .jsonl, .eval or .gz"), file=sys.stderr)
     return Exit.BAD_INPUT if tally[Broken] or not tally[Trajectory] else Exit.PASS
@@ -75,7 +75,7 @@ def _reported(inputs: list[str], options: ReadOptions, masker: Masker, tally: Co
 def _warnings(trajectory: Trajectory) -> Iterator[Diagnostic]:
     gaps = {
         f"rules about {subject} will be `error` for this run": reason
-        for subject, reason in (("tools", trajectory.unread), ("messages", trajectory.unheard))
+        for subject, reason in (("tools", trajectory.unread), ("messages", trajectory.unread_messages))
         if reason
     }
     if not gaps and not trajectory.events:

@@ -24,7 +24,7 @@ class Broken(Struct, frozen=True):
     diagnostic: Diagnostic
 
 
-class Skipped(Struct, frozen=True):
+class SkippedFile(Struct, frozen=True):
     """A file that holds no run of its own."""
 
     file: str

@@ -8,7 +8,7 @@ from itertools import takewhile
 from msgspec import structs
 
 from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.log import ReadOptions, Skipped
+from bjc_runtime.traces.log import ReadOptions, SkippedFile
 from bjc_runtime.traces.reading import read_source
 from bjc_runtime.traces.records import UNOPENABLE, head_of
 from bjc_runtime.traces.related import family_of, is_file, subagent_files
@@ -18,7 +18,7 @@ from bjc_runtime.traces.values import MISSHAPEN
 _SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|/events/|[0-9a-f]{8}-[0-9a-f]{4}-")
 
 
-def without_overlaps(sources: list[Source], options: ReadOptions) -> list[Source | Skipped]:
+def without_overlaps(sources: list[Source], options: ReadOptions) -> list[Source | SkippedFile]:
     """The same sources, in order. One that another includes is skipped, and a fork is told how much it shares."""
     children: dict[str, set[str]] = {}
     families: dict[str, list[Source]] = {}
@@ -30,14 +30,14 @@ def without_overlaps(sources: list[Source], options: ReadOptions) -> list[Source
             children[identity(source.path)] = {identity(file.path) for file in subagent_files(source, head)}
             if family := family_of(source, head):
                 families.setdefault(family, []).append(source)
-    changed: dict[str, Source | Skipped] = {}
+    changed: dict[str, Source | SkippedFile] = {}
     for sessions in families.values():
         if len({session.size for session in sessions}) > 1:
             changed |= _share_history(sessions, options)
     subagents = _descendants(children)
     for source in sources:
         if subagents and identity(source.path) in subagents:
-            changed[source.path] = Skipped(source.name, "it is read as part of another file's run")
+            changed[source.path] = SkippedFile(source.name, "it is read as part of another file's run")
     return [changed.get(source.path, source) for source in sources]
 
 
@@ -52,13 +52,13 @@ def _descendants(children: dict[str, set[str]]) -> set[str]:
     return below
 
 
-def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, Source | Skipped]:
+def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, Source | SkippedFile]:
     """Each event belongs to the longest session that has it.
 
     Of the sessions abcd, abx and ab, the first is judged whole, the second shares two events, and the third is skipped.
     A mere copy of a session is left as it is.
     """
-    changed: dict[str, Source | Skipped] = {}
+    changed: dict[str, Source | SkippedFile] = {}
     owners: dict[int, tuple[Source, int]] = {}
     histories = [(session, _history(session, options)) for session in sessions]
     for session, history in sorted(histories, key=lambda pair: -len(pair[1])):
@@ -69,7 +69,7 @@ def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, So
         elif history:
             owner, length = owners[history[-1]]
             if length > shared:
-                changed[session.path] = Skipped(session.name, f"it is resumed in {owner.name}, which repeats it")
+                changed[session.path] = SkippedFile(session.name, f"it is resumed in {owner.name}, which repeats it")
     return changed
 
 

@@ -9,13 +9,13 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import forced
-from bjc_runtime.traces.log import Broken, ReadOptions, Skipped
+from bjc_runtime.traces.log import Broken, ReadOptions, SkippedFile
 from bjc_runtime.traces.reading import Item, read_chunk, read_source, sniff
 from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
 from bjc_runtime.traces.shares import Share, read_share, share_out
 from bjc_runtime.traces.sources import Source, find_sources, is_url, opened
 
-__all__ = ["Broken", "Partition", "ReadOptions", "Skipped", "plan", "read_partition"]
+__all__ = ["Broken", "Partition", "ReadOptions", "SkippedFile", "plan", "read_partition"]
 
 _FILES_IN_A_BATCH = 200
 _COMPRESSION = 64
@@ -29,7 +29,7 @@ class Part(Struct):
     chunk: Chunk
 
 
-Piece = Source | Part | Share | Broken | Skipped
+Piece = Source | Part | Share | Broken | SkippedFile
 
 
 class Partition(Struct):
@@ -65,13 +65,13 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
 
 
 def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
-    distinct: Iterable[Source | Skipped] = sources
+    distinct: Iterable[Source | SkippedFile] = sources
     if len(sources) > 1:
         from bjc_runtime.traces.overlaps import without_overlaps
 
         distinct = without_overlaps(sources, options)
     for source in distinct:
-        if isinstance(source, Skipped):
+        if isinstance(source, SkippedFile):
             yield source, 0
             continue
         small = chunking.CHUNK_BYTES // (_COMPRESSION if source.path.endswith((".gz", ".zst")) else 1)
@@ -117,9 +117,9 @@ def _rejoined(chunks: Iterable[Chunk], listed: bool) -> bytes:
     return bytes(data if chunk.unended else data + b"\n")
 
 
-def read_partition(partition: Partition) -> Iterator[Trajectory | Broken | Skipped]:
+def read_partition(partition: Partition) -> Iterator[Trajectory | Broken | SkippedFile]:
     for piece in partition.pieces:
-        if isinstance(piece, Broken | Skipped):
+        if isinstance(piece, Broken | SkippedFile):
             yield piece
             continue
         try:

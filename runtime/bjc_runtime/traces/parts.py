@@ -1,4 +1,4 @@
-"""The few things that a log can hold: speech, calls and results. Whatever else it holds is `Unread`."""
+"""The few things that a log can hold: speech, calls and results. Whatever else it holds is `Gap`."""
 
 import re
 from collections.abc import Container
@@ -40,14 +40,14 @@ class ToolResult(Struct, gc=False):
     denied: bool = False
 
 
-class Unread(Struct, gc=False):
+class Gap(Struct, gc=False):
     """Something that may be tool activity, and that could not be read."""
 
     reason: str
     may_be_speech: bool = False
 
 
-Part = Speech | Call | ToolResult | Unread
+Part = Speech | Call | ToolResult | Gap
 
 GUARD_NOTICE = "bjc guard:"
 """How the guard's refusals and reminders start."""
@@ -86,7 +86,7 @@ def unless_harmless(noun: str, kind: Any, harmless: Container[str] = ()) -> list
     if name in harmless:
         return []
     reason = f"{noun} has the unknown type `{name[:40]}`" if name else f"{noun} has an unknown shape"
-    return [Unread(reason, may_be_speech=not _ABOUT_TOOLS.search(name))]
+    return [Gap(reason, may_be_speech=not _ABOUT_TOOLS.search(name))]
 
 
 def looks_like_call(value: Any) -> bool:

@@ -8,11 +8,11 @@ from bjc_base.errors import Diagnostic
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import forced, known_names, native, recognise
-from bjc_runtime.traces.log import Broken, Format, Log, ReadOptions, Record, Skipped, Unreadable
+from bjc_runtime.traces.log import Broken, Format, Log, ReadOptions, Record, SkippedFile, Unreadable
 from bjc_runtime.traces.records import decoded, load, raw_records, scanning
 from bjc_runtime.traces.sources import Source
 
-Item = Trajectory | Broken | Skipped
+Item = Trajectory | Broken | SkippedFile
 
 NO_EVENTS = "no event was recognised in it"
 _RECORDS_TO_SNIFF = 100
@@ -78,7 +78,7 @@ def run_reader(found: Format | None, log: Log, record: Record, place: str) -> It
     yield from log.broken
     if found is not native.FORMAT and not log.broken and not any(run.events or run.unread for run in trajectories):
         if _may_be_no_log(found, log, record) and len(trajectories) <= 1:
-            yield Skipped(log.source.name, NO_EVENTS)
+            yield SkippedFile(log.source.name, NO_EVENTS)
             return
         trajectories = trajectories or [Trajectory(log.id, False, [])]
     for trajectory in trajectories:
@@ -116,13 +116,13 @@ def _known() -> str:
     return f"the known formats are {', '.join(known_names())}; name one with --format, or write native trajectories"
 
 
-def _no_run(source: Source, reason: str, hint: str) -> Broken | Skipped:
+def _no_run(source: Source, reason: str, hint: str) -> Broken | SkippedFile:
     if source.found:
-        return Skipped(source.name, reason)
+        return SkippedFile(source.name, reason)
     return Broken(Diagnostic(f"this holds no run: {reason}", source.name, hint=hint))
 
 
-def _unknown(head: Chunk, source: Source) -> Broken | Skipped:
+def _unknown(head: Chunk, source: Source) -> Broken | SkippedFile:
     from bjc_runtime.saved import OPENING
 
     if (head.data or b"").startswith(OPENING):
@@ -132,5 +132,5 @@ def _unknown(head: Chunk, source: Source) -> Broken | Skipped:
     if is_json and isinstance(record := decoded(raw, source), Broken):
         return record
     if source.found and not _SIGNS_OF_A_RUN.search(head.data or b""):
-        return Skipped(source.name, "it is not in a known log format")
+        return SkippedFile(source.name, "it is not in a known log format")
     return Broken(Diagnostic("unknown log format", source.name, hint=_known()))

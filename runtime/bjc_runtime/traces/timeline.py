@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Event, Subagent, Trajectory
 from bjc_runtime.traces.dialects import parse_message
-from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Part, Speech, ToolResult, Unread, content_text, reports_failure
-from bjc_runtime.traces.unanswered import Unanswered
+from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Gap, Part, Speech, ToolResult, content_text, reports_failure
+from bjc_runtime.traces.unanswered import UnansweredCalls
 from bjc_runtime.traces.values import MISSHAPEN, as_text, decode, embedded, first, iso_time, plain, seconds
 
 if TYPE_CHECKING:
@@ -46,8 +46,8 @@ class MessageReader:
         self.cwd: str | None = None
         """The working folder of the calls and the user's messages that are added next."""
         self.unread: str | None = None
-        self.unheard: str | None = None
-        self.unanswered = Unanswered()
+        self.unread_messages: str | None = None
+        self.unanswered = UnansweredCalls()
         self._count = 0
         self._step = 0
         self._last_kind: str | None = None
@@ -55,15 +55,15 @@ class MessageReader:
     def __copy__(self) -> "MessageReader":
         """One that can try a message without changing this one. It is valid until this one reads on."""
         other = MessageReader()
-        vars(other).update(vars(self), unanswered=Unanswered(self.unanswered))
+        vars(other).update(vars(self), unanswered=UnansweredCalls(self.unanswered))
         return other
 
     def state(self) -> list[Any]:
         """What `restore` needs, as data that msgspec can encode."""
-        return [self._count, self._step, self._last_kind, self.unread, self.unheard, self.unanswered.links()]
+        return [self._count, self._step, self._last_kind, self.unread, self.unread_messages, self.unanswered.links()]
 
     def restore(self, state: list[Any]) -> None:
-        self._count, self._step, self._last_kind, self.unread, self.unheard, waiting = state
+        self._count, self._step, self._last_kind, self.unread, self.unread_messages, waiting = state
         for link, call in waiting:
             self.unanswered.add(link, convert(call, Event))
 
@@ -95,7 +95,7 @@ class MessageReader:
                 event = self._result(part)
             else:
                 event = None
-                self.note(cast(Unread, part))
+                self.note(cast(Gap, part))
             if event is None:
                 continue
             # Results that follow each other share a step, as do the calls of one reply.
@@ -111,10 +111,14 @@ class MessageReader:
             if type(part) is Call:
                 self.unanswered.add(part.id, event)
 
-    def note(self, unread: Unread) -> None:
+    def note(self, unread: Gap) -> None:
         self.unread = unread.reason
         if unread.may_be_speech:
-            self.unheard = unread.reason
+            self.unread_messages = unread.reason
+
+    def inherit_gaps(self, other: "MessageReader") -> None:
+        self.unread = self.unread or other.unread
+        self.unread_messages = self.unread_messages or other.unread_messages
 
     def _message(self, said: Speech, beside: list[Part]) -> Event | None:
         text = said.text
@@ -182,7 +186,7 @@ def _in_order(parts: list[Part]) -> list[Part]:
             said.append(part)
         elif isinstance(part, Call):
             calls.append(replace(part, joins=True) if calls else part)
-        elif isinstance(part, Unread):
+        elif isinstance(part, Gap):
             ordered.append(part)
         else:
             if said:
@@ -276,7 +280,7 @@ class Timeline(MessageReader):
             event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in run.events
         ):
             self.unread = _WRITTEN_AS_TEXT  # With no real call anywhere, even one in a code block counts.
-        run.unread, run.unheard = self.unread, self.unheard
+        run.unread, run.unread_messages = self.unread, self.unread_messages
         _complete_metadata(run)
         return run
 
@@ -308,7 +312,7 @@ class Timeline(MessageReader):
         children = [child.timeline for child in self._children[step] if child.in_background == in_background]
         runs = [child._steps() for child in children]
         for child in children:
-            self.unread, self.unheard = self.unread or child.unread, self.unheard or child.unheard
+            self.inherit_gaps(child)
         return merge(*runs, key=_moment)
 
 

@@ -10,7 +10,7 @@ _Entry = tuple[int, int, Event, list[Hashable]]
 _ANY, _LOOSE = ("any",), ("loose",)
 
 
-class Unanswered:
+class UnansweredCalls:
     """A result goes with the latest call of its id. Failing that, it goes by its tool's name, and then by order.
 
     Each call is in exactly one of two places. Nearly all have an id of their own, and only ever enter `_by_id`. When a
@@ -22,7 +22,7 @@ class Unanswered:
     id 1 then finds a in the heap of that id.
     """
 
-    def __init__(self, earlier: "Unanswered | None" = None) -> None:
+    def __init__(self, earlier: "UnansweredCalls | None" = None) -> None:
         self._earlier = earlier
         """Calls that results may also belong to, and that are left as they are."""
         self._by_id: dict[str, Event] = {}

@@ -11,7 +11,7 @@ from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.formats import cursor
 from bjc_runtime.traces.formats.claude_code_lines import HARMLESS_LINES, as_line, attached_path, parse_line, task_report
 from bjc_runtime.traces.log import Format, Log, Record
-from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, content_text
+from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, content_text
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import claude_agent, claude_origin, claude_subagent_elsewhere, claude_subagents
 from bjc_runtime.traces.timeline import Timeline, time_of
@@ -213,7 +213,7 @@ class _Session:
 
     def _nest(self, agent: str, lines: list[_Line], main: Timeline) -> None:
         spawns = [spawn for spawn in self.spawns if spawn.agent == agent] or self._prompted(lines[0])
-        calls = sum(isinstance(part, Call | Unread) for line in lines for part in line.parts)
+        calls = sum(isinstance(part, Call | Gap) for line in lines for part in line.parts)
         # One that nobody called and that does no work is Claude Code's own, such as one that suggests prompts.
         if calls and not spawns:
             earlier = [event for event in main.events if as_text(event.time) <= lines[0].time]
@@ -316,7 +316,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
     lines = session.chains.pop(own, [])
     main = session.timeline(lines, own)
     if earlier is None:
-        main.note(Unread("it opens with a compaction: copy the session that it continues beside it", True))
+        main.note(Gap("it opens with a compaction: copy the session that it continues beside it", True))
     session.nest_subagents(main)
     last = lines[-1].entry if lines else {}
     name = f"agent-{own}" if own and lines else as_text(first(last, "sessionId", "session_id")) or log.id

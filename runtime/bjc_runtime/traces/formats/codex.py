@@ -25,10 +25,10 @@ from bjc_runtime.traces.formats.codex_items import (
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import (
     Call,
+    Gap,
     Part,
     Speech,
     ToolResult,
-    Unread,
     content_text,
     exit_code,
     is_refusal,
@@ -145,9 +145,9 @@ class _Rollout:
         if (end := dig(self.about, "history_base", "end_ordinal_exclusive")) is None:
             return
         if self.origin is None:
-            self.timeline.note(Unread("its history is in the rollout that it was forked from: copy that too", True))
+            self.timeline.note(Gap("its history is in the rollout that it was forked from: copy that too", True))
             return
-        self.timeline.unread, self.timeline.unheard = self.origin.timeline.unread, self.origin.timeline.unheard
+        self.timeline.inherit_gaps(self.origin.timeline)
         self.log.records[:0] = [record for record in self.origin.log.records if record.value["ordinal"] < end]
         self.payloads = _payloads(self.log)
 
@@ -295,7 +295,7 @@ class _Rollout:
         error = output.partition("Script error:\n")[2] if output.startswith("Script failed") else ""
         missing: list[Part] = []
         for call in written_calls(code):
-            if isinstance(call, Unread):
+            if isinstance(call, Gap):
                 missing += [] if recorded else [call]
             elif call.name not in names or (_is_literal_command(call) and _likeness(call) not in likenesses):
                 call.id = self.unrecorded[_likeness(call)] = f"{link}.{len(missing)}"
@@ -304,7 +304,7 @@ class _Rollout:
             self.unrecorded.pop(_likeness(stopped), None)
             missing.append(ToolResult(error, stopped.id, error=True, denied=is_refusal(error)))
         elif is_refusal(error):
-            missing.append(Unread("a call in an `exec` cell was refused, and the log does not say what it was"))
+            missing.append(Gap("a call in an `exec` cell was refused, and the log does not say what it was"))
         return missing
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bjc_runtime.traces.parts import Call, Unread
+from bjc_runtime.traces.parts import Call, Gap
 from bjc_runtime.traces.values import MISSHAPEN, as_text, decode
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
@@ -17,18 +17,18 @@ _RECORDED_NAMES = {
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 
 
-def written_calls(code: str) -> list[Call | Unread]:
+def written_calls(code: str) -> list[Call | Gap]:
     """Each `tools.NAME(...)`. Arguments that are not a literal are kept as text, which marks them as not read."""
     tokens = [token for token in _TOKEN.findall(code) if token] + [""] * 4
     constants: dict[str, str] = {}
-    calls: list[Call | Unread] = []
+    calls: list[Call | Gap] = []
     for at, token in enumerate(tokens):
         if token == "const" and tokens[at + 2] == "=" and tokens[at + 4] == ";":
             constants[tokens[at + 1]] = tokens[at + 3]
         elif token == "tools" and tokens[at + 1] == "." and tokens[at + 3] == "(":
             calls.append(_call(tokens[at + 2], _arguments(tokens, at + 4), constants))
         elif _may_reach_tools(token, tokens[at - 1]):
-            calls.append(Unread("an `exec` cell uses tools in a way that the log does not record"))
+            calls.append(Gap("an `exec` cell uses tools in a way that the log does not record"))
     return calls
 
 

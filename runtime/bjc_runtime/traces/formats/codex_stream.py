@@ -7,7 +7,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_speech
 from bjc_runtime.traces.formats.codex_items import HARMLESS_ITEMS, item_call, item_kind, item_result
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.parts import Part, Unread, unless_harmless
+from bjc_runtime.traces.parts import Gap, Part, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, first
 
@@ -24,7 +24,7 @@ def _parse(line: dict[str, Any]) -> list[Part]:
     if (call := item_call(item)) is None:
         return unless_harmless("an item", item_kind(item), HARMLESS_ITEMS)
     if call.name == "spawn_agent":
-        return [Unread("the stream leaves out what subagents do: give the session's rollouts")]
+        return [Gap("the stream leaves out what subagents do: give the session's rollouts")]
     if not has_ended and call.name == "web_search":
         return []  # Its query comes only with its end.
     call.resumes = call.joins = True

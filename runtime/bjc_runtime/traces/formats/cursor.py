@@ -6,7 +6,7 @@ from typing import Any
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.parts import Call, Part, ToolResult, Unread, content_text, is_text, unless_harmless
+from bjc_runtime.traces.parts import Call, Gap, Part, ToolResult, content_text, is_text, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has
 
@@ -33,7 +33,7 @@ def _parse(line: dict[str, Any]) -> list[Part]:
         call.server = as_text(first(call.arguments, "providerIdentifier", "serverIdentifier")) or None
         call.arguments = first(call.arguments, "args")
     if name == "task":
-        return [call, Unread("the stream leaves out what subagents do")]
+        return [call, Gap("the stream leaves out what subagents do")]
     if line.get("subtype") != "completed" or first(body.get("result"), "isBackground"):
         return [call]
     return [call, _result(body.get("result"), call.id)]

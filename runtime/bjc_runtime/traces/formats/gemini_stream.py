@@ -6,7 +6,7 @@ from typing import Any
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.parts import Call, Part, ToolResult, Unread, is_refusal, unless_harmless
+from bjc_runtime.traces.parts import Call, Gap, Part, ToolResult, is_refusal, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, dig, first, has
 
@@ -19,7 +19,7 @@ def _parse(line: dict[str, Any]) -> list[Part]:
         return parse_message(line)
     if kind == "tool_use":
         call = Call(as_text(line["tool_name"]), line["parameters"], link, joins=True)
-        return [call, Unread("the stream leaves out what subagents do")] if call.name in _SUBAGENTS else [call]
+        return [call, Gap("the stream leaves out what subagents do")] if call.name in _SUBAGENTS else [call]
     if kind == "tool_result":
         text = as_text(dig(line, "error", "message") or line.get("output"))
         failed = line.get("status") == "error" or text.startswith("Command exited with code")

@@ -8,6 +8,7 @@ from bjc_runtime.traces.dialects import is_message, parse_tools
 from bjc_runtime.traces.exchanges import holds_conversation, request_messages, response_messages, was_cut_off
 from bjc_runtime.traces.formats.native import read_expected
 from bjc_runtime.traces.log import Format, Log
+from bjc_runtime.traces.parts import Gap
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
 
@@ -39,7 +40,7 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     if not (isinstance(response, str) and timeline.ends_well):  # Data sets repeat the final answer as `output`.
         timeline.add_messages(response_messages(response), "response")
     if _continues(request):
-        timeline.unread = timeline.unheard = "its earlier history is kept by the provider, and is not in the log"
+        timeline.note(Gap("its earlier history is kept by the provider, and is not in the log", may_be_speech=True))
     if key := _calls_key(run, timeline):
         timeline.unread = f"its calls are under `{key}`, apart from its messages"
     complete = first(request, "complete") if run.get("complete") is None else run["complete"]

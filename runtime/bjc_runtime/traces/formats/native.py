@@ -20,7 +20,7 @@ class _Opening(msgspec.Struct):
 
 
 _FIELDS = msgspec.structs.fields(Trajectory)
-_FACTS = ("metadata", "tools", "unread", "unheard", "source", "subagents", "lacks_prompt")
+_FACTS = ("metadata", "tools", "unread", "unread_messages", "source", "subagents", "lacks_prompt")
 _NOT_ARGUMENTS = {*Event.__struct_fields__, "timestamp", "ts", "type", "index", "duration", "duration_ms", "call_id"}
 _WORDS = {"actor": get_args(Actor), "kind": get_args(Kind)}
 _decode = msgspec.json.Decoder(Trajectory).decode
@@ -83,9 +83,9 @@ def _read(log: Log) -> Iterator[Trajectory]:
     trajectory = Trajectory(name, complete, events, as_text(run.get("description")) or None)
     trajectory.expected = read_expected(first(log.value, "expected") or run.get("expected"))
     for field in _FIELDS:
-        if field.name in _FACTS and field.name in run:
+        if field.name in _FACTS and field.encode_name in run:
             try:
-                setattr(trajectory, field.name, msgspec.convert(run[field.name], field.type))
+                setattr(trajectory, field.name, msgspec.convert(run[field.encode_name], field.type))
             except msgspec.ValidationError:
                 continue  # Another program's key of the same name, which no rule can read.
     yield _with_distinct_ids(trajectory)

@@ -7,7 +7,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.blocks import parse_call
 from bjc_runtime.traces.dialects import parse_message, parse_speech
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.parts import Call, Part, ToolResult, Unread, content_text, unless_harmless
+from bjc_runtime.traces.parts import Call, Gap, Part, ToolResult, content_text, unless_harmless
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import openhands_events
 from bjc_runtime.traces.timeline import Timeline
@@ -102,7 +102,7 @@ class _Run:
             failed = bool(seen.get("is_error") or seen.get("error") or seen.get("exit_code"))
             result = ToolResult(first(seen, "content", "output") or "", link, error=failed)
             is_delegated = seen.get("kind") in ("TaskObservation", "DelegateObservation")
-            return [result, Unread("its events leave out what subagents do")] if is_delegated else [result]
+            return [result, Gap("its events leave out what subagents do")] if is_delegated else [result]
         if kind in ("AgentErrorEvent", "UserRejectObservation"):
             text = first(event, "error", "rejection_reason")
             return [ToolResult(text, link, error=True, denied=kind == "UserRejectObservation")]

@@ -8,7 +8,7 @@ from typing import Any
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_message, parse_speech
 from bjc_runtime.traces.log import Format, Log
-from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, content_text, unless_harmless
+from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, content_text, unless_harmless
 from bjc_runtime.traces.timeline import Timeline, time_of
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has
 
@@ -59,12 +59,12 @@ def _history(run: dict[str, Any], timeline: Timeline) -> dict[str, Call]:
             continue
         action = as_text(message.get("action")).strip()
         for part in parse_message({**message, "tool_call_ids": None}):
-            if isinstance(part, Unread):
+            if isinstance(part, Gap):
                 timeline.note(part)
             elif isinstance(part, Call) and action in actions:
                 calls[action] = part
             elif isinstance(part, Call):
-                timeline.note(Unread("its history has a call that its steps lack"))
+                timeline.note(Gap("its history has a call that its steps lack"))
             elif isinstance(part, Speech) and part.actor == "user" and not timeline.events:
                 timeline.add([part], origin=f"history[{index}]")
     return calls

@@ -9,7 +9,7 @@ from msgspec import structs
 from bjc_runtime.events import Tool, Trajectory
 from bjc_runtime.traces.dialects import parse_tools
 from bjc_runtime.traces.log import Format, IndexedRun, Log, Record
-from bjc_runtime.traces.parts import Unread
+from bjc_runtime.traces.parts import Gap
 from bjc_runtime.traces.spans.replay import Replay
 from bjc_runtime.traces.spans.tree import Span, SpanKind, Tree
 from bjc_runtime.traces.values import MISSHAPEN, embedded, first
@@ -77,8 +77,8 @@ def _trajectory(tree: Tree, name: str) -> Trajectory:
     model = None
     for span in tree.spans:
         if span.unread:
-            timeline.note(Unread(span.unread, may_be_speech=True))
-        if span.hosted_tools and timeline.unheard:
+            timeline.note(Gap(span.unread, may_be_speech=True))
+        if span.hosted_tools and timeline.unread_messages:
             timeline.unread = f"its calls of `{span.hosted_tools[0]}` are only in replies, which were not recorded"
         if span.kind == "model":
             model = model or span.model

@@ -12,9 +12,9 @@ from msgspec import structs
 from bjc_runtime.events import Event
 from bjc_runtime.traces.dialects import REDACTED, is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
-from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, Unread, is_text, looks_like_call
+from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, is_text, looks_like_call
 from bjc_runtime.traces.spans.open_calls import OpenCall, OpenCalls
-from bjc_runtime.traces.spans.tree import Scope, Span
+from bjc_runtime.traces.spans.tree import AgentSpans, Span
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, embedded, first, has, unquoted
 
@@ -29,7 +29,7 @@ def _likeness(part: Speech | Call) -> tuple[str, str]:
 
 
 class Replay:
-    def __init__(self, scope: Scope, agent: str | None = None) -> None:
+    def __init__(self, scope: AgentSpans, agent: str | None = None) -> None:
         self.timeline = Timeline(agent)
         self._has_tool_spans = any(span.kind == "tool" for span in scope.spans)
         self._open = OpenCalls()
@@ -67,7 +67,7 @@ class Replay:
                 self.timeline.nest(Replay(scope.inner[span.id], span.name).timeline, spawner, span.name)
         self._finish_tools(inf)
         if agent is None and self._previous is None:
-            self.timeline.unheard = "its spans hold none of its messages"
+            self.timeline.unread_messages = "its spans hold none of its messages"
 
     def _add(self, parts: list[Part], span: Span, time: float | None) -> list[OpenCall]:
         """Gives each call a link of its own, and notes what has now been seen."""
@@ -169,7 +169,7 @@ class Replay:
     def _lacks(self, reason: str, may_be_speech: bool = True) -> None:
         """A gap in the messages hides tool activity unless the tools have spans of their own."""
         if may_be_speech:
-            self.timeline.unheard = reason
+            self.timeline.unread_messages = reason
         if not self._has_tool_spans:
             self.timeline.unread = reason
 
@@ -198,7 +198,7 @@ class Replay:
         for place in range(repeated, len(messages)):
             new: list[Part] = []
             for part in messages[place]:
-                if isinstance(part, Unread):
+                if isinstance(part, Gap):
                     self.timeline.note(part)
                 elif isinstance(part, ToolResult):
                     if self._is_new_result(part, new, place > replied or takes_replies):

@@ -41,11 +41,11 @@ class Span(Struct, kw_only=True):
     """Why it may stand for more than was read from it."""
 
 
-class Scope(Struct):
+class AgentSpans(Struct):
     """What one agent did: its spans in start order, and the scopes that some of them enclose."""
 
     spans: list[Span] = []
-    inner: dict[str, "Scope"] = {}
+    inner: dict[str, "AgentSpans"] = {}
 
 
 def _is_same_tool(outer: Span, inner: Span) -> bool:
@@ -116,16 +116,16 @@ class Tree:
                 owners.add(id(span))
         return owners
 
-    def scopes(self) -> Scope:
+    def scopes(self) -> AgentSpans:
         repeats = self._repeats()
         owners = self._owners(repeats)
-        top = Scope()
+        top = AgentSpans()
         for span in self.spans:
             if id(span) in owners or (span.kind == "model" and id(span) not in repeats):
                 scope = top
                 for above in reversed(self._above(span)):
                     if id(above) in owners:
-                        scope = scope.inner.setdefault(above.id, Scope())
+                        scope = scope.inner.setdefault(above.id, AgentSpans())
                 scope.spans.append(span)
         if not any(response_messages(span.output) for span in top.spans if span.kind == "model"):
             top.spans = sorted([*self._stand_ins(), *top.spans], key=lambda span: span.start)
