@@ -52,10 +52,11 @@ class Batcher(Struct, dict=True):
     options: ModelOptions
     since: float | None = None
 
+    def leaves_out(self, trajectory: Trajectory) -> bool:
+        return self.since is not None and (last_active(trajectory) or self.since) < self.since
+
     def judged(self, engine: Engine, item: Read) -> Judged:
-        if not isinstance(item, Trajectory):
-            return item
-        if self.since is not None and (last_active(item) or self.since) < self.since:
+        if not isinstance(item, Trajectory) or self.leaves_out(item):
             return item
         return item, engine.judge(item)
 

@@ -145,7 +145,7 @@ class JudgeRun:
             from bjc.commands.narrowing import parse_since
 
             batcher.since = parse_since(options.since)
-        partitions = plan(options.traces, options.reading)
+        partitions = plan(options.traces, options.reading, batcher.leaves_out)
         if options.cluster:
             partitions = (partition.anchored() for partition in partitions)
         if engine.model:

@@ -98,6 +98,7 @@ def _vocabulary(trajectories: Iterable[Trajectory]) -> Vocabulary:
 def _json_array(trajectories: Iterable[Trajectory], encode: Callable[[object], bytes]) -> Iterator[bytes]:
     separator = b"[\n"
     for trajectory in trajectories:
+        trajectory.shared_events = 0  # It holds only beside the same inputs.
         for event in trajectory.events:
             event.kind = kind_of(event)
         yield separator + encode(trajectory)

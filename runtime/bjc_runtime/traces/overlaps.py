@@ -1,7 +1,7 @@
 """Makes what several inputs hold count once: a subagent's file, and the history that a session took from another."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
 
@@ -18,7 +18,9 @@ from bjc_runtime.traces.values import MISSHAPEN
 _SUGGESTIVE_NAME = re.compile(r"trajectory|rollout-|session|ses_|/events/|[0-9a-f]{8}-[0-9a-f]{4}-")
 
 
-def without_overlaps(sources: list[Source], options: ReadOptions) -> list[Source | SkippedFile]:
+def without_overlaps(
+    sources: list[Source], options: ReadOptions, is_left_out: Callable[[Trajectory], bool]
+) -> list[Source | SkippedFile]:
     """The same sources, in order. One that another includes is skipped, and a fork is told how much it shares."""
     children: dict[str, set[str]] = {}
     families: dict[str, list[Source]] = {}
@@ -33,7 +35,8 @@ def without_overlaps(sources: list[Source], options: ReadOptions) -> list[Source
     changed: dict[str, Source | SkippedFile] = {}
     for sessions in families.values():
         if len({session.size for session in sessions}) > 1:
-            changed |= _share_history(sessions, options)
+            histories = [(session, _history(session, options, is_left_out)) for session in sessions]
+            changed |= _share_history(histories)
     subagents = _descendants(children)
     for source in sources:
         if subagents and identity(source.path) in subagents:
@@ -52,7 +55,7 @@ def _descendants(children: dict[str, set[str]]) -> set[str]:
     return below
 
 
-def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, Source | SkippedFile]:
+def _share_history(histories: list[tuple[Source, list[int]]]) -> dict[str, Source | SkippedFile]:
     """Each event belongs to the longest session that has it.
 
     Of the sessions abcd, abx and ab, the first is judged whole, the second shares two events, and the third is skipped.
@@ -60,7 +63,6 @@ def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, So
     """
     changed: dict[str, Source | SkippedFile] = {}
     owners: dict[int, tuple[Source, int]] = {}
-    histories = [(session, _history(session, options)) for session in sessions]
     for session, history in sorted(histories, key=lambda pair: -len(pair[1])):
         shared = len(list(takewhile(owners.__contains__, history)))
         if shared < len(history):
@@ -73,17 +75,17 @@ def _share_history(sessions: list[Source], options: ReadOptions) -> dict[str, So
     return changed
 
 
-def _history(session: Source, options: ReadOptions) -> list[int]:
-    """For each event, a hash of it and all before it. A session that was not read whole shares nothing."""
+def _history(session: Source, options: ReadOptions, is_left_out: Callable[[Trajectory], bool]) -> list[int]:
+    """For each event, a hash of it and all before it. A session that will not be judged whole shares nothing."""
     try:
         (run,) = read_source(session, options)
     except (*UNOPENABLE, ValueError):
         return []
-    if not isinstance(run, Trajectory) or run.unread:
+    if not isinstance(run, Trajectory) or run.unread or is_left_out(run):
         return []
     has_old_times = (run.metadata or {}).get("agent") != "codex"  # Codex stamps a line anew when it copies it.
     hashes = [0]
     for event in run.events:
-        likeness: Hashable = event.actor, event.action, event.content, event.time if has_old_times else None
+        likeness = event.actor, event.action, event.content, event.time if has_old_times else None
         hashes.append(hash((hashes[-1], likeness)))
     return hashes[1:]

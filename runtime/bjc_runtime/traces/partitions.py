@@ -1,6 +1,6 @@
 """Cuts the inputs into small pieces that any process can read, and reads one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from msgspec import Struct, structs
@@ -49,12 +49,25 @@ def _anchored(piece: Piece) -> Piece:
     return piece.anchored() if isinstance(piece, Source) else piece
 
 
-def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterator[Partition]:
-    """Partitions in input order. The first is ready before the rest of a large file has been looked at."""
+def plan(
+    inputs: Iterable[object],
+    options: ReadOptions | None = None,
+    is_left_out: Callable[[Trajectory], bool] = lambda run: False,
+) -> Iterator[Partition]:
+    """Partitions in input order. The first is ready before the rest of a large file has been looked at.
+
+    A caller that will not judge every run says which with `is_left_out`, so that no fork leaves its history to them.
+    """
     options = options or ReadOptions()
     forced(options.format)  # An unknown name is refused before anything is read.
+    sources = find_sources(inputs)
+    distinct: Iterable[Source | SkippedFile] = sources
+    if len(sources) > 1:
+        from bjc_runtime.traces.overlaps import without_overlaps
+
+        distinct = without_overlaps(sources, options, is_left_out)
     batch = Partition([], options, 0)
-    for piece, size in _pieces(find_sources(inputs), options):
+    for piece, size in _pieces(distinct, options):
         batch.pieces.append(piece)
         batch.size += size
         if batch.size * 2 >= chunking.CHUNK_BYTES or len(batch.pieces) >= _FILES_IN_A_BATCH:
@@ -64,13 +77,8 @@ def plan(inputs: Iterable[object], options: ReadOptions | None = None) -> Iterat
         yield batch
 
 
-def _pieces(sources: list[Source], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
-    distinct: Iterable[Source | SkippedFile] = sources
-    if len(sources) > 1:
-        from bjc_runtime.traces.overlaps import without_overlaps
-
-        distinct = without_overlaps(sources, options)
-    for source in distinct:
+def _pieces(sources: Iterable[Source | SkippedFile], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
+    for source in sources:
         if isinstance(source, SkippedFile):
             yield source, 0
             continue

@@ -55,7 +55,7 @@ def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[I
         if raw.number:
             place = f"{name}#{raw.number}" if chunk.listed else f"{name}:{raw.line}"
         if expect_native and (trajectory := native.read_strictly(raw.value)):
-            yield _finished(trajectory, place, options)
+            yield _finished(trajectory, place, source, options)
             continue
         record = decoded(raw, source)
         if isinstance(record, Broken):
@@ -83,7 +83,7 @@ def run_reader(found: Format | None, log: Log, record: Record, place: str) -> It
         trajectories = trajectories or [Trajectory(log.id, False, [])]
     for trajectory in trajectories:
         _note_gaps(trajectory, found, log)
-        yield _finished(trajectory, place, log.options)
+        yield _finished(trajectory, place, log.source, log.options)
 
 
 def _may_be_no_log(found: Format | None, log: Log, record: Record) -> bool:
@@ -98,12 +98,12 @@ def _note_gaps(trajectory: Trajectory, found: Format | None, log: Log) -> None:
     if is_one_run and log.broken:
         trajectory.unread = trajectory.unread or "one of its records is broken"
     trajectory.unread = trajectory.unread or log.lost
-    trajectory.shared_events = log.source.shared_events
     if log.cut_short:
         trajectory.complete = False
 
 
-def _finished(trajectory: Trajectory, place: str, options: ReadOptions) -> Trajectory:
+def _finished(trajectory: Trajectory, place: str, source: Source, options: ReadOptions) -> Trajectory:
+    trajectory.shared_events = source.shared_events  # Never the log's own count: the other run may not be judged.
     if options.complete is not None:
         trajectory.complete = options.complete
     # What `bjc events --json` wrote keeps the source that its events' origins point into.
