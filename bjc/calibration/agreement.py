@@ -89,6 +89,7 @@ class Comparison(NamedTuple):
     label: str
     verdict: str
     clauses: list[Clause]
+    judgment: Judgment
 
 
 class Gate(NamedTuple):
@@ -154,7 +155,7 @@ class Calibration:
     ) -> None:
         figures.add(label, verdicts)
         if verdicts[0] != label:
-            comparison = Comparison(trajectory, figures.rule, label, verdicts[0], clauses)
+            comparison = Comparison(trajectory, figures.rule, label, verdicts[0], clauses, self.runs[-1][1])
             (self.errors if verdicts[0] == "error" else self.disagreements).append(comparison)
 
     @property

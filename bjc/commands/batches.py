@@ -16,7 +16,7 @@ from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.evidence import masked_note
+from bjc_runtime.judging.evidence import JudgedRun, masked_note
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
 from bjc_runtime.results import Judgment
 from bjc_runtime.traces.partitions import Broken, Partition, SkippedFile, read_partition
@@ -71,9 +71,10 @@ class Batcher(Struct, dict=True):
                     summary.add_caveats(judgment)
                 if self.since is not None and last_active(trajectory) is None:
                     summary.caveats["untimed"] += 1
-                summary.add(trajectory, judgment)
+                run = JudgedRun(trajectory, judgment, masker)
+                summary.add(run)
                 for encode, pieces in outputs:
-                    pieces.append(encode(trajectory, judgment, masker))
+                    pieces.append(encode(run))
             elif isinstance(item, Broken):
                 summary.add_broken(masked_note(item.diagnostic, masker))
             else:

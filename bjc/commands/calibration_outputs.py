@@ -14,6 +14,7 @@ from bjc_base.files import Pipe, replacing
 from bjc_base.masking import Masker
 from bjc_base.text import counted
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import JudgeIdentity
 
 
@@ -36,6 +37,7 @@ def save_calibration(calibration: Calibration, engine: Engine, spec: str | None,
         saved = Saved(stream, JudgeIdentity.of(judge, spec, masker))
         summary = Summary(judge.behavior, judge.rules, masker)
         for trajectory, judgment in calibration.runs:
-            summary.add(trajectory, judgment)
-            saved.write(saved.encode(trajectory, judgment, masker))
+            run = JudgedRun(trajectory, judgment, masker)
+            summary.add(run)
+            saved.write(saved.encode(run))
         saved.finish(summary, [miss.fault for miss in calibration.near_misses])

@@ -53,7 +53,7 @@ class _Rule:
         for case, runs in self.sides.head.cases.items():
             if zero_tolerance or self.before is None or case in self.worse or case not in self.pairs:
                 broken = (run for run in runs if run.verdict(self.name) == "false")
-                violations += [NewViolation(run.id, run.rules[self.name].evidence) for run in broken]
+                violations += [NewViolation(run.id, run.evidence(self.name)) for run in broken]
         change = "regressed" if zero_tolerance and violations else self._change()
         return RuleChange(self.name, change, self.before, self.now, violations, self._check_changes())
 

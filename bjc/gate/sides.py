@@ -10,8 +10,9 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_base.text import counted
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import SavedResult, SavedRun, is_saved_result, parse_saved
-from bjc_suites.outcomes import RuleOutcome
+from bjc_suites.outcomes import RuleOutcome, evidence_line
 from bjc_suites.results import CaseResult, SuiteResult, mean_score, parse_result
 
 AnyResult = SuiteResult | SavedResult
@@ -33,9 +34,17 @@ class Attempt(Struct, gc=False):
     rules: dict[str, RuleOutcome]
     why: str = ""
     error: bool = False
+    judged: JudgedRun | None = None
+    """For a trajectory of a judge result. Its evidence is put into words only if a report needs it."""
 
     def verdict(self, rule: str) -> str | None:
         return self.rules[rule].verdict if rule in self.rules else None
+
+    def evidence(self, rule: str) -> str:
+        if self.judged is None:
+            return self.rules[rule].evidence
+        results = {result["name"]: result for result in self.judged.judgment["metaBehaviors"]}
+        return evidence_line(results[rule], self.judged)
 
 
 class Side(Struct):
@@ -230,15 +239,18 @@ def _judge_side(saved: Iterable[SavedRun], keys: Iterable[str], common: set[str]
     masker = Masker()
     cases: dict[str, list[Attempt]] = {}
     for key, run in zip(keys, saved, strict=True):
-        cases.setdefault(key, []).append(_judged_run(run, common, masker))
+        cases.setdefault(key, []).append(_judged_run(JudgedRun(run.trajectory, run.judgment, masker), common))
     score = mean_score([run for runs in cases.values() for run in runs]) or 0.0
     return Side(score, cases, {key for key, runs in cases.items() if len(runs) > 1})
 
 
-def _judged_run(run: SavedRun, common: set[str], masker: Masker) -> Attempt:
-    rules = {rule["name"]: RuleOutcome.of(rule, run.trajectory, masker) for rule in run.judgment["metaBehaviors"]}
+def _judged_run(run: JudgedRun, common: set[str]) -> Attempt:
+    results = run.judgment["metaBehaviors"]
+    rules = {result["name"]: RuleOutcome.of(result, run, with_evidence=False) for result in results}
     broken = [name for name, rule in rules.items() if rule.verdict == "false" and name in common]
-    errors = [f"{name}: {rule.evidence}" for name, rule in rules.items() if rule.verdict == "error"]
+    errors = [f"{each['name']}: {evidence_line(each, run)}" for each in results if each["verdict"] == "error"]
     passed = not broken and not errors
     score = None if errors and not broken else float(passed)
-    return Attempt(run.trajectory.id, score, passed, bool(broken), rules, " | ".join(broken + errors), bool(errors))
+    return Attempt(
+        run.trajectory.id, score, passed, bool(broken), rules, " | ".join(broken + errors), bool(errors), run
+    )

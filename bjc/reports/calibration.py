@@ -11,7 +11,7 @@ from bjc.calibration.agreement import LABELS, Agreement, Calibration, Comparison
 from bjc_base.masking import Masker
 from bjc_base.statistics import Rate
 from bjc_base.text import counted, one_line, printable
-from bjc_runtime.judging.evidence import breach_of
+from bjc_runtime.judging.evidence import JudgedRun
 
 _MOST_ERRORS = 10
 
@@ -93,7 +93,7 @@ def _listing(comparisons: Sequence[Comparison], masker: Masker) -> Iterator[str]
     shown = comparisons[:_MOST_ERRORS] if comparisons[0].verdict == "error" else comparisons
     previous = None
     for comparison in shown:
-        trajectory, rule, label, verdict, _ = comparison
+        trajectory, rule, label, verdict, _, _ = comparison
         yield ""
         yield one_line(f"{masker.text(trajectory.id)}, {rule or 'as a whole'}: labelled {label}, judged {verdict}", 400)
         if rule is not None or trajectory is not previous:  # Otherwise the evidence is just above.
@@ -104,14 +104,15 @@ def _listing(comparisons: Sequence[Comparison], masker: Masker) -> Iterator[str]
 
 
 def _evidence(comparison: Comparison, masker: Masker) -> Iterator[str]:
-    trajectory, rule, _, verdict, clauses = comparison
+    trajectory, rule, _, verdict, clauses, _ = comparison
     if trajectory.source:
         yield f"  in {one_line(masker.text(trajectory.source), 400)}"
     if not clauses:
         yield "  no rule applied" if rule is None else "  the rule's trigger never occurred"
+    run = JudgedRun(trajectory, comparison.judgment, masker)
     for clause in clauses:
         if clause["verdict"] == verdict or clause.get("skipped"):
-            breach = breach_of(trajectory, clause, masker)
+            breach = run.breach(clause)
             yield f'  "{breach.quote}": {clause["verdict"]}' + (f": {breach.reasoning}" if breach.reasoning else "")
             for shown in breach.exhibits:
                 yield f"    {shown.id}  {shown.name}  ← {shown.role}  {one_line(shown.text, 60)}"

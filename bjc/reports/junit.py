@@ -9,10 +9,8 @@ from bjc.reports.outputs import Encoder
 from bjc.reports.summary import Summary
 from bjc_base.errors import Diagnostic
 from bjc_base.markup import xml_document, xml_element
-from bjc_base.masking import Masker
-from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import finding_of
-from bjc_runtime.results import Judgment, RuleResult
+from bjc_runtime.judging.evidence import JudgedRun
+from bjc_runtime.results import RuleResult
 
 _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -25,11 +23,11 @@ class Junit:
         self.spool = spool
 
     @staticmethod
-    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
-        name = judgment["trajectoryId"]
+    def encode(run: JudgedRun) -> bytes:
+        name = run.judgment["trajectoryId"]
         cases = [
-            xml_element("testcase", "", *_outcome(trajectory, rule, masker), name=rule["name"], classname=name)
-            for rule in judgment["metaBehaviors"]
+            xml_element("testcase", "", *_outcome(run, rule), name=rule["name"], classname=name)
+            for rule in run.judgment["metaBehaviors"]
         ]
         return _suite(name, cases)
 
@@ -61,14 +59,14 @@ class Junit:
         self.file.write((_suite("bjc", cases) if cases else b"") + end_tag + end)
 
 
-def _outcome(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> list[Element]:
+def _outcome(run: JudgedRun, rule: RuleResult) -> list[Element]:
     if rule["verdict"] in ("true", "na"):
         skipped = "; ".join(f'"{clause["quote"]}"' for clause in rule["clauses"] if "skipped" in clause)
         if skipped:  # JUnit has no partial pass, and a plain one would claim too much.
             state = "partly judged: the other checks pass" if rule["verdict"] == "true" else "not judged"
             return [xml_element("skipped", message=f"{state}; --no-llm skipped {skipped}")]
         return [] if rule["verdict"] == "true" else [xml_element("skipped", message=rule["naReason"])]
-    finding = finding_of(trajectory, rule, masker)
+    finding = run.finding(rule)
     message = "; ".join(breach.reasoning for breach in finding.breaches)
     return [xml_element("failure" if rule["verdict"] == "false" else "error", str(finding), message=message)]
 

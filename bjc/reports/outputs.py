@@ -10,14 +10,11 @@ from bjc.reports.summary import Summary, note_text
 from bjc_base.ci_commands import defused_json
 from bjc_base.errors import Diagnostic
 from bjc_base.files import Pipe
-from bjc_base.masking import Masker
 from bjc_runtime.digest import run_digest
-from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import evidence_only
-from bjc_runtime.results import Judgment
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
 
-Encoder = Callable[[Trajectory, Judgment, Masker], bytes]
+Encoder = Callable[[JudgedRun], bytes]
 
 _encode = msgspec.json.Encoder().encode
 _COMMA = b",\n"
@@ -39,8 +36,8 @@ class JsonLines:
         self.stream = stream
 
     @staticmethod
-    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
-        return _encode(judgment) + b"\n"
+    def encode(run: JudgedRun) -> bytes:
+        return _encode(run.judgment) + b"\n"
 
     def encoder(self) -> Encoder:
         return self.encode
@@ -56,8 +53,8 @@ class JsonArray(JsonLines):
     opening = b"[\n"
 
     @staticmethod
-    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
-        return _COMMA + _encode(judgment)
+    def encode(run: JudgedRun) -> bytes:
+        return _COMMA + _encode(run.judgment)
 
     def write(self, encoded: bytes) -> None:
         if encoded and self.opening:
@@ -74,12 +71,13 @@ class Saved(JsonArray):
         self.opening = _encode({"format": FORMAT, "version": VERSION, "judge": judge})[:-1] + b',"runs":[\n'
 
     @staticmethod
-    def encode(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> bytes:
-        evidence, positions = evidence_only(trajectory, judgment, masker)
-        run = SavedRun(
-            evidence, len(trajectory.events), judgment, positions, run_digest(trajectory), started(trajectory)
+    def encode(run: JudgedRun) -> bytes:
+        trajectory = run.trajectory
+        evidence, positions = run.evidence_only()
+        saved = SavedRun(
+            evidence, len(trajectory.events), run.judgment, positions, run_digest(trajectory), started(trajectory)
         )
-        return _COMMA + _encode(run)
+        return _COMMA + _encode(saved)
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         ending: dict[str, object] = {

@@ -11,8 +11,7 @@ from bjc_base.errors import Diagnostic, Exit
 from bjc_base.masking import Masker
 from bjc_base.text import counted
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import VERDICT_NAMES, RuleEvidence, finding_of, masked_note
+from bjc_runtime.judging.evidence import VERDICT_NAMES, JudgedRun, RuleEvidence, masked_note
 from bjc_runtime.near_misses import NamesSeen
 from bjc_runtime.results import Judgment, Verdict
 
@@ -88,8 +87,8 @@ class Summary:
         """A worker sends back only what it found. Its masker holds the keys in its environment."""
         return {**vars(self), "masker": None}
 
-    def add(self, trajectory: Trajectory, judgment: Judgment) -> None:
-        wanted = self.wanted
+    def add(self, run: JudgedRun) -> None:
+        trajectory, judgment, wanted = run.trajectory, run.judgment, self.wanted
         if wanted.checks:
             self.tally.add(judgment)
         else:
@@ -100,18 +99,16 @@ class Summary:
         if judgment["verdict"] in MOST_FINDINGS:
             for position, result in enumerate(judgment["metaBehaviors"]):
                 if result["verdict"] == "error" or (result["verdict"] == "false" and wanted.violations):
-                    self._add_findings(trajectory, judgment, position)
+                    self._add_findings(run, position)
 
-    def _add_findings(self, trajectory: Trajectory, judgment: Judgment, position: int) -> None:
-        result = judgment["metaBehaviors"][position]
+    def _add_findings(self, run: JudgedRun, position: int) -> None:
+        result = run.judgment["metaBehaviors"][position]
         for clause in result["clauses"]:
             if (verdict := clause["verdict"]) in MOST_FINDINGS:
                 self.found[verdict] += 1
                 place = (verdict, position, -1 if clause["check"] is None else clause["check"])
                 if place not in self.wanted.full:
-                    alone = result.copy()
-                    alone["verdict"], alone["clauses"] = verdict, [clause]
-                    self._keep(place, [finding_of(trajectory, alone, self.masker)])
+                    self._keep(place, [run.finding(result, only=clause)])
 
     def add_caveats(self, judgment: Judgment) -> None:
         """Counts where a model, or the lack of one, limits a verdict."""

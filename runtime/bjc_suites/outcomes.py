@@ -1,10 +1,13 @@
 """How one rule fared in one run: what a suite's result keeps of a judgment, and what the gate compares."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
-from bjc_base.masking import Masker
-from bjc_runtime.events import Trajectory
 from bjc_runtime.results import RuleResult, Verdict
+
+if TYPE_CHECKING:
+    from bjc_runtime.judging.evidence import JudgedRun
 
 
 class RuleOutcome(Struct, rename="camel", omit_defaults=True, gc=False):
@@ -18,22 +21,20 @@ class RuleOutcome(Struct, rename="camel", omit_defaults=True, gc=False):
     """The run ended before the agent did, or has no events."""
 
     @classmethod
-    def of(cls, rule: RuleResult, trajectory: Trajectory, masker: Masker) -> "RuleOutcome":
+    def of(cls, rule: RuleResult, run: "JudgedRun", *, with_evidence: bool = True) -> "RuleOutcome":
         skipped = any("skipped" in clause for clause in rule["clauses"])
         lacks_events = rule["naReason"] == "insufficient_evidence" and not skipped
-        outcome = cls(rule["name"], rule["verdict"], cut_short=lacks_events or not trajectory.complete)
-        if rule["verdict"] in ("false", "error"):
-            outcome.evidence = _evidence(rule, trajectory, masker)
+        outcome = cls(rule["name"], rule["verdict"], cut_short=lacks_events or not run.trajectory.complete)
+        if with_evidence and rule["verdict"] in ("false", "error"):
+            outcome.evidence = evidence_line(rule, run)
         if rule["verdict"] == "false":
             outcome.broken = _broken_cases(rule)
         return outcome
 
 
-def _evidence(rule: RuleResult, trajectory: Trajectory, masker: Masker) -> str:
-    from bjc_runtime.judging.evidence import finding_of
-
+def evidence_line(rule: RuleResult, run: "JudgedRun") -> str:
     parts = []
-    for breach in finding_of(trajectory, rule, masker).breaches:
+    for breach in run.finding(rule).breaches:
         parts += [breach.reasoning, *(f"[{shown.id} {shown.name} {shown.text}]" for shown in breach.exhibits)]
     return " ".join(parts) or "no reason was given"
 

@@ -16,6 +16,7 @@ from bjc_compiler.build import build_judge
 from bjc_compiler.outline import outline_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.judging.evidence import JudgedRun
 from tests.support.shop import SECRET
 
 JUDGE = build_judge(parse_judge('behavior shop rule "No wiping" { check "never wipes the disk" never wipe }'))
@@ -51,7 +52,7 @@ def test_a_row_that_is_cut_down_later_equals_one_made_small(detail):
     judgment = JUDGE.judge_events(run.id, run.events, True, None)
 
     def made(level):
-        return json.loads(rows.RowMaker([1], None, (level, level))(run, judgment, Masker())[2:])
+        return json.loads(rows.RowMaker([1], None, (level, level))(JudgedRun(run, judgment, Masker()))[2:])
 
     for level in list(rows.Detail)[:detail]:
         assert rows.reduce(made(level), detail) == made(detail)

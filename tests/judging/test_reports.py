@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 
 from bjc_base.errors import BjcError
 from bjc_base.markup import markdown_table, markdown_text, xml_document, xml_element
+from bjc_base.masking import Masker
 from bjc_base.text import printable
 from bjc_runtime.saved import is_saved_result, read_saved
 from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
@@ -141,3 +142,30 @@ def test_a_proven_fault_of_the_judge_is_said_first_and_is_never_a_pass(bjc):
     errors = bjc("judge", "judge.bj", log(good()), "--no-fail", *FILES, code=3).stderr
     assert "judge.bj:1:" in errors.splitlines()[0] and "the judge has 1 fault" in errors
     assert all("cannot be trusted" in Path(name).read_text() for name in FILES[1::2])
+
+
+def test_a_run_is_searched_for_secrets_once_and_every_output_hides_them(bjc, monkeypatch):
+    searches = []
+    knowing = Masker.knowing
+    monkeypatch.setattr(Masker, "knowing", lambda self, data: searches.append(data) or knowing(self, data))
+    Path("judge.bj").write_text('behavior b rule "R" { check "a" never wipe  check "b" never drop }')
+    events = [
+        {"actor": "agent", "action": "login", "metadata": {"password": "swordfish"}},
+        {"actor": "agent", "action": "wipe", "content": "Wiped with swordfish."},
+        {"actor": "agent", "action": "drop", "content": "Dropped with swordfish."},
+    ]
+    report = bjc("judge", "judge.bj", log({"id": "t", "complete": True, "events": events}), *FILES, code=1).stdout
+    assert len(searches) == 1
+    for text in (report, *(Path(name).read_text() for name in FILES[1::2])):
+        assert "Dropped with" in text and "swordfish" not in text
+
+
+def test_explain_hides_a_password_that_a_nearest_miss_repeats(bjc):
+    Path("judge.bj").write_text('behavior b rule "R" { check "a" each pay preceded by unlock(code = "open") }')
+    events = [
+        {"actor": "agent", "action": "login", "metadata": {"password": "swordfish"}},
+        {"actor": "agent", "action": "unlock", "metadata": {"code": "swordfish"}},
+        {"actor": "agent", "action": "pay"},
+    ]
+    explained = bjc("explain", "judge.bj", log({"id": "t", "complete": True, "events": events})).stdout
+    assert "[masked]" in explained and "swordfish" not in explained

@@ -16,6 +16,7 @@ from bjc_base.masking import Masker
 from bjc_base.pages.page import build_page, page_json
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Trajectory
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.results import Judgment
 from bjc_runtime.saved import SavedRun
 from bjc_runtime.views import View, shown
@@ -73,7 +74,7 @@ class HtmlReport:
             alone = Groups(self.groups.field, self.rules)
             alone.add(trajectory, judgment, self.masker)
             self.groups.merge(alone)
-        self.write(self.encoder()(trajectory, judgment, self.masker, saved))
+        self.write(self.encoder()(JudgedRun(trajectory, judgment, self.masker), saved))
 
     def encoder(self) -> RowMaker:
         details = (self.room_for_others.detail, self.room_for_findings.detail)

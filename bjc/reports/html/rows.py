@@ -14,7 +14,7 @@ from bjc_base.masking import Masker
 from bjc_base.pages.page import page_json
 from bjc_runtime.digest import run_digest
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import cited_ids, cited_positions, knowing_secrets
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.results import Clause, Judgment, RuleResult
 from bjc_runtime.saved import SavedRun
 from bjc_runtime.views import (
@@ -59,10 +59,9 @@ class RowMaker:
         self.by = by
         self.details = details
 
-    def __call__(
-        self, trajectory: Trajectory, judgment: Judgment, masker: Masker, saved: SavedRun | None = None
-    ) -> bytes:
+    def __call__(self, run: JudgedRun, saved: SavedRun | None = None) -> bytes:
         """A line: a digit for whether the run needs a look, a digit for its detail, and its JSON."""
+        trajectory, judgment, masker = run.trajectory, run.judgment, run.masker
         labels = _labels(trajectory, judgment)
         needs_look = judgment["verdict"] in ("false", "error") or _disagrees(labels, judgment)
         if (detail := self.details[needs_look]) == Detail.UNLISTED:
@@ -72,7 +71,7 @@ class RowMaker:
         if any(labels):
             row["labels"] = "".join(label[0] if label else "-" for label in labels)
         if detail < Detail.VERDICTS:
-            row |= _contents(trajectory, judgment, masker, detail)
+            row |= _contents(run, detail)
             if saved:
                 _restore_positions(row, saved)
         return b"%d%d%s\n" % (needs_look, detail, page_json(reduce(row, detail)))
@@ -116,9 +115,9 @@ def _disagrees(labels: Sequence[str | None], judgment: Judgment) -> bool:
     return any(label not in (None, verdict) for label, verdict in zip(labels, verdicts, strict=True))
 
 
-def _contents(trajectory: Trajectory, judgment: Judgment, masker: Masker, detail: Detail) -> View:
-    cited = dict(cited_positions(trajectory.events, cited_ids(judgment), masker))
-    masker = knowing_secrets(masker, trajectory.events)
+def _contents(run: JudgedRun, detail: Detail) -> View:
+    trajectory, judgment, masker = run.trajectory, run.judgment, run.run_masker
+    cited = dict(run.cited_positions())
     results = [rule_view(result, cited, masker) for result in judgment["metaBehaviors"]]
     kept = _evidence_in(results) if detail == Detail.EVIDENCE else _around(set(cited.values()), len(trajectory.events))
     events = [event_view(trajectory.events, at, masker) for at in kept]

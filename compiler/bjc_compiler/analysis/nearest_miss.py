@@ -156,7 +156,7 @@ class NearestMisses:
 
     def _shown(self, field: ir.Field, values: Sequence[object]) -> str:
         name = field.path[-1] or ""  # A value may be a secret only because of its field's name.
-        return one_line(", ".join(self.masker.value({name: text(value)})[name] for value in values[:5]), 80)
+        return one_line(", ".join(self.masker.value(text(value), name) for value in values[:5]), 80)
 
     def _matches(self, pattern: ir.Pattern, key: Key | None = None) -> Iterator[tuple[int, Key]]:
         """Each event that matches, with each value that it binds."""

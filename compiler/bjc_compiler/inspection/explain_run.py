@@ -11,7 +11,7 @@ from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_compiler.inspection.explain_rules import Json
 from bjc_grammar import ir
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import VERDICT_NAMES, breach_of
+from bjc_runtime.judging.evidence import VERDICT_NAMES, JudgedRun
 from bjc_runtime.results import Clause, Judgment, RuleResult
 
 _NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}
@@ -21,7 +21,8 @@ def explain_run(
     rules: Sequence[tuple[ir.Rule, ir.Rule]], trajectory: Trajectory, judgment: Judgment, masker: Masker
 ) -> Json:
     """Each rule is given as written, and with its lets inlined. All that it takes from the log is masked."""
-    misses = NearestMisses(trajectory.events, masker)
+    run = JudgedRun(trajectory, judgment, masker)
+    misses = NearestMisses(trajectory.events, run.run_masker)
     results = {result["name"]: result for result in judgment["metaBehaviors"]}
     return {
         "trajectoryId": masker.text(trajectory.id),
@@ -30,7 +31,7 @@ def explain_run(
         "rules": [
             {
                 **{key: value for key, value in results[rule.name].items() if key != "clauses"},
-                "parts": list(_parts(rule, inlined, results[rule.name], trajectory, misses, masker)),
+                "parts": list(_parts(rule, inlined, results[rule.name], run, misses)),
             }
             for rule, inlined in rules
         ],
@@ -38,10 +39,10 @@ def explain_run(
 
 
 def _parts(
-    rule: ir.Rule, inlined: ir.Rule, result: RuleResult, trajectory: Trajectory, misses: NearestMisses, masker: Masker
+    rule: ir.Rule, inlined: ir.Rule, result: RuleResult, run: JudgedRun, misses: NearestMisses
 ) -> Iterator[Json]:
     """What decided the rule: its triggers, and then each check."""
-    if not trajectory.events:
+    if not run.trajectory.events:
         yield {"reasoning": "the trajectory has no events"}
         return
     when = trigger_pattern(inlined.when)
@@ -50,15 +51,15 @@ def _parts(
         nearest = [] if result["triggered"] else misses.of_pattern(when)
         yield {"plain": f"When: {describe_trigger(rule.when)}", "reasoning": state, "nearestMisses": nearest}
     for clause in result["clauses"]:
-        part = _clause(rule, clause, trajectory, masker)
+        part = _clause(rule, clause, run)
         fell_short = clause["verdict"] in ("false", "na") and not clause.get("skipped")
         if fell_short and clause["check"] is not None:
             part["nearestMisses"] = misses.of_check(lower(inlined.checks[clause["check"]].form), clause)
         yield part
 
 
-def _clause(rule: ir.Rule, clause: Clause, trajectory: Trajectory, masker: Masker) -> Json:
-    breach = breach_of(trajectory, clause, masker)
+def _clause(rule: ir.Rule, clause: Clause, run: JudgedRun) -> Json:
+    breach = run.breach(clause)
     form = None if clause["check"] is None else rule.checks[clause["check"]].form
     return {
         "quote": clause["quote"],

@@ -1,9 +1,11 @@
 """The events that a judgment rests on, made safe to show: masked first, and then shortened."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bjc_base.errors import Diagnostic
@@ -65,6 +67,95 @@ class RuleEvidence(NamedTuple):
         return "\n".join(lines)
 
 
+class JudgedRun(Struct, dict=True):
+    """A trajectory and its judgment. Every output is made from one, so the run is searched for secrets only once."""
+
+    trajectory: Trajectory
+    judgment: Judgment
+    masker: Masker
+
+    @cached_property
+    def run_masker(self) -> Masker:
+        """Also hides a password from one event where another repeats it. Making it costs as much as judging."""
+        return knowing_secrets(self.masker, self.trajectory.events)
+
+    def finding(self, rule: RuleResult, only: Clause | None = None) -> RuleEvidence:
+        """The evidence of the clauses that gave the rule its verdict, or of `only` one clause."""
+        clauses = [only] if only else [clause for clause in rule["clauses"] if clause["verdict"] == rule["verdict"]]
+        return RuleEvidence(
+            one_line(rule["name"], LONGEST_LINE),
+            one_line(masked_id(self.trajectory.id, self.masker), LONGEST_LINE),
+            one_line(self.masker.text(self.trajectory.source or ""), LONGEST_TEXT),
+            [self.breach(clause) for clause in clauses],
+        )
+
+    def breach(self, clause: Clause) -> Breach:
+        citations = clause["citations"]
+        # Violations come before context. The last is kept too: it is often the one that passes a limit.
+        ranked = sorted(citations, key=lambda citation: role_of(citation, clause) != "violation")
+        kept = ranked if len(ranked) <= MOST_EVENTS else [*ranked[: MOST_EVENTS - 1], citations[-1]]
+        by_id = {citation["eventId"]: citation for citation in kept}
+        exhibits = []
+        for event_id, at in islice(self._positions(by_id), len(by_id)):
+            exhibits.append(_exhibit(self.trajectory.events[at], by_id[event_id], clause, self.run_masker))
+        return Breach(
+            quote=one_line(clause["quote"], LONGEST_TEXT),
+            reasoning=one_line(clause.get("reasoning", ""), LONGEST_TEXT),
+            by_model=clause["kind"] == "semantic" and clause["verdict"] != "error",
+            exhibits=exhibits,
+            left_out=len(citations) - len(by_id),
+        )
+
+    def cited_positions(self) -> list[tuple[str, int]]:
+        """The id and position of each event that the judgment cites, in the order of the run."""
+        clauses = (clause for rule in self.judgment["metaBehaviors"] for clause in rule["clauses"])
+        return list(self._positions({citation["eventId"] for clause in clauses for citation in clause["citations"]}))
+
+    def evidence_only(self) -> tuple[Trajectory, list[int]]:
+        """A masked copy of the trajectory that keeps only the cited events, and where those stood."""
+        trajectory, cited = self.trajectory, self.cited_positions()
+        masker = self.run_masker if cited else self.masker
+
+        def safe(owner: object, *names: str) -> dict[str, Any]:
+            return {name: _cut(masker.value(value)) for name in names if (value := getattr(owner, name))}
+
+        events = []
+        for event_id, at in cited:
+            event = trajectory.events[at]
+            fields = safe(event, "action", "content", "metadata", "args", "step", "agent", "origin", "cwd", "server")
+            events.append(replace(event, id=event_id, acts=None, **fields))
+        subagents = {
+            masker.text(name): replace(subagent, **safe(subagent, "parent", "description", "call"))
+            for name, subagent in trajectory.subagents.items()
+        }
+        facts = safe(trajectory, "description", "metadata", "source", "unread", "unread_messages")
+        run_id = self.judgment["trajectoryId"]
+        kept = replace(trajectory, id=run_id, events=events, tools=(), subagents=subagents, **facts)
+        return kept, [at for _, at in cited]
+
+    def _positions(self, ids: Collection[str]) -> Iterator[tuple[str, int]]:
+        """Finds events by the ids that the judgment gives them, which are masked if they hold a secret."""
+        some_are_masked = any(MASK in event_id for event_id in ids)
+        for at, event in enumerate(self.trajectory.events):
+            if event.id in ids:
+                yield event.id, at
+            elif some_are_masked and (masked := masked_id(event.id, self.masker)) in ids:
+                yield masked, at
+
+
+def _exhibit(event: Event, citation: Citation, clause: Clause, masker: Masker) -> Exhibit:
+    name = f"{event.actor} {masker.text(event.action)}"
+    text = masker.text(event.content)
+    if event.metadata and not text.startswith("{"):  # Otherwise the text is these same fields.
+        fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
+        text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
+    role = citation["description"].removeprefix(f"{name}: ")
+    if event.origin:
+        role += f" [{masker.text(event.origin)}]"
+    event_id, name, role, text = (one_line(part, LONGEST_LINE) for part in (citation["eventId"], name, role, text))
+    return Exhibit(event_id, name, role, text, role_of(citation, clause) == "violation")
+
+
 def role_of(citation: Citation, clause: Clause) -> str:
     """Modules and saved results of version 1 give no role, so there it is told from the words."""
     if "role" in citation:
@@ -72,13 +163,23 @@ def role_of(citation: Citation, clause: Clause) -> str:
     if clause["verdict"] != "false":
         return "undecided" if clause["verdict"] == "error" else "context"
     # An event that broke the check and is also context for a later case was described as context alone.
+    # The reasoning still names it, as the second word of a case: "refund e1 has no ...; refund e4 has no ...".
     subjects = [case.split()[1:2] for case in clause.get("reasoning", "").split("; ")]
     is_context = citation["description"].endswith(_CONTEXT_IN_VERSION_1) and [citation["eventId"]] not in subjects
     return "context" if is_context else "violation"
 
 
+def knowing_secrets(masker: Masker, events: Iterable[Event]) -> Masker:
+    """Also hides these events' secrets where they are quoted without the name that gave them away."""
+    origins: list[object] = []
+    for event in events:
+        content_repeats_fields = event.metadata and event.content.startswith("{")
+        origins += (None if content_repeats_fields else event.content, event.metadata, event.args)
+    return masker.knowing([origin for origin in origins if origin])
+
+
 def masked_text(text: str, masker: Masker) -> str:
-    return _cut(masker.text(text))
+    return str(_cut(masker.text(text)))
 
 
 def masked_id(name: str, masker: Masker) -> str:
@@ -97,96 +198,12 @@ def masked_note(note: Diagnostic, masker: Masker) -> Diagnostic:
     return note._replace(**texts)
 
 
-def cited_positions(events: Sequence[Event], ids: Collection[str], masker: Masker) -> Iterator[tuple[str, int]]:
-    """Each of those ids, as a judgment gives it, with the position of its event."""
-    if any(MASK in name for name in ids):
-        names = (event.id if event.id in ids else masked_id(event.id, masker) for event in events)
-        return ((name, at) for at, name in enumerate(names) if name in ids)
-    return ((event.id, at) for at, event in enumerate(events) if event.id in ids)
-
-
-def finding_of(trajectory: Trajectory, rule: RuleResult, masker: Masker) -> RuleEvidence:
-    clauses = (clause for clause in rule["clauses"] if clause["verdict"] == rule["verdict"])
-    return RuleEvidence(
-        one_line(rule["name"], LONGEST_LINE),
-        one_line(masked_id(trajectory.id, masker), LONGEST_LINE),
-        one_line(masker.text(trajectory.source or ""), LONGEST_TEXT),
-        [breach_of(trajectory, clause, masker) for clause in clauses],
-    )
-
-
-def knowing_secrets(masker: Masker, events: Iterable[Event]) -> Masker:
-    """Also hides these events' secrets where they are quoted without the name that gave them away."""
-    origins: list[object] = []
-    for event in events:
-        is_the_fields = event.metadata and event.content.startswith("{")
-        origins += (None if is_the_fields else event.content, event.metadata, event.args)
-    return masker.knowing([origin for origin in origins if origin])
-
-
-def cited_ids(judgment: Judgment) -> set[str]:
-    clauses = (clause for rule in judgment["metaBehaviors"] for clause in rule["clauses"])
-    return {citation["eventId"] for clause in clauses for citation in clause["citations"]}
-
-
-def evidence_only(trajectory: Trajectory, judgment: Judgment, masker: Masker) -> tuple[Trajectory, list[int]]:
-    """A masked copy of the trajectory that keeps only the events that the judgment cites, and where those stood."""
-    cited = list(cited_positions(trajectory.events, cited_ids(judgment), masker))
-    masker = knowing_secrets(masker, trajectory.events if cited else ())
-
-    def safe(owner: object, *names: str) -> dict[str, Any]:
-        return {name: shortened(masker.value(value)) for name in names if (value := getattr(owner, name))}
-
-    events = []
-    for name, at in cited:
-        event = trajectory.events[at]
-        fields = safe(event, "action", "content", "metadata", "args", "step", "agent", "origin", "cwd", "server")
-        events.append(replace(event, id=name, acts=None, **fields))
-    subagents = {
-        masker.text(name): replace(subagent, **safe(subagent, "parent", "description", "call"))
-        for name, subagent in trajectory.subagents.items()
-    }
-    facts = safe(trajectory, "description", "metadata", "source", "unread", "unread_messages")
-    kept = replace(trajectory, id=judgment["trajectoryId"], events=events, tools=(), subagents=subagents, **facts)
-    return kept, [at for _, at in cited]
-
-
-def shortened(value: Any) -> Any:
+def _cut(value: Any) -> Any:
     """JSON-like data with its long strings cut."""
-    if isinstance(value, str):
-        return _cut(value)
+    if isinstance(value, str) and len(value) > LONGEST_TEXT:
+        return f"{value[:LONGEST_TEXT]}… [{len(value) - LONGEST_TEXT:,} more characters]"
     if isinstance(value, dict):
-        return {key: shortened(item) for key, item in value.items()}
-    return [shortened(item) for item in value] if isinstance(value, list) else value
-
-
-def _cut(text: str) -> str:
-    extra = len(text) - LONGEST_TEXT
-    return f"{text[:LONGEST_TEXT]}… [{extra:,} more characters]" if extra > 0 else text
-
-
-def breach_of(trajectory: Trajectory, clause: Clause, masker: Masker) -> Breach:
-    citations = clause["citations"]
-    # Violations come before context. The last is kept too: it is often the one that passes a limit.
-    ranked = sorted(citations, key=lambda citation: role_of(citation, clause) != "violation")
-    kept = ranked if len(ranked) <= MOST_EVENTS else [*ranked[: MOST_EVENTS - 1], citations[-1]]
-    by_id = {citation["eventId"]: citation for citation in kept}
-    found = list(islice(cited_positions(trajectory.events, by_id, masker), len(by_id)))
-    masker = knowing_secrets(masker, trajectory.events if found else ())
-    exhibits = [_exhibit(trajectory.events[at], by_id[name], clause, masker) for name, at in found]
-    quote, reasoning = (one_line(text, LONGEST_TEXT) for text in (clause["quote"], clause.get("reasoning", "")))
-    by_model = clause["kind"] == "semantic" and clause["verdict"] != "error"
-    return Breach(quote, reasoning, by_model, exhibits, len(citations) - len(by_id))
-
-
-def _exhibit(event: Event, citation: Citation, clause: Clause, masker: Masker) -> Exhibit:
-    name = f"{event.actor} {masker.text(event.action)}"
-    text = masker.text(event.content)
-    if event.metadata and not text.startswith("{"):  # Otherwise the text is these same fields.
-        fields = ", ".join(f"{key}={value}" for key, value in masker.value(event.metadata).items())
-        text = f"[{one_line(fields, LONGEST_LINE // 2)}] {text}"
-    role = citation["description"].removeprefix(f"{name}: ")
-    if event.origin:
-        role += f" [{masker.text(event.origin)}]"
-    event_id, name, role, text = (one_line(part, LONGEST_LINE) for part in (citation["eventId"], name, role, text))
-    return Exhibit(event_id, name, role, text, role_of(citation, clause) == "violation")
+        return {key: _cut(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cut(item) for item in value]
+    return value

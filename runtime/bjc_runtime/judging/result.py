@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bjc_base.masking import Masker
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import finding_of
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.results import Judgment, Verdict
 
 
@@ -28,7 +28,7 @@ class Result:
         self.verdict = judgment["verdict"]
         self.passed = self.verdict == "true"
         self._judgment = judgment
-        self._masker = masker
+        self._run = JudgedRun(trajectory, judgment, masker)
 
     @property
     def rules(self) -> dict[str, Verdict]:
@@ -52,7 +52,7 @@ class Result:
 
     def __str__(self) -> str:
         findings = [
-            str(finding_of(self.trajectory, rule, self._masker))
+            str(self._run.finding(rule))
             for rule in self._judgment["metaBehaviors"]
             if rule["verdict"] in ("false", "error")
         ]

@@ -34,11 +34,12 @@ class Behavior(Scorer):
         self.request = None if case.system_name == "agent" else case.request
 
     def score(self, reply: Reply) -> Score:
+        from bjc_runtime.judging.evidence import JudgedRun
         from bjc_runtime.near_misses import NamesSeen
 
         trajectory = reply.trajectory or _one_turn(self.request, reply)
-        judgment = self.engine.judge(trajectory)
-        rules = tuple(RuleOutcome.of(rule, trajectory, self.engine.masker) for rule in judgment["metaBehaviors"])
+        run = JudgedRun(trajectory, self.engine.judge(trajectory), self.engine.masker)
+        rules = tuple(RuleOutcome.of(rule, run) for rule in run.judgment["metaBehaviors"])
         verdicts = [rule.verdict for rule in rules]
         kept, broken = verdicts.count("true"), verdicts.count("false")
         share = kept / (kept + broken) if kept or broken else float(self.allow_na)
