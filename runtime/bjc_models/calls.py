@@ -14,10 +14,10 @@ from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
 from bjc_base.text import printable
 from bjc_models.command import ModelCommand
-from bjc_models.endpoints import Endpoint, Settings
+from bjc_models.endpoints import Endpoint, Environment
 from bjc_models.ledger import Ledger
 from bjc_models.options import ModelOptions
-from bjc_models.replies import DryRun, ModelError, ModelRequest, Reply, json_in
+from bjc_models.replies import DryRun, ModelError, ModelReply, ModelRequest, json_in
 from bjc_models.stores import Cache, Recorded, Recorder, read_recording
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _cache_key(key: str, source: Source | None) -> str:
 class Calls:
     def __init__(self, options: ModelOptions, notify: Callable[[str], None]) -> None:
         self.options = options
-        self.settings = Settings()
+        self.settings = Environment()
         own_key = options.endpoint.key if options.endpoint else ""
         self.masker = Masker(options.mask, secrets=[*self.settings.keys, own_key])
         self.ledger = Ledger(options, self.say_once)
@@ -54,7 +54,7 @@ class Calls:
         self._lock = threading.RLock()
         self._slots = threading.Semaphore(options.concurrency)
         self._transports: dict[str, Transport] = {}
-        self._in_flight: dict[str, Future[Reply]] = {}
+        self._in_flight: dict[str, Future[ModelReply]] = {}
 
     def say_once(self, message: str) -> None:
         with self._lock:
@@ -63,8 +63,8 @@ class Calls:
                 self._notify(printable(message))
 
     def reply(
-        self, source: Source | None, request: ModelRequest, sample: int, fetch: Callable[[], Reply], *, reuse: bool
-    ) -> Reply:
+        self, source: Source | None, request: ModelRequest, sample: int, fetch: Callable[[], ModelReply], *, reuse: bool
+    ) -> ModelReply:
         """From the recording, the cache or an identical call in flight, and failing those from `fetch`."""
         key = digest(request.canonical(), sample)
         if self.replaying:
@@ -82,7 +82,7 @@ class Calls:
     def is_recorded(self, request: ModelRequest, sample: int) -> bool:
         return self.replaying is not None and digest(request.canonical(), sample) in self.replaying.replies
 
-    def stored(self, source: Source | None, key: str, asked: str) -> Reply | None:
+    def stored(self, source: Source | None, key: str, asked: str) -> ModelReply | None:
         """What `store` was given under that key, in this run or an earlier one."""
         if self.replaying:
             recorded = self.replaying.replies.get(key)
@@ -93,16 +93,16 @@ class Calls:
             self._record(key, asked, reply, reply)
         return reply
 
-    def store(self, source: Source | None, key: str, asked: str, reply: Reply) -> None:
+    def store(self, source: Source | None, key: str, asked: str, reply: ModelReply) -> None:
         self._to_cache(_cache_key(key, source), reply)
         self._record(key, asked, reply, reply)
 
-    def _record(self, key: str, asked: str, reply: Reply, masked: Reply) -> None:
+    def _record(self, key: str, asked: str, reply: ModelReply, masked: ModelReply) -> None:
         if self.recorder:
             ending = " ".join(self.masker.text(asked).split())[-300:]
             self.recorder.add(key, Recorded(ending, _for_keeping(masked), altered=masked != reply))
 
-    def _replayed(self, recorded: Recorded | None, model: str) -> Reply:
+    def _replayed(self, recorded: Recorded | None, model: str) -> ModelReply:
         if recorded is None:
             raise ModelError(f"{self.options.replay} holds no reply from {model} to this; run with --record to add it")
         if recorded.altered:
@@ -110,9 +110,9 @@ class Calls:
         self.ledger.hit()
         return recorded.reply
 
-    def shared(self, key: str, fetch: Callable[[], Reply]) -> Reply:
+    def shared(self, key: str, fetch: Callable[[], ModelReply]) -> ModelReply:
         """Threads that want the same key at the same moment share one `fetch`."""
-        mine: Future[Reply] = Future()
+        mine: Future[ModelReply] = Future()
         first = self._in_flight.setdefault(key, mine)
         if first is not mine:
             if isinstance(first.exception(), DryRun | None):
@@ -126,13 +126,13 @@ class Calls:
             del self._in_flight[key]
         return mine.result()
 
-    def _from_cache(self, key: str) -> Reply | None:
+    def _from_cache(self, key: str) -> ModelReply | None:
         reply = self._cache.get(key) if self._cache else None
         if reply:
             self.ledger.hit()
         return reply
 
-    def _to_cache(self, key: str, reply: Reply) -> Reply:
+    def _to_cache(self, key: str, reply: ModelReply) -> ModelReply:
         if self._cache and not reply.too_long:
             try:
                 self._cache.put(key, _for_keeping(reply))
@@ -140,19 +140,19 @@ class Calls:
                 self.say_once(f"replies are not cached, as {self._cache.folder} cannot be written; set BJC_CACHE_DIR")
         return reply
 
-    def send(self, source: Source, request: ModelRequest) -> Reply:
+    def send(self, source: Source, request: ModelRequest) -> ModelReply:
         """One call, within the limits."""
         if isinstance(source, Endpoint):
             return self._send_over_http(source, request)
 
-        def run(request: ModelRequest) -> Reply:
+        def run(request: ModelRequest) -> ModelReply:
             self.say_once(f"running {self.masker.text(str(source))}")
             return source.send(request, self.options.timeout, self.masker, self.ledger.count_call)
 
         with self._slots:
             return self.ledger.spend(source.provider, request, run)
 
-    def _send_over_http(self, endpoint: Endpoint, request: ModelRequest) -> Reply:
+    def _send_over_http(self, endpoint: Endpoint, request: ModelRequest) -> ModelReply:
         with self._lock:
             if (transport := self._transports.get(name := f"{endpoint.provider} {endpoint.url}")) is None:
                 from bjc_models.transport import Transport
@@ -160,7 +160,7 @@ class Calls:
                 transport = Transport(endpoint, self.options, self.masker, self.say_once, self.ledger.count_call)
                 self._transports[name] = transport
 
-        def announced(request: ModelRequest) -> Reply:
+        def announced(request: ModelRequest) -> ModelReply:
             source = f" (from {endpoint.dotenv})" if endpoint.dotenv else ""
             self.say_once(f"calling {request.model} at {endpoint}{source}")
             return transport.send(request)
@@ -169,7 +169,7 @@ class Calls:
             transport.wait_for_turn(request.model)
             return self.ledger.spend(endpoint.provider, request, announced)
 
-    def masked(self, reply: Reply, sent: str = "") -> Reply:
+    def masked(self, reply: ModelReply, sent: str = "") -> ModelReply:
         """A field that only repeats the masked request, such as an id or a choice, stays whatever the patterns say."""
 
         def field(value: object) -> object:
@@ -189,5 +189,5 @@ class Calls:
         return replace(reply, text=text, tool_calls=calls, model=self.masker.text(reply.model))
 
 
-def _for_keeping(reply: Reply) -> Reply:
+def _for_keeping(reply: ModelReply) -> ModelReply:
     return replace(reply, latency_ms=None)

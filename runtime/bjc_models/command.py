@@ -8,7 +8,7 @@ from time import perf_counter
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.masking import Masker
 from bjc_base.text import one_line
-from bjc_models.replies import MOST_REPLY_BYTES, ModelError, ModelRequest, Reply, estimate_tokens
+from bjc_models.replies import MOST_REPLY_BYTES, ModelError, ModelReply, ModelRequest, estimate_tokens
 from bjc_models.running import Late, Program
 
 _MOST_FAILURES = 5
@@ -32,7 +32,7 @@ class ModelCommand:
     def __str__(self) -> str:
         return shlex.join(self.words)
 
-    def send(self, request: ModelRequest, seconds: float, masker: Masker, count_call: Callable[[], None]) -> Reply:
+    def send(self, request: ModelRequest, seconds: float, masker: Masker, count_call: Callable[[], None]) -> ModelReply:
         """A command reports no tokens, so the reply has estimates, and no cost."""
         if len(self._failures) >= _MOST_FAILURES:
             raise ModelError(f"model calls stopped: {self._failures[-1]}")
@@ -52,6 +52,6 @@ class ModelCommand:
         if len(text.encode()) > MOST_REPLY_BYTES:
             raise ModelError(f"the command printed more than {MOST_REPLY_BYTES:,} bytes")
         text = text.replace(_WIDE_AT, "@")
-        reply = Reply(text, model=request.model, input_tokens=request.tokens, output_tokens=estimate_tokens(text))
+        reply = ModelReply(text, model=request.model, input_tokens=request.tokens, output_tokens=estimate_tokens(text))
         reply.latency_ms = 1000 * (perf_counter() - started)
         return reply

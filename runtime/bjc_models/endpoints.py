@@ -14,7 +14,7 @@ from bjc_base.files import read_text
 SET_UP_HINT = "set OPENAI_API_KEY, or OPENAI_BASE_URL and --model for a local server, or give --model-command"
 
 
-class Provider(NamedTuple):
+class ProviderInfo(NamedTuple):
     key_variable: str
     url_variable: str
     default_url: str
@@ -26,17 +26,17 @@ class Provider(NamedTuple):
 
 _GPT = ("gpt-6-luna", "gpt-6.2-sol")
 PROVIDERS = {
-    "openai": Provider("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", *_GPT),
-    "braintrust": Provider(
+    "openai": ProviderInfo("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1", *_GPT),
+    "braintrust": ProviderInfo(
         "BRAINTRUST_API_KEY", "BRAINTRUST_GATEWAY_BASE_URL", "https://gateway.braintrust.dev", *_GPT
     ),
-    "anthropic": Provider(
+    "anthropic": ProviderInfo(
         "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com", "claude-haiku-5-5", "claude-sonnet-5-6"
     ),
-    "groq": Provider(
+    "groq": ProviderInfo(
         "GROQ_API_KEY", "GROQ_BASE_URL", "https://api.groq.com/openai/v1", "openai/gpt-oss-20b", "openai/gpt-oss-120b"
     ),
-    "openrouter": Provider(
+    "openrouter": ProviderInfo(
         "OPENROUTER_API_KEY",
         "OPENROUTER_BASE_URL",
         "https://openrouter.ai/api/v1",
@@ -85,7 +85,7 @@ def _filled(values: Mapping[str, str | None]) -> dict[str, str]:
     return {name: value.strip() for name, value in values.items() if value and value.strip()}
 
 
-class Settings:
+class Environment:
     """The environment, and beneath it the nearest `.env`."""
 
     def __init__(self) -> None:

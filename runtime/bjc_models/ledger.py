@@ -8,7 +8,7 @@ from msgspec import Struct
 from bjc_base.text import counted
 from bjc_models.options import ModelOptions
 from bjc_models.prices import price
-from bjc_models.replies import ModelError, ModelRequest, Reply
+from bjc_models.replies import ModelError, ModelReply, ModelRequest
 
 _LONG_REPLY = 4000
 
@@ -33,7 +33,7 @@ class Usage(Struct):
         figures = f"{counted(self.calls, 'model call')}, {counted(self.cache_hits, 'cache hit')}, {tokens}, {cost}"
         return f"dry run, estimated: {figures}" if self.estimated else figures
 
-    def add(self, reply: Reply) -> None:
+    def add(self, reply: ModelReply) -> None:
         self.input_tokens += reply.input_tokens
         self.output_tokens += reply.output_tokens
         self.cost = None if self.cost is None or reply.cost is None else self.cost + reply.cost
@@ -66,9 +66,9 @@ class Ledger:
         cost = price(provider, request.model, request.tokens, tokens_out)
         with self._changed:
             self.usage.calls += 1
-            self.usage.add(Reply(input_tokens=request.tokens, output_tokens=tokens_out, cost=cost))
+            self.usage.add(ModelReply(input_tokens=request.tokens, output_tokens=tokens_out, cost=cost))
 
-    def spend(self, provider: str, request: ModelRequest, send: Callable[[ModelRequest], Reply]) -> Reply:
+    def spend(self, provider: str, request: ModelRequest, send: Callable[[ModelRequest], ModelReply]) -> ModelReply:
         """Makes the call once the limit on cost allows it."""
         prompt_cost, long_reply_cost = self._forecast(provider, request)
 
@@ -79,7 +79,7 @@ class Ledger:
             self._changed.wait_for(lambda: self._has_room(worst_case()))
             self._admit(prompt_cost + (self._most_beyond_prompt or 0))
             self._in_flight.append(reserved := worst_case())
-        reply = Reply(cost=0)
+        reply = ModelReply(cost=0)
         try:
             reply = send(request)
             return reply

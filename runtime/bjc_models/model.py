@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from bjc_base.text import one_line
 from bjc_models.calls import Calls, Source, digest
 from bjc_models.command import ModelCommand
-from bjc_models.endpoints import PROVIDERS, SET_UP_HINT, Settings
+from bjc_models.endpoints import PROVIDERS, SET_UP_HINT, Environment
 from bjc_models.ledger import Usage
 from bjc_models.options import ModelOptions
 from bjc_models.prices import context_window
-from bjc_models.replies import DryRun, Json, Message, ModelError, ModelRequest, Reply, TooLong, Unusable, json_in
+from bjc_models.replies import DryRun, Json, Message, ModelError, ModelReply, ModelRequest, TooLong, Unusable, json_in
 from bjc_models.stores import VERSION_1_DEFAULTS, Purpose, RecordedModel
 
 T = TypeVar("T")
@@ -28,7 +28,7 @@ _TYPICAL_REPLY = 300
 
 def is_configured(options: ModelOptions) -> bool:
     """Whether there is a server, a command or a recording to answer."""
-    settings = Settings()
+    settings = Environment()
     return bool(options.replay or options.endpoint or options.model_command or settings.endpoint(settings.provider()))
 
 
@@ -115,7 +115,7 @@ class Model:
         max_tokens: int | None = None,
         sample: int = 0,
         under_test: bool = False,
-    ) -> Reply:
+    ) -> ModelReply:
         """A reply in plain text or tool calls. A tool is a `name`, a `description` and `parameters`.
 
         A model that is `under_test` gets the prompt unmasked and is never cached, and its reply comes back as it was
@@ -146,7 +146,7 @@ class Model:
 
     def keep_answer(self, question: object, sample: int, asked: str, answer: str) -> None:
         """Caches and records one answer. `question` holds all that it depends on, and `asked` describes it."""
-        self._calls.store(self.endpoint, self._answer_key(question, sample), asked, Reply(answer, model=self.name))
+        self._calls.store(self.endpoint, self._answer_key(question, sample), asked, ModelReply(answer, model=self.name))
 
     def stored_answer(self, question: object, sample: int, asked: str) -> str | None:
         reply = self._calls.stored(self.endpoint, self._answer_key(question, sample), asked)
@@ -171,14 +171,14 @@ class Model:
         If `parse` raises ValueError, the model is told why and has one more try. Only an accepted reply is kept.
         """
 
-        def fault_in(reply: Reply) -> str:
+        def fault_in(reply: ModelReply) -> str:
             try:
                 parse(json_in(reply.text))
             except (ValueError, msgspec.ValidationError) as error:
                 return one_line(str(error), 300)
             return ""
 
-        def corrected(request: ModelRequest) -> Reply:
+        def corrected(request: ModelRequest) -> ModelReply:
             reply = self._send_whole(request)
             if not reply.too_long and (fault := fault_in(reply)):
                 note = f"You replied: {reply.text}\nThat cannot be used: {fault}. Reply again, with the JSON alone."
@@ -212,17 +212,17 @@ class Model:
         return [{**message, "content": self.masker.value(message["content"])} for message in messages]
 
     def _reply(
-        self, request: ModelRequest, sample: int, send: Callable[[ModelRequest], Reply], reuse: bool = True
-    ) -> Reply:
+        self, request: ModelRequest, sample: int, send: Callable[[ModelRequest], ModelReply], reuse: bool = True
+    ) -> ModelReply:
         sample += self._first_sample
         return self._fitting(self._calls.reply(self.endpoint, request, sample, lambda: send(request), reuse=reuse))
 
-    def _fitting(self, reply: Reply) -> Reply:
+    def _fitting(self, reply: ModelReply) -> ModelReply:
         if reply.too_long:
             raise TooLong(f"the prompt is too long for the context of {self.name}")
         return reply
 
-    def _send(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY) -> Reply:
+    def _send(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY) -> ModelReply:
         if self.options.dry_run:
             tokens_out = 0 if request.texts else min(likely_tokens, request.max_tokens or likely_tokens)
             self._calls.ledger.estimate(self.provider, request, tokens_out)
@@ -231,7 +231,7 @@ class Model:
             raise ModelError(f"no model is set up: {self._set_up_hint}")
         return self._calls.send(self.endpoint, request)
 
-    def _send_whole(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY) -> Reply:
+    def _send_whole(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY) -> ModelReply:
         reply = self._calls.masked(self._send(request, likely_tokens), request.canonical().decode())
         if reply.cut and not reply.too_long:
             raise Unusable("the model's reply was cut short")

@@ -76,7 +76,7 @@ class ToolCall(Struct, frozen=True):
     id: str = ""
 
 
-class Reply(Struct, omit_defaults=True):
+class ModelReply(Struct, omit_defaults=True):
     text: str = ""
     tool_calls: list[ToolCall] = []
     embeddings: list[list[float]] = []

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from bjc_base.errors import BjcError, Diagnostic, refuse_newer
 from bjc_base.files import cache_folder, read_text, write_files
-from bjc_models.replies import Reply
+from bjc_models.replies import ModelReply
 
 CACHE_FORMAT = 1
 RECORDING_FORMAT = 2
@@ -28,7 +28,7 @@ Purpose = Literal["questions", "drafting"]
 class _CacheEntry(Struct):
     bjc_reply: int
     key: str
-    reply: Reply
+    reply: ModelReply
 
 
 class Cache:
@@ -40,21 +40,21 @@ class Cache:
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
 
-    def get(self, key: str) -> Reply | None:
+    def get(self, key: str) -> ModelReply | None:
         try:
             entry = msgspec.json.decode(self._path(key).read_bytes(), type=_CacheEntry)
         except (OSError, ValueError, RecursionError, msgspec.DecodeError):
             return None
         return entry.reply if (entry.bjc_reply, entry.key) == (CACHE_FORMAT, key) else None
 
-    def put(self, key: str, reply: Reply) -> None:
+    def put(self, key: str, reply: ModelReply) -> None:
         write_files({self._path(key): msgspec.json.encode(_CacheEntry(CACHE_FORMAT, key, reply))})
 
 
 class Recorded(Struct, omit_defaults=True):
     asked: str
     """The question, or the end of the prompt, for whoever reads the file."""
-    reply: Reply
+    reply: ModelReply
     altered: bool = False
     """Masking changed what a model under test said, so its scores would not be those of the real reply."""
 

@@ -16,7 +16,7 @@ from bjc_base.text import one_line
 from bjc_models.endpoints import PROVIDERS, Endpoint
 from bjc_models.options import ModelOptions
 from bjc_models.prices import price
-from bjc_models.replies import MOST_REPLY_BYTES, Json, ModelError, ModelRequest, Reply, fewest_tokens
+from bjc_models.replies import MOST_REPLY_BYTES, Json, ModelError, ModelReply, ModelRequest, fewest_tokens
 from bjc_models.running import Late, within
 from bjc_models.wire import Quirk, quirk_in, read_usage, wire_for
 
@@ -90,7 +90,7 @@ class Transport:
         if reason := self._stopped or self._unusable.get(model):
             raise ModelError(reason)
 
-    def send(self, request: ModelRequest) -> Reply:
+    def send(self, request: ModelRequest) -> ModelReply:
         quirks = self._quirks.get(request.model, frozenset())
         try:
             reply = self._with_retries(request, quirks)
@@ -108,7 +108,7 @@ class Transport:
         self._failures = 0
         return reply
 
-    def _with_retries(self, request: ModelRequest, quirks: frozenset[Quirk]) -> Reply:
+    def _with_retries(self, request: ModelRequest, quirks: frozenset[Quirk]) -> ModelReply:
         for attempt in range(self._retries):
             pause = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)  # So that threads do not all return at once.
             try:
@@ -124,7 +124,7 @@ class Transport:
             time.sleep(pause)
         return self._exchange(request, quirks)
 
-    def _exchange(self, request: ModelRequest, quirks: frozenset[Quirk]) -> Reply:
+    def _exchange(self, request: ModelRequest, quirks: frozenset[Quirk]) -> ModelReply:
         if Quirk.NO_SCHEMA in quirks:
             request = request.with_schema_in_prompt()
         provider = self._endpoint.provider
@@ -139,7 +139,9 @@ class Transport:
             body = msgspec.json.decode(data)
             if body.get("error"):
                 raise ModelError(f"{self._endpoint} sent an error: {self._safe(body['error'])}")
-            reply = msgspec.convert({**wire.read(request, body), "model": body.get("model") or request.model}, Reply)
+            reply = msgspec.convert(
+                {**wire.read(request, body), "model": body.get("model") or request.model}, ModelReply
+            )
             tokens = read_usage(body)
         except (LookupError, TypeError, AttributeError, ValueError, RecursionError, msgspec.MsgspecError):
             said = self._safe(data.decode(errors="replace"))
@@ -178,11 +180,11 @@ class Transport:
             raise ModelError(f"{self._endpoint} sent a reply of more than {MOST_REPLY_BYTES:,} bytes")
         return data
 
-    def _refused(self, request: ModelRequest, quirks: frozenset[Quirk], error: openai.APIStatusError) -> Reply:
+    def _refused(self, request: ModelRequest, quirks: frozenset[Quirk], error: openai.APIStatusError) -> ModelReply:
         """Sends the request again in another form, if the refusal asks for one."""
         status, said = error.status_code, str(error.body)
         if status == 413 or (status in (400, 422) and re.search(_TOO_LONG, said)):
-            return Reply(too_long=True, cost=0)
+            return ModelReply(too_long=True, cost=0)
         if status in (400, 422) and (quirk := quirk_in(said, request, quirks)):
             self._quirks[request.model] = quirks | {quirk}
             return self.send(request)

@@ -41,7 +41,7 @@ class Wire(NamedTuple):
     path: str
     write: Callable[[ModelRequest], Json]
     read: Callable[[ModelRequest, Json], Json]
-    """Gives the fields of a Reply."""
+    """Gives the fields of a ModelReply."""
 
 
 def _given(**fields: Any) -> Json:
