@@ -74,6 +74,11 @@ class Endpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
     @property
+    def identity(self) -> tuple[str, str]:
+        """Endpoints that agree in this share a connection and cached replies."""
+        return self.provider, self.url
+
+    @property
     def key_hint(self) -> str:
         variable = PROVIDERS[self.provider].key_variable
         if self.dotenv:
@@ -103,7 +108,7 @@ class Environment:
         return self._environment.get(name) or self._file.get(name, "")
 
     @property
-    def keys(self) -> list[str]:
+    def keys_in_file(self) -> list[str]:
         return [self._file.get(provider.key_variable, "") for provider in PROVIDERS.values()]
 
     def provider(self) -> str:
@@ -127,11 +132,14 @@ class Environment:
             raise BjcError(Diagnostic(f"there is no provider `{name}`", hint=hint))
         key_variable, url_variable, default_url, *_ = PROVIDERS[name]
         url = (self.get(url_variable) or default_url).rstrip("/")
-        file_url = self._file.get(url_variable, url).rstrip("/")
-        named_by_file = url != default_url and url_variable not in self._environment
-        file_key = self._file.get(key_variable, "") if file_url == url else ""
-        key = file_key if named_by_file else self._environment.get(key_variable, file_key)
+        url_is_from_file = url != default_url and url_variable not in self._environment
+        # A `.env` may be a stranger's, so its URL gets no other key. Nor does its key go to a URL other than its own.
+        key = ""
+        if self._file.get(url_variable, url).rstrip("/") == url:
+            key = self._file.get(key_variable, "")
+        if not url_is_from_file:
+            key = self._environment.get(key_variable, key)
         if not key and url == default_url:
             return None
         headers = {"x-title": "bjc", "http-referer": self.get("OPENROUTER_REFERER")} if name == "openrouter" else {}
-        return Endpoint(url, key, name, _filled(headers), self._dotenv if named_by_file else None)
+        return Endpoint(url, key, name, _filled(headers), self._dotenv if url_is_from_file else None)

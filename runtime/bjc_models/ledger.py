@@ -10,7 +10,7 @@ from bjc_models.options import ModelOptions
 from bjc_models.prices import price
 from bjc_models.replies import ModelError, ModelReply, ModelRequest
 
-_LONG_REPLY = 4000
+_LONG_REPLY_TOKENS = 4000
 
 
 class Usage(Struct):
@@ -40,15 +40,20 @@ class Usage(Struct):
 
 
 class Ledger:
+    """A call's cost is known only once it ends, so each one under way reserves its worst case.
+
+    A call joins others only if what is spent, what is reserved and its own worst case all fit under `--max-cost`.
+    With $1 left and worst cases of $0.40, two calls run and a third waits. Alone, a call needs only its likely cost.
+    """
+
     def __init__(self, options: ModelOptions, notify: Callable[[str], None]) -> None:
         self.usage = Usage(estimated=options.dry_run)
         self._options = options
         self._notify = notify
         self._changed = threading.Condition()
-        self._in_flight: list[float] = []
-        """What is set aside for each call under way."""
+        self._reserved: list[float] = []
         self._spent = 0.0
-        self._most_beyond_prompt: float | None = None
+        self._dearest_reply = 0.0
         """The most that a call has cost above the forecast for its prompt."""
 
     def hit(self) -> None:
@@ -70,49 +75,44 @@ class Ledger:
 
     def spend(self, provider: str, request: ModelRequest, send: Callable[[ModelRequest], ModelReply]) -> ModelReply:
         """Makes the call once the limit on cost allows it."""
-        prompt_cost, long_reply_cost = self._forecast(provider, request)
+        limit = self._options.max_cost
+        prompt_cost, long_reply_cost = (0.0, 0.0) if limit is None else self._forecast(provider, request)
 
         def worst_case() -> float:
-            return max(long_reply_cost, prompt_cost + 2 * (self._most_beyond_prompt or 0))
+            return max(long_reply_cost, prompt_cost + 2 * self._dearest_reply)
 
         with self._changed:
-            self._changed.wait_for(lambda: self._has_room(worst_case()))
-            self._admit(prompt_cost + (self._most_beyond_prompt or 0))
-            self._in_flight.append(reserved := worst_case())
+            if limit is not None:
+                self._changed.wait_for(lambda: self._may_start(worst_case(), limit))
+                if self._spent + prompt_cost + self._dearest_reply >= limit:
+                    raise self._refuse(f"--max-cost {limit:g} was reached; raise it to go on")
+            self._reserved.append(reserved := worst_case())
         reply = ModelReply(cost=0)
         try:
             reply = send(request)
             return reply
         finally:
+            cost = long_reply_cost if reply.cost is None else reply.cost
             with self._changed:
-                self._in_flight.remove(reserved)
-                if cost := long_reply_cost if reply.cost is None else reply.cost:
-                    self._spent += cost
-                    self._most_beyond_prompt = max(self._most_beyond_prompt or 0, cost - prompt_cost)
+                self._reserved.remove(reserved)
+                self._spent += cost
+                self._dearest_reply = max(self._dearest_reply, cost - prompt_cost)
                 self.usage.add(reply)
                 self._changed.notify_all()
 
     def _forecast(self, provider: str, request: ModelRequest) -> tuple[float, float]:
         """What the call costs with no reply, and with a long one."""
-        if self._options.max_cost is None:
-            return 0, 0
-        least, most = (
-            price(provider, request.model, request.tokens, n) for n in (0, request.max_tokens or _LONG_REPLY)
-        )
+        least = price(provider, request.model, request.tokens, 0)
+        most = price(provider, request.model, request.tokens, request.max_tokens or _LONG_REPLY_TOKENS)
         if least is None or most is None:
             raise self._refuse(f"--max-cost cannot be kept, as no price is known for {request.model}; use --max-calls")
         return least, most
 
-    def _has_room(self, cost: float) -> bool:
+    def _may_start(self, cost: float, limit: float) -> bool:
         """Calls go one at a time until one has shown what they cost, and again near the limit."""
-        limit = self._options.max_cost
-        if limit is None or not self._in_flight:
+        if not self._reserved:
             return True
-        return self._most_beyond_prompt is not None and self._spent + sum(self._in_flight) + cost <= limit
-
-    def _admit(self, likely: float) -> None:
-        if (limit := self._options.max_cost) is not None and self._spent + likely >= limit:
-            raise self._refuse(f"--max-cost {limit:g} was reached; raise it to go on")
+        return self._spent > 0 and self._spent + sum(self._reserved) + cost <= limit
 
     def _refuse(self, message: str) -> ModelError:
         self._notify(message)

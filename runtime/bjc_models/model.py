@@ -1,4 +1,4 @@
-"""A model to call: plain chat, structured replies and embeddings."""
+"""A model to call: chat, structured replies, answers to questions, and embeddings."""
 
 import copy
 import sys
@@ -8,28 +8,36 @@ from typing import Any, Self, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from bjc_base.masking import Masker
 from bjc_base.text import one_line
-from bjc_models.calls import Calls, Source, digest
+from bjc_models.calls import Calls
 from bjc_models.command import ModelCommand
-from bjc_models.endpoints import PROVIDERS, SET_UP_HINT, Environment
+from bjc_models.endpoints import PROVIDERS, SET_UP_HINT, Endpoint, Environment
 from bjc_models.ledger import Usage
 from bjc_models.options import ModelOptions
 from bjc_models.prices import context_window
 from bjc_models.replies import DryRun, Json, Message, ModelError, ModelReply, ModelRequest, TooLong, Unusable, json_in
-from bjc_models.stores import VERSION_1_DEFAULTS, Purpose, RecordedModel
+from bjc_models.stores import Purpose, RecordedModel, ReplyStore, digest
 
 T = TypeVar("T")
 
 _UNLISTED_CONTEXT = 32_000
 _COMMAND_CONTEXT = 128_000
 """No coding agent's model has less."""
-_TYPICAL_REPLY = 300
+_TYPICAL_REPLY_TOKENS = 300
+_VERSION_1_DEFAULTS = {
+    "openai": "gpt-5-mini",
+    "anthropic": "claude-haiku-4-5",
+    "groq": "llama-3.1-8b-instant",
+    "openrouter": "openai/gpt-4o-mini",
+}
+"""What a suite that named no model ran on, when recordings were of version 1."""
 
 
 def is_configured(options: ModelOptions) -> bool:
     """Whether there is a server, a command or a recording to answer."""
-    settings = Environment()
-    return bool(options.replay or options.endpoint or options.model_command or settings.endpoint(settings.provider()))
+    found = Environment()
+    return bool(options.replay or options.endpoint or options.model_command or found.endpoint(found.provider()))
 
 
 def _to_stderr(message: str) -> None:
@@ -52,23 +60,29 @@ class Model:
     ) -> None:
         self.options = options = options or ModelOptions()
         self._purpose = purpose
-        self._calls = calls = Calls(options, notify)
-        self.masker = calls.masker
-        self.say_once = calls.say_once
-        recorded = calls.replaying.models.get(purpose) if calls.replaying else None
-        self._context = options.context or (recorded.context if recorded else None)
-        self.endpoint: Source | None
-        """None if the provider is not set up."""
-        if options.model_command is None or options.replay:
-            self.provider = options.endpoint.provider if options.endpoint else calls.settings.provider()
-            self.endpoint = options.endpoint or calls.settings.endpoint(self.provider)
-            named = options.model or calls.settings.model(self.provider)
-            self.name = named or (recorded.name if recorded else self._default_name())
-        else:
-            self.endpoint = ModelCommand(options.model_command)
-            self.provider, self.name = self.endpoint.provider, options.model or "the model command"
+        self._environment = environment = Environment()
+        given_key = options.endpoint.key if options.endpoint else ""
+        self.masker = Masker(options.mask, secrets=[*environment.keys_in_file, given_key])
+        self._calls = Calls(options, self.masker, notify)
+        self.say_once = self._calls.say_once
+        self._ledger = self._calls.ledger
+        self._store = ReplyStore(options, self.masker, self.say_once)
         self._set_up_hint = SET_UP_HINT
         self._first_sample = 0
+
+        recorded = self._store.replaying.models.get(purpose) if self._store.replaying else None
+        self._context = options.context or (recorded.context if recorded else None)
+        self.endpoint: Endpoint | ModelCommand | None
+        """None if the provider is not set up."""
+        if options.model_command is None or options.replay:
+            self.provider = options.endpoint.provider if options.endpoint else environment.provider()
+            self.endpoint = options.endpoint or environment.endpoint(self.provider)
+            named = options.model or environment.model(self.provider)
+            self.name = named or (recorded.name if recorded else self._default_name())
+        else:
+            self.endpoint = ModelCommand(options, self.masker, self.say_once, self._ledger.count_call)
+            self.provider = self.endpoint.provider
+            self.name = options.model or "the model command"
         self.save()  # A recording that cannot be written is found out before anything is spent.
 
     def _default_name(self) -> str:
@@ -85,7 +99,7 @@ class Model:
         """Another model, which shares this one's limits, usage, cache and recording."""
         other = copy.copy(self)
         if provider != self.provider:
-            other.provider, other.endpoint = provider, self._calls.settings.endpoint(provider)
+            other.provider, other.endpoint = provider, self._environment.endpoint(provider)
             other.name = other._default_name()
         other.name = name or other.name
         if provider in PROVIDERS:
@@ -94,7 +108,7 @@ class Model:
 
     @property
     def usage(self) -> Usage:
-        return copy.copy(self._calls.ledger.usage)
+        return copy.copy(self._ledger.usage)
 
     @property
     def available(self) -> bool:
@@ -106,66 +120,49 @@ class Model:
         unlisted = _COMMAND_CONTEXT if isinstance(self.endpoint, ModelCommand) else _UNLISTED_CONTEXT
         return self._context or context_window(self.provider, self.name) or unlisted
 
-    def chat(
-        self,
-        messages: Sequence[Message],
-        *,
-        tools: Sequence[Json] = (),
-        temperature: float | None = None,
-        max_tokens: int | None = None,
-        sample: int = 0,
-        under_test: bool = False,
-    ) -> ModelReply:
-        """A reply in plain text or tool calls. A tool is a `name`, a `description` and `parameters`.
+    def save(self) -> None:
+        """Writes the recording, if one was asked for."""
+        if self.options.record:
+            self._store.save(self._purpose, RecordedModel(self.name, self.context()))
 
-        A model that is `under_test` gets the prompt unmasked and is never cached, and its reply comes back as it was
-        given, even if `max_tokens` cut it. Its `sample` tells repeats apart in a recording.
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.save()
+
+    # For suites.
+
+    def chat(self, messages: Sequence[Message], *, sample: int = 0, **settings: Any) -> ModelReply:
+        """The reply of a model under test, even if `max_tokens` cut it. Nothing is cached, or masked on the way.
+
+        `settings` are those of a ModelRequest. `sample` tells repeats apart in a recording.
         """
-        sent = messages if under_test else self._masked(messages)
-        request = ModelRequest(self.name, sent, tools=tools, temperature=temperature, max_tokens=max_tokens)
-        if not under_test:
-            return self._reply(request, sample, self._send_whole)
-        return self._reply(self._as_recorded(request, sample), sample, self._send, reuse=False)
+        request = self._as_recorded(ModelRequest(self.name, messages, **settings), sample)
+        reply = self._replayed(request, sample) if self.options.replay else self._send(request)
+        if self.options.record:
+            masked = reply.masked(self.masker)
+            self._store.record(self._key(request, sample), request.ending, masked, altered=masked != reply)
+        return self._fitting(reply)
 
     def _as_recorded(self, request: ModelRequest, sample: int) -> ModelRequest:
         """Under version 1 of recordings, suites had other default models, and sent a temperature of 0 unasked."""
-        if not self.options.replay:
+        if not self._store.replaying:
             return request
         forms = [request]
-        if self.provider in VERSION_1_DEFAULTS and self.name == self._default_name():
-            forms.append(replace(request, model=VERSION_1_DEFAULTS[self.provider]))
+        if self.provider in _VERSION_1_DEFAULTS and self.name == self._default_name():
+            forms.append(replace(request, model=_VERSION_1_DEFAULTS[self.provider]))
         if request.temperature is None:
             forms += [replace(form, temperature=0) for form in forms]
-        return next((form for form in forms if self._calls.is_recorded(form, sample)), request)
+        return next((form for form in forms if self._key(form, sample) in self._store.replaying.replies), request)
 
-    def answers(self, messages: Sequence[Message], schema: Json, sample: int, likely_tokens: int) -> str:
-        """The reply to masked questions. It is not kept whole: the caller gives each good answer to `keep_answer`."""
-        request = ModelRequest(self.name, messages, schema=schema, temperature=self.options.temperature)
-        key = digest(request.canonical(), sample + self._first_sample, self.provider)
-        return self._fitting(self._calls.shared(key, lambda: self._send_whole(request, likely_tokens))).text
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """One vector for each text. The model must be an embedding model: see `using`."""
+        return self._cached(ModelRequest(self.name, texts=self.masker.value(texts)), self._send).embeddings
 
-    def keep_answer(self, question: object, sample: int, asked: str, answer: str) -> None:
-        """Caches and records one answer. `question` holds all that it depends on, and `asked` describes it."""
-        self._calls.store(self.endpoint, self._answer_key(question, sample), asked, ModelReply(answer, model=self.name))
+    # For drafting.
 
-    def stored_answer(self, question: object, sample: int, asked: str) -> str | None:
-        reply = self._calls.stored(self.endpoint, self._answer_key(question, sample), asked)
-        return reply.text if reply else None
-
-    def _answer_key(self, question: object, sample: int) -> str:
-        settings = (self.name, self.context(), self.options.temperature, self.options.ask_alone)
-        return digest(question, settings, sample + self._first_sample)
-
-    def structured(
-        self,
-        messages: Sequence[Message],
-        schema: Json,
-        parse: Callable[[Any], T],
-        *,
-        temperature: float | None = None,
-        sample: int = 0,
-        already_masked: bool = False,
-    ) -> T:
+    def structured(self, messages: Sequence[Message], schema: Json, parse: Callable[[Any], T]) -> T:
         """What `parse` makes of a JSON reply. Every object in `schema` must require all its keys and allow no others.
 
         If `parse` raises ValueError, the model is told why and has one more try. Only an accepted reply is kept.
@@ -178,61 +175,94 @@ class Model:
                 return one_line(str(error), 300)
             return ""
 
-        def corrected(request: ModelRequest) -> ModelReply:
-            reply = self._send_whole(request)
+        def send_and_correct(request: ModelRequest) -> ModelReply:
+            reply = self._whole_reply(request)
             if not reply.too_long and (fault := fault_in(reply)):
                 note = f"You replied: {reply.text}\nThat cannot be used: {fault}. Reply again, with the JSON alone."
-                reply = self._send_whole(request.ending_with(note, schema))
+                reply = self._whole_reply(request.ending_with(note, schema))
                 if not reply.too_long and (fault := fault_in(reply)):
                     raise Unusable(f"the model's reply could not be used, even after a correction: {fault}")
             return reply
 
-        sent = messages if already_masked else self._masked(messages)
-        reply = self._reply(ModelRequest(self.name, sent, schema=schema, temperature=temperature), sample, corrected)
+        masked = [{**message, "content": self.masker.value(message["content"])} for message in messages]
+        reply = self._cached(ModelRequest(self.name, masked, schema), send_and_correct)
         if fault := fault_in(reply):
             raise ModelError(f"the stored reply cannot be used: {fault}")
         return parse(json_in(reply.text))
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """One vector for each text. The model must be an embedding model: see `using`."""
-        return self._reply(ModelRequest(self.name, texts=self.masker.value(texts)), 0, self._send).embeddings
+    # For a judge's questions.
 
-    def save(self) -> None:
-        """Writes the recording, if one was asked for."""
-        if self._calls.recorder:
-            self._calls.recorder.save(self._purpose, RecordedModel(self.name, self.context()))
+    def answers(self, messages: Sequence[Message], schema: Json, sample: int, likely_tokens: int = 0) -> str:
+        """The reply to masked questions. It is not kept whole: the caller gives each good answer to `keep_answer`."""
+        request = ModelRequest(self.name, messages, schema, temperature=self.options.temperature)
+        if self.options.replay:  # Version 1 did record it whole.
+            return self._fitting(self._replayed(request, sample)).text
+        key = digest(self._key(request, sample), self.provider)
+        return self._fitting(self._calls.shared(key, lambda: self._whole_reply(request, likely_tokens))).text
 
-    def __enter__(self) -> Self:
-        return self
+    def keep_answer(self, question: object, sample: int, asked: str, answer: str) -> None:
+        """Caches and records one answer. `question` holds all that it depends on, and `asked` describes it."""
+        self._store.keep(self._answer_key(question, sample), self._source, asked, ModelReply(answer, model=self.name))
 
-    def __exit__(self, *exception: object) -> None:
-        self.save()
+    def stored_answer(self, question: object, sample: int, asked: str) -> str | None:
+        reply = self._find(self._answer_key(question, sample), asked)
+        return reply.text if reply else None
 
-    def _masked(self, messages: Sequence[Message]) -> list[Message]:
-        return [{**message, "content": self.masker.value(message["content"])} for message in messages]
+    def _answer_key(self, question: object, sample: int) -> str:
+        settings = (self.name, self.context(), self.options.temperature, self.options.ask_alone)
+        return digest(question, settings, sample + self._first_sample)
 
-    def _reply(
-        self, request: ModelRequest, sample: int, send: Callable[[ModelRequest], ModelReply], reuse: bool = True
-    ) -> ModelReply:
-        sample += self._first_sample
-        return self._fitting(self._calls.reply(self.endpoint, request, sample, lambda: send(request), reuse=reuse))
+    # Finding a reply, or calling for one.
+
+    def _key(self, request: ModelRequest, sample: int = 0) -> str:
+        return digest(request.canonical(), sample + self._first_sample)
+
+    @property
+    def _source(self) -> object:
+        return self.endpoint.identity if self.endpoint else None
+
+    def _find(self, key: str, asked: str) -> ModelReply | None:
+        if reply := self._store.find(key, self._source, asked):
+            self._ledger.hit()
+        return reply
+
+    def _replayed(self, request: ModelRequest, sample: int = 0) -> ModelReply:
+        if reply := self._find(self._key(request, sample), request.ending):
+            return reply
+        file = self.options.replay
+        raise ModelError(f"{file} holds no reply from {request.model} to this; run with --record to add it")
+
+    def _cached(self, request: ModelRequest, send: Callable[[ModelRequest], ModelReply]) -> ModelReply:
+        if self.options.replay:
+            return self._fitting(self._replayed(request))
+        key = self._key(request)
+
+        def fetch() -> ModelReply:
+            if (reply := self._find(key, request.ending)) is None:
+                reply = send(request)
+                self._store.keep(key, self._source, request.ending, reply)
+            return reply
+
+        return self._fitting(self._calls.shared(digest(key, self._source), fetch))
 
     def _fitting(self, reply: ModelReply) -> ModelReply:
+        """A refusal for length is a reply until here, so that it is recorded and replays as it happened."""
         if reply.too_long:
             raise TooLong(f"the prompt is too long for the context of {self.name}")
         return reply
 
-    def _send(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY) -> ModelReply:
+    def _send(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY_TOKENS) -> ModelReply:
         if self.options.dry_run:
             tokens_out = 0 if request.texts else min(likely_tokens, request.max_tokens or likely_tokens)
-            self._calls.ledger.estimate(self.provider, request, tokens_out)
+            self._ledger.estimate(self.provider, request, tokens_out)
             raise DryRun("not asked: this is a dry run")
         if self.endpoint is None:
             raise ModelError(f"no model is set up: {self._set_up_hint}")
         return self._calls.send(self.endpoint, request)
 
-    def _send_whole(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY) -> ModelReply:
-        reply = self._calls.masked(self._send(request, likely_tokens), request.canonical().decode())
+    def _whole_reply(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY_TOKENS) -> ModelReply:
+        """Masked, and not cut short."""
+        reply = self._send(request, likely_tokens).masked(self.masker, sent=request.canonical().decode())
         if reply.cut and not reply.too_long:
             raise Unusable("the model's reply was cut short")
         return reply

@@ -7,6 +7,9 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
+
+from bjc_base.masking import Masker
 
 Message = Mapping[str, Any]
 """A `role` (system, user or assistant) and its `content`."""
@@ -42,18 +45,24 @@ class ModelRequest(Struct, frozen=True, omit_defaults=True):
     messages: Sequence[Message] = ()
     schema: Json | None = None
     tools: Sequence[Json] = ()
+    """Each is a `name`, a `description` and `parameters`."""
     temperature: float | None = None
     max_tokens: int | None = None
     texts: Sequence[str] = ()
 
     def canonical(self) -> bytes:
+        """What the cache and recordings know it by."""
         return json.dumps(msgspec.to_builtins(self), ensure_ascii=False).encode(errors="replace")
+
+    @property
+    def ending(self) -> str:
+        return str(self.messages[-1]["content"] if self.messages else self.texts[-1])
 
     def ending_with(self, note: str, schema: Json | None) -> "ModelRequest":
         """The note joins the last message: as a new turn, it could make a server drop earlier ones to make room."""
         *earlier, last = self.messages
         messages = [*earlier, {**last, "content": f"{last['content']}\n\n{note}"}]
-        return msgspec.structs.replace(self, messages=messages, schema=schema)
+        return replace(self, messages=messages, schema=schema)
 
     def with_schema_in_prompt(self) -> "ModelRequest":
         """The request for a model that has no structured output."""
@@ -89,7 +98,31 @@ class ModelReply(Struct, omit_defaults=True):
     latency_ms: float | None = None
     """Of the attempt that succeeded; None for a reply from the cache or a recording."""
     cut: bool = False
+    """It ended at the limit on tokens."""
     too_long: bool = False
+    """The prompt did not fit, so the server refused it or read only a part."""
+
+    def masked(self, masker: Masker, sent: str = "") -> "ModelReply":
+        """A JSON value that only repeats what was `sent`, such as an id or a choice, stays whatever masks say."""
+
+        def mask(value: object) -> object:
+            if isinstance(value, list):
+                return [mask(item) for item in value]
+            if isinstance(value, dict):
+                return {mask(key): mask(item) for key, item in value.items()}
+            return value if isinstance(value, str) and value in sent else masker.value(value)
+
+        try:
+            data = json_in(self.text)
+        except ValueError:
+            data = None
+        if isinstance(data, dict):
+            hidden = mask(data)
+            text = self.text if hidden == data else msgspec.json.encode(hidden).decode()
+        else:
+            text = masker.text(self.text)
+        calls = [replace(call, arguments=masker.value(call.arguments)) for call in self.tool_calls]
+        return replace(self, text=text, tool_calls=calls, model=masker.text(self.model))
 
 
 def object_schema(**properties: object) -> Json:

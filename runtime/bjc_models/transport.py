@@ -60,13 +60,13 @@ class Transport:
         )
         self._headers = self._choose_headers()
         self._lock = threading.Lock()
-        self._first = threading.Lock()
-        self._heard = threading.Event()
-        self._succeeded: set[str] = set()
-        self._failures = 0
-        self._stopped = ""
+        self._first_call = threading.Lock()  # Taken once, and never released.
+        self._first_call_ended = threading.Event()
+        self._models_that_replied: set[str] = set()
+        self._failures_in_a_row = 0
+        self._why_stopped = ""
+        self._why_not_served: dict[str, str] = {}
         self._quirks: dict[str, frozenset[Quirk]] = {}
-        self._unusable: dict[str, str] = {}
 
     def _choose_headers(self) -> dict[str, str | openai.Omit]:
         endpoint = self._endpoint
@@ -84,13 +84,15 @@ class Transport:
 
     def wait_for_turn(self, model: str) -> None:
         """Raises if calls have stopped. Otherwise `send` may follow."""
-        if not self._first.acquire(blocking=False):
-            self._heard.wait(_HEAD_START)
-            self._heard.set()
-        if reason := self._stopped or self._unusable.get(model):
+        if not self._first_call.acquire(blocking=False):
+            self._first_call_ended.wait(_HEAD_START)
+            self._first_call_ended.set()
+        if reason := self._why_stopped or self._why_not_served.get(model):
             raise ModelError(reason)
 
     def send(self, request: ModelRequest) -> ModelReply:
+        origin = f" (from {self._endpoint.dotenv})" if self._endpoint.dotenv else ""
+        self._notify(f"calling {request.model} at {self._endpoint}{origin}")
         quirks = self._quirks.get(request.model, frozenset())
         try:
             reply = self._with_retries(request, quirks)
@@ -101,11 +103,12 @@ class Transport:
             raise self._outage(f"{self._endpoint} gave no reply in {self._timeout:g} s; {hint}") from None
         except (openai.OpenAIError, ConnectionError) as error:
             message = f"cannot reach {self._endpoint} ({self._safe(error.__cause__ or error)}); check that it is up"
-            raise self._outage(message, hopeless=not self._succeeded and self._failures > 0) from None
+            was_never_up = self._failures_in_a_row > 0 and not self._models_that_replied
+            raise (self._stop(message) if was_never_up else self._outage(message)) from None
         finally:
-            self._heard.set()
-        self._succeeded.add(request.model)
-        self._failures = 0
+            self._first_call_ended.set()
+        self._models_that_replied.add(request.model)
+        self._failures_in_a_row = 0
         return reply
 
     def _with_retries(self, request: ModelRequest, quirks: frozenset[Quirk]) -> ModelReply:
@@ -114,8 +117,8 @@ class Transport:
             try:
                 return self._exchange(request, quirks)
             except openai.APIStatusError as error:
-                may_pass = error.status_code in (408, 409, 429) or error.status_code >= 500
-                if not may_pass or error.code == "insufficient_quota":
+                is_transient = error.status_code in (408, 409, 429) or error.status_code >= 500
+                if not is_transient or error.code == "insufficient_quota":
                     raise
                 with suppress(KeyError, ValueError):
                     pause = max(0, min(_LONGEST_PAUSE, float(error.response.headers["retry-after"])))
@@ -130,7 +133,8 @@ class Transport:
         provider = self._endpoint.provider
         at_openai = self._endpoint.url == PROVIDERS["openai"].default_url
         wire = wire_for(provider, request, quirks, at_openai=at_openai)
-        sent = wire.write(msgspec.json.decode(request.canonical(), type=ModelRequest))
+        encodable = msgspec.json.decode(request.canonical(), type=ModelRequest)  # With no lone surrogate.
+        sent = wire.write(encodable)
         self._count_call()
         started = time.monotonic()
         data = within(self._timeout, lambda: self._post(wire.path, sent, started + self._timeout))
@@ -193,28 +197,29 @@ class Transport:
     def _failure(self, model: str, error: openai.APIStatusError) -> ModelError:
         status, said = error.status_code, str(error.body)
         message = f"{self._endpoint} answered {status}: {self._safe(error.body or error.response.reason_phrase)}"
-        if status == 401 or (status == 403 and not self._succeeded) or re.search(_BAD_KEY, said):
+        # Once the key has worked, 403 is about one request, as when moderation refuses it.
+        if status == 401 or (status == 403 and not self._models_that_replied) or re.search(_BAD_KEY, said):
             # Providers quote part of a refused key, so their message is left out.
             advice = f"{self._endpoint} refused the key ({status}); {self._endpoint.key_hint}"
             return self._stop("the key was not accepted", advice)
         if status == 402 or error.code == "insufficient_quota":
             return self._stop(message)
-        if model not in self._succeeded and (status in (404, 410) or re.search(_NO_SUCH_MODEL, said)):
+        if model not in self._models_that_replied and (status in (404, 410) or re.search(_NO_SUCH_MODEL, said)):
             hint = f"if {model} is not served there, name another with --model or BJC_MODEL; else check the base URL"
-            return ModelError(self._unusable.setdefault(model, f"{message}; {hint}"))
+            return ModelError(self._why_not_served.setdefault(model, f"{message}; {hint}"))
         return self._outage(message) if status == 429 or status >= 500 else ModelError(message)
 
-    def _outage(self, message: str, hopeless: bool = False) -> ModelError:
-        self._failures += 1
-        return self._stop(message) if hopeless or self._failures >= _OUTAGE else ModelError(message)
+    def _outage(self, message: str) -> ModelError:
+        self._failures_in_a_row += 1
+        return self._stop(message) if self._failures_in_a_row >= _OUTAGE else ModelError(message)
 
     def _stop(self, reason: str, advice: str = "") -> ModelError:
         """Every later call fails with the reason. The advice is given once."""
         with self._lock:
-            if not self._stopped:
-                self._stopped = f"model calls stopped: {reason}"
-                self._notify(advice or self._stopped)
-        return ModelError(self._stopped)
+            if not self._why_stopped:
+                self._why_stopped = f"model calls stopped: {reason}"
+                self._notify(advice or self._why_stopped)
+        return ModelError(self._why_stopped)
 
     def _safe(self, said: Any) -> str:
         """A server's words, fit to show."""

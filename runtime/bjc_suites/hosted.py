@@ -26,7 +26,6 @@ class Hosted(Provider):
             temperature=request.temperature,
             max_tokens=request.max_tokens,
             sample=request.repeat,
-            under_test=True,
         )
         if reply.cut and not (reply.text.strip() or reply.tool_calls):
             raise NotScored("the model ran out of tokens before it gave any output; raise `maxTokens`")

@@ -11,6 +11,7 @@ from tests.support.model_server import ModelServer, Response, failure
 
 SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"], "additionalProperties": False}
 TOOL = {"name": "look_up", "description": "Finds an order.", "parameters": SCHEMA}
+HI = '"hi"'
 
 
 def say(text="hello"):
@@ -28,7 +29,7 @@ def many(model, count, text=str):
 
     def call(number):
         try:
-            return model.chat(say(text(number))).text
+            return model.structured(say(text(number)), SCHEMA, str)
         except ModelError as error:
             return str(error)
 
@@ -39,17 +40,23 @@ def many(model, count, text=str):
 def test_a_plain_call_sends_only_what_was_asked_for(serve, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     server = serve(Response("hi", tokens=(1_000_000, 0)))
-    reply = model().chat(say("card 4242 4242 4242 4242 \ud800"))
+    reply = model().chat(say("card \ud800"))
     assert (reply.text, reply.input_tokens) == ("hi", 1_000_000)
     assert reply.cost > 0
-    assert server.requests[0].body == {"model": PROVIDERS["openai"].default_model, "messages": say("card [masked] ?")}
+    assert server.requests[0].body == {"model": PROVIDERS["openai"].default_model, "messages": say("card ?")}
     assert server.requests[0].headers["authorization"] == "Bearer key"
+
+
+def test_a_structured_call_is_masked(serve, model):
+    server = serve({"n": 2})
+    model().structured(say("card 4242 4242 4242 4242"), SCHEMA, even)
+    assert server.requests[0].body["messages"] == say("card [masked]")
 
 
 def test_a_model_under_test_is_unmasked_uncached_and_timed(serve, model):
     server = serve(Response("4242424242424242", cut=True, tool_calls=[("look_up", {"n": 1})]))
     for _ in range(2):
-        reply = model().chat(say("4242424242424242"), tools=[TOOL], temperature=0, max_tokens=5, under_test=True)
+        reply = model().chat(say("4242424242424242"), tools=[TOOL], temperature=0, max_tokens=5)
     assert (reply.text, reply.tool_calls) == ("4242424242424242", [ToolCall("look_up", {"n": 1}, "call_0")])
     assert reply.latency_ms > 0
     body = server.requests[1].body
@@ -171,20 +178,20 @@ def test_a_server_that_is_down_is_given_up_on(model, monkeypatch):
 
 
 def test_concurrency_is_bounded(serve, model):
-    server = serve("hi", latency=0.05)
+    server = serve(HI, latency=0.05)
     assert many(model(concurrency=3), 12) == ["hi"] * 12
     assert 1 < server.most_at_once <= 3
 
 
 def test_identical_requests_at_once_cost_one_call(serve, model):
-    server = serve("hi", latency=0.1)
+    server = serve(HI, latency=0.1)
     shared = model()
     assert many(shared, 8, lambda _: "same") == ["hi"] * 8
     assert (len(server.requests), shared.usage.calls, shared.usage.cache_hits) == (1, 1, 7)
 
 
 def test_max_calls_holds_across_threads_and_a_later_run_resumes(serve, model, notices):
-    server = serve("hi")
+    server = serve(HI)
     assert many(model(max_calls=5), 12).count("hi") == len(server.requests) == 5
     assert notices.count("--max-calls 5 was reached; raise it to go on") == 1
     assert many(model(max_calls=7), 12) == ["hi"] * 12
@@ -200,7 +207,7 @@ def test_max_calls_counts_every_kind_of_retry(response, serve, model):
 
 @pytest.mark.parametrize("tokens", [(10, 500), (400_000, 10)])
 def test_max_cost_holds_across_threads(tokens, serve, model):
-    serve(Response("hi", tokens=tokens), latency=0.01)
+    serve(Response(HI, tokens=tokens), latency=0.01)
     each = model().chat(say()).cost
     limited = model(max_cost=each * 6.5)
     assert many(limited, 20).count("hi") == 6

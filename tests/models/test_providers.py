@@ -77,7 +77,7 @@ def test_a_reasoning_model_behind_an_azure_name(serve, model):
 
     server = serve(azure)
     deployed = model(endpoint=Endpoint(f"{server.root}/openai/v1", "key"), model="our-deployment")
-    assert [deployed.chat(TALK, max_tokens=9, under_test=True).text for _ in range(2)] == ["hi", "hi"]
+    assert [deployed.chat(TALK, max_tokens=9).text for _ in range(2)] == ["hi", "hi"]
     assert [request.path for request in server.requests] == ["/openai/v1/chat/completions"] * 3
     assert server.requests[2].body["max_completion_tokens"] == 9
 
@@ -90,7 +90,7 @@ def test_tools_move_to_the_responses_api_when_chat_refuses_them(serve, model):
         {"role": "assistant", "content": None, "tool_calls": [call]},
         {"role": "tool", "tool_call_id": "a", "content": "none"},
     ]
-    reply = model().chat([*TALK, *earlier], tools=[TOOL], under_test=True)
+    reply = model().chat([*TALK, *earlier], tools=[TOOL])
     assert (reply.text, reply.tool_calls) == ("On it.", [ToolCall("look_up", {"n": 2}, "c0")])
     body = server.requests[1].body
     assert (body["tools"], body["store"]) == ([{"type": "function", "strict": False, **TOOL}], False)

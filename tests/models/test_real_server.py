@@ -22,14 +22,13 @@ def real():
 
 
 def test_a_plain_reply_has_text_tokens_and_latency(real, model):
-    reply = model(**real).chat([{"role": "user", "content": "Say hello."}], max_tokens=500, under_test=True)
+    reply = model(**real).chat([{"role": "user", "content": "Say hello."}], max_tokens=500)
     assert reply.text
     assert min(reply.input_tokens, reply.output_tokens, reply.latency_ms) > 0
 
 
-def test_a_cut_reply_is_an_error(real, model):
-    with pytest.raises(ModelError, match="cut short"):
-        model(**real).chat([{"role": "user", "content": "Tell a long story about a lighthouse."}], max_tokens=2)
+def test_a_cut_reply_says_so(real, model):
+    assert model(**real).chat([{"role": "user", "content": "Tell a long story about a lighthouse."}], max_tokens=2).cut
 
 
 def test_an_unknown_model_is_named(real, model):

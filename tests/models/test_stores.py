@@ -18,50 +18,63 @@ def say(text="hello"):
     return [{"role": "user", "content": text}]
 
 
+def ask(model, text="hello"):
+    """A call that is cached. Its reply is JSON."""
+    return model.structured(say(text), {"type": "string"}, str)
+
+
 def test_the_cache_key_is_the_request_the_endpoint_and_the_sample(serve, model):
-    first = serve("hi")
+    first = serve('"hi"')
     for _ in range(2):
-        model().chat(say())
-        model().chat(say("other"))
-        model().chat(say(), sample=1)
-        model().chat(say(), temperature=1)
-        model(model="gpt-4o").chat(say())
+        ask(model())
+        ask(model(), "other")
+        ask(model().afresh(1))
+        model().structured(say(), {"type": "number"}, str)
+        ask(model(model="gpt-4o"))
     assert len(first.requests) == 5
-    assert model().chat(say()).latency_ms is None
-    model(cache=False).chat(say())
+    assert not any("latency" in path.read_text() for path in cache_folder("replies").rglob("*.json"))
+    ask(model(cache=False))
     assert len(first.requests) == 6
-    serve("elsewhere")
-    assert model().chat(say()).text == "elsewhere"
+    serve('"elsewhere"')
+    assert ask(model()) == "elsewhere"
+
+
+def test_an_answer_is_kept_for_its_sample_and_settings(serve, model):
+    serve()
+    model().keep_answer("question", 0, "Why?", "because")
+    assert model().stored_answer("question", 0, "Why?") == "because"
+    assert model().stored_answer("question", 1, "Why?") is None
+    assert model(temperature=1).stored_answer("question", 0, "Why?") is None
 
 
 @pytest.mark.parametrize(
     "damage", [b"", b'{"bjc_reply":1,"key', b"\xff\xfe", b"[]", b'{"bjc_reply":1,"key":"x","reply":{}}']
 )
 def test_a_damaged_entry_is_a_miss(damage, serve, model):
-    serve("old", "new")
-    model().chat(say())
+    serve('"old"', '"new"')
+    ask(model())
     (entry,) = cache_folder("replies").rglob("*.json")
     entry.write_bytes(damage)
-    assert model().chat(say()).text == "new"
+    assert ask(model()) == "new"
 
 
 def test_a_cache_that_cannot_be_written_costs_no_reply(serve, model, notices, monkeypatch):
     Path("file").touch()
     monkeypatch.setenv("BJC_CACHE_DIR", "file")
-    serve("hi")
-    assert model().chat(say()).text == "hi"
+    serve('"hi"')
+    assert ask(model()) == "hi"
     assert "replies are not cached" in notices[-1]
 
 
 def test_a_recording_replays_with_nothing_set_up(serve, model, monkeypatch):
-    server = serve("hi")
-    model(model="home-made").chat(say("cached before"))
+    server = serve('"hi"', "hi")
+    ask(model(model="home-made"), "cached before")
     with model(model="home-made", record="replies.json") as recording:
-        recording.chat(say("cached before"))
-        recording.chat(say(), under_test=True)
+        ask(recording, "cached before")
+        recording.chat(say())
     monkeypatch.delenv("OPENAI_BASE_URL")
     replaying = model(replay="replies.json")
-    assert replaying.chat(say("cached before")).text == replaying.chat(say(), under_test=True).text == "hi"
+    assert ask(replaying, "cached before") == replaying.chat(say()).text == "hi"
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     with pytest.raises(ModelError, match="run with --record"):
         model(replay="replies.json").chat(say("new"))
@@ -80,10 +93,10 @@ def test_recordings_grow_and_do_not_depend_on_order(serve, model):
 
 def test_no_secret_is_stored(serve, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "an-odd-key")
-    serve("an-odd-key 4242424242424242 EMP-7")
+    serve('"an-odd-key 4242424242424242 EMP-7"')
     with model(record="replies.json", mask=(r"EMP-\d",)) as recording:
-        for under_test in (True, False):
-            recording.chat(say("an-odd-key 4242424242424242 EMP-7"), under_test=under_test)
+        recording.chat(say("an-odd-key 4242424242424242 EMP-7"))
+        ask(recording, "an-odd-key 4242424242424242 EMP-7")
     stored = "".join(path.read_text() for path in (Path("replies.json"), *cache_folder("replies").rglob("*.json")))
     assert stored.count("[masked] [masked] [masked]") == 5
 

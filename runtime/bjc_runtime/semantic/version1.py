@@ -3,10 +3,9 @@
 Nothing here is ever sent to a model, and none of its wording may change.
 """
 
-from functools import partial
-
+from bjc_base.text import one_line
 from bjc_models.model import Model
-from bjc_models.replies import TooLong, estimate_tokens
+from bjc_models.replies import ModelError, TooLong, estimate_tokens, json_in, object_schema
 from bjc_runtime.semantic.prompts import CANNOT_TELL, Task, Vote, read_vote, state_of_run
 from bjc_runtime.semantic.transcript import Transcript
 
@@ -36,20 +35,16 @@ def recorded_vote(model: Model, transcript: Transcript, task: Task, complete: bo
             lines.append(f"The trace was too long, so it has {excerpt.left_out}. Do not guess at what is missing.")
             choices = list(dict.fromkeys([*choices, CANNOT_TELL]))
         lines += [question, "Choices: " + ", ".join(choice + _MEANINGS.get(choice, "") for choice in choices)]
-        fields = {
-            "reasoning": {"type": "string"},
-            "citations": {"type": "array", "items": {"type": "string"}},
-            "answer": {"type": "string", "enum": choices},
-        }
+        messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": "\n".join(lines)}]
+        schema = object_schema(
+            reasoning={"type": "string"},
+            citations={"type": "array", "items": {"type": "string"}},
+            answer={"type": "string", "enum": choices},
+        )
         try:
-            return model.structured(
-                [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": "\n".join(lines)}],
-                {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False},
-                partial(read_vote, task=task, excerpt=excerpt),
-                temperature=model.options.temperature,
-                sample=sample,
-                already_masked=True,
-            )
+            return read_vote(json_in(model.answers(messages, schema, sample)), task, excerpt)
         except TooLong:
             tokens = estimate_tokens(excerpt.text) * 2 // 3
+        except ValueError as fault:
+            raise ModelError(f"the stored reply cannot be used: {one_line(str(fault), 300)}") from None
     return None
