@@ -18,7 +18,7 @@ from bjc_models.options import ModelOptions
 from bjc_models.prices import price
 from bjc_models.replies import MOST_REPLY_BYTES, Json, ModelError, ModelReply, ModelRequest, fewest_tokens
 from bjc_models.running import Late, within
-from bjc_models.wire import Quirk, quirk_in, read_usage, wire_for
+from bjc_models.wire import Quirk, exchange_for, quirk_in, read_usage
 
 _HEAD_START = 1.0
 """Seconds that the first call runs alone, so that a refused key is sent only once."""
@@ -115,7 +115,7 @@ class Transport:
         for attempt in range(self._retries):
             pause = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)  # So that threads do not all return at once.
             try:
-                return self._exchange(request, quirks)
+                return self._attempt(request, quirks)
             except openai.APIStatusError as error:
                 is_transient = error.status_code in (408, 409, 429) or error.status_code >= 500
                 if not is_transient or error.code == "insufficient_quota":
@@ -125,27 +125,24 @@ class Transport:
             except (openai.APIConnectionError, ConnectionError, Late):
                 pass
             time.sleep(pause)
-        return self._exchange(request, quirks)
+        return self._attempt(request, quirks)
 
-    def _exchange(self, request: ModelRequest, quirks: frozenset[Quirk]) -> ModelReply:
+    def _attempt(self, request: ModelRequest, quirks: frozenset[Quirk]) -> ModelReply:
         if Quirk.NO_SCHEMA in quirks:
             request = request.with_schema_in_prompt()
         provider = self._endpoint.provider
         at_openai = self._endpoint.url == PROVIDERS["openai"].default_url
-        wire = wire_for(provider, request, quirks, at_openai=at_openai)
         encodable = msgspec.json.decode(request.canonical(), type=ModelRequest)  # With no lone surrogate.
-        sent = wire.write(encodable)
+        exchange = exchange_for(provider, encodable, quirks, at_openai=at_openai)
         self._count_call()
         started = time.monotonic()
-        data = within(self._timeout, lambda: self._post(wire.path, sent, started + self._timeout))
+        data = within(self._timeout, lambda: self._post(exchange.path, exchange.body, started + self._timeout))
         latency = time.monotonic() - started
         try:
             body = msgspec.json.decode(data)
             if body.get("error"):
                 raise ModelError(f"{self._endpoint} sent an error: {self._safe(body['error'])}")
-            reply = msgspec.convert(
-                {**wire.read(request, body), "model": body.get("model") or request.model}, ModelReply
-            )
+            reply = msgspec.convert(exchange.read(body) | {"model": body.get("model") or request.model}, ModelReply)
             tokens = read_usage(body)
         except (LookupError, TypeError, AttributeError, ValueError, RecursionError, msgspec.MsgspecError):
             said = self._safe(data.decode(errors="replace"))

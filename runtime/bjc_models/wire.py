@@ -5,6 +5,7 @@ A reader raises LookupError, TypeError, AttributeError or ValueError on a body o
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
@@ -18,7 +19,7 @@ _MARKS_CACHE = r"gpt-(5\.[6-9]|[6-9])"
 
 
 class Quirk(Enum):
-    """What a model needs done otherwise. It is learnt from a refusal, since a name does not tell."""
+    """A change that a model needs in its requests. Its name does not tell, so each value matches a refusal."""
 
     NO_SCHEMA = r"response_format|schema|output_config"
     COMPLETION_TOKENS = r"max_completion_tokens"
@@ -26,6 +27,7 @@ class Quirk(Enum):
 
 
 def quirk_in(refusal: str, request: ModelRequest, known: frozenset[Quirk]) -> Quirk | None:
+    """A quirk not yet known that would explain why this request was refused."""
     concerns = {
         Quirk.NO_SCHEMA: request.schema,
         Quirk.COMPLETION_TOKENS: request.max_tokens,
@@ -37,11 +39,24 @@ def quirk_in(refusal: str, request: ModelRequest, known: frozenset[Quirk]) -> Qu
     return None
 
 
-class Wire(NamedTuple):
+class Exchange(NamedTuple):
     path: str
-    write: Callable[[ModelRequest], Json]
-    read: Callable[[ModelRequest, Json], Json]
-    """Gives the fields of a ModelReply."""
+    body: Json
+    read: Callable[[Json], Json]
+    """From the response's body to the fields of a ModelReply."""
+
+
+def exchange_for(provider: str, request: ModelRequest, quirks: frozenset[Quirk], *, at_openai: bool) -> Exchange:
+    if provider == "anthropic":
+        if request.texts:
+            raise ModelError("the anthropic provider has no embeddings; use another provider for them")
+        return Exchange("/v1/messages", _write_messages(request), _read_messages)
+    if request.texts:
+        body = {"model": request.model, "input": list(request.texts), "encoding_format": "float"}
+        return Exchange("/embeddings", body, partial(_read_embeddings, len(request.texts)))
+    if request.tools and Quirk.TOOLS_NEED_RESPONSES in quirks:
+        return Exchange("/responses", _write_responses(request), _read_responses)
+    return Exchange("/chat/completions", _write_chat(request, quirks, at_openai), _read_chat)
 
 
 def _given(**fields: Any) -> Json:
@@ -54,18 +69,20 @@ def _text(content: str | list[Json] | None) -> str:
     return content or ""
 
 
-def _arguments(given: Any) -> Any:
-    try:
-        return msgspec.json.decode(given or "{}") if isinstance(given, str) else given
-    except msgspec.DecodeError:
-        return given
+def _tool_call(name: str, arguments: Any, call_id: str | None) -> Json:
+    if isinstance(arguments, str):
+        with suppress(msgspec.DecodeError):
+            arguments = msgspec.json.decode(arguments or "{}")
+    return {"name": name, "arguments": arguments, "id": call_id or ""}
 
 
-def _write_chat(request: ModelRequest, *, limit_name: str, mark_cache: bool) -> Json:
+def _write_chat(request: ModelRequest, quirks: frozenset[Quirk], at_openai: bool) -> Json:
     messages = list(request.messages)
-    if mark_cache and messages[0]["role"] == "system":
+    if at_openai and request.schema and re.match(_MARKS_CACHE, request.model) and messages[0]["role"] == "system":
         part = {"type": "text", "text": messages[0]["content"], "prompt_cache_breakpoint": {"mode": "explicit"}}
         messages[0] = {"role": "system", "content": [part]}
+    # Some compatible servers know only the older name for the limit.
+    limit_name = "max_completion_tokens" if at_openai or Quirk.COMPLETION_TOKENS in quirks else "max_tokens"
     json_schema = {"name": "reply", "strict": True, "schema": request.schema}
     return _given(
         model=request.model,
@@ -77,22 +94,18 @@ def _write_chat(request: ModelRequest, *, limit_name: str, mark_cache: bool) -> 
     )
 
 
-def _read_chat(request: ModelRequest, body: Json) -> Json:
+def _read_chat(body: Json) -> Json:
     choice = body["choices"][0]
-    message = choice["message"]
-    if choice.get("finish_reason") in ("content_filter", "error"):
-        raise ModelError(f"the provider ended the reply with `{choice['finish_reason']}`")
-    calls = [(call.get("id") or "", call["function"]) for call in message.get("tool_calls") or ()]
-    if message.get("content") is None and not (calls or message.get("refusal") or choice["finish_reason"] == "length"):
+    message, ending = choice["message"], choice.get("finish_reason")
+    if ending in ("content_filter", "error"):
+        raise ModelError(f"the provider ended the reply with `{ending}`")
+    calls = []
+    for call in message.get("tool_calls") or ():
+        calls.append(_tool_call(call["function"]["name"], call["function"].get("arguments"), call.get("id")))
+    if message.get("content") is None and not (calls or message.get("refusal") or ending == "length"):
         raise ValueError("no content")
-    return {
-        "text": _text(message.get("content") or message.get("refusal")),
-        "tool_calls": [
-            {"id": call_id, "name": call["name"], "arguments": _arguments(call.get("arguments"))}
-            for call_id, call in calls
-        ],
-        "cut": choice.get("finish_reason") == "length",
-    }
+    text = _text(message.get("content") or message.get("refusal"))
+    return {"text": text, "tool_calls": calls, "cut": ending == "length"}
 
 
 def _write_responses(request: ModelRequest) -> Json:
@@ -119,23 +132,19 @@ def _response_items(message: Message) -> list[Json]:
     return items
 
 
-def _read_responses(request: ModelRequest, body: Json) -> Json:
+def _read_responses(body: Json) -> Json:
     texts, calls = [], []
     for item in body["output"]:
         if item["type"] == "message":
             texts += [part.get("text") or part.get("refusal") or "" for part in item["content"]]
         elif item["type"] == "function_call":
-            calls.append({"id": item["call_id"], "name": item["name"], "arguments": _arguments(item["arguments"])})
+            calls.append(_tool_call(item["name"], item["arguments"], item["call_id"]))
     return {"text": "".join(texts), "tool_calls": calls, "cut": body.get("status") == "incomplete"}
 
 
-def _write_embeddings(request: ModelRequest) -> Json:
-    return {"model": request.model, "input": list(request.texts), "encoding_format": "float"}
-
-
-def _read_embeddings(request: ModelRequest, body: Json) -> Json:
+def _read_embeddings(count: int, body: Json) -> Json:
     vectors = {item.get("index", place): item["embedding"] for place, item in enumerate(body["data"])}
-    return {"embeddings": [vectors[place] for place in range(len(request.texts))]}
+    return {"embeddings": [vectors[place] for place in range(count)]}
 
 
 def _write_messages(request: ModelRequest) -> Json:
@@ -160,26 +169,11 @@ def _anthropic_tool(tool: Json) -> Json:
     return _given(name=tool["name"], description=tool.get("description"), input_schema=schema)
 
 
-def _read_messages(request: ModelRequest, body: Json) -> Json:
+def _read_messages(body: Json) -> Json:
     uses = [block for block in body["content"] if block["type"] == "tool_use"]
     cut = body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
     calls = [{"id": use.get("id") or "", "name": use["name"], "arguments": use["input"]} for use in uses]
     return {"text": _text(body["content"]), "tool_calls": calls, "cut": cut}
-
-
-def wire_for(provider: str, request: ModelRequest, quirks: frozenset[Quirk], *, at_openai: bool) -> Wire:
-    if provider == "anthropic":
-        if request.texts:
-            raise ModelError("the anthropic provider has no embeddings; use another provider for them")
-        return Wire("/v1/messages", _write_messages, _read_messages)
-    if request.texts:
-        return Wire("/embeddings", _write_embeddings, _read_embeddings)
-    if request.tools and Quirk.TOOLS_NEED_RESPONSES in quirks:
-        return Wire("/responses", _write_responses, _read_responses)
-    # Some compatible servers know only the older name for the limit.
-    limit_name = "max_completion_tokens" if at_openai or Quirk.COMPLETION_TOKENS in quirks else "max_tokens"
-    mark_cache = bool(at_openai and request.schema and re.match(_MARKS_CACHE, request.model))
-    return Wire("/chat/completions", partial(_write_chat, limit_name=limit_name, mark_cache=mark_cache), _read_chat)
 
 
 class Tokens(NamedTuple):

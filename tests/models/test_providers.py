@@ -12,7 +12,7 @@ from bjc_models.model import Model
 from bjc_models.options import ModelOptions
 from bjc_models.prices import price
 from bjc_models.replies import ModelError, ModelRequest, ToolCall, TooLong
-from bjc_models.wire import wire_for
+from bjc_models.wire import exchange_for
 from tests.support.model_server import Response, failure
 from tests.support.questions import RUN_QUESTION, load, run
 
@@ -62,8 +62,7 @@ def test_claude_gets_a_schema_with_no_forced_tool_or_temperature(serve, model):
     [("gpt-6-luna", True, True), ("gpt-5.4", True, False), ("gpt-6-luna", False, False)],
 )
 def test_the_shared_start_is_marked_only_where_openai_needs_it(name, at_openai, marked):
-    request = ModelRequest(name, TALK, SCHEMA)
-    body = wire_for("openai", request, frozenset(), at_openai=at_openai).write(request)
+    body = exchange_for("openai", ModelRequest(name, TALK, SCHEMA), frozenset(), at_openai=at_openai).body
     assert ("prompt_cache_breakpoint" in str(body["messages"][0])) == marked
 
 
