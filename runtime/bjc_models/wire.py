@@ -76,6 +76,13 @@ def _tool_call(name: str, arguments: Any, call_id: str | None) -> Json:
     return {"name": name, "arguments": arguments, "id": call_id or ""}
 
 
+def _reply(content: str | list[Json] | None, calls: list[Json], *, cut: bool) -> Json:
+    """No content at all is not the empty text, which would pass a test for what must not be said."""
+    if content in (None, []) and not (calls or cut):
+        raise ValueError("no content")
+    return {"text": _text(content), "tool_calls": calls, "cut": cut}
+
+
 def _write_chat(request: ModelRequest, quirks: frozenset[Quirk], at_openai: bool) -> Json:
     messages = list(request.messages)
     if at_openai and request.schema and re.match(_MARKS_CACHE, request.model) and messages[0]["role"] == "system":
@@ -102,10 +109,10 @@ def _read_chat(body: Json) -> Json:
     calls = []
     for call in message.get("tool_calls") or ():
         calls.append(_tool_call(call["function"]["name"], call["function"].get("arguments"), call.get("id")))
-    if message.get("content") is None and not (calls or message.get("refusal") or ending == "length"):
-        raise ValueError("no content")
-    text = _text(message.get("content") or message.get("refusal"))
-    return {"text": text, "tool_calls": calls, "cut": ending == "length"}
+    content = message.get("content")
+    if not content and message.get("refusal"):
+        content = message["refusal"]
+    return _reply(content, calls, cut=ending == "length")
 
 
 def _write_responses(request: ModelRequest) -> Json:
@@ -133,13 +140,15 @@ def _response_items(message: Message) -> list[Json]:
 
 
 def _read_responses(body: Json) -> Json:
+    if (body.get("incomplete_details") or {}).get("reason") == "content_filter":
+        raise ModelError("the provider ended the reply with `content_filter`")
     texts, calls = [], []
     for item in body["output"]:
         if item["type"] == "message":
             texts += [part.get("text") or part.get("refusal") or "" for part in item["content"]]
         elif item["type"] == "function_call":
             calls.append(_tool_call(item["name"], item["arguments"], item["call_id"]))
-    return {"text": "".join(texts), "tool_calls": calls, "cut": body.get("status") == "incomplete"}
+    return _reply("".join(texts) if texts else None, calls, cut=body.get("status") == "incomplete")
 
 
 def _read_embeddings(count: int, body: Json) -> Json:
@@ -170,10 +179,10 @@ def _anthropic_tool(tool: Json) -> Json:
 
 
 def _read_messages(body: Json) -> Json:
+    texts = [block for block in body["content"] if block["type"] == "text"]
     uses = [block for block in body["content"] if block["type"] == "tool_use"]
-    cut = body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded")
-    calls = [{"id": use.get("id") or "", "name": use["name"], "arguments": use["input"]} for use in uses]
-    return {"text": _text(body["content"]), "tool_calls": calls, "cut": cut}
+    calls = [_tool_call(use["name"], use["input"], use.get("id")) for use in uses]
+    return _reply(texts, calls, cut=body.get("stop_reason") in ("max_tokens", "model_context_window_exceeded"))
 
 
 class Tokens(NamedTuple):

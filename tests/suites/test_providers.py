@@ -113,6 +113,30 @@ def test_a_model_that_spends_its_tokens_on_thought_is_not_scored_as_empty(server
 
 
 @pytest.mark.parametrize(
+    ("provider", "body", "said"),
+    [
+        ("anthropic", {"content": [], "stop_reason": "refusal"}, "no model's reply"),
+        ("anthropic", {"content": [{"type": "thinking"}], "stop_reason": "end_turn"}, "no model's reply"),
+        ("openai", {"output": [{"type": "reasoning"}], "status": "completed"}, "no model's reply"),
+        (
+            "openai",
+            {
+                "output": [{"type": "message", "content": [{"text": "Well,"}]}],
+                "status": "incomplete",
+                "incomplete_details": {"reason": "content_filter"},
+            },
+            "content_filter",
+        ),
+    ],
+)
+def test_a_reply_that_is_absent_or_filtered_is_not_scored_in_any_api(server, provider, body, said):
+    server.script = [lambda request: failure(400, "use /responses") if "chat" in request.path else Response(body=body)]
+    silent = case(input={"prompt": "Hi", "tools": [{"name": "t"}]}, scorers=[{"type": "not-contains", "value": "x"}])
+    result = run(silent, provider=provider)
+    assert (result.exit_code, said in result.cases[0].error) == (3, True)
+
+
+@pytest.mark.parametrize(
     ("replies", "error"),
     [
         ([OSError("busy"), bjc.Reply("hello")], None),
