@@ -13,7 +13,7 @@ from msgspec.structs import replace as replace_options
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import read_text, refuse_overwriting, write_files
 from bjc_base.text import printable
-from bjc_compiler.analysis.findings import FAULT, Code
+from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.analysis.trials import Trials
 from bjc_compiler.drafting.plan import Plan, make_plan, parse_either
@@ -258,7 +258,7 @@ def _report_stale(reasons: Sequence[str]) -> Exit:
 def _warn(findings: Sequence[Diagnostic]) -> None:
     """What `bjc check` would say, less what the summary has said. A fault stops `check`, and not a compile."""
     for finding in findings:
-        if finding.code not in (Code.UNCOVERED_SENTENCE.label, Code.PLAIN_POLICY.label):
+        if finding.code not in (Lint.UNCOVERED_SENTENCE.label, Lint.PLAIN_POLICY.label):
             print(finding._replace(severity="warning") if finding.severity == FAULT else finding, file=sys.stderr)
 
 

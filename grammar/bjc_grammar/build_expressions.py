@@ -12,7 +12,7 @@ from lark import Token, Transformer, v_args
 from lark.tree import Meta
 
 from bjc_grammar import ir
-from bjc_grammar.names import Names
+from bjc_grammar.names import DefinedNames
 from bjc_grammar.problems import Problems, suggest
 from bjc_grammar.spelling import FOREIGN_LITERALS, read_path, read_regex
 from bjc_grammar.syntax import span_of
@@ -40,7 +40,7 @@ def with_locals(node: ir.NodeT, names: Collection[str]) -> ir.NodeT:
 
 @v_args(wrapper=with_span)
 class ExpressionBuilder(Transformer[Token, Any]):
-    def __init__(self, text: str, names: Names, problems: Problems) -> None:
+    def __init__(self, text: str, names: DefinedNames, problems: Problems) -> None:
         super().__init__(visit_tokens=False)
         self._text = text
         self._names = names

@@ -13,27 +13,27 @@ from typing import Literal, NamedTuple
 WIDTH = 100
 
 
-class Block(NamedTuple):
+class TextGroup(NamedTuple):
     kind: Literal["row", "stack", "fill"]
     """A row never breaks between its parts, a stack breaks between all of them, and a fill only at the margin."""
     parts: Sequence["Text"]
     flat: str
 
 
-Text = str | Block
+Text = str | TextGroup
 
 
 def flat(text: Text) -> str:
     return text if isinstance(text, str) else text.flat
 
 
-def row(*parts: Text) -> Block:
-    return Block("row", parts, "".join(map(flat, parts)))
+def row(*parts: Text) -> TextGroup:
+    return TextGroup("row", parts, "".join(map(flat, parts)))
 
 
-def stack(items: Sequence[Text], separator: str = "", *, fill: bool = False) -> Block:
+def stack(items: Sequence[Text], separator: str = "", *, fill: bool = False) -> TextGroup:
     parts = [*(row(item, separator) for item in items[:-1]), *items[-1:]]
-    return Block("fill" if fill else "stack", parts, " ".join(map(flat, parts)))
+    return TextGroup("fill" if fill else "stack", parts, " ".join(map(flat, parts)))
 
 
 def laid_out(text: Text) -> list[str]:

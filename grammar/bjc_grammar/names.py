@@ -6,13 +6,13 @@ from typing import NamedTuple
 from bjc_grammar import ir
 
 
-class Names(NamedTuple):
+class DefinedNames(NamedTuple):
     constants: set[str]
     memories: dict[str, int]
     """How many keys each has, by its first `remember`."""
 
     @classmethod
-    def of(cls, definitions: Iterable[ir.Definition]) -> "Names":
+    def of(cls, definitions: Iterable[ir.Definition]) -> "DefinedNames":
         names = cls(set(), {})
         for definition in definitions:
             if isinstance(definition, ir.Constant):

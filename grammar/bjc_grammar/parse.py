@@ -7,7 +7,7 @@ from lark import Token, Tree
 
 from bjc_grammar import ir
 from bjc_grammar.build import Builder
-from bjc_grammar.names import Names
+from bjc_grammar.names import DefinedNames
 from bjc_grammar.problems import Problems
 from bjc_grammar.syntax import parse_tree
 from bjc_grammar.validate import validate, validate_outline
@@ -48,15 +48,15 @@ def parse_definitions(text: str, earlier: Iterable[ir.Definition] = ()) -> tuple
 
 def _parse_part(text: str, start: str, definitions: tuple[ir.Definition, ...]) -> Any:
     problems = Problems(text)
-    part = Builder(text, Names.of(definitions), problems).transform(parse_tree(text, start, problems))
+    part = Builder(text, DefinedNames.of(definitions), problems).transform(parse_tree(text, start, problems))
     validate(part, definitions, problems)
     problems.raise_any()
     return part
 
 
-def _names_in(judge: Tree[Token], earlier: Iterable[ir.Definition] = ()) -> Names:
+def _names_in(judge: Tree[Token], earlier: Iterable[ir.Definition] = ()) -> DefinedNames:
     """A `$name` may be used before it is defined, so the names are gathered before anything is built."""
-    names = Names.of(earlier)
+    names = DefinedNames.of(earlier)
     for statement in judge.children:
         match statement:
             case Tree(data="constant", children=[str(variable), *_]):

@@ -9,7 +9,7 @@ from bjc_base.regex_safety import regex_problem
 from bjc_base.text import counted
 from bjc_grammar import ir
 from bjc_grammar.functions import FUNCTIONS
-from bjc_grammar.names import Names
+from bjc_grammar.names import DefinedNames
 from bjc_grammar.printer import print_expression
 from bjc_grammar.problems import Problems, suggest
 from bjc_grammar.resolve import in_order_of_use
@@ -32,7 +32,7 @@ MOST_NESTED_LOOPS = 4
 
 
 def validate_expressions(root: ir.Node, definitions: Sequence[ir.Definition], problems: Problems) -> None:
-    names = Names.of(definitions)
+    names = DefinedNames.of(definitions)
     looped_over = {id(loop.over) for loop in root.find(ir.Loop)}
     for node in root.find(ir.Node):
         problem = (
@@ -112,7 +112,7 @@ def _function_problem(node: ir.Node) -> Problem | None:
     return None
 
 
-def _definition_problem(node: ir.Node, names: Names) -> Problem | None:
+def _definition_problem(node: ir.Node, names: DefinedNames) -> Problem | None:
     match node:
         case ir.Constant() if node.name in names.memories:
             return f"`${node.name}` is both a constant and a memory", "rename one"
@@ -132,7 +132,7 @@ def _first_read(value: ir.Expression) -> ir.Expression | None:
     return next((node for node in value.find(ir.Node) if isinstance(node, reads)), None)
 
 
-def _reference_problem(node: ir.Node, names: Names) -> Problem | None:
+def _reference_problem(node: ir.Node, names: DefinedNames) -> Problem | None:
     match node:
         case ir.ConstantRef() if node.name not in names.constants and node.name.isdigit():
             return f"`${node.name}` is not defined", f"for the amount, write `{node.name}`"

@@ -5,7 +5,7 @@ from collections import Counter
 import msgspec
 from hypothesis import given, settings
 
-from bjc_compiler.analysis.conflicts import Placed, contradiction, repeats
+from bjc_compiler.analysis.conflicts import LoweredCheck, contradiction, repeats
 from bjc_compiler.analysis.examples import examples_for_all
 from bjc_compiler.analysis.vacuous import never_fails, never_passes, vacuous_checks
 from bjc_compiler.build import build_judge
@@ -61,7 +61,7 @@ def test_no_random_trajectory_refutes_a_finding(monkeypatch):
                 if f"can never {claim}" in finding.message:
                     claims[claim] += 1
                     assert impossible.isdisjoint(columns[finding.span.line - 2]), finding.message
-        checks = [Placed.of(rule, rule.checks[0]) for rule in judge.rules]
+        checks = [LoweredCheck.of(rule, rule.checks[0]) for rule in judge.rules]
         for one, first in enumerate(checks):
             for other, second in enumerate(checks):
                 if one < other and contradiction(first, second):

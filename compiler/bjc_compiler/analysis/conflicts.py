@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import Finding, Lint
 from bjc_compiler.analysis.patterns import anchor, covers, forbidden, is_whole_run, needed, trigger_pattern
 from bjc_compiler.analysis.vacuous import can_have, never_fails, never_passes
 from bjc_compiler.core.forms import Core, Each, Paired, Window
@@ -15,14 +15,14 @@ from bjc_grammar.printer import print_pattern
 _MOST_COMPARED = 20
 
 
-class Placed(NamedTuple):
+class LoweredCheck(NamedTuple):
     rule: ir.Rule
     span: ir.Span
     core: Core
     shape: Hashable
 
     @classmethod
-    def of(cls, rule: ir.Rule, check: ir.Check) -> "Placed":
+    def of(cls, rule: ir.Rule, check: ir.Check) -> "LoweredCheck":
         core = lower(check.form)
         return cls(rule, check.span, core, _shape_of(core))
 
@@ -32,21 +32,21 @@ class Placed(NamedTuple):
 
 
 def conflicting_checks(judge: ir.Judge) -> Iterator[Finding]:
-    checks = [Placed.of(rule, check) for rule in judge.rules for check in rule.checks]
+    checks = [LoweredCheck.of(rule, check) for rule in judge.rules for check in rule.checks]
     checks = [each for each in checks if not (never_fails(each.core) or never_passes(each.core))]
     repeated: set[int] = set()
     for later, earlier in _related(checks):
         if reason := contradiction(checks[later], checks[earlier]):
             message = f"this check and {checks[earlier]} can never both pass: {reason}"
-            yield Finding(Code.CONTRADICTS, checks[later].span, message, "narrow one with a scope or a trigger")
+            yield Finding(Lint.CONTRADICTS, checks[later].span, message, "narrow one with a scope or a trigger")
         for weak, strong in ((later, earlier), (earlier, later)):
             if repeated.isdisjoint((weak, strong)) and repeats(checks[weak], checks[strong]):
                 repeated.add(weak)
                 message = f"this check repeats {checks[strong]}, which is broken whenever this one is"
-                yield Finding(Code.REPEATS, checks[weak].span, message, "remove it, or make it say what its quote adds")
+                yield Finding(Lint.REPEATS, checks[weak].span, message, "remove it, or make it say what its quote adds")
 
 
-def _related(checks: list[Placed]) -> Iterator[tuple[int, int]]:
+def _related(checks: list[LoweredCheck]) -> Iterator[tuple[int, int]]:
     """The pairs that are worth comparing, the later check first.
 
     Each check is filed under its shape, each action that it is about, and each condition on such an action. It is
@@ -110,7 +110,7 @@ def _applies_whenever(wide: ir.Rule, narrow: ir.Rule) -> bool:
     )
 
 
-def repeats(weak: Placed, strong: Placed) -> bool:
+def repeats(weak: LoweredCheck, strong: LoweredCheck) -> bool:
     """Whether `strong` is false, or cannot be judged, in every trajectory where `weak` is false."""
     is_implied = weak.shape == strong.shape or _is_looser(weak.core, strong.core)
     return is_implied and _applies_whenever(strong.rule, weak.rule)
@@ -135,7 +135,7 @@ def _same_window(one: Window, other: Window) -> bool:
     return is_same and not asks_about_events(one)
 
 
-def contradiction(one: Placed, other: Placed) -> str | None:
+def contradiction(one: LoweredCheck, other: LoweredCheck) -> str | None:
     """Why the two are never both true, if one of them applies wherever the other does."""
     reason = _excludes(one.core, other.core) or _excludes(other.core, one.core) or _circular(one.core, other.core)
     if reason and (_applies_whenever(one.rule, other.rule) or _applies_whenever(other.rule, one.rule)):

@@ -10,7 +10,7 @@ from bjc_grammar.ir import Matcher, Pattern, Span
 FAULT, NOTE = "error", "note"
 
 
-class Code(Enum):
+class Lint(Enum):
     FRONT_MATTER = "front-matter", FAULT
     SPEC_NAME = "spec-name", FAULT
     SPEC_DESCRIPTION = "spec-description", FAULT
@@ -54,7 +54,7 @@ class Code(Enum):
 class Finding(NamedTuple):
     """Something wrong at a place in a judge or a spec, and what to do about it."""
 
-    code: Code
+    code: Lint
     span: Span
     message: str
     hint: str

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from bjc_acts.tables import FIELDS, extension_problems
 from bjc_base.errors import did_you_mean
 from bjc_base.regex_safety import backtracking
-from bjc_compiler.analysis.findings import Code, Finding, place_in
+from bjc_compiler.analysis.findings import Finding, Lint, place_in
 from bjc_compiler.core.forms import Window
 from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
@@ -26,20 +26,20 @@ def unused_definitions(judge: ir.Judge) -> Iterator[Finding]:
     for part in (*judge.rules, ir.ConstantRef(name=ACTS_CONSTANT)):
         definitions.newly_used_by(part)
     for name, (first, *_) in definitions.unused.items():
-        yield Finding(Code.UNUSED_LET, first.span, f"no rule uses `{name}`", "remove it, or use it in a check")
+        yield Finding(Lint.UNUSED_LET, first.span, f"no rule uses `{name}`", "remove it, or use it in a check")
 
 
 def slow_regexes(judge: ir.Judge) -> Iterator[Finding]:
     for test in judge.find(ir.Node):
         if isinstance(test, ir.Matches | ir.Search) and (risk := backtracking(test.regex, re.I * test.ignore_case)):
-            yield Finding(Code.SLOW_REGEX, test.span, risk.message, risk.hint)
+            yield Finding(Lint.SLOW_REGEX, test.span, risk.message, risk.hint)
 
 
 def reworded_checks(judge: ir.Judge) -> Iterator[Finding]:
     for check in judge.find(ir.Check):
         if check.reworded is not None:
             message = f'this check is `error` in every run: it was written when the spec said "{check.reworded}"'
-            yield Finding(Code.REWORDED, check.span, message, "see that it fits its quote, then delete `reworded`")
+            yield Finding(Lint.REWORDED, check.span, message, "see that it fits its quote, then delete `reworded`")
 
 
 def bad_act_tables(judge: ir.Judge) -> Iterator[Finding]:
@@ -47,7 +47,7 @@ def bad_act_tables(judge: ir.Judge) -> Iterator[Finding]:
         is_literal = all(isinstance(part, ir.Scalar | ir.ListOf | ir.ObjectOf) for part in constant.value.find(ir.Node))
         if constant.name == ACTS_CONSTANT and is_literal:
             for problem in extension_problems(json.loads(print_expression(constant.value))):
-                yield Finding(Code.INVALID_JUDGE, constant.span, problem, "correct it there, and check again")
+                yield Finding(Lint.INVALID_JUDGE, constant.span, problem, "correct it there, and check again")
 
 
 def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[Finding]:
@@ -58,13 +58,13 @@ def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[
     for bind in judge.find(ir.Bind):
         if bind.variable.isdigit():
             message = f"`${bind.variable}` is a variable, which takes any value"
-            yield Finding(Code.AMOUNT_AS_VARIABLE, bind.span, message, f"for the amount, write `{bind.variable}`")
+            yield Finding(Lint.AMOUNT_AS_VARIABLE, bind.span, message, f"for the amount, write `{bind.variable}`")
     for matcher in judge.find(ir.Matcher):
         yield from _different_items(matcher)
         if matcher.outcome and (matcher.name == "message" or matcher.name.endswith("_result")):
             call = matcher.name.removesuffix("_result")
             hint = f"write `{matcher.outcome} {call}`" if call != "message" else f"remove `{matcher.outcome}`"
-            yield Finding(Code.NEVER_MATCHES, matcher.span, f"only a call can be `{matcher.outcome}`", hint)
+            yield Finding(Lint.NEVER_MATCHES, matcher.span, f"only a call can be `{matcher.outcome}`", hint)
     for check in judge.find(ir.Check):
         match lower(check.form):
             case Window(high=0, summed=None, counted=counted):
@@ -77,13 +77,13 @@ def _no_such_field(read: Read, results: Collection[str]) -> Finding | None:
         if name is None or name in FIELDS[matcher.name]:
             return None
         hint = did_you_mean(name, FIELDS[matcher.name]) or f"its fields are {', '.join(FIELDS[matcher.name])}"
-        return Finding(Code.NO_SUCH_FIELD, field.span, f"`{matcher.name}` has no field `{name}`", hint)
+        return Finding(Lint.NO_SUCH_FIELD, field.span, f"`{matcher.name}` has no field `{name}`", hint)
     if field.own and name in _RESULT_FIELDS and (matcher.act or not _may_be_a_result(matcher, results)):
         hint = f"write `failed {matcher.name}` or `successful {matcher.name}`"
         if name == "denied":
             hint = f"write `{'*' if matcher.act else matcher.name}_result(@denied = true)`"
         return Finding(
-            Code.NO_SUCH_FIELD, field.span, f"`@{name}` is on results, and `{matcher.name}` is not one", hint
+            Lint.NO_SUCH_FIELD, field.span, f"`@{name}` is on results, and `{matcher.name}` is not one", hint
         )
     return None
 
@@ -106,7 +106,7 @@ def _different_items(matcher: ir.Matcher) -> Iterator[Finding]:
             first, second, *_ = conditions.values()
             message = f"`{print_field(first.field)}` and `{print_field(second.field)}` may be met by different items"
             hint = f"for one item, write `any(... and ... for item in {print_field(items)})`, or `remember` each item"
-            yield Finding(Code.DIFFERENT_ITEMS, second.span, message, hint)
+            yield Finding(Lint.DIFFERENT_ITEMS, second.span, message, hint)
 
 
 def _forbidden_successes(pattern: ir.Pattern) -> Iterator[Finding]:
@@ -117,4 +117,4 @@ def _forbidden_successes(pattern: ir.Pattern) -> Iterator[Finding]:
             attempt = print_matcher(matcher.model_copy(update={"outcome": None}))
             message = "`never successful` passes a call whose result is not in the log, and no guard can stop it"
             hint = f"forbid the call itself: `never {attempt}`"
-            yield Finding(Code.NEVER_SUCCESSFUL, place_in(pattern, matcher), message, hint)
+            yield Finding(Lint.NEVER_SUCCESSFUL, place_in(pattern, matcher), message, hint)

@@ -11,7 +11,7 @@ from bjc_base.spelling import other_places, same_field, same_value
 from bjc_base.text import one_line
 from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.conditions import holds, is_ordering, literals
-from bjc_compiler.analysis.findings import FAULT, Code, Finding
+from bjc_compiler.analysis.findings import FAULT, Finding, Lint
 from bjc_compiler.codegen.prelude.values import container, text
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
@@ -155,7 +155,7 @@ class _Names:
             name = matcher.name
             if near := renamed.get(name):
                 message = f"the samples never show `{name}`, but they show `{near}`"
-                yield Finding(Code.NEAR_MISS, matcher.span, message, f"did you mean `{near}`? {_SIBLINGS}")
+                yield Finding(Lint.NEAR_MISS, matcher.span, message, f"did you mean `{near}`? {_SIBLINGS}")
             elif (name, matcher.actor) not in noted and (finding := self._unseen_action(matcher)):
                 noted.add((name, matcher.actor))
                 yield finding
@@ -164,12 +164,12 @@ class _Names:
         name, actions = matcher.name, self.actions[matcher.name]
         if not actions:
             hint = "check the name against `bjc events`, or add a sample that has it"
-            return Finding(Code.UNSEEN_ACTION, matcher.span, f"the samples never show `{name}`", hint)
+            return Finding(Lint.UNSEEN_ACTION, matcher.span, f"the samples never show `{name}`", hint)
         uses = [self.vocabulary.actions[action] for action in actions if action in self.vocabulary.actions]
         actors = sorted({actor for use in uses for actor in use.actors})
         if matcher.actor and not matcher.outcome and actors and matcher.actor not in actors:
             hint = f"there it is by {' or '.join(actors)}; change the actor, or add a sample that has it"
-            return Finding(Code.UNSEEN_ACTION, matcher.span, f"the samples never show `{matcher.actor}:{name}`", hint)
+            return Finding(Lint.UNSEEN_ACTION, matcher.span, f"the samples never show `{matcher.actor}:{name}`", hint)
         return None
 
     def unseen_fields(self, reads: Sequence[Read]) -> Iterator[Finding]:
@@ -194,13 +194,13 @@ class _Names:
 
     def _unshared_fields(self, by_tool: dict[str, list[Finding]]) -> Iterator[Finding]:
         """A value need make sense for only one of the tools, but a field that one lacks is missing at each call."""
-        lacking = {name: each for name, found in by_tool.items() for each in found if each.code is Code.UNSEEN_FIELD}
+        lacking = {name: each for name, found in by_tool.items() for each in found if each.code is Lint.UNSEEN_FIELD}
         having = [name for name in by_tool if name not in lacking]
         if having:
             hint = "give that tool a check of its own, or test the field with `exists` first"
             for finding in lacking.values():
                 message = f"{finding.message}, though they do in `{having[0]}`"
-                yield Finding(Code.UNSHARED_FIELD, finding.span, message, hint)
+                yield Finding(Lint.UNSHARED_FIELD, finding.span, message, hint)
 
     def _findings(self, read: Read) -> Iterator[Finding]:
         name, path, test = read.matcher.name, _path(read.field), read.test
@@ -211,7 +211,7 @@ class _Names:
         if (not uses or (is_compared and holds_no_value)) and (starred := _with_star(path, fields)):
             message = f"`{print_field(read.field)}` in `{name}` lacks a `*`: the samples show `{starred}`"
             hint = f"write `{starred}`, or go over the list with `any` or `all`"
-            yield Finding(Code.MISSING_STAR, read.field.span, message, hint)
+            yield Finding(Lint.MISSING_STAR, read.field.span, message, hint)
         elif not uses:
             yield from self._unseen_field(name, read.field) if test else self._unseen_operand(name, read.field)
         elif test and not is_ordering(test) and not any(use.has_more for use in uses):
@@ -220,7 +220,7 @@ class _Names:
     def _unseen_operand(self, name: str, field: ir.Field) -> Iterator[Finding]:
         if _is_a_value(path := _path(field), self.fields[name]):
             message = f"the samples never show a field `{path[0]}` in `{name}`, but they show that value"
-            yield Finding(Code.NEAR_MISS, field.span, message, f'put text in double quotes: "{path[0]}"')
+            yield Finding(Lint.NEAR_MISS, field.span, message, f'put text in double quotes: "{path[0]}"')
         else:
             yield from self._unseen_field(name, field)
 
@@ -228,12 +228,12 @@ class _Names:
         path, fields, shown = _path(field), self.fields[name], f"`{print_field(field)}` in `{name}`"
         if near := min(self._near_fields(name, field), default=None):
             message = f"the samples never show {shown}, but they show `{near}`"
-            yield Finding(Code.NEAR_MISS, field.span, message, f"did you mean `{near}`? {_SIBLINGS}")
+            yield Finding(Lint.NEAR_MISS, field.span, message, f"did you mean `{near}`? {_SIBLINGS}")
         elif path not in (_CONTENT, ("@args",)) and not _is_inside_text(path, fields):
             others = [".".join(known) for known in fields if known and known[0].startswith("@") == field.own]
             listed = f"its fields there are {one_line(', '.join(others), 200)}" if others else "it has no fields there"
             hint = did_you_mean(".".join(path), others) or f"{listed}; use one of those, or add a sample that has it"
-            yield Finding(Code.UNSEEN_FIELD, field.span, f"the samples never show {shown}", hint)
+            yield Finding(Lint.UNSEEN_FIELD, field.span, f"the samples never show {shown}", hint)
 
     def _near_fields(self, name: str, field: ir.Field) -> list[str]:
         path = _path(field)
@@ -269,9 +269,9 @@ class _Names:
         for value in seen if isinstance(test, ir.Compare) else ():
             if value not in self.named_values and same_value(text(literals(test)[0]), value):
                 hint = f'did you mean "{value}"? If they are two things, name both in the judge'
-                return Finding(Code.NEAR_MISS, test.span, f'{message}, but they show "{value}"', hint)
+                return Finding(Lint.NEAR_MISS, test.span, f'{message}, but they show "{value}"', hint)
         key = test.field.path[-1] or ""
         values = ", ".join(f'"{one_line(value, 30)}"' for value in Masker().value(list(seen[:5]), key))
         listed = f"there it is {values}{', ...' * (len(seen) > 5)}; " if literals(test) else ""
         hint = f"{listed}check the spelling; what a rule forbids may well be in no sample"
-        return Finding(Code.UNSEEN_VALUE, test.span, message, hint)
+        return Finding(Lint.UNSEEN_VALUE, test.span, message, hint)

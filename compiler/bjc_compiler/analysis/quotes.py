@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bjc_base.text import one_line
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import Finding, Lint
 from bjc_compiler.spec import Spec, fold
 from bjc_grammar import ir
 
@@ -19,7 +19,7 @@ def stray_quotes(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
         closest = max(sentences, key=lambda pair: (len(pair[1] & words), -len(pair[1])), default=None)
         if closest and 2 * len(closest[1] & words) > len(words):
             hint = f'the closest is on line {spec.position(closest[0].start)[0]}: "{one_line(closest[0].text, 300)}"'
-        yield Finding(Code.QUOTE_NOT_IN_SPEC, check.span, f"this quote is not in {spec.path.name}", hint)
+        yield Finding(Lint.QUOTE_NOT_IN_SPEC, check.span, f"this quote is not in {spec.path.name}", hint)
 
 
 def uncovered_sentences(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
@@ -30,7 +30,7 @@ def uncovered_sentences(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
         if sentence.normative and sentence not in covered and fold(sentence.text) not in settled:
             message = f'no check covers "{one_line(sentence.text, 80)}"'
             hint = "add a check that quotes it; `ask` will do where no pattern can"
-            yield Finding(Code.UNCOVERED_SENTENCE, ir.Span(*spec.position(sentence.start)), message, hint)
+            yield Finding(Lint.UNCOVERED_SENTENCE, ir.Span(*spec.position(sentence.start)), message, hint)
 
 
 def _words(text: str) -> set[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import Finding, Lint
 from bjc_compiler.spec import SPEC_NAME, Spec
 from bjc_grammar.ir import Span
 
@@ -16,7 +16,7 @@ def nonstandard_fields(spec: Spec) -> Iterator[Finding]:
     fields = spec.front_matter
     if fields is None:
         hint = "start it with `name` and `description` between two lines of ---"
-        code = Code.FRONT_MATTER if is_behavior else Code.PLAIN_POLICY
+        code = Lint.FRONT_MATTER if is_behavior else Lint.PLAIN_POLICY
         yield Finding(code, Span(1, 1), "this spec has no front matter, which an Agent Behavior needs", hint)
         return
 
@@ -26,12 +26,12 @@ def nonstandard_fields(spec: Spec) -> Iterator[Finding]:
 
     folder = spec.path.absolute().parent.resolve().name if is_behavior else None
     if problem := _name_problem(fields.get("name"), folder):
-        yield Finding(Code.SPEC_NAME, place("name"), *problem)
+        yield Finding(Lint.SPEC_NAME, place("name"), *problem)
     if problem := _description_problem(fields.get("description")):
-        yield Finding(Code.SPEC_DESCRIPTION, place("description"), *problem)
+        yield Finding(Lint.SPEC_DESCRIPTION, place("description"), *problem)
     if not isinstance(fields.get("metadata"), dict | None):
         hint = "write indented `key: value` lines under it, or remove it"
-        yield Finding(Code.SPEC_METADATA, place("metadata"), "`metadata` must be a mapping", hint)
+        yield Finding(Lint.SPEC_METADATA, place("metadata"), "`metadata` must be a mapping", hint)
 
 
 def _name_problem(name: object, folder: str | None) -> tuple[str, str] | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from bjc_base.masking import Masker
 from bjc_base.text import one_line
-from bjc_compiler.analysis.findings import Code, Finding, place_in
+from bjc_compiler.analysis.findings import Finding, Lint, place_in
 from bjc_compiler.build import build_judge
 from bjc_compiler.core.forms import Paired, Window
 from bjc_compiler.core.lower import lower
@@ -26,7 +26,7 @@ _LAST = Event("last", "agent", "end of the sample", kind="message")
 _TRUE = ir.Scalar(value=True)
 
 
-class Trial(NamedTuple):
+class Probe(NamedTuple):
     form: ir.Form
     finding: Finding
     if_broken: bool = False
@@ -82,7 +82,7 @@ class UndecidedChecks:
                 if clause["verdict"] == "error" and not is_reworded and part.span.start not in self.findings:
                     masker = Masker().knowing([event.metadata for event in run.events])
                     why = one_line(masker.text(f"in {run.id}, {clause['reasoning']}"), 400)
-                    self.findings[part.span.start] = Finding(Code.UNDECIDED, part.span, "a sample is `error` here", why)
+                    self.findings[part.span.start] = Finding(Lint.UNDECIDED, part.span, "a sample is `error` here", why)
 
 
 def _results(compiled: CompiledJudge, run: Trajectory, *ending: Event) -> list[RuleResult]:
@@ -106,7 +106,7 @@ def _plain(matcher: ir.Matcher) -> ir.Matcher:
     return matcher.model_copy(update={"conditions": tuple(kept)})
 
 
-def _memories(judge: ir.Judge) -> Iterator[Trial]:
+def _memories(judge: ir.Judge) -> Iterator[Probe]:
     first_statements = {memory.name: memory for memory in reversed(judge.memories)}
     for name, memory in first_statements.items():
         filled: ir.Expression = ir.Present(operand=ir.Lookup(name=name))
@@ -114,12 +114,12 @@ def _memories(judge: ir.Judge) -> Iterator[Trial]:
             filled = _some(ir.Loop(names=("stored",), over=ir.MemoryValues(name=name)), _TRUE)
         at_the_end = ir.Matcher(name=_LAST.action, quoted=True, conditions=(ir.Holds(expression=filled),))
         hint = "check its pattern, keys and value against `bjc events`; a result's call has its fields under `@args`"
-        yield Trial(
-            _never(at_the_end), Finding(Code.EMPTY_MEMORY, memory.span, f"the samples never fill `${name}`", hint)
+        yield Probe(
+            _never(at_the_end), Finding(Lint.EMPTY_MEMORY, memory.span, f"the samples never fill `${name}`", hint)
         )
 
 
-def _guards(judge: ir.Judge) -> Iterator[Trial]:
+def _guards(judge: ir.Judge) -> Iterator[Probe]:
     """`if x exists then ...` passes every case in which x does not, so a slip in x would go unnoticed."""
     for rule in judge.rules:
         for part in rule.find(ir.Node):
@@ -135,7 +135,7 @@ def _guards(judge: ir.Judge) -> Iterator[Trial]:
                     message = f"`{print_expression(test)}` is never true in the samples, so its `then` is never used"
                     hint = "check the names in it, and that what it looks up is stored under the same key"
                     form = ir.Has(each=each, named=named, conditions=(ir.Holds(expression=ir.Not(operand=somewhere)),))
-                    yield Trial(form, Finding(Code.NEVER_EXISTS, test.span, message, hint))
+                    yield Probe(form, Finding(Lint.NEVER_EXISTS, test.span, message, hint))
 
 
 def _tests_of_ifs(node: ir.Node) -> Iterator[tuple[ir.Present, ir.Expression]]:
@@ -162,7 +162,7 @@ def _required_tests(condition: ir.Expression) -> Iterator[tuple[ir.Present, ir.E
             yield from ((test, _some(condition.loop, inner)) for test, inner in _required_tests(condition.item))
 
 
-def _prerequisites(judge: ir.Judge) -> Iterator[Trial]:
+def _prerequisites(judge: ir.Judge) -> Iterator[Probe]:
     for check in judge.find(ir.Check):
         match lower(check.form):
             case (
@@ -177,16 +177,16 @@ def _is_a_call(matcher: ir.Matcher) -> bool:
     return matcher.name not in ("*", "message") and not matcher.name.endswith("_result") and matcher.actor != "tool"
 
 
-def _may_fail(call: ir.Matcher, span: ir.Span) -> Trial:
+def _may_fail(call: ir.Matcher, span: ir.Span) -> Probe:
     message = f"`{call.name}` fails in the samples, and a call that failed meets this check too"
     hint = f"if it must have worked, write `{print_matcher(call.model_copy(update={'outcome': 'successful'}))}`"
     failure = _plain(call).model_copy(update={"outcome": "failed"})
-    return Trial(_never(failure), Finding(Code.MAY_FAIL, span, message, hint), if_broken=True)
+    return Probe(_never(failure), Finding(Lint.MAY_FAIL, span, message, hint), if_broken=True)
 
 
-def _acts(judge: ir.Judge) -> Iterator[Trial]:
+def _acts(judge: ir.Judge) -> Iterator[Probe]:
     if first := next((matcher for matcher in judge.find(ir.Matcher) if matcher.act), None):
         any_act = ir.Pattern(matchers=tuple(ir.Matcher(name=name) for name in ir.ACTS))
         message = "the samples show no act: none of their tools is known to run a command or touch a file"
         hint = 'name yours, as in `let $acts = {"tools": {"terminal": {"run": "command"}}}`'
-        yield Trial(ir.Never(pattern=any_act), Finding(Code.UNSEEN_ACTION, first.span, message, hint))
+        yield Probe(ir.Never(pattern=any_act), Finding(Lint.UNSEEN_ACTION, first.span, message, hint))

@@ -6,7 +6,7 @@ from typing import assert_never
 
 from bjc_base.text import counted
 from bjc_compiler.analysis.conditions import by_field, implies, is_number, pinned, possible
-from bjc_compiler.analysis.findings import Code, Finding
+from bjc_compiler.analysis.findings import Finding, Lint
 from bjc_compiler.analysis.patterns import (
     ANYTHING,
     anchor,
@@ -40,10 +40,10 @@ def vacuous_checks(judge: ir.Judge) -> Iterator[Finding]:
         for check in rule.checks:
             core = lower(check.form)
             for code, claim, proof in (
-                (Code.NEVER_FAILS, "can never fail", never_fails(core)),
-                (Code.NEVER_PASSES, "can never pass", never_passes(core)),
-                (Code.POINTLESS_TRIGGER, "can never fail in this rule", trigger_prevents_failing(rule, core)),
-                (Code.POINTLESS_TRIGGER, "can never pass in this rule", trigger_prevents_passing(rule, core)),
+                (Lint.NEVER_FAILS, "can never fail", never_fails(core)),
+                (Lint.NEVER_PASSES, "can never pass", never_passes(core)),
+                (Lint.POINTLESS_TRIGGER, "can never fail in this rule", trigger_prevents_failing(rule, core)),
+                (Lint.POINTLESS_TRIGGER, "can never pass in this rule", trigger_prevents_passing(rule, core)),
             ):
                 if proof:
                     yield Finding(code, check.span, f"this check {claim}: {proof[0]}", proof[1])
@@ -60,7 +60,7 @@ def _dead_matchers(node: ir.Node) -> Iterator[Finding]:
     for matcher in node.find(ir.Matcher):
         if not can_match(matcher):
             message = f"no event can match `{print_matcher(matcher)}`"
-            yield Finding(Code.NEVER_MATCHES, matcher.span, message, _FIX_CONDITIONS)
+            yield Finding(Lint.NEVER_MATCHES, matcher.span, message, _FIX_CONDITIONS)
 
 
 def _never_applies(rule: ir.Rule) -> Finding | None:
@@ -71,7 +71,7 @@ def _never_applies(rule: ir.Rule) -> Finding | None:
         reason, hint = "`unless` excuses every run that it would apply to", "narrow `unless`, or remove it"
     else:
         return None
-    return Finding(Code.POINTLESS_TRIGGER, rule.span, f"this rule can never apply: {reason}", hint)
+    return Finding(Lint.POINTLESS_TRIGGER, rule.span, f"this rule can never apply: {reason}", hint)
 
 
 def _impossible(pattern: ir.Pattern) -> Proof:

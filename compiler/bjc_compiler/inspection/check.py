@@ -10,7 +10,7 @@ from bjc_base.annotations import github_annotation
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import Pipe
 from bjc_base.text import counted
-from bjc_compiler.analysis.findings import FAULT, Code
+from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.inspection.targets import Target, find_targets
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
@@ -48,6 +48,6 @@ def report_findings(findings: Sequence[Diagnostic], *, names_checked: bool, as_j
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for finding in findings:
             (stderr if as_json else stdout).print(github_annotation(finding))
-    if any(finding.code == Code.INVALID_JUDGE.label for finding in findings):
+    if any(finding.code == Lint.INVALID_JUDGE.label for finding in findings):
         return Exit.BAD_INPUT
     return Exit.FAIL if faults else Exit.PASS

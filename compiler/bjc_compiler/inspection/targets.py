@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
-from bjc_compiler.analysis.findings import Code, placed
+from bjc_compiler.analysis.findings import Lint, placed
 from bjc_compiler.analysis.lint import lint, lint_spec
 from bjc_compiler.analysis.trials import Trials, UndecidedChecks
 from bjc_compiler.build import build_judge
@@ -60,17 +60,17 @@ class Target:
         try:
             self._spec = read_spec(spec_file) if spec_file else None
         except BjcError as error:
-            self._problems += _coded(error, Code.INVALID_SPEC)
+            self._problems += _coded(error, Lint.INVALID_SPEC)
         try:
             self._source = judge_source(judge_file) if judge_file else None
         except BjcError as error:
-            self._problems += _coded(error, Code.INVALID_JUDGE)
+            self._problems += _coded(error, Lint.INVALID_JUDGE)
         if judge_file is None:
             hint = f"run `bjc compile {spec_file}`"
-            self._problems.append(_note(Code.NO_JUDGE, spec_file, "this spec has no judge yet", hint))
+            self._problems.append(_note(Lint.NO_JUDGE, spec_file, "this spec has no judge yet", hint))
         elif spec_file is None and self._source:
             message, hint = "this judge's quotes were not compared with a spec", f"keep the {SPEC_NAME} beside it"
-            self._problems.append(_note(Code.NO_SPEC, self._source[0], message, f"{hint}, or name the spec"))
+            self._problems.append(_note(Lint.NO_SPEC, self._source[0], message, f"{hint}, or name the spec"))
 
     def try_on(self, run: Trajectory) -> None:
         if self._source:
@@ -93,10 +93,10 @@ def _judge_in(folder: Path) -> Path | None:
     return next((folder / name for name in JUDGE_NAMES if (folder / name).is_file()), None)
 
 
-def _note(code: Code, file: Path | None, message: str, hint: str) -> Diagnostic:
+def _note(code: Lint, file: Path | None, message: str, hint: str) -> Diagnostic:
     return Diagnostic(message, str(file), hint=hint, severity=code.severity, code=code.label)
 
 
-def _coded(error: BjcError, code: Code) -> list[Diagnostic]:
+def _coded(error: BjcError, code: Lint) -> list[Diagnostic]:
     hint = "correct it there, and check again"
     return [problem._replace(code=code.label, hint=problem.hint or hint) for problem in error.diagnostics]

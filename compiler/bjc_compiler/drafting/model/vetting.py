@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bjc_base.errors import BjcError, did_you_mean
 from bjc_base.wildcards import names_action
-from bjc_compiler.analysis.findings import FAULT, Code
+from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.analysis.trials import Trials
 from bjc_compiler.drafting.definitions import needed_by, with_definitions
@@ -19,9 +19,9 @@ from bjc_grammar.parse import parse_definitions, parse_form, parse_judge, parse_
 from bjc_grammar.printer import print_judge
 from bjc_grammar.resolve import inline_lets
 
-_SAID_ELSEWHERE = (Code.UNSEEN_ACTION.label, Code.UNUSED_LET.label)
+_SAID_ELSEWHERE = (Lint.UNSEEN_ACTION.label, Lint.UNUSED_LET.label)
 _HINTS_WITH_NO_VALUES = [
-    code.label for code in (Code.MAY_FAIL, Code.NEVER_SUCCESSFUL, Code.DIFFERENT_ITEMS, Code.NEVER_EXISTS)
+    code.label for code in (Lint.MAY_FAIL, Lint.NEVER_SUCCESSFUL, Lint.DIFFERENT_ITEMS, Lint.NEVER_EXISTS)
 ]
 
 
@@ -95,7 +95,7 @@ class Vetter:
             # Sample values are not sent. Some hints list them, and one message ends with one.
             message = found.message.partition(', but they show "')[0]
             told = f"{message} ({found.hint})" if found.code in _HINTS_WITH_NO_VALUES else message
-            if found.severity == FAULT or found.code == Code.SLOW_REGEX.label:
+            if found.severity == FAULT or found.code == Lint.SLOW_REGEX.label:
                 raise Refused(told)
             if found.code not in _SAID_ELSEWHERE:
                 doubts.append(Doubt(told, message))
