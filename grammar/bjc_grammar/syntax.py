@@ -1,9 +1,12 @@
-"""Text to a syntax tree. After an error, parsing resumes at the next statement."""
+"""Text to a syntax tree. Tokens are fed to Lark's parser one at a time, for two reasons.
+
+- Most keywords may also be names, as in `never pay(count > 1)`. What the parser can take next settles which a word is.
+- After an error, parsing resumes at the next statement, so that one run reports every error.
+"""
 
 from collections.abc import Container
-from functools import cache
 
-from lark import Lark, Token, Tree, UnexpectedToken
+from lark import Token, Tree, UnexpectedToken
 from lark.parsers.lalr_analysis import Shift
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 from lark.tree import Meta
@@ -11,9 +14,9 @@ from lark.tree import Meta
 from bjc_base.errors import refuse_newer
 from bjc_grammar import ir
 from bjc_grammar.problems import MOST_SHOWN, Problems
-from bjc_grammar.spelling import ENDS_A_PATTERN, GRAMMAR, KEYWORDS, RESERVED, VERSION
+from bjc_grammar.spelling import ENDS_A_PATTERN, KEYWORDS, RESERVED, VERSION
 from bjc_grammar.syntax_errors import explain
-from bjc_grammar.tokens import END, tokenize
+from bjc_grammar.tokens import END, lark_parser, tokenize
 
 MOST_DEPTH = 50
 """Of an expression. Everything that reads one recurses into it."""
@@ -23,12 +26,8 @@ _STATEMENT_DEPTH = 6
 _OUTSIDE_RULES = {"RULE", "LET", "REMEMBER", "SENTENCE", END}
 _INSIDE_RULES = {"WHEN", "UNLESS", "GUARD", "CHECK", "SOURCE", "RBRACE"}
 _BEFORE_ANY_WORD = {"COMMA", "SUM", "DISTINCT", "COLON", "BEHAVIOR", "WITH", "FOR"}
+"""After these, even a reserved word is a name."""
 _TESTS = {"=", "!=", "<", "<=", ">", ">=", "in", "contains", "matches", "exists"}
-
-
-@cache
-def _lark() -> Lark:
-    return Lark(GRAMMAR, parser="lalr", lexer="basic", start=["judge", "form", "pattern"], propagate_positions=True)
 
 
 def span_of(place: Token | Meta) -> ir.Span:
@@ -41,7 +40,7 @@ def parse_tree(text: str, start: str, problems: Problems) -> Tree[Token]:
     version = _declared_version(tokens, problems.file) if start == "judge" else VERSION
     last = tokens[-1] if tokens else Token(END, "", end_line=1, end_column=1, end_pos=0)
     tokens.append(Token(END, "", last.end_pos, last.end_line, last.end_column))
-    parser = _lark().parse_interactive(start=start)
+    parser = lark_parser().parse_interactive(start=start)
     index, resumed_at = 0, -1
     while True:
         token = tokens[index]
@@ -50,10 +49,10 @@ def parse_tree(text: str, start: str, problems: Problems) -> Tree[Token]:
         try:
             tree: Tree[Token] = parser.feed_token(token)
         except UnexpectedToken:
-            if index == resumed_at:
+            if index == resumed_at:  # It is the error that was just reported, so this token must be skipped.
                 index += 1
             else:
-                problems.add(span_of(token), *explain(tokens, index, parser.accepts()))
+                problems.add(span_of(token), *explain(token, tokens[index - 1], parser.accepts()))
             if start != "judge" or len(problems) > MOST_SHOWN:
                 problems.raise_any()
             index = resumed_at = _resume(parser, tokens, index)
@@ -69,8 +68,9 @@ def parse_tree(text: str, start: str, problems: Problems) -> Tree[Token]:
 def _declared_version(tokens: list[Token], file: str) -> int:
     match tokens[:2]:
         case [Token("VERSION"), Token("NUMBER", number)] if number.isdigit():
-            refuse_newer("judge", file, int(number[:18]), VERSION)
-            return int(number[:18])
+            version = int(number[:18])  # Python refuses to convert thousands of digits.
+            refuse_newer("judge", file, version, VERSION)
+            return version
     return 1
 
 
@@ -113,10 +113,11 @@ def _is_old_name(tokens: list[Token], index: int, version: int) -> bool:
     """
     word, following = tokens[index].value, tokens[index + 1]
     if word in ("successful", "failed"):
-        is_word = following.type == "NAME" or following.value in KEYWORDS - RESERVED - ENDS_A_PATTERN
-        return not is_word
+        action_follows = following.type == "NAME" or following.value in KEYWORDS - RESERVED - ENDS_A_PATTERN
+        return not action_follows
     if word in ("true", "false"):
-        return version == 1 and following.value in _TESTS and tokens[index - 1].value in ("(", ",", "not")
+        starts_a_condition = tokens[index - 1].value in ("(", ",", "not")
+        return version == 1 and starts_a_condition and following.value in _TESTS
     return word == "if" and following.value in _TESTS
 
 
@@ -129,11 +130,17 @@ def _starts_statement(tokens: list[Token], index: int) -> bool:
 
 
 def _resume(parser: InteractiveParser, tokens: list[Token], index: int) -> int:
-    """Drops the broken statement, opens or closes a rule as the next one needs, and gives the next one's index."""
+    """Drops the broken statement, opens or closes a rule as the next one needs, and gives the next one's index.
+
+    The parser is unwound until it stands between statements, where it can shift `rule` or `}`. After
+    `rule two { check "q" never a }`, which lacks its quotes, it stands outside any rule and the next statement is the
+    check. So it is fed a made-up `rule "..." {`, and the check is still parsed and validated.
+    """
 
     def shifts(kind: str) -> bool:
         return parser.choices().get(kind, (None,))[0] is Shift
 
+    # If only the `}` is missing, the rule's last statement is whole, and is kept.
     if tokens[index].type in _OUTSIDE_RULES and "RBRACE" in parser.accepts():
         parser.feed_token(Token.new_borrow_pos("RBRACE", "}", tokens[index]))
     while not (shifts("RULE") or shifts("RBRACE")):

@@ -2,35 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from lark import Token
+from lark import Lark, Token
 
-from bjc_grammar.spelling import KEYWORDS
+from bjc_grammar.spelling import GRAMMAR
 
 END = "$END"
-
-MARKS = {
-    "=": "EQUAL",
-    "!=": "NOT_EQUAL",
-    "<": "LESSTHAN",
-    "<=": "AT_MOST",
-    ">": "MORETHAN",
-    ">=": "AT_LEAST",
-    "+": "PLUS",
-    "-": "MINUS",
-    "/": "SLASH",
-    "..": "RANGE",
-    ":": "COLON",
-    ",": "COMMA",
-    "|": "VBAR",
-    "(": "LPAR",
-    ")": "RPAR",
-    "[": "LSQB",
-    "]": "RSQB",
-    "{": "LBRACE",
-    "}": "RBRACE",
-}
-"""Each mark's name in judge.lark."""
 
 _WORD = r"(?:[\w*]|`[^`\n]*`)(?:[\w.*-]|`[^`\n]*`)*+"
 _KINDS = {
@@ -51,6 +29,17 @@ _REGEX = r"/(?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n\[])++/\w*|/(?:\\.|[^/\\\n])++
 _AFTER_MATCHES = re.compile(f"(?P<REGEX>{_REGEX})|(?P<STRAY>/.*)")
 
 
+@cache
+def lark_parser() -> Lark:
+    return Lark(GRAMMAR, parser="lalr", lexer="basic", start=["judge", "form", "pattern"], propagate_positions=True)
+
+
+@cache
+def literal_kinds() -> dict[str, str]:
+    """Lark's name for each keyword and mark of judge.lark: "RULE" for `rule`, and "LPAR" for `(`."""
+    return {terminal.pattern.value: terminal.name for terminal in lark_parser().terminals}
+
+
 def tokenize(text: str) -> Iterator[Token]:
     """Every token, comments included."""
     start, line, line_start = 0, 1, 0
@@ -60,10 +49,8 @@ def tokenize(text: str) -> Iterator[Token]:
         found = (previous == "MATCHES" and _AFTER_MATCHES.match(text, start)) or _TOKEN.match(text, start)
         assert found and found.lastgroup
         kind, word, end = found.lastgroup, found[0], found.end()
-        if kind == "MARK":
-            kind = MARKS[word]
-        elif word in KEYWORDS:
-            kind = word.upper()
+        if kind in ("MARK", "NAME"):
+            kind = literal_kinds().get(word, kind)
 
         # A rule's brace follows its name. Any other opens an object.
         if kind == "LBRACE" and previous not in ("STRING", "NAME", "RULE"):
@@ -73,7 +60,9 @@ def tokenize(text: str) -> Iterator[Token]:
 
         if kind != "SPACE":
             yield Token(kind, word, start, line, start - line_start + 1, line, end - line_start + 1, end)
-            previous = previous if kind == "COMMENT" else kind
         elif "\n" in word:
-            line, line_start = line + word.count("\n"), start + word.rindex("\n") + 1
+            line += word.count("\n")
+            line_start = start + word.rindex("\n") + 1
+        if kind not in ("SPACE", "COMMENT"):
+            previous = kind
         start = end
