@@ -1,7 +1,7 @@
 """The text of a judge, or of a part of one, to a validated IR. Each raises BjcError with every problem it finds."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
 from lark import Token, Tree
 
@@ -16,48 +16,42 @@ from bjc_grammar.validate import validate, validate_outline
 def parse_judge(text: str, file: str = "") -> ir.Judge:
     problems = Problems(text, file)
     tree = parse_tree(text, "judge", problems)
-    well_formed = not problems
-    judge: ir.Judge = Builder(text, _names_in(tree), problems).transform(tree)
-    if well_formed:
+    has_every_statement = not problems
+    judge: ir.Judge = Builder(text, _names_in(tree, ()), problems).transform(tree)
+    if has_every_statement:
         validate_outline(judge, problems)
-    validate(judge, judge.definitions, problems)
+    validate(judge, (), problems)
     problems.raise_any()
     return judge
 
 
 def parse_form(text: str, definitions: Iterable[ir.Definition] = ()) -> ir.Form:
     """What follows a check's quote, such as `never a after b`. Its `let` names are checked, and stay as names."""
-    form: ir.Form = _parse_part(text, "form", tuple(definitions))
-    return form
+    return cast(ir.Form, _parse_part(text, "form", tuple(definitions)))
 
 
 def parse_pattern(text: str, definitions: Iterable[ir.Definition] = ()) -> ir.Pattern:
-    pattern: ir.Pattern = _parse_part(text, "pattern", tuple(definitions))
-    return pattern
+    return cast(ir.Pattern, _parse_part(text, "pattern", tuple(definitions)))
 
 
 def parse_definitions(text: str, earlier: Iterable[ir.Definition] = ()) -> tuple[ir.Definition, ...]:
     """The `let` and `remember` statements in the text, which may use each other and the earlier ones."""
-    problems, earlier = Problems(text), tuple(earlier)
-    tree = parse_tree(text, "judge", problems)
-    part: ir.Judge = Builder(text, _names_in(tree, earlier), problems).transform(tree)
-    validate(part, earlier + part.definitions, problems)
-    problems.raise_any()
-    return part.definitions
+    return cast(ir.Judge, _parse_part(text, "judge", tuple(earlier))).definitions
 
 
-def _parse_part(text: str, start: str, definitions: tuple[ir.Definition, ...]) -> Any:
+def _parse_part(text: str, start: str, definitions: tuple[ir.Definition, ...]) -> ir.Node:
     problems = Problems(text)
-    part = Builder(text, DefinedNames.of(definitions), problems).transform(parse_tree(text, start, problems))
+    tree = parse_tree(text, start, problems)
+    part: ir.Node = Builder(text, _names_in(tree, definitions), problems).transform(tree)
     validate(part, definitions, problems)
     problems.raise_any()
     return part
 
 
-def _names_in(judge: Tree[Token], earlier: Iterable[ir.Definition] = ()) -> DefinedNames:
+def _names_in(tree: Tree[Token], earlier: Iterable[ir.Definition]) -> DefinedNames:
     """A `$name` may be used before it is defined, so the names are gathered before anything is built."""
     names = DefinedNames.of(earlier)
-    for statement in judge.children:
+    for statement in tree.children:
         match statement:
             case Tree(data="constant", children=[str(variable), *_]):
                 names.constants.add(variable[1:])

@@ -1,4 +1,4 @@
-"""What a judge reads: which fields of which events, and which of its own definitions."""
+"""Which fields of which events a judge reads."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -15,34 +15,6 @@ class Read(NamedTuple):
 
 Aliases = Mapping[str, Sequence[Read]]
 """The fields that a memory, or a name from `with` or `for`, stands for: `line` for `lines.*`."""
-
-
-class Definitions:
-    """Hands out each of a judge's definitions once, to the first part that uses it."""
-
-    def __init__(self, judge: ir.Judge) -> None:
-        self.unused: dict[str, list[ir.Definition]] = {}
-        """By name, as it is spelt. A memory may have several statements."""
-        for definition in judge.definitions:
-            name = definition.name if isinstance(definition, ir.Let) else f"${definition.name}"
-            self.unused.setdefault(name, []).append(definition)
-
-    def newly_used_by(self, part: ir.Node) -> list[ir.Definition]:
-        """Those that it names, and those that they name."""
-        used: list[ir.Definition] = []
-        waiting = [part]
-        while waiting and self.unused:
-            for node in waiting.pop().find(ir.Node):
-                found = self.unused.pop(_name_used(node), [])
-                used += found
-                waiting += found
-        return used
-
-
-def _name_used(node: ir.Node) -> str:
-    if isinstance(node, ir.ConstantRef | ir.Lookup | ir.MemoryValues):
-        return f"${node.name}"
-    return node.name if isinstance(node, ir.Matcher) and not node.quoted else ""
 
 
 def reads_of(tree: ir.Node, memories: Sequence[ir.Remember] = ()) -> Iterator[Read]:

@@ -1,14 +1,10 @@
 """Replaces `let` names by the matchers that they stand for."""
 
 from collections.abc import Iterable
-from graphlib import CycleError, TopologicalSorter
-from typing import TypeVar
 
-from bjc_base.text import one_line
 from bjc_grammar import ir
+from bjc_grammar.names import in_order_of_use
 from bjc_grammar.problems import Problems
-
-DefinitionT = TypeVar("DefinitionT", ir.Let, ir.Constant)
 
 MOST_TERMS = 5_000
 """Of one pattern: matchers, conditions and parts of expressions. Otherwise each `let` could double the one before."""
@@ -26,37 +22,14 @@ def inline_lets(judge: ir.Judge) -> ir.Judge:
     return inlined
 
 
-def in_order_of_use(definitions: Iterable[DefinitionT], problems: Problems) -> list[DefinitionT]:
-    """Each after those that it uses. A name that is defined twice, or by itself, is reported."""
-    by_name: dict[str, DefinitionT] = {}
-    for definition in definitions:
-        if (first := by_name.setdefault(definition.name, definition)) is not definition:
-            message = f"`{ir.name_of(first)}` is already defined on line {first.span.line}"
-            problems.add(definition.span, message, "rename one")
-    uses = {name: [used for used in _names_used(by_name[name]) if used in by_name] for name in by_name}
-    while True:
-        try:
-            return [by_name[name] for name in TopologicalSorter(uses).static_order()]
-        except CycleError as error:
-            cycle = [by_name[name] for name in reversed(error.args[1])]
-            first, chain = cycle[0], one_line(" -> ".join(map(ir.name_of, cycle)), 200)
-            hint = "to mean the action of that name, put it in backticks" if isinstance(first, ir.Let) else ""
-            problems.add(first.span, f"`{ir.name_of(first)}` is defined by itself: {chain}", hint)
-            uses[first.name] = []
-
-
-def _names_used(definition: ir.Let | ir.Constant) -> list[str]:
-    if isinstance(definition, ir.Let):
-        return [matcher.name for matcher in definition.pattern.matchers if not matcher.quoted]
-    return [reference.name for reference in definition.find(ir.ConstantRef)]
-
-
 def _terms_in(matcher: ir.Matcher) -> int:
     parts = sum(1 for holds in matcher.find(ir.Holds) for _ in holds.expression.find(ir.Node))
     return 1 + len(matcher.conditions) + parts
 
 
 class Resolver:
+    """Holds the pattern of each `let`, with the `let` names inside it already written out."""
+
     def __init__(self, definitions: Iterable[ir.Definition], problems: Problems) -> None:
         self._problems = problems
         self._patterns: dict[str, ir.Pattern] = {}
@@ -82,6 +55,7 @@ class Resolver:
         return ir.Pattern(matchers=tuple(matchers), span=pattern.span)
 
     def _narrow(self, matcher: ir.Matcher, use: ir.Matcher) -> ir.Matcher:
+        """Adds what a use of the name says: after `let pay = charge`, `agent:pay(n > 1)` is `agent:charge(n > 1)`."""
         if use.actor and matcher.actor and use.actor != matcher.actor:
             message = f"`{use.name}` holds `{matcher.actor}:{matcher.name}`, so its actor cannot be `{use.actor}`"
             self._problems.add(use.span, message, f"remove `{use.actor}:`")

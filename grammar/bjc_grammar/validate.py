@@ -21,16 +21,17 @@ def validate_outline(judge: ir.Judge, problems: Problems) -> None:
 
 
 def validate(root: ir.Node, definitions: Iterable[ir.Definition], problems: Problems) -> None:
-    """Reports what is wrong in a judge or in any part of one."""
+    """Reports what is wrong in a judge or in any part of one. `definitions` are those that stand outside it."""
     definitions = tuple(definitions)
+    if isinstance(root, ir.Judge):
+        definitions += root.definitions
+        _refuse_repeated_names(root, problems)
     validate_expressions(root, definitions, problems)
     resolver = Resolver(definitions, problems)
     for node in root.find(ir.Node):
         if problem := _empty_text(node) or _impossible_bound(node):
             problems.add(node.span, *problem)
-        if isinstance(node, ir.Judge):
-            _refuse_repeated_names(node, problems)
-        elif isinstance(node, ir.Trigger | ir.Remember | ir.Form):
+        if isinstance(node, ir.Trigger | ir.Remember | ir.Form):
             _validate_written_out(resolver.inline(node), problems)
 
 
@@ -74,8 +75,7 @@ def _refuse_repeated_names(judge: ir.Judge, problems: Problems) -> None:
 
 def _validate_written_out(part: ir.Trigger | ir.Remember | ir.Form, problems: Problems) -> None:
     """The rules that can be checked only once `let` names have been replaced."""
-    for matcher in part.find(ir.Matcher):
-        _validate_strings(matcher, part.conditions if isinstance(part, ir.Has) else (), problems)
+    _validate_strings(part, problems)
     if isinstance(part, ir.Trigger):
         _refuse_variables(part, "`when` and `unless` take", problems)
     elif isinstance(part, ir.Remember):
@@ -86,12 +86,14 @@ def _validate_written_out(part: ir.Trigger | ir.Remember | ir.Form, problems: Pr
         _validate_variables(part, problems)
 
 
-def _validate_strings(matcher: ir.Matcher, more: tuple[ir.Condition, ...], problems: Problems) -> None:
-    """A string is a command or a glob only where it stands alone in an act."""
-    for condition in matcher.conditions + more:
-        if isinstance(condition, ir.Like) and not matcher.act:
-            hint = f'say which field it is, as in `FIELD = "..."`; only {", ".join(ir.ACTS)} take a string alone'
-            problems.add(condition.span, f"a string alone is no condition on `{matcher.name}`", hint)
+def _validate_strings(part: ir.Node, problems: Problems) -> None:
+    """A string is a command or a glob only where it stands alone in an act, or in the `has` of one."""
+    of_has = part.conditions if isinstance(part, ir.Has) else ()
+    for matcher in part.find(ir.Matcher):
+        for condition in matcher.conditions + of_has:
+            if isinstance(condition, ir.Like) and not matcher.act:
+                hint = f'say which field it is, as in `FIELD = "..."`; only {", ".join(ir.ACTS)} take a string alone'
+                problems.add(condition.span, f"a string alone is no condition on `{matcher.name}`", hint)
 
 
 def _variables(node: ir.Node) -> set[str]:
@@ -125,6 +127,7 @@ def _validate_variables(form: ir.Form, problems: Problems) -> None:
 
 
 def _validate_anchor(form: ir.Preceded | ir.Followed | ir.Scoped, variables: set[str], problems: Problems) -> None:
+    """A check is judged once for each value that its anchor binds, so the anchor must bind the variables."""
     anchor: ir.Pattern | None
     match form:
         case ir.Preceded() | ir.Followed():

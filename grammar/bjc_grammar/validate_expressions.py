@@ -9,10 +9,9 @@ from bjc_base.regex_safety import regex_problem
 from bjc_base.text import counted
 from bjc_grammar import ir
 from bjc_grammar.functions import FUNCTIONS
-from bjc_grammar.names import DefinedNames
+from bjc_grammar.names import DefinedNames, in_order_of_use
 from bjc_grammar.printer import print_expression
 from bjc_grammar.problems import Problems, suggest
-from bjc_grammar.resolve import in_order_of_use
 
 Problem = tuple[str, str]
 """A message and a hint."""

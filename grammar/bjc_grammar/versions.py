@@ -2,7 +2,7 @@
 
 from bjc_grammar import ir
 
-_NEW_FIELDS = ("value", "time", "denied", "server")
+_OWN_FIELDS_IN_VERSION_1 = ("content", "actor", "action", "kind", "step", "args", "error", "agent")
 
 
 def version_needed(tree: ir.Node) -> int:
@@ -14,7 +14,7 @@ def _is_new(node: ir.Node) -> bool:
         case ir.Matcher():
             return bool(node.outcome or node.act)
         case ir.Field():
-            return node.own and node.path[0] in _NEW_FIELDS
+            return node.own and node.path[0] not in _OWN_FIELDS_IN_VERSION_1
         case ir.Scoped():
             return node.per is not None
         case ir.Check():

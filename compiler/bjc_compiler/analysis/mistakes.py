@@ -11,8 +11,9 @@ from bjc_compiler.analysis.findings import Finding, Lint, place_in
 from bjc_compiler.core.forms import Window
 from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
+from bjc_grammar.names import definitions_used
 from bjc_grammar.printer import print_expression, print_field, print_matcher
-from bjc_grammar.reads import Definitions, Read, reads_of
+from bjc_grammar.reads import Read, reads_of
 
 ACTS_CONSTANT = "acts"
 """bjc itself reads `$acts`, which extends the tables of tools and programs."""
@@ -22,11 +23,12 @@ _RESULT_FIELDS = ("error", "denied")
 
 def unused_definitions(judge: ir.Judge) -> Iterator[Finding]:
     """Of a judge as written. A definition that only unused ones use is unused too."""
-    definitions = Definitions(judge)
-    for part in (*judge.rules, ir.ConstantRef(name=ACTS_CONSTANT)):
-        definitions.newly_used_by(part)
-    for name, (first, *_) in definitions.unused.items():
-        yield Finding(Lint.UNUSED_LET, first.span, f"no rule uses `{name}`", "remove it, or use it in a check")
+    users = [*judge.rules, ir.ConstantRef(name=ACTS_CONSTANT)]
+    used = set(map(ir.name_of, definitions_used(users, judge.definitions)))
+    first_statements = {ir.name_of(definition): definition for definition in reversed(judge.definitions)}
+    for name, first in first_statements.items():
+        if name not in used:
+            yield Finding(Lint.UNUSED_LET, first.span, f"no rule uses `{name}`", "remove it, or use it in a check")
 
 
 def slow_regexes(judge: ir.Judge) -> Iterator[Finding]:

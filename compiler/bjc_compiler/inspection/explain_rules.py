@@ -13,8 +13,8 @@ from bjc_compiler.core.forms import Ask, Core
 from bjc_compiler.core.lower import lower
 from bjc_compiler.describe import describe_definition, describe_form, describe_trigger
 from bjc_grammar import ir
+from bjc_grammar.names import definitions_used
 from bjc_grammar.printer import print_form
-from bjc_grammar.reads import Definitions
 from bjc_grammar.resolve import inline_lets
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import trajectory_to_dict
@@ -33,9 +33,13 @@ def explain_rules(judge: ir.Judge, samples: Iterable[Trajectory] | None, masker:
     unproved = "none could be made up; --examples-from LOGS takes one from real runs"
     if samples is not None:
         unproved = "none could be made up, and the logs have none, which does not prove that there is none"
-    definitions = Definitions(judge)
+    undescribed = judge.definitions
     explained = []
     for rule in judge.rules:
+        # A definition is described once, with the first rule that uses it.
+        definitions = definitions_used([rule], undescribed)
+        names = set(map(ir.name_of, definitions))
+        undescribed = tuple(each for each in undescribed if ir.name_of(each) not in names)
         described = []
         for written in rule.checks:
             (inlined_rule, check), found = next(examples)
@@ -44,7 +48,7 @@ def explain_rules(judge: ir.Judge, samples: Iterable[Trajectory] | None, masker:
         explained.append(
             {
                 "name": rule.name,
-                "definitions": list(map(describe_definition, definitions.newly_used_by(rule))),
+                "definitions": list(map(describe_definition, definitions)),
                 "when": rule.when and describe_trigger(rule.when),
                 "unless": rule.unless and describe_trigger(rule.unless),
                 "checks": described,
