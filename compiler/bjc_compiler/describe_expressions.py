@@ -164,7 +164,7 @@ def _reference(expression: ir.Reference) -> str:
         case ir.MemoryValues():
             return f"${expression.name}"
         case ir.Path():
-            return f"the {'.'.join(write_keys(expression.path))} of {_listed([expression.base])}"
+            return f"the {write_keys(expression.path)} of {_listed([expression.base])}"
         case ir.Index(index=ir.Scalar(value=int(place))) if place in _PLACES:
             return f"the {_PLACES[place]} item of {_listed([expression.base])}"
         case ir.Index():

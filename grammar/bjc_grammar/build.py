@@ -14,12 +14,10 @@ Bounds = tuple[int | None, int | None]
 Scope = dict[str, Any]
 """The `after`, `before` and `per` of a form."""
 
-_UNITS = ("steps", "seconds", "minutes", "hours")
-_METHODS = ("model", "offline", "fallback", "reviewed")
-_DISPOSITIONS = ("fact", "context", "unlogged", "dropped", "required")
-
 
 class _Source(ir.Node):
+    """A `source` statement, until its rule takes the text and the span."""
+
     text: str
 
 
@@ -66,19 +64,24 @@ class Builder(ExpressionBuilder):
     def disposition(
         self, quote: Token, kind: Token, reason: Token | None, drafted: ir.Drafted | None
     ) -> ir.Disposition:
-        chosen = self._choice(kind, "a reason to have no check", _DISPOSITIONS)
-        return ir.Disposition(quote=self._string(quote), kind=chosen, reason=self._note(reason), drafted=drafted)
+        chosen = self._choice(kind, "a reason to have no check", get_args(ir.DispositionKind))
+        return ir.Disposition(quote=self._string(quote), kind=chosen, reason=self._string(reason), drafted=drafted)
 
-    def rule(self, name: str, *parts: Any) -> ir.Rule:
-        single: dict[str, Any] = {}
-        for node in (part for part in parts if isinstance(part, ir.Trigger | ir.Guard | _Source)):
-            keyword = next(tokenize(self._text[node.span.start : node.span.end])).value
-            if (first := single.setdefault(keyword, node)) is not node:
-                hint = "join the patterns with `|`" if isinstance(node, ir.Trigger) else "keep one"
-                self._problems.add(node.span, f"this rule already has a `{keyword}`, on line {first.span.line}", hint)
-        if source := single.pop("source", None):
-            single.update(source=source.text, source_span=source.span)
-        return ir.Rule(name=name, checks=tuple(part for part in parts if isinstance(part, ir.Check)), **single)
+    def rule(self, name: str, *statements: object) -> ir.Rule:
+        checks = []
+        by_keyword: dict[str, Any] = {}  # A rule may have only one of each of the other statements.
+        for node in statements:
+            if isinstance(node, ir.Check):
+                checks.append(node)
+            elif isinstance(node, ir.Trigger | ir.Guard | _Source):
+                keyword = next(tokenize(self._text[node.span.start : node.span.end])).value
+                if (first := by_keyword.setdefault(keyword, node)) is not node:
+                    message = f"this rule already has a `{keyword}`, on line {first.span.line}"
+                    hint = "join the patterns with `|`" if isinstance(node, ir.Trigger) else "keep one"
+                    self._problems.add(node.span, message, hint)
+        if source := by_keyword.pop("source", None):
+            by_keyword.update(source=source.text, source_span=source.span)
+        return ir.Rule(name=name, checks=tuple(checks), **by_keyword)
 
     def when(self, on: ir.Pattern | ir.Ask, description: Token | None) -> ir.Trigger:
         return ir.Trigger(on=on, description=description and self._string(description))
@@ -86,7 +89,8 @@ class Builder(ExpressionBuilder):
     unless = when
 
     def guard(self, mode: Token, advice: Token | None) -> ir.Guard:
-        return ir.Guard(mode=self._choice(mode, "a way to guard", get_args(ir.GuardMode)), advice=self._note(advice))
+        chosen = self._choice(mode, "a way to guard", get_args(ir.GuardMode))
+        return ir.Guard(mode=chosen, advice=self._string(advice))
 
     def source(self, *parts: Token) -> _Source:
         return _Source(text="".join(map(self._string, parts)))
@@ -99,9 +103,9 @@ class Builder(ExpressionBuilder):
     def check(self, quote: str, form: ir.Form, drafted: ir.Drafted | None, reworded: str | None) -> ir.Check:
         return ir.Check(quote=quote, form=form, drafted=drafted, reworded=reworded)
 
-    def drafted(self, method: Token, *notes: Token | None) -> ir.Drafted:
-        digest, review = map(self._note, notes)
-        return ir.Drafted(method=self._choice(method, "a way of drafting", _METHODS), digest=digest, review=review)
+    def drafted(self, method: Token, digest: Token | None, review: Token | None) -> ir.Drafted:
+        chosen = self._choice(method, "a way of drafting", get_args(ir.DraftingMethod))
+        return ir.Drafted(method=chosen, digest=self._string(digest), review=self._string(review))
 
     def form(self, form: ir.Form) -> ir.Form:
         return form
@@ -153,8 +157,10 @@ class Builder(ExpressionBuilder):
         return ir.Ask(question=self._string(question))
 
     def within(self, amount: Token, word: Token) -> ir.Within:
-        unit = self._choice(word.update(value=word + "s") if word + "s" in _UNITS else word, "a unit", _UNITS)
-        return ir.Within(amount=self._whole(amount) if word in ("step", "steps") else self._number(amount), unit=unit)
+        units = get_args(ir.DistanceUnit)
+        plural = word.update(value=word + "s") if word + "s" in units else word
+        unit = self._choice(plural, "a unit", units)
+        return ir.Within(amount=self._whole(amount) if plural == "steps" else self._number(amount), unit=unit)
 
     def at_most(self, high: Token) -> Bounds:
         return None, self._whole(high)
@@ -179,15 +185,16 @@ class Builder(ExpressionBuilder):
         )
 
     def _condition(self, test: ir.Expression) -> ir.Condition:
-        """The simple condition that the expression is, if it is one."""
+        """The simple condition that the expression is, as `not n > 5` is. Any other is a `Holds`."""
+        negated = isinstance(test, ir.Not)
         inner = test.operand if isinstance(test, ir.Not) else test
         simple = self._simple(inner)
         # In `has`, `not a.* = 1` says that no value is 1. Parentheses suggest "not all are", so that is not simple.
         reads_many = isinstance(simple, ir.FieldCondition) and simple.field.many
-        is_ambiguous = inner is not test and reads_many and self._text[inner.span.start] == "("
+        is_ambiguous = negated and reads_many and self._text[inner.span.start] == "("
         if simple is None or is_ambiguous:
             return ir.Holds(expression=test, span=test.span)
-        return simple.model_copy(update={"negated": inner is not test, "span": test.span})
+        return simple.model_copy(update={"negated": negated, "span": test.span})
 
     def _simple(self, test: ir.Expression) -> ir.Condition | None:
         match test:
@@ -217,9 +224,6 @@ class Builder(ExpressionBuilder):
             case _, ir.Scalar(value=value) if operator != "in":
                 return ir.Compare(field=field, operator=operator, value=value)
         return None
-
-    def _note(self, text: Token | None) -> str:
-        return self._string(text) if text else ""
 
     def _act(self, name: Token) -> str:
         if name == "@denied":

@@ -21,6 +21,7 @@ Keys = tuple[ir.Expression, ...]
 
 
 def with_span(method: Callable[..., object], _rule: str, children: list[object], meta: Meta) -> object:
+    """Calls the method of a rule, and gives the node that it built the place of that rule in the text."""
     built = method(*children)
     return built.model_copy(update={"span": span_of(meta)}) if isinstance(built, ir.Node) else built
 
@@ -59,7 +60,7 @@ class ExpressionBuilder(Transformer[Token, Any]):
         return ir.Not(operand=operand)
 
     def comparison(self, left: ir.Expression, operator: Token, right: ir.Expression) -> ir.Comparison:
-        # Only a word is looked at: the right side may be a long list.
+        # The text is looked at, since `null` in backticks is a real field.
         written = self._text[right.span.start : right.span.end] if isinstance(right, ir.Field) else ""
         if hint := FOREIGN_LITERALS.get(written):
             self._problems.add(right.span, f"`{written}` is not a value in this language", hint)
@@ -157,7 +158,7 @@ class ExpressionBuilder(Transformer[Token, Any]):
         return choices[0]
 
     def _path(self, token: Token) -> tuple[str | None, ...]:
-        if path := read_path(token[1:] if token[0] in "@." else token):
+        if path := read_path(token[1:] if token.startswith(("@", ".")) else token):
             return path
         hint = "join keys with single dots; a key is a word, `*`, or in backticks"
         if "*" in token.replace(".*", ""):
@@ -172,7 +173,10 @@ class ExpressionBuilder(Transformer[Token, Any]):
         self._report(token, f"`{token}` cannot name a value", "use one word, such as `item`")
         return str(token)
 
-    def _string(self, token: Token) -> str:
+    def _string(self, token: Token | None) -> str:
+        """Empty if the string is optional and was left out."""
+        if token is None:
+            return ""
         try:
             return str(json.loads(token, strict=False))
         except json.JSONDecodeError as error:

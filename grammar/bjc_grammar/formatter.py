@@ -18,7 +18,11 @@ from bjc_grammar.tokens import tokenize
 
 
 def format_judge(text: str, file: str = "") -> str:
-    """A judge.bj in the printer's layout, with its comments, its single blank lines and its order of statements."""
+    """A judge.bj in the printer's layout, with its comments, its single blank lines and its order of statements.
+
+    The IR holds no comments. So each printed statement is paired with the place where it was written (the third
+    `form` printed is the third `form` in the text), and the comments between those places are copied across.
+    """
     judge = parse_judge(text, file)
     items: list[Item] = [*judge.definitions, *judge.rules, *judge.dispositions]
     spans = _spans_by_kind(text)
@@ -45,8 +49,11 @@ def bj_to_yaml(text: str, file: str = "") -> str:
 
 
 def _with_comments(text: str, judge: ir.Judge, original: ir.Judge, comments: dict[int, str]) -> str:
-    """The notations differ too much to keep a comment's very line, so it goes above its rule."""
-    starts = []
+    """Adds the original's comments, which are given by line, to the converted text.
+
+    The notations differ too much to keep a comment's very line, so it goes above its rule, or else at the top.
+    """
+    starts = []  # Each original rule's first line, counting the comments just above it.
     for rule in original.rules:
         start = rule.span.line
         while start - 1 in comments:
@@ -88,7 +95,7 @@ class _Page:
         self.lines: list[str] = []
         self._text = text
         self._comments = deque(map(span_of, _comments(text)))
-        self._done = 0
+        self._done = 0  # An offset in the source.
         self._blank_owed = False
 
     def add(self, statement: Statement, span: ir.Span) -> None:
@@ -96,23 +103,27 @@ class _Page:
         closing = lines == ["}"]
         self._blank_owed = statement.spaced
         self.add_comments(span.start, INDENT if closing else indent)
-        if self._comments and self._comments[0].start < span.end:
+        if self._take_comments(span.end):
             # Comments inside it belong to its lines, so the author's line breaks stay.
             first, *rest = filter(None, map(str.strip, self._text[span.start : span.end].split("\n")))
             lines = [indent + first, *(indent + INDENT + line for line in rest)]
-            while self._comments and self._comments[0].start < span.end:
-                self._comments.popleft()
         self._append(lines, span, may_be_spaced=not closing)
 
     def add_comments(self, before: int, indent: str) -> None:
-        while self._comments and self._comments[0].start < before:
-            span = self._comments.popleft()
+        for span in self._take_comments(before):
             comment = self._text[span.start : span.end].rstrip()
-            if self.lines and "\n" not in self._text[self._done : span.start]:
+            ends_a_line = self.lines and "\n" not in self._text[self._done : span.start]
+            if ends_a_line:
                 self.lines[-1] += "  " + comment
                 self._done = span.end
             else:
                 self._append([indent + comment], span, may_be_spaced=True)
+
+    def _take_comments(self, before: int) -> list[ir.Span]:
+        taken = []
+        while self._comments and self._comments[0].start < before:
+            taken.append(self._comments.popleft())
+        return taken
 
     def _append(self, lines: list[str], span: ir.Span, may_be_spaced: bool) -> None:
         was_spaced = self._text.count("\n", self._done, span.start) > 1

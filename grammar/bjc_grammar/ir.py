@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypeVar
+from operator import is_
+from typing import Any, Literal, Self, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
 
@@ -11,6 +12,10 @@ from bjc_base.wildcards import fits_wildcard
 Value = bool | int | float | str
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 Outcome = Literal["successful", "failed"]
+Actor = Literal["user", "agent", "tool"]
+DistanceUnit = Literal["steps", "seconds", "minutes", "hours"]
+DraftingMethod = Literal["model", "offline", "fallback", "reviewed"]
+DispositionKind = Literal["fact", "context", "unlogged", "dropped", "required"]
 GuardMode = Literal["block", "confirm", "warn", "off"]
 NodeT = TypeVar("NodeT", bound="Node")
 
@@ -54,22 +59,18 @@ class Node(BaseModel):
         """A copy in which `change` has replaced each outermost node of that kind."""
 
         def rewritten(value: Any) -> Any:
+            """The very same object if nothing in it changed, since a copy has to be validated."""
             if isinstance(value, kind):
                 return change(value)
-            if isinstance(value, Node):
-                changes = {name: rewritten(child) for name, child in vars(value).items()}
-                unchanged = all(_is_same(child, getattr(value, name)) for name, child in changes.items())
-                return value if unchanged else value.model_copy(update=changes)
-            return tuple(map(rewritten, value)) if isinstance(value, tuple) else value
+            if not isinstance(value, Node | tuple):
+                return value
+            old = value if isinstance(value, tuple) else vars(value).values()
+            new = tuple(map(rewritten, old))
+            if all(map(is_, old, new)):
+                return value
+            return new if isinstance(value, tuple) else type(value)(**dict(zip(vars(value), new, strict=True)))
 
-        copy: Self = rewritten(self)
-        return copy
-
-
-def _is_same(one: object, other: object) -> bool:
-    if isinstance(one, tuple) and isinstance(other, tuple):
-        return all(map(_is_same, one, other))
-    return one is other
+        return cast(Self, rewritten(self))
 
 
 def _same_kind(one: Value, other: Value) -> bool:
@@ -277,10 +278,12 @@ class Matches(FieldCondition):
 
 
 class Exists(FieldCondition):
-    pass
+    """`field exists`."""
 
 
 class Bind(FieldCondition):
+    """`field = $variable`."""
+
     variable: str
 
 
@@ -308,7 +311,7 @@ Condition = Compare | OneOf | Contains | Matches | Exists | Bind | AskEvent | Li
 
 class Matcher(Node):
     name: str
-    actor: Literal["user", "agent", "tool"] | None = None
+    actor: Actor | None = None
     conditions: tuple[Condition, ...] = ()
     quoted: bool = False
     """It stood in backticks, so it is exactly this action: never a wildcard, an act or a `let` name."""
@@ -335,8 +338,8 @@ class Matcher(Node):
     @property
     def logged_name(self) -> str:
         """The name to look for in logs, where no actor goes with it: `tool:get_*` is about `get_*_result`."""
-        about_results = self.actor == "tool" and self.wildcard and self.name.endswith("*") and self.name != "*"
-        return self.name + "_result" if about_results else self.name
+        is_prefix = self.wildcard and self.name.endswith("*") and self.name != "*"
+        return self.name + "_result" if is_prefix and self.actor == "tool" else self.name
 
 
 class Pattern(Node):
@@ -345,7 +348,7 @@ class Pattern(Node):
 
 class Within(Node):
     amount: int | float
-    unit: Literal["steps", "seconds", "minutes", "hours"]
+    unit: DistanceUnit
 
 
 class Preceded(Node):
@@ -384,11 +387,11 @@ class Scoped(Node):
 
 
 class Require(Scoped):
-    pass
+    """`require pattern`."""
 
 
 class Never(Scoped):
-    pass
+    """`never pattern`."""
 
 
 class Count(Scoped):
@@ -412,7 +415,7 @@ Form = Preceded | Followed | Has | Require | Never | Count | Sum | Ask
 class Drafted(Node):
     """How a check came to be: `drafted offline "3fa9c1d2" review "the sentence changed"`."""
 
-    method: Literal["model", "offline", "fallback", "reviewed"]
+    method: DraftingMethod
     digest: str = ""
     """Of the check as it was drafted, which tells whether a person has edited it since."""
     review: str = ""
@@ -431,7 +434,7 @@ class Disposition(Node):
     """Why a sentence of the spec has no check. It changes no verdict."""
 
     quote: str
-    kind: Literal["fact", "context", "unlogged", "dropped", "required"]
+    kind: DispositionKind
     reason: str = ""
     drafted: Drafted | None = None
 

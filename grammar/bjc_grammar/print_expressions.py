@@ -97,8 +97,10 @@ def _operation_text(expression: ir.Operation) -> Text:
     match expression:
         case ir.If():
             # An inner `if` goes in parentheses, or it would take the `else`.
-            parts = [("if ", expression.condition), ("then ", expression.then)]
-            lines: list[Text] = [row(word, expression_text(part, Tightness.OR)) for word, part in parts]
+            lines = [
+                row("if ", expression_text(expression.condition, Tightness.OR)),
+                row("then ", expression_text(expression.then, Tightness.OR)),
+            ]
             if expression.otherwise:
                 lines.append(row("else ", expression_text(expression.otherwise)))
             return stack(lines)
@@ -133,7 +135,7 @@ def _reference_text(expression: ir.Reference) -> Text:
         case ir.Path(base=ir.Local(name=name)):
             return write_path((name, *expression.path))
         case ir.Path():
-            return row(expression_text(expression.base, Tightness.PLACE), ".", ".".join(write_keys(expression.path)))
+            return row(expression_text(expression.base, Tightness.PLACE), ".", write_keys(expression.path))
         case ir.Index():
             return row(expression_text(expression.base, Tightness.PLACE), keys_text([expression.index]))
     assert_never(expression)
@@ -151,13 +153,12 @@ def _construction_text(expression: ir.Construction) -> Text:
             return row("[", _listed(expression.items), "]")
         case ir.ObjectOf():
             pairs = zip(expression.keys, expression.values, strict=True)
-            return row(
-                "{", stack([row(write_value(key), ": ", expression_text(item)) for key, item in pairs], ","), "}"
-            )
-        case ir.Comprehension():
-            return row("[", stack([expression_text(expression.item), loop_text(expression.loop)]), "]")
-        case ir.Aggregate():
+            entries = [row(write_value(key), ": ", expression_text(value)) for key, value in pairs]
+            return row("{", stack(entries, ","), "}")
+        case ir.Comprehension() | ir.Aggregate():
             inside = stack([expression_text(expression.item), loop_text(expression.loop)])
+            if isinstance(expression, ir.Comprehension):
+                return row("[", inside, "]")
             return row(f"{expression.function}(", inside, ")")
         case ir.Call():
             return row(f"{expression.function}(", _listed(expression.arguments), ")")
@@ -175,7 +176,7 @@ def keys_text(keys: Sequence[ir.Expression]) -> str:
 
 def loop_text(loop: ir.Loop) -> Text:
     names = ", ".join(write_path((name,)) for name in loop.names)
-    lines: list[Text] = [row(f"for {names} in ", expression_text(loop.over, Tightness.OR))]
+    lines = [row(f"for {names} in ", expression_text(loop.over, Tightness.OR))]
     if loop.where:
         lines.append(row("if ", expression_text(loop.where, Tightness.OR)))
     return stack(lines)

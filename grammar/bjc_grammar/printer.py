@@ -18,11 +18,12 @@ Item = ir.Definition | ir.Rule | ir.Disposition
 
 
 class Statement(NamedTuple):
-    """What starts a line of its own. `lines` are indented already."""
+    """What starts a line of its own."""
 
     kind: str
-    """The name of its rule in judge.lark."""
+    """The name of its rule in judge.lark, by which the formatter finds where it was written."""
     lines: list[str]
+    """Indented already."""
     spaced: bool = False
     """A blank line goes before it."""
 
@@ -50,7 +51,7 @@ def print_disposition(disposition: ir.Disposition) -> str:
 
 
 def print_form(form: ir.Form) -> str:
-    return " ".join(flat(piece) for clause in _form_clauses(form) for piece in clause)
+    return _on_one_line(_form_clauses(form))
 
 
 def print_pattern(pattern: ir.Pattern) -> str:
@@ -87,7 +88,12 @@ def judge_statements(judge: ir.Judge, items: Iterable[Item]) -> Iterator[Stateme
 
 
 def _joined(statements: Iterable[Statement]) -> str:
-    return "\n".join("\n" * spaced + "\n".join(lines) for _, lines, spaced in statements).lstrip("\n")
+    lines: list[str] = []
+    for statement in statements:
+        if statement.spaced and lines:
+            lines.append("")
+        lines += statement.lines
+    return "\n".join(lines)
 
 
 def _definition_statement(definition: ir.Definition) -> Statement:
@@ -107,9 +113,13 @@ def _definition_statement(definition: ir.Definition) -> Statement:
 
 
 def _disposition_statement(disposition: ir.Disposition) -> Statement:
-    reason = disposition.reason and f" {write_value(disposition.reason)}"
-    clauses: list[Clause] = [[f"sentence {write_value(disposition.quote)}"], [disposition.kind + reason]]
+    why = disposition.kind + _optional_string(disposition.reason)
+    clauses: list[Clause] = [[f"sentence {write_value(disposition.quote)}"], [why]]
     return Statement("disposition", _wrapped(clauses + _drafted_clauses(disposition.drafted), 0))
+
+
+def _optional_string(text: str) -> str:
+    return f" {write_value(text)}" if text else ""
 
 
 def _rule_statements(rule: ir.Rule) -> Iterator[Statement]:
@@ -123,7 +133,7 @@ def _rule_statements(rule: ir.Rule) -> Iterator[Statement]:
                 clauses.append([write_value(trigger.description)])
             yield Statement(keyword, _wrapped(clauses, 1))
     if guard := rule.guard:
-        yield Statement("guard", [f"{INDENT}guard {guard.mode}" + (guard.advice and f" {write_value(guard.advice)}")])
+        yield Statement("guard", [f"{INDENT}guard {guard.mode}{_optional_string(guard.advice)}"])
     for check in rule.checks:
         yield from _check_statements(check)
     if rule.source is not None:
@@ -135,7 +145,9 @@ def _rule_statements(rule: ir.Rule) -> Iterator[Statement]:
 def _source_parts(source: str) -> list[str]:
     """Cut after line breaks, and after the last space that fits on a line."""
     room = WIDTH - len(INDENT + 'source ""')
-    return re.findall(rf".{{0,{room}}}\n+|.{{1,{room}}}\Z|.{{1,{room - 1}}} |.{{1,{room}}}", source) or [""]
+    rest_of_line = rf".{{0,{room}}}\n+|.{{1,{room}}}\Z"
+    whole_words, long_word = rf".{{1,{room - 1}}} ", rf".{{1,{room}}}"
+    return re.findall(f"{rest_of_line}|{whole_words}|{long_word}", source) or [""]
 
 
 def _check_statements(check: ir.Check) -> Iterator[Statement]:
@@ -150,18 +162,22 @@ def _check_statements(check: ir.Check) -> Iterator[Statement]:
 def _drafted_clauses(drafted: ir.Drafted | None) -> list[Clause]:
     if drafted is None:
         return []
-    mark = f"drafted {drafted.method}" + (drafted.digest and f" {write_value(drafted.digest)}")
+    mark = f"drafted {drafted.method}{_optional_string(drafted.digest)}"
     return [[mark], [f"review {write_value(drafted.review)}"]] if drafted.review else [[mark]]
+
+
+def _on_one_line(clauses: list[Clause]) -> str:
+    return " ".join(flat(piece) for clause in clauses for piece in clause)
 
 
 def _wrapped(clauses: list[Clause], depth: int) -> list[str]:
     """On one line if it fits. Otherwise each clause starts a line, and a long one breaks before a `|`."""
-    whole = INDENT * depth + " ".join(flat(piece) for clause in clauses for piece in clause)
+    whole = INDENT * depth + _on_one_line(clauses)
     if len(whole) <= WIDTH:
         return [whole]
     lines: list[str] = []
     for first, *rest in clauses:
-        inner = depth + bool(lines)
+        inner = depth + 1 if lines else depth
         lines += laid_out(row(INDENT * inner, first))
         for piece in rest:
             if len(lines[-1]) + len(flat(piece)) < WIDTH:
@@ -216,7 +232,7 @@ def _clause(keyword: str, pattern: ir.Pattern | None) -> Clause:
 def _matcher_text(matcher: ir.Matcher) -> Text:
     outcome = f"{matcher.outcome} " if matcher.outcome else ""
     actor = f"{matcher.actor}:" if matcher.actor else ""
-    is_keyword = outcome and not actor and matcher.name in ENDS_A_PATTERN
+    is_keyword = outcome and not actor and matcher.name in ENDS_A_PATTERN  # As `source` is in `failed source`.
     is_plain = matcher.act or (is_bare(matcher.name) and not matcher.quoted and not is_keyword)
     name = outcome + actor + (matcher.name if is_plain else backticked(matcher.name))
     return row(name, conditions_text(matcher.conditions)) if matcher.conditions else name

@@ -48,12 +48,14 @@ def _aliases_in(part: ir.Node, matcher: ir.Matcher, outer: Aliases) -> Aliases:
     if isinstance(part, ir.Remember) and part.loop:
         return _inside(part.loop, matcher, outer)
     aliases = dict(outer)
-    for named in part.named if isinstance(part, ir.Has) else ():
-        aliases[named.name] = _sources(named.value, matcher, aliases)
+    if isinstance(part, ir.Has):
+        for named in part.named:
+            aliases[named.name] = _sources(named.value, matcher, aliases)
     return aliases
 
 
 def _reads(node: ir.Node, matcher: ir.Matcher, aliases: Aliases, parent: ir.Node | None = None) -> Iterator[Read]:
+    """The reads in a condition or an expression whose fields are those of the matcher's events."""
     match node:
         case ir.FieldCondition():
             yield Read(matcher, node.field, node)
@@ -62,10 +64,12 @@ def _reads(node: ir.Node, matcher: ir.Matcher, aliases: Aliases, parent: ir.Node
             yield from _reads(node.item, matcher, _inside(node.loop, matcher, aliases))
         case ir.Loop():
             yield from _reads(node.over, matcher, aliases)
-            yield from _reads(node.where, matcher, _inside(node, matcher, aliases)) if node.where else ()
+            if node.where:
+                yield from _reads(node.where, matcher, _inside(node, matcher, aliases))
         case _:
-            for read in _sources(node, matcher, aliases) if isinstance(node, ir.Field | ir.Path) else ():
-                yield read._replace(test=_test(parent, read.field))
+            if isinstance(node, ir.Field | ir.Path):
+                for read in _sources(node, matcher, aliases):
+                    yield read._replace(test=_test(parent, read.field))
             for child in node.children():
                 yield from _reads(child, matcher, aliases, node)
 
@@ -103,6 +107,7 @@ def _deeper(read: Read, path: tuple[str | None, ...], span: ir.Span) -> Read:
 
 
 def _inside(loop: ir.Loop, matcher: ir.Matcher, aliases: Aliases) -> Aliases:
+    """The aliases in the body of a loop. The several names of `for a, b in zip(...)` stand for no field."""
     if isinstance(loop.over, ir.MemoryValues):
         items = aliases.get(f"${loop.over.name}", ())
     else:

@@ -3,11 +3,12 @@
 import json
 import re
 from pathlib import Path
+from typing import get_args
 
 from bjc_grammar import ir
 
 VERSION = 2
-ACTORS = ("user", "agent", "tool")
+ACTORS = get_args(ir.Actor)
 GRAMMAR = Path(__file__).with_name("judge.lark").read_text(encoding="utf-8")
 KEYWORDS = frozenset(re.findall(r'"([a-z]+)"', GRAMMAR))
 ENDS_A_PATTERN = frozenset({"source", "drafted", "reworded", "guard", "remember", "sentence", "with", "per"})
@@ -51,19 +52,24 @@ def read_path(text: str) -> tuple[str | None, ...] | None:
     return tuple(None if key == "*" else read_name(key) for key in re.findall(_KEY, text))
 
 
-def write_keys(path: tuple[str | None, ...]) -> list[str]:
-    return ["*" if key is None else _written_key(key) for key in path]
+def write_keys(path: tuple[str | None, ...]) -> str:
+    """A path as it is written after a dot."""
+    return ".".join(map(_written_key, path))
 
 
-def _written_key(key: str) -> str:
+def _written_key(key: str | None) -> str:
+    if key is None:
+        return "*"
     return key if re.fullmatch(r"\w[\w-]*", key) else backticked(key)
 
 
 def write_path(path: tuple[str | None, ...]) -> str:
-    keys = write_keys(path)
-    if ".".join(keys) in _NOT_FIELDS or re.fullmatch(_NUMBER, ".".join(keys)):
-        keys[0] = backticked(keys[0])
-    return ".".join(keys)
+    """A path that stands alone. If it would be read as a keyword or a number, its first key goes in backticks."""
+    written = write_keys(path)
+    if written in _NOT_FIELDS or re.fullmatch(_NUMBER, written):
+        first, dot, rest = written.partition(".")
+        return backticked(first) + dot + rest
+    return written
 
 
 def write_value(value: ir.Value) -> str:
@@ -73,6 +79,7 @@ def write_value(value: ir.Value) -> str:
 
 
 def read_regex(body: str) -> str:
+    """What stood between the slashes, as Python's `re` takes it."""
     return re.sub(r"\\.", lambda escape: "/" if escape[0] == r"\/" else escape[0], body)
 
 
