@@ -5,17 +5,17 @@ a rename. Only a run that shows both spellings, in its events or its tool defini
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from bjc_base.errors import Diagnostic
-from bjc_base.spelling import other_places, same_action, same_field, words
+from bjc_base.spelling import other_places, same_action, words
 from bjc_base.text import one_line
 from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Event, Trajectory, kind_of
+from bjc_runtime.field_spellings import first_items_have, has_field, nested_paths, other_spellings
 
-_MOST_REMEMBERED = 4096
+_MOST_SHAPES = 4096
 
 
 class NearMiss(NamedTuple):
@@ -61,17 +61,16 @@ def _is_known(name: str, actions: Iterable[str]) -> bool:
     return any(names_action(tool, action.removesuffix("_result")) for action in actions)
 
 
+def _tools_of(actions: Iterable[str]) -> set[str]:
+    return {action.removesuffix("_result") for action in actions}
+
+
 def _lookalikes(name: str, known: Collection[str], named: Collection[str]) -> list[str]:
     tool = name.removesuffix("_result")
-    tools, named_tools = _tools_of(frozenset(known)), _tools_of(frozenset(named))
-    strangers, absent = tools - named_tools, named_tools - tools
-    near = (other for other in strangers if same_action(tool, other) or _gained_prefix(tool, other, absent, strangers))
-    return [other + name[len(tool) :] for other in near]
-
-
-@lru_cache(maxsize=64)
-def _tools_of(actions: frozenset[str]) -> frozenset[str]:
-    return frozenset(action.removesuffix("_result") for action in actions)
+    tools, named_tools = _tools_of(known), _tools_of(named)
+    unnamed, absent = tools - named_tools, named_tools - tools
+    similar = [other for other in unnamed if same_action(tool, other) or _gained_prefix(tool, other, absent, unnamed)]
+    return [other + name.removeprefix(tool) for other in similar]
 
 
 def _gained_prefix(tool: str, other: str, absent: Collection[str], seen: Collection[str]) -> bool:
@@ -83,6 +82,8 @@ def _gained_prefix(tool: str, other: str, absent: Collection[str], seen: Collect
 
 
 class _Suspect(NamedTuple):
+    """A spelling that may stand for an action of the judge, or for a field of that action."""
+
     action: str
     field: str | None
     seen: str
@@ -94,33 +95,43 @@ class NamesSeen:
     def __init__(self, rules: Sequence[RuleInfo]) -> None:
         self._rules = {rule["name"]: rule["actions"] for rule in rules}
         self._named: dict[str, set[str]] = {}
+        """The judge's actions and wildcards, with the fields that it reads of each."""
+        uses_acts = False
         for actions in self._rules.values():
             for name, fields in actions.items():
-                if not name.startswith("@"):  # An act is the same whatever the tools are called.
+                if name.startswith("@"):  # An act is the same whatever the tools are called.
+                    uses_acts = True
+                else:
                     self._named.setdefault(name, set()).update(fields)
-        uses_acts = any(name.startswith("@") for actions in self._rules.values() for name in actions)
         self._tools = [] if uses_acts else [name for name in self._named if name != "message"]
+
+        self._known: set[str] = set()
+        """Every action of every run."""
+        self._found: set[tuple[str, str]] = set()
+        """Each name, with each of its fields that some run has."""
         self._suspects: set[_Suspect] = set()
         self._cleared: set[_Suspect] = set()
         """Spellings that some run showed together with the judge's own."""
-        self._found: set[tuple[str, str]] = set()
-        """Each name, with each of its fields that some run has."""
         self._foreign_tools = ""
-        self._known: set[str] = set()
+
+        # Most runs are like an earlier one, and cost only a look into these.
+        self._resembled: dict[str, list[str]] = {}
+        """For each action that looks like a name of the judge but is none, those names."""
         self._watched: dict[str, list[str]] = {}
         """For each action, the judge's names for it that have fields."""
-        # Most runs are like an earlier one, and cost only a look into one of these.
-        self._action_sets: set[frozenset[str]] = set()
-        self._settled_shapes: dict[tuple[object, ...], list[list[str]]] = {}
-        """With each, the longer paths that such an event must still have, since its own keys say nothing of those."""
+        self._harmless_shapes: dict[tuple[object, ...], list[list[str]]] = {}
+        """With each, the nested paths that such an event must still have, since its own keys say nothing of those."""
 
     def add(self, trajectory: Trajectory) -> None:
-        called = {event.action for event in trajectory.events}
-        actions = frozenset(called.union([tool.name for tool in trajectory.tools]) if trajectory.tools else called)
-        if actions not in self._action_sets:
-            self._read_actions(actions)
-        if trajectory.tools and self._tools and not self._foreign_tools:
+        actions = {event.action for event in trajectory.events}
+        if trajectory.tools:
+            actions.update(tool.name for tool in trajectory.tools)
             self._read_tool_list(trajectory, actions)
+        if not actions <= self._known:
+            for action in actions - self._known:
+                self._learn(action)
+        if self._resembled:
+            self._read_actions(actions)
         if self._watched:
             self._read_fields(trajectory)
 
@@ -137,8 +148,9 @@ class NamesSeen:
         found = []
         for rule, actions in self._rules.items():
             for name, fields in actions.items():
-                places = ((name, field) for field in (None, *fields))
-                found += [NearMiss(rule, *place, spellings[place]) for place in places if place in spellings]
+                for field in (None, *fields):
+                    if (name, field) in spellings:
+                        found.append(NearMiss(rule, name, field, spellings[name, field]))
         if self._foreign_tools and not found:
             rule = next(rule for rule, actions in self._rules.items() if self._tools[0] in actions)
             found.append(NearMiss(rule, self._tools[0], None, self._foreign_tools, unlisted=True))
@@ -160,64 +172,66 @@ class NamesSeen:
         weak_sign = "*" in name or seen in other_places(field)
         return seen in self._named[name] or (weak_sign and (name, field) in self._found)
 
-    def _read_actions(self, actions: frozenset[str]) -> None:
-        if len(self._action_sets) < _MOST_REMEMBERED:
-            self._action_sets.add(actions)
-        for action in actions - self._known:
-            self._watch(action)
-        self._known |= actions
-        if not actions.difference(self._named):
-            return
-        for name in self._named:
-            if near := _lookalikes(name, actions, self._named):
-                pile = self._cleared if _is_known(name, actions) else self._suspects
-                pile.update(_Suspect(name, None, seen) for seen in near)
-
-    def _read_tool_list(self, trajectory: Trajectory, actions: frozenset[str]) -> None:
-        if not actions.isdisjoint(self._tools) or any(_is_known(name, actions) for name in self._tools):
-            return
-        if any(kind_of(event) == "call" for event in trajectory.events):
-            self._foreign_tools = one_line(", ".join(f"`{tool.name}`" for tool in trajectory.tools), 200)
-
-    def _watch(self, action: str) -> None:
+    def _learn(self, action: str) -> None:
+        self._known.add(action)
         if names := [name for name, fields in self._named.items() if fields and names_action(name, action)]:
             self._watched[action] = names
+        tool = action.removesuffix("_result")
+        if tool in self._named or f"{tool}_result" in self._named:
+            return
+        for name in self._named:
+            named_tool = name.removesuffix("_result")
+            if same_action(named_tool, tool) or tool.endswith(named_tool):
+                self._resembled.setdefault(action, []).append(name)
+
+    def _read_actions(self, actions: set[str]) -> None:
+        resembled = {name for action in actions & self._resembled.keys() for name in self._resembled[action]}
+        for name in resembled:
+            verdicts = self._cleared if _is_known(name, actions) else self._suspects
+            verdicts.update(_Suspect(name, None, seen) for seen in _lookalikes(name, actions, self._named))
+
+    def _read_tool_list(self, trajectory: Trajectory, actions: set[str]) -> None:
+        if self._foreign_tools or not self._tools or not actions.isdisjoint(self._tools):
+            return
+        offers_a_named_tool = any(_is_known(name, actions) for name in self._tools)
+        if not offers_a_named_tool and any(kind_of(event) == "call" for event in trajectory.events):
+            self._foreign_tools = one_line(", ".join(f"`{tool.name}`" for tool in trajectory.tools), 200)
 
     def _read_fields(self, trajectory: Trajectory) -> None:
+        """A rename shows in an event's keys, its *shape*. So only the first event of each shape is read in full."""
+        watched, harmless = self._watched, self._harmless_shapes
         suspects: set[_Suspect] = set()
         for event in trajectory.events:
-            if event.action in self._watched:
-                # A rename shows in the keys, so only the first event with those keys need be read.
-                shape = (event.action, event.error, *(event.metadata or ()))
-                if event.args:
-                    shape += tuple(_keys(event.args))
-                paths = self._settled_shapes.get(shape)
-                if paths is None or (paths and not all(_still_has(event, path) for path in paths)):
-                    suspects |= self._read_event(event, shape)
-        for suspect in suspects - self._cleared:
-            (self._cleared if _run_has_field(trajectory, suspect) else self._suspects).add(suspect)
+            if event.action not in watched:
+                continue
+            shape = (event.action, event.error, *(event.metadata or ()))
+            if event.args and isinstance(event.args, dict):
+                shape += ("@args", *event.args)
+            nested = harmless.get(shape)
+            if nested is None or (nested and not first_items_have(event, nested)):
+                suspects |= self._read_event(event, shape)
+        for suspect in suspects:
+            if suspect not in self._cleared:
+                verdicts = self._cleared if _run_has_field(trajectory, suspect) else self._suspects
+                verdicts.add(suspect)
 
     def _read_event(self, event: Event, shape: tuple[object, ...]) -> set[_Suspect]:
         suspects: set[_Suspect] = set()
+        nested: list[list[str]] = []
         for name in self._watched[event.action]:
+            nested += nested_paths(event, self._named[name])
             for field in self._named[name]:
-                near: set[str] = set()
-                if _has_field(event.metadata, event.args, field, near):
+                spellings = other_spellings(event, field)
+                if spellings is None:
                     self._found.add((name, field))
-                    continue
-                near.update(place for place in other_places(field) if _shows(event, place))
-                suspects.update(_Suspect(name, field, seen) for seen in near)
+                else:
+                    suspects.update(_Suspect(name, field, seen) for seen in spellings)
         innocent = all(self._is_innocent(name, field or "", seen) for name, field, seen in suspects)
-        paths = _longer_paths(event, (field for name in self._watched[event.action] for field in self._named[name]))
-        # An event whose lists are empty has not shown its longer paths yet.
-        has_all = all(_has_field(event.metadata, event.args, ".".join(path), set()) for path in paths)
-        if innocent and has_all and len(self._settled_shapes) < _MOST_REMEMBERED:
-            self._settled_shapes[shape] = paths
+        # An event whose lists are empty has not shown how their items are spelled.
+        shows_all = all(has_field(event.metadata, event.args, ".".join(path)) for path in nested)
+        if innocent and shows_all and len(self._harmless_shapes) < _MOST_SHAPES:
+            self._harmless_shapes[shape] = nested
         return suspects
-
-
-def _keys(value: object) -> Iterable[object]:
-    return value if isinstance(value, dict) else ()
 
 
 def _run_has_field(trajectory: Trajectory, suspect: _Suspect) -> bool:
@@ -225,66 +239,9 @@ def _run_has_field(trajectory: Trajectory, suspect: _Suspect) -> bool:
     name, field = suspect.action, suspect.field or ""
     for tool in trajectory.tools:
         parameters = (tool.parameters or {}).get("properties")
-        if names_action(name, tool.name) and _has_field(parameters, None, field, set()):
+        if names_action(name, tool.name) and has_field(parameters, None, field):
             return True
-        if names_action(name, tool.name + "_result") and _has_field(None, parameters, field, set()):
+        if names_action(name, tool.name + "_result") and has_field(None, parameters, field):
             return True
     events = (event for event in trajectory.events if names_action(name, event.action))
-    return any(_has_field(event.metadata, event.args, field, set()) for event in events)
-
-
-def _has_field(metadata: object, args: object, field: str, near: set[str]) -> bool:
-    return _has_path({"@args": args} if field.startswith("@args") else metadata, field, "", near)
-
-
-def _shows(event: Event, path: str) -> bool:
-    """Only where a rule would surely want it: a failed result has no fields, and most calls have a text."""
-    if path == "@content":
-        return event.action == "message"
-    if path == "@error":
-        return bool(event.error)
-    return _has_field(event.metadata, None if event.error else event.args, path, set())
-
-
-def _has_path(value: object, path: str, above: str, near: set[str]) -> bool:
-    """Whether the value has the dotted path. Where it has a near miss instead, that path is added to `near`."""
-    if not path or (isinstance(value, dict) and path in value):
-        return True
-    key, dot, rest = path.partition(".")
-    if key == "*":
-        members = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        return any(_has_path(member, rest, above + "*.", near) for member in members)
-    if not isinstance(value, dict):
-        return False
-    if key in value:
-        return _has_path(value[key], rest, above + key + dot, near)
-    for other in value:
-        if same_field(key, str(other)) and _has_path(value[other], rest, f"{above}{other}{dot}", near):
-            near.add(f"{above}{other}{dot}{rest}")
-    return False
-
-
-def _longer_paths(event: Event, fields: Iterable[str]) -> list[list[str]]:
-    """Those that go on past a key that the event has."""
-    paths = []
-    for field in fields:
-        path = field.split(".")
-        own_key = path[:2] if path[0] == "@args" else path[:1]
-        if path != own_key and _still_has(event, own_key):
-            paths.append(path)
-    return paths
-
-
-def _still_has(event: Event, path: list[str]) -> bool:
-    """A quick look along a path, into the first item at each `*`. If it says no, the event is read in full."""
-    value, keys = (event.args, path[1:]) if path[0] == "@args" else (event.metadata, path)
-    for key in keys:
-        if key == "*" and isinstance(value, list | dict):
-            if not value:
-                return True
-            value = next(iter(value.values() if isinstance(value, dict) else value))
-        elif isinstance(value, dict) and key in value:
-            value = value[key]
-        else:
-            return False
-    return True
+    return any(has_field(event.metadata, event.args, field) for event in events)

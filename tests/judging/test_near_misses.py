@@ -152,3 +152,8 @@ def test_a_rename_inside_a_field_is_found_after_events_of_the_same_shape():
     runs = [run_of(("pay", {"lines": lines})) for lines in ([], [{"unit_price": 1}], [{"unitPrice": 1}])]
     assert suggestions({"pay": ["lines.*.unit_price"]}, *runs[:2]) == []
     assert suggestions({"pay": ["lines.*.unit_price"]}, *runs) == ["lines.*.unitPrice"]
+
+
+def test_a_renamed_list_is_found_though_it_was_empty_at_first():
+    runs = [run_of(("pay", {"lineItems": items})) for items in ([], [{"sku": 1}])]
+    assert suggestions({"pay": ["line_items.*.sku"]}, *runs) == ["lineItems.*.sku"]
