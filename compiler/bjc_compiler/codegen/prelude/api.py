@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any, Self
 
 from bjc_compiler.codegen.prelude.act_hits import NO_ACTS, acts_of
@@ -38,13 +37,18 @@ from bjc_compiler.codegen.prelude.supplied import (
 )
 from bjc_compiler.codegen.prelude.truth import Undecided
 
+# For each actor and action that has occurred: the methods that take such an event, each with its class.
+HANDLERS: dict[str, dict[str, list[tuple[Any, Any]]]] = {"user": {}, "agent": {}, "tool": {}}
 
-@lru_cache(maxsize=4096)
-def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+
+def find_handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
     found = []
     for only_actor, names, part, method in ROUTES:
         if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
             found.append((part, method))
+    known = HANDLERS.setdefault(actor, {})
+    if len(known) < 10_000:  # A log may have a new action in each event.
+        known[action] = found
     return found
 
 
@@ -62,14 +66,17 @@ class Run:
             self.feed(events)
 
     def feed(self, events: Sequence[Any]) -> None:
-        parts, hit = self.parts, self.state.last
-        step, label = int(hit["moment"]), hit["label"]
+        parts, hit, last_event = self.parts, self.state.last, events[-1]
+        step, label = int(hit["moment"]), hit["label"]  # Neighbours that the log labels alike share a step.
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-            label = event.step
-            methods = handlers(event.actor, event.action)
-            if SKIPS_EVENTS and not methods and event is not events[-1]:
+                label = event.step
+            try:
+                methods = HANDLERS[event.actor][event.action]
+            except KeyError:
+                methods = find_handlers(event.actor, event.action)
+            if SKIPS_EVENTS and not methods and event is not last_event:
                 continue
             if USES_TIME:
                 previous = hit
@@ -124,6 +131,13 @@ class Run:
         rules = [rule.judge(self.parts, self.state) for rule in JUDGE]
         return {"behavior": BEHAVIOR, "trajectoryId": name, "verdict": fold(rules), "metaBehaviors": rules}
 
+    def violations(self, news: dict[Any, Json], earlier: int) -> list[Violation]:
+        """What the news makes false or error. It is about the events after the place `earlier`."""
+        found = []
+        for rule in JUDGE:
+            found += rule.violations(self.parts, news, earlier)
+        return found
+
 
 class Result:
     """The verdict on one trajectory: "true", "false", "na" or "error"."""
@@ -136,8 +150,12 @@ class Result:
     @property
     def violations(self) -> list[Violation]:
         """Each clause that is false or could not be judged."""
-        clauses = ((rule["name"], clause) for rule in self._judgment["metaBehaviors"] for clause in rule["clauses"])
-        return [violation(rule, c["quote"], c["check"], c) for rule, c in clauses if c["verdict"] in ("false", "error")]
+        found = []
+        for rule in self._judgment["metaBehaviors"]:
+            for clause in rule["clauses"]:
+                if clause["verdict"] in ("false", "error"):
+                    found.append(violation(rule["name"], clause["quote"], clause["check"], clause))
+        return found
 
     def to_dict(self) -> Json:
         return self._judgment
@@ -187,7 +205,8 @@ class Monitor:
             self._run.state.events = self._events
         if USES_DEFERRED:
             self._deferred = [part.check for part in self._run.parts.values() if isinstance(part.check, Deferred)]
-            self._tried: tuple[list[Any], Json] = ([], {})  # The last trial's events, and the answers about them.
+            self._tried_events: list[Any] = []
+            self._tried_answers: Json = {}
 
     @property
     def count(self) -> int:
@@ -206,6 +225,7 @@ class Monitor:
         return self._take((event, *more), trying=True)
 
     def _take(self, sources: Sequence[Any], trying: bool) -> list[Violation]:
+        """Feeds the events, and reads the news that the checks leave. A trial is then taken back."""
         run, state = self._run, self._run.state
         before = state.last
         events = [as_event(source, place) for place, source in enumerate(sources, before["place"] + 1)]
@@ -216,13 +236,11 @@ class Monitor:
             self._events += events if self._ask is not skip_questions else ()
         if USES_DEFERRED:
             state.before = before
-            if events == self._tried[0]:
-                state.answers |= self._tried[1]
+            if events == self._tried_events:  # What was just tried is now happening, so it is not asked about again.
+                state.answers |= self._tried_answers
         try:
             run.feed(events)
-            if not news:
-                return []
-            return [found for rule in JUDGE for found in rule.violations(run.parts, news, before["place"])]
+            return run.violations(news, before["place"]) if news else []
         finally:
             if trying:
                 state.last, state.trying = before, False
@@ -237,12 +255,13 @@ class Monitor:
         """Sets aside the answers about events that were only tried, and keeps what must be replayed short."""
         state = self._run.state
         state.ask, state.before = self._ask, state.last
-        self._tried = (tried, {})
+        self._tried_events, self._tried_answers = tried, {}
         for check in self._deferred:
             check.fold_older()
         for key in state.asked:
-            if int(key.split()[0]) > self.count:
-                self._tried[1][key] = state.answers.pop(key)
+            place = int(key.split()[0])
+            if place > self.count:
+                self._tried_answers[key] = state.answers.pop(key)
         state.asked.clear()
 
     def owed(self) -> list[Violation]:
@@ -250,9 +269,11 @@ class Monitor:
         if USES_OBLIGATIONS:
             if USES_QUESTIONS:
                 self._run.state.ask = self._ask
-            parts, count = self._run.parts, self.count
-            owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
-            return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
+            owed = {}
+            for part in self._run.parts.values():
+                if self.count and (findings := part.check.owed()):
+                    owed[part.check] = summary(findings)
+            return self._run.violations(owed, self.count)
         else:  # noqa: RET505 (The linker keeps one branch.)
             return []
 

@@ -30,7 +30,9 @@ class AtLeast(Stateful):
         gathered = self.gathered[key]
         if len(gathered) >= self.low:
             return
-        for thing in [str(len(gathered))] if things is None else things:
+        if things is None:  # With no `distinct`, each hit is a new thing.
+            things = [str(len(gathered))]
+        for thing in things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
@@ -48,24 +50,31 @@ class AtLeast(Stateful):
             self.assign("witness", [*((hit, "counts") for hit in counted), (closer, "comes after")])
 
     def shortfall(self, key: str, opener: Hit | None, counted: list[Hit], closer: Hit | None = None) -> Json:
-        where = (
-            about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
-        )
-        opener_role = "context" if closer else "violation"
-        cited = [(opener, "starts the window", opener_role)] if opener else []
+        """The event at fault is the one that closed the window, or else the one that opened it, or else the last."""
+        where, cited = about(key), []
+        if opener:
+            where += f" after {named(opener)}"
+            cited.append((opener, "starts the window", "context" if closer else "violation"))
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
-        if closer or not opener:
-            cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
-        short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
-        reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
-        return finding("false", reasoning, *cited)
+        if closer:
+            where += f" before {named(closer)}"
+            cited.append((closer, "came too early", "violation"))
+        elif not opener:
+            cited.append((self.state.last, "the run ends here", "violation"))
+        if self.low == 1:
+            return finding("false", f"there is no {self.wanted}{where}", *cited)
+        return finding("false", f"{self.measure}{where} is {len(counted)}, short of {self.low}", *cited)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
         """Each window that runs to the end and is a case: its key, its opener and what it holds."""
         return () if self.closes else [("", None, list(self.gathered.get("", {}).values()))]
 
     def owed(self) -> list[Json]:
-        return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
+        findings = []
+        for key, opener, counted in self.unclosed():
+            if len(counted) < self.low:
+                findings.append(self.shortfall(key, opener, counted))
+        return findings
 
     def evidence(self) -> Any:
         if self.witness is None:
@@ -85,17 +94,22 @@ class AtLeastAfter(AtLeast):
         self.recent: dict[str, Json] = {}  # The recent things `now`, and as they were `before` the step `moment`.
 
     def open_window(self, hit: Hit, key: str) -> None:
-        if key not in self.windows:
+        if key in self.windows:
+            opener, _ = self.windows[key]
+        else:
+            opener = hit
             self.cases += not self.state.trying
-        self.put(self.windows, key, [self.windows[key][0] if key in self.windows else hit, hit])
+        self.put(self.windows, key, [opener, hit])
 
     def gather(self, hit: Hit, key: str, things: list[str] | None = None) -> None:
         if not self.windows:
             return
         recent = self.recent.get(key, {"moment": 0, "now": {}})
         now = recent["now"].copy()
-        for thing in [f"{hit['place']} {hit['moment']}"] if things is None else things[-self.low :]:
-            now.pop(thing, None)
+        if things is None:
+            things = [f"{hit['place']} {hit['moment']}"]
+        for thing in things[-self.low :]:
+            now.pop(thing, None)  # So that the dict stays in order of age.
             now[thing] = hit
             if len(now) > self.low:
                 del now[next(iter(now))]
@@ -103,6 +117,7 @@ class AtLeastAfter(AtLeast):
         self.put(self.recent, key, {"moment": hit["moment"], "now": now, "before": before})
 
     def inside(self, key: str, opener: Hit, closer: Hit | None = None) -> list[Hit]:
+        """The hits that count in a window. Those in the step of its opener or its closer do not."""
         recent = self.recent.get(key) or self.recent.get("") or {"moment": 0, "now": {}}
         things = recent["before" if closer and recent["moment"] == closer["moment"] else "now"]
         return [hit for hit in things.values() if hit["moment"] > opener["moment"]]
@@ -120,5 +135,6 @@ class AtLeastAfter(AtLeast):
                 self.open_window(latest, window_key)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
-        windows = sorted(self.windows.items(), key=lambda window: (window[1][0]["place"], window[0]))
-        return [(key, opener, self.inside(key, opener)) for key, (opener, _) in windows]
+        openers = {key: opener for key, (opener, _) in self.windows.items()}
+        keys = sorted(openers, key=lambda key: (openers[key]["place"], key))
+        return [(key, openers[key], self.inside(key, openers[key])) for key in keys]

@@ -63,6 +63,7 @@ class AtMost(Stateful):
         return len(new) or None
 
     def tally(self, key: str, opener: Hit | None, first: float, last: float) -> Json:
+        """Only the last three windows of a key can still grow. An older one is settled as a new one opens."""
         tallies = self.tallies.get(key, [])
         for tally in tallies:
             if first <= tally["opened"] <= last:
@@ -85,9 +86,8 @@ class AtMost(Stateful):
         where = about(key) + (f" after {named(opener)}" if opener else "")
         cited = [(opener, "starts the window", "context")] if opener else []
         cited += [(hit, "counts towards the limit", "context") for hit in hits[:within]]
-        cited += [
-            (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
-        ]
+        fault = "is over the limit" if self.measure else "is not allowed"
+        cited += [(hit, fault, "violation") for hit in hits[within:]]
         if not self.measure:
             return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
@@ -106,9 +106,7 @@ class AtMostPerStep(AtMost):
 
     def start(self) -> None:
         super().start()
-        self.latest: dict[
-            str, list[Any]
-        ] = {}  # For each key: its latest step, and a hit there that is not yet tallied.
+        self.latest: dict[str, list[Any]] = {}  # For each key: its latest step, and a hit there with no tally yet.
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         step = int(hit["moment"])
@@ -160,11 +158,14 @@ class AtMostIn(AtMost):
         marks = table.get(key) or table.get("")
         if not marks:
             return None, None
-        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
+        last, earlier = marks
+        return (earlier, last) if last["moment"] == moment else (last, None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+        opener, _ = self.edge(self.openers, key, moment)
+        closer, _ = self.edge(self.closers, key, moment)
+        return self.is_open(opener, closer)
 
     def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
         if not opener:
@@ -180,9 +181,12 @@ class AtMostIn(AtMost):
         closer, closing = self.edge(self.closers, key, moment)
         if USES_ACTS and self.closed_by_promise(hit, key, opener):
             return
-        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
+        # An event is not counted in a window that it opens or closes itself.
+        is_the_closer = closing and closing["place"] == hit["place"]
+        is_the_opener = opening and opening["place"] == hit["place"]
+        if self.is_open(opener, closer) and not is_the_closer:
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
-        if self.opens and not (opening and opening["place"] == hit["place"]):
+        if self.opens and not is_the_opener:
             self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
@@ -203,13 +207,16 @@ class AtMostIn(AtMost):
         if self.waiting_at != moment:
             return
         for waiting_key in [key] if key else sorted(self.waiting):
-            opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
+            _, opening = self.edge(self.openers, waiting_key, moment)
+            _, closing = self.edge(self.closers, waiting_key, moment)
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
                     self.add(other, waiting_key, things, opening, moment, moment)
 
     def evidence(self) -> Any:
-        return next(([(marks[0], "starts a window")] for marks in self.openers.values()), None) if self.opens else ()
+        for last_opener, _ in self.openers.values():
+            return [(last_opener, "starts a window")]
+        return None if self.opens else ()
 
 
 class Between(AtLeast, AtMost):

@@ -4,7 +4,15 @@ An automaton keeps nothing but JSON, and no list or dict in two places that it g
 monitor save itself. While a guard *tries* an event, the automata run as ever, but each change to a table is noted in
 `RunState.undo` and taken back afterwards. So a trial costs what the event costs, however long the run.
 
-A *key* names one value for each of a check's variables, such as "order 88". It is empty for a pattern that has none.
+The words that the automata use:
+
+    hit      what is kept of an event that matched a pattern
+    moment   when a hit happened: the number of its step. Hits of one moment are simultaneous.
+    key      one value for each of a check's variables, such as "order 88". It is empty for a pattern that has none.
+    case     one occasion on which a check applies, such as one refund or one window
+    finding  a case that is broken or undecided, with its reasoning and citations
+    witness  the hits of the first case that holds, which a pass cites
+    news     for a monitor, the finding that the latest events caused in each check
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -84,9 +92,13 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
     citations = list(starmap(cite, cited))
     if USES_EVIDENCE:
-        reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
-        reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
-        citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
+        reasons = []
+        for hit, _, role in cited:
+            citations += hit.get("sources", ())
+            if role != "context" and hit.get("because"):
+                reasons.append(hit["because"])
+        if reasons:
+            reasoning += f" ({'; '.join(reasons[:3])})"
     if USES_ACTS:
         verdict, reasoning, citations = as_far_as_known(verdict, reasoning, citations, cited)
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
@@ -113,21 +125,36 @@ def surest(findings: list[Json]) -> list[Json]:
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]]
-    if len(findings) > 3:
-        reasons.append(f"and {len(findings) - 3} more")
-    if USES_EVIDENCE:
-        for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
-            if "alike" in found and found["alike"][1] == earlier["alike"][1]:
-                reasons[place] = f"likewise {found['alike'][0]}"
+    if len(findings) > 1:
+        findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
+            # An event that is context in one case and at fault in another is cited for its fault.
             if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
                 citations[cited["eventId"]] = cited
-    parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
-    return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
+    parts = {
+        "verdict": findings[0]["verdict"],
+        "citations": list(citations.values()),
+        "reasoning": reasons_for(findings),
+    }
+    if parts["verdict"] == "false":
+        parts["broken"], parts["verification"] = len(findings), "unverified"
+    return parts
+
+
+def reasons_for(findings: list[Json]) -> Any:
+    if len(findings) == 1:
+        return findings[0]["reasoning"]
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if USES_EVIDENCE:
+        for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
+            event, fault = found.get("alike", (None, None))
+            if fault and fault == earlier["alike"][1]:
+                reasons[place] = f"likewise {event}"
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
+    return "; ".join(reasons)
 
 
 class Check:
@@ -162,6 +189,7 @@ class Check:
             self.found.append(found)
 
     def announce(self, found: Json) -> None:
+        """Tells a monitor, which reports one finding for each check: the first that is false, if there is one."""
         news = self.state.news
         if news is not None and news.get(self, {}).get("verdict") != "false":
             news[self] = found
@@ -180,9 +208,11 @@ class Check:
         return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        """Takes an event that cannot be judged. Unless it is `void`, a broken case still makes the check false."""
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
         self.announce(found)
-        if not self.state.trying and (self.undecided is None or (void and not self.void)):
+        outranks = self.undecided is None or (void and not self.void)
+        if outranks and not self.state.trying:
             self.undecided, self.void = found, void
 
     def note_untimed(self, hit: Hit, other: str) -> None:
@@ -231,7 +261,8 @@ class Check:
         if USES_CASES and self.cases:
             clause["cases"] = self.cases
         if faults := self.faults():
-            return clause | summary(faults)
+            clause.update(summary(faults))
+            return clause
         if USES_OPEN_CASES and not self.state.complete and (reasoning := self.still_open()):
             return clause | {"verdict": "na", "naReason": "insufficient_evidence", "reasoning": reasoning}
         if (witness := self.evidence()) is None:
@@ -260,6 +291,11 @@ class Stateful(Check):
             self.state.undo.append((table.__setitem__, key, table[key]) if key in table else (table.pop, key))
         table[key] = value
 
+    def remove(self, table: dict[str, Any], key: str) -> Any:
+        if self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]))
+        return table.pop(key)
+
     def push(self, items: list[Any], item: object) -> None:
         if self.state.trying:
             self.state.undo.append((items.pop,))
@@ -271,6 +307,7 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
+        """Adds the item to the key's list."""
         if not self.state.trying:
             table.setdefault(key, []).append(item)
         elif key in table:
@@ -284,9 +321,7 @@ class Stateful(Check):
         if not key:
             self.assign(name, {})
             return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
-        if key in table and self.state.trying:
-            self.state.undo.append((table.__setitem__, key, table[key]))
-        return {key: table.pop(key)} if key in table else {}
+        return {key: self.remove(table, key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
@@ -295,7 +330,9 @@ class Stateful(Check):
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
-    return marks and (marks[0] if marks[0]["moment"] < moment else marks[1])
+    """Of the two hits that `mark` keeps, the later one that is of an earlier step."""
+    last, earlier = marks or (None, None)
+    return last if last and last["moment"] < moment else earlier
 
 
 class Never(Check):

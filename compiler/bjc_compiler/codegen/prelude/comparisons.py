@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, product
 from operator import ge, gt, le, lt  # noqa: F401 (Generated code passes them to `compare`.)
 from typing import Any
 
@@ -17,7 +17,7 @@ def given(value: Any, label: str) -> Any:
 
 
 def as_number(value: Any, label: str) -> Any:
-    amount = value if type(value) is int else number(value)
+    amount = number(value)
     return unusable(value, label, "a number") if amount is None else amount
 
 
@@ -36,7 +36,7 @@ def as_list(value: Any, label: str) -> Any:
 
 def as_collection(value: Any, label: str) -> Any:
     items = container(value)
-    return items if isinstance(items, dict | list) else unusable(value, label, "a list or an object")
+    return items if isinstance(items, (dict, list)) else unusable(value, label, "a list or an object")
 
 
 def exact(amount: Any) -> Any:
@@ -63,6 +63,8 @@ def one_of(value: object, *texts: str) -> Any:
 
 def same(left: Any, right: Any) -> bool:
     """`=`, of two values that are decided. Null equals only null."""
+    if type(left) is list and type(right) is list:
+        return len(left) == len(right) and all(map(same, left, right))
     if left is None or right is None or (isinstance(left, str) and isinstance(right, str)):
         return bool(left == right)
     first, second = number(left), number(right)
@@ -72,7 +74,7 @@ def same(left: Any, right: Any) -> bool:
         return bool(first == second)
     first, second = container(left), container(right)
     if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(same, first, second))
+        return same(list(first), list(second))
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(same(item, second[key]) for key, item in first.items())
     return text(left) == text(right)
@@ -144,9 +146,12 @@ def bind(matched: Any, variable: str, texts: Any) -> Any:
     """A matcher's keys, such as "order 88". `matched` is its other conditions, or the keys of its other variables."""
     if matched is False or matched == [] or texts == []:
         return []
-    if matched is True:
-        return texts and [f"{variable} {choice}" for choice in texts]
-    return matched and texts and [f"{key}\x1f{variable} {choice}" for key in matched for choice in texts]
+    if isinstance(matched, Undecided):
+        return matched
+    if isinstance(texts, Undecided):
+        return texts
+    own = [f"{variable} {choice}" for choice in texts]
+    return own if matched is True else list(map("\x1f".join, product(matched, own)))
 
 
 def union(*bound: Any) -> Any:

@@ -35,13 +35,13 @@ Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BE
 
 def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: int = 0) -> Any:
     """True, False, or [question, tree if yes, tree if no]. Each run has its answers, in order, and its calls."""
+    first_answers, first_calls = runs[0]
     if len(runs) == 1:
-        return call in runs[0][1]
-    question = list(runs[0][0])[depth]
-    yes = [run for run in runs if run[0][question]]
-    no = [run for run in runs if not run[0][question]]
-    branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
-    return branches[0] if branches[0] == branches[1] else [question, *branches]
+        return call in first_calls
+    question = list(first_answers)[depth]
+    if_yes = decision_tree([(answers, calls) for answers, calls in runs if answers[question]], call, depth + 1)
+    if_no = decision_tree([(answers, calls) for answers, calls in runs if not answers[question]], call, depth + 1)
+    return if_yes if if_yes == if_no else [question, if_yes, if_no]
 
 
 def answer_key(hit: Hit, question: str) -> str:
@@ -49,6 +49,7 @@ def answer_key(hit: Hit, question: str) -> str:
 
 
 def supposed_answer(answers: dict[str, bool], untried: list[dict[str, bool]], question: str) -> bool:
+    """Says yes to a new question, and leaves the no for a later run of the handler."""
     if question not in answers:
         untried.append(answers | {question: False})
     return answers.setdefault(question, True)
@@ -74,25 +75,33 @@ class Deferred(Asking):
         untried: list[dict[str, bool]] = [{}]
         runs: list[tuple[dict[str, bool], Json]] = []
         while untried and len(runs) < MOST_WAYS:
-            runs.append((untried.pop(), {}))
-            self.calls = runs[-1][1]
-            yield partial(supposed_answer, runs[-1][0], untried)
+            answers, self.calls = untried.pop(), {}
+            runs.append((answers, self.calls))
+            yield partial(supposed_answer, answers, untried)
         self.calls = None
         if untried:
             self.doubt(hit, "its questions can be answered in too many ways. Split the check into several")
             return
-        for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
-            entry["tree"] = decision_tree(runs, call)
-            if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:
-                super().doubt(entry["hit"], *entry["arguments"])
-                continue
-            self.push(self.entries, entry)
-            if entry["method"] == "doubt":
-                self.assign("may_be_undecided", True)
-            if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
-                self.state.news.setdefault(self, {})
+        entries: Json = {}
+        for _, calls in runs:
+            entries |= calls
+        for call, entry in entries.items():
+            self.keep(entry | {"tree": decision_tree(runs, call)})
+
+    def keep(self, entry: Json) -> None:
+        if entry["method"] == "doubt":
+            why, void = entry["arguments"]
+            if void and entry["tree"] is True:  # No answer can save the check.
+                super().doubt(entry["hit"], why, void)
+                return
+            self.assign("may_be_undecided", True)
+        self.push(self.entries, entry)
+        can_break = entry["method"] not in ("earlier", "follower", "gather", "open_window")
+        if can_break and self.state.news is not None:
+            self.state.news.setdefault(self, {})  # If the monitor wants to know, it calls `work_out_news`.
 
     def note(self, method: str, hit: Hit, *arguments: object) -> None:
+        """Takes a call that the handler would make to the automaton, under the answers that are supposed now."""
         assert self.calls is not None
         self.calls[repr((method, arguments))] = {"method": method, "hit": hit, "arguments": list(arguments)}
 
@@ -108,30 +117,40 @@ class Deferred(Asking):
 
     def remaining(self, entry: Json) -> Any:
         """What the answers so far leave of the entry's tree."""
-        tree, hit = entry["tree"], entry["hit"]
-        while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
-            tree = tree[1] if known[0] == "yes" else tree[2]
+        tree = entry["tree"]
+        while isinstance(tree, list):
+            question, if_yes, if_no = tree
+            answer, _ = self.state.answers.get(answer_key(entry["hit"], question), (None, None))
+            if answer is None:
+                break
+            tree = if_yes if answer == "yes" else if_no
         return tree
 
-    def resolve(self, entry: Json) -> bool:
-        hit = entry["hit"]
-        while isinstance(tree := self.remaining(entry), list):
-            yes_makes_the_call = tree[1] is True or tree[2] is False
-            helpful = yes_makes_the_call == (self.influence.get(entry["method"]) in ("helps", "first"))
-            answer, reasoning, _ = self.ask("event", tree[0], hit["place"], helpful)
-            self.state.answers[answer_key(hit, tree[0])] = [answer, reasoning]
-            self.state.asked.append(answer_key(hit, tree[0]))
-        return bool(tree)
+    def is_open(self, entry: Json) -> bool:
+        return isinstance(self.remaining(entry), list)
 
-    def supposing(self, entries: Sequence[Json], against: float) -> list[Json]:
+    def resolve(self, entry: Json) -> bool:
+        """Asks until it is known whether the entry's call is made."""
+        hit = entry["hit"]
+        while self.is_open(entry):
+            question, if_yes, if_no = self.remaining(entry)
+            yes_makes_the_call = if_yes is True or if_no is False
+            call_helps = self.influence.get(entry["method"]) in ("helps", "first")
+            answer, reasoning, _ = self.ask("event", question, hit["place"], helpful=yes_makes_the_call == call_helps)
+            self.state.answers[answer_key(hit, question)] = [answer, reasoning]
+            self.state.asked.append(answer_key(hit, question))
+        return bool(self.remaining(entry))
+
+    def supposing(self, entries: Sequence[Json], against: int = 0) -> list[Json]:
         """The calls that are made if the first so many open entries go against the agent, and the rest for it."""
         made = []
         for entry in entries:
-            tree = self.remaining(entry)
-            if isinstance(tree, list):
+            is_made = self.remaining(entry)
+            if isinstance(is_made, list):
                 harmful = self.influence.get(entry["method"], "harms") == "harms"
-                tree, against = harmful == (against > 0), against - 1
-            if tree:
+                is_made = harmful if against > 0 else not harmful
+                against -= 1
+            if is_made:
                 made.append(entry)
         return made
 
@@ -143,14 +162,18 @@ class Deferred(Asking):
         if self.unsound == "either" or (self.unsound and live):
             self.unfold()
         opened = set()
-        for entry in self.entries[self.folded :]:
+        for entry in self.recent():
             influence, key = self.influence.get(entry["method"], "either"), entry["arguments"][0]
             if influence == "first" and key not in opened and self.resolve(entry):
                 opened.add(key)
             elif influence == "either" or (live and self.can_hide(entry) and not self.is_new(entry)):
                 self.resolve(entry)
 
+    def recent(self) -> list[Json]:
+        return self.entries[self.folded :]
+
     def can_hide(self, entry: Json) -> bool:
+        """Whether it can end a case early, as a `before` does. A later event then cannot be what breaks that case."""
         return self.influence.get(entry["method"]) == "harms" and entry["method"] not in ("each", "unmet", "count")
 
     def is_new(self, entry: Json) -> bool:
@@ -159,15 +182,15 @@ class Deferred(Asking):
     def settle(self, outcome: Outcome) -> None:
         """Asks until the outcome is the same whether all other answers go for the agent or against it."""
         for turn in count():
-            recent = self.entries[self.folded :]
-            unknown = [entry for entry in recent if isinstance(self.remaining(entry), list)]
+            recent = self.recent()
+            unknown = [entry for entry in recent if self.is_open(entry)]
             if not unknown and not self.bases:
                 return
-            hope = outcome(BEST, self.supposing(recent, 0))
-            if outcome(WORST, self.supposing(recent, len(unknown))) == hope:
+            at_best = outcome(BEST, self.supposing(recent))
+            if outcome(WORST, self.supposing(recent, len(unknown))) == at_best:
                 return
             pivot = self.pivot(recent, len(unknown), outcome)
-            if pivot is None:
+            if pivot is None:  # The question that matters is among the folded entries.
                 self.unfold()
                 continue
             reach = 2 ** max(0, turn - 40)  # Each search replays the entries, so very many are asked in batches.
@@ -179,13 +202,14 @@ class Deferred(Asking):
         if self.state.ask is skip_questions:
             raise Skipped(SKIPPED)
         for base in (BEST, WORST) if self.bases else (BEST,):
-            changes = partial(self.differs, recent, partial(outcome, base), outcome(base, self.supposing(recent, 0)))
+            at_best = outcome(base, self.supposing(recent))
+            changes = partial(self.differs, recent, partial(outcome, base), at_best)
             if changes(unknown):
                 return bisect_left(range(1, unknown + 1), True, key=changes)
         return None
 
-    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], hope: object, against: int) -> bool:
-        return bool(outcome(self.supposing(recent, against)) != hope)
+    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], at_best: object, against: int) -> bool:
+        return bool(outcome(self.supposing(recent, against)) != at_best)
 
     def replay(self, automaton: Any, entries: Sequence[Json], last: Hit) -> None:
         for entry in entries:
@@ -214,6 +238,7 @@ class Deferred(Asking):
         return found
 
     def fold_older(self) -> None:
+        """Moves all but the recent entries into the two bases, so that a guard's cost does not grow with the run."""
         if len(self.entries) - self.folded <= 2 * RECENT:
             return
         older = self.entries[self.folded : -RECENT]
@@ -222,7 +247,7 @@ class Deferred(Asking):
             self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
         del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
-            if isinstance(self.remaining(entry), list) and self.unsound != "either":
+            if self.is_open(entry) and self.unsound != "either":
                 if self.influence.get(entry["method"], "either") in ("either", "first"):
                     self.unsound = "either"
                 elif self.can_hide(entry):
@@ -250,12 +275,12 @@ class Deferred(Asking):
             self.resolve_unordered(live=False)
             self.settle(outcome)
         except Skipped:
-            hope: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
-            if hope["verdict"] != "error":
+            at_best: Json = self.judged(BEST, self.supposing(self.entries)).clause(self.quote, index)
+            if at_best["verdict"] != "error":
                 raise
-            return hope | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
+            return at_best | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
         # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
-        clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+        clause: Json = self.judged(BEST, self.supposing(self.entries)).clause(self.quote, index)
         if clause["verdict"] not in ("false", "error"):
             sure = [entry for entry in self.entries if self.remaining(entry) is True]
             clause = self.judged(WORST, sure).clause(self.quote, index)
@@ -266,17 +291,19 @@ class Deferred(Asking):
 
     def answers_given(self) -> list[str]:
         told = {}
-        for entry in self.entries[self.folded :]:
+        for entry in self.recent():
             tree, hit = entry["tree"], entry["hit"]
-            while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
-                told[f'asked of {named(hit)}, "{tree[0]}": {known[0]}' + (known[1] and f" ({known[1]})")] = True
-                tree = tree[1] if known[0] == "yes" else tree[2]
+            while isinstance(tree, list) and answer_key(hit, tree[0]) in self.state.answers:
+                question, if_yes, if_no = tree
+                answer, reasoning = self.state.answers[answer_key(hit, question)]
+                told[f'asked of {named(hit)}, "{question}": {answer}' + (reasoning and f" ({reasoning})")] = True
+                tree = if_yes if answer == "yes" else if_no
         return list(told)
 
     def occurs(self, by_place: float) -> bool:
         outcome = partial(self.tried, read=lambda trigger: trigger.occurs(by_place))
         self.settle(outcome)
-        return bool(outcome(BEST, self.supposing(self.entries[self.folded :], 0)))
+        return bool(outcome(BEST, self.supposing(self.recent())))
 
     def work_out_news(self) -> Json | None:
         """What the new entries break."""
@@ -291,7 +318,7 @@ class Deferred(Asking):
             return None
         except Unanswered as failure:
             return {"verdict": "error", "reasoning": str(failure), "citations": []}
-        found: Json = self.tried(BEST, self.supposing(self.entries[self.folded :], 0), news)
+        found: Json = self.tried(BEST, self.supposing(self.recent()), news)
         return found and found | {"reasoning": "; ".join([found["reasoning"], *self.answers_given()[-2:]])}
 
     def owed(self) -> list[Json]:
@@ -305,7 +332,7 @@ class Deferred(Asking):
             return []
         except Unanswered as failure:
             return [{"verdict": "error", "reasoning": str(failure), "citations": [], "moment": 0}]
-        return outcome(BEST, self.supposing(self.entries[self.folded :], 0))
+        return outcome(BEST, self.supposing(self.recent()))
 
     def saved(self) -> Json:
         kept = {name: value for name, value in super().saved().items() if name != "automaton"}

@@ -27,13 +27,14 @@ def index(value: Any, key: Any, label: str) -> Any:
     value = container(value)
     if isinstance(value, list):
         place = number(key)
-        return value[int(place)] if place is not None and place % 1 == 0 and -len(value) <= place < len(value) else None
-    return value.get(text(key)) if isinstance(value, dict | Undecided) else None
+        in_range = place is not None and place % 1 == 0 and -len(value) <= place < len(value)
+        return value[int(place)] if in_range else None
+    return value.get(text(key)) if isinstance(value, (dict, Undecided)) else None
 
 
 def simplest(amount: Any) -> Any:
     """A running product could grow without end, and stall the run."""
-    if max(abs(amount.numerator), amount.denominator).bit_length() > 1000:
+    if amount.numerator.bit_length() > 1000 or amount.denominator.bit_length() > 1000:
         return Undecided("a number has too many digits to work with")
     return amount.numerator if amount.denominator == 1 else amount
 
@@ -68,7 +69,7 @@ def within_size(value: Any) -> Any:
     waiting, left = [value], 200_000
     while waiting and left > 0:
         part = waiting.pop()
-        if isinstance(part, list | dict):
+        if isinstance(part, (list, dict)):
             waiting += part.values() if isinstance(part, dict) else part
             left -= len(part)
     return value if left > 0 else Undecided("a list or an object has grown too large")
@@ -109,7 +110,7 @@ class Budget:
     left = 2_000_000
 
     def charge(self, value: Any) -> Any:
-        if isinstance(value, list | str):
+        if isinstance(value, (list, str)):
             self.left -= len(value) if isinstance(value, list) else len(value) // 20
         return value
 

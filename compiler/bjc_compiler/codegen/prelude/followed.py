@@ -30,10 +30,12 @@ class Followed(Stateful):
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
+        if not self.debts:
+            return
         debts = self.debts.get(key)
         if debts and debts[-1]["moment"] < hit["moment"] and self.witness and not self.closes:
-            self.take("debts", key)  # The usual case: all are paid, and there is nothing to note.
-        elif self.debts:
+            self.remove(self.debts, key)  # The usual case: all are paid, and there is nothing to note.
+        else:
             for debt_key, debt in self.due("debts", hit, key):
                 self.settle(debt, debt_key, hit)
 
@@ -47,8 +49,10 @@ class Followed(Stateful):
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
         waiting = getattr(self, table)
+        # Many followers in one step must not each go through the debts of that step.
         swept = table == "debts" and self.swept_at == hit["moment"]
-        if swept or not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+        all_too_new = key in waiting and waiting[key][0]["moment"] == hit["moment"]
+        if swept or all_too_new or not waiting:
             return []
         taken = []
         for debt_key, debts in self.take(table, key).items():
@@ -85,7 +89,11 @@ class Followed(Stateful):
         return finding("false", f"{reasoning} before {named(closer)}", case, limit)
 
     def owed(self) -> list[Json]:
-        return [self.lacking(debt, key) for key, debts in self.debts.items() for debt in debts]
+        findings = []
+        for key, debts in self.debts.items():
+            for debt in debts:
+                findings.append(self.lacking(debt, key))
+        return findings
 
 
 class FollowedWithin(Followed):
@@ -94,7 +102,6 @@ class FollowedWithin(Followed):
     steps: float | None = None
     microseconds: float | None = None
     soonest: float | None = None  # No debt that is not yet told has an earlier deadline.
-    now: float = 0
 
     def start(self) -> None:
         super().start()
@@ -109,6 +116,9 @@ class FollowedWithin(Followed):
         if self.steps is not None:
             return int(debt["moment"]) + self.steps
         return math.inf if debt["time"] is None else debt["time"] + self.microseconds
+
+    def clock(self, hit: Hit) -> Any:
+        return hit["clock"] if self.steps is None else int(hit["moment"])
 
     def lapse(self, debt: Hit, key: str, hit: Hit) -> bool:
         """Ends a debt whose deadline was already past when this hit's step began."""
@@ -154,24 +164,28 @@ class FollowedWithin(Followed):
 
     def tick(self, hit: Hit) -> None:
         """Takes the latest event, whatever it is, since any event can pass a deadline."""
-        self.assign("now", hit["clock"] if self.steps is None else int(hit["moment"]))
-        if self.soonest is None or self.now <= self.soonest:
+        if self.soonest is None or (now := self.clock(hit)) <= self.soonest:
             return
         soonest = math.inf
         for key, debts in self.take("debts", "").items():
             for debt in debts:
                 if self.lapse(debt, key, hit):
                     continue
-                if self.deadline(debt) >= self.now:
+                if self.deadline(debt) >= now:
                     soonest = min(soonest, self.deadline(debt))
-                elif "told" not in debt:
+                elif "told" not in debt:  # It is late, but stays: another event of this step may still be in time.
                     self.announce(self.lacking(debt, key))
-                self.file(self.debts, key, debt | {"told": True} if self.deadline(debt) < self.now else debt)
+                    debt = debt | {"told": True}
+                self.file(self.debts, key, debt)
         self.assign("soonest", None if soonest == math.inf else soonest)
 
     def unpaid(self, late: bool) -> list[Json]:
-        debts = ((key, debt) for key, debts in self.debts.items() for debt in debts)
-        return [self.lacking(debt, key) for key, debt in debts if (self.deadline(debt) < self.now) == late]
+        findings = []
+        for key, debts in self.debts.items():
+            for debt in debts:
+                if (self.deadline(debt) < self.clock(self.state.last)) == late:
+                    findings.append(self.lacking(debt, key))
+        return findings
 
     def findings(self) -> list[Json]:
         return self.found + self.unpaid(late=True)

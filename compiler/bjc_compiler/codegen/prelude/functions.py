@@ -53,7 +53,7 @@ def greatest(amounts: list[Any]) -> Any:
 
 def length(value: object) -> Any:
     value = container(value)
-    return len(value) if isinstance(value, list | dict | str) else Undecided(f"{shown(value)} has no length")
+    return len(value) if isinstance(value, (list, dict, str)) else Undecided(f"{shown(value)} has no length")
 
 
 def likeness(value: Any) -> object:

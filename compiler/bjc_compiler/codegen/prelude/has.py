@@ -21,15 +21,19 @@ class Has(Check):
         if why_undecided:
             self.doubt(hit, why_undecided, void=False)
             return
-        why = f": {'; '.join(hit['failed'])}" if hit["failed"] else f" does not meet: {wanted}"
-        found = finding("false", named(hit) + why, (hit, [*hit["failed"], "fails a condition"][0], "violation"))
-        found["alike"] = [named(hit), found["reasoning"].removeprefix(named(hit))]
-        if self.state.trying or self.last_broken != [hit["place"], hit["moment"]]:
+        failed = hit["failed"]
+        fault = f": {'; '.join(failed)}" if failed else f" does not meet: {wanted}"
+        found = finding("false", named(hit) + fault, (hit, failed[0] if failed else "fails a condition", "violation"))
+        fault = found["reasoning"].removeprefix(named(hit))  # Now with the values that explain it.
+        found["alike"] = [named(hit), fault]  # For `reasons_for`, which does not repeat a fault.
+        case = [hit["place"], hit["moment"]]
+        if self.state.trying:
             self.fail(found)
+        elif case != self.last_broken:
+            self.fail(found)
+            self.last_broken = case
         else:  # A second condition of the same case.
             first = self.found[-1]
-            first["reasoning"] += "; and " + found["alike"][1].lstrip(": ")
-            first["alike"][1] += found["alike"][1]
+            first["reasoning"] += "; and " + fault.lstrip(": ")
+            first["alike"][1] += fault
             first["citations"] += found["citations"][1:]
-        if not self.state.trying:
-            self.last_broken = [hit["place"], hit["moment"]]

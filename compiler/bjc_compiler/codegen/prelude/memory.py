@@ -37,6 +37,7 @@ class Memory(Stateful):
         self.tables: dict[str, dict[str, list[Any]]] = {}
 
     def seen_from(self, hit: Hit, own_step: bool = False) -> Self:
+        """Starts the reads and writes for one event. What they find is `recalled`, to be cited."""
         self.reader = hit
         self.horizon = math.inf if own_step else hit["moment"]
         self.recalled: list[tuple[str, str, Hit]] = []
@@ -51,8 +52,11 @@ class Memory(Stateful):
             value = Undecided(why if why.startswith("$") else f"${name} could not be worked out: {why}")
             self.recalled.clear()
         table, hit = self.tables.get(name) or self.table(name), self.reader
-        cell = table.get(place)
-        earlier = cell and ([cell[0], cell[1], None] if cell[1]["moment"] < hit["moment"] else cell[2])
+        earlier = None
+        if place in table:
+            old_value, old_hit, earlier = table[place]
+            if old_hit["moment"] < hit["moment"]:
+                earlier = [old_value, old_hit, None]
         if self.state.trying:
             self.put(table, place, [value, hit, earlier])
         else:
@@ -67,21 +71,24 @@ class Memory(Stateful):
         """A quicker `store` for a memory that is a set, such as the words that the user typed."""
         table, new_cell, trying = self.table(name), [value, self.reader, None], self.state.trying
         for key in keys:
+            # A place that holds this value already keeps the hit that first stored it.
             if type(key) is not str or trying or table.setdefault(key, new_cell)[0] is not value:
                 self.store(name, [key], value)
 
     def get(self, name: str, *keys: Any) -> Any:
         place = keys[0] if len(keys) == 1 and type(keys[0]) is str else place_of(keys)
-        if self.undecided or isinstance(place, Undecided):
-            return Undecided(self.undecided["reasoning"]) if self.undecided else place
+        if self.undecided:
+            return Undecided(self.undecided["reasoning"])
+        if isinstance(place, Undecided):
+            return place
         cell = self.tables[name].get(place) if name in self.tables else None
-        if cell and cell[1]["moment"] >= self.horizon:
-            cell = cell[2]
-        if not cell:
-            where = place and " for " + place[:200].replace(PLACE_JOINER, ", ")
-            return Unseen(f"no {name}{where} before {self.reader['id']}")
-        self.recalled.append((name, place, cell[1]))
-        return cell[0]
+        while cell:
+            value, source, cell = cell
+            if source["moment"] < self.horizon:
+                self.recalled.append((name, place, source))
+                return value
+        where = place and " for " + place[:200].replace(PLACE_JOINER, ", ")
+        return Unseen(f"no {name}{where} before {self.reader['id']}")
 
     def values(self, name: str) -> Iterator[Any]:
         if self.undecided:
@@ -101,7 +108,10 @@ class Memory(Stateful):
 
     def origin(self, name: str, *keys: Any) -> str:
         """The id of the event that filled a place, for a message."""
-        return "" if isinstance(self.get(name, *keys), Undecided) else f" ({self.recalled[-1][2]['id']})"
+        if isinstance(self.get(name, *keys), Undecided):
+            return ""
+        _, _, source = self.recalled[-1]
+        return f" ({source['id']})"
 
     def saved(self) -> Json:
         return {"tables": self.tables, "undecided": self.undecided}

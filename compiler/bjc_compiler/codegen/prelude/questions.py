@@ -56,7 +56,8 @@ class Asking(Stateful):
             raise Unanswered("no model was given to answer the question")
         if len(self.state.events) < length:
             raise Unanswered("the monitor was restored without the events that its questions need")
-        question = Question(kind, text, self, length, "yes" if helpful != self.excuses else "no")
+        favourable = "yes" if helpful != self.excuses else "no"
+        question = Question(kind, text, self, length, favourable)
         try:
             reply = ask(question)
         except Exception as error:
@@ -136,15 +137,16 @@ class AskingRule(TriggeredRule):
         if not state.last["place"]:
             return super().applied(parts, state)
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        ask, state.ask = state.ask, skip_questions
+        ask, state.ask = state.ask, skip_questions  # A first pass with no model shows what is left to ask.
         try:
             clauses = [parts[part].check.clause(quote, index) for part, quote, index in self.checks]
             asking = [role for role, trigger in triggers.items() if trigger.kind == "semantic"]
+            # A trigger that is settled already goes first, since it may rule the other out.
             asking.sort(key=lambda role: "skipped" in triggers[role].clause(self.info[role], None))
         finally:
             state.ask = ask
         all_idle = all(clause["naReason"] == idle(state) and "skipped" not in clause for clause in clauses)
-        if asking and all_idle and ask is not skip_questions:
+        if asking and all_idle and ask is not skip_questions:  # The rule is `na` whatever its triggers are answered.
             return self.result("na", idle(state), clauses)
         return self.after_triggers({role: triggers[role] for role in asking}, clauses, parts, state)
 
@@ -164,7 +166,9 @@ class AskingRule(TriggeredRule):
         return result
 
     def with_answers(self, known: list[Json], parts: dict[Any, Any], state: RunState) -> list[Json]:
-        broken = any(c["verdict"] == "false" and (self.name, c["check"]) not in state.overturned for c in known)
+        """Asks the questions that were left, in order. Once the rule is broken, the rest are not asked."""
+        failed = {(self.name, clause["check"]) for clause in known if clause["verdict"] == "false"}
+        broken = not failed.issubset(state.overturned)
         clauses = []
         for (part, quote, index), clause in zip(self.checks, known, strict=True):
             if "skipped" not in clause:

@@ -34,10 +34,12 @@ def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
     for part in parts:
-        if part["verdict"] == "false":
+        verdict = part["verdict"]
+        if verdict == "false":
             return "false"
-        if part["verdict"] == "error" or (folded == "na" and part.get("check", 0) is not None):
-            folded = part["verdict"]
+        is_trigger = "check" in part and part["check"] is None
+        if verdict == "error" or (folded == "na" and not is_trigger):
+            folded = verdict
     return folded
 
 
@@ -48,7 +50,7 @@ class Trigger(Stateful):
 
     def occur(self, hit: Hit, key: str) -> None:
         if USES_ACTS and self.first and "doubt" in self.first and "doubt" not in hit:
-            self.assign("first", None)
+            self.assign("first", None)  # An act that surely matches replaces one that only may.
         if self.first is None:
             self.assign("first", hit)
             if self.state.news is not None:
@@ -78,7 +80,8 @@ class Rule:
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
-        return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
+        reason = clauses[0]["naReason"] if verdict == "na" else None
+        return self.result(verdict, reason, clauses, triggered=True)
 
     def result(self, verdict: str, reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
         return {"name": self.name, "verdict": verdict, "naReason": reason, "triggered": triggered, "clauses": clauses}
@@ -88,8 +91,8 @@ class Rule:
         violations = []
         for part, quote, index in self.checks:
             found = news.get(parts[part].check)
-            if USES_DEFERRED:
-                found = parts[part].check.work_out_news() if found == {} else found
+            if USES_DEFERRED and found == {}:  # It has news that depends on answers.
+                found = parts[part].check.work_out_news()
             if found:
                 violations.append(violation(self.name, quote, index, found))
         return violations
@@ -113,14 +116,17 @@ class TriggeredRule(Rule):
         """A trigger that is in doubt proves no fault, and no trigger excuses a check that is not confirmed."""
         if USES_ACTS and result["verdict"] == "false" and (doubt := self.doubt_on_trigger(parts)):
             result = self.folded([in_doubt(clause, doubt) for clause in result["clauses"]])
-        if USES_UNCONFIRMED:
-            unconfirmed = [entry for entry in self.checks if isinstance(parts[entry[0]].check, Unconfirmed)]
-            if unconfirmed and result["verdict"] == "na" and state.last["place"]:
-                result = self.folded([parts[part].check.clause(quote, index) for part, quote, index in unconfirmed])
+        if USES_UNCONFIRMED and result["verdict"] == "na" and state.last["place"]:
+            unconfirmed = []
+            for part, quote, index in self.checks:
+                if isinstance(parts[part].check, Unconfirmed):
+                    unconfirmed.append(parts[part].check.clause(quote, index))
+            result = self.folded(unconfirmed) if unconfirmed else result
         return result
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
-        return super().judge(parts, state)
+        """The result, for a run that no trigger has ruled out."""
+        return Rule.judge(self, parts, state)
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
@@ -151,8 +157,10 @@ class TriggeredRule(Rule):
         if USES_DOUBTS and (undecided := self.newly_undecided(triggers, news)):
             return undecided
         when = triggers.get("when")
-        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
-            news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
+        starts_to_apply = when and when in news and not when.occurs(earlier) and when.occurs(math.inf)
+        if starts_to_apply:
+            fresh = {check: found for check, found in news.items() if found}
+            news = news | self.standing(parts) | fresh
         found = super().violations(parts, news, earlier)
         if not found or not self.applies(triggers):
             return []
@@ -174,11 +182,15 @@ class TriggeredRule(Rule):
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
-        checks = [(parts[part].check, quote, index) for part, quote, index in self.checks]
-        if USES_QUESTIONS:
-            checks = [entry for entry in checks if not hasattr(entry[0], "question")]  # Those wait for the end.
-        clauses = {check: check.clause(quote, index) for check, quote, index in checks}
-        return {check: clause for check, clause in clauses.items() if clause["verdict"] in ("false", "error")}
+        wrong = {}
+        for part, quote, index in self.checks:
+            check = parts[part].check
+            if USES_QUESTIONS and hasattr(check, "question"):
+                continue  # A question about the whole run waits for its end.
+            clause = check.clause(quote, index)
+            if clause["verdict"] in ("false", "error"):
+                wrong[check] = clause
+        return wrong
 
 
 def in_doubt(clause: Json, doubt: str) -> Json:

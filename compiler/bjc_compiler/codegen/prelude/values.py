@@ -1,10 +1,14 @@
-"""How conditions read a value: as text, as a number, or along a path. A missing value is None."""
+"""How conditions read a value: as text, as a number, or along a path. A missing value is None.
+
+These run for every value that a judge reads, so each tests for the usual type first.
+"""
 
 import json
 import math
 import re
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from bjc_compiler.codegen.prelude.supplied import USES_FRACTIONS
@@ -18,7 +22,7 @@ def whole_floats_as_ints(value: object) -> object:
         value = float(value) if type(value) is Fraction else value
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [whole_floats_as_ints(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -27,13 +31,15 @@ def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | int):
+    if isinstance(value, (str, int)):
         return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def number(value: Any) -> Any:
     """The value of a finite number or of a numeric string; otherwise None."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         found = JSON_NUMBER.fullmatch(value)
         if found is None:
@@ -57,10 +63,8 @@ def from_json(source: str) -> Any:
 
 def container(value: Any) -> Any:
     """The list or object that a string holds as JSON. Any other value stays as it is."""
-    if value is None or type(value) is list:
-        return value
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        return from_json(value)
+    if isinstance(value, str):
+        return from_json(value) if value.lstrip().startswith(("[", "{")) else value
     return list(value) if isinstance(value, tuple) else value
 
 
@@ -71,15 +75,17 @@ def at(value: Any, *path: str) -> Any:
         elif isinstance(value := container(value), list):
             value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         else:
-            value = value.get(key) if isinstance(value, dict | Undecided) else None
+            value = value.get(key) if isinstance(value, (dict, Undecided)) else None
     return value
 
 
 def members(value: Any) -> list[Any]:
     """What a `*` stands for. In anything but a list or an object, that is one missing value."""
     value = container(value)
-    if isinstance(value, dict | list):
-        return list(value.values()) if isinstance(value, dict) else value
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict):
+        return list(value.values())
     return [value if isinstance(value, Undecided) else None]
 
 
@@ -90,7 +96,7 @@ def every(root: Any, *path: str | None) -> list[Any]:
         if key is not None:
             found = [at(value, key) for value in found]
         elif spread or found[0] is not None:
-            found, spread = [member for value in found for member in members(value)], True
+            found, spread = list(chain.from_iterable(map(members, found))), True
         else:
             return []
     return found
