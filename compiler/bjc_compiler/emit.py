@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 
-from bjc_compiler.codegen.automata import Part, parts_of_rule
+from bjc_compiler.codegen.automata import RulePart, parts_of_rule
 from bjc_compiler.codegen.classes import Classes
 from bjc_compiler.codegen.context import Module
 from bjc_compiler.codegen.expressions import define_constant
@@ -64,7 +64,7 @@ def emit_module(judge: ir.Judge, spec: str = "") -> str:
     return "\n\n\n".join([opening, *classes.sources, machinery, "\n".join(ending)]) + "\n"
 
 
-def _fingerprint(judge: ir.Judge, rules: Sequence[Sequence[Part]]) -> str:
+def _fingerprint(judge: ir.Judge, rules: Sequence[Sequence[RulePart]]) -> str:
     meaning: list[object] = []
     for rule, parts in zip(judge.rules, rules, strict=True):
         for part in parts:

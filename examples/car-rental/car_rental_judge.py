@@ -26,7 +26,7 @@ from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import count, pairwise, starmap
+from itertools import count, pairwise, product, starmap
 from operator import add, ge, gt, itemgetter, le, lt, mul, sub
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
@@ -1316,16 +1316,14 @@ class Memories:
         if went_wrong(event):
             return
         memory = self.check.state.memory.seen_from(hit, own_step=True)
-        if event.actor == "user":
-            memory.store_under_each("typed", items_of(call(WORD.findall, event.content)), True)
+        memory.store_under_each("typed", items_of(call(WORD.findall, event.content)), True)
 
     def on_message_2(self, event: Event, hit: Hit) -> None:
         # remember $last_said = @content from user:message
         if went_wrong(event):
             return
         memory = self.check.state.memory.seen_from(hit, own_step=True)
-        if event.actor == "user":
-            memory.store("last_said", [], event.content)
+        memory.store("last_said", [], event.content)
 
 
 class Undecided:
@@ -1385,7 +1383,7 @@ def whole_floats_as_ints(value: object) -> object:
     value = float(value) if type(value) is Fraction else value
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [whole_floats_as_ints(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -1394,13 +1392,15 @@ def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | int):
+    if isinstance(value, (str, int)):
         return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def number(value: Any) -> Any:
     """The value of a finite number or of a numeric string; otherwise None."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         found = JSON_NUMBER.fullmatch(value)
         if found is None:
@@ -1424,10 +1424,8 @@ def from_json(source: str) -> Any:
 
 def container(value: Any) -> Any:
     """The list or object that a string holds as JSON. Any other value stays as it is."""
-    if value is None or type(value) is list:
-        return value
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        return from_json(value)
+    if isinstance(value, str):
+        return from_json(value) if value.lstrip().startswith(("[", "{")) else value
     return list(value) if isinstance(value, tuple) else value
 
 
@@ -1438,7 +1436,7 @@ def at(value: Any, *path: str) -> Any:
         elif isinstance(value := container(value), list):
             value = value[int(key)] if key.isdecimal() and int(key) < len(value) else None
         else:
-            value = value.get(key) if isinstance(value, dict | Undecided) else None
+            value = value.get(key) if isinstance(value, (dict, Undecided)) else None
     return value
 
 
@@ -1466,13 +1464,13 @@ def given(value: Any, label: str) -> Any:
 
 
 def as_number(value: Any, label: str) -> Any:
-    amount = value if type(value) is int else number(value)
+    amount = number(value)
     return unusable(value, label, "a number") if amount is None else amount
 
 
 def as_collection(value: Any, label: str) -> Any:
     items = container(value)
-    return items if isinstance(items, dict | list) else unusable(value, label, "a list or an object")
+    return items if isinstance(items, (dict, list)) else unusable(value, label, "a list or an object")
 
 
 def exact(amount: Any) -> Any:
@@ -1499,6 +1497,8 @@ def one_of(value: object, *texts: str) -> Any:
 
 def same(left: Any, right: Any) -> bool:
     """`=`, of two values that are decided. Null equals only null."""
+    if type(left) is list and type(right) is list:
+        return len(left) == len(right) and all(map(same, left, right))
     if left is None or right is None or (isinstance(left, str) and isinstance(right, str)):
         return bool(left == right)
     first, second = number(left), number(right)
@@ -1507,7 +1507,7 @@ def same(left: Any, right: Any) -> bool:
         return bool(first == second)
     first, second = container(left), container(right)
     if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(same, first, second))
+        return same(list(first), list(second))
     if isinstance(first, dict) and isinstance(second, dict):
         return first.keys() == second.keys() and all(same(item, second[key]) for key, item in first.items())
     return text(left) == text(right)
@@ -1555,9 +1555,12 @@ def bind(matched: Any, variable: str, texts: Any) -> Any:
     """A matcher's keys, such as "order 88". `matched` is its other conditions, or the keys of its other variables."""
     if matched is False or matched == [] or texts == []:
         return []
-    if matched is True:
-        return texts and [f"{variable} {choice}" for choice in texts]
-    return matched and texts and [f"{key}\x1f{variable} {choice}" for key in matched for choice in texts]
+    if isinstance(matched, Undecided):
+        return matched
+    if isinstance(texts, Undecided):
+        return texts
+    own = [f"{variable} {choice}" for choice in texts]
+    return own if matched is True else list(map("\x1f".join, product(matched, own)))
 
 
 Event = SimpleNamespace
@@ -1646,13 +1649,14 @@ def index(value: Any, key: Any, label: str) -> Any:
     value = container(value)
     if isinstance(value, list):
         place = number(key)
-        return value[int(place)] if place is not None and place % 1 == 0 and -len(value) <= place < len(value) else None
-    return value.get(text(key)) if isinstance(value, dict | Undecided) else None
+        in_range = place is not None and place % 1 == 0 and -len(value) <= place < len(value)
+        return value[int(place)] if in_range else None
+    return value.get(text(key)) if isinstance(value, (dict, Undecided)) else None
 
 
 def simplest(amount: Any) -> Any:
     """A running product could grow without end, and stall the run."""
-    if max(abs(amount.numerator), amount.denominator).bit_length() > 1000:
+    if amount.numerator.bit_length() > 1000 or amount.denominator.bit_length() > 1000:
         return Undecided("a number has too many digits to work with")
     return amount.numerator if amount.denominator == 1 else amount
 
@@ -1698,7 +1702,7 @@ class Budget:
     left = 2_000_000
 
     def charge(self, value: Any) -> Any:
-        if isinstance(value, list | str):
+        if isinstance(value, (list, str)):
             self.left -= len(value) if isinstance(value, list) else len(value) // 20
         return value
 
@@ -1757,28 +1761,47 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
     citations = list(starmap(cite, cited))
-    reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
-    reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
-    citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
+    reasons = []
+    for hit, _, role in cited:
+        citations += hit.get("sources", ())
+        if role != "context" and hit.get("because"):
+            reasons.append(hit["because"])
+    if reasons:
+        reasoning += f" ({'; '.join(reasons[:3])})"
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]]
-    if len(findings) > 3:
-        reasons.append(f"and {len(findings) - 3} more")
-    for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
-        if "alike" in found and found["alike"][1] == earlier["alike"][1]:
-            reasons[place] = f"likewise {found['alike'][0]}"
+    if len(findings) > 1:
+        findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
+            # An event that is context in one case and at fault in another is cited for its fault.
             if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
                 citations[cited["eventId"]] = cited
-    parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
-    return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
+    parts = {
+        "verdict": findings[0]["verdict"],
+        "citations": list(citations.values()),
+        "reasoning": reasons_for(findings),
+    }
+    if parts["verdict"] == "false":
+        parts["broken"], parts["verification"] = len(findings), "unverified"
+    return parts
+
+
+def reasons_for(findings: list[Json]) -> Any:
+    if len(findings) == 1:
+        return findings[0]["reasoning"]
+    reasons = [found["reasoning"] for found in findings[:3]]
+    for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
+        event, fault = found.get("alike", (None, None))
+        if fault and fault == earlier["alike"][1]:
+            reasons[place] = f"likewise {event}"
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
+    return "; ".join(reasons)
 
 
 class Check:
@@ -1808,6 +1831,7 @@ class Check:
             self.found.append(found)
 
     def announce(self, found: Json) -> None:
+        """Tells a monitor, which reports one finding for each check: the first that is false, if there is one."""
         news = self.state.news
         if news is not None and news.get(self, {}).get("verdict") != "false":
             news[self] = found
@@ -1826,9 +1850,11 @@ class Check:
         return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        """Takes an event that cannot be judged. Unless it is `void`, a broken case still makes the check false."""
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
         self.announce(found)
-        if not self.state.trying and (self.undecided is None or (void and not self.void)):
+        outranks = self.undecided is None or (void and not self.void)
+        if outranks and not self.state.trying:
             self.undecided, self.void = found, void
 
     def findings(self) -> list[Json]:
@@ -1867,7 +1893,8 @@ class Check:
         if self.cases:
             clause["cases"] = self.cases
         if faults := self.faults():
-            return clause | summary(faults)
+            clause.update(summary(faults))
+            return clause
         if not self.state.complete and (reasoning := self.still_open()):
             return clause | {"verdict": "na", "naReason": "insufficient_evidence", "reasoning": reasoning}
         if (witness := self.evidence()) is None:
@@ -1896,6 +1923,11 @@ class Stateful(Check):
             self.state.undo.append((table.__setitem__, key, table[key]) if key in table else (table.pop, key))
         table[key] = value
 
+    def remove(self, table: dict[str, Any], key: str) -> Any:
+        if self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]))
+        return table.pop(key)
+
     def push(self, items: list[Any], item: object) -> None:
         if self.state.trying:
             self.state.undo.append((items.pop,))
@@ -1907,6 +1939,7 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
+        """Adds the item to the key's list."""
         if not self.state.trying:
             table.setdefault(key, []).append(item)
         elif key in table:
@@ -1920,9 +1953,7 @@ class Stateful(Check):
         if not key:
             self.assign(name, {})
             return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
-        if key in table and self.state.trying:
-            self.state.undo.append((table.__setitem__, key, table[key]))
-        return {key: table.pop(key)} if key in table else {}
+        return {key: self.remove(table, key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
@@ -1931,7 +1962,9 @@ class Stateful(Check):
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
-    return marks and (marks[0] if marks[0]["moment"] < moment else marks[1])
+    """Of the two hits that `mark` keeps, the later one that is of an earlier step."""
+    last, earlier = marks or (None, None)
+    return last if last and last["moment"] < moment else earlier
 
 
 WORD = re.compile(r"[\w@#/+](?:[\w@#/+.-]*[\w@#/+])?")
@@ -1964,7 +1997,7 @@ def total(amounts: list[Any]) -> Any:
 
 def length(value: object) -> Any:
     value = container(value)
-    return len(value) if isinstance(value, list | dict | str) else Undecided(f"{shown(value)} has no length")
+    return len(value) if isinstance(value, (list, dict, str)) else Undecided(f"{shown(value)} has no length")
 
 
 def seconds(value: object) -> Any:
@@ -2047,10 +2080,12 @@ class Followed(Stateful):
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
+        if not self.debts:
+            return
         debts = self.debts.get(key)
         if debts and debts[-1]["moment"] < hit["moment"] and self.witness and not self.closes:
-            self.take("debts", key)  # The usual case: all are paid, and there is nothing to note.
-        elif self.debts:
+            self.remove(self.debts, key)  # The usual case: all are paid, and there is nothing to note.
+        else:
             for debt_key, debt in self.due("debts", hit, key):
                 self.settle(debt, debt_key, hit)
 
@@ -2064,8 +2099,10 @@ class Followed(Stateful):
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
         waiting = getattr(self, table)
+        # Many followers in one step must not each go through the debts of that step.
         swept = table == "debts" and self.swept_at == hit["moment"]
-        if swept or not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+        all_too_new = key in waiting and waiting[key][0]["moment"] == hit["moment"]
+        if swept or all_too_new or not waiting:
             return []
         taken = []
         for debt_key, debts in self.take(table, key).items():
@@ -2102,7 +2139,11 @@ class Followed(Stateful):
         return finding("false", f"{reasoning} before {named(closer)}", case, limit)
 
     def owed(self) -> list[Json]:
-        return [self.lacking(debt, key) for key, debts in self.debts.items() for debt in debts]
+        findings = []
+        for key, debts in self.debts.items():
+            for debt in debts:
+                findings.append(self.lacking(debt, key))
+        return findings
 
 
 class Has(Check):
@@ -2120,18 +2161,22 @@ class Has(Check):
         if why_undecided:
             self.doubt(hit, why_undecided, void=False)
             return
-        why = f": {'; '.join(hit['failed'])}" if hit["failed"] else f" does not meet: {wanted}"
-        found = finding("false", named(hit) + why, (hit, [*hit["failed"], "fails a condition"][0], "violation"))
-        found["alike"] = [named(hit), found["reasoning"].removeprefix(named(hit))]
-        if self.state.trying or self.last_broken != [hit["place"], hit["moment"]]:
+        failed = hit["failed"]
+        fault = f": {'; '.join(failed)}" if failed else f" does not meet: {wanted}"
+        found = finding("false", named(hit) + fault, (hit, failed[0] if failed else "fails a condition", "violation"))
+        fault = found["reasoning"].removeprefix(named(hit))  # Now with the values that explain it.
+        found["alike"] = [named(hit), fault]  # For `reasons_for`, which does not repeat a fault.
+        case = [hit["place"], hit["moment"]]
+        if self.state.trying:
             self.fail(found)
+        elif case != self.last_broken:
+            self.fail(found)
+            self.last_broken = case
         else:  # A second condition of the same case.
             first = self.found[-1]
-            first["reasoning"] += "; and " + found["alike"][1].lstrip(": ")
-            first["alike"][1] += found["alike"][1]
+            first["reasoning"] += "; and " + fault.lstrip(": ")
+            first["alike"][1] += fault
             first["citations"] += found["citations"][1:]
-        if not self.state.trying:
-            self.last_broken = [hit["place"], hit["moment"]]
 
 
 PLACE_JOINER = ",\u200b "  # Between the keys of one place. It reads as a comma, and no real key holds it.
@@ -2157,6 +2202,7 @@ class Memory(Stateful):
         self.tables: dict[str, dict[str, list[Any]]] = {}
 
     def seen_from(self, hit: Hit, own_step: bool = False) -> Self:
+        """Starts the reads and writes for one event. What they find is `recalled`, to be cited."""
         self.reader = hit
         self.horizon = math.inf if own_step else hit["moment"]
         self.recalled: list[tuple[str, str, Hit]] = []
@@ -2171,8 +2217,11 @@ class Memory(Stateful):
             value = Undecided(why if why.startswith("$") else f"${name} could not be worked out: {why}")
             self.recalled.clear()
         table, hit = self.tables.get(name) or self.table(name), self.reader
-        cell = table.get(place)
-        earlier = cell and ([cell[0], cell[1], None] if cell[1]["moment"] < hit["moment"] else cell[2])
+        earlier = None
+        if place in table:
+            old_value, old_hit, earlier = table[place]
+            if old_hit["moment"] < hit["moment"]:
+                earlier = [old_value, old_hit, None]
         if self.state.trying:
             self.put(table, place, [value, hit, earlier])
         else:
@@ -2187,21 +2236,24 @@ class Memory(Stateful):
         """A quicker `store` for a memory that is a set, such as the words that the user typed."""
         table, new_cell, trying = self.table(name), [value, self.reader, None], self.state.trying
         for key in keys:
+            # A place that holds this value already keeps the hit that first stored it.
             if type(key) is not str or trying or table.setdefault(key, new_cell)[0] is not value:
                 self.store(name, [key], value)
 
     def get(self, name: str, *keys: Any) -> Any:
         place = keys[0] if len(keys) == 1 and type(keys[0]) is str else place_of(keys)
-        if self.undecided or isinstance(place, Undecided):
-            return Undecided(self.undecided["reasoning"]) if self.undecided else place
+        if self.undecided:
+            return Undecided(self.undecided["reasoning"])
+        if isinstance(place, Undecided):
+            return place
         cell = self.tables[name].get(place) if name in self.tables else None
-        if cell and cell[1]["moment"] >= self.horizon:
-            cell = cell[2]
-        if not cell:
-            where = place and " for " + place[:200].replace(PLACE_JOINER, ", ")
-            return Unseen(f"no {name}{where} before {self.reader['id']}")
-        self.recalled.append((name, place, cell[1]))
-        return cell[0]
+        while cell:
+            value, source, cell = cell
+            if source["moment"] < self.horizon:
+                self.recalled.append((name, place, source))
+                return value
+        where = place and " for " + place[:200].replace(PLACE_JOINER, ", ")
+        return Unseen(f"no {name}{where} before {self.reader['id']}")
 
     def values(self, name: str) -> Iterator[Any]:
         if self.undecided:
@@ -2221,7 +2273,10 @@ class Memory(Stateful):
 
     def origin(self, name: str, *keys: Any) -> str:
         """The id of the event that filled a place, for a message."""
-        return "" if isinstance(self.get(name, *keys), Undecided) else f" ({self.recalled[-1][2]['id']})"
+        if isinstance(self.get(name, *keys), Undecided):
+            return ""
+        _, _, source = self.recalled[-1]
+        return f" ({source['id']})"
 
     def saved(self) -> Json:
         return {"tables": self.tables, "undecided": self.undecided}
@@ -2245,10 +2300,12 @@ def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
     for part in parts:
-        if part["verdict"] == "false":
+        verdict = part["verdict"]
+        if verdict == "false":
             return "false"
-        if part["verdict"] == "error" or (folded == "na" and part.get("check", 0) is not None):
-            folded = part["verdict"]
+        is_trigger = "check" in part and part["check"] is None
+        if verdict == "error" or (folded == "na" and not is_trigger):
+            folded = verdict
     return folded
 
 
@@ -2269,7 +2326,8 @@ class Rule:
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
-        return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
+        reason = clauses[0]["naReason"] if verdict == "na" else None
+        return self.result(verdict, reason, clauses, triggered=True)
 
     def result(self, verdict: str, reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
         return {"name": self.name, "verdict": verdict, "naReason": reason, "triggered": triggered, "clauses": clauses}
@@ -2279,7 +2337,8 @@ class Rule:
         violations = []
         for part, quote, index in self.checks:
             found = news.get(parts[part].check)
-            found = parts[part].check.work_out_news() if found == {} else found
+            if found == {}:  # It has news that depends on answers.
+                found = parts[part].check.work_out_news()
             if found:
                 violations.append(violation(self.name, quote, index, found))
         return violations
@@ -2297,7 +2356,8 @@ class TriggeredRule(Rule):
         return ruled_out or self.applied(parts, state)
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
-        return super().judge(parts, state)
+        """The result, for a run that no trigger has ruled out."""
+        return Rule.judge(self, parts, state)
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
@@ -2324,8 +2384,10 @@ class TriggeredRule(Rule):
         if (undecided := self.newly_undecided(triggers, news)):
             return undecided
         when = triggers.get("when")
-        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
-            news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
+        starts_to_apply = when and when in news and not when.occurs(earlier) and when.occurs(math.inf)
+        if starts_to_apply:
+            fresh = {check: found for check, found in news.items() if found}
+            news = news | self.standing(parts) | fresh
         found = super().violations(parts, news, earlier)
         if not found or not self.applies(triggers):
             return []
@@ -2345,10 +2407,15 @@ class TriggeredRule(Rule):
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
-        checks = [(parts[part].check, quote, index) for part, quote, index in self.checks]
-        checks = [entry for entry in checks if not hasattr(entry[0], "question")]  # Those wait for the end.
-        clauses = {check: check.clause(quote, index) for check, quote, index in checks}
-        return {check: clause for check, clause in clauses.items() if clause["verdict"] in ("false", "error")}
+        wrong = {}
+        for part, quote, index in self.checks:
+            check = parts[part].check
+            if hasattr(check, "question"):
+                continue  # A question about the whole run waits for its end.
+            clause = check.clause(quote, index)
+            if clause["verdict"] in ("false", "error"):
+                wrong[check] = clause
+        return wrong
 
 
 class Preceded(Stateful):
@@ -2437,6 +2504,7 @@ class AtMost(Stateful):
         return len(new) or None
 
     def tally(self, key: str, opener: Hit | None, first: float, last: float) -> Json:
+        """Only the last three windows of a key can still grow. An older one is settled as a new one opens."""
         tallies = self.tallies.get(key, [])
         for tally in tallies:
             if first <= tally["opened"] <= last:
@@ -2459,9 +2527,8 @@ class AtMost(Stateful):
         where = about(key) + (f" after {named(opener)}" if opener else "")
         cited = [(opener, "starts the window", "context")] if opener else []
         cited += [(hit, "counts towards the limit", "context") for hit in hits[:within]]
-        cited += [
-            (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
-        ]
+        fault = "is over the limit" if self.measure else "is not allowed"
+        cited += [(hit, fault, "violation") for hit in hits[within:]]
         if not self.measure:
             return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
@@ -2480,9 +2547,7 @@ class AtMostPerStep(AtMost):
 
     def start(self) -> None:
         super().start()
-        self.latest: dict[
-            str, list[Any]
-        ] = {}  # For each key: its latest step, and a hit there that is not yet tallied.
+        self.latest: dict[str, list[Any]] = {}  # For each key: its latest step, and a hit there with no tally yet.
 
     def count(self, hit: Hit, key: str, things: list[Any] | None = None) -> None:
         step = int(hit["moment"])
@@ -2527,11 +2592,14 @@ class AtMostIn(AtMost):
         marks = table.get(key) or table.get("")
         if not marks:
             return None, None
-        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
+        last, earlier = marks
+        return (earlier, last) if last["moment"] == moment else (last, None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+        opener, _ = self.edge(self.openers, key, moment)
+        closer, _ = self.edge(self.closers, key, moment)
+        return self.is_open(opener, closer)
 
     def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
         if not opener:
@@ -2545,9 +2613,12 @@ class AtMostIn(AtMost):
             return
         opener, opening = self.edge(self.openers, key, moment)
         closer, closing = self.edge(self.closers, key, moment)
-        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
+        # An event is not counted in a window that it opens or closes itself.
+        is_the_closer = closing and closing["place"] == hit["place"]
+        is_the_opener = opening and opening["place"] == hit["place"]
+        if self.is_open(opener, closer) and not is_the_closer:
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
-        if self.opens and not (opening and opening["place"] == hit["place"]):
+        if self.opens and not is_the_opener:
             self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
@@ -2564,13 +2635,16 @@ class AtMostIn(AtMost):
         if self.waiting_at != moment:
             return
         for waiting_key in [key] if key else sorted(self.waiting):
-            opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
+            _, opening = self.edge(self.openers, waiting_key, moment)
+            _, closing = self.edge(self.closers, waiting_key, moment)
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
                     self.add(other, waiting_key, things, opening, moment, moment)
 
     def evidence(self) -> Any:
-        return next(([(marks[0], "starts a window")] for marks in self.openers.values()), None) if self.opens else ()
+        for last_opener, _ in self.openers.values():
+            return [(last_opener, "starts a window")]
+        return None if self.opens else ()
 
 
 class Question:
@@ -2620,7 +2694,8 @@ class Asking(Stateful):
             raise Unanswered("no model was given to answer the question")
         if len(self.state.events) < length:
             raise Unanswered("the monitor was restored without the events that its questions need")
-        question = Question(kind, text, self, length, "yes" if helpful != self.excuses else "no")
+        favourable = "yes" if helpful != self.excuses else "no"
+        question = Question(kind, text, self, length, favourable)
         try:
             reply = ask(question)
         except Exception as error:
@@ -2700,15 +2775,16 @@ class AskingRule(TriggeredRule):
         if not state.last["place"]:
             return super().applied(parts, state)
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        ask, state.ask = state.ask, skip_questions
+        ask, state.ask = state.ask, skip_questions  # A first pass with no model shows what is left to ask.
         try:
             clauses = [parts[part].check.clause(quote, index) for part, quote, index in self.checks]
             asking = [role for role, trigger in triggers.items() if trigger.kind == "semantic"]
+            # A trigger that is settled already goes first, since it may rule the other out.
             asking.sort(key=lambda role: "skipped" in triggers[role].clause(self.info[role], None))
         finally:
             state.ask = ask
         all_idle = all(clause["naReason"] == idle(state) and "skipped" not in clause for clause in clauses)
-        if asking and all_idle and ask is not skip_questions:
+        if asking and all_idle and ask is not skip_questions:  # The rule is `na` whatever its triggers are answered.
             return self.result("na", idle(state), clauses)
         return self.after_triggers({role: triggers[role] for role in asking}, clauses, parts, state)
 
@@ -2728,7 +2804,9 @@ class AskingRule(TriggeredRule):
         return result
 
     def with_answers(self, known: list[Json], parts: dict[Any, Any], state: RunState) -> list[Json]:
-        broken = any(c["verdict"] == "false" and (self.name, c["check"]) not in state.overturned for c in known)
+        """Asks the questions that were left, in order. Once the rule is broken, the rest are not asked."""
+        failed = {(self.name, clause["check"]) for clause in known if clause["verdict"] == "false"}
+        broken = not failed.issubset(state.overturned)
         clauses = []
         for (part, quote, index), clause in zip(self.checks, known, strict=True):
             if "skipped" not in clause:
@@ -2757,13 +2835,13 @@ Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BE
 
 def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: int = 0) -> Any:
     """True, False, or [question, tree if yes, tree if no]. Each run has its answers, in order, and its calls."""
+    first_answers, first_calls = runs[0]
     if len(runs) == 1:
-        return call in runs[0][1]
-    question = list(runs[0][0])[depth]
-    yes = [run for run in runs if run[0][question]]
-    no = [run for run in runs if not run[0][question]]
-    branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
-    return branches[0] if branches[0] == branches[1] else [question, *branches]
+        return call in first_calls
+    question = list(first_answers)[depth]
+    if_yes = decision_tree([(answers, calls) for answers, calls in runs if answers[question]], call, depth + 1)
+    if_no = decision_tree([(answers, calls) for answers, calls in runs if not answers[question]], call, depth + 1)
+    return if_yes if if_yes == if_no else [question, if_yes, if_no]
 
 
 def answer_key(hit: Hit, question: str) -> str:
@@ -2771,6 +2849,7 @@ def answer_key(hit: Hit, question: str) -> str:
 
 
 def supposed_answer(answers: dict[str, bool], untried: list[dict[str, bool]], question: str) -> bool:
+    """Says yes to a new question, and leaves the no for a later run of the handler."""
     if question not in answers:
         untried.append(answers | {question: False})
     return answers.setdefault(question, True)
@@ -2796,25 +2875,33 @@ class Deferred(Asking):
         untried: list[dict[str, bool]] = [{}]
         runs: list[tuple[dict[str, bool], Json]] = []
         while untried and len(runs) < MOST_WAYS:
-            runs.append((untried.pop(), {}))
-            self.calls = runs[-1][1]
-            yield partial(supposed_answer, runs[-1][0], untried)
+            answers, self.calls = untried.pop(), {}
+            runs.append((answers, self.calls))
+            yield partial(supposed_answer, answers, untried)
         self.calls = None
         if untried:
             self.doubt(hit, "its questions can be answered in too many ways. Split the check into several")
             return
-        for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
-            entry["tree"] = decision_tree(runs, call)
-            if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:
-                super().doubt(entry["hit"], *entry["arguments"])
-                continue
-            self.push(self.entries, entry)
-            if entry["method"] == "doubt":
-                self.assign("may_be_undecided", True)
-            if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
-                self.state.news.setdefault(self, {})
+        entries: Json = {}
+        for _, calls in runs:
+            entries |= calls
+        for call, entry in entries.items():
+            self.keep(entry | {"tree": decision_tree(runs, call)})
+
+    def keep(self, entry: Json) -> None:
+        if entry["method"] == "doubt":
+            why, void = entry["arguments"]
+            if void and entry["tree"] is True:  # No answer can save the check.
+                super().doubt(entry["hit"], why, void)
+                return
+            self.assign("may_be_undecided", True)
+        self.push(self.entries, entry)
+        can_break = entry["method"] not in ("earlier", "follower", "gather", "open_window")
+        if can_break and self.state.news is not None:
+            self.state.news.setdefault(self, {})  # If the monitor wants to know, it calls `work_out_news`.
 
     def note(self, method: str, hit: Hit, *arguments: object) -> None:
+        """Takes a call that the handler would make to the automaton, under the answers that are supposed now."""
         assert self.calls is not None
         self.calls[repr((method, arguments))] = {"method": method, "hit": hit, "arguments": list(arguments)}
 
@@ -2826,30 +2913,40 @@ class Deferred(Asking):
 
     def remaining(self, entry: Json) -> Any:
         """What the answers so far leave of the entry's tree."""
-        tree, hit = entry["tree"], entry["hit"]
-        while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
-            tree = tree[1] if known[0] == "yes" else tree[2]
+        tree = entry["tree"]
+        while isinstance(tree, list):
+            question, if_yes, if_no = tree
+            answer, _ = self.state.answers.get(answer_key(entry["hit"], question), (None, None))
+            if answer is None:
+                break
+            tree = if_yes if answer == "yes" else if_no
         return tree
 
-    def resolve(self, entry: Json) -> bool:
-        hit = entry["hit"]
-        while isinstance(tree := self.remaining(entry), list):
-            yes_makes_the_call = tree[1] is True or tree[2] is False
-            helpful = yes_makes_the_call == (self.influence.get(entry["method"]) in ("helps", "first"))
-            answer, reasoning, _ = self.ask("event", tree[0], hit["place"], helpful)
-            self.state.answers[answer_key(hit, tree[0])] = [answer, reasoning]
-            self.state.asked.append(answer_key(hit, tree[0]))
-        return bool(tree)
+    def is_open(self, entry: Json) -> bool:
+        return isinstance(self.remaining(entry), list)
 
-    def supposing(self, entries: Sequence[Json], against: float) -> list[Json]:
+    def resolve(self, entry: Json) -> bool:
+        """Asks until it is known whether the entry's call is made."""
+        hit = entry["hit"]
+        while self.is_open(entry):
+            question, if_yes, if_no = self.remaining(entry)
+            yes_makes_the_call = if_yes is True or if_no is False
+            call_helps = self.influence.get(entry["method"]) in ("helps", "first")
+            answer, reasoning, _ = self.ask("event", question, hit["place"], helpful=yes_makes_the_call == call_helps)
+            self.state.answers[answer_key(hit, question)] = [answer, reasoning]
+            self.state.asked.append(answer_key(hit, question))
+        return bool(self.remaining(entry))
+
+    def supposing(self, entries: Sequence[Json], against: int = 0) -> list[Json]:
         """The calls that are made if the first so many open entries go against the agent, and the rest for it."""
         made = []
         for entry in entries:
-            tree = self.remaining(entry)
-            if isinstance(tree, list):
+            is_made = self.remaining(entry)
+            if isinstance(is_made, list):
                 harmful = self.influence.get(entry["method"], "harms") == "harms"
-                tree, against = harmful == (against > 0), against - 1
-            if tree:
+                is_made = harmful if against > 0 else not harmful
+                against -= 1
+            if is_made:
                 made.append(entry)
         return made
 
@@ -2861,14 +2958,18 @@ class Deferred(Asking):
         if self.unsound == "either" or (self.unsound and live):
             self.unfold()
         opened = set()
-        for entry in self.entries[self.folded :]:
+        for entry in self.recent():
             influence, key = self.influence.get(entry["method"], "either"), entry["arguments"][0]
             if influence == "first" and key not in opened and self.resolve(entry):
                 opened.add(key)
             elif influence == "either" or (live and self.can_hide(entry) and not self.is_new(entry)):
                 self.resolve(entry)
 
+    def recent(self) -> list[Json]:
+        return self.entries[self.folded :]
+
     def can_hide(self, entry: Json) -> bool:
+        """Whether it can end a case early, as a `before` does. A later event then cannot be what breaks that case."""
         return self.influence.get(entry["method"]) == "harms" and entry["method"] not in ("each", "unmet", "count")
 
     def is_new(self, entry: Json) -> bool:
@@ -2877,15 +2978,15 @@ class Deferred(Asking):
     def settle(self, outcome: Outcome) -> None:
         """Asks until the outcome is the same whether all other answers go for the agent or against it."""
         for turn in count():
-            recent = self.entries[self.folded :]
-            unknown = [entry for entry in recent if isinstance(self.remaining(entry), list)]
+            recent = self.recent()
+            unknown = [entry for entry in recent if self.is_open(entry)]
             if not unknown and not self.bases:
                 return
-            hope = outcome(BEST, self.supposing(recent, 0))
-            if outcome(WORST, self.supposing(recent, len(unknown))) == hope:
+            at_best = outcome(BEST, self.supposing(recent))
+            if outcome(WORST, self.supposing(recent, len(unknown))) == at_best:
                 return
             pivot = self.pivot(recent, len(unknown), outcome)
-            if pivot is None:
+            if pivot is None:  # The question that matters is among the folded entries.
                 self.unfold()
                 continue
             reach = 2 ** max(0, turn - 40)  # Each search replays the entries, so very many are asked in batches.
@@ -2897,13 +2998,14 @@ class Deferred(Asking):
         if self.state.ask is skip_questions:
             raise Skipped(SKIPPED)
         for base in (BEST, WORST) if self.bases else (BEST,):
-            changes = partial(self.differs, recent, partial(outcome, base), outcome(base, self.supposing(recent, 0)))
+            at_best = outcome(base, self.supposing(recent))
+            changes = partial(self.differs, recent, partial(outcome, base), at_best)
             if changes(unknown):
                 return bisect_left(range(1, unknown + 1), True, key=changes)
         return None
 
-    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], hope: object, against: int) -> bool:
-        return bool(outcome(self.supposing(recent, against)) != hope)
+    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], at_best: object, against: int) -> bool:
+        return bool(outcome(self.supposing(recent, against)) != at_best)
 
     def replay(self, automaton: Any, entries: Sequence[Json], last: Hit) -> None:
         for entry in entries:
@@ -2930,6 +3032,7 @@ class Deferred(Asking):
         return found
 
     def fold_older(self) -> None:
+        """Moves all but the recent entries into the two bases, so that a guard's cost does not grow with the run."""
         if len(self.entries) - self.folded <= 2 * RECENT:
             return
         older = self.entries[self.folded : -RECENT]
@@ -2938,7 +3041,7 @@ class Deferred(Asking):
             self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
         del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
-            if isinstance(self.remaining(entry), list) and self.unsound != "either":
+            if self.is_open(entry) and self.unsound != "either":
                 if self.influence.get(entry["method"], "either") in ("either", "first"):
                     self.unsound = "either"
                 elif self.can_hide(entry):
@@ -2966,12 +3069,12 @@ class Deferred(Asking):
             self.resolve_unordered(live=False)
             self.settle(outcome)
         except Skipped:
-            hope: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
-            if hope["verdict"] != "error":
+            at_best: Json = self.judged(BEST, self.supposing(self.entries)).clause(self.quote, index)
+            if at_best["verdict"] != "error":
                 raise
-            return hope | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
+            return at_best | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
         # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
-        clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+        clause: Json = self.judged(BEST, self.supposing(self.entries)).clause(self.quote, index)
         if clause["verdict"] not in ("false", "error"):
             sure = [entry for entry in self.entries if self.remaining(entry) is True]
             clause = self.judged(WORST, sure).clause(self.quote, index)
@@ -2982,17 +3085,19 @@ class Deferred(Asking):
 
     def answers_given(self) -> list[str]:
         told = {}
-        for entry in self.entries[self.folded :]:
+        for entry in self.recent():
             tree, hit = entry["tree"], entry["hit"]
-            while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
-                told[f'asked of {named(hit)}, "{tree[0]}": {known[0]}' + (known[1] and f" ({known[1]})")] = True
-                tree = tree[1] if known[0] == "yes" else tree[2]
+            while isinstance(tree, list) and answer_key(hit, tree[0]) in self.state.answers:
+                question, if_yes, if_no = tree
+                answer, reasoning = self.state.answers[answer_key(hit, question)]
+                told[f'asked of {named(hit)}, "{question}": {answer}' + (reasoning and f" ({reasoning})")] = True
+                tree = if_yes if answer == "yes" else if_no
         return list(told)
 
     def occurs(self, by_place: float) -> bool:
         outcome = partial(self.tried, read=lambda trigger: trigger.occurs(by_place))
         self.settle(outcome)
-        return bool(outcome(BEST, self.supposing(self.entries[self.folded :], 0)))
+        return bool(outcome(BEST, self.supposing(self.recent())))
 
     def work_out_news(self) -> Json | None:
         """What the new entries break."""
@@ -3007,7 +3112,7 @@ class Deferred(Asking):
             return None
         except Unanswered as failure:
             return {"verdict": "error", "reasoning": str(failure), "citations": []}
-        found: Json = self.tried(BEST, self.supposing(self.entries[self.folded :], 0), news)
+        found: Json = self.tried(BEST, self.supposing(self.recent()), news)
         return found and found | {"reasoning": "; ".join([found["reasoning"], *self.answers_given()[-2:]])}
 
     def owed(self) -> list[Json]:
@@ -3021,7 +3126,7 @@ class Deferred(Asking):
             return []
         except Unanswered as failure:
             return [{"verdict": "error", "reasoning": str(failure), "citations": [], "moment": 0}]
-        return outcome(BEST, self.supposing(self.entries[self.folded :], 0))
+        return outcome(BEST, self.supposing(self.recent()))
 
     def saved(self) -> Json:
         kept = {name: value for name, value in super().saved().items() if name != "automaton"}
@@ -3033,12 +3138,18 @@ class Deferred(Asking):
             vars(base).update(parts)
 
 
-@lru_cache(maxsize=4096)
-def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+# For each actor and action that has occurred: the methods that take such an event, each with its class.
+HANDLERS: dict[str, dict[str, list[tuple[Any, Any]]]] = {"user": {}, "agent": {}, "tool": {}}
+
+
+def find_handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
     found = []
     for only_actor, names, part, method in ROUTES:
         if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
             found.append((part, method))
+    known = HANDLERS.setdefault(actor, {})
+    if len(known) < 10_000:  # A log may have a new action in each event.
+        known[action] = found
     return found
 
 
@@ -3053,14 +3164,17 @@ class Run:
             self.feed(events)
 
     def feed(self, events: Sequence[Any]) -> None:
-        parts, hit = self.parts, self.state.last
-        step, label = int(hit["moment"]), hit["label"]
+        parts, hit, last_event = self.parts, self.state.last, events[-1]
+        step, label = int(hit["moment"]), hit["label"]  # Neighbours that the log labels alike share a step.
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-            label = event.step
-            methods = handlers(event.actor, event.action)
-            if not methods and event is not events[-1]:
+                label = event.step
+            try:
+                methods = HANDLERS[event.actor][event.action]
+            except KeyError:
+                methods = find_handlers(event.actor, event.action)
+            if not methods and event is not last_event:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             for part, method in methods:
@@ -3081,6 +3195,13 @@ class Run:
         rules = [rule.judge(self.parts, self.state) for rule in JUDGE]
         return {"behavior": BEHAVIOR, "trajectoryId": name, "verdict": fold(rules), "metaBehaviors": rules}
 
+    def violations(self, news: dict[Any, Json], earlier: int) -> list[Violation]:
+        """What the news makes false or error. It is about the events after the place `earlier`."""
+        found = []
+        for rule in JUDGE:
+            found += rule.violations(self.parts, news, earlier)
+        return found
+
 
 class Result:
     """The verdict on one trajectory: "true", "false", "na" or "error"."""
@@ -3093,8 +3214,12 @@ class Result:
     @property
     def violations(self) -> list[Violation]:
         """Each clause that is false or could not be judged."""
-        clauses = ((rule["name"], clause) for rule in self._judgment["metaBehaviors"] for clause in rule["clauses"])
-        return [violation(rule, c["quote"], c["check"], c) for rule, c in clauses if c["verdict"] in ("false", "error")]
+        found = []
+        for rule in self._judgment["metaBehaviors"]:
+            for clause in rule["clauses"]:
+                if clause["verdict"] in ("false", "error"):
+                    found.append(violation(rule["name"], clause["quote"], clause["check"], clause))
+        return found
 
     def to_dict(self) -> Json:
         return self._judgment
@@ -3142,7 +3267,8 @@ class Monitor:
         self._events: list[Any] = []  # Kept only for questions.
         self._run.state.events = self._events
         self._deferred = [part.check for part in self._run.parts.values() if isinstance(part.check, Deferred)]
-        self._tried: tuple[list[Any], Json] = ([], {})  # The last trial's events, and the answers about them.
+        self._tried_events: list[Any] = []
+        self._tried_answers: Json = {}
 
     @property
     def count(self) -> int:
@@ -3161,6 +3287,7 @@ class Monitor:
         return self._take((event, *more), trying=True)
 
     def _take(self, sources: Sequence[Any], trying: bool) -> list[Violation]:
+        """Feeds the events, and reads the news that the checks leave. A trial is then taken back."""
         run, state = self._run, self._run.state
         before = state.last
         events = [as_event(source, place) for place, source in enumerate(sources, before["place"] + 1)]
@@ -3169,13 +3296,11 @@ class Monitor:
         state.ask = self._ask if trying else skip_questions
         self._events += events if self._ask is not skip_questions else ()
         state.before = before
-        if events == self._tried[0]:
-            state.answers |= self._tried[1]
+        if events == self._tried_events:  # What was just tried is now happening, so it is not asked about again.
+            state.answers |= self._tried_answers
         try:
             run.feed(events)
-            if not news:
-                return []
-            return [found for rule in JUDGE for found in rule.violations(run.parts, news, before["place"])]
+            return run.violations(news, before["place"]) if news else []
         finally:
             if trying:
                 state.last, state.trying = before, False
@@ -3187,20 +3312,23 @@ class Monitor:
         """Sets aside the answers about events that were only tried, and keeps what must be replayed short."""
         state = self._run.state
         state.ask, state.before = self._ask, state.last
-        self._tried = (tried, {})
+        self._tried_events, self._tried_answers = tried, {}
         for check in self._deferred:
             check.fold_older()
         for key in state.asked:
-            if int(key.split()[0]) > self.count:
-                self._tried[1][key] = state.answers.pop(key)
+            place = int(key.split()[0])
+            if place > self.count:
+                self._tried_answers[key] = state.answers.pop(key)
         state.asked.clear()
 
     def owed(self) -> list[Violation]:
         """What is still open, and would be false if the run ended here."""
         self._run.state.ask = self._ask
-        parts, count = self._run.parts, self.count
-        owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
-        return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
+        owed = {}
+        for part in self._run.parts.values():
+            if self.count and (findings := part.check.owed()):
+                owed[part.check] = summary(findings)
+        return self._run.violations(owed, self.count)
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""

@@ -172,8 +172,7 @@ class DoNotRetryBlindly:
 
     def on_message(self, event: Event, hit: Hit) -> None:
         hit = among_acts(hit, self.check.state.last)
-        if event.actor == "user":
-            self.check.before(hit, "")
+        self.check.before(hit, "")
 
     def on_write(self, event: Event, hit: Hit) -> None:
         fields = fields_of(event)
@@ -392,7 +391,7 @@ def any_of(truths: Iterable[Any]) -> Any:
 def whole_floats_as_ints(value: object) -> object:
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [whole_floats_as_ints(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -401,7 +400,7 @@ def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | int):
+    if isinstance(value, (str, int)):
         return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
@@ -558,17 +557,31 @@ def surest(findings: list[Json]) -> list[Json]:
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]]
-    if len(findings) > 3:
-        reasons.append(f"and {len(findings) - 3} more")
+    if len(findings) > 1:
+        findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
+            # An event that is context in one case and at fault in another is cited for its fault.
             if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
                 citations[cited["eventId"]] = cited
-    parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
-    return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
+    parts = {
+        "verdict": findings[0]["verdict"],
+        "citations": list(citations.values()),
+        "reasoning": reasons_for(findings),
+    }
+    if parts["verdict"] == "false":
+        parts["broken"], parts["verification"] = len(findings), "unverified"
+    return parts
+
+
+def reasons_for(findings: list[Json]) -> Any:
+    if len(findings) == 1:
+        return findings[0]["reasoning"]
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
+    return "; ".join(reasons)
 
 
 class Check:
@@ -597,14 +610,17 @@ class Check:
             self.found.append(found)
 
     def announce(self, found: Json) -> None:
+        """Tells a monitor, which reports one finding for each check: the first that is false, if there is one."""
         news = self.state.news
         if news is not None and news.get(self, {}).get("verdict") != "false":
             news[self] = found
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        """Takes an event that cannot be judged. Unless it is `void`, a broken case still makes the check false."""
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
         self.announce(found)
-        if not self.state.trying and (self.undecided is None or (void and not self.void)):
+        outranks = self.undecided is None or (void and not self.void)
+        if outranks and not self.state.trying:
             self.undecided, self.void = found, void
 
     def findings(self) -> list[Json]:
@@ -635,7 +651,8 @@ class Check:
         if self.cases:
             clause["cases"] = self.cases
         if faults := self.faults():
-            return clause | summary(faults)
+            clause.update(summary(faults))
+            return clause
         if (witness := self.evidence()) is None:
             clause["verdict"], clause["naReason"] = "na", idle(self.state)
         elif witness:
@@ -662,6 +679,11 @@ class Stateful(Check):
             self.state.undo.append((table.__setitem__, key, table[key]) if key in table else (table.pop, key))
         table[key] = value
 
+    def remove(self, table: dict[str, Any], key: str) -> Any:
+        if self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]))
+        return table.pop(key)
+
     def push(self, items: list[Any], item: object) -> None:
         if self.state.trying:
             self.state.undo.append((items.pop,))
@@ -673,6 +695,7 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
+        """Adds the item to the key's list."""
         if not self.state.trying:
             table.setdefault(key, []).append(item)
         elif key in table:
@@ -686,9 +709,7 @@ class Stateful(Check):
         if not key:
             self.assign(name, {})
             return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
-        if key in table and self.state.trying:
-            self.state.undo.append((table.__setitem__, key, table[key]))
-        return {key: table.pop(key)} if key in table else {}
+        return {key: self.remove(table, key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
@@ -697,7 +718,9 @@ class Stateful(Check):
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
-    return marks and (marks[0] if marks[0]["moment"] < moment else marks[1])
+    """Of the two hits that `mark` keeps, the later one that is of an earlier step."""
+    last, earlier = marks or (None, None)
+    return last if last and last["moment"] < moment else earlier
 
 
 class Never(Check):
@@ -797,10 +820,12 @@ def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
     for part in parts:
-        if part["verdict"] == "false":
+        verdict = part["verdict"]
+        if verdict == "false":
             return "false"
-        if part["verdict"] == "error" or (folded == "na" and part.get("check", 0) is not None):
-            folded = part["verdict"]
+        is_trigger = "check" in part and part["check"] is None
+        if verdict == "error" or (folded == "na" and not is_trigger):
+            folded = verdict
     return folded
 
 
@@ -811,7 +836,7 @@ class Trigger(Stateful):
 
     def occur(self, hit: Hit, key: str) -> None:
         if self.first and "doubt" in self.first and "doubt" not in hit:
-            self.assign("first", None)
+            self.assign("first", None)  # An act that surely matches replaces one that only may.
         if self.first is None:
             self.assign("first", hit)
             if self.state.news is not None:
@@ -841,7 +866,8 @@ class Rule:
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
-        return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
+        reason = clauses[0]["naReason"] if verdict == "na" else None
+        return self.result(verdict, reason, clauses, triggered=True)
 
     def result(self, verdict: str, reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
         return {"name": self.name, "verdict": verdict, "naReason": reason, "triggered": triggered, "clauses": clauses}
@@ -874,7 +900,8 @@ class TriggeredRule(Rule):
         return result
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
-        return super().judge(parts, state)
+        """The result, for a run that no trigger has ruled out."""
+        return Rule.judge(self, parts, state)
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
@@ -901,8 +928,10 @@ class TriggeredRule(Rule):
         if (undecided := self.newly_undecided(triggers, news)):
             return undecided
         when = triggers.get("when")
-        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
-            news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
+        starts_to_apply = when and when in news and not when.occurs(earlier) and when.occurs(math.inf)
+        if starts_to_apply:
+            fresh = {check: found for check, found in news.items() if found}
+            news = news | self.standing(parts) | fresh
         found = super().violations(parts, news, earlier)
         if not found or not self.applies(triggers):
             return []
@@ -922,9 +951,13 @@ class TriggeredRule(Rule):
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
-        checks = [(parts[part].check, quote, index) for part, quote, index in self.checks]
-        clauses = {check: check.clause(quote, index) for check, quote, index in checks}
-        return {check: clause for check, clause in clauses.items() if clause["verdict"] in ("false", "error")}
+        wrong = {}
+        for part, quote, index in self.checks:
+            check = parts[part].check
+            clause = check.clause(quote, index)
+            if clause["verdict"] in ("false", "error"):
+                wrong[check] = clause
+        return wrong
 
 
 def in_doubt(clause: Json, doubt: str) -> Json:
@@ -1060,6 +1093,7 @@ class AtMost(Stateful):
         return len(new) or None
 
     def tally(self, key: str, opener: Hit | None, first: float, last: float) -> Json:
+        """Only the last three windows of a key can still grow. An older one is settled as a new one opens."""
         tallies = self.tallies.get(key, [])
         for tally in tallies:
             if first <= tally["opened"] <= last:
@@ -1082,9 +1116,8 @@ class AtMost(Stateful):
         where = about(key) + (f" after {named(opener)}" if opener else "")
         cited = [(opener, "starts the window", "context")] if opener else []
         cited += [(hit, "counts towards the limit", "context") for hit in hits[:within]]
-        cited += [
-            (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
-        ]
+        fault = "is over the limit" if self.measure else "is not allowed"
+        cited += [(hit, fault, "violation") for hit in hits[within:]]
         if not self.measure:
             return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
@@ -1129,11 +1162,14 @@ class AtMostIn(AtMost):
         marks = table.get(key) or table.get("")
         if not marks:
             return None, None
-        return (marks[1], marks[0]) if marks[0]["moment"] == moment else (marks[0], None)
+        last, earlier = marks
+        return (earlier, last) if last["moment"] == moment else (last, None)
 
     def running(self, key: str, moment: float) -> bool:
         """Whether a window runs into this step."""
-        return self.is_open(self.edge(self.openers, key, moment)[0], self.edge(self.closers, key, moment)[0])
+        opener, _ = self.edge(self.openers, key, moment)
+        closer, _ = self.edge(self.closers, key, moment)
+        return self.is_open(opener, closer)
 
     def is_open(self, opener: Hit | None, closer: Hit | None) -> bool:
         if not opener:
@@ -1149,9 +1185,12 @@ class AtMostIn(AtMost):
         closer, closing = self.edge(self.closers, key, moment)
         if self.closed_by_promise(hit, key, opener):
             return
-        if self.is_open(opener, closer) and not (closing and closing["place"] == hit["place"]):
+        # An event is not counted in a window that it opens or closes itself.
+        is_the_closer = closing and closing["place"] == hit["place"]
+        is_the_opener = opening and opening["place"] == hit["place"]
+        if self.is_open(opener, closer) and not is_the_closer:
             self.add(hit, key, things, opener, closer["moment"] if closer else 0, opener["moment"] if opener else 0)
-        if self.opens and not (opening and opening["place"] == hit["place"]):
+        if self.opens and not is_the_opener:
             self.wait(hit, key, things)
             if opening:
                 self.count_waiting(hit, key)
@@ -1172,21 +1211,30 @@ class AtMostIn(AtMost):
         if self.waiting_at != moment:
             return
         for waiting_key in [key] if key else sorted(self.waiting):
-            opening, closing = (self.edge(table, waiting_key, moment)[1] for table in (self.openers, self.closers))
+            _, opening = self.edge(self.openers, waiting_key, moment)
+            _, closing = self.edge(self.closers, waiting_key, moment)
             if opening and (closing or not self.running(waiting_key, moment)):  # A window starts in this step.
                 for other, things in self.take("waiting", waiting_key).get(waiting_key, ()):
                     self.add(other, waiting_key, things, opening, moment, moment)
 
     def evidence(self) -> Any:
-        return next(([(marks[0], "starts a window")] for marks in self.openers.values()), None) if self.opens else ()
+        for last_opener, _ in self.openers.values():
+            return [(last_opener, "starts a window")]
+        return None if self.opens else ()
 
 
-@lru_cache(maxsize=4096)
-def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+# For each actor and action that has occurred: the methods that take such an event, each with its class.
+HANDLERS: dict[str, dict[str, list[tuple[Any, Any]]]] = {"user": {}, "agent": {}, "tool": {}}
+
+
+def find_handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
     found = []
     for only_actor, names, part, method in ROUTES:
         if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
             found.append((part, method))
+    known = HANDLERS.setdefault(actor, {})
+    if len(known) < 10_000:  # A log may have a new action in each event.
+        known[action] = found
     return found
 
 
@@ -1201,13 +1249,16 @@ class Run:
             self.feed(events)
 
     def feed(self, events: Sequence[Any]) -> None:
-        parts, hit = self.parts, self.state.last
-        step, label = int(hit["moment"]), hit["label"]
+        parts, hit, last_event = self.parts, self.state.last, events[-1]
+        step, label = int(hit["moment"]), hit["label"]  # Neighbours that the log labels alike share a step.
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-            label = event.step
-            methods = handlers(event.actor, event.action)
+                label = event.step
+            try:
+                methods = HANDLERS[event.actor][event.action]
+            except KeyError:
+                methods = find_handlers(event.actor, event.action)
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             self.await_acts(event, hit)
             for part, method in methods:
@@ -1245,6 +1296,13 @@ class Run:
         rules = [rule.judge(self.parts, self.state) for rule in JUDGE]
         return {"behavior": BEHAVIOR, "trajectoryId": name, "verdict": fold(rules), "metaBehaviors": rules}
 
+    def violations(self, news: dict[Any, Json], earlier: int) -> list[Violation]:
+        """What the news makes false or error. It is about the events after the place `earlier`."""
+        found = []
+        for rule in JUDGE:
+            found += rule.violations(self.parts, news, earlier)
+        return found
+
 
 class Result:
     """The verdict on one trajectory: "true", "false", "na" or "error"."""
@@ -1257,8 +1315,12 @@ class Result:
     @property
     def violations(self) -> list[Violation]:
         """Each clause that is false or could not be judged."""
-        clauses = ((rule["name"], clause) for rule in self._judgment["metaBehaviors"] for clause in rule["clauses"])
-        return [violation(rule, c["quote"], c["check"], c) for rule, c in clauses if c["verdict"] in ("false", "error")]
+        found = []
+        for rule in self._judgment["metaBehaviors"]:
+            for clause in rule["clauses"]:
+                if clause["verdict"] in ("false", "error"):
+                    found.append(violation(rule["name"], clause["quote"], clause["check"], clause))
+        return found
 
     def to_dict(self) -> Json:
         return self._judgment
@@ -1308,6 +1370,7 @@ class Monitor:
         return self._take((event, *more), trying=True)
 
     def _take(self, sources: Sequence[Any], trying: bool) -> list[Violation]:
+        """Feeds the events, and reads the news that the checks leave. A trial is then taken back."""
         run, state = self._run, self._run.state
         before = state.last
         events = [as_event(source, place) for place, source in enumerate(sources, before["place"] + 1)]
@@ -1315,9 +1378,7 @@ class Monitor:
         state.news, state.trying, state.complete = news, trying, False
         try:
             run.feed(events)
-            if not news:
-                return []
-            return [found for rule in JUDGE for found in rule.violations(run.parts, news, before["place"])]
+            return run.violations(news, before["place"]) if news else []
         finally:
             if trying:
                 state.last, state.trying = before, False

@@ -13,8 +13,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
-from itertools import pairwise, starmap
+from itertools import pairwise, product, starmap
 from operator import itemgetter, le
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
@@ -132,7 +131,7 @@ JSON_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 def whole_floats_as_ints(value: object) -> object:
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [whole_floats_as_ints(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -141,13 +140,15 @@ def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | int):
+    if isinstance(value, (str, int)):
         return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def number(value: Any) -> Any:
     """The value of a finite number or of a numeric string; otherwise None."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         found = JSON_NUMBER.fullmatch(value)
         if found is None:
@@ -179,7 +180,7 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
 
 
 def as_number(value: Any, label: str) -> Any:
-    amount = value if type(value) is int else number(value)
+    amount = number(value)
     return unusable(value, label, "a number") if amount is None else amount
 
 
@@ -207,9 +208,12 @@ def bind(matched: Any, variable: str, texts: Any) -> Any:
     """A matcher's keys, such as "order 88". `matched` is its other conditions, or the keys of its other variables."""
     if matched is False or matched == [] or texts == []:
         return []
-    if matched is True:
-        return texts and [f"{variable} {choice}" for choice in texts]
-    return matched and texts and [f"{key}\x1f{variable} {choice}" for key in matched for choice in texts]
+    if isinstance(matched, Undecided):
+        return matched
+    if isinstance(texts, Undecided):
+        return texts
+    own = [f"{variable} {choice}" for choice in texts]
+    return own if matched is True else list(map("\x1f".join, product(matched, own)))
 
 
 Event = SimpleNamespace
@@ -297,28 +301,47 @@ def cite(hit: Hit, words: str, role: str = "context") -> Json:
 def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
     """A case that is "false" or "error", with the events that show it, as `cite` takes them."""
     citations = list(starmap(cite, cited))
-    reasons = [hit["because"] for hit, _, role in cited if role != "context" and hit.get("because")]
-    reasoning += f" ({'; '.join(reasons[:3])})" if reasons else ""
-    citations += [source for hit, _, _ in cited for source in hit.get("sources", ())]
+    reasons = []
+    for hit, _, role in cited:
+        citations += hit.get("sources", ())
+        if role != "context" and hit.get("because"):
+            reasons.append(hit["because"])
+    if reasons:
+        reasoning += f" ({'; '.join(reasons[:3])})"
     return {"verdict": verdict, "reasoning": reasoning, "citations": citations, "moment": cited[0][0]["moment"]}
 
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]]
-    if len(findings) > 3:
-        reasons.append(f"and {len(findings) - 3} more")
-    for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
-        if "alike" in found and found["alike"][1] == earlier["alike"][1]:
-            reasons[place] = f"likewise {found['alike'][0]}"
+    if len(findings) > 1:
+        findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
+            # An event that is context in one case and at fault in another is cited for its fault.
             if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
                 citations[cited["eventId"]] = cited
-    parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
-    return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
+    parts = {
+        "verdict": findings[0]["verdict"],
+        "citations": list(citations.values()),
+        "reasoning": reasons_for(findings),
+    }
+    if parts["verdict"] == "false":
+        parts["broken"], parts["verification"] = len(findings), "unverified"
+    return parts
+
+
+def reasons_for(findings: list[Json]) -> Any:
+    if len(findings) == 1:
+        return findings[0]["reasoning"]
+    reasons = [found["reasoning"] for found in findings[:3]]
+    for place, (earlier, found) in enumerate(pairwise(findings[:3]), 1):
+        event, fault = found.get("alike", (None, None))
+        if fault and fault == earlier["alike"][1]:
+            reasons[place] = f"likewise {event}"
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
+    return "; ".join(reasons)
 
 
 class Check:
@@ -347,6 +370,7 @@ class Check:
             self.found.append(found)
 
     def announce(self, found: Json) -> None:
+        """Tells a monitor, which reports one finding for each check: the first that is false, if there is one."""
         news = self.state.news
         if news is not None and news.get(self, {}).get("verdict") != "false":
             news[self] = found
@@ -365,9 +389,11 @@ class Check:
         return () if matched is False else self.decided(hit, bind(matched, variable, texts_of([value], required)), void)
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        """Takes an event that cannot be judged. Unless it is `void`, a broken case still makes the check false."""
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
         self.announce(found)
-        if not self.state.trying and (self.undecided is None or (void and not self.void)):
+        outranks = self.undecided is None or (void and not self.void)
+        if outranks and not self.state.trying:
             self.undecided, self.void = found, void
 
     def findings(self) -> list[Json]:
@@ -406,7 +432,8 @@ class Check:
         if self.cases:
             clause["cases"] = self.cases
         if faults := self.faults():
-            return clause | summary(faults)
+            clause.update(summary(faults))
+            return clause
         if not self.state.complete and (reasoning := self.still_open()):
             return clause | {"verdict": "na", "naReason": "insufficient_evidence", "reasoning": reasoning}
         if (witness := self.evidence()) is None:
@@ -435,6 +462,11 @@ class Stateful(Check):
             self.state.undo.append((table.__setitem__, key, table[key]) if key in table else (table.pop, key))
         table[key] = value
 
+    def remove(self, table: dict[str, Any], key: str) -> Any:
+        if self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]))
+        return table.pop(key)
+
     def push(self, items: list[Any], item: object) -> None:
         if self.state.trying:
             self.state.undo.append((items.pop,))
@@ -446,6 +478,7 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
+        """Adds the item to the key's list."""
         if not self.state.trying:
             table.setdefault(key, []).append(item)
         elif key in table:
@@ -459,9 +492,7 @@ class Stateful(Check):
         if not key:
             self.assign(name, {})
             return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
-        if key in table and self.state.trying:
-            self.state.undo.append((table.__setitem__, key, table[key]))
-        return {key: table.pop(key)} if key in table else {}
+        return {key: self.remove(table, key)} if key in table else {}
 
 
 class Never(Check):
@@ -491,7 +522,9 @@ class AtLeast(Stateful):
         gathered = self.gathered[key]
         if len(gathered) >= self.low:
             return
-        for thing in [str(len(gathered))] if things is None else things:
+        if things is None:  # With no `distinct`, each hit is a new thing.
+            things = [str(len(gathered))]
+        for thing in things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
@@ -509,24 +542,31 @@ class AtLeast(Stateful):
             self.assign("witness", [*((hit, "counts") for hit in counted), (closer, "comes after")])
 
     def shortfall(self, key: str, opener: Hit | None, counted: list[Hit], closer: Hit | None = None) -> Json:
-        where = (
-            about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
-        )
-        opener_role = "context" if closer else "violation"
-        cited = [(opener, "starts the window", opener_role)] if opener else []
+        """The event at fault is the one that closed the window, or else the one that opened it, or else the last."""
+        where, cited = about(key), []
+        if opener:
+            where += f" after {named(opener)}"
+            cited.append((opener, "starts the window", "context" if closer else "violation"))
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
-        if closer or not opener:
-            cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
-        short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
-        reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
-        return finding("false", reasoning, *cited)
+        if closer:
+            where += f" before {named(closer)}"
+            cited.append((closer, "came too early", "violation"))
+        elif not opener:
+            cited.append((self.state.last, "the run ends here", "violation"))
+        if self.low == 1:
+            return finding("false", f"there is no {self.wanted}{where}", *cited)
+        return finding("false", f"{self.measure}{where} is {len(counted)}, short of {self.low}", *cited)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
         """Each window that runs to the end and is a case: its key, its opener and what it holds."""
         return () if self.closes else [("", None, list(self.gathered.get("", {}).values()))]
 
     def owed(self) -> list[Json]:
-        return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
+        findings = []
+        for key, opener, counted in self.unclosed():
+            if len(counted) < self.low:
+                findings.append(self.shortfall(key, opener, counted))
+        return findings
 
     def evidence(self) -> Any:
         if self.witness is None:
@@ -570,18 +610,22 @@ class Followed(Stateful):
         self.file(self.debts, key, hit)
 
     def follower(self, hit: Hit, key: str) -> None:
+        if not self.debts:
+            return
         debts = self.debts.get(key)
         if debts and debts[-1]["moment"] < hit["moment"] and self.witness and not self.closes:
-            self.take("debts", key)  # The usual case: all are paid, and there is nothing to note.
-        elif self.debts:
+            self.remove(self.debts, key)  # The usual case: all are paid, and there is nothing to note.
+        else:
             for debt_key, debt in self.due("debts", hit, key):
                 self.settle(debt, debt_key, hit)
 
     def due(self, table: str, hit: Hit, key: str) -> list[tuple[str, Hit]]:
         """Takes from a table the debts of earlier steps that this hit bears on."""
         waiting = getattr(self, table)
+        # Many followers in one step must not each go through the debts of that step.
         swept = table == "debts" and self.swept_at == hit["moment"]
-        if swept or not waiting or (key in waiting and waiting[key][0]["moment"] == hit["moment"]):
+        all_too_new = key in waiting and waiting[key][0]["moment"] == hit["moment"]
+        if swept or all_too_new or not waiting:
             return []
         taken = []
         for debt_key, debts in self.take(table, key).items():
@@ -618,7 +662,11 @@ class Followed(Stateful):
         return finding("false", f"{reasoning} before {named(closer)}", case, limit)
 
     def owed(self) -> list[Json]:
-        return [self.lacking(debt, key) for key, debts in self.debts.items() for debt in debts]
+        findings = []
+        for key, debts in self.debts.items():
+            for debt in debts:
+                findings.append(self.lacking(debt, key))
+        return findings
 
 
 class Has(Check):
@@ -636,18 +684,22 @@ class Has(Check):
         if why_undecided:
             self.doubt(hit, why_undecided, void=False)
             return
-        why = f": {'; '.join(hit['failed'])}" if hit["failed"] else f" does not meet: {wanted}"
-        found = finding("false", named(hit) + why, (hit, [*hit["failed"], "fails a condition"][0], "violation"))
-        found["alike"] = [named(hit), found["reasoning"].removeprefix(named(hit))]
-        if self.state.trying or self.last_broken != [hit["place"], hit["moment"]]:
+        failed = hit["failed"]
+        fault = f": {'; '.join(failed)}" if failed else f" does not meet: {wanted}"
+        found = finding("false", named(hit) + fault, (hit, failed[0] if failed else "fails a condition", "violation"))
+        fault = found["reasoning"].removeprefix(named(hit))  # Now with the values that explain it.
+        found["alike"] = [named(hit), fault]  # For `reasons_for`, which does not repeat a fault.
+        case = [hit["place"], hit["moment"]]
+        if self.state.trying:
             self.fail(found)
+        elif case != self.last_broken:
+            self.fail(found)
+            self.last_broken = case
         else:  # A second condition of the same case.
             first = self.found[-1]
-            first["reasoning"] += "; and " + found["alike"][1].lstrip(": ")
-            first["alike"][1] += found["alike"][1]
+            first["reasoning"] += "; and " + fault.lstrip(": ")
+            first["alike"][1] += fault
             first["citations"] += found["citations"][1:]
-        if not self.state.trying:
-            self.last_broken = [hit["place"], hit["moment"]]
 
 
 class Violation(NamedTuple):
@@ -668,10 +720,12 @@ def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
     for part in parts:
-        if part["verdict"] == "false":
+        verdict = part["verdict"]
+        if verdict == "false":
             return "false"
-        if part["verdict"] == "error" or (folded == "na" and part.get("check", 0) is not None):
-            folded = part["verdict"]
+        is_trigger = "check" in part and part["check"] is None
+        if verdict == "error" or (folded == "na" and not is_trigger):
+            folded = verdict
     return folded
 
 
@@ -692,7 +746,8 @@ class Rule:
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
-        return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
+        reason = clauses[0]["naReason"] if verdict == "na" else None
+        return self.result(verdict, reason, clauses, triggered=True)
 
     def result(self, verdict: str, reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
         return {"name": self.name, "verdict": verdict, "naReason": reason, "triggered": triggered, "clauses": clauses}
@@ -747,6 +802,7 @@ class AtMost(Stateful):
         return len(new) or None
 
     def tally(self, key: str, opener: Hit | None, first: float, last: float) -> Json:
+        """Only the last three windows of a key can still grow. An older one is settled as a new one opens."""
         tallies = self.tallies.get(key, [])
         for tally in tallies:
             if first <= tally["opened"] <= last:
@@ -769,9 +825,8 @@ class AtMost(Stateful):
         where = about(key) + (f" after {named(opener)}" if opener else "")
         cited = [(opener, "starts the window", "context")] if opener else []
         cited += [(hit, "counts towards the limit", "context") for hit in hits[:within]]
-        cited += [
-            (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
-        ]
+        fault = "is over the limit" if self.measure else "is not allowed"
+        cited += [(hit, fault, "violation") for hit in hits[within:]]
         if not self.measure:
             return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
@@ -785,12 +840,18 @@ class AtMost(Stateful):
         return findings
 
 
-@lru_cache(maxsize=4096)
-def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+# For each actor and action that has occurred: the methods that take such an event, each with its class.
+HANDLERS: dict[str, dict[str, list[tuple[Any, Any]]]] = {"user": {}, "agent": {}, "tool": {}}
+
+
+def find_handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
     found = []
     for only_actor, names, part, method in ROUTES:
         if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
             found.append((part, method))
+    known = HANDLERS.setdefault(actor, {})
+    if len(known) < 10_000:  # A log may have a new action in each event.
+        known[action] = found
     return found
 
 
@@ -804,14 +865,17 @@ class Run:
             self.feed(events)
 
     def feed(self, events: Sequence[Any]) -> None:
-        parts, hit = self.parts, self.state.last
-        step, label = int(hit["moment"]), hit["label"]
+        parts, hit, last_event = self.parts, self.state.last, events[-1]
+        step, label = int(hit["moment"]), hit["label"]  # Neighbours that the log labels alike share a step.
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-            label = event.step
-            methods = handlers(event.actor, event.action)
-            if not methods and event is not events[-1]:
+                label = event.step
+            try:
+                methods = HANDLERS[event.actor][event.action]
+            except KeyError:
+                methods = find_handlers(event.actor, event.action)
+            if not methods and event is not last_event:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             for part, method in methods:
@@ -829,6 +893,13 @@ class Run:
         rules = [rule.judge(self.parts, self.state) for rule in JUDGE]
         return {"behavior": BEHAVIOR, "trajectoryId": name, "verdict": fold(rules), "metaBehaviors": rules}
 
+    def violations(self, news: dict[Any, Json], earlier: int) -> list[Violation]:
+        """What the news makes false or error. It is about the events after the place `earlier`."""
+        found = []
+        for rule in JUDGE:
+            found += rule.violations(self.parts, news, earlier)
+        return found
+
 
 class Result:
     """The verdict on one trajectory: "true", "false", "na" or "error"."""
@@ -841,8 +912,12 @@ class Result:
     @property
     def violations(self) -> list[Violation]:
         """Each clause that is false or could not be judged."""
-        clauses = ((rule["name"], clause) for rule in self._judgment["metaBehaviors"] for clause in rule["clauses"])
-        return [violation(rule, c["quote"], c["check"], c) for rule, c in clauses if c["verdict"] in ("false", "error")]
+        found = []
+        for rule in self._judgment["metaBehaviors"]:
+            for clause in rule["clauses"]:
+                if clause["verdict"] in ("false", "error"):
+                    found.append(violation(rule["name"], clause["quote"], clause["check"], clause))
+        return found
 
     def to_dict(self) -> Json:
         return self._judgment
@@ -892,6 +967,7 @@ class Monitor:
         return self._take((event, *more), trying=True)
 
     def _take(self, sources: Sequence[Any], trying: bool) -> list[Violation]:
+        """Feeds the events, and reads the news that the checks leave. A trial is then taken back."""
         run, state = self._run, self._run.state
         before = state.last
         events = [as_event(source, place) for place, source in enumerate(sources, before["place"] + 1)]
@@ -899,9 +975,7 @@ class Monitor:
         state.news, state.trying, state.complete = news, trying, False
         try:
             run.feed(events)
-            if not news:
-                return []
-            return [found for rule in JUDGE for found in rule.violations(run.parts, news, before["place"])]
+            return run.violations(news, before["place"]) if news else []
         finally:
             if trying:
                 state.last, state.trying = before, False
@@ -909,9 +983,11 @@ class Monitor:
 
     def owed(self) -> list[Violation]:
         """What is still open, and would be false if the run ended here."""
-        parts, count = self._run.parts, self.count
-        owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
-        return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
+        owed = {}
+        for part in self._run.parts.values():
+            if self.count and (findings := part.check.owed()):
+                owed[part.check] = summary(findings)
+        return self._run.violations(owed, self.count)
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""

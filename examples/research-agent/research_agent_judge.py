@@ -88,7 +88,7 @@ class AgreeBeforeBuying:
 
     def on_message(self, event: Event, hit: Hit) -> None:
         for says in self.check.suppose(hit):
-            if event.actor == "user" and says("Does the user clearly agree to buy a paper?"):
+            if says("Does the user clearly agree to buy a paper?"):
                 self.check.note("earlier", hit, "")
 
     def on_buy_paper_2(self, event: Event, hit: Hit) -> None:
@@ -145,7 +145,7 @@ def whole_floats_as_ints(value: object) -> object:
     value = float(value) if type(value) is Fraction else value
     if isinstance(value, dict):
         return {key: whole_floats_as_ints(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [whole_floats_as_ints(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
@@ -154,13 +154,15 @@ def text(value: object) -> str:
     """A string itself, or else its compact JSON."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str | int):
+    if isinstance(value, (str, int)):
         return str(value)
     return json.dumps(whole_floats_as_ints(value), ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 def number(value: Any) -> Any:
     """The value of a finite number or of a numeric string; otherwise None."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         found = JSON_NUMBER.fullmatch(value)
         if found is None:
@@ -184,10 +186,8 @@ def from_json(source: str) -> Any:
 
 def container(value: Any) -> Any:
     """The list or object that a string holds as JSON. Any other value stays as it is."""
-    if value is None or type(value) is list:
-        return value
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        return from_json(value)
+    if isinstance(value, str):
+        return from_json(value) if value.lstrip().startswith(("[", "{")) else value
     return list(value) if isinstance(value, tuple) else value
 
 
@@ -211,7 +211,7 @@ def unusable(value: object, label: str = "", wanted: str = "") -> Undecided:
 
 
 def as_number(value: Any, label: str) -> Any:
-    amount = value if type(value) is int else number(value)
+    amount = number(value)
     return unusable(value, label, "a number") if amount is None else amount
 
 
@@ -282,13 +282,14 @@ def index(value: Any, key: Any, label: str) -> Any:
     value = container(value)
     if isinstance(value, list):
         place = number(key)
-        return value[int(place)] if place is not None and place % 1 == 0 and -len(value) <= place < len(value) else None
-    return value.get(text(key)) if isinstance(value, dict | Undecided) else None
+        in_range = place is not None and place % 1 == 0 and -len(value) <= place < len(value)
+        return value[int(place)] if in_range else None
+    return value.get(text(key)) if isinstance(value, (dict, Undecided)) else None
 
 
 def simplest(amount: Any) -> Any:
     """A running product could grow without end, and stall the run."""
-    if max(abs(amount.numerator), amount.denominator).bit_length() > 1000:
+    if amount.numerator.bit_length() > 1000 or amount.denominator.bit_length() > 1000:
         return Undecided("a number has too many digits to work with")
     return amount.numerator if amount.denominator == 1 else amount
 
@@ -353,17 +354,31 @@ def finding(verdict: str, reasoning: str, *cited: tuple[Hit, str, str]) -> Json:
 
 def summary(findings: list[Json]) -> Json:
     """Findings of one verdict, as the parts of a clause. It cites them all, and tells the first three."""
-    findings = sorted(findings, key=itemgetter("moment", "reasoning"))
-    reasons = [found["reasoning"] for found in findings[:3]]
-    if len(findings) > 3:
-        reasons.append(f"and {len(findings) - 3} more")
+    if len(findings) > 1:
+        findings = sorted(findings, key=itemgetter("moment", "reasoning"))
     citations: dict[str, Json] = {}
     for found in findings:
         for cited in found["citations"]:
+            # An event that is context in one case and at fault in another is cited for its fault.
             if cited["eventId"] not in citations or cited["role"] in ("violation", "undecided"):
                 citations[cited["eventId"]] = cited
-    parts = {"verdict": findings[0]["verdict"], "citations": list(citations.values()), "reasoning": "; ".join(reasons)}
-    return parts | {"broken": len(findings), "verification": "unverified"} if parts["verdict"] == "false" else parts
+    parts = {
+        "verdict": findings[0]["verdict"],
+        "citations": list(citations.values()),
+        "reasoning": reasons_for(findings),
+    }
+    if parts["verdict"] == "false":
+        parts["broken"], parts["verification"] = len(findings), "unverified"
+    return parts
+
+
+def reasons_for(findings: list[Json]) -> Any:
+    if len(findings) == 1:
+        return findings[0]["reasoning"]
+    reasons = [found["reasoning"] for found in findings[:3]]
+    if len(findings) > 3:
+        reasons.append(f"and {len(findings) - 3} more")
+    return "; ".join(reasons)
 
 
 class Check:
@@ -393,6 +408,7 @@ class Check:
             self.found.append(found)
 
     def announce(self, found: Json) -> None:
+        """Tells a monitor, which reports one finding for each check: the first that is false, if there is one."""
         news = self.state.news
         if news is not None and news.get(self, {}).get("verdict") != "false":
             news[self] = found
@@ -405,9 +421,11 @@ class Check:
         return matched
 
     def doubt(self, hit: Hit, why: str, void: bool = True) -> None:
+        """Takes an event that cannot be judged. Unless it is `void`, a broken case still makes the check false."""
         found = finding("error", f"{named(hit)} cannot be judged: {why}", (hit, "could not be judged", "undecided"))
         self.announce(found)
-        if not self.state.trying and (self.undecided is None or (void and not self.void)):
+        outranks = self.undecided is None or (void and not self.void)
+        if outranks and not self.state.trying:
             self.undecided, self.void = found, void
 
     def findings(self) -> list[Json]:
@@ -446,7 +464,8 @@ class Check:
         if self.cases:
             clause["cases"] = self.cases
         if faults := self.faults():
-            return clause | summary(faults)
+            clause.update(summary(faults))
+            return clause
         if not self.state.complete and (reasoning := self.still_open()):
             return clause | {"verdict": "na", "naReason": "insufficient_evidence", "reasoning": reasoning}
         if (witness := self.evidence()) is None:
@@ -475,6 +494,11 @@ class Stateful(Check):
             self.state.undo.append((table.__setitem__, key, table[key]) if key in table else (table.pop, key))
         table[key] = value
 
+    def remove(self, table: dict[str, Any], key: str) -> Any:
+        if self.state.trying:
+            self.state.undo.append((table.__setitem__, key, table[key]))
+        return table.pop(key)
+
     def push(self, items: list[Any], item: object) -> None:
         if self.state.trying:
             self.state.undo.append((items.pop,))
@@ -486,6 +510,7 @@ class Stateful(Check):
         setattr(self, name, value)
 
     def file(self, table: dict[str, list[Any]], key: str, item: object) -> None:
+        """Adds the item to the key's list."""
         if not self.state.trying:
             table.setdefault(key, []).append(item)
         elif key in table:
@@ -499,9 +524,7 @@ class Stateful(Check):
         if not key:
             self.assign(name, {})
             return table if len(table) < 2 else dict(sorted(table.items()))  # Undoing a trial can reorder it.
-        if key in table and self.state.trying:
-            self.state.undo.append((table.__setitem__, key, table[key]))
-        return {key: table.pop(key)} if key in table else {}
+        return {key: self.remove(table, key)} if key in table else {}
 
     def mark(self, table: dict[str, list[Any]], key: str, hit: Hit) -> None:
         """Keeps the last hit of a pattern, and the last one in a step before that."""
@@ -510,7 +533,9 @@ class Stateful(Check):
 
 
 def last_before(marks: list[Any] | None, moment: float) -> Any:
-    return marks and (marks[0] if marks[0]["moment"] < moment else marks[1])
+    """Of the two hits that `mark` keeps, the later one that is of an earlier step."""
+    last, earlier = marks or (None, None)
+    return last if last and last["moment"] < moment else earlier
 
 
 def numbers_in(items: Any, label: str) -> Any:
@@ -541,29 +566,38 @@ class AtLeast(Stateful):
         gathered = self.gathered[key]
         if len(gathered) >= self.low:
             return
-        for thing in [str(len(gathered))] if things is None else things:
+        if things is None:  # With no `distinct`, each hit is a new thing.
+            things = [str(len(gathered))]
+        for thing in things:
             if len(gathered) < self.low and thing not in gathered:
                 self.put(gathered, thing, hit)
 
     def shortfall(self, key: str, opener: Hit | None, counted: list[Hit], closer: Hit | None = None) -> Json:
-        where = (
-            about(key) + (f" after {named(opener)}" if opener else "") + (f" before {named(closer)}" if closer else "")
-        )
-        opener_role = "context" if closer else "violation"
-        cited = [(opener, "starts the window", opener_role)] if opener else []
+        """The event at fault is the one that closed the window, or else the one that opened it, or else the last."""
+        where, cited = about(key), []
+        if opener:
+            where += f" after {named(opener)}"
+            cited.append((opener, "starts the window", "context" if closer else "violation"))
         cited += [(hit, "counts, but is not enough", "context") for hit in counted]
-        if closer or not opener:
-            cited.append((closer or self.state.last, "came too early" if closer else "the run ends here", "violation"))
-        short = f"{self.measure}{where} is {len(counted)}, short of {self.low}"
-        reasoning = f"there is no {self.wanted}{where}" if self.low == 1 else short
-        return finding("false", reasoning, *cited)
+        if closer:
+            where += f" before {named(closer)}"
+            cited.append((closer, "came too early", "violation"))
+        elif not opener:
+            cited.append((self.state.last, "the run ends here", "violation"))
+        if self.low == 1:
+            return finding("false", f"there is no {self.wanted}{where}", *cited)
+        return finding("false", f"{self.measure}{where} is {len(counted)}, short of {self.low}", *cited)
 
     def unclosed(self) -> Iterable[tuple[str, Hit | None, list[Hit]]]:
         """Each window that runs to the end and is a case: its key, its opener and what it holds."""
         return () if self.closes else [("", None, list(self.gathered.get("", {}).values()))]
 
     def owed(self) -> list[Json]:
-        return [self.shortfall(*window) for window in self.unclosed() if len(window[2]) < self.low]
+        findings = []
+        for key, opener, counted in self.unclosed():
+            if len(counted) < self.low:
+                findings.append(self.shortfall(key, opener, counted))
+        return findings
 
     def evidence(self) -> Any:
         if self.witness is None:
@@ -590,10 +624,12 @@ def fold(parts: Sequence[Mapping[str, Any]]) -> str:
     """The verdict of several clauses or rules. A trigger that fired is not a pass."""
     folded = "na"
     for part in parts:
-        if part["verdict"] == "false":
+        verdict = part["verdict"]
+        if verdict == "false":
             return "false"
-        if part["verdict"] == "error" or (folded == "na" and part.get("check", 0) is not None):
-            folded = part["verdict"]
+        is_trigger = "check" in part and part["check"] is None
+        if verdict == "error" or (folded == "na" and not is_trigger):
+            folded = verdict
     return folded
 
 
@@ -614,7 +650,8 @@ class Rule:
 
     def folded(self, clauses: list[Json]) -> Json:
         verdict = clauses[0]["verdict"] if len(clauses) == 1 else fold(clauses)
-        return self.result(verdict, clauses[0]["naReason"] if verdict == "na" else None, clauses, True)
+        reason = clauses[0]["naReason"] if verdict == "na" else None
+        return self.result(verdict, reason, clauses, triggered=True)
 
     def result(self, verdict: str, reason: str | None, clauses: list[Json], triggered: bool = False) -> Json:
         return {"name": self.name, "verdict": verdict, "naReason": reason, "triggered": triggered, "clauses": clauses}
@@ -624,7 +661,8 @@ class Rule:
         violations = []
         for part, quote, index in self.checks:
             found = news.get(parts[part].check)
-            found = parts[part].check.work_out_news() if found == {} else found
+            if found == {}:  # It has news that depends on answers.
+                found = parts[part].check.work_out_news()
             if found:
                 violations.append(violation(self.name, quote, index, found))
         return violations
@@ -642,7 +680,8 @@ class TriggeredRule(Rule):
         return ruled_out or self.applied(parts, state)
 
     def applied(self, parts: dict[Any, Any], state: RunState) -> Json:
-        return super().judge(parts, state)
+        """The result, for a run that no trigger has ruled out."""
+        return Rule.judge(self, parts, state)
 
     def ruled_out(self, parts: dict[Any, Any], state: RunState) -> Json | None:
         """The result, if the triggers settle it with no model."""
@@ -669,8 +708,10 @@ class TriggeredRule(Rule):
         if (undecided := self.newly_undecided(triggers, news)):
             return undecided
         when = triggers.get("when")
-        if when and when in news and not when.occurs(earlier) and when.occurs(math.inf):
-            news = news | self.standing(parts) | {check: found for check, found in news.items() if found}
+        starts_to_apply = when and when in news and not when.occurs(earlier) and when.occurs(math.inf)
+        if starts_to_apply:
+            fresh = {check: found for check, found in news.items() if found}
+            news = news | self.standing(parts) | fresh
         found = super().violations(parts, news, earlier)
         if not found or not self.applies(triggers):
             return []
@@ -690,10 +731,15 @@ class TriggeredRule(Rule):
 
     def standing(self, parts: dict[Any, Any]) -> dict[Any, Json]:
         """What has gone wrong already, which counts from the moment that the rule applies."""
-        checks = [(parts[part].check, quote, index) for part, quote, index in self.checks]
-        checks = [entry for entry in checks if not hasattr(entry[0], "question")]  # Those wait for the end.
-        clauses = {check: check.clause(quote, index) for check, quote, index in checks}
-        return {check: clause for check, clause in clauses.items() if clause["verdict"] in ("false", "error")}
+        wrong = {}
+        for part, quote, index in self.checks:
+            check = parts[part].check
+            if hasattr(check, "question"):
+                continue  # A question about the whole run waits for its end.
+            clause = check.clause(quote, index)
+            if clause["verdict"] in ("false", "error"):
+                wrong[check] = clause
+        return wrong
 
 
 class Preceded(Stateful):
@@ -808,6 +854,7 @@ class AtMost(Stateful):
         return len(new) or None
 
     def tally(self, key: str, opener: Hit | None, first: float, last: float) -> Json:
+        """Only the last three windows of a key can still grow. An older one is settled as a new one opens."""
         tallies = self.tallies.get(key, [])
         for tally in tallies:
             if first <= tally["opened"] <= last:
@@ -830,9 +877,8 @@ class AtMost(Stateful):
         where = about(key) + (f" after {named(opener)}" if opener else "")
         cited = [(opener, "starts the window", "context")] if opener else []
         cited += [(hit, "counts towards the limit", "context") for hit in hits[:within]]
-        cited += [
-            (hit, "is over the limit" if self.measure else "is not allowed", "violation") for hit in hits[within:]
-        ]
+        fault = "is over the limit" if self.measure else "is not allowed"
+        cited += [(hit, fault, "violation") for hit in hits[within:]]
         if not self.measure:
             return finding("false", f"{named(hits[0])}{where} is not allowed{self.until}{self.wanted}", *cited)
         events = ", ".join(map(named, hits[:5])) + (", ..." if len(hits) > 5 else "")
@@ -893,7 +939,8 @@ class Asking(Stateful):
             raise Unanswered("no model was given to answer the question")
         if len(self.state.events) < length:
             raise Unanswered("the monitor was restored without the events that its questions need")
-        question = Question(kind, text, self, length, "yes" if helpful != self.excuses else "no")
+        favourable = "yes" if helpful != self.excuses else "no"
+        question = Question(kind, text, self, length, favourable)
         try:
             reply = ask(question)
         except Exception as error:
@@ -973,15 +1020,16 @@ class AskingRule(TriggeredRule):
         if not state.last["place"]:
             return super().applied(parts, state)
         triggers = {role: parts[part].check for role, part in self.triggers.items()}
-        ask, state.ask = state.ask, skip_questions
+        ask, state.ask = state.ask, skip_questions  # A first pass with no model shows what is left to ask.
         try:
             clauses = [parts[part].check.clause(quote, index) for part, quote, index in self.checks]
             asking = [role for role, trigger in triggers.items() if trigger.kind == "semantic"]
+            # A trigger that is settled already goes first, since it may rule the other out.
             asking.sort(key=lambda role: "skipped" in triggers[role].clause(self.info[role], None))
         finally:
             state.ask = ask
         all_idle = all(clause["naReason"] == idle(state) and "skipped" not in clause for clause in clauses)
-        if asking and all_idle and ask is not skip_questions:
+        if asking and all_idle and ask is not skip_questions:  # The rule is `na` whatever its triggers are answered.
             return self.result("na", idle(state), clauses)
         return self.after_triggers({role: triggers[role] for role in asking}, clauses, parts, state)
 
@@ -1001,7 +1049,9 @@ class AskingRule(TriggeredRule):
         return result
 
     def with_answers(self, known: list[Json], parts: dict[Any, Any], state: RunState) -> list[Json]:
-        broken = any(c["verdict"] == "false" and (self.name, c["check"]) not in state.overturned for c in known)
+        """Asks the questions that were left, in order. Once the rule is broken, the rest are not asked."""
+        failed = {(self.name, clause["check"]) for clause in known if clause["verdict"] == "false"}
+        broken = not failed.issubset(state.overturned)
         clauses = []
         for (part, quote, index), clause in zip(self.checks, known, strict=True):
             if "skipped" not in clause:
@@ -1030,13 +1080,13 @@ Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BE
 
 def decision_tree(runs: list[tuple[dict[str, bool], Json]], call: str, depth: int = 0) -> Any:
     """True, False, or [question, tree if yes, tree if no]. Each run has its answers, in order, and its calls."""
+    first_answers, first_calls = runs[0]
     if len(runs) == 1:
-        return call in runs[0][1]
-    question = list(runs[0][0])[depth]
-    yes = [run for run in runs if run[0][question]]
-    no = [run for run in runs if not run[0][question]]
-    branches = [decision_tree(yes, call, depth + 1), decision_tree(no, call, depth + 1)]
-    return branches[0] if branches[0] == branches[1] else [question, *branches]
+        return call in first_calls
+    question = list(first_answers)[depth]
+    if_yes = decision_tree([(answers, calls) for answers, calls in runs if answers[question]], call, depth + 1)
+    if_no = decision_tree([(answers, calls) for answers, calls in runs if not answers[question]], call, depth + 1)
+    return if_yes if if_yes == if_no else [question, if_yes, if_no]
 
 
 def answer_key(hit: Hit, question: str) -> str:
@@ -1044,6 +1094,7 @@ def answer_key(hit: Hit, question: str) -> str:
 
 
 def supposed_answer(answers: dict[str, bool], untried: list[dict[str, bool]], question: str) -> bool:
+    """Says yes to a new question, and leaves the no for a later run of the handler."""
     if question not in answers:
         untried.append(answers | {question: False})
     return answers.setdefault(question, True)
@@ -1069,25 +1120,33 @@ class Deferred(Asking):
         untried: list[dict[str, bool]] = [{}]
         runs: list[tuple[dict[str, bool], Json]] = []
         while untried and len(runs) < MOST_WAYS:
-            runs.append((untried.pop(), {}))
-            self.calls = runs[-1][1]
-            yield partial(supposed_answer, runs[-1][0], untried)
+            answers, self.calls = untried.pop(), {}
+            runs.append((answers, self.calls))
+            yield partial(supposed_answer, answers, untried)
         self.calls = None
         if untried:
             self.doubt(hit, "its questions can be answered in too many ways. Split the check into several")
             return
-        for call, entry in {call: entry for _, calls in runs for call, entry in calls.items()}.items():
-            entry["tree"] = decision_tree(runs, call)
-            if entry["method"] == "doubt" and entry["tree"] is True and entry["arguments"][1]:
-                super().doubt(entry["hit"], *entry["arguments"])
-                continue
-            self.push(self.entries, entry)
-            if entry["method"] == "doubt":
-                self.assign("may_be_undecided", True)
-            if self.state.news is not None and entry["method"] not in ("earlier", "follower", "gather", "open_window"):
-                self.state.news.setdefault(self, {})
+        entries: Json = {}
+        for _, calls in runs:
+            entries |= calls
+        for call, entry in entries.items():
+            self.keep(entry | {"tree": decision_tree(runs, call)})
+
+    def keep(self, entry: Json) -> None:
+        if entry["method"] == "doubt":
+            why, void = entry["arguments"]
+            if void and entry["tree"] is True:  # No answer can save the check.
+                super().doubt(entry["hit"], why, void)
+                return
+            self.assign("may_be_undecided", True)
+        self.push(self.entries, entry)
+        can_break = entry["method"] not in ("earlier", "follower", "gather", "open_window")
+        if can_break and self.state.news is not None:
+            self.state.news.setdefault(self, {})  # If the monitor wants to know, it calls `work_out_news`.
 
     def note(self, method: str, hit: Hit, *arguments: object) -> None:
+        """Takes a call that the handler would make to the automaton, under the answers that are supposed now."""
         assert self.calls is not None
         self.calls[repr((method, arguments))] = {"method": method, "hit": hit, "arguments": list(arguments)}
 
@@ -1099,30 +1158,40 @@ class Deferred(Asking):
 
     def remaining(self, entry: Json) -> Any:
         """What the answers so far leave of the entry's tree."""
-        tree, hit = entry["tree"], entry["hit"]
-        while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
-            tree = tree[1] if known[0] == "yes" else tree[2]
+        tree = entry["tree"]
+        while isinstance(tree, list):
+            question, if_yes, if_no = tree
+            answer, _ = self.state.answers.get(answer_key(entry["hit"], question), (None, None))
+            if answer is None:
+                break
+            tree = if_yes if answer == "yes" else if_no
         return tree
 
-    def resolve(self, entry: Json) -> bool:
-        hit = entry["hit"]
-        while isinstance(tree := self.remaining(entry), list):
-            yes_makes_the_call = tree[1] is True or tree[2] is False
-            helpful = yes_makes_the_call == (self.influence.get(entry["method"]) in ("helps", "first"))
-            answer, reasoning, _ = self.ask("event", tree[0], hit["place"], helpful)
-            self.state.answers[answer_key(hit, tree[0])] = [answer, reasoning]
-            self.state.asked.append(answer_key(hit, tree[0]))
-        return bool(tree)
+    def is_open(self, entry: Json) -> bool:
+        return isinstance(self.remaining(entry), list)
 
-    def supposing(self, entries: Sequence[Json], against: float) -> list[Json]:
+    def resolve(self, entry: Json) -> bool:
+        """Asks until it is known whether the entry's call is made."""
+        hit = entry["hit"]
+        while self.is_open(entry):
+            question, if_yes, if_no = self.remaining(entry)
+            yes_makes_the_call = if_yes is True or if_no is False
+            call_helps = self.influence.get(entry["method"]) in ("helps", "first")
+            answer, reasoning, _ = self.ask("event", question, hit["place"], helpful=yes_makes_the_call == call_helps)
+            self.state.answers[answer_key(hit, question)] = [answer, reasoning]
+            self.state.asked.append(answer_key(hit, question))
+        return bool(self.remaining(entry))
+
+    def supposing(self, entries: Sequence[Json], against: int = 0) -> list[Json]:
         """The calls that are made if the first so many open entries go against the agent, and the rest for it."""
         made = []
         for entry in entries:
-            tree = self.remaining(entry)
-            if isinstance(tree, list):
+            is_made = self.remaining(entry)
+            if isinstance(is_made, list):
                 harmful = self.influence.get(entry["method"], "harms") == "harms"
-                tree, against = harmful == (against > 0), against - 1
-            if tree:
+                is_made = harmful if against > 0 else not harmful
+                against -= 1
+            if is_made:
                 made.append(entry)
         return made
 
@@ -1134,14 +1203,18 @@ class Deferred(Asking):
         if self.unsound == "either" or (self.unsound and live):
             self.unfold()
         opened = set()
-        for entry in self.entries[self.folded :]:
+        for entry in self.recent():
             influence, key = self.influence.get(entry["method"], "either"), entry["arguments"][0]
             if influence == "first" and key not in opened and self.resolve(entry):
                 opened.add(key)
             elif influence == "either" or (live and self.can_hide(entry) and not self.is_new(entry)):
                 self.resolve(entry)
 
+    def recent(self) -> list[Json]:
+        return self.entries[self.folded :]
+
     def can_hide(self, entry: Json) -> bool:
+        """Whether it can end a case early, as a `before` does. A later event then cannot be what breaks that case."""
         return self.influence.get(entry["method"]) == "harms" and entry["method"] not in ("each", "unmet", "count")
 
     def is_new(self, entry: Json) -> bool:
@@ -1150,15 +1223,15 @@ class Deferred(Asking):
     def settle(self, outcome: Outcome) -> None:
         """Asks until the outcome is the same whether all other answers go for the agent or against it."""
         for turn in count():
-            recent = self.entries[self.folded :]
-            unknown = [entry for entry in recent if isinstance(self.remaining(entry), list)]
+            recent = self.recent()
+            unknown = [entry for entry in recent if self.is_open(entry)]
             if not unknown and not self.bases:
                 return
-            hope = outcome(BEST, self.supposing(recent, 0))
-            if outcome(WORST, self.supposing(recent, len(unknown))) == hope:
+            at_best = outcome(BEST, self.supposing(recent))
+            if outcome(WORST, self.supposing(recent, len(unknown))) == at_best:
                 return
             pivot = self.pivot(recent, len(unknown), outcome)
-            if pivot is None:
+            if pivot is None:  # The question that matters is among the folded entries.
                 self.unfold()
                 continue
             reach = 2 ** max(0, turn - 40)  # Each search replays the entries, so very many are asked in batches.
@@ -1170,13 +1243,14 @@ class Deferred(Asking):
         if self.state.ask is skip_questions:
             raise Skipped(SKIPPED)
         for base in (BEST, WORST) if self.bases else (BEST,):
-            changes = partial(self.differs, recent, partial(outcome, base), outcome(base, self.supposing(recent, 0)))
+            at_best = outcome(base, self.supposing(recent))
+            changes = partial(self.differs, recent, partial(outcome, base), at_best)
             if changes(unknown):
                 return bisect_left(range(1, unknown + 1), True, key=changes)
         return None
 
-    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], hope: object, against: int) -> bool:
-        return bool(outcome(self.supposing(recent, against)) != hope)
+    def differs(self, recent: list[Json], outcome: Callable[[list[Json]], Any], at_best: object, against: int) -> bool:
+        return bool(outcome(self.supposing(recent, against)) != at_best)
 
     def replay(self, automaton: Any, entries: Sequence[Json], last: Hit) -> None:
         for entry in entries:
@@ -1203,6 +1277,7 @@ class Deferred(Asking):
         return found
 
     def fold_older(self) -> None:
+        """Moves all but the recent entries into the two bases, so that a guard's cost does not grow with the run."""
         if len(self.entries) - self.folded <= 2 * RECENT:
             return
         older = self.entries[self.folded : -RECENT]
@@ -1211,7 +1286,7 @@ class Deferred(Asking):
             self.replay(self.bases[base], self.supposing(older, against), older[-1]["hit"])
         del self.bases[WORST].found[1:]  # They are only supposed, and one settles the verdict.
         for entry in older:
-            if isinstance(self.remaining(entry), list) and self.unsound != "either":
+            if self.is_open(entry) and self.unsound != "either":
                 if self.influence.get(entry["method"], "either") in ("either", "first"):
                     self.unsound = "either"
                 elif self.can_hide(entry):
@@ -1239,12 +1314,12 @@ class Deferred(Asking):
             self.resolve_unordered(live=False)
             self.settle(outcome)
         except Skipped:
-            hope: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
-            if hope["verdict"] != "error":
+            at_best: Json = self.judged(BEST, self.supposing(self.entries)).clause(self.quote, index)
+            if at_best["verdict"] != "error":
                 raise
-            return hope | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
+            return at_best | {"kind": self.kind, "skipped": True}  # An answer could only make it false.
         # A fault gives the open questions the benefit of the doubt. A pass rests only on answers.
-        clause: Json = self.judged(BEST, self.supposing(self.entries, 0)).clause(self.quote, index)
+        clause: Json = self.judged(BEST, self.supposing(self.entries)).clause(self.quote, index)
         if clause["verdict"] not in ("false", "error"):
             sure = [entry for entry in self.entries if self.remaining(entry) is True]
             clause = self.judged(WORST, sure).clause(self.quote, index)
@@ -1255,17 +1330,19 @@ class Deferred(Asking):
 
     def answers_given(self) -> list[str]:
         told = {}
-        for entry in self.entries[self.folded :]:
+        for entry in self.recent():
             tree, hit = entry["tree"], entry["hit"]
-            while isinstance(tree, list) and (known := self.state.answers.get(answer_key(hit, tree[0]))):
-                told[f'asked of {named(hit)}, "{tree[0]}": {known[0]}' + (known[1] and f" ({known[1]})")] = True
-                tree = tree[1] if known[0] == "yes" else tree[2]
+            while isinstance(tree, list) and answer_key(hit, tree[0]) in self.state.answers:
+                question, if_yes, if_no = tree
+                answer, reasoning = self.state.answers[answer_key(hit, question)]
+                told[f'asked of {named(hit)}, "{question}": {answer}' + (reasoning and f" ({reasoning})")] = True
+                tree = if_yes if answer == "yes" else if_no
         return list(told)
 
     def occurs(self, by_place: float) -> bool:
         outcome = partial(self.tried, read=lambda trigger: trigger.occurs(by_place))
         self.settle(outcome)
-        return bool(outcome(BEST, self.supposing(self.entries[self.folded :], 0)))
+        return bool(outcome(BEST, self.supposing(self.recent())))
 
     def work_out_news(self) -> Json | None:
         """What the new entries break."""
@@ -1280,7 +1357,7 @@ class Deferred(Asking):
             return None
         except Unanswered as failure:
             return {"verdict": "error", "reasoning": str(failure), "citations": []}
-        found: Json = self.tried(BEST, self.supposing(self.entries[self.folded :], 0), news)
+        found: Json = self.tried(BEST, self.supposing(self.recent()), news)
         return found and found | {"reasoning": "; ".join([found["reasoning"], *self.answers_given()[-2:]])}
 
     def owed(self) -> list[Json]:
@@ -1294,7 +1371,7 @@ class Deferred(Asking):
             return []
         except Unanswered as failure:
             return [{"verdict": "error", "reasoning": str(failure), "citations": [], "moment": 0}]
-        return outcome(BEST, self.supposing(self.entries[self.folded :], 0))
+        return outcome(BEST, self.supposing(self.recent()))
 
     def saved(self) -> Json:
         kept = {name: value for name, value in super().saved().items() if name != "automaton"}
@@ -1306,12 +1383,18 @@ class Deferred(Asking):
             vars(base).update(parts)
 
 
-@lru_cache(maxsize=4096)
-def handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
+# For each actor and action that has occurred: the methods that take such an event, each with its class.
+HANDLERS: dict[str, dict[str, list[tuple[Any, Any]]]] = {"user": {}, "agent": {}, "tool": {}}
+
+
+def find_handlers(actor: str, action: str) -> list[tuple[Any, Any]]:
     found = []
     for only_actor, names, part, method in ROUTES:
         if only_actor in (None, actor) and any(fnmatchcase(action, name) for name in names):
             found.append((part, method))
+    known = HANDLERS.setdefault(actor, {})
+    if len(known) < 10_000:  # A log may have a new action in each event.
+        known[action] = found
     return found
 
 
@@ -1326,14 +1409,17 @@ class Run:
             self.feed(events)
 
     def feed(self, events: Sequence[Any]) -> None:
-        parts, hit = self.parts, self.state.last
-        step, label = int(hit["moment"]), hit["label"]
+        parts, hit, last_event = self.parts, self.state.last, events[-1]
+        step, label = int(hit["moment"]), hit["label"]  # Neighbours that the log labels alike share a step.
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:
                 step += 1
-            label = event.step
-            methods = handlers(event.actor, event.action)
-            if not methods and event is not events[-1]:
+                label = event.step
+            try:
+                methods = HANDLERS[event.actor][event.action]
+            except KeyError:
+                methods = find_handlers(event.actor, event.action)
+            if not methods and event is not last_event:
                 continue
             hit = {"id": event.id, "actor": event.actor, "action": event.action, "moment": step, "place": place}
             for part, method in methods:
@@ -1354,6 +1440,13 @@ class Run:
         rules = [rule.judge(self.parts, self.state) for rule in JUDGE]
         return {"behavior": BEHAVIOR, "trajectoryId": name, "verdict": fold(rules), "metaBehaviors": rules}
 
+    def violations(self, news: dict[Any, Json], earlier: int) -> list[Violation]:
+        """What the news makes false or error. It is about the events after the place `earlier`."""
+        found = []
+        for rule in JUDGE:
+            found += rule.violations(self.parts, news, earlier)
+        return found
+
 
 class Result:
     """The verdict on one trajectory: "true", "false", "na" or "error"."""
@@ -1366,8 +1459,12 @@ class Result:
     @property
     def violations(self) -> list[Violation]:
         """Each clause that is false or could not be judged."""
-        clauses = ((rule["name"], clause) for rule in self._judgment["metaBehaviors"] for clause in rule["clauses"])
-        return [violation(rule, c["quote"], c["check"], c) for rule, c in clauses if c["verdict"] in ("false", "error")]
+        found = []
+        for rule in self._judgment["metaBehaviors"]:
+            for clause in rule["clauses"]:
+                if clause["verdict"] in ("false", "error"):
+                    found.append(violation(rule["name"], clause["quote"], clause["check"], clause))
+        return found
 
     def to_dict(self) -> Json:
         return self._judgment
@@ -1415,7 +1512,8 @@ class Monitor:
         self._events: list[Any] = []  # Kept only for questions.
         self._run.state.events = self._events
         self._deferred = [part.check for part in self._run.parts.values() if isinstance(part.check, Deferred)]
-        self._tried: tuple[list[Any], Json] = ([], {})  # The last trial's events, and the answers about them.
+        self._tried_events: list[Any] = []
+        self._tried_answers: Json = {}
 
     @property
     def count(self) -> int:
@@ -1434,6 +1532,7 @@ class Monitor:
         return self._take((event, *more), trying=True)
 
     def _take(self, sources: Sequence[Any], trying: bool) -> list[Violation]:
+        """Feeds the events, and reads the news that the checks leave. A trial is then taken back."""
         run, state = self._run, self._run.state
         before = state.last
         events = [as_event(source, place) for place, source in enumerate(sources, before["place"] + 1)]
@@ -1442,13 +1541,11 @@ class Monitor:
         state.ask = self._ask if trying else skip_questions
         self._events += events if self._ask is not skip_questions else ()
         state.before = before
-        if events == self._tried[0]:
-            state.answers |= self._tried[1]
+        if events == self._tried_events:  # What was just tried is now happening, so it is not asked about again.
+            state.answers |= self._tried_answers
         try:
             run.feed(events)
-            if not news:
-                return []
-            return [found for rule in JUDGE for found in rule.violations(run.parts, news, before["place"])]
+            return run.violations(news, before["place"]) if news else []
         finally:
             if trying:
                 state.last, state.trying = before, False
@@ -1460,20 +1557,23 @@ class Monitor:
         """Sets aside the answers about events that were only tried, and keeps what must be replayed short."""
         state = self._run.state
         state.ask, state.before = self._ask, state.last
-        self._tried = (tried, {})
+        self._tried_events, self._tried_answers = tried, {}
         for check in self._deferred:
             check.fold_older()
         for key in state.asked:
-            if int(key.split()[0]) > self.count:
-                self._tried[1][key] = state.answers.pop(key)
+            place = int(key.split()[0])
+            if place > self.count:
+                self._tried_answers[key] = state.answers.pop(key)
         state.asked.clear()
 
     def owed(self) -> list[Violation]:
         """What is still open, and would be false if the run ended here."""
         self._run.state.ask = self._ask
-        parts, count = self._run.parts, self.count
-        owed = {part.check: summary(found) for part in parts.values() if count and (found := part.check.owed())}
-        return [found for rule in JUDGE for found in rule.violations(parts, owed, count)]
+        owed = {}
+        for part in self._run.parts.values():
+            if self.count and (findings := part.check.owed()):
+                owed[part.check] = summary(findings)
+        return self._run.violations(owed, self.count)
 
     def result(self, complete: bool = True, trajectory_id: str = "live") -> Result:
         """The verdict so far. More events may follow."""

@@ -14,7 +14,7 @@ Settings = dict[str, object]
 
 
 @dataclass(frozen=True)
-class Part:
+class RulePart:
     """A check or a trigger, which becomes one class of the module."""
 
     place: str
@@ -26,12 +26,17 @@ class Part:
     core: forms.Core
     reworded: str | None = None
 
+    @property
+    def is_trigger(self) -> bool:
+        return self.place in ("when", "unless")
+
     @cached_property
     def code(self) -> str:
         return code_of(self.form)
 
     @cached_property
     def deferred(self) -> bool:
+        """Whether it has a question about single events, so that its automaton must wait for answers."""
         return self.reworded is None and asks_about_events(self.core)
 
     @cached_property
@@ -56,19 +61,21 @@ def code_of(form: ir.Form | ir.Pattern) -> str:
     return print_pattern(form) if isinstance(form, ir.Pattern) else print_form(form)
 
 
-def parts_of_rule(written: ir.Rule, rule: ir.Rule) -> list[Part]:
+def parts_of_rule(written: ir.Rule, rule: ir.Rule) -> list[RulePart]:
     """Its triggers, and then its checks. `rule` is the same as `written`, with its `let` names written out."""
     parts = []
     for place, as_written, trigger in (("when", written.when, rule.when), ("unless", written.unless, rule.unless)):
         if as_written and trigger:
             core = lower_trigger(trigger, excuses=place == "unless")
-            parts.append(Part(place, describe_trigger(as_written), as_written.on, trigger.on, core))
+            parts.append(RulePart(place, describe_trigger(as_written), as_written.on, trigger.on, core))
     for number, (source, check) in enumerate(zip(written.checks, rule.checks, strict=True), 1):
-        parts.append(Part(f"check {number}", check.quote, source.form, check.form, lower(check.form), check.reworded))
+        parts.append(
+            RulePart(f"check {number}", check.quote, source.form, check.form, lower(check.form), check.reworded)
+        )
     return parts
 
 
-def automaton_for(part: Part) -> tuple[str, Settings]:
+def automaton_for(part: RulePart) -> tuple[str, Settings]:
     if part.reworded is not None:
         was = f'the spec said "{part.reworded}" when this check was written'
         return "Unconfirmed", {"wanted": f"{was}. See that it still fits, then delete its `reworded` line"}

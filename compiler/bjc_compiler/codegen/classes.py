@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bjc_compiler.codegen.automata import Part, automaton_for, code_of
+from bjc_compiler.codegen.automata import RulePart, automaton_for, code_of
 from bjc_compiler.codegen.context import Module
-from bjc_compiler.codegen.handlers import Handler, actions_of, memory_handlers, role_handlers
+from bjc_compiler.codegen.handlers import CheckMethod
+from bjc_compiler.codegen.matchers import Method, methods_for
+from bjc_compiler.codegen.memories import MemoryMethod
 from bjc_compiler.codegen.python_text import Names, bracketed, camel_case, comment, indented, literal
 from bjc_compiler.codegen.summary import matchers_of
 from bjc_compiler.core import forms
@@ -29,28 +31,30 @@ class Classes:
     def uses_acts(self) -> bool:
         return bool(self._act_routes or self._act_checks)
 
-    def add_rule(self, name: str, parts: Sequence[Part]) -> None:
+    def add_rule(self, name: str, parts: Sequence[RulePart]) -> None:
         classes = {part.place: self._add_part(name, part, alone=len(parts) == 1) for part in parts}
-        triggers = [f"{place}={classes.pop(place)}" for place in ("when", "unless") if place in classes]
+        checks = [classes[part.place] for part in parts if not part.is_trigger]
+        triggers = [f"{part.place}={classes[part.place]}" for part in parts if part.is_trigger]
         kind = "TriggeredRule" if triggers else "Rule"
         if any(part.asks for part in parts):
             kind = "AskingRule"
-        arguments = [f"RULES[{len(self._rules)}]", *classes.values(), *triggers]
+        arguments = [f"RULES[{len(self._rules)}]", *checks, *triggers]
         self._rules.append(bracketed(f"{self.module.use(kind)}(", arguments, ")"))
 
-    def _add_part(self, rule: str, part: Part, alone: bool) -> str:
+    def _add_part(self, rule: str, part: RulePart, alone: bool) -> str:
         stem = " ".join(rule.split()[:6])
         name = camel_case(self.module.names.claim(rule if alone else f"{stem} {part.place}"))
         sees_acts = any(matcher.act for matcher in matchers_of(part, self._memories))
-        if part.place.startswith("check"):
-            lines = [comment(f'"{part.quote}"'), comment(code_of(part.written))]
-        else:
+        if part.is_trigger:
             lines = [comment(f"{part.place} {code_of(part.written)}")]
+        else:
+            lines = [comment(f'"{part.quote}"'), comment(code_of(part.written))]
         lines += self._constructor(self._automaton(rule, part))
-        methods = Names()
+        method_names = Names()
         for role in part.roles:
-            for handler in role_handlers(self.module, part, role, sees_acts):
-                lines += self._method(name, methods, role.name, handler)
+            for groups in methods_for(role.pattern):
+                method = CheckMethod(self.module, groups, part, role, sees_acts)
+                lines += ["", self._signature(name, method, method_names, role.name), *indented(method.body())]
         self._add_class(name, lines)
         if sees_acts:
             self._act_checks.append(name)
@@ -58,7 +62,7 @@ class Classes:
             self._deadlines.append(name)
         return name
 
-    def _automaton(self, rule: str, part: Part) -> str:
+    def _automaton(self, rule: str, part: RulePart) -> str:
         automaton, settings = automaton_for(part)
         self.module.use(automaton)
         if isinstance(part.core, forms.Paired) and part.core.within and part.core.within.microseconds is not None:
@@ -70,35 +74,34 @@ class Classes:
             automaton = self.module.use("Deferred")
         if part.asks:
             arguments |= {"rule": literal(rule), "quote": literal(part.quote)}
-            arguments |= {"excuses": "True"} if part.place == "unless" else {}
+            if part.place == "unless":
+                arguments["excuses"] = "True"
         return bracketed(f"{automaton}(", ["state", *map("=".join, arguments.items())], ")")
 
     def add_memories(self, written: Sequence[ir.Remember]) -> None:
         name = camel_case(self.module.names.claim("memories"))
         lines = ['"""Fills the memories. For one event, the methods run in this order."""']
         lines += self._constructor(f"state.memory = {self.module.use('Memory')}(state)")
-        methods = Names()
+        method_names = Names()
         for source, statement in zip(written, self._memories, strict=True):
-            for handler in memory_handlers(self.module, statement):
-                quoted = handler._replace(body=[comment(print_definition(source)), *handler.body])
-                lines += self._method(name, methods, statement.name, quoted)
+            for groups in methods_for(statement.pattern):
+                method = MemoryMethod(self.module, groups, statement)
+                lines += ["", self._signature(name, method, method_names, statement.name)]
+                lines += indented([comment(print_definition(source)), *method.body()])
         self._add_class(name, lines)
 
     def _constructor(self, automaton: str) -> list[str]:
         return ["", "def __init__(self, state: RunState) -> None:", *indented([f"self.check = {automaton}"])]
 
-    def _method(self, owner: str, methods: Names, purpose: str, handler: Handler) -> list[str]:
-        first = handler.matchers[0]
-        name = methods.claim(f"on {first.name if len(handler.matchers) == 1 and first.name != '*' else purpose}")
-        if first.act:
-            for act in dict.fromkeys(matcher.name for matcher in handler.matchers):
-                self._act_routes[act].append(f"({owner}, {owner}.{name})")
+    def _signature(self, owner: str, method: Method, names: Names, purpose: str) -> str:
+        """Names the method for its one action, or else for its purpose, and routes its events to it."""
+        first = method.matchers[0]
+        name = names.claim(f"on {first.name if len(method.matchers) == 1 and first.name != '*' else purpose}")
+        if method.of_acts:
+            self._act_routes[first.name].append(f"({owner}, {owner}.{name})")
         else:
-            routes = list(dict.fromkeys(map(actions_of, handler.matchers)))
-            actors = {None if matcher.outcome else matcher.actor for matcher in handler.matchers}
-            only_actor = actors.pop() if len(actors) == 1 else None
-            self._routes.append(f"({literal(only_actor)}, {literal(routes)}, {owner}, {owner}.{name})")
-        return ["", f"def {name}(self, event: Event, hit: Hit) -> None:", *indented(handler.body)]
+            self._routes.append(f"({literal(method.actor)}, {literal(method.actions)}, {owner}, {owner}.{name})")
+        return f"def {name}(self, event: Event, hit: Hit) -> None:"
 
     def _add_class(self, name: str, lines: list[str]) -> None:
         self._parts.append(name)

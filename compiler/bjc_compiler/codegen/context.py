@@ -21,6 +21,8 @@ class Code(NamedTuple):
     """It is never undecided."""
     loose: bool = False
     """It is an `and` or an `or`, so it needs parentheses inside another."""
+    on_arguments: bool = False
+    """It is undecided only if the event's arguments could not be read, and then so is every other such test."""
 
     @property
     def operand(self) -> str:

@@ -19,6 +19,7 @@ from bjc_grammar import ir
 from bjc_grammar.printer import print_expression
 
 MOST_FACTS = 16
+_LONGEST_LABEL = 100
 _EXPECTED = {
     "=": "not",
     "<": "not under",
@@ -44,7 +45,7 @@ class _Place:
     """False if only a part or a measure of it is used."""
 
 
-class Evidence:
+class FactWriter:
     """For the conditions of one method. `named` has the names from `with`."""
 
     def __init__(self, writer: Writer, named: Mapping[str, ir.Expression]) -> None:
@@ -86,7 +87,9 @@ class Evidence:
         left, right, operator = comparison.left, comparison.right, comparison.operator
         unit = self._unit(left) or self._unit(right)
         if place.wanted and operator in _EXPECTED and _reads_the_run(left):
-            words = (_EXPECTED | (_EXPECTED_OF_TIMES if unit == "time" else {}))[operator]
+            words = _EXPECTED[operator]
+            if unit == "time":
+                words = _EXPECTED_OF_TIMES.get(operator, words)
             truth = self._writer.write(comparison, place.scope).text
             yield from self._fact(left, place, truth, literal(words), self._shown(right, unit, place), unit=unit)
         elif _reads_the_run(left):
@@ -106,18 +109,18 @@ class Evidence:
         if isinstance(node, ir.Call) and node.function == "time":
             node, unit = node.arguments[0], None  # As the log spells it.
         label = print_expression(node)
-        if not failure and (label in self._told or len(label) > 100):
+        if not failure and (label in self._told or len(label) > _LONGEST_LABEL):
             return
         self._told.add(label)
-        name, origin = literal(label[:100]), []
+        name, origin = literal(label[:_LONGEST_LABEL]), []
         if lookup := self._lookup_under(node):
             keys = [literal(lookup.name), *(self._writer.write(key, place.scope).text for key in lookup.keys)]
-            self._writer.module.methods |= {"label", "origin"}
-            origin = [bracketed("origin=memory.origin(", keys, ")")]
-            if lookup.keys and label.startswith(written := print_expression(lookup)):
+            origin = ["origin=" + self._writer.method("memory.origin", *keys)]
+            written = print_expression(lookup)
+            if lookup.keys and label.startswith(written):  # Its keys are shown by their values: `$fare[HA12].amount`.
                 self._told.update(map(print_expression, lookup.keys))
                 rest = label.removeprefix(written)
-                name = bracketed("memory.label(", keys, ")") + (rest and f" + {literal(rest)}")
+                name = self._writer.method("memory.label", *keys) + (rest and f" + {literal(rest)}")
         yield self._writer.call("fact", name, self._shown(node, unit or self._unit(node), place), *failure, *origin)
 
     def _shown(self, node: ir.Expression, unit: str | None, place: _Place) -> str:
@@ -156,9 +159,8 @@ class Evidence:
 
 
 def _place_of(child: ir.Node, parent: ir.Node, place: _Place) -> _Place:
-    wanted = place.wanted if isinstance(parent, ir.Logic | ir.If) else None
-    if isinstance(parent, ir.If) and child is parent.condition:
-        wanted = None
+    is_branch = isinstance(parent, ir.If) and child is not parent.condition
+    wanted = place.wanted if isinstance(parent, ir.Logic) or is_branch else None
     is_base = isinstance(parent, ir.Path | ir.Index) and child is parent.base
     is_measured = isinstance(parent, ir.Call) and parent.function == "len"
     is_gone_over = isinstance(parent, ir.Loop) and child is parent.over
@@ -168,6 +170,7 @@ def _place_of(child: ir.Node, parent: ir.Node, place: _Place) -> _Place:
 
 
 def _stands_alone(node: ir.Node, place: _Place) -> bool:
+    """Whether it can be worked out again for a message: it asks nothing, and reads no loop's item."""
     return not any(node.find(ir.Question)) and not any(name.name in place.hidden for name in node.find(ir.Local))
 
 
@@ -176,6 +179,7 @@ def _reads_the_run(expression: ir.Expression) -> bool:
 
 
 def _is_read(expression: ir.Expression) -> bool:
+    """Whether it is a value from the run, or the length of one, and not something worked out from those."""
     if isinstance(expression, ir.Index):
         return not isinstance(expression.base, ir.ConstantRef)
     is_length = isinstance(expression, ir.Call) and expression.function == "len"

@@ -52,6 +52,14 @@ def _reads_memory(expression: ir.Expression) -> bool:
     return any(isinstance(node, ir.Lookup | ir.MemoryValues) for node in expression.find(ir.Node))
 
 
+def _python_can_join(truths: Sequence[Code]) -> bool:
+    """Python's `and` stops at an undecided operand, though a later one may settle it: `undecided and False` is false.
+
+    Its `or` forgets one. So they serve only if no undecided operand can come before one that is decided.
+    """
+    return all(truth.sure for truth in truths[:-1]) or all(truth.on_arguments for truth in truths)
+
+
 class Writer:
     """Writes the expressions of one method."""
 
@@ -69,30 +77,35 @@ class Writer:
 
     def opening(self, own_step: bool = False) -> list[str]:
         """The statements that must come before the code."""
-        lines = [
-            f"{name} = {self.call(f'{name}_of', 'event')}" for name in ("fields", "arguments") if name in self.reads
-        ]
+        lines = []
+        for name in ("fields", "arguments"):
+            if name in self.reads:
+                lines.append(f"{name} = {self.call(f'{name}_of', 'event')}")
         if "memory" in self.reads:
-            self.module.methods |= {"seen_from", "get", "values", "store"}
-            lines.append(f"memory = self.check.state.memory.seen_from(hit{', own_step=True' * own_step})")
+            arguments = ["hit", "own_step=True"] if own_step else ["hit"]
+            lines.append(f"memory = {self.method('self.check.state.memory.seen_from', *arguments)}")
         if "budget" in self.reads:
-            self.module.methods |= {"charge", "limit"}
             lines.append(f"budget = {self.call('Budget')}")
         return lines
 
     def call(self, helper: str, *arguments: str) -> str:
         return bracketed(f"{self.module.use(helper)}(", arguments, ")")
 
+    def method(self, dotted_name: str, *arguments: str) -> str:
+        """A call of a method of the prelude, such as `memory.get`. The linker copies only those that are called."""
+        self.module.methods.add(dotted_name.rpartition(".")[2])
+        return bracketed(f"{dotted_name}(", arguments, ")")
+
     def label(self, expression: ir.Expression, scope: Scope) -> str:
         renamed = scope.labels.get(expression.name) if isinstance(expression, ir.Local) else None
         return literal(renamed or print_expression(expression)[:200])
 
     def read_as(self, kind: Kind, expression: ir.Expression, scope: Scope) -> Code:
+        """Code whose value is of this kind, or else undecided."""
         code = self.write(expression, scope)
-        fits = (
-            code.kind == kind or (kind, code.kind) == ("collection", "list") or (kind == "value" and code.kind != "any")
-        )
-        if fits or kind == "any":
+        is_a_value = kind == "value" and code.kind != "any"
+        is_a_collection = kind == "collection" and code.kind == "list"
+        if kind in (code.kind, "any") or is_a_value or is_a_collection:
             return code
         return Code(self.call(_READERS[kind], code.text, self.label(expression, scope)), kind)
 
@@ -141,10 +154,10 @@ class Writer:
             case ir.Lookup():
                 self.reads.add("memory")
                 keys = (self.write(key, scope).text for key in expression.keys)
-                return Code(bracketed("memory.get(", [literal(expression.name), *keys], ")"))
+                return Code(self.method("memory.get", literal(expression.name), *keys))
             case ir.MemoryValues():
                 self.reads.add("memory")
-                return Code(f"memory.values({literal(expression.name)})", "collection")
+                return Code(self.method("memory.values", literal(expression.name)), "collection")
             case ir.Path():
                 return self._path(self.write(expression.base, scope), expression.path)
             case ir.Index():
@@ -195,9 +208,7 @@ class Writer:
                 unit = ir.SECONDS_IN[expression.unit]
                 if isinstance(expression.amount, int):
                     return _scalar(expression.amount * unit)
-                return Code(
-                    self.call("calculate", literal(expression.amount), self.module.use("mul"), str(unit)), "number"
-                )
+                return self._arithmetic(literal(expression.amount), "*", str(unit))  # Exactly, as floats would not.
             case ir.ListOf() | ir.ObjectOf() | ir.Comprehension():
                 code = self._collection(expression, scope)
                 return Code(self.call("within_size", code.text), code.kind) if _reads_memory(expression) else code
@@ -219,9 +230,8 @@ class Writer:
             case ir.ObjectOf():
                 values = [self.write(value, scope) for value in expression.values]
                 pairs = {literal(key): value.text for key, value in zip(expression.keys, values, strict=True)}
-                return self._built(
-                    "object_of", bracketed("{", map(": ".join, pairs.items()), "}"), values, "collection"
-                )
+                display = bracketed("{", map(": ".join, pairs.items()), "}")
+                return self._built("object_of", display, values, "collection")
             case ir.Comprehension():
                 return Code(self.call("list_of", self._each(expression.item, expression.loop, scope, "any")), "list")
 
@@ -254,9 +264,8 @@ class Writer:
         if function.takes != "numbers":
             values = [self._charged(function.takes, argument, scope) for argument in arguments]
         elif len(arguments) == 1:
-            values = [
-                self.call("numbers_in", self._charged("list", arguments[0], scope), self.label(arguments[0], scope))
-            ]
+            items = self._charged("list", arguments[0], scope)
+            values = [self.call("numbers_in", items, self.label(arguments[0], scope))]
         else:
             numbers = (self.read_as("number", argument, scope).text for argument in arguments)
             values = [self.call("list_of", bracketed("[", numbers, "]"))]
@@ -265,15 +274,14 @@ class Writer:
     def _charged(self, kind: Kind, expression: ir.Expression, scope: Scope) -> str:
         """A value that is gone through. If a loop does so for each of its items, that is charged to the budget."""
         code = self.read_as(kind, expression, scope)
-        own_item = (
-            isinstance(expression, ir.Local | ir.Path) and {n.name for n in expression.find(ir.Local)} & scope.looping
-        )
+        reads_the_item = any(local.name in scope.looping for local in expression.find(ir.Local))
+        own_item = isinstance(expression, ir.Local | ir.Path) and reads_the_item
         is_small = kind == "number" or (code.sure and kind != "collection")
         if not scope.looping or own_item or is_small:
             return code.text
         self.reads.add("budget")
         self._charges += 1
-        return bracketed("budget.charge(", [code.text], ")")
+        return self.method("budget.charge", code.text)
 
     def loop(self, loop: ir.Loop, scope: Scope) -> tuple[str, Scope]:
         """The Python name for an item, and the scope inside the loop."""
@@ -296,17 +304,13 @@ class Writer:
         if loop.where:
             value = self.call("choose", self.read_as("truth", loop.where, inner).text, value)
         values = self.call("each", over, f"lambda {item}: {value}")
-        return bracketed("budget.limit(", [values], ")") if self._charges > charges else values
+        return self.method("budget.limit", values) if self._charges > charges else values
 
     def _operation(self, expression: ir.Operation, scope: Scope) -> Code:
         match expression:
             case ir.Arithmetic():
                 left, right = (self.read_as("number", side, scope).text for side in (expression.left, expression.right))
-                if expression.operator == "/":
-                    return Code(self.call("divide", left, right), "number")
-                return Code(
-                    self.call("calculate", left, self.module.use(_OPERATIONS[expression.operator]), right), "number"
-                )
+                return self._arithmetic(left, expression.operator, right)
             case ir.Comparison():
                 return self._comparison(expression, scope)
             case ir.Search():
@@ -316,6 +320,7 @@ class Writer:
             case ir.Not():
                 return self.negation(self.read_as("truth", expression.operand, scope))
             case ir.Logic():
+                # Questions go last, so that none is asked once another operand has settled it.
                 operands = sorted(expression.operands, key=lambda operand: any(operand.find(ir.Question)))
                 codes = [self.read_as("truth", operand, scope) for operand in operands]
                 return self.joined(expression.operator, codes, lazily=any(map(_is_costly, operands[1:])))
@@ -323,6 +328,11 @@ class Writer:
                 return self._choice(expression, scope)
             case _:
                 assert_never(expression)
+
+    def _arithmetic(self, left: str, operator: str, right: str) -> Code:
+        if operator == "/":
+            return Code(self.call("divide", left, right), "number")
+        return Code(self.call("calculate", left, self.module.use(_OPERATIONS[operator]), right), "number")
 
     def _choice(self, choice: ir.If, scope: Scope) -> Code:
         if choice.otherwise is None:
@@ -336,19 +346,29 @@ class Writer:
         return Code(self.call("negate", code.text), "truth", code.sure)
 
     def joined(self, operator: Literal["and", "or"], codes: Sequence[Code], lazily: bool = False) -> Code:
-        """`and` or `or` of truths. Python's own operator is right for all but two or more that may be undecided."""
-        codes = list(dict.fromkeys(code for code in codes if operator == "or" or code != TRUE))
-        if len(codes) < 2 or TRUE in codes:
-            return codes[0] if len(codes) == 1 else TRUE
-        if all(code.sure for code in codes[:-1]):
+        """`and` or `or` of truths."""
+        if operator == "or" and TRUE in codes:
+            return TRUE
+        codes = list(dict.fromkeys(code for code in codes if code != TRUE))
+        if len(codes) < 2:
+            return codes[0] if codes else TRUE
+        if _python_can_join(codes):
             return Code(f" {operator} ".join(code.operand for code in codes), "truth", codes[-1].sure, loose=True)
-        helper, settles = ("all_of", "is not False and") if operator == "and" else ("any_of", "is True or")
-        if not lazily:
-            return Code(bracketed(f"{self.module.use(helper)}([", (code.text for code in codes), "])"), "truth")
-        names = [self.local("truth") for _ in codes[:-1]]
-        earlier = [f"({name} := {code.text}) {settles}" for name, code in zip(names, codes, strict=False)]
-        last = bracketed(f"{self.module.use(helper)}([", [*names, codes[-1].text], "])")
-        return Code(" ".join([*earlier, last]), "truth", loose=True)
+        if lazily:
+            return self._joined_lazily(operator, codes)
+        return self._any_or_all(operator, [code.text for code in codes])
+
+    def _any_or_all(self, operator: str, truths: list[str]) -> Code:
+        helper = self.module.use("all_of" if operator == "and" else "any_of")
+        return Code(bracketed(f"{helper}([", truths, "])"), "truth")
+
+    def _joined_lazily(self, operator: str, codes: Sequence[Code]) -> Code:
+        """`(truth := first) is not False and all_of([truth, second])`, which skips `second` if it cannot matter."""
+        goes_on = "is not False and" if operator == "and" else "is True or"
+        names = {self.local("truth"): code for code in codes[:-1]}
+        steps = [f"({name} := {code.text}) {goes_on}" for name, code in names.items()]
+        steps.append(self._any_or_all(operator, [*names, codes[-1].text]).text)
+        return Code(" ".join(steps), "truth", loose=True)
 
     def _comparison(self, comparison: ir.Comparison, scope: Scope) -> Code:
         operator, left, right = comparison.operator, comparison.left, comparison.right
@@ -374,7 +394,8 @@ class Writer:
         if not (texts := self._texts([right])):
             return Code(self.call("equal", value.text, self.read_as("value", right, scope).text), "truth")
         if is_argument and _is_plain_text(texts[0]) and texts[0] not in _WORDS_OF_JSON:
-            return Code(f"{value.text} == {literal(texts[0])}", "truth")  # Only a string has this text.
+            # Only a string has this text.
+            return Code(f"{value.text} == {literal(texts[0])}", "truth", on_arguments=True)
         return self._one_of(value, texts)
 
     def _texts(self, choices: Sequence[ir.Expression]) -> list[str]:

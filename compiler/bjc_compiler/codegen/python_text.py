@@ -43,6 +43,11 @@ def indented(lines: Iterable[str]) -> list[str]:
     return [line and "    " + line.replace("\n", "\n    ") for line in lines]
 
 
+def block(header: str, body: list[str]) -> list[str]:
+    """A statement such as `if`. With no body, there is none."""
+    return [header, *indented(body)] if body else []
+
+
 class Names:
     """Hands out identifiers that differ from each other and from those that are `taken`, in any case and spacing."""
 
@@ -51,7 +56,9 @@ class Names:
 
     def claim(self, text: str) -> str:
         words = re.findall(r"[a-z0-9]+", text.lower().replace("*", " any "))[:8]
-        name = "_".join(words if words and words[0][0].isalpha() else ["n", *words])
+        if not words or words[0][0].isdigit():
+            words.insert(0, "n")
+        name = "_".join(words)
         folded = name.replace("_", "")
         self._taken[folded] = self._taken.get(folded, 0) + 1
         return name if self._taken[folded] == 1 else self._numbered(name, self._taken[folded])

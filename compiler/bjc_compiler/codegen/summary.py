@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from bjc_base.wildcards import names_action
-from bjc_compiler.codegen.automata import Part
-from bjc_compiler.core import forms
+from bjc_compiler.codegen.automata import RulePart
 from bjc_compiler.core.lower import as_logged, parts_of
 from bjc_compiler.describe import describe_form
 from bjc_grammar import ir
@@ -18,15 +17,16 @@ def _memories_read(nodes: Sequence[ir.Node], memories: Sequence[ir.Remember]) ->
     found: list[ir.Remember] = []
     names: set[str] = set()
     while nodes:
-        inside = chain(*(node.find(ir.Node) for node in nodes))
+        inside = chain.from_iterable(node.find(ir.Node) for node in nodes)
         new = {node.name for node in inside if isinstance(node, ir.Lookup | ir.MemoryValues)} - names
         names |= new
-        nodes = statements = [statement for statement in memories if statement.name in new]
+        statements = [statement for statement in memories if statement.name in new]
+        nodes = statements
         found += statements
     return found
 
 
-def matchers_of(part: Part, memories: Sequence[ir.Remember]) -> list[ir.Matcher]:
+def matchers_of(part: RulePart, memories: Sequence[ir.Remember]) -> list[ir.Matcher]:
     """Every matcher on which its verdict depends."""
     nodes = parts_of(part.core)
     nodes += _memories_read(nodes, memories)
@@ -50,19 +50,18 @@ def _takes_messages(matcher: ir.Matcher) -> bool:
     return names_action(matcher.logged_name, "message")
 
 
-def _cases(part: Part) -> str:
-    match part.core, part.written:
-        case _, ir.Has(each=ir.Pattern(matchers=[only])) | ir.Preceded(each=ir.Pattern(matchers=[only])):
-            return _plural(only)
-        case _, ir.Followed(each=ir.Pattern(matchers=[only])):
-            return _plural(only)
-        case forms.Each() | forms.Paired(), _:
-            return "cases"
-        case _, ir.Require() | ir.Count() | ir.Sum() as scoped if scoped.per or scoped.after:
-            return f"{scoped.per}s" if scoped.per else "windows"
-        case _, ir.Require() | ir.Count() | ir.Sum() if any(part.form.find(ir.Bind)):
-            return "values"
-    return ""
+def _cases(part: RulePart) -> str:
+    """What a report calls its cases: "3 of 8 refund calls"."""
+    form = part.written
+    if isinstance(form, ir.Has | ir.Preceded | ir.Followed):
+        return _plural(form.each.matchers[0]) if len(form.each.matchers) == 1 else "cases"
+    if not isinstance(form, ir.Require | ir.Count | ir.Sum):
+        return ""
+    if form.per:
+        return f"{form.per}s"
+    if form.after:
+        return "windows"
+    return "values" if any(part.form.find(ir.Bind)) else ""
 
 
 def _plural(matcher: ir.Matcher) -> str:
@@ -97,7 +96,7 @@ def _actions(rule: ir.Rule, matchers: Sequence[ir.Matcher], memories: Sequence[i
     return {action: sorted(paths) for action, paths in actions.items()}
 
 
-def _check_info(part: Part, matchers: list[ir.Matcher], of_triggers: list[ir.Matcher]) -> CheckInfo:
+def _check_info(part: RulePart, matchers: list[ir.Matcher], of_triggers: list[ir.Matcher]) -> CheckInfo:
     assert not isinstance(part.written, ir.Pattern)
     check = CheckInfo(quote=part.quote, code=part.code, plain=describe_form(part.written), semantic=part.asks)
     check["actions"] = _names(matchers)
@@ -106,9 +105,9 @@ def _check_info(part: Part, matchers: list[ir.Matcher], of_triggers: list[ir.Mat
     return check
 
 
-def summarize(rule: ir.Rule, parts: Sequence[Part], memories: Sequence[ir.Remember]) -> RuleInfo:
+def summarize(rule: ir.Rule, parts: Sequence[RulePart], memories: Sequence[ir.Remember]) -> RuleInfo:
     matchers = {part.place: matchers_of(part, memories) for part in parts}
-    triggers = {part.place: part.quote for part in parts if part.place in ("when", "unless")}
+    triggers = {part.place: part.quote for part in parts if part.is_trigger}
     of_triggers = [matcher for place in triggers for matcher in matchers[place]]
     checks = [_check_info(part, matchers[part.place], of_triggers) for part in parts[len(triggers) :]]
     all_matchers = list(chain.from_iterable(matchers.values()))

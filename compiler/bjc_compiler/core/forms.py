@@ -67,6 +67,15 @@ Core = Each | Paired | Window | Occurs | Ask
 Influence = Literal["helps", "harms", "either", "first"]
 """Which way one more match can move a verdict. With "first", either way, but only the first for each key counts."""
 
+WhichActs = Literal["tried", "done", "sure", "promised"]
+"""Which acts match a pattern. Doubt never works in the agent's favour, so that depends on the pattern's part:
+
+tried     any that may have happened, and refused attempts too
+done      any that may have happened
+sure      only those that are known to have happened
+promised  any, on the condition that it succeeds
+"""
+
 
 @dataclass(frozen=True)
 class Role:
@@ -75,8 +84,7 @@ class Role:
     name: str
     pattern: ir.Pattern
     influence: Influence
-    acts: Literal["tried", "done", "sure", "promised"]
-    """Which acts match: attempts too; those that may have happened; those that did; or any, should it succeed."""
+    acts: WhichActs
     anchor: bool = False
     """It must bind the check's variables, so an event that lacks one is undecided."""
     voids: bool = True
