@@ -865,7 +865,8 @@ class Run:
             self.feed(events)
 
     def feed(self, events: Sequence[Any]) -> None:
-        parts, hit, last_event = self.parts, self.state.last, events[-1]
+        parts, hit = self.parts, self.state.last
+        last_event = events[-1]
         step, label = int(hit["moment"]), hit["label"]  # Neighbours that the log labels alike share a step.
         for place, event in enumerate(events, hit["place"] + 1):
             if event.step is None or event.step != label:

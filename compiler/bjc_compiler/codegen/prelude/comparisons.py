@@ -64,7 +64,7 @@ def one_of(value: object, *texts: str) -> Any:
 def same(left: Any, right: Any) -> bool:
     """`=`, of two values that are decided. Null equals only null."""
     if type(left) is list and type(right) is list:
-        return len(left) == len(right) and all(map(same, left, right))
+        return same_items(left, right)
     if left is None or right is None or (isinstance(left, str) and isinstance(right, str)):
         return bool(left == right)
     first, second = number(left), number(right)
@@ -74,10 +74,18 @@ def same(left: Any, right: Any) -> bool:
         return bool(first == second)
     first, second = container(left), container(right)
     if isinstance(first, list) and isinstance(second, list):
-        return same(list(first), list(second))
+        return same_items(first, second)
     if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(same(item, second[key]) for key, item in first.items())
+        return same_fields(first, second)
     return text(left) == text(right)
+
+
+def same_items(first: list[Any], second: list[Any]) -> bool:
+    return len(first) == len(second) and all(map(same, first, second))
+
+
+def same_fields(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    return first.keys() == second.keys() and all(same(item, second[key]) for key, item in first.items())
 
 
 def equal(left: object, right: object) -> Any:
