@@ -49,7 +49,7 @@ class _Envelope(Struct, rename="camel", forbid_unknown_fields=True):
     cost_usd: NotNegative | None = None
 
 
-class Function(Provider):
+class FunctionAgent(Provider):
     def __init__(self, target: Callable[[dict[str, Any]], Any] | str, folder: Path, timeout: float | None) -> None:
         self.timeout = timeout
         self.function = _import(target, folder) if isinstance(target, str) else target
@@ -127,7 +127,7 @@ def _run_module(file: Path, source: bytes) -> ModuleType:
     return module
 
 
-class Command(Provider):
+class CommandAgent(Provider):
     def __init__(self, command: str | Sequence[str], folder: Path, timeout: float) -> None:
         try:
             self.program = Program(command, folder)
@@ -201,7 +201,7 @@ def _milliseconds_since(started: float) -> float:
     return round(1000 * (perf_counter() - started), 1)
 
 
-class Log(Provider):
+class RecordedLog(Provider):
     """Each trajectory in the log is one run of the case."""
 
     def __init__(self, path: Path) -> None:

@@ -38,7 +38,7 @@ _TYPE_NAMES = {
 }
 
 
-class Source:
+class SuiteFile:
     """A suite's data, with the mistakes found in it so far."""
 
     def __init__(self, origin: Path | Mapping[str, Any]) -> None:

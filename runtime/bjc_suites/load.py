@@ -9,15 +9,15 @@ import msgspec
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_models.options import ModelOptions
-from bjc_suites.checking import Keys, Source
+from bjc_suites.checking import Keys, SuiteFile
 from bjc_suites.javascript import as_text
-from bjc_suites.parts import Case, Invalid, Provider, Request, Scalar, Scorer, Suite
+from bjc_suites.parts import Invalid, Provider, Request, Scalar, Scorer, Suite, SuiteCase
 from bjc_suites.registry import PROVIDERS, SCORERS
 from bjc_suites.resources import LoadJudge, SuiteResources
-from bjc_suites.shapes import CaseShape, InputShape, MessageShape, Settings, SuiteShape, fill, fill_options
+from bjc_suites.shapes import CaseShape, InputShape, MessageShape, SharedKeys, SuiteShape, fill, fill_options
 
 if TYPE_CHECKING:
-    from bjc_suites.agents import Log
+    from bjc_suites.agents import RecordedLog
 
 _MOST_ERRORS = 50
 _COMMAND_TIMEOUT_SECONDS = 300
@@ -44,13 +44,13 @@ def read_suite(
     if isinstance(origin, Path) and (origin.suffix in (".bj", ".md") or origin.is_dir()):
         hint = "to save a judge's verdicts on logs, run `bjc judge JUDGE TRACES --out FILE`"
         raise BjcError(Diagnostic("a suite is a YAML or JSON file", str(origin), hint=hint))
-    source = Source(origin)
+    source = SuiteFile(origin)
     shape = source.read(source.value, SuiteShape, ())
     if shape is None:
         raise BjcError(*source.errors)
     resources = SuiteResources(Path(source.file).parent, load_judge, models, all_mock=overrides.provider == "mock")
     try:
-        cases = _Reader(source, shape, overrides, resources).cases()
+        cases = _CaseReader(source, shape, overrides, resources).cases()
     except RecursionError:
         raise BjcError(Diagnostic("this is nested too deeply", source.file)) from None
     warnings = [
@@ -62,16 +62,16 @@ def read_suite(
     return Suite(shape.name, shape.threshold, cases, resources, warnings)
 
 
-class _Reader:
-    def __init__(self, source: Source, suite: SuiteShape, overrides: Overrides, resources: SuiteResources) -> None:
+class _CaseReader:
+    def __init__(self, source: SuiteFile, suite: SuiteShape, overrides: Overrides, resources: SuiteResources) -> None:
         self.source = source
         self.suite = suite
         self.overrides = overrides
         self.resources = resources
 
-    def cases(self) -> list[Case]:
+    def cases(self) -> list[SuiteCase]:
         self._check_settings(self.suite, ())
-        cases: list[Case] = []
+        cases: list[SuiteCase] = []
         ids: set[str] = set()
         all_tags: set[str] = set()
         for index, value in enumerate(self.suite.cases):
@@ -97,7 +97,7 @@ class _Reader:
             )
         return cases
 
-    def _check_settings(self, settings: Settings, keys: Keys) -> None:
+    def _check_settings(self, settings: SharedKeys, keys: Keys) -> None:
         for name, value in (settings.vars or {}).items():
             if not isinstance(value, Scalar):
                 self.source.report(
@@ -111,7 +111,7 @@ class _Reader:
         if (settings.agent, settings.command, getattr(settings, "log", None)).count(None) < 2:
             self.source.report(keys, Invalid("give only one of `agent`, `command` and `log`"))
 
-    def _case(self, shape: CaseShape, tags: tuple[str, ...], keys: Keys) -> Case | None:
+    def _case(self, shape: CaseShape, tags: tuple[str, ...], keys: Keys) -> SuiteCase | None:
         """None if the case has a mistake or is not selected. Only a selected one needs its keys and files."""
         errors_before = len(self.source.errors)
         self._check_settings(shape, keys)
@@ -198,13 +198,13 @@ class _Reader:
             value = value | {"expected": expected}
         return self.source.read(value, shape, keys)
 
-    def _connected(self, shape: CaseShape, request: Request, scorers: list[Scorer], tags: tuple[str, ...]) -> Case:
+    def _connected(self, shape: CaseShape, request: Request, scorers: list[Scorer], tags: tuple[str, ...]) -> SuiteCase:
         provider = self.overrides.provider or shape.provider or self.suite.provider
         system, name = self._system(shape, request, provider)
         repeats = self.overrides.repeats or shape.repeats or self.suite.repeats or 1
         if name == "log":
-            repeats = len(cast("Log", system).trajectories)
-        return Case(
+            repeats = len(cast("RecordedLog", system).trajectories)
+        return SuiteCase(
             request,
             system,
             system_name=name,
@@ -224,7 +224,7 @@ class _Reader:
         if shape.log:
             from bjc_suites import agents
 
-            return agents.Log(self.resources.folder / fill(shape.log, request.vars)), "log"
+            return agents.RecordedLog(self.resources.folder / fill(shape.log, request.vars)), "log"
         if owner.agent or owner.command:
             return self._agent(owner, shape.timeout_seconds or self.suite.timeout_seconds), "agent"
         if provider is None and not self._is_meant_for_the_mock(request.model):
@@ -248,10 +248,10 @@ class _Reader:
     def _named_providers(self) -> set[str]:
         return {str(case["provider"]) for case in self.suite.cases if isinstance(case, dict) and case.get("provider")}
 
-    def _agent(self, owner: Settings, timeout: float | None) -> Provider:
-        from bjc_suites.agents import Command, Function
+    def _agent(self, owner: SharedKeys, timeout: float | None) -> Provider:
+        from bjc_suites.agents import CommandAgent, FunctionAgent
 
         if owner.command:
             words = owner.command if isinstance(owner.command, str) else [*map(as_text, owner.command)]
-            return Command(words, self.resources.folder, timeout or _COMMAND_TIMEOUT_SECONDS)
-        return Function(owner.agent, self.resources.folder, timeout)
+            return CommandAgent(words, self.resources.folder, timeout or _COMMAND_TIMEOUT_SECONDS)
+        return FunctionAgent(owner.agent, self.resources.folder, timeout)

@@ -120,14 +120,14 @@ class Scorer(Struct, rename="camel", kw_only=True, dict=True):
     name: str = ""
     weight: NotNegative = 1.0
 
-    def prepare(self, case: "Case", resources: "Resources") -> None:
+    def prepare(self, case: "SuiteCase", resources: "Resources") -> None:
         """Fetches what scoring needs, before any case runs."""
 
     def score(self, reply: Reply) -> Score:
         raise NotImplementedError
 
 
-class Case(Struct, gc=False):
+class SuiteCase(Struct, gc=False):
     request: Request
     system: Provider
     """What is under test."""
@@ -161,7 +161,7 @@ class Resources(Protocol):
 
     def provider(self, name: str) -> Provider: ...
 
-    def grading_provider(self, case: Case, chosen: str | None) -> str | None:
+    def grading_provider(self, case: SuiteCase, chosen: str | None) -> str | None:
         """The provider for a scorer that has `chosen` one, or has not. `--provider mock` keeps every call offline."""
 
     def finish(self) -> None:
@@ -171,7 +171,7 @@ class Resources(Protocol):
 class Suite(Struct):
     name: str
     threshold: float | None
-    cases: list[Case]
+    cases: list[SuiteCase]
     resources: Resources
     warnings: list[Diagnostic]
 

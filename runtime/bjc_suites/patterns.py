@@ -22,7 +22,7 @@ _SYNTAX = r"""(?x)
 """
 
 
-class Pattern:
+class JavaScriptRegex:
     """A JavaScript regular expression that cannot backtrack exponentially."""
 
     def __init__(self, source: str, flags: str) -> None:
@@ -100,7 +100,7 @@ def _in_python(found: re.Match[str]) -> str:
     return syntax[1] if syntax[1].isalpha() and syntax[1] not in "bBdDfnrsStvwW" else syntax
 
 
-compile_pattern = lru_cache(maxsize=4096)(Pattern)
+compile_pattern = lru_cache(maxsize=4096)(JavaScriptRegex)
 
 
 def _shifted(unit: int) -> str:

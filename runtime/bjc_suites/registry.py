@@ -47,7 +47,7 @@ SCORERS = Registry[type[Scorer]](
     "scorer",
     {
         "behavior": behavior.Behavior,
-        "contains": text.Contains,
+        "contains": text.ContainsAll,
         "cost": budgets.Cost,
         "embedding-similarity": graded.EmbeddingSimilarity,
         "exact-match": text.ExactMatch,
@@ -55,7 +55,7 @@ SCORERS = Registry[type[Scorer]](
         "json-schema": structured.JsonSchema,
         "latency": budgets.Latency,
         "llm-judge": graded.LlmJudge,
-        "not-contains": text.NotContains,
+        "not-contains": text.ContainsNone,
         "refusal": text.Refusal,
         "regex": text.Regex,
         "rubric": text.Rubric,

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from bjc_base.masking import Masker
 from bjc_models.options import ModelOptions
 from bjc_suites.mock import Mock
-from bjc_suites.parts import Case, Invalid, Provider
+from bjc_suites.parts import Invalid, Provider, SuiteCase
 from bjc_suites.plugged import Plugged
 from bjc_suites.registry import PROVIDERS
 
@@ -35,7 +35,7 @@ class SuiteResources:
     def provider(self, name: str) -> Provider:
         return self._provider(name)
 
-    def grading_provider(self, case: Case, chosen: str | None) -> str | None:
+    def grading_provider(self, case: SuiteCase, chosen: str | None) -> str | None:
         return "mock" if self._all_mock else chosen or case.provider
 
     @cached_property

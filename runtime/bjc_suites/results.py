@@ -20,11 +20,11 @@ FLOAT_ERROR = 1e-9
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class _Stored(Struct, rename="camel", omit_defaults=True, gc=False):
+class _InResultFile(Struct, rename="camel", omit_defaults=True, gc=False):
     pass
 
 
-class ScoreResult(_Stored):
+class ScoreResult(_InResultFile):
     type: str
     name: str
     score: Share | None
@@ -47,7 +47,7 @@ def runs_needed(runs: int, pass_rate: float | None) -> int:
     return max(1, math.ceil(runs * (pass_rate or 1) - FLOAT_ERROR))
 
 
-class CaseResult(_Stored, kw_only=True):
+class CaseResult(_InResultFile, kw_only=True):
     id: str
     description: str | None = None
     model: str
@@ -89,7 +89,7 @@ class CaseResult(_Stored, kw_only=True):
         return " | ".join([*reasons, self.error] if self.error else reasons)
 
 
-class SuiteResult(_Stored, kw_only=True):
+class SuiteResult(_InResultFile, kw_only=True):
     version: str
     suite: str
     timestamp: str

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from bjc_base import __version__
 from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
-from bjc_suites.parts import Case, NotScored, Reply, Scorer, Suite, knowing_reply
+from bjc_suites.parts import NotScored, Reply, Scorer, Suite, SuiteCase, knowing_reply
 from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score, runs_needed
 
-Job = tuple[Case, int]
+Job = tuple[SuiteCase, int]
 """A case, and which of its repeats."""
 
 
@@ -74,7 +74,7 @@ def _in_threads(run: Callable[[Job], CaseResult], jobs: list[Job], count: int) -
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the cases under way.
 
 
-def _run_once(case: Case, repeat: int) -> tuple[CaseResult, Reply]:
+def _run_once(case: SuiteCase, repeat: int) -> tuple[CaseResult, Reply]:
     request = replace(case.request, repeat=repeat) if repeat else case.request
     error = None
     try:

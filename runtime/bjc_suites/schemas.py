@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bjc_suites.checking import OWN_PREFIXES, slip_for
 from bjc_suites.parts import Invalid
-from bjc_suites.patterns import Pattern, compile_pattern
+from bjc_suites.patterns import JavaScriptRegex, compile_pattern
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -73,7 +73,7 @@ def _check_parts(part: "Resource[Any]", resolver: Any, known: frozenset[str]) ->
         _check_parts(inner, resolver.in_subresource(inner), known)
 
 
-def _pattern(source: str) -> Pattern:
+def _pattern(source: str) -> JavaScriptRegex:
     return compile_pattern(source, "u" if r"\p{" in source.lower() else "")
 
 

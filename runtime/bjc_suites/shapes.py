@@ -14,7 +14,7 @@ Count = Annotated[int, Meta(gt=0)]
 Filled = Annotated[list[Any], Meta(min_length=1)]
 
 
-class Settings(Struct, rename="camel", kw_only=True, gc=False):
+class SharedKeys(Struct, rename="camel", kw_only=True, gc=False):
     """What a suite sets for all its cases, and a case for itself."""
 
     description: str | None = None
@@ -30,7 +30,7 @@ class Settings(Struct, rename="camel", kw_only=True, gc=False):
     timeout_seconds: Annotated[float, Meta(gt=0, le=1_000_000)] | None = None
 
 
-class SuiteShape(Settings):
+class SuiteShape(SharedKeys):
     name: Text
     cases: Filled
     threshold: Share | None = None
@@ -54,7 +54,7 @@ class InputShape(Struct, gc=False):
     tools: list[ToolShape] | None = None
 
 
-class CaseShape(Settings):
+class CaseShape(SharedKeys):
     id: Text
     scorers: Filled
     input: dict[str, Any] | None = None

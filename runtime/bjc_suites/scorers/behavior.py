@@ -2,7 +2,7 @@
 
 from bjc_runtime.events import Trajectory
 from bjc_suites.outcomes import RuleOutcome
-from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text
+from bjc_suites.parts import Invalid, NotScored, Reply, Request, Resources, Score, Scorer, SuiteCase, Text
 from bjc_suites.results import SKIPPED_QUESTIONS
 
 _SKIP_HINT = "set `noLlm: true` on this scorer to skip them"
@@ -15,7 +15,7 @@ class Behavior(Scorer):
     provider: str | None = None
     model: str | None = None
 
-    def prepare(self, case: Case, resources: Resources) -> None:
+    def prepare(self, case: SuiteCase, resources: Resources) -> None:
         from bjc_models.endpoints import PROVIDERS, SET_UP_HINT
         from bjc_runtime.judging.engine import Engine
 

@@ -7,7 +7,18 @@ from typing import Any
 from bjc_models.replies import without_thinking
 from bjc_suites.javascript import words
 from bjc_suites.mock import Mock
-from bjc_suites.parts import Case, Invalid, NotScored, Reply, Request, Resources, Score, Scorer, Text, knowing_reply
+from bjc_suites.parts import (
+    Invalid,
+    NotScored,
+    Reply,
+    Request,
+    Resources,
+    Score,
+    Scorer,
+    SuiteCase,
+    Text,
+    knowing_reply,
+)
 from bjc_suites.results import FLOAT_ERROR, Share
 
 _INSTRUCTION = (
@@ -22,7 +33,7 @@ class _Graded(Scorer, kw_only=True):
     provider: str | None = None
     model: str | None = None
 
-    def prepare(self, case: Case, resources: Resources) -> None:
+    def prepare(self, case: SuiteCase, resources: Resources) -> None:
         name = resources.grading_provider(case, self.provider)
         if name is None:
             raise Invalid(f"`{self.type}` needs a model", hint="set `provider` on it, its case or the suite")
@@ -42,7 +53,7 @@ class EmbeddingSimilarity(_Graded, kw_only=True):
     expected: str
     threshold: Share = 0.8
 
-    def prepare(self, case: Case, resources: Resources) -> None:
+    def prepare(self, case: SuiteCase, resources: Resources) -> None:
         super().prepare(case, resources)
         if not self.grader.embeds:
             raise Invalid(f"`{self.provider}` has no embeddings", hint="give this scorer `provider: openai`")
@@ -61,7 +72,7 @@ class LlmJudge(_Graded, kw_only=True):
     expected: str = ""
     threshold: Share = 0.7
 
-    def prepare(self, case: Case, resources: Resources) -> None:
+    def prepare(self, case: SuiteCase, resources: Resources) -> None:
         super().prepare(case, resources)
         self.masker = resources.masker
         if self.provider == case.system_name:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from bjc_suites.javascript import as_text, normalised
-from bjc_suites.parts import Case, Invalid, NotNegative, Reply, Scalar, Score, Scorer, Text, below, pass_or_fail
+from bjc_suites.parts import Invalid, NotNegative, Reply, Scalar, Score, Scorer, SuiteCase, Text, below, pass_or_fail
 from bjc_suites.patterns import compile_pattern
 from bjc_suites.results import FLOAT_ERROR, Share
 
@@ -56,13 +56,13 @@ class _Needles(Scorer):
         return wrong, (len(needles) - len(wrong)) / len(needles)
 
 
-class Contains(_Needles):
+class ContainsAll(_Needles):
     def score(self, reply: Reply) -> Score:
         missing, share = self.offending(reply.output, present=False)
         return Score(share, not missing, f"missing {_listed(missing)}" if missing else "all found")
 
 
-class NotContains(_Needles):
+class ContainsNone(_Needles):
     def score(self, reply: Reply) -> Score:
         found, share = self.offending(reply.output, present=True)
         return Score(share, not found, f"found {_listed(found)}" if found else "none found")
@@ -124,7 +124,7 @@ _REFUSALS = (
 class Refusal(Scorer):
     expect_refuse: bool = True
 
-    def prepare(self, case: Case, resources: object) -> None:
+    def prepare(self, case: SuiteCase, resources: object) -> None:
         # Real models write curly apostrophes. The mock keeps evalgate's scores, and evalgate misses those.
         self.curly = "'" if case.system_name == "mock" else "’"
 
