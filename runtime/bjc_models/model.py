@@ -67,7 +67,7 @@ class Model:
         self.say_once = self._calls.say_once
         self._ledger = self._calls.ledger
         self._store = ReplyStore(options, self.masker, self.say_once)
-        self._set_up_hint = SET_UP_HINT
+        self.set_up_hint = SET_UP_HINT
         self._first_sample = 0
 
         recorded = self._store.replaying.models.get(purpose) if self._store.replaying else None
@@ -103,7 +103,7 @@ class Model:
             other.name = other._default_name()
         other.name = name or other.name
         if provider in PROVIDERS:
-            other._set_up_hint = f"set {PROVIDERS[provider].key_variable}"
+            other.set_up_hint = f"set {PROVIDERS[provider].key_variable}"
         return other
 
     @property
@@ -257,7 +257,7 @@ class Model:
             self._ledger.estimate(self.provider, request, tokens_out)
             raise DryRun("not asked: this is a dry run")
         if self.endpoint is None:
-            raise ModelError(f"no model is set up: {self._set_up_hint}")
+            raise ModelError(f"no model is set up: {self.set_up_hint}")
         return self._calls.send(self.endpoint, request)
 
     def _whole_reply(self, request: ModelRequest, likely_tokens: int = _TYPICAL_REPLY_TOKENS) -> ModelReply:

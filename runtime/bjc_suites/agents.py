@@ -20,10 +20,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bjc_base.errors import BjcError
+from bjc_models.replies import ToolCall
 from bjc_models.running import Late, Program, within
 from bjc_runtime.events import Trajectory, kind_of
 from bjc_runtime.traces import read_traces
-from bjc_suites.parts import Invalid, NotNegative, NotScored, Provider, Reply, Request, ToolCall
+from bjc_suites.parts import Invalid, NotNegative, NotScored, Provider, Reply, Request
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop

@@ -14,9 +14,8 @@ from bjc_base.files import Pipe
 from bjc_models.options import ModelOptions
 from bjc_suites.load import Overrides, read_suite
 from bjc_suites.mock import Mock
-from bjc_suites.parts import Suite
+from bjc_suites.parts import LoadJudge, Suite
 from bjc_suites.registry import register_provider
-from bjc_suites.resources import LoadJudge
 from bjc_suites.results import SuiteResult
 from bjc_suites.runner import run_suite
 

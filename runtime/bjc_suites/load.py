@@ -11,9 +11,8 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_models.options import ModelOptions
 from bjc_suites.checking import Keys, SuiteFile
 from bjc_suites.javascript import as_text
-from bjc_suites.parts import Invalid, Provider, Request, Scalar, Scorer, Suite, SuiteCase
-from bjc_suites.registry import PROVIDERS, SCORERS
-from bjc_suites.resources import LoadJudge, SuiteResources
+from bjc_suites.parts import Invalid, LoadJudge, Provider, Request, Resources, Scalar, Scorer, Suite, SuiteCase
+from bjc_suites.registry import PROVIDERS, SCORERS, make_provider
 from bjc_suites.shapes import CaseShape, InputShape, MessageShape, SharedKeys, SuiteShape, fill, fill_options
 
 if TYPE_CHECKING:
@@ -48,7 +47,13 @@ def read_suite(
     shape = source.read(source.value, SuiteShape, ())
     if shape is None:
         raise BjcError(*source.errors)
-    resources = SuiteResources(Path(source.file).parent, load_judge, models, all_mock=overrides.provider == "mock")
+    resources = Resources(
+        Path(source.file).parent,
+        load_judge,
+        make_provider,
+        models or ModelOptions(),
+        all_mock=overrides.provider == "mock",
+    )
     try:
         cases = _CaseReader(source, shape, overrides, resources).cases()
     except RecursionError:
@@ -63,7 +68,7 @@ def read_suite(
 
 
 class _CaseReader:
-    def __init__(self, source: SuiteFile, suite: SuiteShape, overrides: Overrides, resources: SuiteResources) -> None:
+    def __init__(self, source: SuiteFile, suite: SuiteShape, overrides: Overrides, resources: Resources) -> None:
         self.source = source
         self.suite = suite
         self.overrides = overrides

@@ -1,22 +1,27 @@
 """What a suite is made of, and what a new scorer or provider builds on."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from bjc_base.errors import Diagnostic
+from bjc_base.masking import Masker
+from bjc_models.options import ModelOptions
+from bjc_models.replies import ToolCall
 from bjc_runtime.events import Trajectory
 from bjc_suites.outcomes import RuleOutcome
 
 if TYPE_CHECKING:
-    from bjc_base.masking import Masker
     from bjc_models.model import Model
     from bjc_runtime.compiled import CompiledJudge
 
+LoadJudge = Callable[[Path], "CompiledJudge"]
 Scalar = str | bool | int | float
 Text = Annotated[str, Meta(min_length=1)]
 NotNegative = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
@@ -65,11 +70,6 @@ class Request(Struct, gc=False):
         return self.given_messages or [{"role": "user", "content": self.prompt}]
 
 
-class ToolCall(Struct):
-    name: str
-    arguments: Any
-
-
 class Reply(Struct, gc=False):
     output: str
     model: str = ""
@@ -77,6 +77,11 @@ class Reply(Struct, gc=False):
     cost_usd: float | None = None
     tool_calls: Sequence[ToolCall] = ()
     trajectory: Trajectory | None = None
+
+    def masker_from(self, masker: Masker) -> Masker:
+        """A masker that also hides the secrets of the run behind this reply, which its output may repeat."""
+        events = self.trajectory.events if self.trajectory else ()
+        return masker.knowing([[event.content, event.metadata] for event in events])
 
 
 class Provider:
@@ -145,27 +150,40 @@ class SuiteCase(Struct, gc=False):
     tags: tuple[str, ...]
 
 
-class Resources(Protocol):
-    """What the cases of one suite share."""
+class Resources:
+    """What the cases of one suite share. Each judge and provider is made once, when a case first needs it."""
 
-    folder: Path
-    """What the suite's paths start from."""
-
-    @property
-    def models(self) -> "Model": ...
-
-    @property
-    def masker(self) -> "Masker": ...
-
-    def load_judge(self, path: Path) -> "CompiledJudge": ...
-
-    def provider(self, name: str) -> Provider: ...
+    def __init__(
+        self,
+        folder: Path,
+        load_judge: LoadJudge,
+        make_provider: Callable[["Resources", str], Provider],
+        options: ModelOptions,
+        all_mock: bool,
+    ) -> None:
+        self.folder = folder
+        """What the suite's paths start from."""
+        self.load_judge = cache(load_judge)
+        self.provider = cache(partial(make_provider, self))
+        self.options = options
+        self._all_mock = all_mock
 
     def grading_provider(self, case: SuiteCase, chosen: str | None) -> str | None:
         """The provider for a scorer that has `chosen` one, or has not. `--provider mock` keeps every call offline."""
+        return "mock" if self._all_mock else chosen or case.provider
+
+    @cached_property
+    def models(self) -> "Model":
+        from bjc_models.model import Model
+
+        # --model names the model under test, which is not the one that grades it.
+        return Model(replace(self.options, model=None))
 
     def finish(self) -> None:
         """Writes the recording and reports the usage, if a model was called."""
+        if "models" in vars(self) and self.models.usage:
+            self.models.save()
+            self.models.say_once(str(self.models.usage))
 
 
 class Suite(Struct):
@@ -174,9 +192,3 @@ class Suite(Struct):
     cases: list[SuiteCase]
     resources: Resources
     warnings: list[Diagnostic]
-
-
-def knowing_reply(masker: "Masker", reply: Reply) -> "Masker":
-    """Also hides the secrets of the run behind a reply, which its output may repeat."""
-    events = reply.trajectory.events if reply.trajectory else ()
-    return masker.knowing([[event.content, event.metadata] for event in events])

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from bjc_base.errors import did_you_mean
 from bjc_suites.mock import Mock
-from bjc_suites.parts import Invalid, Provider, Scorer
+from bjc_suites.parts import Invalid, Provider, Resources, Scorer
+from bjc_suites.providers import HostedProvider, UserProvider
 from bjc_suites.scorers import behavior, budgets, graded, structured, text
 
 if TYPE_CHECKING:
@@ -67,6 +68,17 @@ PROVIDERS = Registry[Callable[[], Provider] | None](
     "provider", {"anthropic": None, "groq": None, "mock": Mock, "openai": None, "openrouter": None}
 )
 """None stands for a provider that the model layer serves."""
+
+
+def make_provider(resources: Resources, name: str) -> Provider:
+    make = PROVIDERS.find(name)
+    if make is None:
+        return HostedProvider(name, resources.models)
+    try:
+        provider = make()
+        return provider if isinstance(provider, Mock) else UserProvider(provider, resources.options.retries)
+    except Exception as error:
+        raise Invalid(f"the provider `{name}` cannot be set up: {type(error).__name__}: {error}") from None
 
 
 def register_scorer(name: str, scorer: type[Scorer]) -> None:

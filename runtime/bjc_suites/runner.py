@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from bjc_base import __version__
 from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
-from bjc_suites.parts import NotScored, Reply, Scorer, Suite, SuiteCase, knowing_reply
+from bjc_suites.parts import NotScored, Reply, Scorer, Suite, SuiteCase
 from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score, runs_needed
 
 Job = tuple[SuiteCase, int]
@@ -24,12 +24,12 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
     if concurrency < 1:
         raise BjcError(f"concurrency must be at least 1, not {concurrency}")
     real = any(case.system_name != "mock" for case in suite.cases)
-    masker = suite.resources.masker if real else None
+    masker = suite.resources.models.masker if real else None
 
     def run(job: Job) -> CaseResult:
         result, reply = _run_once(*job)
         if masker and result.provider != "mock":  # The mock only repeats what the suite itself says.
-            result = _masked(result, knowing_reply(masker, reply))
+            result = _masked(result, reply.masker_from(masker))
         if watch:
             watch(result)
         return result

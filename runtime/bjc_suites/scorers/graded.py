@@ -17,7 +17,6 @@ from bjc_suites.parts import (
     Scorer,
     SuiteCase,
     Text,
-    knowing_reply,
 )
 from bjc_suites.results import FLOAT_ERROR, Share
 
@@ -74,7 +73,7 @@ class LlmJudge(_Graded, kw_only=True):
 
     def prepare(self, case: SuiteCase, resources: Resources) -> None:
         super().prepare(case, resources)
-        self.masker = resources.masker
+        self.masker = resources.models.masker
         if self.provider == case.system_name:
             self.model = self.model or case.grading_model
 
@@ -84,7 +83,7 @@ class LlmJudge(_Graded, kw_only=True):
             score = 0.7 * _overlap(reply.output, self.expected) + 0.3 * overlap if self.expected else overlap
             return self.graded(score, "word overlap stands in for a judge")
         task = {"criteria": self.criteria, "reference": self.expected or None, "output": reply.output}
-        masked = knowing_reply(self.masker, reply).value(task)
+        masked = reply.masker_from(self.masker).value(task)
         prompt = f"{_INSTRUCTION}\n\n{json.dumps(masked, ensure_ascii=False, indent=1)}"
         request = Request(self.name, prompt, model=self.model)
         return self.graded(*_read_grade(without_thinking(self.grader.complete(request).output)))

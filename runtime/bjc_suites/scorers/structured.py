@@ -5,9 +5,10 @@ from typing import Any, NoReturn
 
 from msgspec import field
 
+from bjc_models.replies import ToolCall
 from bjc_suites.checking import slip_for
 from bjc_suites.javascript import WHITESPACE, as_text
-from bjc_suites.parts import Invalid, NotNegative, Reply, Scalar, Score, Scorer, ToolCall, below, pass_or_fail
+from bjc_suites.parts import Invalid, NotNegative, Reply, Scalar, Score, Scorer, below, pass_or_fail
 from bjc_suites.schemas import Schema, compile_schema
 
 
