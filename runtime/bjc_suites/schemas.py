@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from bjc_suites.checking import OWN_PREFIXES, slip_for
 from bjc_suites.parts import Invalid
 from bjc_suites.patterns import JavaScriptRegex, compile_pattern
+from bjc_suites.suite_file import OWN_PREFIXES, slip_for
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

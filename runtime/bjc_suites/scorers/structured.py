@@ -6,10 +6,10 @@ from typing import Any, NoReturn
 from msgspec import field
 
 from bjc_models.replies import ToolCall
-from bjc_suites.checking import slip_for
 from bjc_suites.javascript import WHITESPACE, as_text
 from bjc_suites.parts import Invalid, NotNegative, Reply, Scalar, Score, Scorer, below, pass_or_fail
 from bjc_suites.schemas import Schema, compile_schema
+from bjc_suites.suite_file import slip_for
 
 
 def _not_json(constant: str) -> NoReturn:
