@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from time import sleep
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, SupportsFloat, TypeVar
 
 from bjc_suites.parts import Invalid, NotScored, Provider, Reply, Request
 
@@ -59,6 +59,8 @@ class UserProvider(Provider):
         reply = self._retried(lambda: self._provider.complete(request))
         if not (isinstance(reply, Reply) and isinstance(reply.output, str)):
             raise NotScored(f"the provider returned {reply!r}, and must return `bjc.Reply(TEXT)`")
+        if not all(isinstance(amount, SupportsFloat | None) for amount in (reply.latency_ms, reply.cost_usd)):
+            raise NotScored("the provider's `latency_ms` and `cost_usd` must each be a number or None")
         return reply
 
     def samples(self, request: Request) -> bool:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from bjc_base import __version__
 from bjc_base.errors import BjcError
 from bjc_base.masking import Masker
+from bjc_models.replies import ModelError
 from bjc_suites.parts import NotScored, Reply, Scorer, Suite, SuiteCase
 from bjc_suites.results import FLOAT_ERROR, VERSION, CaseResult, ScoreResult, SuiteResult, mean_score, runs_needed
 
@@ -23,21 +24,21 @@ def run_suite(suite: Suite, *, concurrency: int = 1, watch: Callable[[CaseResult
     """
     if concurrency < 1:
         raise BjcError(f"concurrency must be at least 1, not {concurrency}")
-    real = any(case.system_name != "mock" for case in suite.cases)
-    masker = suite.resources.models.masker if real else None
+    # The mock is instant, and only repeats what the suite itself says. So it needs neither threads nor masking.
+    all_mock = all(case.system_name == "mock" for case in suite.cases)
+    masker = None if all_mock else suite.resources.models.masker
 
     def run(job: Job) -> CaseResult:
-        result, reply = _run_once(*job)
-        if masker and result.provider != "mock":  # The mock only repeats what the suite itself says.
-            result = _masked(result, reply.masker_from(masker))
+        case, repeat = job
+        result = _run_once(case, repeat, None if case.system_name == "mock" else masker)
         if watch:
             watch(result)
         return result
 
     jobs = [(case, repeat) for case in suite.cases for repeat in range(case.repeats)]
     try:
-        runs = iter(_in_threads(run, jobs, concurrency) if concurrency > 1 and real else map(run, jobs))
-        cases = [_joined([*islice(runs, case.repeats)], case.pass_rate) for case in suite.cases]
+        runs = map(run, jobs) if all_mock or concurrency == 1 else iter(_in_threads(run, jobs, concurrency))
+        cases = [_joined(list(islice(runs, case.repeats)), case.pass_rate) for case in suite.cases]
     finally:
         suite.resources.finish()
     return _suite_result(suite, cases)
@@ -74,25 +75,17 @@ def _in_threads(run: Callable[[Job], CaseResult], jobs: list[Job], count: int) -
         threads.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the cases under way.
 
 
-def _run_once(case: SuiteCase, repeat: int) -> tuple[CaseResult, Reply]:
+def _run_once(case: SuiteCase, repeat: int, masker: Masker | None) -> CaseResult:
     request = replace(case.request, repeat=repeat) if repeat else case.request
-    error = None
     try:
         reply = case.system.complete(request)
         scores = [_score(scorer, reply) for scorer in case.scorers]
+        score, passed, error = _combined(scores)
     except KeyboardInterrupt:
         raise
     except BaseException as failure:  # Users' agents can raise anything, such as SystemExit or CancelledError.
-        reply, scores, error = Reply(""), [], _message(failure)
-    passed, earned, weights = bool(scores), 0.0, 0.0
-    for score in scores:
-        passed = passed and score.passed
-        weights += score.weight
-        if score.score is None:
-            error = error or f"{score.name}: {score.reason}"
-        else:
-            earned += score.score * score.weight
-    mean = earned / weights if weights else 0.0
+        reply, scores = Reply(""), []
+        score, passed, error = None, False, _message(failure)
     result = CaseResult(
         id=request.id,
         description=case.description,
@@ -101,14 +94,26 @@ def _run_once(case: SuiteCase, repeat: int) -> tuple[CaseResult, Reply]:
         output=reply.output,
         latency_ms=reply.latency_ms,
         cost_usd=reply.cost_usd,
-        score=None if error else mean,
+        score=score,
         passed=passed,
         scores=scores,
         tags=case.tags,
         error=error,
         sampled=case.sampled,
     )
-    return result, reply
+    return _masked(result, reply.masker_from(masker)) if masker else result
+
+
+def _combined(scores: list[ScoreResult]) -> tuple[float | None, bool, str | None]:
+    """The weighted mean, whether all passed, and why there is no mean if a score is missing."""
+    passed, earned, weights = True, 0.0, 0.0
+    for one in scores:
+        if one.score is None:
+            return None, False, f"{one.name}: {one.reason}"
+        passed = passed and one.passed
+        earned += one.score * one.weight
+        weights += one.weight
+    return earned / weights if weights else 0.0, passed, None
 
 
 def _score(scorer: Scorer, reply: Reply) -> ScoreResult:
@@ -120,14 +125,12 @@ def _score(scorer: Scorer, reply: Reply) -> ScoreResult:
     except Exception as failure:
         return ScoreResult(scorer.type, name, None, False, scorer.weight, _message(failure))
     score = None if got.score is None else float(got.score)
-    return ScoreResult(
-        scorer.type, name, score, bool(got.passed), scorer.weight, got.reason, got.stand_in, got.judge, got.rules
-    )
+    passed = bool(got.passed) and score is not None
+    reason = str(got.reason or "")
+    return ScoreResult(scorer.type, name, score, passed, scorer.weight, reason, got.stand_in, got.judge, got.rules)
 
 
 def _message(failure: BaseException) -> str:
-    from bjc_models.replies import ModelError
-
     return str(failure) if isinstance(failure, NotScored | ModelError) else f"{type(failure).__name__}: {failure}"
 
 

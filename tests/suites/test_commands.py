@@ -106,6 +106,19 @@ def test_a_scorer_from_python_is_held_to_the_range():
     assert "not from 0 to 1" in run(case(scorers=[{"type": "generous"}])).cases[0].error
 
 
+@pytest.mark.parametrize(
+    ("score", "code"), [(library.Score(None, True, "unsure"), 3), (library.Score(1, True, None), 0)]
+)
+def test_a_scorer_from_python_passes_only_with_a_score_and_needs_no_reason(score, code):
+    class Fixed(library.Scorer):
+        def score(self, reply):
+            return score
+
+    library.register_scorer("fixed", Fixed)
+    result = run(case(scorers=[{"type": "fixed"}]), agent=lambda task: "hello")
+    assert (result.exit_code, result.cases[0].scores[0].passed) == (code, code == 0)
+
+
 def test_a_mock_suite_imports_nothing_heavy(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "bjc", "run", save(tmp_path / "s.json", suite())]
     imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())

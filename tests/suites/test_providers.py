@@ -142,6 +142,10 @@ def test_a_reply_that_is_absent_or_filtered_is_not_scored_in_any_api(server, pro
         ([OSError("busy"), bjc.Reply("hello")], None),
         ([OSError("busy"), OSError("down"), bjc.Reply("hello")], "OSError: down"),
         (["hello"], "the provider returned 'hello', and must return `bjc.Reply(TEXT)`"),
+        (
+            [bjc.Reply("hello", latency_ms="3")],
+            "the provider's `latency_ms` and `cost_usd` must each be a number or None",
+        ),
     ],
 )
 def test_a_users_provider_is_retried_and_checked(replies, error):
