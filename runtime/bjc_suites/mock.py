@@ -61,6 +61,7 @@ class Mock(Provider):
 
 
 def _fnv1a(text: str) -> int:
+    """The 32-bit hash of that name."""
     digest = 2166136261
     for unit in code_units(text):
         digest = (digest ^ unit) * 16777619 & _32_BITS
@@ -68,7 +69,7 @@ def _fnv1a(text: str) -> int:
 
 
 def _mulberry32(seed: int) -> float:
-    """The generator's first draw."""
+    """The first draw of the random number generator of that name."""
     state = (seed + 0x6D2B79F5) & _32_BITS
     state = (state ^ state >> 15) * (state | 1) & _32_BITS
     state ^= (state + (state ^ state >> 7) * (state | 61)) & _32_BITS

@@ -1,5 +1,6 @@
 """The reports of a suite's run."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element
 
 from bjc_base.errors import Exit
@@ -26,13 +27,11 @@ def run_report(result: SuiteResult) -> Report:
     lines += [*result.notes, f"Total latency {latency}, cost {cost}."]
     if any(case.provider == "mock" for case in result.cases):
         lines[-1] += " The mock's latencies and costs are made up."
-    failures_first = sorted(result.cases, key=lambda case: case.passed)
-    rows = [
-        (case.id, percentage(case.score), _outcome(case), "" if case.passed else case.why) for case in failures_first
-    ]
-    return Report(
-        result.suite, _VERDICTS[result.exit_code], summary, lines, [Table(("Case", "Score", "Result", "Notes"), rows)]
-    )
+    rows = []
+    for case in sorted(result.cases, key=lambda case: case.passed):  # Failures come first.
+        rows.append((case.id, percentage(case.score), _outcome(case), "" if case.passed else case.why))
+    table = Table(("Case", "Score", "Result", "Notes"), rows)
+    return Report(result.suite, _VERDICTS[result.exit_code], summary, lines, [table])
 
 
 def _outcome(case: CaseResult) -> str:
@@ -47,34 +46,26 @@ def _outcome(case: CaseResult) -> str:
 
 
 def run_junit(result: SuiteResult) -> str:
-    cases = [
-        xml_element(
-            "testcase", "", *_problem(case), name=case.id, classname=result.suite, time=_seconds(case.latency_ms)
-        )
-        for case in result.cases
-    ]
+    elements = []
+    for case in result.cases:
+        element = xml_element("testcase", name=case.id, classname=result.suite, time=_seconds(case.latency_ms))
+        if not case.passed:
+            tag = "failure" if case.failed else "error"
+            element.append(xml_element(tag, f"score {percentage(case.score)}", message=case.why))
+        elements.append(element)
     if not result.passed and result.passed_count == result.total:  # The file is green only if the run is.
         message = f"the mean score {percentage(result.score)} is under {percentage(result.threshold)}"
-        cases.append(
-            xml_element(
-                "testcase", "", xml_element("failure", message=message), name="threshold", classname=result.suite
-            )
-        )
+        failure = xml_element("failure", message=message)
+        elements.append(xml_element("testcase", "", failure, name="threshold", classname=result.suite))
     if result.notes:
-        cases.append(xml_element("system-out", "\n".join(result.notes)))
-    return junit_document(result.suite, cases, time=_seconds(result.latency_ms))
+        elements.append(xml_element("system-out", "\n".join(result.notes)))
+    return junit_document(result.suite, elements, time=_seconds(result.latency_ms))
 
 
 def junit_document(name: str, cases: list[Element], **attributes: str) -> str:
-    failures, errors = (sum(case.find(tag) is not None for case in cases) for tag in ("failure", "error"))
-    counts = {"tests": sum(case.tag == "testcase" for case in cases), "failures": failures, "errors": errors}
-    return xml_document(xml_element("testsuite", "", *cases, name=name, **counts, **attributes))
-
-
-def _problem(case: CaseResult) -> list[Element]:
-    if case.passed:
-        return []
-    return [xml_element("failure" if case.failed else "error", f"score {percentage(case.score)}", message=case.why)]
+    counts = Counter(element.tag for case in cases for element in case.iter())
+    totals = {"tests": counts["testcase"], "failures": counts["failure"], "errors": counts["error"]}
+    return xml_document(xml_element("testsuite", "", *cases, name=name, **totals, **attributes))
 
 
 def _seconds(milliseconds: float | None) -> str:

@@ -112,17 +112,14 @@ class SuiteResult(_InResultFile, kw_only=True):
     def notes(self) -> list[str]:
         """What a reader must know to trust the scores."""
         notes = []
+        total = len(self.cases)
         if partly := sum(case.partly_judged for case in self.cases):
-            notes.append(
-                f"Partly judged: `noLlm` skipped a judge's questions in {partly:,} of {len(self.cases):,} cases."
-            )
+            notes.append(f"Partly judged: `noLlm` skipped a judge's questions in {partly:,} of {total:,} cases.")
         if mocked := sum(case.provider == "mock" for case in self.cases):
-            notes.append(f"{mocked:,} of {len(self.cases):,} cases ran on the mock provider: no model answered them.")
-        if kinds := sorted({score.type for case in self.cases for score in case.scores if score.stand_in}):
-            graded = " or ".join(kinds)
-            notes.append(
-                f"Under the mock provider no model grades {graded}: word overlap or hashed embeddings stand in."
-            )
+            notes.append(f"{mocked:,} of {total:,} cases ran on the mock provider: no model answered them.")
+        if kinds := {score.type for case in self.cases for score in case.scores if score.stand_in}:
+            stand_ins = "word overlap or hashed embeddings stand in"
+            notes.append(f"Under the mock provider no model grades {' or '.join(sorted(kinds))}: {stand_ins}.")
         return notes
 
     @property

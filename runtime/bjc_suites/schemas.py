@@ -55,11 +55,8 @@ def _check_parts(part: "Resource[Any]", resolver: Any, known: frozenset[str]) ->
 
     keywords = part.contents if isinstance(part.contents, dict) else {}
     for key in keywords:  # JSON Schema ignores an unknown keyword, so a misspelt one would pass every output.
-        if (
-            key not in known
-            and not key.startswith(OWN_PREFIXES)
-            and (meant := slip_for(key, known.difference(keywords)))
-        ):
+        is_unknown = key not in known and not key.startswith(OWN_PREFIXES)
+        if is_unknown and (meant := slip_for(key, known.difference(keywords))):
             raise Invalid(f"JSON Schema has no keyword `{key}`", key, hint=f"did you mean `{meant}`?")
     for source in (keywords.get("pattern", ""), *keywords.get("patternProperties", ())):
         _pattern(source)

@@ -1,1 +1,1 @@
-"""The scorers that come with bjc. Each is listed in `suites.registry`."""
+"""The scorers that come with bjc. Each is listed in `registry.py`."""

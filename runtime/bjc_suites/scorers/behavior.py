@@ -20,17 +20,16 @@ class Behavior(Scorer):
         from bjc_runtime.judging.engine import Engine
 
         compiled = resources.load_judge(resources.folder / self.judge)
-        model, ask = resources.models, compiled.skip_questions if self.no_llm else None
+        model = resources.models
         if compiled.asks and not self.no_llm and model.options.model_command is None:
             provider = resources.grading_provider(case, self.provider) or model.provider
             if provider not in PROVIDERS:
                 raise Invalid(f"the judge asks questions, which `{provider}` cannot answer", hint=_SKIP_HINT)
             model = model.using(provider, self.model)
             if not model.available:
-                raise Invalid(
-                    "the judge asks questions, and no model is set up", hint=f"{SET_UP_HINT}; or {_SKIP_HINT}"
-                )
-        self.engine = Engine(compiled, model=model, ask=ask)
+                hint = f"{SET_UP_HINT}; or {_SKIP_HINT}"
+                raise Invalid("the judge asks questions, and no model is set up", hint=hint)
+        self.engine = Engine(compiled, model=model, ask=compiled.skip_questions if self.no_llm else None)
         self.request = None if case.system_name == "agent" else case.request
 
     def score(self, reply: Reply) -> Score:
@@ -42,16 +41,17 @@ class Behavior(Scorer):
         rules = tuple(RuleOutcome.of(rule, run) for rule in run.judgment["metaBehaviors"])
         verdicts = [rule.verdict for rule in rules]
         kept, broken = verdicts.count("true"), verdicts.count("false")
-        share = kept / (kept + broken) if kept or broken else float(self.allow_na)
         problems = [f"{rule.name}: {rule.evidence}" for rule in rules if rule.evidence]
-        if not broken:
+        if not broken:  # A rule may only seem kept, because the run spells a tool's name in another way.
             names = NamesSeen(self.engine.compiled.rules)
             names.add(trajectory)
             problems += [miss.message for miss in names.near_misses()]
-        reason = self._reason(problems, kept + broken, len(rules))
-        unjudged = problems and not broken
-        passed = share == 1 and not problems
-        return Score(None if unjudged else share, passed, reason, judge=self.engine.compiled.fingerprint, rules=rules)
+        applied = kept + broken
+        share: float | None = kept / applied if applied else float(self.allow_na)
+        if problems and not broken:  # Nothing is known to be broken, and something could not be judged.
+            share = None
+        reason = self._reason(problems, applied, len(rules))
+        return Score(share, share == 1, reason, judge=self.engine.compiled.fingerprint, rules=rules)
 
     def _reason(self, problems: list[str], applied: int, rules: int) -> str:
         if problems:
