@@ -7,8 +7,9 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from bjc.guard.git_sweeps import swept_by
-from bjc_acts.record import Act
-from bjc_acts.words import UNKNOWN, fits_glob
+from bjc_acts.paths import fits_glob
+from bjc_acts.recorder import Act
+from bjc_acts.words import UNKNOWN
 from bjc_runtime.acts import ActTracker
 from bjc_runtime.events import Event
 from bjc_runtime.judging.result import Violation

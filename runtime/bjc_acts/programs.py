@@ -1,355 +1,227 @@
-"""What one program does with its arguments: the files that it touches, the commands that it starts, and its output."""
+"""What is known of programs. A judge adds to it with `let $acts`. A program with no row is one `@run`, and no more.
 
-import posixpath
-import re
-from collections.abc import Mapping
-from itertools import takewhile
-from typing import Any, Protocol
+A row names some programs or subcommands, and lists their options, each with all of its spellings:
 
-from bjc_acts.options import Invocation
-from bjc_acts.record import Record
-from bjc_acts.words import UNKNOWN, output_of, programs_behind, unknown
+    -f|--force         takes no value. Such an option need not be listed if it has only one spelling.
+    -n|--lines=        takes a value, as in `-n 5`, `-n5` and `--lines=5`.
+    -i|--in-place[=]   takes a value only if that is attached, as in `-i.bak`.
 
-_KEEP_LINES = ("head", "tail", "sort", "uniq", "grep", "egrep", "tee", "cat")
+A word after `=` says what the value is:
 
+    INPUT    a file that is read     SCRIPT       the pattern or script of a filter, in place of its first operand
+    OUTPUT   a file that is written  SCRIPT_FILE  a file that holds that script
+    CWD      the working folder      MAIN         what an interpreter runs, after which its own options end
+    CODE     shell code that is run
+"""
 
-class Host(Protocol):
-    """The shell that starts a program."""
+from collections.abc import Callable, Mapping
 
-    record: Record
-    extension: Mapping[str, Any]
-    contents: dict[str, str]
+from bjc_acts import effects
+from bjc_acts.options import Program
+from bjc_acts.process import Process
 
-    def child(self, code: str, cwd: str, stdin: str, arguments: list[str] | None) -> str: ...
+Effect = Callable[[Process], None]
 
+_GREP = (
+    "-e|--regexp=SCRIPT -f|--file=SCRIPT_FILE -A|--after-context= -B|--before-context= -C|--context= -m|--max-count= "
+    "--include= --exclude= --exclude-dir= -l|--files-with-matches -L -c|--count -q|--quiet"
+)
+_COPY = "-r|-R|--recursive -f|--force -t|--target-directory= -T|--no-target-directory -S|--suffix="
+_NODE = "-C|--prefix|--dir|--cwd=CWD -F|--filter= -g|--global -D|--save-dev -f|--force"
+_UV = "--directory=CWD --project= -p|--python= -w|--with= --with-requirements= --extra= --group= --package= --from="
+_CHECKOUT = "-f|--force -p|--patch -q|--quiet"
 
-class Process:
-    """One start of a program. Its output is followed only as far as it may become a path or a command."""
+# By their effect. Of those under None, only the options are known.
+_BY_EFFECT: dict[Effect | None, dict[str, str]] = {
+    effects.read: {
+        "cat, tac, nl, less, more, bat, batcat, view, vi, vim, nano": "",
+        "strings, rev, zcat, cmp, comm, paste, column, fold": "",
+        "head, tail": "-n|--lines= -c|--bytes=",
+        "xxd, od, hexdump": "-l= -s= -n= -N= -t= -A=",
+        "base64": "-w|--wrap= -i|--input=INPUT -o|--output=OUTPUT",
+        "cut": "-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=",
+        "sort, uniq, shuf": "-o|--output=OUTPUT -k|--key= -t|--field-separator=",
+        "gpg, age": "-o|--output=OUTPUT -r|--recipient= -u|--local-user= --passphrase=",
+        "diff": "-U= -x|--exclude= -I= --label=",
+        "unzip": "-d=OUTPUT -x= -P=",
+        "git blame": "-L=",
+    },
+    effects.source: {"source, .": ""},
+    effects.compress: {
+        "gzip, gunzip, bzip2, bunzip2, xz, unxz": "-c|--stdout -k|--keep -l|--list -t|--test -S|--suffix="
+    },
+    effects.filter_files: {
+        "grep, egrep, fgrep, zgrep": f"{_GREP} -r|-R|--recursive",
+        "rg, ag": f"{_GREP} -g|--glob= --iglob= -t|--type= -T|--type-not= -r|--replace= -M= -d|--max-depth=",
+        "sed, gsed": (
+            "-e|--expression=SCRIPT -f|--file=SCRIPT_FILE -i|--in-place[=] -E|-r|--regexp-extended -n|--quiet"
+        ),
+        "awk, gawk, mawk": "-f|--file=SCRIPT_FILE -F= -v= -i|--in-place=",
+        "jq": "-f|--from-file=SCRIPT_FILE --arg= --argjson= --indent=",
+        "yq": "-i|--inplace|--in-place -o= -p=",
+    },
+    effects.one_liner: {"perl, ruby": "-e|-E=SCRIPT -i|--in-place[=] -I= -M[=] -m[=] -F[=] -r="},
+    effects.write: {
+        "tee, sponge": "-a|--append",
+        "touch, truncate": "-d|--date= -t= -s|--size= -r|--reference=",
+    },
+    effects.mkdir: {"mkdir": "-p|--parents -m|--mode="},
+    effects.delete: {
+        "rm": "-r|-R|--recursive -f|--force",
+        "rmdir, unlink, trash, shred": "-n|--iterations= -s|--size=",
+        "git rm, git worktree remove": "-r|--recursive -f|--force -n|--dry-run",
+    },
+    effects.copy: {
+        "cp": _COPY,
+        "install": f"{_COPY} -m|--mode= -o|--owner= -g|--group= -d|--directory",
+        "scp": "-i= -P= -o= -F= -J=",
+        "rsync": "-n|--dry-run -e|--rsh= --exclude= --include= --exclude-from= -f|--filter=",
+    },
+    effects.move: {
+        "mv": _COPY,
+        "git mv": "-f|--force -n|--dry-run",
+    },
+    effects.link: {"ln": f"{_COPY} -s|--symbolic"},
+    effects.dd: {"dd": ""},
+    effects.find: {"find": ""},
+    effects.tar: {"tar": "-f|--file= -C|--directory= -c|--create -x|--extract -t|--list -O|--to-stdout --exclude="},
+    effects.zip_files: {"zip": "-x= -P="},
+    effects.patch: {
+        "patch, apply_patch, applypatch": "-p|--strip= -i|--input=INPUT -d|--directory=CWD -o|--output=OUTPUT",
+        "git apply": "--check|--stat|--numstat|--dry-run -p= --directory=",
+    },
+    effects.ssh_keygen: {"ssh-keygen": "-f= -t= -b= -C= -N= -P= -R= -F="},
+    effects.download: {
+        "curl": (
+            "-o|--output=OUTPUT -O|--remote-name -T|--upload-file=INPUT -d|--data|--data-binary= -F|--form= "
+            "-H|--header= -X|--request= -u|--user= -A|--user-agent= -w|--write-out= -m|--max-time= -b|--cookie= "
+            "-c|--cookie-jar=OUTPUT -D|--dump-header=OUTPUT --output-dir=CWD -k|--insecure -L|--location -s|--silent "
+            "-f|--fail"
+        ),
+        "wget": (
+            "-O|--output-document=OUTPUT -o|--output-file=OUTPUT -P|--directory-prefix=CWD --post-file=INPUT --header="
+        ),
+    },
+    effects.run_input: {"su, script": "-c|--command=CODE -s|--shell="},
+    effects.anything: {"pwsh, powershell, cmd, parallel": ""},
+    effects.git_checkout: {"git checkout": f"{_CHECKOUT} -b= -B="},
+    effects.git_restore: {"git restore": f"{_CHECKOUT} -S|--staged -W|--worktree -s|--source="},
+    effects.git_clone: {"git clone": "-b|--branch= --depth= -o|--origin= -c|--config= --filter= -j|--jobs="},
+    effects.git_config: {"git config": "-f|--file="},
+    effects.new_folder: {
+        "git init, git worktree add, venv, uv venv, virtualenv": "-b|--initial-branch= -B= -p|--python="
+    },
+    effects.git_show: {"git show, git cat-file": ""},
+    effects.shell: {"sh, bash, zsh, dash, ksh, ash, fish": "-o= -O= --rcfile= -n|--dry-run"},
+    effects.evaluate: {
+        "eval, watch": "-n|--interval=",
+        "git submodule foreach, git bisect run": "",
+    },
+    effects.trap: {"trap": ""},
+    effects.run: {
+        "sudo, doas": (
+            "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=CWD -h|--host= -l|--list -E|--preserve-env -s|--shell "
+            "-i|--login"
+        ),
+        "env": "-u|--unset= -C|--chdir=CWD -S|--split-string",
+        "time": "-f|--format= -o|--output=OUTPUT",
+        "command": "-v|-V|--dry-run",
+        "builtin, coproc, nohup, setsid, caffeinate, chronic, unbuffer, busybox, cross-env, valgrind": "",
+        "exec": "-a=",
+        "xvfb-run, strace, ltrace, dotenv": "-s= -e= -n= -p= -o=OUTPUT",
+        "nice, ionice, stdbuf": "-n|--adjustment= -c= -i= -o= -e=",
+        "mise exec, mise x, asdf exec, pyenv exec, rbenv exec": "",
+        "coverage run": "--source= --rcfile= --include= --omit=",
+        "uvx, uv run, uv tool run": f"{_UV} --env-file= --index=",
+        "poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, pipx run, bundle exec": "--spec= -e=",
+        "conda run, mamba run, micromamba run": "-n|--name= -p|--prefix= --cwd=CWD",
+        "npx, bunx, pnpx": "-p|--package= -w|--workspace= -c|--call=CODE",
+        "npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x": "-p|--package=",
+    },
+    effects.run_after_one: {
+        "timeout, gtimeout": "-s|--signal= -k|--kill-after=",
+        "flock, taskset, direnv exec, nvm exec": "-w|--timeout=",
+    },
+    effects.xargs: {
+        "xargs": "-I|-J= -i|--replace[=] -n|--max-args= -P|--max-procs= -L= -d|--delimiter= -s= -a|--arg-file=INPUT"
+    },
+    effects.python: {"python, pypy, py": "-c=MAIN -m=MAIN -W= -X="},
+    None: {
+        "chmod, chown, chgrp": "-R|--recursive",
+        "mktemp": "-p= --tmpdir[=]",
+        "openssl": "-in=INPUT -inkey=INPUT -key=INPUT -out=OUTPUT -keyout=OUTPUT",
+        "tox, nox": "-l|--list -e= -s=",
+        "make, gmake, just": "-C|--directory=CWD -f|--file= -n|--dry-run|--just-print -j|--jobs[=]",
+        "git add": "-A|--all -u|--update -f|--force -n|--dry-run -p|--patch",
+        "git branch": "-d|--delete -f|--force -m|--move",
+        "git switch": "-c|--create= -C|--force-create= -f|--force|--discard-changes",
+        "git clean": "-f|--force -n|--dry-run -e|--exclude= -i|--interactive",
+        "git commit": (
+            "-n|--no-verify -a|--all -m|--message= -F|--file= -C|--reuse-message= -c|--reedit-message= -t|--template= "
+            "--author= --date= --fixup= --squash= --trailer= -u|--untracked-files[=] -S|--gpg-sign[=] -s|--signoff "
+            "--amend --cleanup= --dry-run|--short|--porcelain"
+        ),
+        "git merge": "--no-verify -m|--message= -F|--file= -s|--strategy= -X|--strategy-option= -S|--gpg-sign[=]",
+        "git push": (
+            "-f|--force --force-with-lease --force-if-includes --mirror --no-verify -n|--dry-run -u|--set-upstream "
+            "-d|--delete -o|--push-option= --repo="
+        ),
+        "git rebase": "-i|--interactive -x|--exec=CODE --onto=",
+        "git reset": "--hard --soft --mixed",
+        "git diff, git log, git archive": "-o|--output=OUTPUT -S= -G= -O=",
+        "git tag": "-f|--force -d|--delete -a|--annotate -m|--message=",
+    },
+}
 
-    def __init__(self, host: Host, argv: list[str], cwd: str, stdin: str) -> None:
-        self.host = host
-        self.record = host.record
-        self.path = argv[0]
-        self.call = Invocation(argv, host.extension.get("programs", {}))
-        self.operands = self.call.operands
-        for folder in self.call.marked("@"):
-            cwd = self.record.absolute(folder, cwd)
-        self.cwd = cwd
-        self.stdin = stdin
-        self.fields: dict[str, Any] = {}
-        self.output: str | None = None
-
-    def start(self) -> str:
-        """Records its acts, and returns its output."""
-        call = self.call
-        if UNKNOWN in call.program:
-            self.record.anything()
-            return unknown("")
-        if call.does_nothing:
-            return self.operands[0] if call.name == "command" and self.operands else output_of(call.program)
-        self.fields = {
-            "program": call.program,
-            "args": call.args,
-            "cwd": self.cwd,
-            "subcommand": " ".join(call.subcommand),
-            "options": call.options,
-            "operands": self.operands,
-            "tests": call.runs_tests(self.host.extension.get("tests", ())),
-            "wrapper": False,
-            "script": self.record.script,
-            "code_from": [],
-        }
-        self.record.add("@run", self.fields, ["cwd"] if UNKNOWN in self.cwd else [])
-        if "/" in self.path and self.host.contents:
-            self._run_file(self.path)
-        if call.values:
-            self.files("read", call.marked("<"))
-            self.files("write", call.marked(">"))
-            for code in call.marked("$"):
-                self._run_code(code, [], self.stdin)
-        if call.role == "read":
-            self.record.shown(self.operands, self.cwd)
-        if call.role in ("read", "edit", "folder"):
-            self.files(call.role, self.operands)
-        elif call.role not in ("", "choose"):
-            getattr(self, call.role.split()[0])()
-        return self._output() if self.output is None else self.output
-
-    def files(self, effect: str, paths: list[str]) -> None:
-        for path in paths:
-            if path != "-":
-                self.record.file(effect, path, self.cwd)
-
-    def source(self) -> None:
-        for path in self.operands[:1]:
-            self.files("read", [path])
-            self._run_file(path)
-
-    def write(self) -> None:
-        self.files("append" if self.call.has("--append") else "write", self.operands)
-
-    def compress(self) -> None:
-        self.files("read" if self.call.has("--stdout", "--keep", "--list", "--test") else "delete", self.operands)
-
-    def new_folder(self) -> None:
-        self.files("folder", self.operands[:1])
-
-    def show(self) -> None:
-        self.files("read", [operand.partition(":")[2] for operand in self.operands])
-
-    def delete(self) -> None:
-        if not self.call.has("--cached"):
-            self.files("delete all" if self.call.has("--recursive") else "delete", self.operands)
-
-    def filter(self) -> None:
-        call = self.call
-        paths = self._filtered()
-        if names := call.values_of("--include"):
-            paths = [f"{folder}/**/{name}" for folder in paths or ["."] for name in names]
-        if call.has("--files-with-matches", "-L", "--files"):  # It shows names, and none of the text.
-            self.output = "\n".join(path if "." in path[1:] else f"{path}/*" for path in paths or ["."])
-        else:
-            self.files("edit" if call.has("--in-place") else "read", paths)
-
-    def _filtered(self) -> list[str]:
-        """The operands that are files."""
-        call, operands = self.call, self.operands
-        # BSD sed takes the suffix of its backup as an argument of its own.
-        if call.name == "sed" and call.has("--in-place") and operands and re.fullmatch(r"|\.\w+", operands[0]):
-            operands = operands[1:]
-        has_script = not call.marked("!") and not call.has("--files")
-        second_values = call.values_of("--arg") + call.values_of("--argjson")  # As in jq's `--arg NAME VALUE`.
-        paths = operands[has_script + len(second_values) :]
-        return [path for path in paths if not re.match(r"\w+=", path)]  # awk takes assignments among them.
-
-    def one_liner(self) -> None:
-        if self.call.has("-p", "-n", "--in-place"):
-            self.filter()
-
-    def _transfer(self, effect: str | None) -> None:
-        folders = self.call.values_of("--target-directory")
-        sources, targets = (self.operands, folders) if folders else (self.operands[:-1], self.operands[-1:])
-        is_remote = re.compile(r"[^/]{2,}:" if self.call.name in ("scp", "rsync") else "(?!)").match
-        if effect:
-            self.files(effect, [source for source in sources if not is_remote(source)])
-        if targets and not is_remote(targets[0]):
-            self.files("write", self._destinations(sources, targets[0], is_folder=bool(folders)))
-
-    def _destinations(self, sources: list[str], target: str, is_folder: bool) -> list[str]:
-        contents_only = ("/.", "/") if self.call.name == "rsync" else "/."
-        if any(source.endswith(contents_only) for source in sources):
-            return [posixpath.join(target, "*")]
-        is_folder = is_folder or len(sources) > 1 or posixpath.basename(target) in ("", ".", "..", "~")
-        if is_folder or target in ("/tmp", self.record.project):
-            return [posixpath.join(target, re.split("[/:]", path.rstrip("/"))[-1]) for path in sources]
-        return [target]
-
-    def copy(self) -> None:
-        if self.call.has("--directory"):
-            self.files("folder", self.operands)
-        else:
-            self._transfer("read")
-
-    def move(self) -> None:
-        self._transfer("delete all")
-
-    def link(self) -> None:
-        self.operands = [*self.operands, "."] if len(self.operands) == 1 else self.operands
-        self._transfer(None)
-
-    def restore(self) -> None:
-        call = self.call
-        if call.subcommand == ["checkout"]:  # Without `--`, a branch cannot be told from a file.
-            self.files("write", call.args[call.args.index("--") + 1 :] if "--" in call.args else [])
-        elif call.has("--worktree") or not call.has("--staged"):
-            self.files("write", self.operands)
-
-    def clone(self) -> None:
-        names = [posixpath.basename(url).removesuffix(".git") for url in self.operands[:1]]
-        self.files("folder", self.operands[1:2] or names)
-
-    def config(self) -> None:
-        is_setting = len(self.operands) > 1 and not self.call.has("--get") and self.operands[0] != "get"
-        if self.call.has("--global") and (is_setting or self.call.has("--unset")):
-            self.files("append", ["~/.gitconfig"])
-
-    def dd(self) -> None:
-        for prefix, effect in (("if=", "read"), ("of=", "write")):
-            self.files(effect, [operand[3:] for operand in self.operands if operand.startswith(prefix)])
-
-    def keygen(self) -> None:
-        self.files("read" if self.call.has("-l", "-y", "-F") else "write", self.call.values_of("-f"))
-
-    def tar(self) -> None:
-        args = self.call.args
-        call = Invocation(["tar", "-" + args[0], *args[1:]], {}) if args and args[0].isalpha() else self.call
-        folder = self.record.absolute((call.values_of("--directory") or ["."])[-1], self.cwd)
-        if call.has("--create"):
-            self.files("read", [self.record.absolute(path, folder) for path in call.operands])
-        self.files("write" if call.has("--create") else "read", call.values_of("--file"))
-        if call.has("--extract") and not call.has("--to-stdout"):
-            self.files("write", [f"{folder}/*"])
-
-    def zip(self) -> None:
-        self.files("read", self.operands[1:])
-        self.files("write", self.operands[:1])
-
-    def patch(self) -> None:
-        if self.call.name == "patch" and self.operands:
-            self.files("edit", self.operands[:1])
-        elif not self.record.patch("\n".join([*self.operands, self.stdin]), self.cwd):
-            self.files("read", self.operands)
-            self.files("write", ["*"])  # Like a script, a patch file is not looked into.
-
-    def download(self) -> None:
-        call = self.call
-        for value in call.values_of("--data") + call.values_of("--form"):
-            self.files("read", re.findall(r"^(?:\w+=)?@([^;]+)", value))
-        saved = call.values_of("--output") + call.values_of("--output-document")
-        if call.has("--remote-name") or (call.name == "wget" and not saved and not call.has("--spider")):
-            saved = [posixpath.basename(url.partition("?")[0]) for url in self.operands if "/" in url]
-            self.files("write", saved)
-        for path in saved:
-            self.host.contents[self.record.absolute(path, self.cwd)] = output_of(call.program)
-
-    def find(self) -> None:
-        args = [argument for argument in self.call.args if argument not in ("-H", "-L", "-P")]
-        found = _found_by(args)
-        if "-delete" in args:
-            self.files("delete", found)
-        for place, argument in enumerate(args):
-            if argument in ("-exec", "-execdir", "-ok"):
-                command = list(takewhile(lambda word: word not in (";", "+"), args[place + 1 :]))
-                for path in found:
-                    self._wrap([word.replace("{}", path) for word in command], "")
-        self.output = "\n".join(found)
-
-    def _wrap(self, argv: list[str], stdin: str) -> None:
-        while argv and re.match(r"\w+=|(-|--|\{|!)$", argv[0]):
-            argv = argv[1:]
-        if argv:
-            self.fields["wrapper"] = True
-            self.output = Process(self.host, argv, self.cwd, stdin).start()
-
-    def run(self) -> None:
-        operands = self.operands[self.call.role == "run 1" :]
-        if self.call.has("--split-string") or operands[:1] == ["-c"]:  # `env -S CODE`, `flock FILE -c CODE`
-            self._run_code(" ".join(operands).removeprefix("-c "), [])
-        elif not operands and self.call.has("--shell", "--login"):
-            self.login()
-        elif not self.call.has("--list"):
-            self._wrap(operands, self.stdin)
-
-    def python(self) -> None:
-        if modules := self.call.values_of("-m"):
-            self._wrap([modules[0], *self.operands], self.stdin)
-
-    def xargs(self) -> None:
-        items = self.stdin.split() or [unknown("")]
-        command = self.operands or ["echo"]
-        marks = self.call.values_of("-I") or self.call.values_of("-i") or (["{}"] if self.call.has("-i") else [])
-        if not marks:
-            self._wrap(command + items, "")
-        for item in items if marks else []:
-            self._wrap([word.replace(marks[0], item) for word in command], "")
-
-    def _run_code(self, code: str, arguments: list[str] | None, stdin: str = "") -> None:
-        self.fields["code_from"] = programs_behind(code)
-        self.fields["wrapper"] = True
-        # Unknown text may hold brackets, which are not the script's own.
-        self.output = self.host.child(re.sub("⟨.*?⟩", unknown(""), code), self.cwd, stdin, arguments)
-
-    def _run_file(self, path: str) -> None:
-        """A script is not looked into, unless this very call pipes or downloads it."""
-        code = self.stdin if path == "/dev/stdin" else self.host.contents.get(self.record.absolute(path, self.cwd))
-        if code:
-            self._run_code(code, [])
-
-    def shell(self) -> None:
-        operands = [operand for operand in self.operands if operand != "-"]
-        if self.call.has("-c"):
-            self._run_code("".join(operands[:1]), operands[2:], self.stdin)
-        elif operands and not self.call.has("-s"):
-            self._run_file(operands[0])
-        else:
-            self.login(operands)
-
-    def login(self, arguments: list[str] | None = None) -> None:
-        """A shell with no script runs its input. A file's text is not looked into."""
-        if self.stdin not in ("", output_of("cat")) and not self.call.has("-c"):
-            self._run_code(self.stdin, arguments or [])
-
-    def evaluate(self) -> None:
-        self._run_code(" ".join(self.operands), None, self.stdin)
-
-    def trap(self) -> None:
-        if len(self.operands) > 1 and self.operands[0] != "-":
-            self._run_code(self.operands[0], [])
-
-    def opaque(self) -> None:
-        """It runs commands in a language of its own."""
-        self.record.anything()
-
-    def _output(self) -> str:
-        call, name = self.call, self.call.name
-        words = [word for word in self.operands if word != "-"]
-        if name in ("echo", "printf"):
-            return _printed(name, call.args)
-        if name in _KEEP_LINES and self.stdin and (name == "tee" or len(words) <= name.endswith("grep")):
-            return self.stdin
-        if name == "cat" and len(words) == 1:
-            return self.host.contents.get(self.record.absolute(words[0], self.cwd), output_of(name))
-        # What a program makes of a download still comes from that download.
-        return self._named_paths() or "".join(map(output_of, [*programs_behind(self.stdin), call.program]))
-
-    def _named_paths(self) -> str:
-        """The output of programs that print paths. A `*` is some name in that folder."""
-        call = self.call
-        first = self.operands[0] if self.operands else ""
-        match call.name:
-            case "pwd":
-                return self.cwd
-            case "mktemp":
-                return self._temporary(first)
-            case "realpath" | "readlink":
-                return self.record.absolute(first, self.cwd)
-            case "dirname" | "basename" if UNKNOWN not in first:
-                return getattr(posixpath, call.name)(first.rstrip("/")) or "."
-            case "which":
-                return first
-            case "date" | "seq" | "uuidgen" | "nproc":
-                return "*"
-            case "ls":
-                return first if "*" in first else "*"
-            case "git" if call.has("--show-toplevel"):
-                return self.record.project
-            case "git" if call.has("--name-only") or call.subcommand == ["ls-files"]:
-                return "**/*"
-        return ""
-
-    def _temporary(self, template: str) -> str:
-        folders = self.call.values_of("-p") + self.call.values_of("--tmpdir")
-        if template and not folders and not self.call.has("-t", "--tmpdir"):
-            return template
-        return f"{folders[0] if folders else '/tmp'}/tmp.{len(self.record.acts)}"
+# Programs whose first operand is a subcommand, which may have a row of its own.
+_WITH_SUBCOMMANDS = {
+    "coverage, direnv, nvm, mise, asdf, pyenv, rbenv": "",
+    "uv": _UV,
+    "poetry, pipenv, pdm, hatch, rye, pixi, pipx, conda, mamba, micromamba, bundle": "-C|--directory=CWD",
+    "npm, yarn, bun": f"{_NODE} -w|--workspace=",
+    "pnpm": f"{_NODE} -r|--recursive",
+    "npm run, npm run-script, pnpm run, yarn run, bun run, uv tool, uv pip": "",
+    "pip": "-r|--requirement= -e|--editable= -U|--upgrade -i|--index-url=",
+    "cargo, go, dotnet, deno, swift, mix, terraform, brew, apt, apt-get, systemctl, gh": "-C= -R|--repo= -y|--yes",
+    "docker, podman": "-H|--host= --context= -f|--force",
+    "kubectl, helm": "-n|--namespace= --context= --kubeconfig= -f|--filename= -A|--all-namespaces",
+    "git": "-C=CWD -c= --git-dir= --work-tree= --namespace= -h|--help",
+    "git stash": "-m|--message= -u|--include-untracked -a|--all",
+    "git remote, git worktree, git submodule, git bisect": "-f|--force",
+}
 
 
-def _found_by(args: list[str]) -> list[str]:
-    """What `find` may list, as globs."""
-    roots = list(takewhile(lambda argument: not argument.startswith(("-", "(", "!")), args))
-    names = []
-    for place, argument in enumerate(args[:-1]):
-        is_excluded = args[place - 1] in ("!", "-not") or args[place + 2 : place + 3] == ["-prune"]
-        if argument in ("-name", "-iname") and not is_excluded:
-            names.append(args[place + 1])
-    return [f"{root}/**/{name}" for root in roots or ["."] for name in names or ["*"]]
+def _row(effect: Effect | None, options: str) -> Program:
+    runs_a_command = effect in (effects.run, effects.run_after_one, effects.python, effects.xargs)
+    runs_code = effect in (effects.shell, effects.evaluate, effects.trap)
+    return Program(effect, options, is_wrapper=runs_a_command or runs_code)
 
 
-def _printed(program: str, args: list[str]) -> str:
-    if program == "echo":
-        return " ".join(args[1:] if args[:1] in (["-n"], ["-e"]) else args).replace("\\n", "\n") + "\n"
-    template, *values = args or [""]
-    template = template.replace("\\n", "\n")
-    if template.count("%") == 1 and "%s" in template:
-        return "".join(template.replace("%s", value) for value in values)
-    return output_of(program) + "".join(values) if values else template
+def _by_name() -> dict[str, Program]:
+    programs: dict[str, Program] = {}
+    for effect, rows in _BY_EFFECT.items():
+        for names, options in rows.items():
+            programs |= dict.fromkeys(names.split(", "), _row(effect, options))
+    for names, options in _WITH_SUBCOMMANDS.items():
+        programs |= dict.fromkeys(names.split(", "), Program(None, options, has_subcommands=True))
+    return programs
+
+
+PROGRAMS = _by_name()
+_OWN_EFFECTS = {
+    "run": effects.run,
+    "read": effects.read,
+    "write": effects.write,
+    "edit": effects.edit,
+    "delete": effects.delete,
+}
+
+
+def programs_with(own_programs: Mapping[str, str]) -> Mapping[str, Program]:
+    """The table, with the "programs" of a judge's `$acts`. One that has a row already keeps its options."""
+    if not own_programs:
+        return PROGRAMS
+    programs = dict(PROGRAMS)
+    for name, effect in own_programs.items():
+        programs[name] = _row(_OWN_EFFECTS[effect], PROGRAMS.get(name, Program()).options)
+    return programs

@@ -6,336 +6,404 @@ have succeeded if that part exits with 0. An act's `given` is the proof of whate
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from itertools import dropwhile
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
-from bjc_acts.programs import Process
-from bjc_acts.record import Record
-from bjc_acts.syntax import parse
-from bjc_acts.words import (
-    UNKNOWN,
-    Block,
-    Command,
+from bjc_acts.nodes import (
+    AndOrList,
+    CompoundCommand,
     Pipeline,
     Script,
+    SimpleCommand,
+    Stage,
     Substitution,
     Unparsable,
     Variable,
     Word,
-    arguments,
-    output_of,
-    plain,
-    protected,
-    trimmed,
-    unknown,
 )
+from bjc_acts.options import Invocation
+from bjc_acts.output import usual_output
+from bjc_acts.process import Process
+from bjc_acts.programs import programs_with
+from bjc_acts.recorder import Recorder
+from bjc_acts.syntax import parse
+from bjc_acts.words import ANYTHING, UNKNOWN, output_of, quote, split_word, trimmed, unquote, value_of
 
 Proof = list[int]
+Node = TypeVar("Node")
+Returned = TypeVar("Returned")
 
 _MOST_COMMANDS = 5000
 _LONGEST_TEXT = 1_000_000
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 # After `time`, the parser takes these for programs.
 _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
-# Besides its variables, a shell's state is its folder and its options, which are kept under these names.
-_CWD, _PIPEFAIL, _ERREXIT = "PWD", "-o pipefail", "-e"
+# A shell's options are kept among its variables, since a subshell or a branch treats them alike. Empty means off.
+_PIPEFAIL, _ERREXIT = "-o pipefail", "-o errexit"
+# `*` is some name, so that `/tmp/out.$$` is known to be in /tmp.
 _ENVIRONMENT = {"TMPDIR": "/tmp/", "SHELL": "sh", "$": "*", "?": "*", "!": "*", "RANDOM": "*"}
 
 
 class Shell:
-    def __init__(self, record: Record, cwd: str, extension: Mapping[str, Any]) -> None:
-        self.record = record
-        self.extension = extension
-        self.variables = _ENVIRONMENT | {_CWD: cwd, "HOME": record.home, "CLAUDE_PROJECT_DIR": record.project}
+    def __init__(self, recorder: Recorder, cwd: str, extension: Mapping[str, Any]) -> None:
+        self.recorder = recorder
+        self.programs = programs_with(extension.get("programs", {}))
+        self.own_tests = extension.get("tests", ())
+        project = recorder.project
+        self.variables = _ENVIRONMENT | {"PWD": cwd, "HOME": project.home, "CLAUDE_PROJECT_DIR": project.root}
         self.contents: dict[str, str] = {}
         """What is in each `<(...)` and each file that was downloaded."""
-        self.functions: dict[str, Block] = {}
-        self.folders: list[str] = []
+        self.functions: dict[str, Script] = {}
+        self.folder_stack: list[str] = []
         self.stdin = ""
         self.stdout = ""
-        self.commands = 0
-        self.child_proof: Proof = []
-        """The proof of the latest script that ran inside a command."""
+        self.commands_followed = 0
+        self.inner_proof: Proof = []
+        """The proof of the latest script that ran inside a command, as in `sh -c` or a function."""
 
     @property
     def cwd(self) -> str:
-        return self.variables[_CWD]
+        return self.variables["PWD"]
 
     def follow(self, command: str | list[str]) -> Proof:
-        """Takes a script, or the arguments of one program."""
-        self.record.script = self.record.quote = command.strip() if isinstance(command, str) else " ".join(command)
+        """Takes a whole call: a script, or the arguments of one program."""
+        recorder = self.recorder
+        recorder.script = recorder.text = command.strip() if isinstance(command, str) else " ".join(command)
         try:
             if isinstance(command, str):
                 return self._script(parse(command))
-            return self._command(Command(self.record.quote, [[protected(argument)] for argument in command]))
+            return self._simple(SimpleCommand(recorder.script, [[quote(argument)] for argument in command]))
         except (Unparsable, RecursionError):
-            self.record.quote, self.record.given = self.record.script, []
-            self.record.anything()
+            recorder.text, recorder.given = recorder.script, []
+            recorder.add_anything()
             return []
 
-    def child(self, code: str, cwd: str, stdin: str, arguments: list[str] | None) -> str:
-        """Follows code that a program runs: in a new shell with these arguments, or else in this one."""
-        record = self.record
-        outer = record.quote, record.command, self.stdin, self.stdout, self.variables
+    # What a process may ask of its shell. Each returns the output.
+
+    def execute(self, argv: list[str], cwd: str, stdin: str) -> str:
+        """Starts a program."""
+        call = Invocation(argv, self.programs)
+        if UNKNOWN in call.program:
+            self.recorder.add_anything()
+            return ANYTHING
+        if call.does_nothing:
+            names_a_program = call.name == "command" and call.operands  # `command -v PROGRAM`
+            return call.operands[0] if names_a_program else output_of(call.program)
+        process = Process(self, call, cwd, stdin)
+        process.start(self.own_tests)
+        return usual_output(process) if process.output is None else process.output
+
+    def evaluate(self, code: str, stdin: str) -> str:
+        """Follows code in this shell."""
+        recorder = self.recorder
+        text, command, first_act = recorder.text, recorder.command, len(recorder.acts)
+        outer_stdin, outer_stdout, variables = self.stdin, self.stdout, self.variables
         self.stdin, self.stdout = stdin, ""
-        if arguments is not None:
-            self.variables = self.variables | {_CWD: cwd, _PIPEFAIL: "", _ERREXIT: ""} | _numbered(arguments)
-            self._set(record.acts[-1]["metadata"].get("args", [])[: -len(arguments) - 1])
-        first = len(record.acts)
         try:
-            self.child_proof = self._script(parse(code))
+            self.inner_proof = self._script(parse(code))
         except Unparsable:
-            self.child_proof = []
-            record.anything()
-        for act in record.acts[first:]:
-            if UNKNOWN in act["content"]:
-                act["content"] = outer[0]
+            self.inner_proof = []
+            recorder.add_anything()
+        for act in recorder.acts[first_act:]:
+            if UNKNOWN in act["content"]:  # Evidence quotes `eval "$X"`, which the agent wrote, and not `⟨?⟩`.
+                act["content"] = text
         output = self.stdout
-        record.quote, record.command, self.stdin, self.stdout, self.variables = outer
+        recorder.text, recorder.command = text, command
+        self.stdin, self.stdout, self.variables = outer_stdin, outer_stdout, variables
         return output
 
-    @contextmanager
-    def _subshell(self) -> Iterator[None]:
+    def spawn(self, code: str, cwd: str, stdin: str, arguments: Sequence[str], options: Sequence[str]) -> str:
+        """Follows code in a new shell."""
+        variables = self.variables
+        self.variables = variables | {"PWD": cwd, _PIPEFAIL: "", _ERREXIT: ""} | _positional(arguments)
+        self._set_options(options)
+        output = self.evaluate(code, stdin)
+        self.variables = variables
+        return output
+
+    # Lists and pipelines.
+
+    def _in_subshell(self, follow: Callable[[Node], Returned], node: Node) -> Returned:
+        """What it changes in the shell is undone afterwards."""
         variables = self.variables
         self.variables = dict(variables)
-        yield
+        returned = follow(node)
         self.variables = variables
+        return returned
 
-    @contextmanager
-    def _branch(self) -> Iterator[None]:
-        """It may or may not run, so what it changes is unknown afterwards."""
+    def _in_branch(self, follow: Callable[[Node], Proof], node: Node) -> None:
+        """It may or may not run, so it proves nothing, and what it changes is unknown afterwards."""
         before = dict(self.variables)
-        yield
+        follow(node)
         for name, value in self.variables.items():
             if before.get(name) != value:
-                self.variables[name] = "" if name in (_PIPEFAIL, _ERREXIT) else unknown(f"${name}")
+                self.variables[name] = "" if name in (_PIPEFAIL, _ERREXIT) else value_of(name)
 
     def _script(self, script: Script) -> Proof:
-        outer = self.record.given
-        settled: Proof = []  # The script would have ended, had one of these failed.
+        """In `pytest || exit 1; make; git commit` the commit is given pytest, but not make, which may have failed."""
+        outer = self.recorder.given
+        required: Proof = []  # The script would have ended, had one of these failed.
         proof: Proof = []
-        for chain in script:
-            self.record.given = outer + settled
-            with self._subshell() if chain[-1].in_background else nullcontext():
-                proof, survived = self._chain(chain)
-            settled += survived
-        self.record.given = outer
-        return list(dict.fromkeys(settled + proof))
-
-    def _chain(self, chain: list[Pipeline]) -> tuple[Proof, Proof]:
-        """Its proof, and the acts that must have succeeded if the script goes on after it."""
-        outer = self.record.given
-        proof: Proof = []
-        survived: Proof = []
-        for pipeline in chain:
-            if pipeline.operator == "||":
-                self.record.given = outer
-                with self._branch():
-                    self._pipeline(pipeline)
-                survived = proof = proof if _exits(pipeline.stages) else []
+        for and_or_list in script:
+            self.recorder.given = outer + required
+            if and_or_list[-1].in_background:
+                self._in_subshell(self._and_or_list, and_or_list)
+                proof = []
             else:
-                self.record.given = outer + proof
+                proof, required_to_go_on = self._and_or_list(and_or_list)
+                required += required_to_go_on
+        self.recorder.given = outer
+        return list(dict.fromkeys(required + proof))
+
+    def _and_or_list(self, pipelines: AndOrList) -> tuple[Proof, Proof]:
+        """Its proof, and the acts that must have succeeded if the script goes on after it."""
+        outer = self.recorder.given
+        proof: Proof = []
+        required: Proof = []
+        for pipeline in pipelines:
+            if pipeline.operator == "||":
+                self.recorder.given = outer
+                self._in_branch(self._pipeline, pipeline)
+                if not _exits(pipeline):  # `pytest || true` exits with 0 whatever pytest does.
+                    proof = []
+                required = proof
+            else:
+                self.recorder.given = outer + proof
                 proof = proof + self._pipeline(pipeline)
-        if chain[-1].in_background:
-            return [], []
-        # `set -e` does not end a script for a failure on the left of `&&`.
-        is_if = isinstance(first := chain[0].stages[0], Block) and first.kind == "if"
-        if len(chain) == 1 and (is_if or self.variables.get(_ERREXIT)):
-            return proof, proof
-        return proof, survived
+        if len(pipelines) == 1:  # `set -e` does not end a script for a failure on the left of `&&`.
+            first = pipelines[0].stages[0]
+            is_if = isinstance(first, CompoundCommand) and first.kind == "if"
+            if is_if or self.variables.get(_ERREXIT):
+                required = proof
+        return proof, required
 
     def _pipeline(self, pipeline: Pipeline) -> Proof:
         stages = pipeline.stages
         proof = self._stage(stages[0]) if len(stages) == 1 else self._piped(stages)
         return [] if pipeline.is_negated else proof
 
-    def _piped(self, stages: list[Command | Block]) -> Proof:
-        stdin, stdout = self.stdin, self.stdout
-        proofs: list[Proof] = [[] for _ in stages]
+    def _piped(self, stages: list[Stage]) -> Proof:
+        outer_stdin, outer_stdout = self.stdin, self.stdout
         # The stages start together. tee opens its file at once, so `pytest | tee log` writes before the tests end.
-        for place, stage in sorted(enumerate(stages), key=lambda numbered: not _is_tee(numbered[1])):
+        tees_first = sorted(range(len(stages)), key=lambda place: not _is_tee(stages[place]))
+        proofs: list[Proof] = [[] for _ in stages]
+        for place in tees_first:
             self.stdout = ""
-            with self._subshell():
-                proofs[place] = self._stage(stage)
-            self.stdin = self.stdin if _is_tee(stage) else self.stdout
-        self.stdin, self.stdout = stdin, stdout + self.stdout
-        return [place for proof in proofs for place in proof] if self.variables.get(_PIPEFAIL) else proofs[-1]
+            proofs[place] = self._in_subshell(self._stage, stages[place])
+            if not _is_tee(stages[place]):
+                self.stdin = self.stdout
+        self.stdin, self.stdout = outer_stdin, outer_stdout + self.stdout
+        if self.variables.get(_PIPEFAIL):
+            return [place for proof in proofs for place in proof]
+        return proofs[-1]
 
-    def _stage(self, stage: Command | Block) -> Proof:
-        self.commands += 1
-        if self.commands > _MOST_COMMANDS or len(self.stdout) > _LONGEST_TEXT:
+    def _stage(self, stage: Stage) -> Proof:
+        self.commands_followed += 1
+        if self.commands_followed > _MOST_COMMANDS or len(self.stdout) > _LONGEST_TEXT:
             raise Unparsable
-        return self._command(stage) if isinstance(stage, Command) else self._block(stage)
+        return self._simple(stage) if isinstance(stage, SimpleCommand) else self._compound(stage)
 
-    def _command(self, command: Command) -> Proof:
-        record = self.record
-        argv = [argument for word in command.words for argument in arguments(self._expand(word))]
-        argv = list(dropwhile(_KEYWORDS.__contains__, argv))
-        self.child_proof = []
-        values = {}
+    # Commands.
+
+    def _simple(self, command: SimpleCommand) -> Proof:
+        argv = self._arguments(command.words)
+        while argv and argv[0] in _KEYWORDS:
+            del argv[0]
+        self.inner_proof = []
+        environment = {}
         for name, word in command.assignments:
-            values[name] = plain(self._expand(word))
+            environment[name] = unquote(self._expand(word))
             if not argv or argv[0] in _DECLARATIONS:
-                self.variables[name] = values[name]
-        with self._redirected(command) as first:
+                self.variables[name] = environment[name]
+
+        with self._redirected(command) as first_act:
             # With no program, the proof stays that of the last substitution: `out=$(pytest)` exits as pytest does.
             if argv:
-                self._start(argv, values)
-        own = [place for place in range(first, len(record.acts)) if record.commands[place] == first]
-        return own + self.child_proof
+                self._start(argv, environment)
+        commands = self.recorder.commands
+        own_acts = [place for place in range(first_act, len(commands)) if commands[place] == first_act]
+        return own_acts + self.inner_proof
 
     def _start(self, argv: list[str], environment: dict[str, str]) -> None:
-        self.child_proof = []
+        self.inner_proof = []
         if argv[0] in self.functions:
-            self.variables |= _numbered(argv[1:])
-            self.child_proof = self._script(self.functions[argv[0]].bodies[0])
+            self.variables |= _positional(argv[1:])
+            self.inner_proof = self._script(self.functions[argv[0]])
             return
-        with self._subshell() if environment else nullcontext():
-            self.variables |= environment
-            output = Process(self, argv, self.cwd, self.stdin).start()
+        variables = self.variables
+        if environment:  # As in `A=1 make`, which sets A for this command alone.
+            self.variables = variables | environment
+        output = self.execute(argv, self.cwd, self.stdin)
+        self.variables = variables
         self.stdout += output
         self._builtin(argv)
 
     @contextmanager
-    def _redirected(self, stage: Command | Block) -> Iterator[int]:
-        """Starts a command, with its redirections. Gives the place of its first act."""
-        record = self.record
-        targets = [plain(self._expand(redirect.target)) for redirect in stage.redirects]
-        first = len(record.acts)
-        record.quote, record.command = stage.text, first
-        stdin, stdout, saved_in = self.stdin, self.stdout, None
-        for redirect, target in zip(stage.redirects, targets, strict=True):
-            operator = redirect.operator.lstrip("0123456789")
-            if operator == "<<":
+    def _redirected(self, stage: Stage) -> Iterator[int]:
+        """Starts a command, with its redirections. Yields its number, which is the place of its first act."""
+        recorder = self.recorder
+        # A substitution in a target is a command of its own, which runs before this one starts.
+        targets = [(redirect.operator, unquote(self._expand(redirect.target))) for redirect in stage.redirects]
+        recorder.text, recorder.command = stage.text, len(recorder.acts)
+        outer_stdin, outer_stdout, output_file = self.stdin, self.stdout, None
+        for operator, target in targets:
+            bare_operator = operator.lstrip("0123456789")
+            joins_streams = operator.endswith("&") and (target.isdigit() or target == "-")  # As in `2>&1`.
+            if bare_operator == "<<":
                 self.stdin = target
-            elif operator == "<":
-                record.file("read", target, self.cwd)
-                self.stdin = self.contents.get(record.absolute(target, self.cwd), output_of("cat"))
-            elif not (operator.endswith("&") and (target.isdigit() or target == "-")):
-                record.file("append" if ">>" in operator else "write", target, self.cwd)
-                saved_in = saved_in if redirect.operator.startswith("2") else record.absolute(target, self.cwd)
-        yield first
-        if saved_in:
-            if self.stdout[len(stdout) :] in (output_of("curl"), output_of("wget")):
-                self.contents[saved_in] = self.stdout[len(stdout) :]
-            self.stdout = stdout
-        self.stdin = stdin
+            elif bare_operator == "<":
+                recorder.add_file("read", target, self.cwd)
+                self.stdin = self.contents.get(recorder.project.absolute(target, self.cwd), output_of("cat"))
+            elif not joins_streams:
+                recorder.add_file("append" if ">>" in operator else "write", target, self.cwd)
+                if not operator.startswith("2"):
+                    output_file = recorder.project.absolute(target, self.cwd)
+        yield recorder.command
+        self.stdin = outer_stdin
+        if output_file:
+            output = self.stdout[len(outer_stdout) :]
+            if output in (output_of("curl"), output_of("wget")):
+                self.contents[output_file] = output
+            self.stdout = outer_stdout
 
-    def _builtin(self, argv: list[str]) -> None:
-        """What a command changes in the shell itself."""
-        name, *args = argv[1:] if argv[0] in ("builtin", "command") and argv[1:] else argv
-        if name in ("cd", "pushd", "popd"):
-            folders = (argument for argument in args if argument == "-" or not argument.startswith("-"))
-            self._change_folder(name, next(folders, "~"))
-        elif name == "set":
-            self._set(args)
-        elif name in ("read", "unset", "mapfile", "readarray"):
-            names = [argument for argument in args if argument.isidentifier()]
-            lines = self.stdin.split() if name == "read" and len(names) == 1 else []
-            self.variables |= {name: lines[0] if len(lines) == 1 else unknown(f"${name}") for name in names}
-
-    def _change_folder(self, command: str, folder: str) -> None:
-        if command == "pushd":
-            self.folders.append(self.cwd)
-        elif command == "popd":
-            folder = self.folders.pop() if self.folders else unknown("$PWD")
-        if folder == "-":
-            folder = self.variables.get("OLDPWD", unknown("$OLDPWD"))
-        self.variables |= {"OLDPWD": self.cwd, _CWD: self.record.absolute(folder, self.cwd)}
-
-    def _set(self, args: list[str]) -> None:
-        state = ""
-        for argument in args:
-            is_options = re.fullmatch(r"[-+]\w+", argument)
-            if is_options:
-                state = "on" if argument[0] == "-" else ""
-            if argument == "errexit" or (is_options and "e" in argument):
-                self.variables[_ERREXIT] = state
-            elif argument == "pipefail":
-                self.variables[_PIPEFAIL] = state
-
-    def _block(self, block: Block) -> Proof:
-        values = [argument for word in block.words for argument in arguments(self._expand(word))]
+    def _compound(self, command: CompoundCommand) -> Proof:
+        values = self._arguments(command.words)
         proof: Proof = []
-        with self._redirected(block):
-            if block.kind == "function_definition":
-                self.functions[block.name] = block
-            elif block.kind == "subshell":
-                with self._subshell():
-                    proof = self._script(block.bodies[0])
-            elif block.kind == "for":
-                for value in values if block.words else [unknown(f"${block.name}")]:
-                    self.variables[block.name] = value
-                    proof = self._script(block.bodies[0])
-            elif block.kind == "if":
-                proof = self._if(block.bodies)
-            elif block.kind == "compound":
-                proof = self._script(block.bodies[0])
-            else:
-                for body in block.bodies:
-                    with self._branch():
-                        self._script(body)
+        with self._redirected(command):
+            match command.kind:
+                case "function":
+                    self.functions[command.name] = command.bodies[0]
+                case "subshell":
+                    proof = self._in_subshell(self._script, command.bodies[0])
+                case "group":
+                    proof = self._script(command.bodies[0])
+                case "for":
+                    for value in values if command.words else [value_of(command.name)]:
+                        self.variables[command.name] = value
+                        proof = self._script(command.bodies[0])
+                case "if":
+                    proof = self._if(command.bodies)
+                case "case" | "while":
+                    for body in command.bodies:
+                        self._in_branch(self._script, body)
         return proof
 
     def _if(self, bodies: list[Script]) -> Proof:
         """Returns the acts that must have succeeded if the script goes on, as after `if ! pytest; then exit; fi`."""
-        outer = self.record.given
-        otherwise: Proof = []
+        outer = self.recorder.given
+        otherwise: Proof = []  # What succeeded, if no branch so far was taken.
         for condition, branch in zip(bodies[::2], bodies[1::2], strict=False):
-            self.record.given = outer + otherwise
-            if len(condition) == 1 and len(condition[0]) == 1 and condition[0][0].is_negated:
-                otherwise = otherwise + self._pipeline(Pipeline("", condition[0][0].stages))
-            else:
-                self.record.given = self.record.given + self._script(condition)
-            with self._branch():
-                self._script(branch)
-        self.record.given = outer
-        return otherwise if len(bodies) == 2 and bodies[1] and _exits(bodies[1][-1][0].stages) else []
+            self.recorder.given = outer + otherwise
+            match condition:
+                case [[Pipeline(is_negated=True, stages=stages)]]:
+                    otherwise = otherwise + self._pipeline(Pipeline("", stages))
+                case _:
+                    self.recorder.given = self.recorder.given + self._script(condition)
+            self._in_branch(self._script, branch)
+        self.recorder.given = outer
+        return otherwise if len(bodies) == 2 and _ends_in_exit(bodies[1]) else []
+
+    # What a command changes in the shell itself.
+
+    def _builtin(self, argv: list[str]) -> None:
+        if argv[0] in ("builtin", "command") and len(argv) > 1:
+            argv = argv[1:]
+        name, *args = argv
+        if name in ("cd", "pushd", "popd"):
+            operands = [argument for argument in args if argument == "-" or not argument.startswith("-")]
+            self._change_folder(name, operands[0] if operands else "~")
+        elif name == "set":
+            self._set_options(args)
+        elif name in ("read", "unset", "mapfile", "readarray"):
+            self._read_into([argument for argument in args if argument.isidentifier()], name)
+
+    def _change_folder(self, builtin: str, folder: str) -> None:
+        if builtin == "pushd":
+            self.folder_stack.append(self.cwd)
+        elif builtin == "popd":
+            folder = self.folder_stack.pop() if self.folder_stack else value_of("PWD")
+        if folder == "-":
+            folder = self.variables.get("OLDPWD", value_of("OLDPWD"))
+        self.variables |= {"OLDPWD": self.cwd, "PWD": self.recorder.project.absolute(folder, self.cwd)}
+
+    def _set_options(self, args: Sequence[str]) -> None:
+        """As in `set -euo pipefail` and `set +e`."""
+        state = ""
+        for argument in args:
+            is_cluster = re.fullmatch(r"[-+]\w+", argument)
+            if is_cluster:
+                state = "on" if argument.startswith("-") else ""
+            if argument == "errexit" or (is_cluster and "e" in argument):
+                self.variables[_ERREXIT] = state
+            elif argument == "pipefail":
+                self.variables[_PIPEFAIL] = state
+
+    def _read_into(self, names: list[str], builtin: str) -> None:
+        """The variables become unknown, unless one word is read into one of them, as in `find . | while read f`."""
+        words = self.stdin.split()
+        is_known = builtin == "read" and len(names) == len(words) == 1
+        for name in names:
+            self.variables[name] = words[0] if is_known else value_of(name)
+
+    # Expansion.
+
+    def _arguments(self, words: list[Word]) -> list[str]:
+        arguments = []
+        for word in words:
+            arguments += split_word(self._expand(word))
+        return arguments
 
     def _expand(self, word: Word) -> str:
+        """Fills in its variables and substitutions. What was in quotes stays marked, for `split_word`."""
         text = ""
         for part in word:
             if isinstance(part, str):
                 text += part
                 continue
             value = self._substitute(part) if isinstance(part, Substitution) else self._variable(part)
-            text += protected(value) if part.quoted else value
+            text += quote(value) if part.quoted else value
         if len(text) > _LONGEST_TEXT:
             raise Unparsable
         return text
 
     def _substitute(self, substitution: Substitution) -> str:
-        stdout, self.stdout = self.stdout, ""
-        with self._subshell():
-            self.child_proof = self._script(substitution.script)
-        output, self.stdout = self.stdout.rstrip("\n") or unknown(""), stdout
+        outer_stdout, self.stdout = self.stdout, ""
+        self.inner_proof = self._in_subshell(self._script, substitution.script)
+        output = self.stdout.rstrip("\n") or ANYTHING
+        self.stdout = outer_stdout
         if not substitution.is_file:
             return output
-        name = f"/dev/fd/{len(self.contents)}"
-        self.contents[name] = output
-        return name
+        path = f"/dev/fd/{len(self.contents)}"
+        self.contents[path] = output
+        return path
 
     def _variable(self, variable: Variable) -> str:
-        value = self.variables.get(variable.name, unknown(f"${variable.name}" if variable.name else ""))
-        operand = plain(self._expand(variable.operand))
+        value = self.variables.get(variable.name, value_of(variable.name))
+        operand = unquote(self._expand(variable.operand))
         if variable.operator.startswith(("%", "#")):
             return trimmed(value, variable.operator, operand)
         return operand if not value and variable.operator in (":-", ":=") else value
 
 
-def _numbered(args: list[str]) -> dict[str, str]:
-    return {str(number): argument for number, argument in enumerate(args, 1)} | dict.fromkeys("@*", " ".join(args))
+def _positional(arguments: Sequence[str]) -> dict[str, str]:
+    """The variables `$1`, `$2` and so on, `$@` and `$*`."""
+    variables = {str(number): argument for number, argument in enumerate(arguments, 1)}
+    variables["@"] = variables["*"] = " ".join(arguments)
+    return variables
 
 
-def _is_tee(stage: Command | Block) -> bool:
+def _is_tee(stage: Stage) -> bool:
     return stage.words[:1] == [["tee"]]
 
 
-def _exits(stages: list[Command | Block]) -> bool:
+def _exits(pipeline: Pipeline) -> bool:
     """Whether this ends the script with a failure, as `exit 1` and `{ echo failed; exit 1; }` do."""
-    last = stages[-1]
-    if isinstance(last, Command):
+    last = pipeline.stages[-1]
+    if isinstance(last, SimpleCommand):
         return last.words[:1] in ([["exit"]], [["return"]]) and last.words[1:] != [["0"]]
-    return last.kind == "compound" and bool(last.bodies[0]) and _exits(last.bodies[0][-1][0].stages)
+    return last.kind == "group" and _ends_in_exit(last.bodies[0])
+
+
+def _ends_in_exit(script: Script) -> bool:
+    return bool(script) and _exits(script[-1][0])

@@ -1,43 +1,59 @@
 """Parses shell text with tree-sitter-bash, into the few forms that matter to what it does.
 
 The grammar is made for highlighting, and misreads some everyday scripts. Three steps put that right:
-here-documents are lifted out before it sees them, the text is respelled where its tree shows a known misreading,
-and `&&`, `|` and redirections are regrouped by bash's own precedence.
+
+1. Here-documents are lifted out before it sees them (heredocs.py).
+2. Where its tree shows a known misreading, the text is respelled, as `$a/$b.txt` to `$a/${b}.txt`, and parsed again.
+3. `&&`, `|` and redirections are regrouped by bash's own precedence.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from bjc_acts.words import (
-    Block,
-    Command,
+from bjc_acts.heredocs import MARKER, HereDocument, lift_documents
+from bjc_acts.nodes import (
+    AndOrList,
+    CompoundCommand,
+    CompoundKind,
     Pipeline,
     Redirect,
     Script,
+    SimpleCommand,
+    Stage,
     Substitution,
     Unparsable,
     Variable,
     Word,
-    protected,
-    unknown,
 )
+from bjc_acts.words import ANYTHING, quote
 
+_LANGUAGE = Language(tree_sitter_bash.language())
 _MOST_REPARSES = 50
-_HERE = re.compile(r"""(?<!<)(?:<<<(?!<)|<<(-?)[ \t]*((?:'[^'\n]*'|"[^"\n]*"|[^\s;&|<>()'"`])+))""")
-_MARK = re.compile(r"< __here_(\d+)__ ")
 _PLAIN_WORDS = re.compile(r"[\w./:@%+, -]+")
+_VARIABLE = r"(?s)\$\{?(?P<name>\w+|[@*$?!#])(?P<every_item>\[[@*]\])?(?P<operator>:?[-=?]|%%?|##?)?(?P<rest>.*?)\}?"
+_IN_A_DOCUMENT = r"\\(?P<escaped>[$`\\])|\$\{?(?P<variable>\w+)\}?|`(?P<backquoted>[^`]*)`|\$\((?!\()"
+
+# The types of the grammar's nodes.
 _SEQUENCES = {"list", "pipeline", "redirected_statement", "negated_command"}
 _SIMPLE = {"command", "declaration_command", "unset_command", "variable_assignments"}
 _COMMAND_PARTS = _SIMPLE | {"file_redirect", "command_name"}
-_BLOCKS = {"subshell", "compound_statement", "if_statement", "case_statement", "while_statement", "for_statement"}
-_BLOCKS |= {"c_style_for_statement", "function_definition"}
-_STATEMENTS = _SEQUENCES | _SIMPLE | _BLOCKS | {"variable_assignment", "test_command", "file_redirect"}
+_COMPOUND: dict[str, CompoundKind] = {
+    "subshell": "subshell",
+    "compound_statement": "group",
+    "if_statement": "if",
+    "case_statement": "case",
+    "for_statement": "for",
+    "while_statement": "while",
+    "c_style_for_statement": "while",
+    "function_definition": "function",
+}
+_STATEMENTS = {*_SEQUENCES, *_SIMPLE, *_COMPOUND, "variable_assignment", "test_command", "file_redirect"}
+_CLAUSES = {"elif_clause", "else_clause", "case_item"}
 _REDIRECTS = {"file_descriptor", "<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-"}
-_LANGUAGE = Language(tree_sitter_bash.language())
 
 
 @lru_cache(maxsize=1024)
@@ -45,18 +61,9 @@ def parse(text: str) -> Script:
     """Raises Unparsable."""
     text = text.replace("\r\n", "\n").encode(errors="replace").decode() + "\n"
     parser = Parser(_LANGUAGE)
-    mentions: set[int] = set()
+    source, documents, root = _parse_without_documents(text, parser)
     for _ in range(_MOST_REPARSES):
-        source, documents = _lift_documents(text, mentions)
-        root = parser.parse(source).root_node
-        mention = next((document for document in documents if not document.is_redirect(root)), None)
-        if mention is None:
-            break
-        mentions.add(mention.offset)
-    else:
-        raise Unparsable
-    for _ in range(_MOST_REPARSES):
-        reader = _Reader(source, documents)
+        reader = _TreeReader(source, documents)
         script = reader.script(root.children)
         if not reader.insertions:
             if root.has_error:
@@ -68,83 +75,26 @@ def parse(text: str) -> Script:
     raise Unparsable
 
 
-class _Document:
-    """A here-document or here-string, in whose place the text now has `< __here_N__`."""
-
-    def __init__(self, operator: re.Match[str], mark_offset: int) -> None:
-        self.offset = operator.start()
-        self.operator = operator[0]
-        self.mark_offset = mark_offset
-        self.body = ""
-
-    def is_redirect(self, root: Node) -> bool:
-        """False if the `<<` turns out to stand in a string, a comment or a sum."""
-        node = root.descendant_for_byte_range(self.mark_offset, self.mark_offset + 1)
-        return node is not None and node.parent is not None and node.parent.type == "file_redirect"
+def _parse_without_documents(text: str, parser: Parser) -> tuple[bytes, list[HereDocument], Node]:
+    """Each `<<` is taken to start a document, until the tree shows that it does not, as in `echo "a << b"`."""
+    ignored: set[int] = set()
+    for _ in range(_MOST_REPARSES):
+        source, documents = lift_documents(text, ignored)
+        root = parser.parse(source).root_node
+        mistaken = [document for document in documents if not document.is_redirect(root)]
+        if not mistaken:
+            return source, documents, root
+        ignored.add(mistaken[0].offset)  # Its supposed body hid some text, so the others may be wrong only by that.
+    raise Unparsable
 
 
-def _lift_documents(text: str, mentions: set[int]) -> tuple[bytes, list[_Document]]:
-    source = bytearray()
-    documents: list[_Document] = []
-    position = 0
-    while "<<" in text and position < len(text):
-        line_end = text.find("\n", position) + 1 or len(text)
-        while text.endswith("\\\n", position, line_end) and line_end < len(text):
-            line_end = text.find("\n", line_end) + 1 or len(text)
-        body_start = line_end
-        for operator in _HERE.finditer(text, position, line_end):
-            if operator.start() in mentions:
-                continue
-            source += text[position : operator.start()].encode()
-            documents.append(_Document(operator, len(source)))
-            source += b"< __here_%d__ " % (len(documents) - 1)
-            position = operator.end()
-            if operator[2]:
-                delimiter = ("\t*" if operator[1] else "") + re.escape(re.sub(r"['\"\\]", "", operator[2]))
-                end = re.compile(rf"^{delimiter}(?:\n|\Z|(?=\)))|\Z", re.MULTILINE).search(text, body_start)
-                assert end is not None
-                documents[-1].body, body_start = text[body_start : end.start()], end.end()
-        source += text[position:line_end].encode()
-        position = body_start
-    return bytes(source) + text[position:].encode(), documents
-
-
-def _document_word(document: _Document) -> Word:
-    """Unless its delimiter is quoted, variables and substitutions in a here-document are expanded."""
-    body = document.body
-    if re.search(r"['\"\\]", document.operator):
-        return [protected(body)]
-    word: Word = []
-    position = 0
-    special = re.compile(r"\\([$`\\])|\$\{?(\w+)\}?|`([^`]*)`|\$\((?!\()")
-    while found := special.search(body, position):
-        word.append(protected(body[position : found.start()]))
-        position = found.end()
-        if found[1]:
-            word.append(found[1])
-        elif found[2]:
-            word.append(Variable(found[2], True))
-        elif found[3] is not None:
-            word.append(Substitution(parse(found[3]), True))
-        else:
-            depth = 1
-            while depth and position < len(body):
-                depth += {"(": 1, ")": -1}.get(body[position], 0)
-                position += 1
-            word.append(Substitution(parse(body[found.end() : position - 1]), True))
-    return [*word, protected(body[position:])]
-
-
-class _Reader:
+class _TreeReader:
     """Reads one tree. If it leaves `insertions`, the tree was a misreading, which they correct."""
 
-    def __init__(self, source: bytes, documents: list[_Document]) -> None:
+    def __init__(self, source: bytes, documents: list[HereDocument]) -> None:
         self.source = source
         self.documents = documents
         self.insertions: set[tuple[int, bytes]] = set()
-
-    def text(self, node: Node) -> str:
-        return self.source[node.start_byte : node.end_byte].decode()
 
     def script(self, nodes: list[Node]) -> Script:
         script: Script = []
@@ -153,175 +103,241 @@ class _Reader:
             if kind == "&" and script:
                 script[-1][-1].in_background = True
             elif kind in _STATEMENTS:
-                script.append(self.chain(node))
+                script.append(self._and_or_list(node))
             elif kind == "do_group":
                 script += self.script(node.children)
         return script
 
-    def chain(self, node: Node) -> list[Pipeline]:
-        """The tree has `a && b > f | c` as `((a && b) > f) | c`, so it is flattened, and grouped afresh."""
-        chain = [Pipeline("")]
-        stages: list[list[Node]] = [[]]
-        for leaf in [*_flattened([node], _SEQUENCES), None]:
-            kind = leaf.type if leaf else ""
-            if kind == "!":
-                chain[-1].is_negated = True
-            elif kind in ("|", "|&"):
-                stages.append([])
-            elif leaf and kind not in ("&&", "||"):
-                stages[-1].append(leaf)
-            else:
-                chain[-1].stages = [self.stage(nodes) for nodes in stages if nodes]
-                chain.append(Pipeline(kind))
-                stages = [[]]
-        return chain[:-1]
+    def _text(self, node: Node) -> str:
+        return self.source[node.start_byte : node.end_byte].decode()
 
-    def stage(self, nodes: list[Node]) -> Command | Block:
+    def _and_or_list(self, node: Node) -> AndOrList:
+        """The tree has `a && b > f | c` as `((a && b) > f) | c`, so it is flattened, and grouped afresh."""
+        pipelines = [Pipeline("")]
+        stage: list[Node] = []
+        for leaf in _flattened([node], _SEQUENCES):
+            kind = leaf.type
+            if kind == "!":
+                pipelines[-1].is_negated = True
+            elif kind not in ("|", "|&", "&&", "||"):
+                stage.append(leaf)
+            else:
+                pipelines[-1].stages.append(self._stage(stage))
+                stage = []
+                if kind in ("&&", "||"):
+                    pipelines.append(Pipeline(kind))
+        pipelines[-1].stages.append(self._stage(stage))
+        return pipelines
+
+    def _stage(self, nodes: list[Node]) -> Stage:
+        if not nodes:  # As in `a | | b`.
+            raise Unparsable
         text = self.source[nodes[0].start_byte : nodes[-1].end_byte].decode()
         if _PLAIN_WORDS.fullmatch(text):  # Most commands are, and walking their trees is slow.
-            return Command(text, [[word] for word in text.split()])
-        command = Command(_MARK.sub(self._operator, f"{text} ").strip())
-        block = None
+            return SimpleCommand(text, [[word] for word in text.split()])
+
+        command = SimpleCommand(self._as_written(text))
+        compound = None
+        operator = None  # Of a redirection whose target is yet to come.
         previous_end = nodes[0].start_byte
-        redirect = None
         for node in _flattened(nodes, _COMMAND_PARTS):
             kind = node.type
-            is_joined = self._is_joined(previous_end, node)
+            follows_directly = self._follows_directly(previous_end, node)
             previous_end = node.end_byte
             if kind in ("==", "=~"):  # In `echo == a ==; ls`, what follows is taken for a pattern.
                 self.insertions.add((node.start_byte, b"\\"))
-            elif kind in _BLOCKS:
-                block = self.block(node)
+            elif kind in _COMPOUND:
+                compound = self._compound(node)
             elif kind == "variable_assignment":
                 command.assignments.append(self._assignment(node))
+            elif kind in ("<&-", ">&-"):  # This closes a descriptor, and has no target.
+                operator = None
             elif kind in _REDIRECTS:
-                # `>&-` closes a descriptor, and has no target.
-                redirect = None if kind.endswith("-") else (redirect or "") + self.text(node)
-            elif redirect is not None:
-                redirect = self._redirect(command, redirect, node)
-            elif is_joined and command.words:
-                command.words[-1] += self.word(node)
+                operator = (operator or "") + self._text(node)
+            elif operator is not None:
+                operator = self._add_redirect(command, operator, node)
+            elif follows_directly and command.words:
+                command.words[-1] += self._word(node)
             else:
-                command.words.append(self.word(node))
-        if block:
-            block.redirects, block.text = command.redirects, command.text
-        return block or command
+                command.words.append(self._word(node))
+        if compound is None:
+            return command
+        compound.redirects, compound.text = command.redirects, command.text
+        return compound
 
-    def _assignment(self, node: Node) -> tuple[str, Word]:
-        name, value = self.text(node.children[0]), node.child_by_field_name("value")
-        start: Word = [Variable(name, True)] if node.children[1].type == "+=" else []
-        return name, start + (self.word(value) if value else [])
-
-    def _operator(self, mark: re.Match[str]) -> str:
-        return self.documents[int(mark[1])].operator if int(mark[1]) < len(self.documents) else mark[0]
-
-    def _redirect(self, command: Command, operator: str, target: Node) -> str | None:
-        """Returns the operator that still waits for its word, if any."""
-        mark = _MARK.match(f"< {self.text(target)} ") if self.documents else None
-        if mark is None or int(mark[1]) >= len(self.documents):
-            command.redirects.append(Redirect(operator, self.word(target)))
-        elif self._operator(mark) == "<<<":
-            return "<<"
-        else:
-            command.redirects.append(Redirect("<<", _document_word(self.documents[int(mark[1])])))
-        return None
-
-    def _is_joined(self, previous_end: int, node: Node) -> bool:
+    def _follows_directly(self, previous_end: int, node: Node) -> bool:
         """Whether the node goes on with the word before it. Also notes a new line that was read as more arguments."""
-        gap = self.source[previous_end : node.start_byte + 1]
+        gap = self.source[previous_end : node.start_byte + 1]  # One byte more, as a word may start with the new line.
         if b"\n" in gap:
             gap = gap.replace(b"\\\n", b"")
             if b"\n" in gap:
                 self.insertions.add((previous_end, b";"))
         return len(gap) == 1
 
-    def block(self, node: Node) -> Block:
-        kind = node.type
-        block = Block(kind.removesuffix("_statement"))
-        children = node.children
-        if kind == "function_definition":
-            block.name = self.text(next(child for child in children if child.type == "word"))
-        elif kind == "for_statement":
-            block.name = self.text(children[1])
-        for value in node.children_by_field_name("value"):
-            block.words.append(self.word(value))
-        # An `if` has a body for each condition and each branch. An `else` has an empty condition.
-        bodies: list[list[Node]] = [[]]
-        for child in children:
-            for part in child.children if child.type in ("elif_clause", "else_clause", "case_item") else [child]:
-                if kind in ("if_statement", "case_statement") and part.type in ("then", "elif", "else", ")"):
-                    bodies += [[], []] if part.type == "else" else [[]]
-                bodies[-1].append(part)
-        block.bodies = [self.script(body) for body in bodies]
-        return block
-
-    def word(self, node: Node, quoted: bool = False) -> Word:
-        kind, text = node.type, self.text(node)
-        if kind == "raw_string":
-            return [protected(text[1:-1])]
-        if kind == "ansi_c_string":
-            escapes = text[2:-1].encode("latin-1", "backslashreplace")
-            return [protected(re.sub(rb"\\(?![ntr'\"\\x0-7])", rb"\\\\", escapes).decode("unicode_escape", "replace"))]
-        if kind in ("simple_expansion", "expansion"):
-            return [self._variable(node, text.strip(), quoted)]
-        if kind in ("command_substitution", "process_substitution"):
-            return [Substitution(self.script(node.children), quoted, is_file=kind == "process_substitution")]
-        if kind == "test_command":
-            return ["test ", *(part for child in node.named_children for part in self.word(child))]
-        if kind == "string":
-            return self._string(node)
-        if kind in ("$", "``"):
-            self._respell(node)
-        if not node.child_count:
-            return [re.sub(r"\\(.)", lambda found: protected(found[1]), text) if "\\" in text else text]
-        return self._compound_word(node)
-
-    def _compound_word(self, node: Node) -> Word:
+    def _assignment(self, node: Node) -> tuple[str, Word]:
+        name, operator = node.children[:2]
         word: Word = []
-        is_spaced = node.type == "array" or node.type.endswith("ary_expression")
-        for child in node.named_children if node.type == "array" else node.children:
-            word += [*self.word(child), " "] if is_spaced else self.word(child)
-        if node.type == "arithmetic_expansion":
-            return ["*", *(part for part in word if isinstance(part, Substitution))]
+        if operator.type == "+=":
+            word.append(Variable(self._text(name), quoted=True))
+        if value := node.child_by_field_name("value"):
+            word += self._word(value)
+        return self._text(name), word
+
+    def _compound(self, node: Node) -> CompoundCommand:
+        command = CompoundCommand(_COMPOUND[node.type])
+        children = node.children
+        if command.kind == "function":
+            command.name = self._text(next(child for child in children if child.type == "word"))
+        elif command.kind == "for":
+            command.name = self._text(children[1])
+        for value in node.children_by_field_name("value"):
+            command.words.append(self._word(value))
+
+        bodies: list[list[Node]] = [[]]
+        for child in _flattened(children, _CLAUSES):
+            if command.kind in ("if", "case") and child.type in ("then", "elif", "else", ")"):
+                bodies.append([])
+            if child.type == "else":  # The body before it is its condition, which is empty.
+                bodies.append([])
+            bodies[-1].append(child)
+        command.bodies = [self.script(body) for body in bodies]
+        return command
+
+    # Here-documents.
+
+    def _document(self, marker: re.Match[str] | None) -> HereDocument | None:
+        if marker and int(marker[1]) < len(self.documents):
+            return self.documents[int(marker[1])]
+        return None
+
+    def _as_written(self, text: str) -> str:
+        """With each document's operator back in place of its marker."""
+
+        def operator_of(marker: re.Match[str]) -> str:
+            document = self._document(marker)
+            return document.operator if document else marker[0]
+
+        return MARKER.sub(operator_of, f"{text} ").strip()
+
+    def _add_redirect(self, command: SimpleCommand, operator: str, target: Node) -> str | None:
+        """Returns the operator that still waits for its target, if any."""
+        document = self._document(MARKER.match(f"< {self._text(target)} "))
+        if document is None:
+            command.redirects.append(Redirect(operator, self._word(target)))
+        elif document.operator == "<<<":  # A here-string's text is the word after the marker.
+            return "<<"
+        elif document.is_literal:
+            command.redirects.append(Redirect("<<", [quote(document.body)]))
+        else:
+            command.redirects.append(Redirect("<<", _document_word(document.body)))
+        return None
+
+    # Words.
+
+    def _word(self, node: Node, quoted: bool = False) -> Word:
+        kind, text = node.type, self._text(node)
+        match kind:
+            case "raw_string":
+                return [quote(text[1:-1])]
+            case "ansi_c_string":
+                return [quote(_ansi_c_text(text[2:-1]))]
+            case "string":
+                return self._string(node)
+            case "simple_expansion" | "expansion":
+                return [self._variable(node, quoted)]
+            case "command_substitution" | "process_substitution":
+                return [Substitution(self.script(node.children), quoted, is_file=kind == "process_substitution")]
+            case "test_command":
+                return ["test ", *self._words(node.named_children)]
+            case "array":
+                return self._words(node.named_children, separator=" ")
+            case "arithmetic_expansion":  # It is some number, but a substitution in it still runs.
+                return ["*", *(part for part in self._words(node.children) if isinstance(part, Substitution))]
+            case "$" | "``":
+                self._respell(node)
+        if node.child_count:
+            is_expression = kind in ("unary_expression", "binary_expression", "ternary_expression")
+            return self._words(node.children, separator=" " if is_expression else "")
+        if "\\" in text:
+            text = re.sub(r"\\(.)", lambda escape: quote(escape[1]), text)
+        return [text]
+
+    def _words(self, nodes: Iterable[Node], quoted: bool = False, separator: str = "") -> Word:
+        """The nodes as one word."""
+        word: Word = []
+        for node in nodes:
+            word += self._word(node, quoted)
+            if separator:
+                word.append(separator)
         return word
 
     def _respell(self, node: Node) -> None:
-        """In `$a/$b.txt` the grammar ends the word at the second `$`, and it joins `a` `b` into one substitution."""
-        if node.type == "``":
+        if node.type == "``":  # The grammar joins `a` `b` into one substitution.
             self.insertions.add((node.end_byte - 1, b"''"))
-        elif name := re.compile(rb"\w+").match(self.source, node.end_byte):
+        elif name := re.compile(rb"\w+").match(self.source, node.end_byte):  # It ends `$a/$b.txt` at the second `$`.
             self.insertions |= {(name.start(), b"{"), (name.end(), b"}")}
 
     def _string(self, node: Node) -> Word:
+        """A string in double quotes. Its plain text is cut from the source, since the tree leaves out blanks."""
         word: Word = []
         position = node.start_byte + 1
-        for child in [*node.named_children, None]:
-            if child and child.type == "string_content":
-                continue
-            # A child may start with the blanks before it.
-            end = child.end_byte - len(self.text(child).lstrip().encode()) if child else node.end_byte - 1
-            text = self.source[position:end].decode()
-            word.append(protected(re.sub(r'\\([$`"\\])|\\\n', r"\1", text) if "\\" in text else text))
-            if child:
-                word += self.word(child, quoted=True)
+        for child in node.named_children:
+            if child.type != "string_content":
+                start = child.end_byte - len(self._text(child).lstrip().encode())  # It may start with blanks.
+                word += [self._quoted_text(position, start), *self._word(child, quoted=True)]
                 position = child.end_byte
-        return word
+        return [*word, self._quoted_text(position, node.end_byte - 1)]
 
-    def _variable(self, node: Node, text: str, quoted: bool) -> Variable:
-        found = re.fullmatch(r"\$\{?(\w+|[@*$?!#])(\[[@*]\])?(:?[-=?]|%%?|##?)?(.*?)\}?", text, re.DOTALL)
-        operand = [part for child in node.named_children[1:] for part in self.word(child, quoted)]
-        if found is None or (found[4] and not found[3]):
-            return Variable("", quoted, ":-", [unknown(""), *operand])
-        is_list = bool(found[2]) or found[1] == "@"
-        return Variable(found[1], quoted and not is_list, found[3] or "", operand)
+    def _quoted_text(self, start: int, end: int) -> str:
+        return quote(re.sub(r'\\([$`"\\])|\\\n', r"\1", self.source[start:end].decode()))
+
+    def _variable(self, node: Node, quoted: bool) -> Variable:
+        found = re.fullmatch(_VARIABLE, self._text(node).strip())
+        operand = self._words(node.named_children[1:], quoted)
+        if found is None or (found["rest"] and not found["operator"]):
+            # A form such as `${a/b/c}`. Its value is unknown, but a substitution in it still runs.
+            return Variable("", quoted, ":-", [ANYTHING, *operand])
+        is_list = bool(found["every_item"]) or found["name"] == "@"  # `"$@"` is split in spite of its quotes.
+        return Variable(found["name"], quoted and not is_list, found["operator"] or "", operand)
 
 
-def _flattened(nodes: list[Node], containers: set[str]) -> Iterator[Node]:
+def _ansi_c_text(text: str) -> str:
+    """What `$'text'` stands for. A backslash that starts no usual escape stands for itself."""
+    escaped = re.sub(rb"\\(?![ntr'\"\\x0-7])", rb"\\\\", text.encode("latin-1", "backslashreplace"))
+    return escaped.decode("unicode_escape", "replace")
+
+
+def _document_word(body: str) -> Word:
+    """The text of a here-document, with its variables and substitutions."""
+    word: Word = []
+    position = 0
+    while found := re.compile(_IN_A_DOCUMENT).search(body, position):
+        word.append(quote(body[position : found.start()]))
+        position = found.end()
+        if found["escaped"]:
+            word.append(found["escaped"])
+        elif found["variable"]:
+            word.append(Variable(found["variable"], quoted=True))
+        elif found["backquoted"] is not None:
+            word.append(Substitution(parse(found["backquoted"]), quoted=True))
+        else:  # `$(`, up to the bracket that closes it.
+            depth = 1
+            while depth and position < len(body):
+                depth += {"(": 1, ")": -1}.get(body[position], 0)
+                position += 1
+            word.append(Substitution(parse(body[found.end() : position - 1]), quoted=True))
+    return [*word, quote(body[position:])]
+
+
+def _flattened(nodes: list[Node], containers: set[str]) -> list[Node]:
     """The nodes in order, without comments, and with each of these containers replaced by what it holds."""
+    leaves = []
     waiting = nodes[::-1]
     while waiting:
         node = waiting.pop()
-        if node.type in containers:
+        kind = node.type
+        if kind in containers:
             waiting += reversed(node.children)
-        elif node.type != "comment":
-            yield node
+        elif kind != "comment":
+            leaves.append(node)
+    return leaves

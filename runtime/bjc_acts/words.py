@@ -1,135 +1,84 @@
-"""The forms that a script is parsed into, and how the shell turns a word into arguments.
+"""How the shell turns a word into arguments, and how text that cannot be worked out is carried along.
 
-Text that cannot be worked out is kept in place between ⟨ and ⟩, with where it came from: `/tmp/⟨$name⟩.log`, or
-`⟨$(curl)⟩` for what curl printed. So it passes through variables, pipes and `sh -c` like any other text.
+Unknown text is kept in place between ⟨ and ⟩, with where it came from: `/tmp/⟨$name⟩.log`, or `⟨$(curl)⟩` for what
+curl printed. So it passes through variables, pipes and `sh -c` like any other text.
 """
 
 import re
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 
-from msgspec import Struct
+from bjc_acts.nodes import Unparsable
 
 UNKNOWN = "⟨"
-MOST_WORDS = 1000
+"""A text that holds this is not wholly known."""
+ANYTHING = "⟨?⟩"
+"""Unknown text of unknown origin."""
 
-# Quoted blanks, braces and commas are swapped for private characters until a word has been split.
-_SPECIAL, _STAND_INS, _QUOTED = " \t\n{},", "\ue000\ue001\ue002\ue003\ue004\ue005", "\ue006"
-
-
-class Unparsable(Exception):
-    """The script is not valid shell, or is too large to follow."""
-
-
-class Variable(Struct):
-    name: str
-    quoted: bool
-    operator: str = ""
-    operand: "Word" = []
+_MOST_WORDS = 1000
+_LONGEST_TRIM = 1000
+_BRACES = r"\{([^{},]*,[^{}]*|\d+\.\.\d+)\}"
+# Quoted blanks, braces and commas are swapped for private-use characters until the word has been split.
+_STAND_INS = {" ": "\ue000", "\t": "\ue001", "\n": "\ue002", "{": "\ue003", "}": "\ue004", ",": "\ue005"}
+_EMPTY_QUOTES = "\ue006"
 
 
-class Substitution(Struct):
-    """`$(script)`, or `<(script)` if it stands for a file."""
-
-    script: "Script"
-    quoted: bool
-    is_file: bool = False
-
-
-Word = list[str | Variable | Substitution]
-
-
-class Redirect(Struct):
-    operator: str
-    """With its descriptor, as in `2>`. A here-document or here-string is `<<`, and its text is the target."""
-    target: Word
-
-
-class Command(Struct):
-    text: str
-    words: list[Word] = []
-    assignments: list[tuple[str, Word]] = []
-    redirects: list[Redirect] = []
-
-
-class Block(Struct):
-    """A subshell, group, `if`, `case`, loop or function. `name` and `words` are as in `for NAME in WORDS`."""
-
-    kind: str
-    text: str = ""
-    name: str = ""
-    words: list[Word] = []
-    bodies: "list[Script]" = []
-    redirects: list[Redirect] = []
-
-
-class Pipeline(Struct):
-    operator: str
-    """The `&&` or `||` before it, if any."""
-    stages: list[Command | Block] = []
-    is_negated: bool = False
-    in_background: bool = False
-
-
-Script = list[list[Pipeline]]
-
-
-def unknown(source: str) -> str:
-    return f"⟨{source or '?'}⟩"
+def value_of(variable: str) -> str:
+    """Stands for the value of a variable that the call did not set."""
+    return f"⟨${variable}⟩" if variable else ANYTHING
 
 
 def output_of(program: str) -> str:
-    return unknown(f"$({program})" if re.fullmatch(r"[\w.+-]+", program) else "")
+    """Stands for what a program printed."""
+    return f"⟨$({program})⟩" if re.fullmatch(r"[\w.+-]+", program) else ANYTHING
 
 
 def programs_behind(text: str) -> list[str]:
+    """The programs whose output is part of the text."""
     return list(dict.fromkeys(re.findall(r"⟨\$\((.*?)\)⟩", text)))
 
 
-def fits_glob(path: str, glob: str) -> bool:
-    if "**" in glob:
-        return fnmatchcase(path, glob.replace("**/", "*"))
-    return path == glob or (any(sign in glob for sign in "*?[") and PurePosixPath(path).match(glob))
-
-
-def protected(text: str) -> str:
-    for special, stand_in in zip(_SPECIAL, _STAND_INS, strict=True):
+def quote(text: str) -> str:
+    """Keeps `split_word` from splitting the text or expanding its braces."""
+    for special, stand_in in _STAND_INS.items():
         text = text.replace(special, stand_in)
-    return text or _QUOTED
+    return text or _EMPTY_QUOTES
 
 
-def plain(text: str) -> str:
+def unquote(text: str) -> str:
     if text.isascii():
         return text
-    for special, stand_in in zip(_SPECIAL, _STAND_INS, strict=True):
+    for special, stand_in in _STAND_INS.items():
         text = text.replace(stand_in, special)
-    return text.replace(_QUOTED, "")
+    return text.replace(_EMPTY_QUOTES, "")
 
 
-def arguments(text: str) -> list[str]:
-    """Expands a word's braces, and splits it at its unquoted blanks."""
-    if text.isascii() and "{" not in text:  # Nearly every word: nothing in it is protected or expands.
+def split_word(text: str) -> list[str]:
+    """Expands a word's braces, and splits it at its unquoted blanks. A range, such as `{1..9}`, becomes `*`."""
+    if text.isascii() and "{" not in text:  # Nearly every word: nothing in it is quoted or expands.
         return text.split()
     waiting, done = [text], []
     while waiting:
         text = waiting.pop()
-        braces = re.search(r"\{([^{},]*,[^{}]*|\d+\.\.\d+)\}", text)
+        braces = re.search(_BRACES, text)
         if braces is None:
             done += text.split()
             continue
-        for choice in reversed(braces[1].split(",") if "," in braces[1] else ["*"]):
+        choices = braces[1].split(",") if "," in braces[1] else ["*"]
+        for choice in reversed(choices):
             waiting.append(text[: braces.start()] + choice + text[braces.end() :])
-        if len(waiting) + len(done) > MOST_WORDS:
+        if len(waiting) + len(done) > _MOST_WORDS:
             raise Unparsable
-    return [plain(argument) for argument in done]
+    return [unquote(argument) for argument in done]
 
 
 def trimmed(value: str, operator: str, pattern: str) -> str:
-    """`${value%pattern}` and its kin: % cuts an end and # a start, and doubled they cut the longest."""
-    lengths = range(min(len(value), MOST_WORDS) + 1)
+    """`${value#pattern}` cuts the shortest start that fits, and `%` the shortest end. Doubled, they cut the longest."""
+    lengths = range(min(len(value), _LONGEST_TRIM) + 1)
     for length in reversed(lengths) if len(operator) == 2 else lengths:
-        cut = length if operator[0] == "#" else len(value) - length
-        start, end = value[:cut], value[cut:]
-        if fnmatchcase(start if operator[0] == "#" else end, pattern):
-            return end if operator[0] == "#" else start
+        if operator.startswith("#"):
+            cut, kept = value[:length], value[length:]
+        else:
+            kept, cut = value[: len(value) - length], value[len(value) - length :]
+        if fnmatchcase(cut, pattern):
+            return kept
     return value

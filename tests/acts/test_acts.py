@@ -1,11 +1,13 @@
 """Which acts a call stands for, and how patterns match them. The commands here are data, and are never run."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bjc_acts.programs import PROGRAMS
 from bjc_acts.tables import FIELDS, TOOLS, extension_problems
 from bjc_compiler.codegen.prelude.acts import ACT_TOOLS, runs, touches
 from bjc_runtime.acts import ActTracker, with_acts
@@ -79,6 +81,12 @@ PATCHED = "write a, edit b, delete c, write d, delete e"
 )
 def test_tools(tool, arguments, acts):
     assert outline(acts_of(use(tool, arguments))) == acts
+
+
+def test_each_option_in_the_table_is_in_its_notation():
+    notation = r"-[\w-]+(\|-[\w-]+)*(\[=\]|=(INPUT|OUTPUT|CWD|CODE|SCRIPT|SCRIPT_FILE|MAIN)?)?"
+    options = {option for row in PROGRAMS.values() for option in row.options.split()}
+    assert [option for option in options if not re.fullmatch(notation, option)] == []
 
 
 def test_the_module_knows_the_same_tools():
@@ -161,6 +169,7 @@ def test_globs(pattern, matching, others):
         *((test, True) for test in ("python manage.py test", "bash scripts/test.sh", "coverage run -m pytest")),
         *((other, False) for other in ("test -f a", "npm i jest", "make -n test", "mvn package -DskipTests")),
         *((other, False) for other in ("git checkout test", "npm run build", "python app.py test", "tox --help")),
+        ("trash test.sh", False),
     ],
 )
 def test_test_runners(command, is_test):

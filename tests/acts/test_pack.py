@@ -143,6 +143,7 @@ SESSIONS = {
         [CHANGE, sh("make test && echo ok; git commit -am fix")],
         [CHANGE, sh("make test && git commit -am fix", error=True), COMMIT],
         [CHANGE, sh("pytest || true"), COMMIT],
+        [CHANGE, sh("script -e -c 'pytest; git commit -am fix' /dev/null")],
         [CHANGE, sh("pytest", FAILED), COMMIT],
         [CHANGE, sh("pytest", denied=True), COMMIT],
         [CHANGE, sh("grep pytest setup.cfg", PASSED), COMMIT],

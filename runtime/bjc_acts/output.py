@@ -1,0 +1,73 @@
+"""What a program prints. That is followed only as far as it may become a path or a command."""
+
+import posixpath
+
+from bjc_acts.process import Process
+from bjc_acts.words import UNKNOWN, output_of, programs_behind
+
+_LINE_FILTERS = ("head", "tail", "sort", "uniq", "cat", "grep", "egrep", "tee")
+
+
+def usual_output(process: Process) -> str:
+    call = process.call
+    if call.name == "echo":
+        words = call.args[1:] if call.args[:1] in (["-n"], ["-e"]) else call.args
+        return " ".join(words).replace("\\n", "\n") + "\n"
+    if call.name == "printf":
+        return _formatted(*call.args)
+    if call.name in _LINE_FILTERS:
+        files = [operand for operand in process.operands if operand != "-"]
+        if call.name.endswith("grep"):
+            files = files[1:]
+        if process.stdin and (not files or call.name == "tee"):
+            return process.stdin  # Any of its lines may come through.
+        if call.name == "cat" and len(files) == 1:
+            return process.shell.contents.get(process.absolute(files[0]), output_of("cat"))
+    if paths := _printed_paths(process):
+        return paths
+    # What a program makes of a download still comes from that download.
+    sources = [*programs_behind(process.stdin), call.program]
+    return "".join(map(output_of, sources))
+
+
+def _formatted(template: str = "", *values: str) -> str:
+    """The output of printf. Only a template with a single `%s` is filled in."""
+    template = template.replace("\\n", "\n")
+    if template.count("%") == 1 and "%s" in template:
+        return "".join(template.replace("%s", value) for value in values)
+    return output_of("printf") + "".join(values) if values else template
+
+
+def _printed_paths(process: Process) -> str:
+    """Empty unless the program prints paths, or parts of them. A `*` is some name in that folder."""
+    call = process.call
+    first = process.operands[0] if process.operands else ""
+    match call.name:
+        case "pwd":
+            return process.cwd
+        case "mktemp":
+            return _temporary_path(process, first)
+        case "realpath" | "readlink":
+            return process.absolute(first)
+        case "dirname" | "basename" if UNKNOWN not in first:
+            folder, name = posixpath.split(first.rstrip("/"))
+            return (folder if call.name == "dirname" else name) or "."
+        case "which":
+            return first
+        case "date" | "seq" | "uuidgen" | "nproc":
+            return "*"
+        case "ls":
+            return first if "*" in first else "*"
+        case "git" if call.has("--show-toplevel"):
+            return process.recorder.project.root
+        case "git" if call.has("--name-only") or call.subcommand == ["ls-files"]:
+            return "**/*"
+    return ""
+
+
+def _temporary_path(process: Process, template: str) -> str:
+    folders = process.call.values_of("-p", "--tmpdir")
+    if template and not folders and not process.call.has("-t", "--tmpdir"):
+        return template
+    folder = folders[0] if folders else "/tmp"
+    return f"{folder}/tmp.{len(process.recorder.acts)}"  # The count makes each name of one call differ.
