@@ -8,7 +8,7 @@ from pathlib import Path
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
-from bjc_compiler.spec import SPEC_NAME, Spec, parse_spec
+from bjc_compiler.spec import SPEC_NAME, Spec, fold, parse_spec
 from bjc_compiler.spec.blocks import Blocks
 from bjc_compiler.spec.tidy import markdown
 from bjc_runtime.compiled import RuleInfo
@@ -18,13 +18,14 @@ Span = tuple[str, list[str]]
 """Some text, and the HTML tags that mark it, such as `strong`."""
 
 
-def outline_spec(text: str | None, rules: Sequence[RuleInfo]) -> list[View]:
+def outline_spec(text: str | None, rules: Sequence[RuleInfo], set_aside: Sequence[str] = ()) -> list[View]:
     """A block has a `kind`, a `depth` as a heading or in a list, and `parts`: its sentences, or a row's cells."""
-    return _Outline(parse_spec(text, Path(SPEC_NAME)), rules).blocks() if text else []
+    return _Outline(parse_spec(text, Path(SPEC_NAME)), rules, set_aside).blocks() if text else []
 
 
 class _Outline:
-    def __init__(self, spec: Spec, rules: Sequence[RuleInfo]) -> None:
+    def __init__(self, spec: Spec, rules: Sequence[RuleInfo], set_aside: Sequence[str]) -> None:
+        self._set_aside = {fold(quote) for quote in set_aside}
         self._text = spec.text
         self._markdown = markdown()
         self._blocks = Blocks(spec.text, spec.body_start)
@@ -78,6 +79,8 @@ class _Outline:
         for sentence in self._notable:
             if sentence.start < end and start < sentence.end:
                 coverage = {"checks": self._quoting.get(sentence, []), "ends": sentence.end <= end}
+                if fold(sentence.text) in self._set_aside:
+                    coverage["setAside"] = True
                 yield max(start, sentence.start), min(end, sentence.end), coverage
 
     def _spans(self, source: str) -> list[Span]:

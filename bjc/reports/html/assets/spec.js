@@ -9,12 +9,13 @@ const COVERAGE = {
   deterministic: "checked deterministically",
   semantic: "judged by a model",
   uncovered: "not covered",
+  aside: "set aside as facts or context",
 };
 
 const coveringChecks = (part) => part.checks.map(([rule, check]) => run.rules[rule].checks[check]);
 
 function coverageOf(part) {
-  if (!part.checks.length) return "uncovered";
+  if (!part.checks.length) return part.setAside ? "aside" : "uncovered";
   return coveringChecks(part).some((check) => check.semantic) ? "semantic" : "deterministic";
 }
 
@@ -75,13 +76,17 @@ function specBlocks() {
 export function specView() {
   const sentences = run.spec.flatMap((block) => block.parts).filter((part) => part.ends);
   const byCoverage = Object.groupBy(sentences, coverageOf);
-  const key = Object.entries(COVERAGE).map(([coverage, text]) =>
-    h("p", h("strong", number(byCoverage[coverage]?.length ?? 0)), " ", h(`span.sentence.${coverage}`, text)),
-  );
-  const covered = sentences.length - (byCoverage.uncovered?.length ?? 0);
+  const countOf = (coverage) => byCoverage[coverage]?.length ?? 0;
+  const key = Object.entries(COVERAGE)
+    .filter(([coverage]) => coverage !== "aside" || countOf(coverage))
+    .map(([coverage, text]) =>
+      h("p", h("strong", number(countOf(coverage))), " ", h(`span.sentence.${coverage}`, text)),
+    );
+  const requirements = sentences.length - countOf("aside");
+  const covered = requirements - countOf("uncovered");
   const shading = h("p.muted", "The ", h("span.sentence", { "--shade": "30%" }, "redder"), ", the more often broken.");
   return [
-    h("h1", `The judge covers ${number(covered)} of the spec's ${number(sentences.length)} requirements`),
+    h("h1", `The judge covers ${number(covered)} of the spec's ${number(requirements)} requirements`),
     h(
       "div.spec-layout",
       h("aside.card.padded.stack.tight", h("span.eyebrow", "Sentences"), key, shading),
