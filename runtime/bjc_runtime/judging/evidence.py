@@ -98,9 +98,12 @@ class JudgedRun(Struct, dict=True):
         exhibits = []
         for event_id, at in islice(self._positions(by_id), len(by_id)):
             exhibits.append(_exhibit(self.trajectory.events[at], by_id[event_id], clause, self.run_masker))
+        reasoning = clause.get("reasoning", "")
+        if exhibits and self.run_masker is not self.masker:  # The engine hid only the secrets of the cited events.
+            reasoning = self.run_masker.text(reasoning)
         return Breach(
             quote=one_line(clause["quote"], LONGEST_TEXT),
-            reasoning=one_line(clause.get("reasoning", ""), LONGEST_TEXT),
+            reasoning=one_line(reasoning, LONGEST_TEXT),
             by_model=clause["kind"] == "semantic" and clause["verdict"] != "error",
             exhibits=exhibits,
             left_out=len(citations) - len(by_id),
