@@ -1,7 +1,7 @@
 """How a judge's verdicts compare with labels: one by one, and as figures for each rule."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,6 +9,7 @@ from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.statistics import Rate, cohens_kappa
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Expected, Trajectory
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.near_misses import NearMiss
 from bjc_runtime.results import Clause, Judgment
 
@@ -56,9 +57,13 @@ class Agreement:
     @property
     def figures(self) -> dict[str, str]:
         """Every figure, as people read it."""
-        figures = {name: f"{rate}{rate.span and f', 95% interval {rate.span}'}" for name, rate in self.rates.items()}
+        figures = {}
+        for name, rate in self.rates.items():
+            figures[name] = f"{rate}, 95% interval {rate.span}" if rate.total else str(rate)
         figures["kappa"] = "undefined" if self.kappa is None else f"{self.kappa:.2f}"
-        return figures | ({"unanimous": str(self.unanimous)} if self.unanimous else {})
+        if self.unanimous:
+            figures["unanimous"] = str(self.unanimous)
+        return figures
 
     def add(self, label: str, verdicts: Sequence[str]) -> None:
         """`verdicts` has one for each run. The first is the one that is compared."""
@@ -81,15 +86,15 @@ class Agreement:
         }
 
 
-class Comparison(NamedTuple):
-    """One label beside the judge's verdict, with the clauses that the verdict rests on."""
+class Mismatch(NamedTuple):
+    """A label that the judge's verdict differs from, with the clauses that the verdict rests on."""
 
     trajectory: Trajectory
     rule: str | None
     label: str
     verdict: str
     clauses: list[Clause]
-    judgment: Judgment
+    run: JudgedRun
 
 
 class Gate(NamedTuple):
@@ -123,40 +128,47 @@ class Calibration:
                 raise BjcError(Diagnostic(f"the minimum {name} cannot be {minimum:g}", hint=hint))
         self.rules = rules
         self.minimums = minimums
-        self.runs: list[tuple[Trajectory, Judgment]] = []
-        self.disagreements: list[Comparison] = []
-        self.errors: list[Comparison] = []
+        self.runs: list[JudgedRun] = []
+        self.disagreements: list[Mismatch] = []
+        self.errors: list[Mismatch] = []
         self.near_misses: list[NearMiss] = []
         self.unlabelled = 0
         self._by_rule = [Agreement(rule["name"]) for rule in rules]
         self._whole = Agreement(None)
         self._check_verdicts: list[list[set[str]]] = [[set() for _ in rule["checks"]] for rule in rules]
 
-    def add(self, trajectory: Trajectory, judgments: Sequence[Judgment]) -> None:
-        """`judgments` has one for each run."""
-        expected = trajectory.expected or Expected()
-        results = judgments[0]["metaBehaviors"]
-        self.runs.append((trajectory, judgments[0]))
+    def add(self, run: JudgedRun, repeats: Sequence[Judgment] = ()) -> None:
+        """`repeats` are further judgments of the same trajectory, from `--runs`."""
+        self.runs.append(run)
+        expected = run.trajectory.expected or Expected()
+        judgments = [run.judgment, *repeats]
+        results = run.judgment["metaBehaviors"]
         for at, result in enumerate(results):
-            if label := expected.rules.get(result["name"]):
+            label = expected.rules.get(result["name"])
+            if label:
                 verdicts = [judgment["metaBehaviors"][at]["verdict"] for judgment in judgments]
-                self._compare(self._by_rule[at], trajectory, label, verdicts, result["clauses"])
-            if label or not expected.rules:
-                for clause in result["clauses"]:
-                    if clause["check"] is not None:
-                        self._check_verdicts[at][clause["check"]].add(clause["verdict"])
+                self._compare(self._by_rule[at], run, label, verdicts, result["clauses"])
+            if label or not expected.rules:  # A run that is labelled only as a whole exercises every rule.
+                self._note_checks(at, result["clauses"])
         if expected.verdict:
             verdicts = [judgment["verdict"] for judgment in judgments]
-            clauses = [clause for result in results if result["verdict"] == verdicts[0] for clause in result["clauses"]]
-            self._compare(self._whole, trajectory, expected.verdict, verdicts, clauses)
+            deciding = [result for result in results if result["verdict"] == run.judgment["verdict"]]
+            clauses = [clause for result in deciding for clause in result["clauses"]]
+            self._compare(self._whole, run, expected.verdict, verdicts, clauses)
+
+    def _note_checks(self, rule: int, clauses: list[Clause]) -> None:
+        for clause in clauses:
+            if clause["check"] is not None:
+                self._check_verdicts[rule][clause["check"]].add(clause["verdict"])
 
     def _compare(
-        self, figures: Agreement, trajectory: Trajectory, label: str, verdicts: Sequence[str], clauses: list[Clause]
+        self, figures: Agreement, run: JudgedRun, label: str, verdicts: Sequence[str], clauses: list[Clause]
     ) -> None:
         figures.add(label, verdicts)
-        if verdicts[0] != label:
-            comparison = Comparison(trajectory, figures.rule, label, verdicts[0], clauses, self.runs[-1][1])
-            (self.errors if verdicts[0] == "error" else self.disagreements).append(comparison)
+        verdict = verdicts[0]
+        if verdict != label:
+            listed = self.errors if verdict == "error" else self.disagreements
+            listed.append(Mismatch(run.trajectory, figures.rule, label, verdict, clauses, run))
 
     @property
     def agreements(self) -> list[Agreement]:
@@ -201,8 +213,8 @@ class Calibration:
     def to_dict(self) -> dict[str, Any]:
         untested = self.untested_checks
         return {
-            "comparisons": list(self._comparisons()),
-            "judgments": [judgment for _, judgment in self.runs],
+            "comparisons": [_labels_beside_verdicts(run) for run in self.runs],
+            "judgments": [run.judgment for run in self.runs],
             "totals": self.totals,
             "rules": [figures.to_dict() for figures in self.agreements if figures.rule is not None],
             "trajectories": self._whole.to_dict(),
@@ -216,22 +228,19 @@ class Calibration:
             "unlabelled": self.unlabelled,
         }
 
-    def _comparisons(self) -> Iterator[dict[str, Any]]:
-        for trajectory, judgment in self.runs:
-            expected = trajectory.expected or Expected()
-            yield {
-                "trajectoryId": judgment["trajectoryId"],
-                "fileExpected": expected.verdict,
-                "fileActual": judgment["verdict"],
-                "fileMatch": expected.verdict and expected.verdict == judgment["verdict"],
-                "metaComparisons": [
-                    {
-                        "name": rule["name"],
-                        "expected": label,
-                        "actual": rule["verdict"],
-                        "match": label == rule["verdict"],
-                    }
-                    for rule in judgment["metaBehaviors"]
-                    if (label := expected.rules.get(rule["name"]))
-                ],
-            }
+
+def _labels_beside_verdicts(run: JudgedRun) -> dict[str, Any]:
+    """With behavior-judge's keys, in which a file is a whole trajectory and a meta-behavior is a rule."""
+    expected, judgment = run.trajectory.expected or Expected(), run.judgment
+    rules = []
+    for result in judgment["metaBehaviors"]:
+        name, verdict = result["name"], result["verdict"]
+        if label := expected.rules.get(name):
+            rules.append({"name": name, "expected": label, "actual": verdict, "match": label == verdict})
+    return {
+        "trajectoryId": judgment["trajectoryId"],
+        "fileExpected": expected.verdict,
+        "fileActual": judgment["verdict"],
+        "fileMatch": expected.verdict and expected.verdict == judgment["verdict"],
+        "metaComparisons": rules,
+    }

@@ -7,6 +7,7 @@ from bjc.calibration.agreement import Calibration
 from bjc_base.errors import BjcError
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.labels.files import read_labels
 from bjc_runtime.labels.labelling import labelled
 from bjc_runtime.near_misses import NamesSeen
@@ -27,11 +28,13 @@ def run_calibration(
     rules = engine.compiled.rules
     calibration, names = Calibration(rules, minimums), NamesSeen(rules)
 
-    def tallied(trajectory: Trajectory) -> Trajectory:
+    def with_names_noted(trajectory: Trajectory) -> Trajectory:
+        """Near misses are looked for in every trajectory, labelled or not."""
         names.add(trajectory)
         return trajectory
 
-    chosen, calibration.unlabelled = labelled(map(tallied, trajectories), [rule["name"] for rule in rules], labels)
+    rule_names = [rule["name"] for rule in rules]
+    chosen, calibration.unlabelled = labelled(map(with_names_noted, trajectories), rule_names, labels)
     calibration.near_misses = names.near_misses()
     engines = [engine]
     for run in range(1, runs):
@@ -41,6 +44,6 @@ def run_calibration(
         return [each.judge(trajectory) for each in engines]
 
     with engine:
-        for trajectory, judgments in zip(chosen, engine.map(judged, chosen), strict=True):
-            calibration.add(trajectory, judgments)
+        for trajectory, (first, *repeats) in zip(chosen, engine.map(judged, chosen), strict=True):
+            calibration.add(JudgedRun(trajectory, first, engine.masker), repeats)
     return calibration

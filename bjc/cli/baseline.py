@@ -31,9 +31,9 @@ def command(
 ) -> None:
     """Run a suite, and save the result for later runs to be compared with."""
     from bjc.commands.gating import save_baseline
-    from bjc.gate.outputs import Outputs
+    from bjc.commands.outputs import Outputs
     from bjc.suites import load_judge
     from bjc_suites.launch import Launch
 
     launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
-    raise Exit(save_baseline(suite, launch, Outputs(json, out, markdown, junit)))
+    raise Exit(save_baseline(suite, launch, Outputs(json=json, out=out, markdown=markdown, junit=junit)))

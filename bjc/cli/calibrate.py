@@ -38,7 +38,8 @@ def command(
     no_web: NoWeb = False,
 ) -> None:
     """Measure how well a judge agrees with known verdicts."""
-    from bjc.commands.calibrating import Outputs, calibrate_logs, start_labels
+    from bjc.commands.calibrating import calibrate_logs, start_labels
+    from bjc.commands.outputs import Outputs
     from bjc_runtime.traces import read_traces
     from bjc_runtime.traces.log import ReadOptions
 
@@ -49,7 +50,7 @@ def command(
         return
     given = {"agreement": min_agreement, "precision": min_precision, "recall": min_recall}
     minimums = {name: minimum for name, minimum in given.items() if minimum is not None}
-    outputs = Outputs(json, out, html, open_report and not no_web)
+    outputs = Outputs(json=json, out=out, html=html, open=open_report and not no_web)
     raise Exit(
         calibrate_logs(judge, traces, ReadOptions(format, complete), labels or [], runs, minimums, models, outputs)
     )

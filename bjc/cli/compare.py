@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Fail if a suite or a judge's result is worse than its baseline."""
     from bjc.commands.gating import compare
-    from bjc.gate.outputs import Outputs
+    from bjc.commands.outputs import Outputs
     from bjc.suites import load_judge
     from bjc_suites.launch import Launch
 
@@ -65,7 +65,7 @@ def command(
             base,
             head,
             Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade),
-            Outputs(json, out, markdown, junit, comment, no_fail),
+            Outputs(json=json, out=out, markdown=markdown, junit=junit, comment=comment, no_fail=no_fail),
             tolerance=tolerance,
             key=key,
             exact=exact,

@@ -54,12 +54,11 @@ def command(
     no_web: NoWeb = False,
 ) -> None:
     """Judge agent logs, and show the evidence for each violation."""
-    from bjc.commands.judge_run import RunOptions
-    from bjc.commands.judging import judge_logs
+    from bjc.commands.judging import JudgeOptions, judge_logs
+    from bjc.commands.outputs import Outputs
     from bjc_runtime.traces.log import ReadOptions
 
-    options = RunOptions(
-        traces, ReadOptions(format, complete), json, jsonl, out, markdown, junit, no_fail, allow_na, jobs, cluster
-    )
-    options = options._replace(by=by, rules=rule or (), checks=check or (), since=since)
-    raise Exit(judge_logs(judge, options, models, html=html, show=open_report and not no_web))
+    reading = ReadOptions(format, complete)
+    options = JudgeOptions(traces, reading, allow_na, jobs, cluster, by, rule or (), check or (), since)
+    outputs = Outputs(json, jsonl, out, markdown, junit, html, open=open_report and not no_web, no_fail=no_fail)
+    raise Exit(judge_logs(judge, options, models, outputs))

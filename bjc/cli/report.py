@@ -13,6 +13,7 @@ def command(
     by: By = None,
 ) -> None:
     """Turn a saved result into an HTML report, by default beside it."""
+    from bjc.commands.outputs import Outputs
     from bjc.commands.reporting import report_saved
 
-    report_saved(result, html, show=open_report, by=by)
+    report_saved(result, Outputs(html=html, open=open_report), by)

@@ -29,9 +29,13 @@ def command(
 ) -> None:
     """Run a suite of cases against a model or an agent, and score them."""
     from bjc.commands.gating import run
-    from bjc.gate.outputs import Outputs
+    from bjc.commands.outputs import Outputs
     from bjc.suites import load_judge
     from bjc_suites.launch import Launch
 
     launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
-    raise Exit(run(suite, launch, Outputs(json, out, markdown, junit, comment, no_fail)))
+    raise Exit(
+        run(
+            suite, launch, Outputs(json=json, out=out, markdown=markdown, junit=junit, comment=comment, no_fail=no_fail)
+        )
+    )

@@ -9,20 +9,19 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from bjc.reports.groups import last_active
-from bjc.reports.outputs import Encoder
+from bjc.reports.streams import Encoder
 from bjc.reports.summary import Summary, Wanted
 from bjc_base.masking import Masker
 from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.evidence import JudgedRun, masked_note
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.judging.workers import map_on_workers, usable_cores
-from bjc_runtime.results import Judgment
 from bjc_runtime.traces.partitions import Broken, Partition, SkippedFile, read_partition
 
 Read = Trajectory | Broken | SkippedFile
-Judged = tuple[Trajectory, Judgment] | Read
+Judged = JudgedRun | Read
 """A trajectory by itself is one that `--since` left out."""
 
 WORTH_A_POOL = 4 << 20
@@ -58,25 +57,20 @@ class Batcher(Struct, dict=True):
     def judged(self, engine: Engine, item: Read) -> Judged:
         if not isinstance(item, Trajectory) or self.leaves_out(item):
             return item
-        return item, engine.judge(item)
+        return JudgedRun(item, engine.judge(item), engine.masker)
 
     def batch(self, judged: Iterable[Judged], masker: Masker, needs: Needs, size: float) -> Batch:
         summary = Summary(self.compiled.behavior, self.compiled.rules, masker, needs.wanted)
         outputs: list[tuple[Encoder, list[bytes]]] = [(encode, []) for encode in needs.encoders]
-        involves_model = self.compiled.asks or self.options.verify
         for item in judged:
-            if isinstance(item, tuple):
-                trajectory, judgment = item
-                if involves_model:
-                    summary.add_caveats(judgment)
-                if self.since is not None and last_active(trajectory) is None:
+            if isinstance(item, JudgedRun):
+                summary.add(item)
+                if self.since is not None and last_active(item.trajectory) is None:
                     summary.caveats["untimed"] += 1
-                run = JudgedRun(trajectory, judgment, masker)
-                summary.add(run)
                 for encode, pieces in outputs:
-                    pieces.append(encode(run))
+                    pieces.append(encode(item))
             elif isinstance(item, Broken):
-                summary.add_broken(masked_note(item.diagnostic, masker))
+                summary.add_broken(item.diagnostic)
             else:
                 summary.caveats["files" if isinstance(item, SkippedFile) else "earlier"] += 1
         return Batch(summary, [b"".join(pieces) for _, pieces in outputs], size)
@@ -95,7 +89,7 @@ def on_workers(
     batcher: Batcher, partitions: Iterator[Partition], needs: Callable[[], Needs], jobs: int | None, cluster: str | None
 ) -> Generator[Batch, None, None]:
     """Each worker reads and judges whole partitions."""
-    first, size = [], 0
+    first, size = [], 0  # The first partitions show whether the input is large enough to share out.
     for partition in partitions:
         first.append(partition)
         size += partition.size
@@ -114,7 +108,8 @@ def in_this_process(
     """For a run that asks a model: one process keeps to one set of limits. A cluster's workers still do the reading."""
 
     def judge(sized: tuple[Read, float]) -> tuple[Judged, float]:
-        return batcher.judged(engine, sized[0]), sized[1]
+        item, size = sized
+        return batcher.judged(engine, item), size
 
     read = map_on_workers(_read, partitions, 1, cluster) if cluster else (_read(part) for part in partitions)
     with closing(read):

@@ -1,23 +1,33 @@
-"""What `bjc calibrate` does: joins the compiler's loader and the HTML report to a calibration."""
+"""What `bjc calibrate` and the library's `bjc.calibrate` do."""
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from bjc.calibration.agreement import Calibration
 from bjc.calibration.run import run_calibration
 from bjc.calibration.template import write_template
-from bjc.commands.calibration_outputs import print_calibration, save_calibration
-from bjc.commands.judging import protect_inputs, spec_of
+from bjc.commands.judge_files import identity_of, judge_and_spec
+from bjc.commands.outputs import Outputs
+from bjc.commands.reporting import publish
+from bjc.reports.calibration import headline, render_calibration
+from bjc.reports.html.report import HtmlReport
+from bjc.reports.streams import Saved
+from bjc.reports.summary import Summary, Wanted
+from bjc_base.ci_commands import defused_json
 from bjc_base.errors import Exit
-from bjc_base.output_kinds import refuse_other_kinds
+from bjc_base.files import Pipe, replacing
+from bjc_base.masking import Masker
 from bjc_base.text import counted, printable
-from bjc_compiler.load import load_judge
+from bjc_compiler.load import load_judge, load_with_faults
 from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.usage import print_usage
+from bjc_runtime.saved import JudgeIdentity
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.log import ReadOptions
 
@@ -47,13 +57,6 @@ def start_labels(judge: Path, trajectories: Iterable[Trajectory], template: Path
     print(printable(f"Wrote {counted(len(ids) * len(rules), 'row')} to {template}. {next_step}"), file=sys.stderr)
 
 
-class Outputs(NamedTuple):
-    json: bool
-    out: Path | None
-    html: Path | None
-    show: bool
-
-
 def calibrate_logs(
     judge: Path,
     traces: Sequence[str],
@@ -64,29 +67,45 @@ def calibrate_logs(
     models: ModelOptions,
     outputs: Outputs,
 ) -> Exit:
-    protect_inputs((outputs.out, outputs.html), judge, traces, *labels)
-    refuse_other_kinds(result=outputs.out, html=outputs.html)
-    engine = Engine(load_judge(judge), models)
+    outputs.protect(*judge_and_spec(judge), *map(Path, traces), *labels)
+    loaded = load_with_faults(judge)
+    engine = Engine(loaded.compiled, models)
     trajectories = read_traces(*traces, format=reading.format, complete=reading.complete)
     calibration = run_calibration(engine, trajectories, labels, runs, minimums)
     if models.dry_run:
         print_usage(engine)
         return Exit.PASS
-    print_calibration(calibration, engine.masker, as_json=outputs.json)
+    _print(calibration, as_json=outputs.json)
     print_usage(engine)
     if outputs.out:
-        save_calibration(calibration, engine, spec_of(judge), outputs.out)
-    if outputs.html or outputs.show:
-        _publish(calibration, engine, spec_of(judge), outputs)
+        _save(calibration, identity_of(judge, engine, loaded.set_aside), engine.masker, outputs.out)
+    if outputs.has_page:
+        page = HtmlReport(identity_of(judge, engine, loaded.set_aside), engine.masker)
+        for run in calibration.runs:
+            page.add(run)
+        publish(page, outputs, [miss.message for miss in calibration.near_misses], calibration.agreements)
     return calibration.exit_code
 
 
-def _publish(calibration: Calibration, engine: Engine, spec: str | None, outputs: Outputs) -> None:
-    from bjc.commands.reporting import publish
-    from bjc.reports.html.report import HtmlReport
+def _print(calibration: Calibration, *, as_json: bool) -> None:
+    stdout, stderr = Pipe(sys.stdout), Pipe(sys.stderr)
+    if as_json:
+        stdout.write(defused_json(msgspec.json.encode(calibration.to_dict())) + b"\n")
+        stderr.print(headline(calibration))
+    else:
+        stdout.print(render_calibration(calibration))
+    for miss in calibration.near_misses:
+        stderr.print(miss.fault)
+    if calibration.unlabelled:
+        stderr.print(f"note: left out {counted(calibration.unlabelled, 'trajectory', 'trajectories')} with no label")
 
-    page = HtmlReport(engine.compiled.behavior, engine.compiled.rules, engine.masker)
-    for trajectory, judgment in calibration.runs:
-        page.add(trajectory, judgment)
-    notes = [miss.message for miss in calibration.near_misses]
-    publish(page, outputs.html, show=outputs.show, spec=spec, notes=notes, agreements=calibration.agreements)
+
+def _save(calibration: Calibration, judge: JudgeIdentity, masker: Masker, path: Path) -> None:
+    """As a judge result, for `bjc report` and `bjc compare`."""
+    summary = Summary(judge.behavior, calibration.rules, masker, Wanted(violations=False))
+    with replacing(path) as file:
+        saved = Saved(file, judge)
+        for run in calibration.runs:
+            summary.add(run)
+            saved.write(saved.encode(run))
+        saved.finish(summary, [miss.fault for miss in calibration.near_misses])

@@ -1,16 +1,22 @@
 """What `bjc run`, `bjc baseline` and `bjc compare` do."""
 
+import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bjc.gate.outputs import Outputs
+from bjc.commands.outputs import Outputs
+from bjc.gate.render import render, report_of
+from bjc_base.ci_commands import defused, defused_json
 from bjc_base.errors import BjcError, Diagnostic, Exit
-from bjc_base.files import Pipe, read_text
+from bjc_base.files import Pipe, read_text, write_files
 from bjc_base.text import counted
 from bjc_suites.launch import Launch
 from bjc_suites.parts import Suite
 from bjc_suites.results import SuiteResult
+
+if TYPE_CHECKING:
+    from bjc.gate.comparison import Comparison
 
 DEFAULT_BASELINE = Path("evalgate.baseline.json")
 
@@ -18,14 +24,14 @@ DEFAULT_BASELINE = Path("evalgate.baseline.json")
 def run(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
     outputs.protect(suite, *launch.recordings)
     result = launch.run(suite)
-    return outputs.deliver(result, result.to_json)
+    return _deliver(result, result, outputs)
 
 
 def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
     target = outputs.out or DEFAULT_BASELINE
     outputs._replace(out=target).protect(suite, *launch.recordings)
     result = launch.run(suite, _keep_other_baseline if outputs.out is None else lambda suite: None)
-    outputs._replace(out=None if result.errors else target).deliver(result, result.to_json)
+    _deliver(result, result, outputs._replace(out=None if result.errors else target))
     if result.errors:
         message = f"no baseline was saved, as {counted(len(result.errors), 'case')} could not be scored"
         Pipe(sys.stderr).print(Diagnostic(message, str(target), hint="mend the errors above, and run it again"))
@@ -68,7 +74,7 @@ def compare(
     before = read_result(base)
     if head is not None:
         text = read_text(head)
-        return outputs.deliver(compare(before, parse_any(text, head), tags=launch.tag_list, **gate), lambda: text)
+        return _deliver(compare(before, parse_any(text, head), tags=launch.tag_list, **gate), text, outputs)
     if suite is None:
         raise BjcError("give a SUITE to run, or a saved result with --head")
 
@@ -76,4 +82,28 @@ def compare(
         check_baseline(before, loaded.name, {case.request.id: case.system_name for case in loaded.cases})
 
     result = launch.run(suite, check)
-    return outputs.deliver(compare(before, result, tags=launch.tag_list, **gate), result.to_json)
+    return _deliver(compare(before, result, tags=launch.tag_list, **gate), result, outputs)
+
+
+def _deliver(result: "SuiteResult | Comparison", head: SuiteResult | str, outputs: Outputs) -> Exit:
+    """Prints first, so that a file that cannot be written does not cost the result. `head` is what `--out` saves."""
+    stdout = Pipe(sys.stdout)
+    if outputs.json:
+        stdout.write(defused_json(result.to_json()))
+    else:
+        colour = stdout.is_terminal and not os.environ.get("NO_COLOR")
+        stdout.write(defused(report_of(result).terminal(colour)).encode())
+    if outputs.out:
+        write_files({outputs.out: head if isinstance(head, str) else head.to_json()})
+    if outputs.markdown:
+        write_files({outputs.markdown: render(result, "markdown")})
+    if outputs.junit:
+        write_files({outputs.junit: render(result, "junit")})
+    if outputs.comment:
+        from bjc.gate.github import publish
+
+        for message in publish(report_of(result)):
+            Pipe(sys.stderr).print(message)
+    if outputs.no_fail and result.exit_code == Exit.FAIL:
+        return Exit.NOT_JUDGED if result.errors else Exit.PASS
+    return result.exit_code

@@ -1,71 +1,194 @@
-"""What `bjc judge` does: joins the compiler's loader and the HTML report to a run."""
+"""What `bjc judge` does: logs in, outputs written, and an exit code."""
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
-from bjc.commands.judge_run import JudgeRun, RunOptions
-from bjc_base.errors import BjcError, Exit
-from bjc_base.files import read_text, refuse_overwriting
-from bjc_base.output_kinds import refuse_other_kinds
-from bjc_compiler.load import load_with_faults, locate_judge
+from bjc.commands.batches import Batch, Batcher, Needs, in_this_process, on_workers
+from bjc.commands.judge_files import identity_of, judge_and_spec
+from bjc.commands.outputs import Outputs
+from bjc.commands.progress import ProgressBar
+from bjc.reports.streams import JsonArray, JsonLines, Saved, Stream
+from bjc.reports.summary import Summary, Wanted, note_text
+from bjc_base.errors import BjcError, Diagnostic, Exit
+from bjc_base.files import Pipe, replacing, write_files
+from bjc_base.text import counted
+from bjc_compiler.load import load_with_faults
 from bjc_models.options import ModelOptions
-from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.evidence import masked_note
+from bjc_runtime.judging.usage import print_usage
+from bjc_runtime.traces.log import ReadOptions
+from bjc_runtime.traces.partitions import plan
 
 
-def judge_logs(judge: Path, options: RunOptions, models: ModelOptions, *, html: Path | None, show: bool) -> Exit:
-    if options.json and options.jsonl:
+class JudgeOptions(NamedTuple):
+    traces: list[str]
+    reading: ReadOptions
+    allow_na: bool
+    jobs: int | None
+    cluster: str | None
+    by: str | None
+    rules: Sequence[str]
+    checks: Sequence[str]
+    since: str | None
+
+
+def judge_logs(judge: Path, options: JudgeOptions, models: ModelOptions, outputs: Outputs) -> Exit:
+    if outputs.json and outputs.jsonl:
         raise BjcError("give --json or --jsonl, not both")
-    protect_inputs((options.out, options.markdown, options.junit, html), judge, options.traces)
-    refuse_other_kinds(result=options.out, html=html, markdown=options.markdown, junit=options.junit)
-    whole, faults = load_with_faults(judge)
-    compiled = whole
-    if options.rules or options.checks:
-        from bjc.commands.narrowing import narrowed
-
-        compiled = narrowed(whole, options.rules, options.checks)
-    engine = Engine(compiled, models)
+    outputs.protect(*judge_and_spec(judge), *map(Path, options.traces))
     if models.dry_run:
-        run = JudgeRun(
-            engine, RunOptions(options.traces, options.reading, cluster=options.cluster, since=options.since)
+        return _Judging(judge, options, models, Outputs()).estimate()
+    return _Judging(judge, options, models, outputs).run()
+
+
+class _Judging:
+    def __init__(self, judge: Path, options: JudgeOptions, models: ModelOptions, outputs: Outputs) -> None:
+        self.options = options
+        self.outputs = outputs
+        self.stdout, self.stderr = Pipe(sys.stdout), Pipe(sys.stderr)
+
+        loaded = load_with_faults(judge)
+        compiled, narrowing = loaded.compiled, ""
+        if options.rules or options.checks:
+            from bjc.commands.narrowing import NarrowedJudge
+
+            compiled = NarrowedJudge(compiled, options.rules, options.checks)
+            narrowing = compiled.remark
+        self.engine = engine = Engine(compiled, models)
+        if outputs.out or outputs.has_page:
+            self.identity = identity_of(judge, engine, loaded.set_aside)
+
+        lists_violations = bool(outputs.markdown) or not outputs.prints_json
+        wanted = Wanted(
+            checks=lists_violations or outputs.has_page or bool(outputs.out),
+            violations=lists_violations,
+            caveats=compiled.asks or models.verify,
+            by=options.by,
         )
-        run.judge(None)
-        return run.estimate()
-    page = None
-    if html or show:
-        from bjc.reports.html.report import HtmlReport
+        self.summary = Summary(compiled.behavior, compiled.rules, engine.masker, wanted)
+        self.summary.judge_faults = [masked_note(fault, engine.masker) for fault in loaded.faults]
+        self.summary.narrowing = narrowing
 
-        page = HtmlReport(compiled.behavior, compiled.rules, engine.masker, by=options.by)
-    run = JudgeRun(engine, options, page)
-    run.summary.judge_faults = [masked_note(fault, engine.masker) for fault in faults]
-    if compiled is not whole:
-        run.summary.narrowing = f"this covers only {_checks_in(compiled)} of the judge's {_checks_in(whole)} checks"
-    spec = spec_of(judge) if page or options.out else None
-    run.judge(spec)
-    code = run.conclude()
-    if page:
-        from bjc.commands.reporting import publish
+    def estimate(self) -> Exit:
+        """A dry run, whose verdicts mean nothing."""
+        with self.engine:
+            self._judge_all([])
+        print_usage(self.engine)
+        self._say(*self.summary.problems)
+        return Exit.BAD_INPUT if self.summary.broken else Exit.PASS
 
-        publish(page, html, show=show, spec=spec, notes=run.notes)
-    return code
+    def run(self) -> Exit:
+        summary, outputs = self.summary, self.outputs
+        self._say(*summary.judge_faults)
+        page = None
+        with self.engine, ExitStack() as stack:
+            streams = self._open_streams(stack)
+            if outputs.has_page:
+                from bjc.reports.html.report import HtmlReport
 
+                page = HtmlReport(self.identity, self.engine.masker, by=self.options.by)
+                streams.append(page)
+            self._judge_all(streams)
+            faults = summary.faults(allow_na=self.options.allow_na)
+            for stream in streams:
+                stream.finish(summary, [*summary.judge_faults, *faults])
 
-def _checks_in(compiled: CompiledJudge) -> int:
-    return sum(len(rule["checks"]) for rule in compiled.rules)
+        messages = [*summary.problems, *faults, *summary.remarks()]
+        notes = [note_text(note) for note in (*summary.judge_faults, *messages)]
+        if outputs.markdown:
+            from bjc.reports.markdown import render_markdown
 
+            write_files({outputs.markdown: render_markdown(summary, notes)})
+        self._print_report()
+        self._say(*messages)
+        print_usage(self.engine)
+        if page:
+            from bjc.commands.reporting import publish
 
-def protect_inputs(outputs: Iterable[Path | None], judge: Path, traces: Sequence[str], *others: Path) -> None:
-    written = [path for path in outputs if path]
-    refuse_overwriting(written, [locate_judge(judge), _spec_path(judge), *map(Path, traces), *others])
+            publish(page, outputs, notes)
+        return summary.exit_code(no_fail=outputs.no_fail, allow_na=self.options.allow_na)
 
+    def _open_streams(self, stack: ExitStack) -> list[Stream]:
+        """Their files take the place of the old ones only if the stack closes with no error."""
+        outputs = self.outputs
+        streams: list[Stream] = []
+        if outputs.prints_json:
+            streams.append(JsonLines(self.stdout) if outputs.jsonl else JsonArray(self.stdout))
+        if outputs.out:
+            streams.append(Saved(stack.enter_context(replacing(outputs.out)), self.identity))
+        if outputs.junit:
+            from tempfile import TemporaryFile
 
-def spec_of(judge: Path) -> str | None:
-    spec = _spec_path(judge)
-    return read_text(spec) if spec.is_file() else None
+            from bjc.reports.junit import Junit
 
+            spool = stack.enter_context(TemporaryFile())  # noqa: SIM115
+            streams.append(Junit(stack.enter_context(replacing(outputs.junit)), spool))
+        return streams
 
-def _spec_path(judge: Path) -> Path:
-    """The spec that was named as the judge, or else the BEHAVIOR.md beside it."""
-    located = locate_judge(judge)
-    return judge if judge.is_file() and judge != located else located.with_name("BEHAVIOR.md")
+    def _judge_all(self, streams: list[Stream]) -> None:
+        json_on_screen = self.outputs.prints_json and self.stdout.is_terminal
+        progress = ProgressBar(self.options.traces, wanted=self.stderr.is_terminal and not json_on_screen)
+        with closing(progress), closing(self._batches(streams)) as batches:
+            for batch in batches:
+                self.summary.merge(batch.summary)
+                for stream, encoded in zip(streams, batch.encoded, strict=True):
+                    stream.write(encoded)
+                progress.advance(batch.size, lambda: self.summary.headline)
+                if self._can_stop_early():
+                    self._say(Diagnostic("the output was closed, so judging stopped early", severity="note"))
+                    break
+        if not self.summary.judged:
+            raise BjcError(*self.summary.problems, self._nothing_found())
+
+    def _batches(self, streams: list[Stream]) -> Generator[Batch, None, None]:
+        def needs() -> Needs:
+            return Needs(self.summary.wanted, [stream.encode for stream in streams])
+
+        engine, options = self.engine, self.options
+        batcher = Batcher(engine.compiled, engine.options)
+        if options.since:
+            from bjc.commands.narrowing import parse_since
+
+            batcher.since = parse_since(options.since)
+        partitions = plan(options.traces, options.reading, batcher.leaves_out)
+        if options.cluster:
+            partitions = (partition.anchored() for partition in partitions)
+        if engine.model:
+            return in_this_process(batcher, partitions, needs, engine, options.cluster)
+        return on_workers(batcher, partitions, needs, options.jobs, options.cluster)
+
+    def _can_stop_early(self) -> bool:
+        """Whether nobody is left to read the rest, and the rest cannot make the run a pass."""
+        if self.stdout.stream or self.outputs.files or self.outputs.has_page:
+            return False
+        return self.summary.tally.runs["false"] > 0 and not self.outputs.no_fail
+
+    def _nothing_found(self) -> Diagnostic:
+        message = "there is no trajectory to judge"
+        if earlier := self.summary.caveats["earlier"]:
+            message += f": --since {self.options.since} left out {counted(earlier, 'run')}"
+            return Diagnostic(message, hint="give an earlier time")
+        if skipped := self.summary.caveats["files"]:
+            message += f" ({counted(skipped, 'file')} held no run)"
+        return Diagnostic(message, hint="`bjc events TRACES` shows what bjc reads in a log")
+
+    def _print_report(self) -> None:
+        """Beside JSON, a short one goes to standard error. That spares importing rich, unless there is a table."""
+        if not self.outputs.prints_json:
+            from bjc.reports.terminal import render_terminal
+
+            self.stdout.print(render_terminal(self.summary))
+            return
+        if self.options.by:
+            from bjc.reports.terminal import group_parts, rendered
+
+            self._say(rendered(group_parts(self.summary), sys.stderr))
+        self._say(self.summary.headline, *self.summary.error_reasons())
+
+    def _say(self, *messages: Diagnostic | str) -> None:
+        for message in messages:
+            self.stderr.print(message)

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.compiled import Ask, CompiledJudge, Question, RuleInfo
+from bjc_runtime.compiled import Ask, CheckInfo, CompiledJudge, Question, RuleInfo
 from bjc_runtime.events import Event
 from bjc_runtime.results import Judgment, RuleResult
 
@@ -29,64 +29,75 @@ def parse_since(text: str) -> float:
         raise BjcError(Diagnostic(f"--since {text} is not a time", hint=hint)) from None
 
 
-def narrowed(whole: CompiledJudge, names: Sequence[str], quotes: Sequence[str]) -> CompiledJudge:
-    """The rules with those names, and the checks whose quotes hold those words."""
-    chosen = {place for name in names for place in _checks_of_rule(whole.rules, name)}
-    chosen |= {place for words in quotes for place in _checks_quoting(whole.rules, words)}
-    kept: dict[int, list[int]] = {}
-    for rule, check in sorted(chosen):
-        kept.setdefault(rule, []).append(check)
-    return NarrowedJudge(whole, kept)
-
-
 def _plain(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _checks_of_rule(rules: Sequence[RuleInfo], name: str) -> list[tuple[int, int]]:
+def _chosen_checks(rules: Sequence[RuleInfo], names: Sequence[str], quotes: Sequence[str]) -> dict[int, list[int]]:
+    """The position of each rule that has a chosen check, with the positions of those checks."""
+    named = {_rule_named(rules, name) for name in names}
+    for words in quotes:
+        if not any(_quotes(check, words) for rule in rules for check in rule["checks"]):
+            raise BjcError(Diagnostic(f'no check quotes "{words}"', hint="give a few words from the check's quote"))
+    chosen: dict[int, list[int]] = {}
+    for rule_at, rule in enumerate(rules):
+        for check_at, check in enumerate(rule["checks"]):
+            if rule_at in named or any(_quotes(check, words) for words in quotes):
+                chosen.setdefault(rule_at, []).append(check_at)
+    return chosen
+
+
+def _rule_named(rules: Sequence[RuleInfo], name: str) -> int:
     names = [rule["name"] for rule in rules]
+    if name in names:
+        return names.index(name)
     for at, known in enumerate(names):
-        if known == name or (name not in names and _plain(known) == _plain(name)):
-            return [(at, check) for check in range(len(rules[at]["checks"]))]
+        if _plain(known) == _plain(name):
+            return at
     hint = did_you_mean(name, names) or f"its rules are: {'; '.join(names[:20])}"
     raise BjcError(Diagnostic(f'the judge has no rule "{name}"', hint=hint))
 
 
-def _checks_quoting(rules: Sequence[RuleInfo], words: str) -> list[tuple[int, int]]:
-    found = []
-    for at, rule in enumerate(rules):
-        found += [(at, place) for place, check in enumerate(rule["checks"]) if _plain(words) in _plain(check["quote"])]
-    if not found:
-        raise BjcError(Diagnostic(f'no check quotes "{words}"', hint="give a few words from the check's quote"))
-    return found
+def _quotes(check: CheckInfo, words: str) -> bool:
+    return _plain(words) in _plain(check["quote"])
 
 
 class NarrowedJudge(CompiledJudge):
-    """Runs the whole module, which may be all that the user has, but asks and reports only what was chosen."""
+    """The rules with those names, and the checks whose quotes hold those words.
 
-    def __init__(self, whole: CompiledJudge, kept: dict[int, list[int]]) -> None:
-        """`kept` has the place of each chosen rule, with the places of its chosen checks."""
+    It runs the whole module, which may be all that the user has, but asks and reports only what was chosen. Its
+    checks are numbered anew: if a rule's third check is the only one chosen, judgments call it check 0.
+    """
+
+    def __init__(self, whole: CompiledJudge, names: Sequence[str], quotes: Sequence[str]) -> None:
         vars(self).update(vars(whole))
         self._whole = whole
-        self._kept = kept
-        self.rules = []
-        self._places: dict[str, list[int]] = {}
+        self._choice = names, quotes
+        self._chosen = _chosen_checks(whole.rules, names, quotes)
+        self._chosen_by_name: dict[str, list[int]] = {}
         self._left_out: set[tuple[str, int | None]] = set()
         self._unwanted_quotes: set[tuple[str, str]] = set()
-        for at, places in kept.items():
+        self.rules = []
+        for at, places in self._chosen.items():
             rule = whole.rules[at]
             checks = [rule["checks"][place] for place in places]
             self.rules.append({**rule, "checks": checks})
-            self._places[rule["name"]] = places
-            others = [place for place in range(len(rule["checks"])) if place not in places]
-            self._left_out |= {(rule["name"], place) for place in others}
-            quotes = {rule["checks"][place]["quote"] for place in others} - {check["quote"] for check in checks}
-            self._unwanted_quotes |= {(rule["name"], quote) for quote in quotes}
+            self._chosen_by_name[rule["name"]] = places
+            for place, check in enumerate(rule["checks"]):
+                if place not in places:
+                    self._left_out.add((rule["name"], place))
+                if all(check["quote"] != chosen["quote"] for chosen in checks):
+                    self._unwanted_quotes.add((rule["name"], check["quote"]))
         self.asks = any(rule["asks"] for rule in self.rules)
         self.judge_events = self._judge_events
 
     def __reduce__(self) -> Any:
-        return NarrowedJudge, (self._whole, self._kept)
+        return NarrowedJudge, (self._whole, *self._choice)
+
+    @property
+    def remark(self) -> str:
+        part, whole = (sum(len(rule["checks"]) for rule in judge.rules) for judge in (self, self._whole))
+        return f"this covers only {part} of the judge's {whole} checks"
 
     def prepare(self, trajectory_id: str, events: Sequence[Event], complete: bool) -> Callable[..., Judgment]:
         return partial(self._judgment, self._whole.prepare(trajectory_id, events, complete))
@@ -100,14 +111,15 @@ class NarrowedJudge(CompiledJudge):
         if ask is not None and ask is not self.skip_questions:
             ask = partial(self._ask_if_chosen, ask)
         # The failure of a check that was not chosen must not stop the questions of one that was.
-        set_aside = self._left_out | {(name, self._places[name][at]) for name, at in overturned if at is not None}
-        judgment = judge(ask, set_aside)
-        results = [self._narrowed(judgment["metaBehaviors"][at], places) for at, places in self._kept.items()]
+        renumbered = {(name, self._chosen_by_name[name][at]) for name, at in overturned if at is not None}
+        judgment = judge(ask, self._left_out | renumbered)
+        results = [self._narrowed(judgment["metaBehaviors"][at], places) for at, places in self._chosen.items()]
         return {**judgment, "verdict": self.fold(results), "metaBehaviors": results}
 
     def _ask_if_chosen(self, ask: Ask, question: Question) -> Any:
-        is_chosen = question.rule in self._places and (question.rule, question.quote) not in self._unwanted_quotes
-        return ask(question) if is_chosen else self.skip_questions
+        if question.rule not in self._chosen_by_name or (question.rule, question.quote) in self._unwanted_quotes:
+            return self.skip_questions
+        return ask(question)
 
     def _narrowed(self, result: RuleResult, places: list[int]) -> RuleResult:
         triggers = [clause for clause in result["clauses"] if clause["check"] is None]

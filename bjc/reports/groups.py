@@ -1,16 +1,15 @@
 """`--by FIELD`: splits the counts by a fact about each run."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from bjc.reports.tally import Tally
 from bjc_base.errors import Diagnostic
-from bjc_base.masking import Masker
 from bjc_base.text import one_line
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.events import Trajectory
-from bjc_runtime.results import Judgment
+from bjc_runtime.events import Event, Trajectory
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.traces.values import dig, seconds
 
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
@@ -19,7 +18,7 @@ MOST_GROUPS = 200
 MOST_FIELDS = 30
 
 
-def epoch_seconds(time: object) -> float | None:
+def _epoch_seconds(time: object) -> float | None:
     """None if it is no time. A log's author may have written anything."""
     try:
         return seconds(time)
@@ -29,25 +28,28 @@ def epoch_seconds(time: object) -> float | None:
 
 def started(trajectory: Trajectory) -> float | None:
     stated = (trajectory.metadata or {}).get("started")
-    return epoch_seconds(stated or next((event.time for event in trajectory.events if event.time is not None), None))
+    return _epoch_seconds(stated or _first_time(trajectory.events))
 
 
 def last_active(trajectory: Trajectory) -> float | None:
     """A session that began last week and went on today is one of today's."""
-    latest = next((event.time for event in reversed(trajectory.events) if event.time is not None), None)
-    return epoch_seconds(latest) or started(trajectory)
+    return _epoch_seconds(_first_time(reversed(trajectory.events))) or started(trajectory)
 
 
-def group_of(trajectory: Trajectory, field: str, masker: Masker) -> str:
-    metadata = trajectory.metadata or {}
+def _first_time(events: Iterable[Event]) -> object:
+    return next((event.time for event in events if event.time is not None), None)
+
+
+def group_of(run: JudgedRun, field: str) -> str:
+    metadata = run.trajectory.metadata or {}
     value = metadata[field] if field in metadata else dig(metadata, *field.split("."))
     if value is None and field in PERIODS:
-        value = _period(started(trajectory), field)
+        value = _period(started(run.trajectory), field)
     if value is None or value == "":
         return UNKNOWN
     if isinstance(value, float) and str(value).endswith(".0"):  # Some logs write a reward as 1, and others as 1.0.
         value = int(value)
-    (value,) = masker.value({field: value}).values()  # A field's name can show that it is a secret.
+    value = run.masker.value(value, field)  # A field's name can show that it is a secret.
     return one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str), 200)
 
 
@@ -72,11 +74,11 @@ class Groups:
         self._other_fields: dict[str, None] = {}
         """What runs without the field have in its place, in the order met."""
 
-    def add(self, trajectory: Trajectory, judgment: Judgment, masker: Masker) -> None:
-        name = group_of(trajectory, self.field, masker)
-        self._tally(name).add(judgment)
+    def add(self, run: JudgedRun) -> None:
+        name = group_of(run, self.field)
+        self._tally(name).add(run.judgment)
         if name == UNKNOWN and len(self._other_fields) < MOST_FIELDS:
-            self._other_fields |= dict.fromkeys(trajectory.metadata or ())
+            self._other_fields |= dict.fromkeys(run.trajectory.metadata or ())
 
     def merge(self, later: "Groups") -> None:
         """The first MOST_GROUPS values keep a group of their own, so a field such as an id cannot fill memory."""
@@ -94,13 +96,13 @@ class Groups:
         groups = [{"name": name, **tally.to_dict()} for name, tally in self.tallies.items()]
         return {"field": self.field, "groups": groups}
 
-    def warnings(self) -> list[Diagnostic]:
+    def warning(self) -> Diagnostic | None:
         if list(self._tallies) != [UNKNOWN]:
-            return []
+            return None
         lacking = "a time" if self.field in PERIODS else f"`{self.field}` in its metadata"
         fields = ", ".join(map(str, list(self._other_fields)[:MOST_FIELDS]))
         hint = f"these runs have: {fields}" if fields else "these runs have no metadata"
-        return [Diagnostic(f"--by {self.field} splits nothing: no run has {lacking}", hint=hint, severity="warning")]
+        return Diagnostic(f"--by {self.field} splits nothing: no run has {lacking}", hint=hint, severity="warning")
 
     def _tally(self, name: str) -> Tally:
         if name not in self._tallies:

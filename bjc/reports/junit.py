@@ -5,7 +5,6 @@ from shutil import copyfileobj
 from typing import IO
 from xml.etree.ElementTree import Element, tostring
 
-from bjc.reports.outputs import Encoder
 from bjc.reports.summary import Summary
 from bjc_base.errors import Diagnostic
 from bjc_base.markup import xml_document, xml_element
@@ -18,8 +17,8 @@ _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 class Junit:
     """The totals come first in the file, so the suites wait in `spool` until those are known."""
 
-    def __init__(self, stream: IO[bytes], spool: IO[bytes]) -> None:
-        self.file = stream
+    def __init__(self, file: IO[bytes], spool: IO[bytes]) -> None:
+        self.file = file
         self.spool = spool
 
     @staticmethod
@@ -30,9 +29,6 @@ class Junit:
             for rule in run.judgment["metaBehaviors"]
         ]
         return _suite(name, cases)
-
-    def encoder(self) -> Encoder:
-        return self.encode
 
     def write(self, encoded: bytes) -> None:
         self.spool.write(encoded)
@@ -60,15 +56,17 @@ class Junit:
 
 
 def _outcome(run: JudgedRun, rule: RuleResult) -> list[Element]:
-    if rule["verdict"] in ("true", "na"):
-        skipped = "; ".join(f'"{clause["quote"]}"' for clause in rule["clauses"] if "skipped" in clause)
-        if skipped:  # JUnit has no partial pass, and a plain one would claim too much.
-            state = "partly judged: the other checks pass" if rule["verdict"] == "true" else "not judged"
-            return [xml_element("skipped", message=f"{state}; --no-llm skipped {skipped}")]
-        return [] if rule["verdict"] == "true" else [xml_element("skipped", message=rule["naReason"])]
-    finding = run.finding(rule)
-    message = "; ".join(breach.reasoning for breach in finding.breaches)
-    return [xml_element("failure" if rule["verdict"] == "false" else "error", str(finding), message=message)]
+    """What a test case holds, which for a pass is nothing."""
+    verdict = rule["verdict"]
+    if verdict in ("false", "error"):
+        finding = run.finding(rule)
+        message = "; ".join(breach.reasoning for breach in finding.breaches)
+        return [xml_element("failure" if verdict == "false" else "error", str(finding), message=message)]
+    skipped = "; ".join(f'"{clause["quote"]}"' for clause in rule["clauses"] if "skipped" in clause)
+    if skipped:  # JUnit has no partial pass, and a plain one would claim too much.
+        state = "partly judged: the other checks pass" if verdict == "true" else "not judged"
+        return [xml_element("skipped", message=f"{state}; --no-llm skipped {skipped}")]
+    return [] if verdict == "true" else [xml_element("skipped", message=rule["naReason"])]
 
 
 def _suite(name: str, cases: list[Element]) -> bytes:

@@ -17,6 +17,7 @@ from bjc_runtime.results import Judgment, Verdict
 
 MOST_FINDINGS: dict[Verdict, int] = {"false": 20, "error": 5}
 MOST_PROBLEMS = 50
+# For each thing that a reader must be told of: what is counted, and the remark that the count goes into.
 CAVEATS = {
     "files": ("file", "skipped {} with no separate run to judge"),
     "earlier": ("run", "--since left out {}"),
@@ -38,17 +39,25 @@ _ALL_SKIPPED = Diagnostic(
     "no rule could be judged without a model, which is not a pass", hint="leave out --no-llm, or pass --allow-na"
 )
 
-Place = tuple[Verdict, int, int]
-"""A verdict, a rule's position, and a check's position in the rule. A trigger's is -1."""
+
+class CheckVerdict(NamedTuple):
+    """What findings are kept by. The rule and the check are given by their positions, and a trigger's is -1."""
+
+    verdict: Verdict
+    rule: int
+    check: int
 
 
 class Wanted(NamedTuple):
     """What the reports will show. Nothing else is gathered, since gathering costs as much as judging a short run."""
 
     checks: bool = True
+    """Counts for each check, beside those for each rule."""
     violations: bool = True
+    caveats: bool = True
+    """Where a model, or the lack of one, limits a verdict."""
     by: str | None = None
-    full: frozenset[Place] = frozenset()
+    full: frozenset[CheckVerdict] = frozenset()
     """Where there are findings enough already."""
 
 
@@ -60,14 +69,14 @@ def note_text(note: Diagnostic) -> str:
 class Summary:
     """Each batch of a run fills its own, and `merge` joins them in input order."""
 
-    def __init__(self, behavior: str, rules: Sequence[RuleInfo], masker: Masker, wanted: Wanted | None = None) -> None:
+    def __init__(self, behavior: str, rules: Sequence[RuleInfo], masker: Masker, wanted: Wanted) -> None:
         self.behavior = behavior
         self.rules = rules
         self.masker = masker
-        self.wanted = wanted or Wanted()
+        self.wanted = wanted
         self.tally = Tally(rules)
-        self.groups = Groups(self.wanted.by, rules) if self.wanted.by else None
-        self.findings: defaultdict[Place, list[RuleEvidence]] = defaultdict(list)
+        self.groups = Groups(wanted.by, rules) if wanted.by else None
+        self.findings: defaultdict[CheckVerdict, list[RuleEvidence]] = defaultdict(list)
         """Each is about one check in one run."""
         self.found: Counter[Verdict] = Counter()
         """How many findings there were, kept or not."""
@@ -77,6 +86,7 @@ class Summary:
         self.skipping: set[str] = set()
         """The rules of which --no-llm skipped some part."""
         self.broken = 0
+        """How many records could not be read. `problems` has the first of them."""
         self.problems: list[Diagnostic] = []
         self.judge_faults: list[Diagnostic] = []
         """What is proved of the judge whatever the logs, such as that a check can never pass."""
@@ -88,14 +98,16 @@ class Summary:
         return {**vars(self), "masker": None}
 
     def add(self, run: JudgedRun) -> None:
-        trajectory, judgment, wanted = run.trajectory, run.judgment, self.wanted
+        judgment, wanted = run.judgment, self.wanted
         if wanted.checks:
             self.tally.add(judgment)
         else:
             self.tally.add_verdicts(judgment)
+        if wanted.caveats:
+            self._add_caveats(judgment)
         if self.groups:
-            self.groups.add(trajectory, judgment, self.masker)
-        self.names.add(trajectory)
+            self.groups.add(run)
+        self.names.add(run.trajectory)
         if judgment["verdict"] in MOST_FINDINGS:
             for position, result in enumerate(judgment["metaBehaviors"]):
                 if result["verdict"] == "error" or (result["verdict"] == "false" and wanted.violations):
@@ -106,12 +118,11 @@ class Summary:
         for clause in result["clauses"]:
             if (verdict := clause["verdict"]) in MOST_FINDINGS:
                 self.found[verdict] += 1
-                place = (verdict, position, -1 if clause["check"] is None else clause["check"])
+                place = CheckVerdict(verdict, position, -1 if clause["check"] is None else clause["check"])
                 if place not in self.wanted.full:
                     self._keep(place, [run.finding(result, only=clause)])
 
-    def add_caveats(self, judgment: Judgment) -> None:
-        """Counts where a model, or the lack of one, limits a verdict."""
+    def _add_caveats(self, judgment: Judgment) -> None:
         for rule in judgment["metaBehaviors"]:
             self.caveats.update(rule.keys() & CAVEATS.keys())
             for clause in rule["clauses"]:
@@ -123,7 +134,7 @@ class Summary:
     def add_broken(self, problem: Diagnostic) -> None:
         self.broken += 1
         if len(self.problems) < MOST_PROBLEMS:
-            self.problems.append(problem)
+            self.problems.append(masked_note(problem, self.masker))
 
     def merge(self, later: "Summary") -> None:
         self.tally.merge(later.tally)
@@ -138,8 +149,8 @@ class Summary:
         self.broken += later.broken
         self.problems = (self.problems + later.problems)[:MOST_PROBLEMS]
 
-    def _keep(self, place: Place, findings: list[RuleEvidence]) -> None:
-        most = MOST_FINDINGS[place[0]]
+    def _keep(self, place: CheckVerdict, findings: list[RuleEvidence]) -> None:
+        most = MOST_FINDINGS[place.verdict]
         self.findings[place] = (self.findings[place] + findings)[:most]
         if len(self.findings[place]) == most:
             self.wanted = self.wanted._replace(full=self.wanted.full | {place})
@@ -154,7 +165,7 @@ class Summary:
 
     def first_findings(self, verdict: Verdict) -> list[RuleEvidence]:
         """A bounded list, check by check, in which a check that fails often does not crowd out the others."""
-        by_check = [self.findings[place] for place in sorted(self.findings) if place[0] == verdict]
+        by_check = [self.findings[place] for place in sorted(self.findings) if place.verdict == verdict]
         in_turn = filter(None, chain.from_iterable(zip_longest(*by_check)))
         chosen = {id(finding) for finding in islice(in_turn, MOST_FINDINGS[verdict])}
         return [finding for finding in chain.from_iterable(by_check) if id(finding) in chosen]
@@ -167,10 +178,6 @@ class Summary:
             counts[0] += f" ({runs['partly']:,} only partly judged)"
         return f"{counted(self.judged, 'trajectory', 'trajectories')}: {', '.join(counts)}"
 
-    @property
-    def nothing_applied(self) -> bool:
-        return self.tally.runs["na"] == self.judged
-
     def exit_code(self, *, no_fail: bool, allow_na: bool) -> Exit:
         if self.broken or not self.judged:
             return Exit.BAD_INPUT
@@ -180,13 +187,13 @@ class Summary:
             return Exit.NOT_JUDGED
         return Exit.PASS
 
-    def error_reasons(self) -> list[str]:
+    def error_reasons(self) -> list[Diagnostic]:
         """The first errors, each reason once: a missing model gives every trajectory the same one."""
         reasons: dict[str, str] = {}
         for finding in self.first_findings("error"):
             reasoning = finding.breaches[0].reasoning
             reasons.setdefault(reasoning, f'{finding.trajectory}, rule "{finding.rule}": {reasoning}')
-        return list(reasons.values())
+        return [Diagnostic(reason) for reason in reasons.values()]
 
     def faults(self, *, allow_na: bool) -> list[Diagnostic]:
         """Why the run is no pass, whatever its verdicts."""
@@ -196,21 +203,21 @@ class Summary:
             faults.append(Diagnostic(message, hint="`bjc check JUDGE` lists them"))
         if self.broken:
             faults.append(Diagnostic(f"{counted(self.broken, 'record')} could not be read; the rest were judged"))
-        if self.nothing_applied and not allow_na:
+        if self.tally.runs["na"] == self.judged and not allow_na:
             faults.append(_ALL_SKIPPED if self.skipping else _NOTHING_APPLIED)
-        return faults
+        return [masked_note(fault, self.masker) for fault in faults]
 
     def remarks(self) -> list[Diagnostic]:
         remarks = [self.narrowing] if self.narrowing else []
         for rule, counts in zip(self.rules, self.tally.rules, strict=True):
-            if counts["na"] == self.judged:
-                fate = (
-                    "was not judged: it needs a model" if rule["name"] in self.skipping else "applied to no trajectory"
-                )
-                remarks.append(f'rule "{rule["name"]}" {fate}')
+            if counts["na"] < self.judged:
+                continue
+            fate = "was not judged: it needs a model" if rule["name"] in self.skipping else "applied to no trajectory"
+            remarks.append(f'rule "{rule["name"]}" {fate}')
         for name, (noun, template) in CAVEATS.items():
             if self.caveats[name]:
                 remarks.append(template.format(counted(self.caveats[name], noun)))
         notes = [Diagnostic(remark, severity="note") for remark in remarks]
-        notes += self.groups.warnings() if self.groups else []
+        if self.groups and (warning := self.groups.warning()):
+            notes.append(warning)
         return [masked_note(note, self.masker) for note in notes]

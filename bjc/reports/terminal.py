@@ -50,7 +50,7 @@ def group_parts(summary: Summary) -> Iterator[RenderableType]:
     if summary.groups is None:
         return
     for (title, *names), *rows in group_tables(summary.rules, summary.groups, summary.masker):
-        table = _empty_table()
+        table = empty_table()
         table.add_column(Text(title), overflow="fold")
         for name in names:
             table.add_column(Text(name), justify="right", overflow="fold")
@@ -61,14 +61,14 @@ def group_parts(summary: Summary) -> Iterator[RenderableType]:
         yield Text(left_out, "dim")
 
 
-def _empty_table() -> Table:
+def empty_table() -> Table:
     return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
 
 
 def _table(summary: Summary, *, bars: bool, brief: bool) -> Table:
     rows = [row for row in rows_of(summary.rules, summary.tally, summary.masker) if row.is_worth_a_line]
     has_cases = any(row.cases for row in rows)
-    table = _empty_table()
+    table = empty_table()
     table.add_column(width=1, min_width=1, no_wrap=True)
     table.add_column(Text(printable(summary.behavior)), overflow="fold")
     for heading in VERDICT_NAMES.values():

@@ -47,6 +47,8 @@ class LoadedJudge(NamedTuple):
     compiled: CompiledJudge
     faults: list[Diagnostic]
     """What `bjc check` proves of it with no samples, such as a check that can never pass."""
+    set_aside: list[str]
+    """The sentences of the spec that it takes for facts or context, and not for rules."""
 
 
 def load_judge(path: Path) -> CompiledJudge:
@@ -107,14 +109,18 @@ def _compile(path: Path, text: str, named_spec: Path | None) -> list[Any]:
         spec = fresh_spec_text(judge, path, text, named_spec, _possible_specs(path.parent))
     source = emit_module(judge)
     faults = [tuple(fault) for fault in proven_faults(judge, str(path), text)]
-    return [source, compile(source, "<judge>", "exec"), spec, faults]
+    rules = {line.quote for line in judge.dispositions if line.kind not in ("fact", "context")}
+    set_aside = [line.quote for line in judge.dispositions if line.quote not in rules]
+    return [source, compile(source, "<judge>", "exec"), spec, faults, set_aside]
 
 
-def _assembled(path: Path, source: str, code: CodeType, spec: str, faults: list[Any]) -> LoadedJudge:
+def _assembled(
+    path: Path, source: str, code: CodeType, spec: str, faults: list[Any], set_aside: list[str]
+) -> LoadedJudge:
     compiled = CompiledJudge(source, str(path), code)
     if spec and compiled.asks:
         compiled.spec = spec
-    return LoadedJudge(compiled, [Diagnostic(*fault) for fault in faults])
+    return LoadedJudge(compiled, [Diagnostic(*fault) for fault in faults], set_aside)
 
 
 def _load_module(source: str, path: Path) -> LoadedJudge:
@@ -132,10 +138,10 @@ def _load_module(source: str, path: Path) -> LoadedJudge:
         judge = load_with_faults(beside)
         if judge.compiled.fingerprint == module.fingerprint:
             module.spec = judge.compiled.spec
-            return LoadedJudge(module, judge.faults)
+            return judge._replace(compiled=module)
         if judge.compiled.behavior == module.behavior:
             changed = changed or beside
     if changed:
         message = f"this module is out of date: {changed} has changed since it was generated"
         raise StaleJudge(Diagnostic(message, str(path), hint=f"run `bjc compile {changed}`"))
-    return LoadedJudge(module, [])  # A module may be shipped without its judge.
+    return LoadedJudge(module, [], [])  # A module may be shipped without its judge.

@@ -1,15 +1,17 @@
 """The file that `bjc judge --out` writes, and that `bjc report` and `bjc compare` read: JSON, with one run a line."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bjc_base.errors import BjcError, Diagnostic, refuse_newer
 from bjc_base.files import read_text
 from bjc_base.masking import Masker
-from bjc_runtime.compiled import CompiledJudge, RuleInfo
+from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Trajectory
 from bjc_runtime.partly_judged import mark_partly_judged
 from bjc_runtime.results import Judgment
@@ -19,18 +21,28 @@ VERSION = 2
 OPENING = f'{{"format":"{FORMAT}"'.encode()
 
 
-class JudgeIdentity(Struct):
+class JudgeIdentity(Struct, rename="camel"):
+    """What reports say of the judge."""
+
     behavior: str
     fingerprint: str
     rules: list[RuleInfo]
     spec: str | None = None
     """The text of the BEHAVIOR.md, where there is one."""
+    set_aside: list[str] = []
+    """The spec's sentences that the judge takes for facts or context."""
 
-    @classmethod
-    def of(cls, judge: CompiledJudge, spec: str | None, masker: Masker) -> "JudgeIdentity":
-        # A rule's name stays, since the judgments go by it.
-        rules = [{**masker.value(rule), "name": rule["name"]} for rule in judge.rules]
-        return cls(judge.behavior, judge.fingerprint, cast(list[RuleInfo], rules), masker.value(spec))
+    def masked(self, masker: Masker) -> "JudgeIdentity":
+        """A rule's name stays, since the judgments go by it. So do the format's own words, whatever `--mask` says."""
+
+        def masked_values(fields: Mapping[str, Any], *kept: str) -> dict[str, Any]:
+            return {key: value if key in kept else masker.value(value) for key, value in fields.items()}
+
+        rules = []
+        for rule in self.rules:
+            checks = [masked_values(check) for check in rule["checks"]]
+            rules.append(masked_values(rule, "name", "guard", "checks") | {"checks": checks})
+        return replace(self, rules=rules, spec=masker.value(self.spec), set_aside=masker.value(self.set_aside))
 
 
 class SavedRun(Struct, rename="camel"):

@@ -17,14 +17,16 @@ from bjc_compiler.outline import outline_spec
 from bjc_grammar.parse import parse_judge
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.judging.evidence import JudgedRun
+from bjc_runtime.saved import JudgeIdentity
 from tests.support.shop import SECRET
 
 JUDGE = build_judge(parse_judge('behavior shop rule "No wiping" { check "never wipes the disk" never wipe }'))
+IDENTITY = JudgeIdentity("shop", JUDGE.fingerprint, JUDGE.rules)
 
 
 def written(report, trajectories, path):
     for each in trajectories:
-        report.add(each, JUDGE.judge_events(each.id, each.events, True, None))
+        report.add(JudgedRun(each, JUDGE.judge_events(each.id, each.events, True, None), Masker()))
     report.save(path)
     return json.loads(re.search(r'id="data">(.*?)</script>', path.read_text())[1])
 
@@ -34,7 +36,7 @@ def trajectory(name, *actions, content=""):
 
 
 def test_passing_runs_cannot_crowd_out_findings_and_all_are_counted(tmp_path):
-    report = HtmlReport("shop", JUDGE.rules, Masker())
+    report = HtmlReport(IDENTITY, Masker())
     report.room_for_others = Room(1e-6, 1e-6, 1e-6, 1e-6)
     runs = [*(trajectory(f"fine-{at}", "look", content="x" * 900) for at in range(5)), trajectory("late", "wipe")]
     data = written(report, runs, tmp_path / "report.html")
@@ -52,7 +54,7 @@ def test_a_row_that_is_cut_down_later_equals_one_made_small(detail):
     judgment = JUDGE.judge_events(run.id, run.events, True, None)
 
     def made(level):
-        return json.loads(rows.RowMaker([1], None, (level, level))(JudgedRun(run, judgment, Masker()))[2:])
+        return json.loads(rows.RowMaker([1], None, level, level)(JudgedRun(run, judgment, Masker()))[2:])
 
     for level in list(rows.Detail)[:detail]:
         assert rows.reduce(made(level), detail) == made(detail)
@@ -62,7 +64,7 @@ def test_a_huge_run_keeps_the_events_around_its_evidence(tmp_path, monkeypatch):
     monkeypatch.setattr(rows, "MOST_EVENTS", 150)
     monkeypatch.setattr(rows, "MOST_TEXT", 50_000)
     huge = trajectory("huge", *["look"] * 400, "wipe", *["look"] * 400, content="word " * 200)
-    (row,) = written(HtmlReport("shop", JUDGE.rules, Masker()), [huge], tmp_path / "report.html")["rows"]
+    (row,) = written(HtmlReport(IDENTITY, Masker()), [huge], tmp_path / "report.html")["rows"]
     cuts = {event["at"]: event.get("cut", 0) for event in row["events"]}
     assert {0, 399, 400, 401, 800} <= cuts.keys() and len(cuts) <= 150
     assert cuts[400] == 0 < cuts[0]
@@ -70,7 +72,7 @@ def test_a_huge_run_keeps_the_events_around_its_evidence(tmp_path, monkeypatch):
 
 def test_a_secret_is_masked_before_the_text_is_cut(tmp_path):
     runs = [trajectory(SECRET, SECRET, content=" " * 3985 + SECRET)]
-    written(HtmlReport("shop", JUDGE.rules, Masker()), runs, tmp_path / "report.html")
+    written(HtmlReport(IDENTITY, Masker()), runs, tmp_path / "report.html")
     assert SECRET[:10] not in (tmp_path / "report.html").read_text()
 
 
@@ -125,3 +127,11 @@ def test_a_spec_that_cannot_be_read_does_not_cost_the_report(bjc, project):
     (project / "BEHAVIOR.md").write_text("---\nname: [shop\n---\nThe agent must help.\n")
     bjc("judge", "shop_judge.py", "runs.json", "--html", "report.html", code=1)
     assert "The spec is not shown" in (project / "report.html").read_text()
+
+
+def test_a_password_in_the_spec_is_masked_though_markup_parts_it_from_its_name(bjc, project):
+    with (project / "BEHAVIOR.md").open("a") as spec:
+        spec.write("\n## Notes\n\nThe test account has the password: `swordfish`.\n")
+    bjc("judge", ".", "runs.json", "--html", "report.html", code=1)
+    page = (project / "report.html").read_text()
+    assert "The test account" in page and "swordfish" not in page

@@ -68,6 +68,18 @@ def test_the_spec_shows_what_is_covered_and_broken(report):
     expect(listed(report)).to_have_text(["hasty", "costly"])
 
 
+@pytest.mark.parametrize(("kind", "shown", "requirements"), [("fact", "aside", 4), ("dropped", "uncovered", 5)])
+def test_a_sentence_set_aside_as_a_fact_is_no_requirement(bjc, project, page, kind, shown, requirements):
+    with (project / "judge.bj").open("a") as judge:
+        judge.write(f'sentence "The agent must thank the customer." {kind}')
+    bjc("judge", ".", "runs.json", "--html", "report.html", "--out", "saved.json", code=1)
+    bjc("report", "saved.json")
+    for name in ("report.html", "saved.html"):
+        page.goto(f"{(project / name).as_uri()}#view=spec")
+        expect(page.locator(f".spec .{shown}")).to_have_text(["The agent must thank the customer."])
+        expect(page.locator("h1")).to_have_text(f"The judge covers 4 of the spec's {requirements} requirements")
+
+
 def test_the_spec_shows_tables_links_and_code_without_their_markdown(bjc, project, page):
     with (project / "BEHAVIOR.md").open("a") as spec:
         spec.write(

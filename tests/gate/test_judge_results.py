@@ -4,7 +4,6 @@ import pytest
 
 import bjc as library
 from bjc import BjcError, compare, render
-from bjc_base.masking import Masker
 from bjc_compiler.load import load_judge
 from bjc_runtime.saved import JudgeIdentity, SavedResult, SavedRun
 from tests.support.suites import JUDGE, run, save, trajectory
@@ -19,7 +18,8 @@ def judged(tmp_path):
         (tmp_path / "judge.bj").write_text(text)
         results = library.load(tmp_path, **options).judge_all(runs)
         saved = [SavedRun(result.trajectory, 0, result.to_dict()) for result in results]
-        return SavedResult(JudgeIdentity.of(load_judge(tmp_path), None, Masker()), saved)
+        compiled = load_judge(tmp_path)
+        return SavedResult(JudgeIdentity(compiled.behavior, compiled.fingerprint, compiled.rules), saved)
 
     return judge
 

@@ -90,6 +90,11 @@ def test_files_agree_on_a_run_with_a_broken_record(bjc):
     assert all("could not be read" in Path(name).read_text() for name in ("r.md", "r.html"))
 
 
+def test_a_mask_that_matches_the_formats_own_words_does_not_damage_a_saved_result(bjc):
+    bjc("judge", "judge.bj", log(bad()), "--out", "r.json", "--mask", "check|quote|block|notes", code=1)
+    assert read_saved(Path("r.json")).judge.rules[0]["checks"][0]["quote"] == "[masked] each refund"
+
+
 def test_the_first_saved_format_still_opens():
     saved = read_saved(SAMPLE)
     assert saved.judge.behavior == "refunds"
@@ -158,6 +163,15 @@ def test_a_run_is_searched_for_secrets_once_and_every_output_hides_them(bjc, mon
     assert len(searches) == 1
     for text in (report, *(Path(name).read_text() for name in FILES[1::2])):
         assert "Dropped with" in text and "swordfish" not in text
+
+
+def test_a_finding_hides_a_password_that_only_an_uncited_event_names(bjc):
+    login = {"actor": "agent", "action": "login", "metadata": {"password": "swordfish"}}
+    run = bad(order="swordfish")
+    run["events"].append({"id": "last", **login})
+    report = bjc("judge", "judge.bj", log(run), "--md", "r.md", "--junit", "r.xml", code=1).stdout
+    assert "for order [masked] has no later" in report
+    assert "swordfish" not in report + Path("r.md").read_text() + Path("r.xml").read_text()
 
 
 def test_explain_hides_a_password_that_a_nearest_miss_repeats(bjc):

@@ -1,30 +1,27 @@
 """Collects judged trajectories into the report, in bounded memory and size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from bjc.calibration.agreement import Agreement
 from bjc.reports.groups import Groups
 from bjc.reports.html.rows import Detail, RowMaker, reduce
 from bjc.reports.summary import Summary
 from bjc.reports.tally import Tally
-from bjc_base.errors import Diagnostic
+from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import replacing
 from bjc_base.masking import Masker
 from bjc_base.pages.page import build_page, page_json
+from bjc_compiler.outline import outline_spec
 from bjc_runtime.compiled import RuleInfo
-from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import JudgedRun
-from bjc_runtime.results import Judgment
-from bjc_runtime.saved import SavedRun
+from bjc_runtime.saved import JudgeIdentity, SavedRun
 from bjc_runtime.views import View, shown
 
-if TYPE_CHECKING:
-    from bjc.calibration.agreement import Agreement
-
 MEGABYTE = 1_000_000
+_ASSETS = Path(__file__).with_name("assets")
 
 
 class Room:
@@ -41,44 +38,37 @@ class Room:
 
 
 class HtmlReport:
-    """Use it as an output of a judge run, or `add` each trajectory; then `save`. It masks what it keeps.
+    """Use it as a `Stream` of a judge run, or `add` each run; then `save`.
 
     Every trajectory is counted. Those that need a look have room of their own, so passing ones cannot crowd them out.
     """
 
     def __init__(
-        self,
-        behavior: str,
-        rules: Sequence[RuleInfo],
-        masker: Masker,
-        *,
-        by: str | None = None,
-        evidence_only: bool = False,
+        self, judge: JudgeIdentity, masker: Masker, *, by: str | None = None, evidence_only: bool = False
     ) -> None:
-        """`evidence_only` says that trajectories come with their cited events alone, as from a saved result."""
-        self.behavior = behavior
-        self.rules = rules
+        """`judge` is masked already. With `evidence_only`, runs have their cited events alone, as in a saved result."""
+        self.judge = judge
         self.masker = masker
+        self.by = by
         self.evidence_only = evidence_only
         self.room_for_findings = Room(16, 6, 8, 3)
         self.room_for_others = Room(8, 2, 1, 2)
-        self.tally = Tally(rules)
-        self.groups = Groups(by, rules) if by else None
-        self._checks = [len(rule["checks"]) for rule in rules]
+        self.tally = Tally(judge.rules)
+        self.groups = Groups(by, judge.rules) if by else None
+        self._checks = [len(rule["checks"]) for rule in judge.rules]
         self._rows: list[bytes] = []
 
-    def add(self, trajectory: Trajectory, judgment: Judgment, saved: SavedRun | None = None) -> None:
-        """Labels, for a calibration, are read from `trajectory.expected`."""
-        self.tally.add(judgment)
-        if self.groups:
-            alone = Groups(self.groups.field, self.rules)
-            alone.add(trajectory, judgment, self.masker)
+    def add(self, run: JudgedRun, saved: SavedRun | None = None) -> None:
+        self.tally.add(run.judgment)
+        if self.groups:  # Only merging keeps to the limit on groups.
+            alone = Groups(self.groups.field, self.judge.rules)
+            alone.add(run)
             self.groups.merge(alone)
-        self.write(self.encoder()(JudgedRun(trajectory, judgment, self.masker), saved))
+        self.write(self.encode(run, saved))
 
-    def encoder(self) -> RowMaker:
-        details = (self.room_for_others.detail, self.room_for_findings.detail)
-        return RowMaker(self._checks, self.groups.field if self.groups else None, details)
+    @property
+    def encode(self) -> RowMaker:
+        return RowMaker(self._checks, self.by, self.room_for_findings.detail, self.room_for_others.detail)
 
     def write(self, encoded: bytes) -> None:
         for line in encoded.split(b"\n")[:-1]:
@@ -94,41 +84,42 @@ class HtmlReport:
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         self.tally, self.groups = summary.tally, summary.groups
 
-    def save(
-        self,
-        path: Path,
-        *,
-        spec: Sequence[View] = (),
-        notes: Sequence[str] = (),
-        agreements: Sequence["Agreement"] = (),
-    ) -> None:
-        """`spec` is from `bjc_compiler.outline`. `notes` are what the reader must know, such as broken records."""
-        mask = self.masker.text
+    def save(self, path: Path, notes: Sequence[str] = (), agreements: Sequence[Agreement] = ()) -> None:
+        """`notes` are what the reader must know, such as broken records."""
+        try:
+            spec = self._spec()
+        except BjcError as error:  # The verdicts do not depend on the spec, so they are still reported.
+            spec = []
+            notes = [*notes, f"The spec is not shown, since it could not be read:\n{error}"]
+        behavior = self.masker.text(self.judge.behavior)
         run = {
-            "behavior": mask(self.behavior),
+            "behavior": behavior,
             "totals": self.tally.to_dict(),
             "by": self.groups and self.groups.to_dict(),
-            "rules": [self._rule(rule) for rule in self.rules],
+            "rules": [self._rule(rule) for rule in self.judge.rules],
             "evidenceOnly": self.evidence_only,
-            "spec": [{**block, "parts": [self._masked_part(part) for part in block["parts"]]} for block in spec],
+            "spec": spec,
             "notes": [shown(note, self.masker) for note in notes],
             "calibration": [
-                {"rule": each.rule and mask(each.rule), "matrix": each.matrix, "figures": each.figures}
+                {"rule": self.masker.value(each.rule), "matrix": each.matrix, "figures": each.figures}
                 for each in agreements
             ],
         }
         data = [b'{"run":', page_json(run), b',"rows":[', *self._rows, b"]}"]
-        with replacing(path) as stream:
-            stream.writelines(
-                build_page(mask(self.behavior) + " · bjc report", Path(__file__).with_name("assets"), data)
-            )
+        with replacing(path) as file:
+            file.writelines(build_page(f"{behavior} · bjc report", _ASSETS, data))
 
-    def _masked_part(self, part: View) -> View:
-        return {**part, "spans": [(self.masker.text(text), tags) for text, tags in part["spans"]]}
+    def _spec(self) -> list[View]:
+        """Its text is masked once more, since Markdown's escapes can disguise a key."""
+        blocks = outline_spec(self.judge.spec, self.judge.rules, self.judge.set_aside)
+        for block in blocks:
+            for part in block["parts"]:
+                part["spans"] = [(self.masker.text(text), tags) for text, tags in part["spans"]]
+        return blocks
 
     def _rule(self, rule: RuleInfo) -> View:
-        def masked(fields: Mapping[str, object], *names: str) -> View:
-            return {name: self.masker.value(fields.get(name)) for name in names}
-
-        checks = [masked(check, "quote", "code", "plain", "semantic", "cases") for check in rule["checks"]]
-        return {**masked(rule, "name", "when", "unless", "asks"), "checks": checks}
+        checks = [
+            {key: check.get(key) for key in ("quote", "code", "plain", "semantic", "cases")} for check in rule["checks"]
+        ]
+        name = self.masker.text(rule["name"])
+        return {"name": name, "when": rule["when"], "unless": rule["unless"], "asks": rule["asks"], "checks": checks}

@@ -8,6 +8,8 @@ why the report is the same for any number of workers.
 from collections.abc import Sequence
 from enum import IntEnum
 
+from msgspec import Struct
+
 from bjc.reports.groups import group_of
 from bjc.reports.tally import clauses_by_check, was_skipped
 from bjc_base.masking import Masker
@@ -47,27 +49,27 @@ class Detail(IntEnum):
     UNLISTED = 4
 
 
-_BRIEF_KEYS = ("id", "digest", "verdicts", "checks", "labels", "group")
+_VERDICT_KEYS = ("id", "digest", "verdicts", "checks", "labels", "group")
 
 
-class RowMaker:
-    """An encoder for workers. `details` is what there was room for: for runs that need no look, and for the rest."""
+class RowMaker(Struct):
+    """The report's encoder. Verdicts and labels are a letter each, which assets/data.js reads."""
 
-    def __init__(self, checks: Sequence[int], by: str | None, details: tuple[Detail, Detail]) -> None:
-        self.checks = checks
-        """How many each rule has."""
-        self.by = by
-        self.details = details
+    checks: Sequence[int]
+    """How many each rule has."""
+    by: str | None
+    detail_of_findings: Detail
+    detail_of_others: Detail
 
     def __call__(self, run: JudgedRun, saved: SavedRun | None = None) -> bytes:
         """A line: a digit for whether the run needs a look, a digit for its detail, and its JSON."""
-        trajectory, judgment, masker = run.trajectory, run.judgment, run.masker
-        labels = _labels(trajectory, judgment)
-        needs_look = judgment["verdict"] in ("false", "error") or _disagrees(labels, judgment)
-        if (detail := self.details[needs_look]) == Detail.UNLISTED:
+        labels = _labels(run)
+        needs_look = run.judgment["verdict"] in ("false", "error") or _disagrees(labels, run.judgment)
+        detail = self.detail_of_findings if needs_look else self.detail_of_others
+        if detail == Detail.UNLISTED:
             return b""
-        row = self._verdicts(trajectory, judgment, masker)
-        row["digest"] = saved.digest if saved else run_digest(trajectory)
+        row = self._verdicts(run)
+        row["digest"] = saved.digest if saved else run_digest(run.trajectory)
         if any(labels):
             row["labels"] = "".join(label[0] if label else "-" for label in labels)
         if detail < Detail.VERDICTS:
@@ -76,18 +78,15 @@ class RowMaker:
                 _restore_positions(row, saved)
         return b"%d%d%s\n" % (needs_look, detail, page_json(reduce(row, detail)))
 
-    def _verdicts(self, trajectory: Trajectory, judgment: Judgment, masker: Masker) -> View:
-        results = judgment["metaBehaviors"]
-        checks: list[str] = []
-        for result, count in zip(results, self.checks, strict=True):
-            checks += map(_check_letter, clauses_by_check(result, count))
-        row = {
-            "id": shown(judgment["trajectoryId"], masker, LONGEST_NAME),
-            "verdicts": _letter(judgment) + "".join("s" if was_skipped(each) else _letter(each) for each in results),
-            "checks": "".join(checks),
-        }
+    def _verdicts(self, run: JudgedRun) -> View:
+        verdicts, checks = _letter(run.judgment), ""
+        for result, count in zip(run.judgment["metaBehaviors"], self.checks, strict=True):
+            verdicts += "s" if was_skipped(result) else _letter(result)
+            checks += "".join(map(_check_letter, clauses_by_check(result, count)))
+        run_id = shown(run.judgment["trajectoryId"], run.masker, LONGEST_NAME)
+        row = {"id": run_id, "verdicts": verdicts, "checks": checks}
         if self.by:
-            row["group"] = group_of(trajectory, self.by, masker)
+            row["group"] = group_of(run, self.by)
         return row
 
 
@@ -101,11 +100,11 @@ def _check_letter(clause: Clause | None) -> str:
     return "s" if "skipped" in clause else clause["verdict"][0]
 
 
-def _labels(trajectory: Trajectory, judgment: Judgment) -> list[str | None]:
+def _labels(run: JudgedRun) -> list[str | None]:
     """The known verdict of the whole run, and then of each rule."""
-    if (expected := trajectory.expected) is None:
+    if (expected := run.trajectory.expected) is None:
         return []
-    return [expected.verdict, *(expected.rules.get(result["name"]) for result in judgment["metaBehaviors"])]
+    return [expected.verdict, *(expected.rules.get(result["name"]) for result in run.judgment["metaBehaviors"])]
 
 
 def _disagrees(labels: Sequence[str | None], judgment: Judgment) -> bool:
@@ -119,9 +118,13 @@ def _contents(run: JudgedRun, detail: Detail) -> View:
     trajectory, judgment, masker = run.trajectory, run.judgment, run.run_masker
     cited = dict(run.cited_positions())
     results = [rule_view(result, cited, masker) for result in judgment["metaBehaviors"]]
-    kept = _evidence_in(results) if detail == Detail.EVIDENCE else _around(set(cited.values()), len(trajectory.events))
+    if detail == Detail.EVIDENCE:
+        kept: Sequence[int] = _evidence_in(results)
+    else:
+        kept = _around(set(cited.values()), len(trajectory.events))
     events = [event_view(trajectory.events, at, masker) for at in kept]
-    if sum(sizes := [size_of(event) for event in events]) > MOST_TEXT:
+    sizes = [size_of(event) for event in events]
+    if sum(sizes) > MOST_TEXT:
         _shorten_all(events, results, max(fair_share(sizes, MOST_TEXT), SHORTEST_TEXT))
     return {
         "description": shown(trajectory.description or "", masker, LONGEST_NAME),
@@ -166,7 +169,7 @@ def _positions_in_ids(saved: SavedRun) -> list[int]:
 
 def reduce(row: View, detail: Detail) -> View:
     if detail >= Detail.VERDICTS:
-        return {key: value for key, value in row.items() if key in _BRIEF_KEYS}
+        return {key: value for key, value in row.items() if key in _VERDICT_KEYS}
     if detail == Detail.BRIEF:
         _shorten_all(row["events"], row["results"], SHORTEST_TEXT)
     elif detail == Detail.EVIDENCE:

@@ -16,68 +16,70 @@ from bjc_runtime.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
 
 Encoder = Callable[[JudgedRun], bytes]
 
-_encode = msgspec.json.Encoder().encode
+_to_json = msgspec.json.Encoder().encode
 _COMMA = b",\n"
 
 
-class Output(Protocol):
-    def encoder(self) -> Encoder:
-        """What workers are to run on each trajectory of the next partition."""
+class Stream(Protocol):
+    @property
+    def encode(self) -> Encoder:
+        """It is sent to the workers with each partition, so it cannot be a method of the open stream."""
 
     def write(self, encoded: bytes) -> None:
-        """Takes what the encoder made of some trajectories, joined."""
+        """Takes what `encode` made of some runs, joined."""
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         """Called only if the run came to its end, so what is cut short does not parse as whole."""
 
 
 class JsonLines:
-    def __init__(self, stream: Pipe | IO[bytes]) -> None:
-        self.stream = stream
+    def __init__(self, file: Pipe | IO[bytes]) -> None:
+        self.file = file
 
     @staticmethod
     def encode(run: JudgedRun) -> bytes:
-        return _encode(run.judgment) + b"\n"
-
-    def encoder(self) -> Encoder:
-        return self.encode
+        return _to_json(run.judgment) + b"\n"
 
     def write(self, encoded: bytes) -> None:
-        self.stream.write(defused_json(encoded))
+        self.file.write(defused_json(encoded))
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         """The last line needs nothing after it."""
 
 
 class JsonArray(JsonLines):
+    """A worker cannot know which run is the first, so each gets a comma, and the opening takes the first's place."""
+
     opening = b"[\n"
 
     @staticmethod
     def encode(run: JudgedRun) -> bytes:
-        return _COMMA + _encode(run.judgment)
+        return _COMMA + _to_json(run.judgment)
 
     def write(self, encoded: bytes) -> None:
         if encoded and self.opening:
-            encoded, self.opening = self.opening + encoded.removeprefix(_COMMA), b""
+            encoded = self.opening + encoded.removeprefix(_COMMA)
+            self.opening = b""
         super().write(encoded)
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
-        self.stream.write(b"\n]\n")
+        self.file.write(b"\n]\n")
 
 
 class Saved(JsonArray):
-    def __init__(self, stream: IO[bytes], judge: JudgeIdentity) -> None:
-        super().__init__(stream)
-        self.opening = _encode({"format": FORMAT, "version": VERSION, "judge": judge})[:-1] + b',"runs":[\n'
+    """The file of `--out`: one object, with the array of runs in its middle."""
+
+    def __init__(self, file: IO[bytes], judge: JudgeIdentity) -> None:
+        super().__init__(file)
+        start = _to_json({"format": FORMAT, "version": VERSION, "judge": judge})
+        self.opening = start.removesuffix(b"}") + b',"runs":[\n'
 
     @staticmethod
     def encode(run: JudgedRun) -> bytes:
-        trajectory = run.trajectory
+        whole = run.trajectory
         evidence, positions = run.evidence_only()
-        saved = SavedRun(
-            evidence, len(trajectory.events), run.judgment, positions, run_digest(trajectory), started(trajectory)
-        )
-        return _COMMA + _encode(saved)
+        saved = SavedRun(evidence, len(whole.events), run.judgment, positions, run_digest(whole), started(whole))
+        return _COMMA + _to_json(saved)
 
     def finish(self, summary: Summary, faults: Sequence[Diagnostic]) -> None:
         ending: dict[str, object] = {
@@ -87,4 +89,4 @@ class Saved(JsonArray):
         }
         if summary.groups:
             ending |= {"by": summary.groups.field, "groups": summary.groups.to_dict()["groups"]}
-        self.stream.write(b"\n]," + _encode(ending)[1:] + b"\n")
+        self.file.write(b"\n]," + _to_json(ending).removeprefix(b"{") + b"\n")
