@@ -51,3 +51,13 @@ class Judgment(TypedDict):
     verdict: Verdict
     metaBehaviors: list[RuleResult]
     partlyJudged: NotRequired[bool]
+
+
+def mark_partly_judged(judgment: Judgment) -> None:
+    """A pass that leaves out a skipped check is a weaker claim, so it is marked: for its rule, and for the run."""
+    for result in judgment["metaBehaviors"]:
+        if any("skipped" in clause for clause in result["clauses"]):
+            if result["verdict"] == "true":
+                result["partlyJudged"] = True
+            if judgment["verdict"] == "true":
+                judgment["partlyJudged"] = True

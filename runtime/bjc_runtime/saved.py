@@ -13,8 +13,7 @@ from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.partly_judged import mark_partly_judged
-from bjc_runtime.results import Judgment
+from bjc_runtime.results import Judgment, mark_partly_judged
 
 FORMAT = "bjc-judge-result"
 VERSION = 2

@@ -13,8 +13,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from bjc_runtime.judging.ordered import map_ahead
-from bjc_runtime.judging.workers import map_on_workers
+from bjc_runtime.judging.workers import map_ahead, map_on_workers
 from tests.support.model_server import ModelServer, answer
 from tests.support.refunds import bad, good, lines, log, many
 

@@ -8,17 +8,15 @@ from bjc_base.wildcards import fits_wildcard
 from bjc_models.options import ModelOptions
 from bjc_runtime.compiled import Ask, CompiledJudge, RuleInfo
 from bjc_runtime.events import Trajectory
-from bjc_runtime.judging.evidence import knowing_secrets, masked_id, masked_text
-from bjc_runtime.judging.ordered import Item, Outcome, map_ahead
-from bjc_runtime.partly_judged import mark_partly_judged
-from bjc_runtime.results import Clause, Judgment
+from bjc_runtime.judging.redaction import Redactor
+from bjc_runtime.judging.workers import Item, Outcome, map_ahead
+from bjc_runtime.results import Clause, Judgment, mark_partly_judged
 
 if TYPE_CHECKING:
     from bjc_models.model import Model
 
 AHEAD_PER_CALL = 8
 """Enough trajectories wait behind a slow answer that the other calls do not run dry."""
-MOST_REMEMBERED = 4096
 
 
 def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
@@ -31,10 +29,6 @@ def _gap(rule: RuleInfo, trajectory: Trajectory) -> str | None:
     if trajectory.lacks_prompt and (rule["asks"] or rule.get("about_user", about_messages)):
         return "this stream leaves out the user's prompt: give the saved session instead"
     return None
-
-
-def _may_quote_values(rule: RuleInfo) -> bool:
-    return rule["asks"] or any(fields or name.startswith("@") for name, fields in rule["actions"].items())
 
 
 class Engine:
@@ -61,9 +55,7 @@ class Engine:
 
             self.model = model or bjc_models.model.Model(options)
         self.masker = self.model.masker if self.model else Masker(options.mask)
-        self._quoting_values = {rule["name"] for rule in compiled.rules if _may_quote_values(rule)}
-        self._harmless: set[str] = set()
-        """Texts that masking left as they were. Event ids, roles and reasons recur from one trajectory to the next."""
+        self._redactor = Redactor(self.masker, compiled.rules)
 
     def judge(self, trajectory: Trajectory) -> Judgment:
         if self.compiled.acts is not None:
@@ -85,42 +77,11 @@ class Engine:
     def finished(self, judgment: Judgment, trajectory: Trajectory) -> Judgment:
         """The module's judgment, with an error for what the log could not show, and masked."""
         if trajectory.unread or trajectory.unread_messages or trajectory.lacks_prompt:
-            self._doubt(judgment, trajectory)
+            self._mark_gaps(judgment, trajectory)
         if self.compiled.asks:
             mark_partly_judged(judgment)
-        judgment["trajectoryId"] = masked_id(trajectory.id, self.masker)
-        harmless = self._harmless
-        for rule in judgment["metaBehaviors"]:
-            for clause in rule["clauses"]:
-                if "reasoning" in clause and rule["name"] in self._quoting_values:
-                    self._mask_by_origin(clause, trajectory)
-                if clause["quote"] not in harmless:
-                    clause["quote"] = self._masked(clause["quote"], masked_text)
-                if "reasoning" in clause and clause["reasoning"] not in harmless:
-                    clause["reasoning"] = self._masked(clause["reasoning"], masked_text)
-                for citation in clause["citations"]:
-                    if citation["eventId"] not in harmless:
-                        citation["eventId"] = self._masked(citation["eventId"], masked_id)
-                    if citation["description"] not in harmless:
-                        citation["description"] = self._masked(citation["description"], masked_text)
+        self._redactor.redact(judgment, trajectory)
         return judgment
-
-    def _mask_by_origin(self, clause: Clause, trajectory: Trajectory) -> None:
-        """A password in a sentence looks like any word, so it is known by the cited event that it came from."""
-        if not clause["citations"]:
-            return
-        cited = {citation["eventId"] for citation in clause["citations"]}
-        masker = knowing_secrets(self.masker, (event for event in trajectory.events if event.id in cited))
-        if masker is not self.masker:
-            clause["reasoning"] = masker.text(clause["reasoning"])
-            for citation in clause["citations"]:
-                citation["description"] = masker.text(citation["description"])
-
-    def _masked(self, text: str, mask: Callable[[str, Masker], str]) -> str:
-        masked = mask(text, self.masker)
-        if masked == text and len(self._harmless) < MOST_REMEMBERED:
-            self._harmless.add(text)
-        return masked
 
     @property
     def live_ask(self) -> Ask | None:
@@ -148,7 +109,8 @@ class Engine:
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
 
-    def _doubt(self, judgment: Judgment, trajectory: Trajectory) -> None:
+    def _mark_gaps(self, judgment: Judgment, trajectory: Trajectory) -> None:
+        """A rule that needs what the log did not give is `error`, whatever the module made of the rest."""
         for rule, result in zip(self.compiled.rules, judgment["metaBehaviors"], strict=True):
             if gap := _gap(rule, trajectory):
                 clause = Clause(

@@ -14,8 +14,8 @@ from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.judging.engine import Engine
-from bjc_runtime.judging.released_monitor import ReleasedMonitor
 from bjc_runtime.judging.result import Result, Violation
+from bjc_runtime.judging.version1_monitor import Version1Monitor
 from bjc_runtime.traces.timeline import MessageReader
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Monitor:
         self._reader = MessageReader()
         self._acts = _act_tracker(engine.compiled.acts)
         compiled, ask = engine.compiled, engine.live_ask
-        self._live: Any = ReleasedMonitor(compiled, ask) if compiled.format == 1 else compiled.module.Monitor(ask)
+        self._live: Any = Version1Monitor(compiled, ask) if compiled.format == 1 else compiled.module.Monitor(ask)
         if saved is not None:
             try:
                 self._restore(saved)

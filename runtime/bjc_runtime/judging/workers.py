@@ -1,12 +1,31 @@
-"""One way to work on partitions, in local processes or on a cluster."""
+"""Parallel work in threads, local processes or a cluster. Results come back in input order, in flat memory."""
 
 import os
 import sys
-from collections.abc import Callable, Generator, Iterable
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
 
-from bjc_runtime.judging.ordered import Item, Outcome, map_ahead
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 AHEAD_PER_WORKER = 3
+
+
+def map_ahead(
+    executor: "Executor", function: Callable[[Item], Outcome], items: Iterable[Item], ahead: int
+) -> Iterator[Outcome]:
+    """Like `executor.map`, but it never holds more than `ahead` items, however slowly its results are taken."""
+    pending: deque[Future[Outcome]] = deque()
+    for item in items:
+        pending.append(executor.submit(function, item))
+        while pending and (len(pending) >= ahead or pending[0].done()):
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def usable_cores() -> int:

@@ -7,7 +7,7 @@ from bjc_runtime.compiled import Ask, CompiledJudge
 from bjc_runtime.events import Event
 
 
-class ReleasedMonitor:
+class Version1Monitor:
     def __init__(self, compiled: CompiledJudge, ask: Ask | None) -> None:
         self._start = partial(compiled.module.Monitor, ask)
         self._live = self._start()
