@@ -2,19 +2,16 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from bjc_compiler.codegen.prelude.values import number, text
+from bjc_base.regex_safety import bounded
+from bjc_compiler.codegen.prelude import comparisons
+from bjc_compiler.codegen.prelude.values import number
 from bjc_grammar import ir
 
-_ORDERINGS: dict[str, Callable[[float | Fraction, float | Fraction], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def negation(condition: ir.Condition) -> ir.Condition:
@@ -41,10 +38,10 @@ def literals(condition: ir.Node) -> tuple[ir.Value, ...]:
 
 def pinned(conditions: Iterable[ir.FieldCondition]) -> tuple[ir.Value, ...] | None:
     """The fewest literals of which the value must be one, if some condition says so."""
-    return min((literals(condition) for condition in conditions if pins(condition)), key=len, default=None)
+    return min((literals(condition) for condition in conditions if _pins(condition)), key=len, default=None)
 
 
-def pins(condition: ir.FieldCondition) -> bool:
+def _pins(condition: ir.FieldCondition) -> bool:
     equality = isinstance(condition, ir.OneOf) or (isinstance(condition, ir.Compare) and condition.operator == "=")
     return equality and not condition.negated and not any(map(_has_other_spellings, literals(condition)))
 
@@ -56,31 +53,32 @@ def _has_other_spellings(literal: ir.Value) -> bool:
 
 def holds(condition: ir.FieldCondition, value: object) -> bool:
     """Whether it is true of one value, where None is a missing one. Undecided is not true."""
-    amount = value if isinstance(value, Fraction) else number(value)
+    return _test(condition, value) is (not condition.negated)
 
-    def equals(literal: ir.Value) -> bool:
-        return amount == literal if is_number(literal) else text(value) == text(literal)
 
+def _test(condition: ir.FieldCondition, value: object) -> object:
+    """The condition without its `not`, by the functions that generated modules call: true, false or undecided."""
     match condition:
-        case ir.Compare(operator=sign, value=limit) if sign in _ORDERINGS:
-            if amount is None or (bound := number(limit)) is None:
-                return False
-            found = _ORDERINGS[sign](amount, bound)
-        case ir.Compare(operator="!=") if value is None:
-            return False
-        case _ if value is None:
-            found = False
+        case ir.Compare(operator="="):
+            return comparisons.same(value, condition.value)
+        case ir.Compare(operator="!="):
+            return None if value is None else not comparisons.same(value, condition.value)
         case ir.Compare():
-            found = equals(condition.value) == (condition.operator == "=")
+            amount = number(value)
+            return (
+                None if amount is None else comparisons.compare(amount, _ORDERINGS[condition.operator], condition.value)
+            )
         case ir.OneOf():
-            found = any(map(equals, condition.values))
+            return comparisons.among(value, condition.values)
         case ir.Contains():
-            found = condition.text in text(value)
+            return comparisons.contains(value, condition.text)
         case ir.Matches():
-            found = re.search(condition.regex, text(value), re.IGNORECASE if condition.ignore_case else 0) is not None
-        case _:
-            found = True
-    return found != condition.negated
+            regex, longest, needs = bounded(condition.regex, condition.ignore_case)
+            flags = re.IGNORECASE if condition.ignore_case else 0
+            if longest is None:
+                return comparisons.matches(value, re.compile(regex, flags))
+            return comparisons.matches_if_short(value, re.compile(regex, flags), longest, re.compile(needs, flags))
+    return value is not None
 
 
 def is_number(literal: ir.Value) -> bool:
@@ -123,7 +121,8 @@ def implies(given: Sequence[ir.Condition], condition: ir.Condition) -> bool:
 
 def points_around(limits: Iterable[ir.Value]) -> list[Fraction]:
     """A number from each stretch that the limits cut the number line into, the limits themselves included."""
-    cuts = sorted({Fraction(amount) for limit in limits if (amount := number(limit)) is not None}) or [Fraction(1)]
+    amounts = (amount for amount in map(number, limits) if amount is not None)
+    cuts = sorted({Fraction(comparisons.exact(amount)) for amount in amounts}) or [Fraction(1)]
     return [*cuts, cuts[-1] + 1, cuts[0] - 1, *((low + high) / 2 for low, high in pairwise(cuts))]
 
 
@@ -138,6 +137,11 @@ def _surely_decided(condition: ir.FieldCondition, given: Sequence[ir.FieldCondit
 
 
 def _value_possible(conditions: Sequence[ir.FieldCondition]) -> bool:
+    """Whether one value can meet them all. Where few values need be tried, it tries them.
+
+    For `n > 2, n < 3, n != 2.5` those are the limits and a number between each two, and 2.25 does. For
+    `env in ["a", "b"], env != "a"` they are the literals. Otherwise only a plain clash with a `not` rules it out.
+    """
     if _meets_all(None, conditions):
         return True
     # Many texts have one numeric value ("3", "3.0"), so a number settles only the conditions that read values.
