@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import assert_never
 
-from bjc_compiler.analysis.conditions import implies, possible
+from bjc_compiler.analysis.conditions import by_field, implies, possible
 from bjc_compiler.core.forms import Ask, Core, Each, Occurs, Paired, Window
 from bjc_grammar import ir
 
@@ -36,13 +36,20 @@ def demands(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
 @lru_cache(maxsize=4096)
 def facts(matcher: ir.Matcher) -> tuple[ir.Condition, ...]:
     """All that is true of an event that it matches."""
-    named = () if matcher.wildcard or matcher.outcome else (ir.Compare(field=ACTION, operator="=", value=matcher.name),)
-    return (*demands(matcher), *named, *_ALWAYS)
+    if matcher.wildcard or matcher.outcome:
+        return (*demands(matcher), *_ALWAYS)
+    return (*demands(matcher), ir.Compare(field=ACTION, operator="=", value=matcher.name), *_ALWAYS)
 
 
 @lru_cache(maxsize=4096)
 def can_match(matcher: ir.Matcher) -> bool:
     return not matcher.conditions or possible(facts(matcher))
+
+
+def on_every_value(matcher: ir.Matcher, field: ir.Field) -> list[ir.FieldCondition]:
+    """What any value of the field meets in an event that matches. Under `*`, only a `not` is about all of them."""
+    on_field = by_field(facts(matcher)).get(field, [])
+    return [condition for condition in on_field if condition.negated or not field.many]
 
 
 def live_matchers(pattern: ir.Pattern) -> list[ir.Matcher]:
@@ -70,23 +77,14 @@ def _covers(wide: ir.Matcher, narrow: ir.Matcher) -> bool:
     return all(implies(facts(narrow), condition) for condition in demands(wide))
 
 
-def without_variables(pattern: ir.Pattern) -> ir.Pattern:
-    """A pattern that matches the events that this one matches for some value."""
-
-    def unbound(condition: ir.Condition) -> ir.Condition:
-        return ir.Exists(field=condition.field) if isinstance(condition, ir.Bind) else condition
-
-    matchers = (m.model_copy(update={"conditions": tuple(map(unbound, m.conditions))}) for m in pattern.matchers)
-    return ir.Pattern(matchers=tuple(matchers))
-
-
 def anchor(core: Core) -> ir.Pattern | None:
     """The pattern without which the check has no case."""
     match core:
         case Each() | Paired():
             return core.anchor
         case Window():
-            return core.opens or (core.closes if core.low and core.high is None else None)
+            is_only_a_lower_bound = core.low and core.high is None
+            return core.opens or (core.closes if is_only_a_lower_bound else None)
         case Occurs() | Ask():
             return None
     assert_never(core)
@@ -106,9 +104,15 @@ def needed(core: Core) -> ir.Pattern | None:
 
 def forbidden(core: Core) -> ir.Pattern | None:
     """The pattern of which one event, anywhere, breaks the check."""
-    if isinstance(core, Window) and core.high == 0 and is_whole_run(core) and not (core.distinct or core.summed):
-        return without_variables(core.counted)
-    return None
+    if not isinstance(core, Window) or core.distinct or core.summed:
+        return None
+    return core.counted.rewrite(ir.Matcher, _for_any_value) if core.high == 0 and is_whole_run(core) else None
+
+
+def _for_any_value(matcher: ir.Matcher) -> ir.Matcher:
+    """`id = $x` becomes `id exists`."""
+    conditions = [ir.Exists(field=each.field) if isinstance(each, ir.Bind) else each for each in matcher.conditions]
+    return matcher.model_copy(update={"conditions": tuple(conditions)})
 
 
 def is_whole_run(window: Window) -> bool:

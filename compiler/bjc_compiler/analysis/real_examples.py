@@ -1,13 +1,18 @@
 """Examples cut from sample runs, for the checks whose events cannot be made up."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
+from bjc_base.masking import Masker
+from bjc_compiler.build import build_rules, results_of, with_acts_for
 from bjc_grammar import ir
 from bjc_runtime.compiled import CompiledJudge
 from bjc_runtime.events import Event, Trajectory
-from bjc_runtime.results import RuleResult
+from bjc_runtime.judging.evidence import knowing_secrets
+
+Wanted = tuple[int, str]
+"""The place of a check, and a verdict."""
 
 _MOST_CUTS = 300
 """Each cut that is tried costs one run of the module."""
@@ -28,30 +33,42 @@ def taking_its_ifs(rule: ir.Rule) -> ir.Rule:
     return rule.rewrite(ir.Has, taken)
 
 
-def shortest_runs(judge: CompiledJudge, runs: Iterable[Trajectory]) -> dict[tuple[int, str], Trajectory]:
-    """For each rule's place and each verdict, the shortest run that gets it."""
+def cut_from_samples(
+    rules: Mapping[Wanted, ir.Rule], shared: ir.Judge, samples: Iterable[Trajectory]
+) -> Iterator[tuple[Wanted, Trajectory, str]]:
+    """For each rule, the shortest sample with the wanted verdict, cut down, and what the module says of it."""
+    if not rules:
+        return
+    judge = build_rules(rules.values(), shared)
     shortest: dict[tuple[int, str], Trajectory] = {}
-    for run in runs:
-        for place, result in enumerate(results_of(judge, run, run.events)):
-            key = place, result["verdict"]
-            if key not in shortest or len(run.events) < len(shortest[key].events):
-                shortest[key] = run
-    return shortest
+    for sample in samples:
+        run = with_acts_for(judge, sample)
+        for place, result in enumerate(results_of(judge, run)):
+            best = shortest.setdefault((place, result["verdict"]), run)
+            if len(run.events) < len(best.events):
+                shortest[place, result["verdict"]] = run
+    for place, (check, verdict) in enumerate(rules):
+        if whole := shortest.get((place, verdict)):
+            yield (check, verdict), *_cut_down(judge, place, whole)
 
 
-def results_of(judge: CompiledJudge, run: Trajectory, events: Sequence[Event]) -> list[RuleResult]:
-    return judge.judge_events(run.id, events, run.complete, judge.skip_questions)["metaBehaviors"]
+def _cut_down(judge: CompiledJudge, place: int, run: Trajectory) -> tuple[Trajectory, str]:
+    """Drops the events that make no difference to the verdict of the rule at that place, or to its reasoning."""
 
+    def outcome(events: list[Event]) -> tuple[str, list[str]]:
+        result = results_of(judge, replace(run, events=events))[place]
+        return result["verdict"], [clause.get("reasoning", "") for clause in result["clauses"]]
 
-def cut_down(judge: CompiledJudge, place: int, run: Trajectory) -> Trajectory:
-    """The run without the events that make no difference to what the rule at that place says of it."""
+    verdict, reasonings = outcome(run.events)
+    kept = _needed(run.events, lambda events: outcome(events) == (verdict, reasonings))
 
-    def outcome(events: Sequence[Event]) -> object:
-        result = results_of(judge, run, events)[place]
-        return result["verdict"], [clause.get("reasoning") for clause in result["clauses"]]
-
-    wanted = outcome(run.events)
-    return replace(run, events=_needed(run.events, lambda events: outcome(events) == wanted))
+    # The event that shows a text to be a secret may be among those that were dropped, so this cannot wait.
+    masker = knowing_secrets(Masker(), run.events)
+    masked = []
+    for event in kept:
+        parts = {name: masker.value(getattr(event, name)) for name in ("content", "metadata", "args", "acts")}
+        masked.append(replace(event, **parts))
+    return Trajectory(run.id, run.complete, masked), masker.text(reasonings[-1])
 
 
 def _needed(events: list[Event], is_enough: Callable[[list[Event]], bool]) -> list[Event]:
