@@ -85,6 +85,11 @@ def is_number(literal: ir.Value) -> bool:
     return not isinstance(literal, bool | str)
 
 
+def last_key(field: ir.Field) -> str:
+    """The name that its values go by: `tokens` for `user.tokens.*`."""
+    return next((key for key in reversed(field.path) if key), "")
+
+
 def by_field(conditions: Iterable[ir.Node]) -> dict[ir.Field, list[ir.FieldCondition]]:
     groups: dict[ir.Field, list[ir.FieldCondition]] = {}
     for condition in conditions:

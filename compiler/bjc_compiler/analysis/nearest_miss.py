@@ -1,12 +1,18 @@
-"""Finds the event that came closest to what a check wanted. It only explains: verdicts come from the module."""
+"""Finds the event that came closest to what a check wanted. It only explains: verdicts come from the module.
+
+Each event with the wanted action, or one spelt like it, gets a list of its shortfalls: a field that differs, a place
+on the wrong side of a limit. The one with the fewest is the nearest miss. A module says only whether a whole pattern
+matched, so here each simple condition is tested on its own. Expressions and questions are taken as met.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate, islice, product
 
 from bjc_base.masking import Masker
 from bjc_base.spelling import same_action
 from bjc_base.text import one_line
-from bjc_compiler.analysis.conditions import holds
+from bjc_compiler.analysis.conditions import holds, last_key
 from bjc_compiler.analysis.patterns import anchor, needed
 from bjc_compiler.codegen.prelude.clock import microseconds
 from bjc_compiler.codegen.prelude.values import every, text
@@ -15,10 +21,15 @@ from bjc_compiler.core.lower import parts_of
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
 from bjc_runtime.events import Event, kind_of
+from bjc_runtime.judging.evidence import cited_positions, knowing_secrets, masked_id
 from bjc_runtime.results import Clause
 
 Key = Mapping[str, str]
 """A text for each variable."""
+Case = tuple[int, Key]
+"""The place of an event that calls for another, and what it binds."""
+Shortfalls = dict[int, list[str]]
+"""For the event at each place, the ways in which it falls short."""
 
 _MOST_CASES = 20
 _MOST_SHOWN = 3
@@ -27,9 +38,10 @@ _MOST_SHOWN = 3
 class NearestMisses:
     """Of one trajectory. Events go by their places in it, and all that it says is masked."""
 
-    def __init__(self, events: Sequence[Event], masker: Masker) -> None:
+    def __init__(self, events: Sequence[Event], masker: Masker, version: int = 2) -> None:
         self.events = events
-        self.masker = masker
+        self._masker = masker
+        self._version = version
         moves = (at == 0 or event.step is None or event.step != events[at - 1].step for at, event in enumerate(events))
         self.steps = list(accumulate(map(int, moves)))
         self._by_action: dict[str, list[int]] = {}
@@ -44,25 +56,22 @@ class NearestMisses:
         """For a check that is false or `na`."""
         if any(matcher.act for part in parts_of(core) for matcher in part.find(ir.Matcher)):
             return []  # Acts have an order of their own within a call, which only the module follows.
-        cases, wanted = anchor(core), needed(core)
-        if cases is None and isinstance(core, Window) and core.low:
-            cases = core.closes
+        cases, wanted = _cases_of(core), needed(core)
         found = list(self._matches(cases)) if cases else []
         if cases and not found and clause["verdict"] == "na":
             return self.of_pattern(cases)
         if wanted is None or not isinstance(core, Paired | Window):
             return []
-        return self._of_cases(core, wanted, self._cited(found, clause) or found[::-1])
-
-    def _of_cases(self, core: Paired | Window, wanted: ir.Pattern, broken: Sequence[tuple[int, Key]]) -> list[str]:
+        broken = self._cited(found, clause) or found[::-1]
         misses = [] if broken else self._of_case(core, wanted, None, {})
         for at, key in broken[:_MOST_CASES]:
             misses += self._of_case(core, wanted, at, key)
         return list(dict.fromkeys(misses))[:_MOST_SHOWN]
 
-    def _cited(self, cases: Sequence[tuple[int, Key]], clause: Clause) -> list[tuple[int, Key]]:
-        cited = {citation["eventId"] for citation in clause["citations"]}
-        return [(at, key) for at, key in cases if self.events[at].id in cited]
+    def _cited(self, cases: Sequence[Case], clause: Clause) -> list[Case]:
+        ids = {citation["eventId"] for citation in clause["citations"]}
+        cited = {at for _, at in cited_positions(self.events, ids, self._masker)}
+        return [(at, key) for at, key in cases if at in cited]
 
     def _of_case(self, core: Paired | Window, wanted: ir.Pattern, at: int | None, key: Key) -> list[str]:
         """For the case of the event at that place, or of the whole run."""
@@ -76,20 +85,28 @@ class NearestMisses:
         if isinstance(core, Window):
             self._mark_repeats(candidates, core.distinct)
             enough = core.low or 0
-        return self._nearest(candidates, at or 0) if sum(not faults for faults in candidates.values()) < enough else []
+        faultless = sum(not faults for faults in candidates.values())
+        return self._nearest(candidates, at or 0) if faultless < enough else []
+
+    def _id(self, at: int) -> str:
+        return masked_id(self.events[at].id, self._masker)
 
     def _name(self, at: int) -> str:
-        return f"{self.events[at].action} {self.events[at].id}"
+        return f"{self._masker.text(self.events[at].action)} {self._id(at)}"
 
-    def _nearest(self, candidates: Mapping[int, list[str]], centre: int) -> list[str]:
-        ranked = [(len(faults), abs(at - centre), at) for at, faults in candidates.items() if faults]
-        return [f"{self._name(at)} {', and '.join(candidates[at])}" for *_, at in sorted(ranked)[:1]]
+    def _nearest(self, candidates: Shortfalls, centre: int) -> list[str]:
+        """At most one: the event with the fewest shortfalls and, of those, the closest to that place."""
+        misses = [at for at, faults in candidates.items() if faults]
+        if not misses:
+            return []
+        nearest = min(misses, key=lambda at: (len(candidates[at]), abs(at - centre), at))
+        return [f"{self._name(nearest)} {', and '.join(candidates[nearest])}"]
 
-    def _candidates(self, pattern: ir.Pattern, key: Key) -> dict[int, list[str]]:
-        """Each event of the pattern's actions, or of one spelled like them, with the ways in which it falls short."""
-        found: dict[int, list[str]] = {}
+    def _candidates(self, pattern: ir.Pattern, key: Key) -> Shortfalls:
+        """The events of the pattern's actions, and of those that are spelt like them."""
+        found: Shortfalls = {}
         for matcher, (action, places) in product(pattern.matchers, self._by_action.items()):
-            is_named = matcher.names(action.removesuffix("_result") if matcher.outcome else action)
+            is_named = _names(matcher, action)
             # An outcome is on the result, so the call is worth showing only if there is none.
             if matcher.act or (matcher.outcome and f"{action}_result" in self._by_action):
                 continue
@@ -101,7 +118,7 @@ class NearestMisses:
         return dict(sorted(found.items()))
 
     def _unmet(self, matcher: ir.Matcher, at: int, key: Key) -> Iterator[str]:
-        """The ways in which the event falls short of the matcher. Expressions and questions are taken as met."""
+        """The ways in which the event falls short of the matcher."""
         event = self.events[at]
         if matcher.outcome:
             yield from self._wrong_outcome(matcher, event)
@@ -113,7 +130,8 @@ class NearestMisses:
             if not isinstance(condition, ir.FieldCondition):
                 continue
             field, values = condition.field, self._values(condition.field, at, matcher)
-            if _meets(condition, values, key):
+            # In version 1 a string is compared only as text, so `n = "2.0"` is false of the number 2.
+            if _meets(condition, list(map(text, values)) if self._version == 1 else values, key):
                 continue
             name, shown = print_field(field), self._shown(field, values)
             if not values:
@@ -137,8 +155,10 @@ class NearestMisses:
         event, path = self.events[at], field.path
         if field.own:
             root, path = self._own_field(str(path[0]), at), path[1:]
+        elif matcher and matcher.outcome and kind_of(event) == "result":
+            root = event.args
         else:
-            root = event.args if matcher and matcher.outcome and kind_of(event) == "result" else event.metadata
+            root = event.metadata
         return [value for value in every(root, *path) if value is not None]
 
     def _own_field(self, name: str, at: int) -> object:
@@ -146,6 +166,9 @@ class NearestMisses:
         match name:
             case "step":
                 return self.steps[at]
+            case "time":
+                time = microseconds(event.time)
+                return None if time is None else time / 1e6
             case "kind":
                 return kind_of(event)
             case "value":
@@ -155,15 +178,18 @@ class NearestMisses:
         return getattr(event, name)
 
     def _shown(self, field: ir.Field, values: Sequence[object]) -> str:
-        name = field.path[-1] or ""  # A value may be a secret only because of its field's name.
-        return one_line(", ".join(self.masker.value(text(value), name) for value in values[:5]), 80)
+        shown = self._masker_of_run.value(list(map(text, values[:5])), last_key(field))
+        return one_line(", ".join(shown), 80)
 
-    def _matches(self, pattern: ir.Pattern, key: Key | None = None) -> Iterator[tuple[int, Key]]:
+    @cached_property
+    def _masker_of_run(self) -> Masker:
+        return knowing_secrets(self._masker, self.events)
+
+    def _matches(self, pattern: ir.Pattern, key: Key | None = None) -> Iterator[Case]:
         """Each event that matches, with each value that it binds."""
         for at, event in enumerate(self.events):
             for matcher in pattern.matchers:
-                action = event.action.removesuffix("_result") if matcher.outcome else event.action
-                if matcher.names(action) and not any(self._unmet(matcher, at, key or {})):
+                if _names(matcher, event.action) and not any(self._unmet(matcher, at, key or {})):
                     binds = {bind.variable: bind.field for bind in matcher.find(ir.Bind)}
                     choices = product(*(map(text, self._values(field, at, matcher)) for field in binds.values()))
                     yield from ((at, dict(zip(binds, choice, strict=True))) for choice in islice(choices, _MOST_CASES))
@@ -179,10 +205,14 @@ class NearestMisses:
         return at, next((place for place in places if self.steps[place] > self.steps[at]), None)
 
     def _misplaced(self, place: int, start: int | None, end: int | None) -> list[str]:
-        for limit, side, word in ((start, -1, "before"), (end, 1, "after")):
-            if limit is not None and (gap := side * (self.steps[place] - self.steps[limit])) >= 0:
-                return [f"comes {word if gap else 'in the same step as'} {self._name(limit)}"]
-        return []
+        step = self.steps[place]
+        if start is not None and step <= self.steps[start]:
+            limit, side = start, "before"
+        elif end is not None and step >= self.steps[end]:
+            limit, side = end, "after"
+        else:
+            return []
+        return [f"comes {'in the same step as' if step == self.steps[limit] else side} {self._name(limit)}"]
 
     def _too_far(self, place: int, case: int, within: Distance | None) -> list[str]:
         if within is None:
@@ -195,7 +225,7 @@ class NearestMisses:
             most, unit = within.microseconds / 1e6, "seconds"
         return [f"is {apart:g} {unit} from {self._name(case)}, and the limit is {most:g}"] if apart > most else []
 
-    def _mark_repeats(self, candidates: Mapping[int, list[str]], field: ir.Field | None) -> None:
+    def _mark_repeats(self, candidates: Shortfalls, field: ir.Field | None) -> None:
         if field is None or field.many:
             return
         first: dict[str, int] = {}
@@ -205,11 +235,23 @@ class NearestMisses:
             if not (values := self._values(field, at)):
                 faults.append(f"has no {print_field(field)}")
             elif (earlier := first.setdefault(text(values[0]), at)) != at:
-                faults.append(f"repeats the {print_field(field)} of {self.events[earlier].id}")
+                faults.append(f"repeats the {print_field(field)} of {self._id(earlier)}")
+
+
+def _cases_of(core: Core) -> ir.Pattern | None:
+    """The events that call for what the check needs. In `count a in 1..2 before b`, that is each b."""
+    closes = core.closes if isinstance(core, Window) and core.low else None
+    return anchor(core) or closes
+
+
+def _names(matcher: ir.Matcher, action: str) -> bool:
+    return matcher.names(action.removesuffix("_result") if matcher.outcome else action)
 
 
 def _meets(condition: ir.FieldCondition, values: Sequence[object], key: Key) -> bool:
     if isinstance(condition, ir.Bind) and condition.variable in key:
         return key[condition.variable] in map(text, values)
-    truths = (holds(condition, value) for value in values or ([] if condition.field.many else [None]))
+    if not values and not condition.field.many:
+        return holds(condition, None)
+    truths = (holds(condition, value) for value in values)
     return all(truths) if condition.negated else any(truths)

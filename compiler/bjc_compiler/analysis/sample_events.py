@@ -13,6 +13,7 @@ from bjc_compiler.analysis.conditions import (
     by_field,
     holds,
     is_ordering,
+    last_key,
     literals,
     needs_a_value,
     negation,
@@ -186,7 +187,7 @@ def _build(action: str, conditions: Sequence[ir.Condition]) -> Event | None:
 
 def _values_for(field: ir.Field, conditions: list[ir.FieldCondition], event: Event) -> list[ir.Value] | None:
     """What to put at the field: nothing, if the event meets the conditions as it is. None if there is no way."""
-    word = next((key for key in reversed(field.path) if key), "value")
+    word = last_key(field) or "value"
     usual = {"actor": event.actor, "kind": kind_of(event), "content": ""}.get(word) if field.own else None
     values: list[ir.Value] = []
     for group in sorted(about_one_value(field, conditions), key=lambda group: pinned(group) is None):

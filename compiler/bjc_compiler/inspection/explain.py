@@ -32,12 +32,12 @@ def print_explained_runs(
     judge: Path, runs: Iterable[Trajectory], rule: str, only_id: str | None, models: ModelOptions, *, as_json: bool
 ) -> None:
     written = _with_rules(judge, rule)
-    rules = list(zip(written.rules, inline_lets(written).rules, strict=True))
+    inlined = inline_lets(written)
     with Engine(load_judge(judge), models) as engine:
         judged = engine.stream(_chosen(runs, only_id))
-        explained = (explain_run(rules, *pair, engine.masker) for pair in judged)
+        explained = (explain_run(written, inlined, run, judgment, engine.masker) for run, judgment in judged)
         if models.dry_run:
-            deque(explained, maxlen=0)
+            deque(judged, maxlen=0)  # The engine counts the calls that it would make.
         else:
             _print(explained, run_lines, as_json)
     print_usage(engine)
@@ -73,5 +73,5 @@ def _print(explained: Iterable[Json], lines: Callable[[Json], Iterable[str]], as
         return
     for item in explained:
         stdout.print("\n".join(printable(line.replace("\n", " ")) for line in lines(item)))
-        if stdout.stream is None:
+        if stdout.stream is None:  # The reader has gone, as `head` does.
             return

@@ -1,6 +1,6 @@
 """Why one trajectory got its verdicts: as data first, and then as text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
@@ -18,23 +18,21 @@ _NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_ev
 
 
 def explain_run(
-    rules: Sequence[tuple[ir.Rule, ir.Rule]], trajectory: Trajectory, judgment: Judgment, masker: Masker
+    written: ir.Judge, inlined: ir.Judge, trajectory: Trajectory, judgment: Judgment, masker: Masker
 ) -> Json:
-    """Each rule is given as written, and with its lets inlined. All that it takes from the log is masked."""
-    run = JudgedRun(trajectory, judgment, masker)
-    misses = NearestMisses(trajectory.events, run.run_masker)
+    """Takes the judge as written, and with its lets inlined. All that it takes from the log is masked."""
+    misses = NearestMisses(trajectory.events, masker, written.version)
     results = {result["name"]: result for result in judgment["metaBehaviors"]}
+    rules = []
+    for rule, inlined_rule in zip(written.rules, inlined.rules, strict=True):
+        result = results[rule.name]
+        summary = {key: value for key, value in result.items() if key != "clauses"}
+        rules.append(summary | {"parts": list(_parts(rule, inlined_rule, result, trajectory, misses, masker))})
     return {
         "trajectoryId": masker.text(trajectory.id),
         "verdict": judgment["verdict"],
         "complete": trajectory.complete,
-        "rules": [
-            {
-                **{key: value for key, value in results[rule.name].items() if key != "clauses"},
-                "parts": list(_parts(rule, inlined, results[rule.name], run, misses)),
-            }
-            for rule, inlined in rules
-        ],
+        "rules": rules,
     }
 
 
@@ -66,14 +64,14 @@ def _clause(rule: ir.Rule, clause: Clause, run: JudgedRun) -> Json:
         "plain": form and describe_form(form),
         "verdict": clause["verdict"],
         "naReason": clause["naReason"],
-        "reasoning": breach.reasoning or _unspoken(clause, form),
+        "reasoning": breach.reasoning or _default_reasoning(clause, form),
         "events": [exhibit._asdict() for exhibit in breach.exhibits],
         "moreEvents": breach.left_out,
         "nearestMisses": [],
     }
 
 
-def _unspoken(clause: Clause, form: ir.Form | None) -> str:
+def _default_reasoning(clause: Clause, form: ir.Form | None) -> str:
     """Why, where the module saw no need to say."""
     if form is None:
         return "`unless` excuses this run" if clause["verdict"] == "na" and clause["citations"] else ""
@@ -83,11 +81,11 @@ def _unspoken(clause: Clause, form: ir.Form | None) -> str:
 
 
 def run_lines(run: Json) -> Iterator[str]:
-    yield f"{one_line(run['trajectoryId'], 200)}: {_verdict(run)}" + (
-        "" if run["complete"] else ", and the run is not complete"
-    )
+    cut_short = "" if run["complete"] else ", and the run is not complete"
+    yield f"{one_line(run['trajectoryId'], 200)}: {_verdict(run)}{cut_short}"
     for rule in run["rules"]:
-        yield from ("", f'  Rule "{rule["name"]}": {_verdict(rule)}')
+        yield ""
+        yield f'  Rule "{rule["name"]}": {_verdict(rule)}'
         for part in rule["parts"]:
             if "quote" in part:
                 yield f'    "{part["quote"]}": {_verdict(part)}'
