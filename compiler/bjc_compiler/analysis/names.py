@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -10,7 +11,7 @@ from bjc_base.masking import Masker
 from bjc_base.spelling import other_places, same_field, same_value
 from bjc_base.text import one_line
 from bjc_base.wildcards import names_action
-from bjc_compiler.analysis.conditions import holds, is_ordering, literals
+from bjc_compiler.analysis.conditions import holds, is_ordering, last_key, literals
 from bjc_compiler.analysis.findings import FAULT, Finding, Lint
 from bjc_compiler.codegen.prelude.values import container, text
 from bjc_grammar import ir
@@ -21,9 +22,12 @@ from bjc_runtime.near_misses import renamed_action
 from bjc_runtime.traces.vocabulary import ActionUse, FieldUse, Vocabulary
 
 Path = tuple[str, ...]
+"""A field's keys as the samples have them: ("lines", "*", "sku"), or ("@args", "id")."""
 Fields = dict[Path, list[FieldUse]]
+"""What the samples and the tools' definitions show at each path, for the actions of one name or wildcard."""
 
 _CONTENT = ("@content",)
+_CHECK_SPELLING = "check the spelling; what a rule forbids may well be in no sample"
 _SIBLINGS = "if they are two things, name both in the judge or give the tool definitions"
 
 
@@ -32,7 +36,7 @@ def unseen_names(judge: ir.Judge, vocabulary: Vocabulary) -> Iterator[Finding]:
     logged = judge.rewrite(ir.Matcher, lambda matcher: matcher.model_copy(update={"name": matcher.logged_name}))
     matchers = [matcher for matcher in logged.find(ir.Matcher) if not matcher.act]
     reads = [read for read in map(_as_logged, reads_of(logged, logged.memories)) if read and not read.matcher.act]
-    names = _Names(matchers, reads, vocabulary)
+    names = _NameComparison(matchers, reads, vocabulary)
     yield from names.unseen_actions(matchers)
     yield from names.unseen_fields(reads)
 
@@ -68,12 +72,14 @@ def declared_fields(schema: Any, path: Path = ()) -> Iterator[tuple[Path, FieldU
     if not isinstance(schema, dict):
         return
     use = FieldUse()
-    for value in schema["enum"] if isinstance(schema.get("enum"), list) else ():
-        use.note(value)
+    if isinstance(schema.get("enum"), list):
+        for value in schema["enum"]:
+            use.note(value)
     yield path, use
     yield from declared_fields(schema.get("items"), (*path, "*"))
-    for key, inner in schema["properties"].items() if isinstance(schema.get("properties"), dict) else ():
-        yield from declared_fields(inner, (*path, key))
+    if isinstance(schema.get("properties"), dict):
+        for key, inner in schema["properties"].items():
+            yield from declared_fields(inner, (*path, key))
 
 
 def _fields_of_lists(texts: Iterable[str]) -> Iterator[tuple[Path, FieldUse]]:
@@ -86,13 +92,14 @@ def _fields_of_lists(texts: Iterable[str]) -> Iterator[tuple[Path, FieldUse]]:
 
 
 def _differences(wanted: Path, known: Path) -> list[tuple[str, str]]:
-    """Of two paths of one length. A `*` in the samples is a list's items, or keys that are ids, and so has digits."""
-    pairs = zip(wanted, known, strict=True)
-    return [(one, other) for one, other in pairs if one not in (other, "*") and not _is_item(one, other)]
-
-
-def _is_item(wanted: str, known: str) -> bool:
-    return known == "*" and any(map(str.isdigit, wanted))
+    """The keys that differ, in two paths of one length."""
+    differences = []
+    for one, other in zip(wanted, known, strict=True):
+        # A `*` in the samples is a list's items, or keys that are ids. A key for either has digits.
+        is_an_item = other == "*" and any(map(str.isdigit, one))
+        if one not in (other, "*") and not is_an_item:
+            differences.append((one, other))
+    return differences
 
 
 def _uses(path: Path, fields: Fields) -> list[FieldUse]:
@@ -108,11 +115,6 @@ def _is_inside_text(path: Path, fields: Fields) -> bool:
     return any(value.lstrip().startswith(("[", "{")) for use in above for value in use.values)
 
 
-def _is_a_value(path: Path, fields: Fields) -> bool:
-    """As `prod` is in `env = prod`, which reads a field where a text was meant."""
-    return len(path) == 1 and any(path[0] in use.values for uses in fields.values() for use in uses)
-
-
 def _with_star(path: Path, fields: Fields) -> str | None:
     """The known path that has the same keys, and more `*`s: `lines.*.sku` for `lines.sku`."""
     keys = [key for key in path if key != "*"]
@@ -120,7 +122,9 @@ def _with_star(path: Path, fields: Fields) -> str | None:
     return min(map(".".join, longer), default=None)
 
 
-class _Names:
+class _NameComparison:
+    """A name that the judge itself uses is never offered as a near miss: naming both says that they are two things."""
+
     def __init__(self, matchers: Sequence[ir.Matcher], reads: Sequence[Read], vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self.known = {*vocabulary.actions, *vocabulary.tools, *(f"{tool}_result" for tool in vocabulary.tools)}
@@ -182,6 +186,7 @@ class _Names:
             yield from self._at_one_place(same_place)
 
     def _at_one_place(self, reads: Sequence[Read]) -> Iterator[Finding]:
+        """A fault in any of the tools is reported, and a note only if every tool has one."""
         by_tool = {read.matcher.name: list(self._findings(read)) for read in reads}
         findings = list(chain.from_iterable(by_tool.values()))
         if faults := [finding for finding in findings if finding.code.severity == FAULT]:
@@ -213,20 +218,19 @@ class _Names:
             hint = f"write `{starred}`, or go over the list with `any` or `all`"
             yield Finding(Lint.MISSING_STAR, read.field.span, message, hint)
         elif not uses:
-            yield from self._unseen_field(name, read.field) if test else self._unseen_operand(name, read.field)
+            yield from self._unseen_field(read)
         elif test and not is_ordering(test) and not any(use.has_more for use in uses):
             yield from self._unseen_values(name, test, sorted({value for use in uses for value in use.values}))
 
-    def _unseen_operand(self, name: str, field: ir.Field) -> Iterator[Finding]:
-        if _is_a_value(path := _path(field), self.fields[name]):
+    def _unseen_field(self, read: Read) -> Iterator[Finding]:
+        name, field = read.matcher.name, read.field
+        path, fields, shown = _path(field), self.fields[name], f"`{print_field(field)}` in `{name}`"
+        # `env = prod` reads the field `prod`, where the text "prod" was meant.
+        is_a_value = len(path) == 1 and any(path[0] in use.values for use in chain(*fields.values()))
+        if is_a_value and read.test is None:
             message = f"the samples never show a field `{path[0]}` in `{name}`, but they show that value"
             yield Finding(Lint.NEAR_MISS, field.span, message, f'put text in double quotes: "{path[0]}"')
-        else:
-            yield from self._unseen_field(name, field)
-
-    def _unseen_field(self, name: str, field: ir.Field) -> Iterator[Finding]:
-        path, fields, shown = _path(field), self.fields[name], f"`{print_field(field)}` in `{name}`"
-        if near := min(self._near_fields(name, field), default=None):
+        elif near := min(self._near_fields(name, field), default=None):
             message = f"the samples never show {shown}, but they show `{near}`"
             yield Finding(Lint.NEAR_MISS, field.span, message, f"did you mean `{near}`? {_SIBLINGS}")
         elif path not in (_CONTENT, ("@args",)) and not _is_inside_text(path, fields):
@@ -246,10 +250,14 @@ class _Names:
         return respelled or [place for place in other_places(".".join(path)) if self._shows(name, place)]
 
     def _shows(self, name: str, place: str) -> bool:
+        """Whether the samples have something at that other place which the judge would surely want."""
         uses = [use for action in self.actions[name] if (use := self.vocabulary.actions.get(action))]
-        if place in ("@content", "@error"):
-            return name == "message" if place == "@content" else any(use.errors for use in uses)
-        if place.startswith("@args") and not any(use.kinds["result"] > use.errors for use in uses):
+        if place == "@content":
+            return name == "message"
+        if place == "@error":
+            return any(use.errors for use in uses)
+        has_a_successful_result = any(use.kinds["result"] > use.errors for use in uses)
+        if place.startswith("@args") and not has_a_successful_result:
             return False
         return _split(place) in self.fields[name] and (name, _split(place)) not in self.named_paths
 
@@ -266,12 +274,25 @@ class _Names:
 
     def _unseen_value(self, name: str, test: ir.Compare | ir.Contains | ir.Matches, seen: Sequence[str]) -> Finding:
         message = f"the samples never show `{print_condition(test)}` in `{name}`"
-        for value in seen if isinstance(test, ir.Compare) else ():
-            if value not in self.named_values and same_value(text(literals(test)[0]), value):
-                hint = f'did you mean "{value}"? If they are two things, name both in the judge'
-                return Finding(Lint.NEAR_MISS, test.span, f'{message}, but they show "{value}"', hint)
-        key = test.field.path[-1] or ""
-        values = ", ".join(f'"{one_line(value, 30)}"' for value in Masker().value(list(seen[:5]), key))
-        listed = f"there it is {values}{', ...' * (len(seen) > 5)}; " if literals(test) else ""
-        hint = f"{listed}check the spelling; what a rule forbids may well be in no sample"
-        return Finding(Lint.UNSEEN_VALUE, test.span, message, hint)
+        key = last_key(test.field)
+        if not isinstance(test, ir.Compare):
+            return Finding(Lint.UNSEEN_VALUE, test.span, message, _CHECK_SPELLING)
+        for value in seen:
+            if value not in self.named_values and same_value(text(test.value), value):
+                near = self._masker.value(value, key)
+                hint = f'did you mean "{near}"? If they are two things, name both in the judge'
+                return Finding(Lint.NEAR_MISS, test.span, f'{message}, but they show "{near}"', hint)
+        listed = [f'"{one_line(self._masker.value(value, key), 30)}"' for value in seen[:5]]
+        if len(seen) > 5:
+            listed.append("...")
+        return Finding(Lint.UNSEEN_VALUE, test.span, message, f"there it is {', '.join(listed)}; {_CHECK_SPELLING}")
+
+    @cached_property
+    def _masker(self) -> Masker:
+        """It knows the secrets in all of the samples' fields and texts, since another field may quote one."""
+        values: list[object] = []
+        for action in self.vocabulary.actions.values():
+            values += action.content.values
+            for path, use in action.fields.items():
+                values.append({path.rstrip(".*").rpartition(".")[2].strip("`"): list(use.values)})
+        return Masker().knowing(values)
