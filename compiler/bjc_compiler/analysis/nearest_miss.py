@@ -21,7 +21,7 @@ from bjc_compiler.core.lower import parts_of
 from bjc_grammar import ir
 from bjc_grammar.printer import print_condition, print_field
 from bjc_runtime.events import Event, kind_of
-from bjc_runtime.judging.evidence import cited_positions, knowing_secrets, masked_id
+from bjc_runtime.judging.evidence import knowing_secrets, masked_id
 from bjc_runtime.results import Clause
 
 Key = Mapping[str, str]
@@ -62,16 +62,12 @@ class NearestMisses:
             return self.of_pattern(cases)
         if wanted is None or not isinstance(core, Paired | Window):
             return []
-        broken = self._cited(found, clause) or found[::-1]
+        cited = {citation["eventId"] for citation in clause["citations"]}
+        broken = [(at, key) for at, key in found if self._id(at) in cited] or found[::-1]
         misses = [] if broken else self._of_case(core, wanted, None, {})
         for at, key in broken[:_MOST_CASES]:
             misses += self._of_case(core, wanted, at, key)
         return list(dict.fromkeys(misses))[:_MOST_SHOWN]
-
-    def _cited(self, cases: Sequence[Case], clause: Clause) -> list[Case]:
-        ids = {citation["eventId"] for citation in clause["citations"]}
-        cited = {at for _, at in cited_positions(self.events, ids, self._masker)}
-        return [(at, key) for at, key in cases if at in cited]
 
     def _of_case(self, core: Paired | Window, wanted: ir.Pattern, at: int | None, key: Key) -> list[str]:
         """For the case of the event at that place, or of the whole run."""

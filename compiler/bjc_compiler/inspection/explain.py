@@ -19,6 +19,7 @@ from bjc_grammar.resolve import inline_lets
 from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.judging.usage import print_usage
 
 
@@ -35,7 +36,7 @@ def print_explained_runs(
     inlined = inline_lets(written)
     with Engine(load_judge(judge), models) as engine:
         judged = engine.stream(_chosen(runs, only_id))
-        explained = (explain_run(written, inlined, run, judgment, engine.masker) for run, judgment in judged)
+        explained = (explain_run(written, inlined, JudgedRun(*pair, engine.masker)) for pair in judged)
         if models.dry_run:
             deque(judged, maxlen=0)  # The engine counts the calls that it would make.
         else:

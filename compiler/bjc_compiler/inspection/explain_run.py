@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
 from bjc_compiler.analysis.nearest_miss import NearestMisses
 from bjc_compiler.analysis.patterns import trigger_pattern
@@ -10,26 +9,24 @@ from bjc_compiler.core.lower import lower
 from bjc_compiler.describe import describe_form, describe_trigger
 from bjc_compiler.inspection.explain_rules import Json
 from bjc_grammar import ir
-from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.evidence import VERDICT_NAMES, JudgedRun
-from bjc_runtime.results import Clause, Judgment, RuleResult
+from bjc_runtime.results import Clause, RuleResult
 
 _NA_REASONS = {None: "", "not_applicable": " (not applicable)", "insufficient_evidence": " (insufficient evidence)"}
 
 
-def explain_run(
-    written: ir.Judge, inlined: ir.Judge, trajectory: Trajectory, judgment: Judgment, masker: Masker
-) -> Json:
+def explain_run(written: ir.Judge, inlined: ir.Judge, run: JudgedRun) -> Json:
     """Takes the judge as written, and with its lets inlined. All that it takes from the log is masked."""
-    misses = NearestMisses(trajectory.events, masker, written.version)
+    trajectory, judgment = run.trajectory, run.judgment
+    misses = NearestMisses(trajectory.events, run.masker, written.version)
     results = {result["name"]: result for result in judgment["metaBehaviors"]}
     rules = []
     for rule, inlined_rule in zip(written.rules, inlined.rules, strict=True):
         result = results[rule.name]
         summary = {key: value for key, value in result.items() if key != "clauses"}
-        rules.append(summary | {"parts": list(_parts(rule, inlined_rule, result, trajectory, misses, masker))})
+        rules.append(summary | {"parts": list(_parts(rule, inlined_rule, result, run, misses))})
     return {
-        "trajectoryId": masker.text(trajectory.id),
+        "trajectoryId": run.masker.text(trajectory.id),
         "verdict": judgment["verdict"],
         "complete": trajectory.complete,
         "rules": rules,
@@ -64,7 +61,7 @@ def _clause(rule: ir.Rule, clause: Clause, run: JudgedRun) -> Json:
         "plain": form and describe_form(form),
         "verdict": clause["verdict"],
         "naReason": clause["naReason"],
-        "reasoning": breach.reasoning or _default_reasoning(clause, form),
+        "reasoning": run.run_masker.text(breach.reasoning) or _default_reasoning(clause, form),
         "events": [exhibit._asdict() for exhibit in breach.exhibits],
         "moreEvents": breach.left_out,
         "nearestMisses": [],
