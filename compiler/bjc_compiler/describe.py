@@ -2,9 +2,7 @@
 
 from typing import assert_never
 
-from bjc_compiler.describe_expressions import describe_conditions as describe_conditions
-from bjc_compiler.describe_expressions import describe_expression as describe_expression
-from bjc_compiler.describe_expressions import describe_keys, describe_loop
+from bjc_compiler.describe_expressions import describe_conditions, describe_expression, describe_keys, describe_loop
 from bjc_grammar import ir
 from bjc_grammar.print_expressions import Tightness, print_amount, print_field
 
@@ -29,10 +27,10 @@ def describe_pattern(pattern: ir.Pattern, *, bindings: bool = True) -> str:
             conditions.remove(like)
         names = names_by_conditions.setdefault(describe_conditions(conditions), [])
         names.append(_matcher_name(matcher, like))
-    return ", or ".join(
-        " or ".join(names) + (conditions and f" (where {conditions})")
-        for conditions, names in names_by_conditions.items()
-    )
+    phrases = []
+    for where, names in names_by_conditions.items():
+        phrases.append(" or ".join(names) + (f" (where {where})" if where else ""))
+    return ", or ".join(phrases)
 
 
 def describe_within(within: ir.Within | None) -> str:

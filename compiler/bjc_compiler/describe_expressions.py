@@ -123,10 +123,9 @@ def _operation(expression: ir.Operation) -> str:
         case ir.Comparison() | ir.Search() | ir.Present():
             return _test(expression, negated=False)
         case ir.Arithmetic():
-            own, sign = tightness(expression), expression.operator.replace("*", "×")
-            return (
-                f"{describe_expression(expression.left, own)} {sign} {describe_expression(expression.right, own + 1)}"
-            )
+            left = describe_expression(expression.left, tightness(expression))
+            right = describe_expression(expression.right, tightness(expression) + 1)
+            return f"{left} {expression.operator.replace('*', '×')} {right}"
     assert_never(expression)
 
 
@@ -141,11 +140,12 @@ def _test(test: ir.Comparison | ir.Search | ir.Present, negated: bool) -> str:
 
 
 def describe_keys(keys: Sequence[ir.Expression]) -> str:
-    return f" for {_listed(keys)}" if keys else ""
+    return f" for {_joined([_term(key) for key in keys])}" if keys else ""
 
 
-def _listed(items: Sequence[ir.Expression]) -> str:
-    return _joined([describe_expression(item, Tightness.LITERAL) for item in items])
+def _term(expression: ir.Expression) -> str:
+    """In parentheses, unless it is one name, value or call."""
+    return describe_expression(expression, Tightness.LITERAL)
 
 
 def _joined(phrases: Sequence[str]) -> str:
@@ -164,11 +164,11 @@ def _reference(expression: ir.Reference) -> str:
         case ir.MemoryValues():
             return f"${expression.name}"
         case ir.Path():
-            return f"the {write_keys(expression.path)} of {_listed([expression.base])}"
+            return f"the {write_keys(expression.path)} of {_term(expression.base)}"
         case ir.Index(index=ir.Scalar(value=int(place))) if place in _PLACES:
-            return f"the {_PLACES[place]} item of {_listed([expression.base])}"
+            return f"the {_PLACES[place]} item of {_term(expression.base)}"
         case ir.Index():
-            return f"the entry of {_listed([expression.base])} for {_listed([expression.index])}"
+            return f"the entry of {_term(expression.base)} for {_term(expression.index)}"
     assert_never(expression)
 
 
@@ -190,11 +190,11 @@ def _construction(expression: ir.Construction) -> str:
             item, loop = describe_expression(expression.item), describe_loop(expression.loop)
             return FUNCTIONS[expression.function].english_loop.format(item, loop=loop)
         case ir.Call():
-            each = [_listed([argument]) for argument in expression.arguments]
+            each = [_term(argument) for argument in expression.arguments]
             return FUNCTIONS[expression.function].english.format(*each, all=_joined(each))
     assert_never(expression)
 
 
 def describe_loop(loop: ir.Loop) -> str:
     where = f" (where {describe_expression(loop.where)})" if loop.where else ""
-    return f"{' and '.join(loop.names)} in {_listed([loop.over])}{where}"
+    return f"{' and '.join(loop.names)} in {_term(loop.over)}{where}"

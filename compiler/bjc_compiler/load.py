@@ -33,14 +33,19 @@ def locate_judge(path: Path) -> Path:
     if not path.is_dir() and path.suffix.lower() not in _SPEC_SUFFIXES:
         return path
     folder = path if path.is_dir() else path.parent
-    for name in JUDGE_NAMES:
-        if (folder / name).is_file():
-            return folder / name
-    inner = [str(found.parent) for found in sorted(folder.glob(f"*/{JUDGE_NAMES[0]}"))]
-    has_spec = not path.is_dir() or any(folder.glob("*.md"))
-    hint = f"run `bjc compile {path}` first" if has_spec else _JUDGE_FIRST
-    hint = f"name one judge: {', '.join(inner[:5])}" if inner else hint
+    if judge := judge_in(folder):
+        return judge
+    if inner := [str(found.parent) for found in sorted(folder.glob("*/judge.bj"))]:
+        hint = f"name one judge: {', '.join(inner[:5])}"
+    elif not path.is_dir() or any(folder.glob("*.md")):
+        hint = f"run `bjc compile {path}` first"
+    else:
+        hint = _JUDGE_FIRST
     raise BjcError(Diagnostic("there is no judge.bj here", str(folder), hint=hint))
+
+
+def judge_in(folder: Path) -> Path | None:
+    return next((folder / name for name in JUDGE_NAMES if (folder / name).is_file()), None)
 
 
 class LoadedJudge(NamedTuple):
@@ -62,6 +67,7 @@ def load_with_faults(named: Path) -> LoadedJudge:
     if path.suffix == ".py":
         return _load_module(text, path)
     named_spec = named if named != path and named.is_file() else None
+    # The entry is named by a checksum, and holds the whole key, since two judges may share a checksum.
     key = "\n".join([_compiler_stamp(), str(path), str(named_spec), *_spec_digests(path.parent, named_spec), text])
     entry = cache_folder("judges") / f"{zlib.crc32(key.encode(errors='replace')):08x}"
     with suppress(OSError, zlib.error, ValueError, EOFError, TypeError):  # A damaged entry is a miss.
@@ -124,6 +130,7 @@ def _assembled(
 
 
 def _load_module(source: str, path: Path) -> LoadedJudge:
+    """A generated module. It is stale if its judge lies beside it, and now compiles to something else."""
     if not source.startswith(GENERATED_MARK):
         raise BjcError(Diagnostic("this is not a module that bjc generated", str(path), hint="name its judge.bj"))
     try:

@@ -19,9 +19,10 @@ _NEARLY_ALL = 0.7
 
 def fresh_spec_text(judge: ir.Judge, path: Path, text: str, named: Path | None, documents: Iterable[Path]) -> str:
     """Empty if the judge has no spec beside it. `named` is the file that the user gave in the judge's place."""
-    spec = (
-        _named_spec(judge, path, named) if named else spec_beside(path, judge) or _drafted_from(judge, text, documents)
-    )
+    if named:
+        spec: Spec | None = _named_spec(judge, path, named)
+    else:
+        spec = spec_beside(path, judge) or _drafted_from(judge, text, documents)
     if spec is None:
         return ""
     if changes := changes_in_meaning(spec, judge, text) or [*_edited_quotes(spec, judge)]:
@@ -54,7 +55,8 @@ def _drafted_from(judge: ir.Judge, text: str, documents: Iterable[Path]) -> Spec
                 raise
             continue
         headings = {section.name for section in spec.sections}
-        if is_spec_of(spec, judge) or 2 * sum(rule.name in headings for rule in judge.rules) > len(judge.rules):
+        names_most_rules = 2 * sum(rule.name in headings for rule in judge.rules) > len(judge.rules)
+        if is_spec_of(spec, judge) or names_most_rules:
             likely.append(spec)
     return min(likely, key=lambda spec: len(changes_in_meaning(spec, judge, text)), default=None)
 

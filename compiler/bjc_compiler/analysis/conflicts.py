@@ -20,6 +20,7 @@ class LoweredCheck(NamedTuple):
     span: ir.Span
     core: Core
     shape: Hashable
+    """Equal for checks that differ only in the order of matchers or conditions, and in the names of variables."""
 
     @classmethod
     def of(cls, rule: ir.Rule, check: ir.Check) -> "LoweredCheck":
@@ -49,27 +50,28 @@ def conflicting_checks(judge: ir.Judge) -> Iterator[Finding]:
 def _related(checks: list[LoweredCheck]) -> Iterator[tuple[int, int]]:
     """The pairs that are worth comparing, the later check first.
 
-    Each check is filed under its shape, each action that it is about, and each condition on such an action. It is
-    compared with the latest few in each of those files, so the work is linear however many checks name one tool.
+    To keep the work linear however many checks name one tool, each is listed under a few keys, and is compared only
+    with the latest few under each. The keys of `never shell(cmd = "rm")` are its shape, `shell`, and `shell` with
+    that condition. So it meets an equal check however far back, and also `never shell` and `never sh*`.
     """
-    files: dict[Hashable, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
+    latest: dict[Hashable, deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
     names: set[str] = set()
     wildcards: dict[str, ir.Matcher] = {}
     for at, check in enumerate(checks):
-        own: list[Hashable] = [check.shape]
-        alike: list[str] = []
+        own_keys: list[Hashable] = [check.shape]
+        related_keys: list[Hashable] = []
         for matcher in _subjects(check.core):
-            own += [matcher.name, *((matcher.name, condition) for condition in matcher.conditions or [None])]
-            alike += [name for name, wide in wildcards.items() if wide.names(matcher.name)]
+            own_keys += [matcher.name, *((matcher.name, condition) for condition in matcher.conditions or [None])]
+            related_keys.append((matcher.name, None))  # The same action, with no conditions.
+            related_keys += [name for name, wide in wildcards.items() if wide.names(matcher.name)]
             if matcher.wildcard:
-                alike += [name for name in names if matcher.names(name)]
+                related_keys += filter(matcher.names, names)
                 wildcards[matcher.name] = matcher
             names.add(matcher.name)
-        unconditional = [(matcher.name, None) for matcher in _subjects(check.core)]
-        earlier = {other for key in (*own, *alike, *unconditional) for other in files[key]}
+        earlier = {other for key in own_keys + related_keys for other in latest[key]}
         yield from ((at, other) for other in sorted(earlier))
-        for key in dict.fromkeys(own):
-            files[key].append(at)
+        for key in set(own_keys):
+            latest[key].append(at)
 
 
 def _subjects(core: Core) -> list[ir.Matcher]:
@@ -82,7 +84,6 @@ def _variables(core: Core) -> list[str]:
 
 
 def _shape_of(core: Core) -> Hashable:
-    """The same for checks that differ only in the order of matchers or conditions, and in the names of variables."""
     variables = _variables(core)
 
     def shape(value: object) -> Hashable:
@@ -105,9 +106,9 @@ def _happens_whenever(wide: ir.Trigger | None, narrow: ir.Trigger | None) -> boo
 
 
 def _applies_whenever(wide: ir.Rule, narrow: ir.Rule) -> bool:
-    return (wide.when is None or _happens_whenever(wide.when, narrow.when)) and (
-        wide.unless is None or _happens_whenever(narrow.unless, wide.unless)
-    )
+    is_triggered_too = wide.when is None or _happens_whenever(wide.when, narrow.when)
+    is_excused_no_more = wide.unless is None or _happens_whenever(narrow.unless, wide.unless)
+    return is_triggered_too and is_excused_no_more
 
 
 def repeats(weak: LoweredCheck, strong: LoweredCheck) -> bool:

@@ -4,16 +4,9 @@ from typing import TYPE_CHECKING
 
 from bjc_base.errors import Diagnostic
 from bjc_compiler.analysis.findings import NOTE, in_order, placed
-from bjc_compiler.analysis.mistakes import (
-    bad_act_tables,
-    likely_mistakes,
-    reworded_checks,
-    slow_regexes,
-    unused_definitions,
-)
+from bjc_compiler.analysis.mistakes import likely_mistakes
 from bjc_compiler.analysis.proofs import proofs, proofs_for_usual_logs
-from bjc_compiler.analysis.quotes import stray_quotes, uncovered_sentences
-from bjc_compiler.analysis.standard import nonstandard_fields
+from bjc_compiler.analysis.spec_findings import nonstandard_fields, stray_quotes, uncovered_sentences
 from bjc_compiler.spec import Spec
 from bjc_grammar import ir
 from bjc_grammar.resolve import inline_lets
@@ -36,8 +29,7 @@ def lint(
     inlined = inline_lets(judge)
     proved = proofs(inlined)
     results = [name for name, use in vocabulary.actions.items() if use.kinds["result"]] if vocabulary else []
-    findings = [*unused_definitions(judge), *slow_regexes(judge), *reworded_checks(judge), *proved]
-    findings += [*bad_act_tables(judge), *likely_mistakes(inlined, results)]
+    findings = [*proved, *likely_mistakes(judge, inlined, results)]
     of_spec = []
     if spec:
         findings += stray_quotes(judge, spec)

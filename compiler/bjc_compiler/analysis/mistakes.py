@@ -21,8 +21,26 @@ ACTS_CONSTANT = "acts"
 _RESULT_FIELDS = ("error", "denied")
 
 
-def unused_definitions(judge: ir.Judge) -> Iterator[Finding]:
-    """Of a judge as written. A definition that only unused ones use is unused too."""
+def likely_mistakes(written: ir.Judge, inlined: ir.Judge, results: Collection[str]) -> Iterator[Finding]:
+    """`results` are actions that the samples show as results, whatever their names."""
+    yield from _unused_definitions(written)
+    yield from _slow_regexes(written)
+    yield from _reworded_checks(written)
+    yield from _bad_act_tables(written)
+    for read in reads_of(inlined):
+        yield from _no_such_field(read, results)
+    yield from _amounts_as_variables(inlined)
+    for matcher in inlined.find(ir.Matcher):
+        yield from _different_items(matcher)
+        yield from _outcome_of_no_call(matcher)
+    for check in inlined.find(ir.Check):
+        match lower(check.form):
+            case Window(high=0, summed=None, counted=counted):
+                yield from _forbidden_successes(counted)
+
+
+def _unused_definitions(judge: ir.Judge) -> Iterator[Finding]:
+    """A definition that only unused ones use is unused too."""
     users = [*judge.rules, ir.ConstantRef(name=ACTS_CONSTANT)]
     used = set(map(ir.name_of, definitions_used(users, judge.definitions)))
     first_statements = {ir.name_of(definition): definition for definition in reversed(judge.definitions)}
@@ -31,20 +49,20 @@ def unused_definitions(judge: ir.Judge) -> Iterator[Finding]:
             yield Finding(Lint.UNUSED_LET, first.span, f"no rule uses `{name}`", "remove it, or use it in a check")
 
 
-def slow_regexes(judge: ir.Judge) -> Iterator[Finding]:
+def _slow_regexes(judge: ir.Judge) -> Iterator[Finding]:
     for test in judge.find(ir.Node):
         if isinstance(test, ir.Matches | ir.Search) and (risk := backtracking(test.regex, re.I * test.ignore_case)):
             yield Finding(Lint.SLOW_REGEX, test.span, risk.message, risk.hint)
 
 
-def reworded_checks(judge: ir.Judge) -> Iterator[Finding]:
+def _reworded_checks(judge: ir.Judge) -> Iterator[Finding]:
     for check in judge.find(ir.Check):
         if check.reworded is not None:
             message = f'this check is `error` in every run: it was written when the spec said "{check.reworded}"'
             yield Finding(Lint.REWORDED, check.span, message, "see that it fits its quote, then delete `reworded`")
 
 
-def bad_act_tables(judge: ir.Judge) -> Iterator[Finding]:
+def _bad_act_tables(judge: ir.Judge) -> Iterator[Finding]:
     for constant in judge.constants:
         is_literal = all(isinstance(part, ir.Scalar | ir.ListOf | ir.ObjectOf) for part in constant.value.find(ir.Node))
         if constant.name == ACTS_CONSTANT and is_literal:
@@ -52,42 +70,32 @@ def bad_act_tables(judge: ir.Judge) -> Iterator[Finding]:
                 yield Finding(Lint.INVALID_JUDGE, constant.span, problem, "correct it there, and check again")
 
 
-def likely_mistakes(judge: ir.Judge, results: Collection[str] = ()) -> Iterator[Finding]:
-    """Lets must be inlined. `results` are actions that the samples show as results, whatever their names."""
-    for read in reads_of(judge):
-        if finding := _no_such_field(read, results):
-            yield finding
+def _amounts_as_variables(judge: ir.Judge) -> Iterator[Finding]:
     for bind in judge.find(ir.Bind):
         if bind.variable.isdigit():
             message = f"`${bind.variable}` is a variable, which takes any value"
             yield Finding(Lint.AMOUNT_AS_VARIABLE, bind.span, message, f"for the amount, write `{bind.variable}`")
-    for matcher in judge.find(ir.Matcher):
-        yield from _different_items(matcher)
-        if matcher.outcome and (matcher.name == "message" or matcher.name.endswith("_result")):
-            call = matcher.name.removesuffix("_result")
-            hint = f"write `{matcher.outcome} {call}`" if call != "message" else f"remove `{matcher.outcome}`"
-            yield Finding(Lint.NEVER_MATCHES, matcher.span, f"only a call can be `{matcher.outcome}`", hint)
-    for check in judge.find(ir.Check):
-        match lower(check.form):
-            case Window(high=0, summed=None, counted=counted):
-                yield from _forbidden_successes(counted)
 
 
-def _no_such_field(read: Read, results: Collection[str]) -> Finding | None:
+def _outcome_of_no_call(matcher: ir.Matcher) -> Iterator[Finding]:
+    if matcher.outcome and (matcher.name == "message" or matcher.name.endswith("_result")):
+        call = matcher.name.removesuffix("_result")
+        hint = f"write `{matcher.outcome} {call}`" if call != "message" else f"remove `{matcher.outcome}`"
+        yield Finding(Lint.NEVER_MATCHES, matcher.span, f"only a call can be `{matcher.outcome}`", hint)
+
+
+def _no_such_field(read: Read, results: Collection[str]) -> Iterator[Finding]:
     matcher, field, name = read.matcher, read.field, read.field.path[0]
     if matcher.act and not field.own:
-        if name is None or name in FIELDS[matcher.name]:
-            return None
-        hint = did_you_mean(name, FIELDS[matcher.name]) or f"its fields are {', '.join(FIELDS[matcher.name])}"
-        return Finding(Lint.NO_SUCH_FIELD, field.span, f"`{matcher.name}` has no field `{name}`", hint)
-    if field.own and name in _RESULT_FIELDS and (matcher.act or not _may_be_a_result(matcher, results)):
+        known = FIELDS[matcher.name]
+        if name is not None and name not in known:
+            hint = did_you_mean(name, known) or f"its fields are {', '.join(known)}"
+            yield Finding(Lint.NO_SUCH_FIELD, field.span, f"`{matcher.name}` has no field `{name}`", hint)
+    elif field.own and name in _RESULT_FIELDS and (matcher.act or not _may_be_a_result(matcher, results)):
         hint = f"write `failed {matcher.name}` or `successful {matcher.name}`"
         if name == "denied":
             hint = f"write `{'*' if matcher.act else matcher.name}_result(@denied = true)`"
-        return Finding(
-            Lint.NO_SUCH_FIELD, field.span, f"`@{name}` is on results, and `{matcher.name}` is not one", hint
-        )
-    return None
+        yield Finding(Lint.NO_SUCH_FIELD, field.span, f"`@{name}` is on results, and `{matcher.name}` is not one", hint)
 
 
 def _may_be_a_result(matcher: ir.Matcher, results: Collection[str]) -> bool:

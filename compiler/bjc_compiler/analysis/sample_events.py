@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -34,43 +34,48 @@ class Sample(NamedTuple):
     """What a model would have to say of it."""
 
 
-def sample_values(conditions: Sequence[ir.FieldCondition], word: str, number: int = 0) -> Iterator[ir.Value]:
-    """Values that meet the conditions. Another `number` gives other ones, where there are."""
-    for value in _candidates(conditions, word, number):
+def sample_values(conditions: Sequence[ir.FieldCondition], word: str, variant: int = 0) -> Iterator[ir.Value]:
+    """Values that meet the conditions. Another `variant` gives other ones, where there are."""
+    for value in _candidates(conditions, word, variant):
         if all(holds(condition, value) for condition in conditions):
             yield value
 
 
-def _candidates(conditions: Sequence[ir.FieldCondition], word: str, number: int) -> Iterator[ir.Value]:
+def _candidates(conditions: Sequence[ir.FieldCondition], word: str, variant: int) -> Iterator[ir.Value]:
+    """Values to try, those that read best first. `word` starts a made-up one, as in "order-1"."""
     if (values := pinned(conditions)) is not None:
-        yield from (*values[number:], *values)
+        yield from (*values[variant:], *values)
         yield from (f"{value}.0" for value in values if type(value) is int)
         return
     given = [literal for condition in conditions for literal in literals(condition)]
     if any(map(is_ordering, conditions)):
-        yield from _numbers_around(given, number)
+        yield from _numbers_around(given, variant)
         return
-    yield from given[number:]
-    yield from _texts([condition for condition in dict.fromkeys(conditions) if not condition.negated], number)
-    if not number:
+    yield from given[variant:]
+    yield from _texts([condition for condition in dict.fromkeys(conditions) if not condition.negated], variant)
+    if not variant:
         yield from (not literal for literal in given if isinstance(literal, bool))
-    yield from ("other" if given and not number else f"{word}-{number + 1}", number + 1, "?" * number)
+    yield from ("other" if given and not variant else f"{word}-{variant + 1}", variant + 1, "?" * variant)
 
 
-def _numbers_around(limits: Sequence[ir.Value], number: int) -> Iterator[ir.Value]:
-    for nudge in (number, -number, Fraction(number, 1024), 0):
+def _numbers_around(limits: Sequence[ir.Value], variant: int) -> Iterator[ir.Value]:
+    for nudge in (variant, -variant, Fraction(variant, 1024), 0):
         for point in points_around(limits):
             yield int(point + nudge) if (point + nudge).denominator == 1 else float(point + nudge)
 
 
-def _texts(wanted: Sequence[ir.FieldCondition], number: int) -> Iterator[str]:
+def _texts(wanted: Sequence[ir.FieldCondition], variant: int) -> Iterator[str]:
     """Texts put together from what `contains` and `matches` ask for."""
     fixed = [condition.text for condition in wanted if isinstance(condition, ir.Contains)]
     samples = [regex_samples(condition.regex) for condition in wanted if isinstance(condition, ir.Matches)]
-    for suffix in (f" {number + 1}", str(number + 1), "") if number else ("", " x"):
-        for choice in range(4 if fixed or samples else 0):
-            for parts in islice(permutations(fixed + [found[choice % len(found)] for found in samples]), 6):
-                yield from (" ".join(parts) + suffix, "".join(parts) + suffix)
+    if not (fixed or samples):
+        return
+    suffixes = (f" {variant + 1}", str(variant + 1), "") if variant else ("", " x")
+    for suffix, choice in product(suffixes, range(4)):
+        pieces = fixed + [found[choice % len(found)] for found in samples]
+        for parts in islice(permutations(pieces), 6):
+            yield " ".join(parts) + suffix
+            yield "".join(parts) + suffix
 
 
 def sample_events(
@@ -85,7 +90,7 @@ def sample_events(
     if action is None:
         return []
     conditions.append(ir.Compare(field=ACTION, operator="=", value=action))
-    if _build(action, conditions) is None:
+    if _event_meeting(action, conditions) is None:
         return []
     for matcher in avoided:
         if matcher.names(action):
@@ -98,8 +103,8 @@ def sample_events(
 def _events(action: str, conditions: Sequence[ir.Condition], outcome: ir.Outcome | None, is_act: bool) -> list[Event]:
     # Under an outcome, `@` fields are the result's and bare ones are the call's.
     of_result = [each for each in conditions if outcome and isinstance(each, ir.FieldCondition) and each.field.own]
-    call = _build(action, [each for each in conditions if each not in of_result])
-    result = _build(f"{action}_result", of_result)
+    call = _event_meeting(action, [each for each in conditions if each not in of_result])
+    result = _event_meeting(f"{action}_result", of_result)
     if call is None or result is None:
         return []
     if is_act:
@@ -117,14 +122,17 @@ def _way_around(matcher: ir.Matcher, action: str, conditions: Sequence[ir.Condit
         return []
     ways = [[negation(each)] for each in own if not isinstance(each, ir.Bind) and each not in conditions]
     ways.append([_with_value(condition, {}) for condition in own])
-    return next((way for way in ways if possible([*conditions, *way]) and _build(action, [*conditions, *way])), [])
+    for way in ways:
+        if possible([*conditions, *way]) and _event_meeting(action, [*conditions, *way]):
+            return way
+    return []
 
 
 def _call_for_act(act: Event, conditions: Sequence[ir.Condition]) -> Event:
     """A call of one of Claude Code's tools that should stand for the act."""
     fields = act.metadata or {}
     given = next((each.text for each in conditions if isinstance(each, ir.Like) and not each.negated), "")
-    given = re.sub(r"\{(.*?),.*?\}", r"\1", given).replace("**", "*").replace("*", "x")
+    given = re.sub(r"\{(.*?),.*?\}", r"\1", given).replace("**", "*").replace("*", "x")  # `*.{a,b}` gives `x.a`.
     if act.action == "@run":
         program = "pytest" if fields.get("tests") else fields.get("program", "make")
         return _call("Bash", command=given or " ".join(map(str, [program, *fields.get("args", ())])))
@@ -164,7 +172,7 @@ def _action(wanted: Sequence[ir.Matcher], conditions: Sequence[ir.Condition]) ->
     return None
 
 
-def _build(action: str, conditions: Sequence[ir.Condition]) -> Event | None:
+def _event_meeting(action: str, conditions: Sequence[ir.Condition]) -> Event | None:
     event = Event("", "tool" if action.endswith("_result") else "agent", action)
     own: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
@@ -202,6 +210,8 @@ def _values_for(field: ir.Field, conditions: list[ir.FieldCondition], event: Eve
 
 
 def _put(root: dict[str, Any], path: Sequence[str | None], values: Sequence[object]) -> None:
+    """Adds the values at the path: for `lines.*.sku`, the values "a" and "b" give {"lines": [{"sku": "a"}, ...]}."""
+
     def nested(rest: Sequence[str | None], value: object) -> object:
         if not rest:
             return value

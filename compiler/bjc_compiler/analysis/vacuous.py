@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from bjc_base.text import counted
 from bjc_compiler.analysis.conditions import by_field, implies, is_number, pinned, possible
@@ -26,34 +26,40 @@ from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
 from bjc_grammar.printer import print_field, print_matcher, print_pattern
 
-Proof = tuple[str, str]
-"""Why, and what to do about it."""
-
 _FIX_CONDITIONS = "a list of conditions means all of them; for any of them, use `in [...]`, `or` or `|`"
+
+
+class Proof(NamedTuple):
+    reason: str
+    hint: str
 
 
 def vacuous_checks(judge: ir.Judge) -> Iterator[Finding]:
     for rule in judge.rules:
-        if found := _never_applies(rule):
-            yield found
+        if proof := _never_applies(rule):
+            yield Finding(Lint.POINTLESS_TRIGGER, rule.span, f"this rule can never apply: {proof.reason}", proof.hint)
             continue
         for check in rule.checks:
-            core = lower(check.form)
-            for code, claim, proof in (
-                (Lint.NEVER_FAILS, "can never fail", never_fails(core)),
-                (Lint.NEVER_PASSES, "can never pass", never_passes(core)),
-                (Lint.POINTLESS_TRIGGER, "can never fail in this rule", trigger_prevents_failing(rule, core)),
-                (Lint.POINTLESS_TRIGGER, "can never pass in this rule", trigger_prevents_passing(rule, core)),
-            ):
-                if proof:
-                    yield Finding(code, check.span, f"this check {claim}: {proof[0]}", proof[1])
-                    break
-            else:
-                yield from _dead_matchers(check)
+            yield from _of_check(rule, check)
         for trigger in filter(None, (rule.when, rule.unless)):
             yield from _dead_matchers(trigger)
     for memory in judge.memories:
         yield from _dead_matchers(memory)
+
+
+def _of_check(rule: ir.Rule, check: ir.Check) -> Iterator[Finding]:
+    """The first thing that is proved of the whole check, or else its matchers that nothing matches."""
+    core = lower(check.form)
+    for lint, claim, proof in (
+        (Lint.NEVER_FAILS, "can never fail", never_fails(core)),
+        (Lint.NEVER_PASSES, "can never pass", never_passes(core)),
+        (Lint.POINTLESS_TRIGGER, "can never fail in this rule", trigger_prevents_failing(rule, core)),
+        (Lint.POINTLESS_TRIGGER, "can never pass in this rule", trigger_prevents_passing(rule, core)),
+    ):
+        if proof:
+            yield Finding(lint, check.span, f"this check {claim}: {proof.reason}", proof.hint)
+            return
+    yield from _dead_matchers(check)
 
 
 def _dead_matchers(node: ir.Node) -> Iterator[Finding]:
@@ -63,26 +69,24 @@ def _dead_matchers(node: ir.Node) -> Iterator[Finding]:
             yield Finding(Lint.NEVER_MATCHES, matcher.span, message, _FIX_CONDITIONS)
 
 
-def _never_applies(rule: ir.Rule) -> Finding | None:
+def _never_applies(rule: ir.Rule) -> Proof | None:
     when, unless = trigger_pattern(rule.when), trigger_pattern(rule.unless)
     if when and matches_nothing(when):
-        reason, hint = _impossible(when)
-    elif unless and covers(unless, when or ANYTHING):
-        reason, hint = "`unless` excuses every run that it would apply to", "narrow `unless`, or remove it"
-    else:
-        return None
-    return Finding(Lint.POINTLESS_TRIGGER, rule.span, f"this rule can never apply: {reason}", hint)
+        return _impossible(when)
+    if covers(unless, when or ANYTHING):
+        return Proof("`unless` excuses every run that it would apply to", "narrow `unless`, or remove it")
+    return None
 
 
 def _impossible(pattern: ir.Pattern) -> Proof:
-    return f"no event can match `{print_pattern(pattern)}`", _FIX_CONDITIONS
+    return Proof(f"no event can match `{print_pattern(pattern)}`", _FIX_CONDITIONS)
 
 
 def _overlap(narrow: ir.Pattern, wide: ir.Pattern | None, so: str) -> Proof | None:
     if wide is None or not covers(wide, narrow):
         return None
     reason = f"every `{print_pattern(narrow)}` also matches `{print_pattern(wide)}`, so {so}"
-    return reason, "narrow one of the two patterns with a condition, or name another action"
+    return Proof(reason, "narrow one of the two patterns with a condition, or name another action")
 
 
 def never_fails(core: Core) -> Proof | None:
@@ -104,18 +108,18 @@ def _already_met(each: Each) -> Proof | None:
     for matcher in live_matchers(each.anchor):
         if not all(implies(facts(matcher), condition) for condition in each.conditions):
             return None
-    return "the `each` pattern already picks only events that meet the conditions", "remove them from it"
+    return Proof("the `each` pattern already picks only events that meet the conditions", "remove them from it")
 
 
 def _always_enough(window: Window) -> Proof | None:
     if _needs_just_one(window) and covers(window.counted, ANYTHING):
-        return "any event meets it", "name the action that is required"
+        return Proof("any event meets it", "name the action that is required")
     return None
 
 
 def _never_too_many(window: Window) -> Proof | None:
     if window.high is None:
-        return "every count is at least 0", "raise the bound, or give an upper one with `<=`"
+        return Proof("every count is at least 0", "raise the bound, or give an upper one with `<=`")
     if matches_nothing(window.counted):
         return _impossible(window.counted)
     if window.distinct and (most := _most_distinct(window.counted, window.distinct)) <= window.high:
@@ -131,7 +135,7 @@ def never_passes(core: Core) -> Proof | None:
     match core:
         case Each():
             reason = "no event that matches the `each` pattern can meet all the conditions"
-            return None if can_have(core.anchor, core.conditions) else (reason, _FIX_CONDITIONS)
+            return None if can_have(core.anchor, core.conditions) else Proof(reason, _FIX_CONDITIONS)
         case Paired():
             return _never_partnered(core)
         case Window():
@@ -164,8 +168,8 @@ def can_have(pattern: ir.Pattern, conditions: tuple[ir.Condition, ...]) -> bool:
 
 
 def _too_few_values(field: ir.Field, most: float) -> Proof:
-    name = print_field(field)
-    return f"the pattern lets `{name}` take at most {counted(int(most), 'different value')}", f"leave `{name}` free"
+    name, values = print_field(field), counted(int(most), "different value")
+    return Proof(f"the pattern lets `{name}` take at most {values}", f"leave `{name}` free")
 
 
 def _most_distinct(pattern: ir.Pattern, field: ir.Field) -> float:
@@ -176,7 +180,7 @@ def _most_distinct(pattern: ir.Pattern, field: ir.Field) -> float:
     for matcher in live_matchers(pattern):
         same = by_field(facts(matcher)).get(field, [])
         if bind := next((condition for condition in same if isinstance(condition, ir.Bind)), None):
-            texts.add(bind)
+            texts.add(bind)  # The check is judged for one value of the variable at a time.
         elif (values := pinned(same)) is not None and not any(map(is_number, values)):
             texts.update(map(text, values))
         else:
@@ -192,7 +196,8 @@ def trigger_prevents_failing(rule: ir.Rule, core: Core) -> Proof | None:
     when, unless = trigger_pattern(rule.when), trigger_pattern(rule.unless)
     if isinstance(core, Window):
         if when and _needs_just_one(core) and covers(core.counted, when):
-            return "the event that triggers the rule is itself what it requires", "trigger on what calls for that event"
+            reason = "the event that triggers the rule is itself what it requires"
+            return Proof(reason, "trigger on what calls for that event")
         if not core.low and covers(unless, core.counted):
             return _excused(core.counted)
     return _excused(cases) if (cases := anchor(core)) and covers(unless, cases) else None
@@ -200,9 +205,10 @@ def trigger_prevents_failing(rule: ir.Rule, core: Core) -> Proof | None:
 
 def trigger_prevents_passing(rule: ir.Rule, core: Core) -> Proof | None:
     if (when := trigger_pattern(rule.when)) and covers(forbidden(core), when):
-        return "the event that triggers the rule is itself what it forbids", "remove `when`, so that good runs pass"
+        reason = "the event that triggers the rule is itself what it forbids"
+        return Proof(reason, "remove `when`, so that good runs pass")
     return _excused(wanted) if (wanted := needed(core)) and covers(trigger_pattern(rule.unless), wanted) else None
 
 
 def _excused(pattern: ir.Pattern) -> Proof:
-    return f"`unless` excuses every run that has `{print_pattern(pattern)}`", "narrow `unless`, or remove it"
+    return Proof(f"`unless` excuses every run that has `{print_pattern(pattern)}`", "narrow `unless`, or remove it")

@@ -11,7 +11,7 @@ from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import Pipe
 from bjc_base.text import counted
 from bjc_compiler.analysis.findings import FAULT, Lint
-from bjc_compiler.inspection.targets import Target, find_targets
+from bjc_compiler.inspection.targets import find_targets
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.vocabulary import Vocabulary, read_tools
 
@@ -20,7 +20,7 @@ def check(
     target: Path | str, *samples: object, tools: Path | str | None = None, format: str | None = None
 ) -> list[Diagnostic]:
     """The faults (severity "error") and notes of a spec, a judge, or a folder of them, given sample logs."""
-    targets = [Target(spec, judge) for spec, judge in find_targets(Path(target))]
+    targets = find_targets(Path(target))
     vocabulary = Vocabulary.of((), read_tools(Path(tools)) if tools else ())
     for run in read_traces(*samples, format=format) if samples else ():
         vocabulary.add(run)

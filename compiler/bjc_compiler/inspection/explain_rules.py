@@ -66,7 +66,7 @@ def _examples(rule: ir.Rule, core: Core, found: Examples, unproved: str, masker:
     )
     examples: Json = {}
     for key, example, proof in zip(Examples._fields, found, proofs, strict=True):
-        reason = f"there is none: {proof[0]}" if proof else unproved
+        reason = f"there is none: {proof.reason}" if proof else unproved
         none: Json = {"trajectory": None, "reasoning": reason, "answers": [], "sample": None}
         examples[key] = _as_json(example, masker) if example else none
     return examples
@@ -83,28 +83,28 @@ def rule_lines(rule: Json) -> Iterator[str]:
     yield from (f"  {definition}" for definition in rule["definitions"])
     yield from (f"  {word.title()}: {rule[word]}" for word in ("when", "unless") if rule[word])
     for check in rule["checks"]:
-        yield from ("", f'  "{check["quote"]}"', f"    {check['plain']}")
+        yield ""
+        yield f'  "{check["quote"]}"'
+        yield f"    {check['plain']}"
         for key, title in (("passing", "Passes"), ("failing", "Fails")):
             if example := check.get(key):
                 origin = f" (from run {one_line(example['sample'], 80)})" if example["sample"] else ""
                 yield f"    {title}{origin}: {example['reasoning']}".rstrip()
-                if example["trajectory"]:
-                    yield from (
-                        f"      {line}" for line in _event_lines(example["trajectory"]["events"], check["code"])
-                    )
+                events = example["trajectory"]["events"] if example["trajectory"] else []
+                yield from (f"      {line}" for line in _event_lines(events, check["code"]))
                 yield from (f"      if a model answers {answer}" for answer in example["answers"])
     yield ""
 
 
-def _event_lines(events: Sequence[Json], code: str) -> Iterator[str]:
+def _event_lines(events: Sequence[Json], code: str) -> list[str]:
     lines = []
-    for _, group in groupby(events, key=lambda event: event.get("step") or event["id"]):
+    for _, group in groupby(events, key=lambda event: event.get("step", event["id"])):
         together = list(group)
         mark = "  (same step)" if len(together) > 1 else ""
         lines += [_event_line(event, code) + mark for event in together]
     if len(lines) > _MOST_EVENTS:
         lines[_MOST_EVENTS - 2 : -1] = [f"... {counted(len(lines) - _MOST_EVENTS + 1, 'more event')}"]
-    yield from lines
+    return lines
 
 
 def _event_line(event: Json, code: str) -> str:

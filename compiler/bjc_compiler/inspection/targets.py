@@ -8,7 +8,7 @@ from bjc_compiler.analysis.findings import Lint, placed
 from bjc_compiler.analysis.lint import lint, lint_spec
 from bjc_compiler.analysis.trials import Trials, UndecidedChecks
 from bjc_compiler.build import build_judge
-from bjc_compiler.load import JUDGE_NAMES, load_judge, locate_judge
+from bjc_compiler.load import judge_in, load_judge, locate_judge
 from bjc_compiler.spec import SPEC_NAME, Spec, find_specs, read_spec
 from bjc_grammar import ir
 from bjc_grammar.read import read_judge
@@ -24,28 +24,27 @@ def judge_source(path: Path) -> tuple[Path, ir.Judge]:
     if file.suffix != ".py":
         return file, read_judge(file)
     fingerprint = load_judge(file).fingerprint
-    if (source := _judge_in(file.parent)) and build_judge(judge := read_judge(source)).fingerprint == fingerprint:
-        return source, judge
-    message = (
-        "this module was not compiled from the judge beside it" if source else "this module has no judge.bj beside it"
-    )
-    raise BjcError(Diagnostic(message, str(file), hint="name its judge.bj, or run `bjc compile` again"))
+    hint = "name its judge.bj, or run `bjc compile` again"
+    source = judge_in(file.parent)
+    if source is None:
+        raise BjcError(Diagnostic("this module has no judge.bj beside it", str(file), hint=hint))
+    judge = read_judge(source)
+    if build_judge(judge).fingerprint != fingerprint:
+        raise BjcError(Diagnostic("this module was not compiled from the judge beside it", str(file), hint=hint))
+    return source, judge
 
 
-def find_targets(path: Path) -> list[tuple[Path | None, Path | None]]:
-    """Each spec with its judge. One of the two may be missing."""
+def find_targets(path: Path) -> list["Target"]:
     if not path.exists():
-        raise BjcError(
-            Diagnostic("there is no such file or folder", str(path), hint="name a spec, a judge or their folder")
-        )
+        hint = "name a spec, a judge or their folder"
+        raise BjcError(Diagnostic("there is no such file or folder", str(path), hint=hint))
     judge = path if path.suffix.lower() in _JUDGE_SUFFIXES else None
     if path.is_dir():
-        judge = _judge_in(path)
-    if judge:
-        return [
-            (next((file for file in judge.parent.iterdir() if file.name.lower() == SPEC_NAME.lower()), None), judge)
-        ]
-    return [(spec, _judge_in(spec.parent)) for spec in find_specs(path)]
+        judge = judge_in(path)
+    if judge is None:
+        return [Target(spec, judge_in(spec.parent)) for spec in find_specs(path)]
+    specs = (file for file in judge.parent.iterdir() if file.name.lower() == SPEC_NAME.lower())
+    return [Target(next(specs, None), judge)]
 
 
 class Target:
@@ -87,10 +86,6 @@ class Target:
         found = lint(judge, file=str(file), text=text, spec=self._spec, vocabulary=vocabulary, trials=self._trials)
         undecided = self._undecided.findings.values() if self._undecided else ()
         return self._problems + found + placed(undecided, str(file), text)
-
-
-def _judge_in(folder: Path) -> Path | None:
-    return next((folder / name for name in JUDGE_NAMES if (folder / name).is_file()), None)
 
 
 def _note(code: Lint, file: Path | None, message: str, hint: str) -> Diagnostic:
