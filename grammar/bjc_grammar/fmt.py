@@ -70,7 +70,11 @@ def _read(path: Path) -> tuple[str, bool]:
         text = sys.stdin.buffer.read().decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError:
         raise BjcError("standard input is not UTF-8 text") from None
-    return text, bool(re.search(r'(?m)^metaBehaviors:|"metaBehaviors":', text))
+    return text, _is_yaml_judge(text)
+
+
+def _is_yaml_judge(text: str) -> bool:
+    return bool(re.search(r'(?m)^metaBehaviors:|"metaBehaviors":', text))
 
 
 def _rewrite(text: str, path: Path, from_yaml: bool, to_yaml: bool) -> str:
@@ -90,9 +94,10 @@ def _convert(path: Path, to: str | None, out: Path | None) -> None:
     if out is None or out == STDIN:
         Pipe(sys.stdout).write(converted.encode())
         return
+    old = read_text(out) if out.is_file() else ""
     in_place = out.resolve() == path.resolve() and to_yaml == from_yaml
-    exported = to_yaml and is_yaml(out) and not from_yaml
-    if out.is_file() and not (in_place or exported) and read_text(out) not in ("", converted):
+    renews_an_export = to_yaml and not from_yaml and is_yaml(out) and _is_yaml_judge(old)
+    if old not in ("", converted) and not (in_place or renews_an_export):
         raise BjcError(Diagnostic("it exists, and may hold edits", str(out), hint="remove it, or choose another name"))
     write_files({out: converted})
     _tell(f"wrote {out}")

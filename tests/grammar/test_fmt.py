@@ -57,8 +57,14 @@ def test_it_converts_both_ways_with_the_comments(bjc, tmp_path):
     assert len(read_judge(tmp_path / "judge.yaml").rules[0].checks) == 2
 
 
-@pytest.mark.parametrize("name", ["judge.bj", "BEHAVIOR.md"])
+@pytest.mark.parametrize("name", ["judge.bj", "BEHAVIOR.md", "suite.yaml"])
 def test_a_conversion_does_not_replace_a_persons_file(bjc, tmp_path, name):
     (tmp_path / name).write_text("# mine")
     assert "may hold edits" in bjc("fmt", "-", "--out", name, stdin=UNTIDY, code=2).stderr
     assert (tmp_path / name).read_text() == "# mine"
+
+
+def test_a_conversion_replaces_an_earlier_one(bjc, tmp_path):
+    bjc("fmt", "-", "--out", "judge.yaml", stdin=UNTIDY)
+    bjc("fmt", "-", "--out", "judge.yaml", stdin=UNTIDY.replace('"r"', '"renamed"'))
+    assert read_judge(tmp_path / "judge.yaml").rules[0].name == "renamed"
