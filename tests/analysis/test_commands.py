@@ -125,3 +125,25 @@ def test_a_rule_about_an_mcp_server_holds_in_a_log_and_live(bjc, tmp_path, serve
     bjc("judge", "judge.bj", "log.json", "--complete", code=code)
     assert '(@server = "prod")' in bjc("explain", "judge.bj").stdout.partition("Fails")[2]
     assert Guard(Policy(tmp_path / "judge.bj")).before_call(tool, {}, "c").refused == bool(code)
+
+
+@pytest.mark.parametrize("command", ["check", "explain"])
+def test_no_secret_of_a_run_is_shown(bjc, tmp_path, command):
+    forms = ['require login(note = "fine")', 'require login(password = "correcthorsebatery")', "each say has (n > 3)"]
+    rules = (f'rule "{at}" {{ check "q" {form} }}' for at, form in enumerate(forms))
+    (tmp_path / "judge.bj").write_text("behavior b " + " ".join(rules))
+    key, password = "sk-" + "abcdefghijklmnopqrstuvwxyz123456", "correcthorsebattery"
+    events = [
+        {"id": "e1", "actor": "user", "action": "message", "content": "password: swordfish9911"},
+        {
+            "id": key,
+            "actor": "agent",
+            "action": "login",
+            "metadata": {"password": password, "note": f"used {password}"},
+        },
+        {"id": "e3", "actor": "agent", "action": "say", "metadata": {"n": "swordfish9911"}},
+    ]
+    (tmp_path / "run.json").write_text(json.dumps(RUN | {"events": events}))
+    shown = bjc(command, "judge.bj", "run.json", code=1 if command == "check" else 0).stdout
+    assert '"used [masked]"' in shown
+    assert [secret for secret in (key, password, "swordfish9911") if secret in shown] == []

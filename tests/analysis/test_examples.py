@@ -36,6 +36,7 @@ def judge_of(form, triggers=""):
         ),
         ("", 'each a has (tags.* = "x", n < 3)', "a", "a"),
         ("", "each b(id = $x) preceded by successful a(id = $x, @value.ok = true)", "a a_result b", "b"),
+        ("", r"never a(id matches /^[A-F]\d{2}[^\w\s](?>x|y)(z)\1[^q]$/)", "message", "a"),
         ("", "count a <= 1 per step", "message", "a a"),
         ("", "require a per turn", "message a", "message"),
         ("", 'never @run("git push --force") | @read(".env")', "message", "Bash"),
@@ -94,6 +95,9 @@ def test_an_example_says_which_answers_it_assumes():
             [("b", {"id": 1}), ("a", {"ids": [1, 2]})],
             "b e1 is for id 1, not 2",
         ),
+        ("require a(@value.n = 1)", [("a", {"n": 2})], 'a e1 has @value.n "2", which fails `@value.n = 1`'),
+        ("require a(@step > 1)", ["a"], 'a e1 has @step "1", which fails `@step > 1`'),
+        ("require a(n exists)", ["a"], "a e1 has no n"),
         ("each a followed by b", ["a", "c"], None),
         ("each b preceded by successful a", ["a", "b"], "a e1 has no result"),
         ("each b preceded by a(n + 1 > 5)", [("a", {"n": 1}), "b"], None),
@@ -118,3 +122,24 @@ def test_explain_keeps_let_names_and_masks_what_it_takes_from_a_sample():
     assert "There must be no pay (where amount is over limit)." in text
     assert "Fails (from run t)" in text
     assert "hunter2" not in json.dumps(rule)
+
+
+def test_an_example_is_masked_with_a_secret_from_an_event_that_was_cut():
+    judge = judge_of("never note(len(text) > 3)")
+    login = Event("e1", "agent", "login", metadata={"password": "hunter2-hunter2"})
+    run = Trajectory("t", True, [login, Event("e2", "agent", "note", metadata={"text": "it is hunter2-hunter2"})])
+    (rule,) = explain_rules(judge, [run], Masker())
+    assert 'e2  agent note(text = "it is [masked]")' in "\n".join(rule_lines(rule))
+    assert "hunter2" not in json.dumps(rule)
+
+
+@pytest.mark.parametrize(
+    ("version", "condition", "blamed"),
+    [(2, "@time > 5", False), (2, "@time < 5", True), (2, 'n = "2.0"', False), (1, 'n = "2.0"', True)],
+)
+def test_a_nearest_miss_blames_a_condition_only_if_the_module_would(version, condition, blamed):
+    judge = parse_judge(f'version {version} behavior b rule "R" {{ check "q" require a({condition}) }}')
+    events = [Event("e1", "agent", "a", metadata={"n": 2}, time="2025-01-01T00:00:00Z")]
+    verdict = build_judge(judge).judge_events("t", events, True, None)["verdict"]
+    misses = NearestMisses(events, Masker(), version).of_pattern(judge.rules[0].checks[0].form.pattern)
+    assert (verdict, len(misses)) == (("false", 1) if blamed else ("true", 0))
