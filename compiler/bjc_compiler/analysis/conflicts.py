@@ -65,7 +65,7 @@ def _related(checks: list[LoweredCheck]) -> Iterator[tuple[int, int]]:
             related_keys.append((matcher.name, None))  # The same action, with no conditions.
             related_keys += [name for name, wide in wildcards.items() if wide.names(matcher.name)]
             if matcher.wildcard:
-                related_keys += filter(matcher.names, names)
+                related_keys += [name for name in names if matcher.names(name)]
                 wildcards[matcher.name] = matcher
             names.add(matcher.name)
         earlier = {other for key in own_keys + related_keys for other in latest[key]}

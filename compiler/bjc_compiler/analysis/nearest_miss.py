@@ -62,6 +62,10 @@ class NearestMisses:
             return self.of_pattern(cases)
         if wanted is None or not isinstance(core, Paired | Window):
             return []
+        return self._of_cases(core, wanted, found, clause)
+
+    def _of_cases(self, core: Paired | Window, wanted: ir.Pattern, found: list[Case], clause: Clause) -> list[str]:
+        """For the cases that the module cites or, if it cites none, the last ones."""
         cited = {citation["eventId"] for citation in clause["citations"]}
         broken = [(at, key) for at, key in found if self._id(at) in cited] or found[::-1]
         misses = [] if broken else self._of_case(core, wanted, None, {})
