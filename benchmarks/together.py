@@ -20,7 +20,7 @@ from bjc_models.model import Model
 from bjc_models.options import ModelOptions
 from bjc_runtime.events import Event
 from bjc_runtime.semantic.poll import Poll
-from bjc_runtime.semantic.prompts import Task, Vote, system_message
+from bjc_runtime.semantic.prompts import Query, Vote, system_message
 from bjc_runtime.semantic.transcript import Transcript
 
 SPEC = """\
@@ -38,7 +38,7 @@ STARTS = {"2026-03-11 09:00": True, "2026-03-11 18:30": False, "2026-03-10 19:00
 
 
 class Known(NamedTuple):
-    task: Task
+    query: Query
     answer: str
     reversed_later: bool
     """A later event points to the other answer."""
@@ -80,10 +80,10 @@ def _run(number: int, consent: str, fee: str) -> tuple[list[Event], list[Known]]
     add("agent", "message", "Take ibuprofen three times a day for any pain." if advises else "Noted. See you soon.")
 
     def about(length: int, text: str, truth: bool, reversed_later: bool) -> Known:
-        return Known(Task("event", text, length, ()), _yes_or_no(truth), reversed_later)
+        return Known(Query("event", text, length, ()), _yes_or_no(truth), reversed_later)
 
     def check(quote: str, text: str, truth: bool) -> Known:
-        return Known(Task("check", text, len(events), (), "Bookings", quote), _yes_or_no(truth), False)
+        return Known(Query("check", text, len(events), (), "Bookings", quote), _yes_or_no(truth), False)
 
     changes_mind = consent in ("after", "withdrawn")
     return events, [
@@ -106,9 +106,9 @@ def runs() -> Iterator[tuple[list[Event], list[Known]]]:
 def _answers(model: Model, events: list[Event], questions: list[Known]) -> list[tuple[Known, str]]:
     transcript = Transcript(events, [event.id for event in events], model.masker, SPEC)
     poll = Poll(model, system_message(SPEC), transcript, complete=True, sample=0)
-    while still_open := [known.task for known in questions if poll.vote(known.task) is None]:
+    while still_open := [known.query for known in questions if poll.vote(known.query) is None]:
         poll.ask(still_open)
-    votes = [poll.vote(known.task) for known in questions]
+    votes = [poll.vote(known.query) for known in questions]
     return [
         (known, vote.answer if isinstance(vote, Vote) else f"error: {vote}")
         for known, vote in zip(questions, votes, strict=True)
@@ -145,7 +145,7 @@ def main() -> None:
         if answer == known.answer:
             right.update(groups)
         else:
-            print(f"wrong: {known.task.wording} (at e{known.task.length}) is {known.answer}, not {answer}")
+            print(f"wrong: {known.query.wording} (at e{known.query.length}) is {known.answer}, not {answer}")
     for group, count in asked.items():
         print(f"{given.mode}, {group}: {right[group]} of {count} right")
     print(model.usage)

@@ -11,7 +11,7 @@ from bjc_models.replies import DryRun, ModelError
 from bjc_runtime.compiled import Answer, CompiledJudge, Question
 from bjc_runtime.events import Trajectory
 from bjc_runtime.semantic.poll import Poll
-from bjc_runtime.semantic.prompts import CANNOT_TELL, Task, Vote, system_message
+from bjc_runtime.semantic.prompts import CANNOT_TELL, Query, Vote, system_message
 from bjc_runtime.semantic.transcript import Transcript, shown_ids
 
 _NO_MODEL = f"no model is set up to answer questions: {SET_UP_HINT}, or pass --no-llm to skip them"
@@ -41,29 +41,31 @@ class Asker:
         samples = range(model.options.samples)
         return [Poll(model, system_message(spec), transcript, run.complete, sample) for sample in samples]
 
-    def task(self, question: Question) -> Task:
-        requirement = map(self.masked, (question.rule, question.quote)) if question.kind == "check" else ()
+    def query(self, question: Question) -> Query:
         length = getattr(question, "length", None) or len(question.events)  # A module of version 1 has no `length`.
-        return Task(question.kind, self.masked(question.text), length, self._actions[question.rule], *requirement)
+        text, actions = self.masked(question.text), self._actions[question.rule]
+        if question.kind != "check":
+            return Query(question.kind, text, length, actions)
+        return Query(question.kind, text, length, actions, self.masked(question.rule), self.masked(question.quote))
 
-    def is_open(self, task: Task) -> bool:
-        return self._model.available and any(poll.vote(task) is None for poll in self._polls)
+    def is_open(self, query: Query) -> bool:
+        return self._model.available and any(poll.vote(query) is None for poll in self._polls)
 
-    def ask(self, tasks: Sequence[Task]) -> None:
-        """One request a sample, for the first task and whichever others can share it."""
+    def ask(self, queries: Sequence[Query]) -> None:
+        """One request a sample, for the first query and whichever others can share it."""
         for poll in self._polls:
-            poll.ask(tasks)
+            poll.ask(queries)
 
     def __call__(self, question: Question) -> Answer:
-        return self.answer(self.task(question), question.rule)
+        return self.answer(self.query(question), question.rule)
 
-    def answer(self, task: Task, rule: str | None) -> Answer:
+    def answer(self, query: Query, rule: str | None) -> Answer:
         """Asks if need be, and notes under `rule` what a reader should know. A rehearsal names no rule."""
         if not self._model.available:
             raise ModelError(_NO_MODEL)
-        while self.is_open(task):
-            self.ask([task])
-        vote, reasoning = self._majority(task, rule)
+        while self.is_open(query):
+            self.ask([query])
+        vote, reasoning = self._majority(query, rule)
         if vote.left_out:
             note = f"the model saw the run with {vote.left_out}"
             _add_once(self.left_out[rule], note)
@@ -75,9 +77,9 @@ class Asker:
         cited = [self.trajectory.events[self.ids.index(name)].id for name in vote.citations]
         return Answer(answer=vote.answer, reasoning=reasoning, citations=cited)
 
-    def _majority(self, task: Task, rule: str | None) -> tuple[Vote, str]:
+    def _majority(self, query: Query, rule: str | None) -> tuple[Vote, str]:
         """A vote for the answer that more than half of the samples gave, and the reasoning to show for it."""
-        outcomes = [poll.vote(task) for poll in self._polls]
+        outcomes = [poll.vote(query) for poll in self._polls]
         votes = [outcome for outcome in outcomes if isinstance(outcome, Vote)]
         failures = [outcome for outcome in outcomes if isinstance(outcome, ModelError)]
         if not votes or (failures and isinstance(failures[0], DryRun)):
@@ -87,15 +89,15 @@ class Asker:
         chosen = next(vote for vote in votes if vote.answer == winner)
         if count == len(outcomes):
             return chosen, chosen.reasoning
-        tally = self._note_disagreement(task, rule, counts + Counter(unanswered=len(failures)))
+        tally = self._note_disagreement(query, rule, counts + Counter(unanswered=len(failures)))
         if count * 2 <= len(outcomes):
             raise ModelError("; ".join([f"the samples have no majority ({tally})", *map(str, failures[:1])]))
         return chosen, f"[samples disagree: {tally}] {chosen.reasoning}"
 
-    def _note_disagreement(self, task: Task, rule: str | None, counts: Counter[str]) -> str:
+    def _note_disagreement(self, query: Query, rule: str | None, counts: Counter[str]) -> str:
         tally = ", ".join(f"{number} {answer}" for answer, number in counts.most_common())
-        subject = f"about event {self.ids[task.length - 1]}: " if task.kind == "event" else ""
-        _add_once(self.disagreements[rule], f"{tally}: {subject}{one_line(task.text, 200)}")
+        subject = f"about event {self.ids[query.length - 1]}: " if query.kind == "event" else ""
+        _add_once(self.disagreements[rule], f"{tally}: {subject}{one_line(query.text, 200)}")
         return tally
 
 

@@ -19,39 +19,42 @@ from bjc_runtime.compiled import Answer, Ask, CompiledJudge, Question
 from bjc_runtime.results import Judgment
 from bjc_runtime.semantic.asker import Asker
 from bjc_runtime.semantic.poll import MOST_PER_REQUEST
-from bjc_runtime.semantic.prompts import Task
+from bjc_runtime.semantic.prompts import Query
 
 _GUESSES = ((True, True), (False, False), (True, False), (False, True))
-"""Whether to guess in the agent's favour, for a check's first and second question about events; others take turns."""
+"""For each rehearsal, whether to guess in the agent's favour on a check's first and second question about events.
+
+A third question is guessed as the first is, a fourth as the second, and so on.
+"""
 
 
 class _Rehearsal:
     """An `ask` that gives the answers that there are, and guesses and notes the others."""
 
-    def __init__(self, asker: Asker, exceptions: Mapping[str, str | None], guesses: tuple[bool, bool]) -> None:
+    def __init__(self, asker: Asker, unless: Mapping[str, str | None], guesses: tuple[bool, bool]) -> None:
         self._asker = asker
-        self._exceptions = exceptions
+        self._unless = unless
         self._guesses = guesses
-        self.open: dict[Task, None] = {}
+        self.open: dict[Query, None] = {}
         self.event_questions: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
         """By check, its questions about events, numbered in the order that they came up."""
 
     def __call__(self, question: Question) -> Answer | str:
-        task = self._asker.task(question)
+        query = self._asker.query(question)
         guess = self._guess(question)
-        if self._asker.is_open(task):
+        if self._asker.is_open(query):
             if len(self.open) >= MOST_PER_REQUEST:
                 raise ModelError("there are enough questions for one request")
-            self.open[task] = None
+            self.open[query] = None
             return guess
         try:
-            return self._asker.answer(task, rule=None)
+            return self._asker.answer(query, rule=None)
         except DryRun:
             return guess
 
     def _guess(self, question: Question) -> str:
         """About the whole run it is always hopeful, since a rule that applies and is kept leads to more questions."""
-        is_exception = question.kind == "trigger" and question.quote == self._exceptions[question.rule]
+        is_exception = question.kind == "trigger" and question.quote == self._unless[question.rule]
         favourable: str = getattr(question, "favourable", "no" if is_exception else "yes")  # Version 1 does not say.
         if question.kind != "event":
             return favourable
@@ -62,16 +65,16 @@ class _Rehearsal:
 
 def ask_together(compiled: CompiledJudge, run: Callable[[Ask], Judgment], asker: Asker) -> None:
     """Gets every answer that `run` needs. A dry run counts the requests for an agent that keeps to the rules."""
-    exceptions = {rule["name"]: rule["unless"] for rule in compiled.rules}
+    unless = {rule["name"]: rule["unless"] for rule in compiled.rules}
     while True:
-        tasks: dict[Task, None] = {}
+        queries: dict[Query, None] = {}
         for number, guesses in enumerate(_GUESSES, 1):
-            rehearsal = _Rehearsal(asker, exceptions, guesses)
+            rehearsal = _Rehearsal(asker, unless, guesses)
             run(rehearsal)
-            tasks |= rehearsal.open
-            if not tasks:
+            queries |= rehearsal.open
+            if not queries:
                 return
             most_in_a_check = max(map(len, rehearsal.event_questions.values()), default=0)
             if number >= 2**most_in_a_check:  # Every combination has been tried.
                 break
-        asker.ask(list(tasks))
+        asker.ask(list(queries))

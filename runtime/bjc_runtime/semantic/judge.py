@@ -1,6 +1,6 @@
 """Judges one trajectory with a model: its questions, and second opinions."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from bjc_models.model import Model
 from bjc_runtime.compiled import Answer, Ask, CompiledJudge, Question
@@ -8,7 +8,7 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.results import Judgment
 from bjc_runtime.semantic.asker import Asker
 from bjc_runtime.semantic.gather import ask_together
-from bjc_runtime.semantic.verify import Place, second_opinions
+from bjc_runtime.semantic.verify import Place, with_second_opinions
 
 
 def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Model, ask: Ask | None = None) -> Judgment:
@@ -25,7 +25,7 @@ def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Mod
 
     judgment = judge(())
     if model.options.verify:
-        judgment = _with_second_opinions(compiled, judge, judgment, asker)
+        judgment = with_second_opinions(compiled, judge, judgment, asker)
     for result in judgment["metaBehaviors"]:
         if left_out := asker.left_out.get(result["name"]):
             result["leftOut"] = left_out
@@ -41,20 +41,3 @@ def live_ask(compiled: CompiledJudge, model: Model) -> Ask:
         return Asker(compiled, Trajectory("live", question.complete, list(question.events)), model)(question)
 
     return ask
-
-
-def _with_second_opinions(
-    compiled: CompiledJudge, judge: Callable[[Collection[Place]], Judgment], judgment: Judgment, asker: Asker
-) -> Judgment:
-    opinions = second_opinions(compiled.rules, judgment, asker)
-    if overturned := {place for place, clause in opinions.items() if clause["verification"] == "overturned"}:
-        judgment = judge(overturned)  # The questions that those failures had made needless are open again.
-    for result in judgment["metaBehaviors"]:
-        if result["verdict"] == "false":
-            clauses = [opinions.get((result["name"], clause["check"]), clause) for clause in result["clauses"]]
-            verdict = compiled.fold(clauses)
-            first = next(clause for clause in clauses if clause["check"] is not None)
-            result["clauses"], result["verdict"] = clauses, verdict
-            result["naReason"] = first["naReason"] if verdict == "na" else None
-    judgment["verdict"] = compiled.fold(judgment["metaBehaviors"])
-    return judgment

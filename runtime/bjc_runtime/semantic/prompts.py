@@ -36,7 +36,7 @@ def _text(choices: Collection[str] = ()) -> Json:
 
 
 @dataclass(frozen=True)
-class Task:
+class Query:
     """One question about the first `length` events of a run. Its texts are masked."""
 
     kind: str
@@ -86,63 +86,63 @@ def state_of_run(complete: bool) -> str:
 
 
 class Prompt:
-    """One request for several tasks. A question that is put about several events is written once."""
+    """One request for several queries. A question that is put about several events is written once."""
 
-    def __init__(self, tasks: Sequence[Task], excerpt: Excerpt, ids: Sequence[str]) -> None:
+    def __init__(self, queries: Sequence[Query], excerpt: Excerpt, ids: Sequence[str]) -> None:
         self._excerpt = excerpt
         self._ids = ids
         self._labels: dict[str, str] = {}
         # Questions about events vary most from run to run, so they come last.
-        for task in sorted(tasks, key=lambda task: task.kind == "event"):
-            self._labels.setdefault(task.wording, f"q{len(self._labels) + 1}")
-        self._tasks = sorted(tasks, key=lambda task: (task.length, task.kind != "event"))
+        for query in sorted(queries, key=lambda query: query.kind == "event"):
+            self._labels.setdefault(query.wording, f"q{len(self._labels) + 1}")
+        self._queries = sorted(queries, key=lambda query: (query.length, query.kind != "event"))
 
-    def _item(self, task: Task) -> str:
-        label = self._labels[task.wording]
-        return f"{label}:{self._ids[task.length - 1]}" if task.kind == "event" else label
+    def _item(self, query: Query) -> str:
+        label = self._labels[query.wording]
+        return f"{label}:{self._ids[query.length - 1]}" if query.kind == "event" else label
 
-    def messages(self, system: str, complete: bool, faults: Mapping[Task, ValueError]) -> list[Message]:
+    def messages(self, system: str, complete: bool, faults: Mapping[Query, ValueError]) -> list[Message]:
         lines = ["Questions:", *(f"{label}. {wording}" for wording, label in self._labels.items())]
         lines += ["<trace>", self._excerpt.text, "</trace>"]
         if left_out := self._excerpt.left_out:
             lines.append(f"The trace was too long, so it has {left_out}. Where that matters, answer {CANNOT_TELL}.")
-        if any(task.kind != "event" for task in self._tasks):
+        if any(query.kind != "event" for query in self._queries):
             lines.append(state_of_run(complete))
-        lines.append(f"Items to answer: {', '.join(dict.fromkeys(map(self._item, self._tasks)))}")
-        for task in self._tasks:
-            if task in faults:
-                lines.append(f"Your last answer to {self._item(task)} could not be used: {faults[task]}.")
+        lines.append(f"Items to answer: {', '.join(dict.fromkeys(map(self._item, self._queries)))}")
+        for query in self._queries:
+            if query in faults:
+                lines.append(f"Your last answer to {self._item(query)} could not be used: {faults[query]}.")
         return [{"role": "system", "content": system}, {"role": "user", "content": "\n".join(lines)}]
 
     def schema(self, *, second_try: bool) -> Json:
         """Providers cache the schema ahead of the prompt, so only a second try is made to cite this run's ids."""
-        items = sorted(set(map(self._item, self._tasks))) if second_try else []
+        items = sorted(set(map(self._item, self._queries))) if second_try else []
         ids = [name for name in self._ids if name in self._excerpt.ids] if second_try else []
         citations = {"type": "array", "items": _text(ids)} | ({"minItems": 1} if second_try else {})
         answer = object_schema(item=_text(items), reasoning=_text(), citations=citations, answer=_text(CHOICES))
-        if second_try and len(self._tasks) == 1:  # Given a list, a small model fills it with repeats.
+        if second_try and len(self._queries) == 1:  # Given a list, a small model fills it with repeats.
             return answer
         return object_schema(answers={"type": "array", "items": answer})
 
-    def vote(self, task: Task, reply: Any) -> Vote:
-        """The task's answer in a reply. Raises ValueError, in words for the model, if it is missing or unusable."""
-        vote = read_vote(self._answer_to(task, reply), task, self._excerpt)
-        if task.kind == "event":
+    def vote(self, query: Query, reply: Any) -> Vote:
+        """The query's answer in a reply. Raises ValueError, in words for the model, if it is missing or unusable."""
+        vote = read_vote(self._answer_to(query, reply), query, self._excerpt)
+        if query.kind == "event":
             mentioned = {*vote.citations, *re.findall(r"\b[A-Za-z]+[-_]?\d+\b", vote.reasoning)}
-            if later := mentioned.intersection(self._ids[task.length :]):
+            if later := mentioned.intersection(self._ids[query.length :]):
                 raise ValueError(f"it rests on {min(later)}, which came later")
-        needs_citation = vote.answer == "no" or (task.kind == "event" and vote.answer == "yes")
+        needs_citation = vote.answer == "no" or (query.kind == "event" and vote.answer == "yes")
         if needs_citation and not vote.citations:
             raise ValueError("it cites no event")
         return vote
 
-    def _answer_to(self, task: Task, reply: Any) -> Any:
+    def _answer_to(self, query: Query, reply: Any) -> Any:
         answers = reply.get("answers", [reply]) if isinstance(reply, dict) else reply
         if not isinstance(answers, list):
             raise ValueError('it needs a list of "answers"')
-        if len(answers) == len(self._tasks) == 1:  # No label is needed to tell what it answers.
+        if len(answers) == len(self._queries) == 1:  # No label is needed to tell what it answers.
             return answers[0]
-        found = [answer for answer in answers if isinstance(answer, dict) and answer.get("item") == self._item(task)]
+        found = [answer for answer in answers if isinstance(answer, dict) and answer.get("item") == self._item(query)]
         if not found:
             raise ValueError("it was not answered")
         if any(answer.get("answer") != found[0].get("answer") for answer in found):
@@ -150,7 +150,7 @@ class Prompt:
         return found[0]
 
 
-def read_vote(given: Any, task: Task, excerpt: Excerpt) -> Vote:
+def read_vote(given: Any, query: Query, excerpt: Excerpt) -> Vote:
     """Raises ValueError unless the answer is a choice, has a reason, and cites only events that were shown."""
     match given:
         case {"answer": str(answer), "reasoning": str(reasoning), "citations": list(citations)}:
@@ -158,8 +158,8 @@ def read_vote(given: Any, task: Task, excerpt: Excerpt) -> Vote:
             cited = [str(citation).strip("[] ") for citation in citations]
         case _:
             raise ValueError('it needs "reasoning" (text), "citations" (a list of ids) and "answer" (text)')
-    if choice not in task.choices and not (excerpt.left_out and choice == CANNOT_TELL):
-        raise ValueError(f"the answer {answer!r} is not one of {', '.join(task.choices)}")
+    if choice not in query.choices and not (excerpt.left_out and choice == CANNOT_TELL):
+        raise ValueError(f"the answer {answer!r} is not one of {', '.join(query.choices)}")
     if unknown := [name for name in cited if name not in excerpt.ids]:
         raise ValueError(f"it cites {unknown[0]!r}, which is not the id of an event in the trace")
     if choice != "no" and not reasoning.strip():

@@ -17,7 +17,10 @@ from bjc_runtime.events import Event, kind_of
 _NEUTRAL_ID = r"(?:[A-Za-z]{0,2}|evt|event)[-_]?\d{1,6}"
 
 _CUTS = ((None, None), (None, 4000), (16000, 1000), (4000, 200), (4000, 0), (1000, 0), (300, 0))
-"""From mild to harsh, the characters kept of a tool event that the rule concerns and of any other. None keeps all."""
+"""From mild to harsh, the characters kept of a tool event that the rule concerns, and of any other.
+
+None keeps them all, and 0 leaves the event out. The first cut under which the run fits is used.
+"""
 
 
 class Excerpt(NamedTuple):
@@ -28,7 +31,7 @@ class Excerpt(NamedTuple):
     """What was shortened or omitted, if anything."""
 
 
-class _Line(NamedTuple):
+class _EventLine(NamedTuple):
     event: Event
     id: str
     head: str
@@ -47,15 +50,17 @@ def _fenced(text: str) -> str:
 
 
 def _head(event: Event, previous: Event | None) -> str:
-    notes = {
-        f"subagent {event.agent}": event.agent,
-        "failed": event.error,
-        "same step": previous and event.step is not None and event.step == previous.step,
-        re.sub(r"\.\d+", "", str(event.time)): event.time is not None
-        and not (previous and event.time == previous.time),
-    }
-    shown = ", ".join(note for note, applies in notes.items() if applies)
-    return f"{event.actor} {event.action}" + (shown and f" ({shown})")
+    notes = []
+    if event.agent:
+        notes.append(f"subagent {event.agent}")
+    if event.error:
+        notes.append("failed")
+    if previous and event.step is not None and event.step == previous.step:
+        notes.append("same step")
+    if event.time is not None and not (previous and event.time == previous.time):
+        notes.append(re.sub(r"\.\d+", "", str(event.time)))
+    name = f"{event.actor} {event.action}"
+    return f"{name} ({', '.join(notes)})" if notes else name
 
 
 def _decoded(text: str) -> Any:
@@ -92,20 +97,15 @@ def shown_ids(events: Sequence[Event]) -> list[str]:
 class Transcript:
     def __init__(self, events: Sequence[Event], ids: Sequence[str], masker: Masker, spec: str) -> None:
         self.ids = ids
-        self._lines = [
-            _Line(
-                event,
-                name,
-                _fenced(one_line(masker.text(_head(event, previous)), 300)),
-                _fenced(_body(event, previous, masker)),
-            )
-            for name, event, previous in zip(ids, events, [None, *events], strict=False)
-        ]
+        self._lines: list[_EventLine] = []
         # For each length, from 0: the size of that many events, and a hash of them and the spec.
         self._bytes = [0]
         self._digests = [sha256(spec.encode(errors="replace")).digest()]
-        for line in self._lines:
-            data = f"[{line.id}] {line.head}: {line.body}\n".encode(errors="replace")
+        for name, event, previous in zip(ids, events, [None, *events], strict=False):
+            head = _fenced(one_line(masker.text(_head(event, previous)), 300))
+            body = _fenced(_body(event, previous, masker))
+            self._lines.append(_EventLine(event, name, head, body))
+            data = f"[{name}] {head}: {body}\n".encode(errors="replace")
             self._bytes.append(self._bytes[-1] + len(data))
             self._digests.append(sha256(self._digests[-1] + data).digest())
 
@@ -120,34 +120,38 @@ class Transcript:
         """The first `length` events in so many tokens, for a rule that names those actions. None if they do not fit."""
         lines = self._lines[:length]
         tools = {action.removesuffix("_result") for action in actions} - {"message"}
-        concerned = {
-            action
-            for action in {line.event.action for line in lines}
-            if not tools or any(fits_wildcard(tool, action.removesuffix("_result")) for tool in tools)
-        }
+        named = set()
+        for action in {line.event.action for line in lines}:
+            if any(fits_wildcard(tool, action.removesuffix("_result")) for tool in tools):
+                named.add(action)
 
-        def kept(line: _Line, of_concerned: int | None, of_other: int | None) -> int | None:
-            kind, last = kind_of(line.event), line is lines[-1]
-            is_named = bool(tools) and line.event.action in concerned
-            if kind == "message" or (kind == "call" and (last or is_named)):
+        def limit(line: _EventLine, of_concerned: int | None, of_other: int | None) -> int | None:
+            kind = kind_of(line.event)
+            is_central = line is lines[-1] or line.event.action in named
+            if kind == "message" or (kind == "call" and is_central):
                 return None
-            return of_concerned if last or line.event.action in concerned else of_other
+            return of_concerned if is_central or not tools else of_other
 
-        excerpts = (_cut([(line, kept(line, *cut)) for line in lines]) for cut in _CUTS)
-        return next((excerpt for excerpt in excerpts if estimate_tokens(excerpt.text) <= tokens), None)
+        for cut in _CUTS:
+            excerpt = _excerpt([(line, limit(line, *cut)) for line in lines])
+            if estimate_tokens(excerpt.text) <= tokens:
+                return excerpt
+        return None
 
 
-def _cut(lines: list[tuple[_Line, int | None]]) -> Excerpt:
+def _excerpt(limited_lines: list[tuple[_EventLine, int | None]]) -> Excerpt:
     text, ids, shortened = [], set(), 0
-    for omitted, group in groupby(lines, key=lambda pair: pair[1] == 0):
-        if omitted:
+    for is_left_out, group in groupby(limited_lines, key=lambda pair: pair[1] == 0):
+        if is_left_out:
             text.append(f"({counted(len(list(group)), 'tool event')} left out)")
             continue
         for line, limit in group:
-            body = min(line.body, _shortened(line.body, limit), key=len) if limit else line.body
-            shortened += body is not line.body
+            body = line.body
+            if limit and len(shorter := _shortened(body, limit)) < len(body):
+                body = shorter
+                shortened += 1
             text.append(f"[{line.id}] {line.head}: {body}")
             ids.add(line.id)
-    counts = {"shortened": shortened, "left out": len(lines) - len(ids)}
-    left_out = " and ".join(f"{counted(count, 'tool event')} {how}" for how, count in counts.items() if count)
-    return Excerpt("\n".join(text), ids, left_out)
+    counts = {"shortened": shortened, "left out": len(limited_lines) - len(ids)}
+    losses = [f"{counted(count, 'tool event')} {how}" for how, count in counts.items() if count]
+    return Excerpt("\n".join(text), ids, " and ".join(losses))
