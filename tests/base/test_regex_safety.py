@@ -75,7 +75,6 @@ NOT_EXPONENTIAL = [
 @pytest.mark.parametrize("regex", EXPONENTIAL)
 def test_an_exponential_regex_is_refused_and_its_rewrite_is_not(regex):
     risk = backtracking(regex)
-    assert risk.exponential
     assert "exponentially" in risk.message
     assert regex_problem(re.search(r"write /(.*?)/,", risk.hint)[1]) is None
 
@@ -95,7 +94,7 @@ def test_the_rewrite_matches_the_same_texts_where_a_small_edit_can(regex, rewrit
 
 @pytest.mark.parametrize("regex", [r"(?:\d,)+x", r"(?P<verb>drop|truncate).*table", r"(\w)=.*\1;"])
 def test_a_quadratic_regex_is_reported(regex):
-    assert backtracking(regex).exponential is False
+    assert "quadratic" in backtracking(regex).message
 
 
 @pytest.mark.parametrize(

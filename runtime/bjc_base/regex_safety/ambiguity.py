@@ -4,17 +4,18 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import combinations, product
 from typing import TypeVar
 
-from bjc_base.regex_safety.automaton import Automaton, Move, State, TooComplex
+from bjc_base.regex_safety.automaton import Automaton, MatchState, Move, TooComplex
 
 NodeT = TypeVar("NodeT", bound=Hashable)
-Pair = tuple[State, State]
-Triple = tuple[State, State, State]
+Pair = tuple[MatchState, MatchState]
+Triple = tuple[MatchState, MatchState, MatchState]
 
 _MOST_BOUNDED_REPEATS = 2
 """Each `.{0,200}` multiplies the work by a constant, and more than this many multiply it by too much."""
 
 
 def reachable(starts: Iterable[NodeT], successors: Callable[[NodeT], Iterable[NodeT]]) -> Iterator[NodeT]:
+    """A breadth-first search."""
     pending = list(dict.fromkeys(starts))
     seen = set(pending)
     for node in pending:
@@ -33,14 +34,14 @@ class _Loops:
 
     def __init__(self, automaton: Automaton) -> None:
         self._automaton = automaton
-        self.moves: dict[State, list[Move]] = {}
-        every = (State(index, at.characters) for index, at in enumerate(automaton.positions))
+        self.moves: dict[MatchState, list[Move]] = {}
+        every = (MatchState(index, at.characters) for index, at in enumerate(automaton.positions))
         self.states = list(reachable(filter(self.loop_of, every), self._explore))
 
-    def loop_of(self, state: State) -> int:
+    def loop_of(self, state: MatchState) -> int:
         return 0 if state.position in self._automaton.matched else self._automaton.positions[state.position].loop
 
-    def _explore(self, state: State) -> list[State]:
+    def _explore(self, state: MatchState) -> list[MatchState]:
         loop = self.loop_of(state)
         self.moves[state] = [
             (read, tuple(target for target in targets if self.loop_of(target) == loop))
@@ -49,10 +50,18 @@ class _Loops:
         return [target for _, targets in self.moves[state] for target in targets]
 
 
+def _on_same_character(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    return ((one, other) for one, other in pairs if one.characters & other.characters)
+
+
 def is_exponential(automaton: Automaton) -> bool:
-    """Whether two paths in one repeat can part and meet again on the same text, so that each round doubles them."""
+    """Whether two paths in one repeat can part and meet again on the same text, so that each round doubles them.
+
+    Every pair that is visited is two states that different paths reach on the same text. In `(a|aa)+`, the paths part
+    on the first `a`. After two letters one has gone round twice and the other once, and both start the next round.
+    """
     loops = _Loops(automaton)
-    crossed: set[tuple[tuple[State, ...], tuple[State, ...]]] = set()
+    crossed: set[tuple[tuple[MatchState, ...], tuple[MatchState, ...]]] = set()
 
     def after(moves: Iterable[tuple[Move, Move]]) -> Iterator[Pair]:
         for (read, targets), (other_read, other_targets) in moves:
@@ -60,12 +69,12 @@ def is_exponential(automaton: Automaton) -> bool:
             if read & other_read and (targets, other_targets) not in crossed:
                 crossed.add((targets, other_targets))
                 automaton.spend(len(targets) * len(other_targets))
-                yield from (pair for pair in product(targets, other_targets) if pair[0].characters & pair[1].characters)
+                yield from _on_same_character(product(targets, other_targets))
 
     def partings() -> Iterator[Pair]:
         for targets in {targets for moves in loops.moves.values() for _, targets in moves}:
             automaton.spend(len(targets) ** 2 // 2)
-            yield from (pair for pair in combinations(targets, 2) if pair[0].characters & pair[1].characters)
+            yield from _on_same_character(combinations(targets, 2))
         for moves in loops.moves.values():
             yield from after(combinations(moves, 2))
 
@@ -94,11 +103,15 @@ def degree(regex: str, flags: int) -> int:
     return 1 + slow_repeats
 
 
-def _retried(automaton: Automaton, loops: _Loops, states: list[State]) -> int:
-    """How many of these states' repeats are run again for each way that an earlier one can end."""
+def _retried(automaton: Automaton, loops: _Loops, states: list[MatchState]) -> int:
+    """How many of these states' repeats are run again for each way that an earlier one can end.
+
+    Three paths read the same text: one stays in the early repeat, one passes to the late one, and one stays in that.
+    """
 
     def after(triple: Triple) -> Iterator[Triple]:
-        for moves in product(loops.moves[triple[0]], automaton.moves(triple[1]), loops.moves[triple[2]]):
+        early, passing, late = triple
+        for moves in product(loops.moves[early], automaton.moves(passing), loops.moves[late]):
             (read, stays), (read_between, passes), (read_later, arrives) = moves
             automaton.spend(10 + 10 * len(stays) * len(passes) * len(arrives))
             if read & read_between & read_later:

@@ -1,11 +1,20 @@
 """A regular expression as an automaton with one path for each way that a backtracking engine can match.
 
-A position is one character test in the expression. A set of characters is a bit mask over a sample alphabet.
+This is Glushkov's construction. A *position* is one character test in the expression. Each part of the expression
+becomes a `Fragment`, which lists the positions that can come first and last in it. To join two fragments is to let
+the first positions of the right one follow the last positions of the left one.
+
+Invariant: unlike in the textbook, a link that is made twice is kept twice, since the engine tries both. In `(a+)+`
+each `+` links the one position to itself, so n letters have 2 ** (n - 1) paths.
+
+A set of characters is a bit mask over a sample alphabet. An assertion such as `\\b` is no position: it narrows the
+characters that may stand on each side of a link.
 """
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from re import _compiler, _parser  # type: ignore[attr-defined]  # The only parser of Python's own dialect.
 from typing import Any, NamedTuple
 
@@ -36,23 +45,24 @@ class Way(NamedTuple):
     before: int = ANY
     after: int = ANY
     sure: bool = True
-    """Nothing else can stop it."""
+    """No test that is left out of the automaton, such as a long look-ahead, can block it."""
 
 
-class Part(NamedTuple):
+class Fragment(NamedTuple):
     first: Sequence[Way] = ()
     last: Sequence[Way] = ()
     empty: Sequence[Way] = ()
+    """The ways to cross it and read nothing."""
 
 
-class State(NamedTuple):
+class MatchState(NamedTuple):
     """About to read one of `characters` at a position."""
 
     position: int
     characters: int
 
 
-Move = tuple[int, tuple[State, ...]]
+Move = tuple[int, tuple[MatchState, ...]]
 """The characters read, and the states that they lead to. A state is listed once for each way to it."""
 
 
@@ -62,13 +72,14 @@ class Position:
     loop: int = 0
     """The same for all positions in one outermost repeat, and 0 outside any."""
     unbounded: bool = False
-    apart: bool = False
-    """It is in a look-around, which no repeat outside it leads through."""
+    in_look_around: bool = False
+    """Then no repeat outside the look-around leads through it."""
     follows: list[tuple[Way, Sequence[Way]]] = field(default_factory=list)
+    """Each way out of it, with the ways into the positions that can come next."""
 
 
-_NOTHING = Part(empty=[Way()])
-_UNKNOWN_TEST = Part(empty=[Way(sure=False)])
+_NOTHING = Fragment(empty=[Way()])
+_UNKNOWN_TEST = Fragment(empty=[Way(sure=False)])
 
 
 def alphabet_of(regex: str) -> str:
@@ -92,6 +103,11 @@ def _unconditional(ways: Iterable[Way]) -> set[int]:
 
 def _is_single(items: Any) -> bool:
     return len(items) == 1 and str(items[0][0]) in _ONE_CHARACTER
+
+
+def _is_optional(item: Item) -> bool:
+    operator, value = item
+    return str(operator).endswith("REPEAT") and value[0] == 0
 
 
 def _is_long(items: Any) -> bool:
@@ -118,14 +134,14 @@ class Automaton:
         self.exact = True
         """It matches just what the expression does: nothing had to be approximated."""
         self._steps = self._loops = 0
-        self._copies = 1
+        self._copies = 1  # How often the repeats around it unroll the part that is being built.
         self._tests: dict[tuple[str, int], int] = {}
-        self._groups: dict[int, int] = {}
-        self._moves: dict[State, list[Move]] = {}
+        self._groups: dict[int, int] = {}  # The characters that each group can start with, for back-references.
+        self._moves: dict[MatchState, list[Move]] = {}
         parsed = parse_regex(regex, flags)
         opening = self._position(ANY if searching else EDGE)
-        self.start = State(0, self.positions[0].characters)
-        if searching:
+        self.start = MatchState(0, self.positions[0].characters)
+        if searching:  # A search is a match with `.*` before it.
             self._loop(opening, 0, unbounded=True)
         body = self._sequence(parsed, parsed.state.flags, final=False)
         self.matched |= _unconditional(body.last)
@@ -137,56 +153,56 @@ class Automaton:
         if self._steps > _MOST_STEPS or len(self.positions) > _MOST_POSITIONS:
             raise TooComplex
 
-    def moves(self, state: State) -> list[Move]:
+    def moves(self, state: MatchState) -> list[Move]:
         if state not in self._moves:
-            targets: dict[int, list[State]] = {}
+            targets: dict[int, list[MatchState]] = {}
             for out, entries in self.positions[state.position].follows:
                 self.spend(len(entries))
                 for entry in entries:
                     read = state.characters & out.before & entry.before
                     upcoming = self.positions[entry.position].characters & out.after & entry.after
                     if read and upcoming:
-                        targets.setdefault(read, []).append(State(entry.position, upcoming))
+                        targets.setdefault(read, []).append(MatchState(entry.position, upcoming))
             self._moves[state] = [(read, tuple(states)) for read, states in targets.items()]
         return self._moves[state]
 
-    def _position(self, characters: int) -> Part:
+    def _position(self, characters: int) -> Fragment:
         self.spend(1)
         self.positions.append(Position(characters))
         ways = [Way(len(self.positions) - 1)]
-        return Part(ways, ways)
+        return Fragment(ways, ways)
 
     def _link(self, last: Sequence[Way], first: Sequence[Way]) -> None:
         for way in last:
             self.positions[way.position].follows.append((way, first))
 
-    def _join(self, left: Part, right: Part) -> Part:
+    def _join(self, left: Fragment, right: Fragment) -> Fragment:
         self.spend(len(left.first) + (1 + len(left.empty) + len(right.empty)) * (len(left.last) + len(right.first)))
         self._link(left.last, right.first)
         empty = _through(left.empty, right.empty)
-        return Part(
+        return Fragment(
             [*left.first, *_through(right.first, left.empty)],
             [*right.last, *_through(left.last, right.empty)],
             [way for way in set(empty) for _ in range(min(2, empty.count(way)))],  # Two are enough to be ambiguous.
         )
 
-    def _loop(self, body: Part, first_position: int, unbounded: bool) -> None:
+    def _loop(self, body: Fragment, first_position: int, unbounded: bool) -> None:
         self._link(body.last, body.first)
         self._loops += 1
         for position in self.positions[first_position:]:
-            if not position.apart:
+            if not position.in_look_around:
                 position.loop = self._loops
                 position.unbounded |= unbounded
 
-    def _sequence(self, items: Any, flags: int, final: bool) -> Part:
+    def _sequence(self, items: Any, flags: int, final: bool) -> Fragment:
         """`final` means that an atomic group ends here, so what matches here is never given back."""
         part = _NOTHING
         for index, item in enumerate(items):
-            ends = final and all(str(op).endswith("REPEAT") and value[0] == 0 for op, value in items[index + 1 :])
+            ends = final and all(map(_is_optional, items[index + 1 :]))
             part = self._join(part, self._item(item, flags, ends))
         return part
 
-    def _item(self, item: Item, flags: int, final: bool) -> Part:
+    def _item(self, item: Item, flags: int, final: bool) -> Fragment:
         operator, value = item
         match str(operator):
             case name if name in _ONE_CHARACTER:
@@ -214,54 +230,58 @@ class Automaton:
                 return self._look_around(value, flags, negated=name == "ASSERT_NOT")
             case "AT":
                 return self._boundary(str(value), flags)
-        return Part()
+        return Fragment()
 
-    def _either(self, alternatives: Iterable[Part]) -> Part:
-        return Part(*([way for ways in side for way in ways] for side in zip(*alternatives, strict=True)))
+    def _either(self, alternatives: Iterable[Fragment]) -> Fragment:
+        firsts, lasts, empties = zip(*alternatives, strict=True)
+        return Fragment([*chain(*firsts)], [*chain(*lasts)], [*chain(*empties)])
 
-    def _repeat(self, repeat: tuple[int, int, Any], flags: int, final: bool) -> Part:
+    def _repeat(self, repeat: tuple[int, int, Any], flags: int, final: bool) -> Fragment:
+        """A small count is written out as copies, and a large one becomes a loop."""
         low, high, items = repeat
         if _is_single(items):
             short = high <= _MOST_UNROLLED or low == high <= _NEARLY_UNBOUNDED
-            return (self._unrolled if short else self._looped)(low, high, items, flags, final)
+            build = self._unrolled if short else self._looped
+            return build(low, high, items, flags, final)
         around = self._copies
-        if high <= 1 or around * high <= (_MOST_UNROLLED_LOOPS if _is_long(items) else _MOST_UNROLLED):
+        most_copies = _MOST_UNROLLED_LOOPS if _is_long(items) else _MOST_UNROLLED
+        if high <= 1 or around * high <= most_copies:
             self._copies *= high
             part = self._unrolled(low, high, items, flags, final)
-        elif low > 1 and around * low <= _MOST_UNROLLED:  # Owed rounds stand apart, so that the loop can always end.
+        elif low > 1 and around * low <= _MOST_UNROLLED:  # `(x){3,}` is `xx(x)+`, whose loop may end after any round.
             self._copies *= low
             self.exact &= high == _parser.MAXREPEAT
-            owed = self._unrolled(low - 1, low - 1, items, flags, final=False)
-            part = self._join(owed, self._looped(1, high, items, flags, final=False))
+            required = self._unrolled(low - 1, low - 1, items, flags, final=False)
+            part = self._join(required, self._looped(1, high, items, flags, final=False))
         else:
             part = self._looped(low, high, items, flags, final)
         self._copies = around
         return part
 
-    def _unrolled(self, low: int, high: int, items: Any, flags: int, final: bool) -> Part:
+    def _unrolled(self, low: int, high: int, items: Any, flags: int, final: bool) -> Fragment:
         part = _NOTHING
         for copy in range(high, 0, -1):
             part = self._join(self._sequence(items, flags, final and copy >= low), part)
             part = self._either([part, _NOTHING]) if copy > low else part
         return part
 
-    def _looped(self, low: int, high: int, items: Any, flags: int, final: bool) -> Part:
+    def _looped(self, low: int, high: int, items: Any, flags: int, final: bool) -> Fragment:
         start, single = len(self.positions), _is_single(items)
         self.exact &= not final and low <= 1 and high == _parser.MAXREPEAT
         part = self._sequence(items, flags, final and low <= 1)
-        if part.empty and low > _MOST_UNROLLED:  # Any of the rounds that it owes may be the empty one.
+        if part.empty and low > _MOST_UNROLLED:  # Any of the required rounds may be the empty one.
             part = self._join(part, self._sequence(items, flags, final=False))
         if single or not final or low > 1:
             self._loop(part, start, unbounded=high > _NEARLY_UNBOUNDED)
-        part = self._join(part, Part(empty=[Way(), *part.empty]))  # The engine also tries one last, empty round.
-        if low > 1:  # It may still owe rounds.
+        part = self._join(part, Fragment(empty=[Way(), *part.empty]))  # The engine also tries one last, empty round.
+        if low > 1:  # It cannot end before the required rounds, which are not counted.
             part = self._join(part, _UNKNOWN_TEST)
         part = part if low else self._either([part, _NOTHING])
-        if single and final and high == _parser.MAXREPEAT:
-            return self._join(part, Part(empty=[Way(after=~self.positions[start].characters)]))
+        if single and final and high == _parser.MAXREPEAT:  # `a*+` ends only where no `a` follows.
+            return self._join(part, Fragment(empty=[Way(after=~self.positions[start].characters)]))
         return part
 
-    def _look_around(self, assertion: tuple[int, Any], flags: int, negated: bool) -> Part:
+    def _look_around(self, assertion: tuple[int, Any], flags: int, negated: bool) -> Fragment:
         """Its own repeats are checked apart. What it says of the neighbouring character narrows the gap."""
         direction, items = assertion
         start = len(self.positions)
@@ -271,13 +291,13 @@ class Automaton:
         self.exact &= single
         self.matched |= _unconditional(part.last)
         for position in self.positions[start:]:
-            position.apart = True
+            position.in_look_around = True
         if part.empty or (not single and (negated or direction < 0)):
             return _UNKNOWN_TEST
         allowed = ~characters if negated else characters
-        return Part(empty=[Way(after=allowed, sure=single) if direction > 0 else Way(before=allowed)])
+        return Fragment(empty=[Way(after=allowed, sure=single) if direction > 0 else Way(before=allowed)])
 
-    def _boundary(self, name: str, flags: int) -> Part:
+    def _boundary(self, name: str, flags: int) -> Fragment:
         word = self._test(_parser.parse(r"\w")[0], flags)
         line_edge = EDGE | self._test(_parser.parse(r"\n")[0], flags)
         sides = {
@@ -288,9 +308,9 @@ class Automaton:
             "AT_BOUNDARY": [(word, ~word), (~word, word)],
             "AT_NON_BOUNDARY": [(word, word), (~word, ~word)],
         }
-        return Part(empty=[Way(before=before, after=after) for before, after in sides[name]])
+        return Fragment(empty=[Way(before=before, after=after) for before, after in sides[name]])
 
-    def _opening_characters(self, part: Part) -> int:
+    def _opening_characters(self, part: Fragment) -> int:
         characters = 0
         for way in part.first:
             characters |= self.positions[way.position].characters

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from bjc_base.regex_safety.ambiguity import is_exponential, reachable
-from bjc_base.regex_safety.automaton import Automaton, State, TooComplex
+from bjc_base.regex_safety.automaton import Automaton, MatchState, Move, TooComplex
 
 _LONGEST = 400
 _MOST_TRIED = 80
@@ -13,7 +13,7 @@ _REPEAT = r"(?:[*+]|\{\d*,?\d*\})\??"
 TOKEN = re.compile(rf"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:P?<\w+>|[:=!>])?|(?P<repeat>{_REPEAT})\+?|.")
 _BRANCH = r"(?:\\.|[^()|\\])*"
 
-Subsets = tuple[frozenset[State], frozenset[State]]
+Subsets = tuple[frozenset[MatchState], frozenset[MatchState]]
 
 
 def suggest_rewrite(regex: str, flags: int) -> str:
@@ -57,23 +57,27 @@ def _is_safe(regex: str, flags: int, like: Automaton | None = None) -> bool:
 
 
 def _same_texts(one: Automaton, other: Automaton) -> bool:
-    def step(automaton: Automaton, states: frozenset[State], character: int) -> frozenset[State]:
-        other.spend(100 * len(states))
-        moves = (move for state in states for move in automaton.moves(state))
-        return frozenset(target for read, targets in moves if read & character for target in targets)
+    """Runs both on every text at once, as sets of states. They differ if one can end where the other cannot."""
+
+    def moves(automaton: Automaton, states: frozenset[MatchState]) -> list[Move]:
+        return [move for state in states for move in automaton.moves(state)]
+
+    def step(possible: list[Move], character: int) -> frozenset[MatchState]:
+        return frozenset(target for read, targets in possible if read & character for target in targets)
 
     def after(subsets: Subsets) -> Iterator[Subsets]:
-        reads = [
-            read
-            for side, states in zip((one, other), subsets, strict=True)
-            for state in states
-            for read, _ in side.moves(state)
-        ]
-        characters = (1 << bit for bit in range(len(one.alphabet) + 1))
-        for character in {tuple(bool(read & each) for read in reads): each for each in characters}.values():
-            yield step(one, subsets[0], character), step(other, subsets[1], character)
+        ours, theirs = subsets
+        our_moves, their_moves = moves(one, ours), moves(other, theirs)
+        # Characters that the same moves can read lead to the same states, so one of each kind will do.
+        kinds = {}
+        for bit in range(len(one.alphabet) + 1):
+            kinds[tuple(read >> bit & 1 for read, _ in our_moves + their_moves)] = 1 << bit
+        for character in kinds.values():
+            other.spend(100 * (len(ours) + len(theirs)))
+            yield step(our_moves, character), step(their_moves, character)
 
-    return all(
-        any(state.position == one.end for state in ours) == any(state.position == other.end for state in theirs)
-        for ours, theirs in reachable([(frozenset([one.start]), frozenset([other.start]))], after)
-    )
+    def has_ended(automaton: Automaton, states: frozenset[MatchState]) -> bool:
+        return any(state.position == automaton.end for state in states)
+
+    pairs = reachable([(frozenset([one.start]), frozenset([other.start]))], after)
+    return all(has_ended(one, ours) == has_ended(other, theirs) for ours, theirs in pairs)
