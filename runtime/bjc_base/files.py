@@ -30,7 +30,7 @@ def read_text(path: Path, hint: str = "save it as UTF-8") -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream whose bytes take the place of `path` only if the block ends well."""
-    if (standard := _standard_stream(path)) or (path.exists() and not path.is_file()):
+    if (standard := standard_stream(path)) or (path.exists() and not path.is_file()):
         with _opened(os.dup(standard) if standard else path, "w", path) as stream:  # Neither may be replaced.
             yield stream
         return
@@ -80,11 +80,7 @@ def _writer_is_gone(draft: Path) -> bool:
     return False
 
 
-def is_standard_stream(path: Path) -> bool:
-    return _standard_stream(path) is not None
-
-
-def _standard_stream(path: Path) -> int | None:
+def standard_stream(path: Path) -> int | None:
     """The descriptor that a name such as /dev/stdout stands for, even if the shell sent it to a file."""
     for descriptor in (1, 2):
         with suppress(OSError):

@@ -83,10 +83,12 @@ def _named_items(value: dict[Any, Any] | list[Any] | tuple[Any, ...], name: str)
     """
     if isinstance(value, dict):
         for key, item in value.items():
-            yield str(value.get("name") or value.get("key") or name) if key == "value" else str(key), item
+            label = (value.get("name") or value.get("key") or name) if key == "value" else key
+            yield str(label), item
     else:
         for before, item in pairwise([None, *value]):
-            yield before if isinstance(before, str) and before.startswith("-") else name, item
+            follows_option = isinstance(before, str) and before.startswith("-")
+            yield str(before) if follows_option else name, item
 
 
 def _secrets_in(data: Any) -> Iterator[str]:
@@ -108,6 +110,7 @@ def _lowered(text: str) -> str:
 
 
 def _places(openings: Collection[str], text: str) -> Iterator[tuple[int, str]]:
+    """Where the text has each of these starts of secrets."""
     if len(openings) <= _MOST_TRIED_IN_TURN:
         for opening in filter(text.__contains__, openings):
             yield from ((found.start(), opening) for found in re.finditer(re.escape(opening), text))
@@ -117,14 +120,18 @@ def _places(openings: Collection[str], text: str) -> Iterator[tuple[int, str]]:
 
 
 def _quotations(secrets: dict[str, list[str]], text: str) -> Iterator[tuple[int, int]]:
-    """Where the text has one of the secrets, or as much of one as a message had room for."""
+    """Where the text has one of the secrets, or as much of one as a message had room for.
+
+    `secrets` lists them by their first 8 characters, or by the whole of a shorter one. From each such opening, the mask
+    runs as far as the text agrees with a secret: for `hunter2-and-more`, all of `hunter2-an` in "got hunter2-an...".
+    """
     covered = range(0)
     for start, opening in _places(secrets, text):
         end = start + len(opening)
         if len(opening) < _SHORTEST_SECRET:  # The PIN 1234 is not in order 912345.
             if not re.search(r"\w", text[start - 1 : start] + text[end : end + 1]):
                 yield start, end
-        elif end - 1 not in covered or start not in covered:
+        elif start not in covered or end - 1 not in covered:
             # Of sorted texts, a neighbour shares the longest start.
             place = bisect(secrets[opening], text[start : start + _LONGEST_REMEMBERED])
             for secret in secrets[opening][max(place - 1, 0) : place + 1]:
@@ -140,8 +147,7 @@ def _user_pattern(pattern: str) -> re.Pattern[str]:
     from bjc_base.regex_safety import regex_problem
 
     if problem := regex_problem(pattern):
-        message, hint = problem
-        raise BjcError(Diagnostic(message, f"--mask {pattern}", hint=hint))
+        raise BjcError(Diagnostic(problem.message, f"--mask {pattern}", hint=problem.hint))
     return re.compile(pattern)
 
 
@@ -161,12 +167,13 @@ class Masker:
         secrets = {secret for secret in _secrets_in(data) if len(secret) >= _SHORTEST_LEARNED}
         if not secrets:
             return self
-        wiser = copy(self)
         escaped = {json.dumps(secret, ensure_ascii=False)[1:-1] for secret in secrets}
-        wiser._learned = {}
-        for secret in sorted(set(map(_lowered, secrets.union(escaped, *self._learned.values())))):
-            wiser._learned.setdefault(secret[:_SHORTEST_SECRET], []).append(secret)
-        return wiser
+        spellings = secrets.union(escaped, *self._learned.values())
+        masker = copy(self)
+        masker._learned = {}
+        for secret in sorted(set(map(_lowered, spellings))):
+            masker._learned.setdefault(secret[:_SHORTEST_SECRET], []).append(secret)
+        return masker
 
     def text(self, text: str) -> str:
         if self._learned:

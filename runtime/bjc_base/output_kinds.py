@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic
-from bjc_base.files import is_standard_stream
+from bjc_base.files import standard_stream
 
 _OPENING_BYTES = 4096
 _OPENINGS = {
@@ -22,7 +22,7 @@ def refuse_other_kinds(
     *, result: Path | None = None, html: Path | None = None, markdown: Path | None = None, junit: Path | None = None
 ) -> None:
     for path, (kind, opening) in zip((result, html, markdown, junit), _OPENINGS.items(), strict=True):
-        if path is None or not path.is_file() or is_standard_stream(path):
+        if path is None or not path.is_file() or standard_stream(path):
             continue
         with path.open(encoding="utf-8-sig", errors="replace") as stream:
             start = stream.read(_OPENING_BYTES).lstrip()

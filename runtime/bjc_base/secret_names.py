@@ -91,7 +91,7 @@ def _any_sign() -> re.Pattern[str]:
     return re.compile("|".join(_SIGNS))
 
 
-@lru_cache(maxsize=16)  # Each output masks the same event again, and a large one is slow.
+@lru_cache(maxsize=16)  # A text is searched to learn its secrets and again to mask it, and a large one is slow.
 def named_secrets(text: str) -> Sequence[tuple[int, int]]:
     """Where each starts and ends. They may overlap, and come in no order."""
     lowered = text.lower()

@@ -86,6 +86,10 @@ def _is_dropped_letter(short: str, long: str, at: int) -> bool:
 
 
 def _respelled(one: list[str], other: list[str]) -> bool:
+    """Whether the words differ only in how they are joined, in number, in order, or by one slip.
+
+    `user_delete` is `delete_users`. With a linking word the order counts: `usd_to_eur` is not `eur_to_usd`.
+    """
     if not one or not other:
         return False
     if _same_word("".join(one), "".join(other)):

@@ -43,7 +43,9 @@ class Rate(NamedTuple):
 
 def _percent(share: float) -> str:
     """A whole percentage that is 0% or 100% only when the share is."""
-    return f"{share if share < 1e-12 or share > 1 - 1e-12 else min(max(share, 0.01), 0.99):.0%}"
+    if 1e-12 <= share <= 1 - 1e-12:
+        share = min(max(share, 0.01), 0.99)
+    return f"{share:.0%}"
 
 
 def cohens_kappa(pairs: Mapping[tuple[str, str], int]) -> float | None:

@@ -4,7 +4,8 @@ Keys are always strings, a repeated key is an error, and `<<` merges mappings.
 """
 
 import re
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from typing import Any
 
 import yaml
@@ -55,9 +56,7 @@ class Document:
 
     def written(self, *path: str | int) -> str:
         """The scalar at `path` as it was typed: "1.50" where `value` has 1.5."""
-        parent = self.value
-        for key in path[:-1]:
-            parent = parent[key]
+        parent = reduce(getitem, path[:-1], self.value)
         value = parent[path[-1]]
         return value if isinstance(value, str) else self._reading.spellings[id(parent), path[-1]]
 
@@ -79,7 +78,7 @@ class Document:
 
     def comments(self) -> dict[int, str]:
         """Each comment, by its line number."""
-        content_ends: dict[int, int] = {}
+        content_ends: dict[int, int] = {}  # By line, the column after which only a comment can stand.
         for token in yaml.scan(self.text, self._loader):
             start, end = token.start_mark, token.end_mark
             if start is None or end is None:
@@ -88,8 +87,11 @@ class Document:
             content_ends[end.line] = end.column
             if getattr(token, "style", None) in ("|", ">"):
                 content_ends[start.line] = start.column
-        rests = (line[content_ends.get(index, 0) :] for index, line in enumerate(self._lines))
-        return {number: rest[rest.index("#") :].rstrip() for number, rest in enumerate(rests, 1) if "#" in rest}
+        comments = {}
+        for index, line in enumerate(self._lines):
+            if (column := line.find("#", content_ends.get(index, 0))) >= 0:
+                comments[index + 1] = line[column:].rstrip()
+        return comments
 
     @cached_property
     def _root(self) -> yaml.Node | None:
@@ -151,9 +153,10 @@ class _Reading:
     def __init__(self, loader: Any, most_aliased: int, join_surrogates: bool = False) -> None:
         self.value = None
         self.spellings: dict[tuple[int, str | int], str] = {}
+        """How each scalar that is not text was typed, by the id of its parent and its key there."""
         self._next = loader.get_event
         self._join_surrogates = join_surrogates
-        self._anchors: dict[str, tuple[Any, Any]] = {}
+        self._anchors: dict[str, tuple[Any, Any]] = {}  # A value, and the event that began it.
         self._measures: dict[int, tuple[int, int, Any]] = {}
         self._aliased, self._most_aliased = 0, most_aliased
         while event := self._next():
@@ -230,7 +233,7 @@ class _Reading:
             hint = f"define `&{alias.anchor}` in full above it, or quote a value that starts with `*`"
             raise _refusal(alias, f"the alias `*{alias.anchor}` has no anchor", hint)
         value = self._anchors[alias.anchor][0]
-        size, height, _ = self._measure(value)
+        size, height = self._measure(value)
         self._aliased += size
         if self._aliased > self._most_aliased:
             raise _refusal(alias, f"aliases repeat more than {self._most_aliased:,} values", "split the file")
@@ -238,15 +241,18 @@ class _Reading:
             raise _refusal(alias, f"nested more than {MOST_DEPTH} levels deep", "flatten it")
         return value
 
-    def _measure(self, value: Any) -> tuple[int, int, Any]:
-        """Its size and height when written out, and the value itself, which keeps its id from being used again."""
+    def _measure(self, value: Any) -> tuple[int, int]:
+        """Its size and height when written out."""
         if not isinstance(value, dict | list):
-            return 1 + (len(value) // 100 if isinstance(value, str) else 0), 0, value
+            return 1 + (len(value) // 100 if isinstance(value, str) else 0), 0
         if id(value) not in self._measures:
-            parts = [self._measure(part) for part in ([*value, *value.values()] if isinstance(value, dict) else value)]
-            height = max((part[1] for part in parts), default=0)
-            self._measures[id(value)] = 1 + sum(part[0] for part in parts), 1 + height, value
-        return self._measures[id(value)]
+            size = height = 1
+            for part in [*value, *value.values()] if isinstance(value, dict) else value:
+                its_size, its_height = self._measure(part)
+                size += its_size
+                height = max(height, 1 + its_height)
+            self._measures[id(value)] = size, height, value  # Holding the value keeps its id from being used again.
+        return self._measures[id(value)][:2]
 
 
 class _Dumper(yaml.SafeDumper):

@@ -81,7 +81,7 @@ class Reply(Struct, gc=False):
     def masker_from(self, masker: Masker) -> Masker:
         """A masker that also hides the secrets of the run behind this reply, which its output may repeat."""
         events = self.trajectory.events if self.trajectory else ()
-        return masker.knowing([[event.content, event.metadata] for event in events])
+        return masker.knowing([[event.content, event.metadata, event.args] for event in events])
 
 
 class Provider:
