@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from bjc_acts.options import Invocation
 from bjc_acts.process import Process
@@ -53,6 +53,8 @@ def filter_files(process: Process) -> None:
     paths = _filtered_files(call)
     if names := call.values_of("--include"):
         paths = _globs_under(paths, names)
+    if names := [glob for glob in call.values_of("--glob", "--iglob") if not glob.startswith("!")]:
+        paths = paths + _globs_under(paths, names)  # Unlike grep, rg also searches a named file that fits no glob.
     if call.has("--files-with-matches", "-L", "--files"):  # It shows names, and none of the text.
         # A path with no dot in it is taken for a folder.
         process.output = "\n".join(path if "." in path[1:] else f"{path}/*" for path in paths or ["."])
@@ -77,7 +79,7 @@ def one_liner(process: Process) -> None:
 
 
 def find(process: Process) -> None:
-    args = [argument for argument in process.call.args if argument not in ("-H", "-L", "-P")]
+    args = list(dropwhile(re.compile(r"-[HLPEXsx]|-O\d").fullmatch, process.call.args))  # Options before the roots.
     roots = list(takewhile(lambda argument: not argument.startswith(("-", "(", "!")), args))
     names = []
     for place, argument in enumerate(args[:-1]):
@@ -89,7 +91,7 @@ def find(process: Process) -> None:
     if "-delete" in args:
         process.access("delete", found)
     for place, argument in enumerate(args):
-        if argument in ("-exec", "-execdir", "-ok"):
+        if argument in ("-exec", "-execdir", "-ok", "-okdir"):
             command = list(takewhile(lambda word: word not in (";", "+"), args[place + 1 :]))
             _run_for_each(process, command, "{}", found)
     process.output = "\n".join(found)
@@ -169,6 +171,13 @@ def zip_files(process: Process) -> None:
     process.access("write", process.operands[:1])
 
 
+def unzip(process: Process) -> None:
+    read(process)
+    only_shows = process.call.has("-l", "-v", "-t", "-p", "-c", "-Z")
+    if not only_shows and not process.call.has("-d"):
+        process.access("write", ["*"])
+
+
 def patch(process: Process) -> None:
     operands = process.operands
     if process.call.name == "patch" and operands:
@@ -180,8 +189,8 @@ def patch(process: Process) -> None:
 
 def download(process: Process) -> None:
     call = process.call
-    for value in call.values_of("--data", "--form"):  # `@FILE` and `NAME=@FILE` upload that file.
-        process.access("read", re.findall(r"^(?:\w+=)?@([^;]+)", value))
+    for value in call.values_of("--data", "--form", "--json"):  # `@FILE` and `NAME=@FILE` upload that file.
+        process.access("read", re.findall(r"^(?:[\w\[\]-]+=)?@([^;]+)", value))
     saved = call.values_of("--output", "--output-document")
     wget_picks_the_name = call.name == "wget" and not saved and not call.has("--spider")
     if call.has("--remote-name") or wget_picks_the_name:
@@ -314,6 +323,11 @@ def source(process: Process) -> None:
 
 def evaluate(process: Process) -> None:
     process.evaluate(" ".join(process.operands))
+
+
+def run_words(process: Process) -> None:
+    """Like `eval`, but in a new shell."""
+    process.run_code(" ".join(process.operands), process.stdin)
 
 
 def trap(process: Process) -> None:

@@ -51,7 +51,7 @@ class CompoundCommand(Struct):
     name: str = ""
     """Of a function, or of the variable of a `for`."""
     words: list[Word] = []
-    """What a `for` goes through, or what a `case` tests."""
+    """What a `for` goes through. Of the others, words that may hold a substitution, as in `(( $(nproc) > 1 ))`."""
     bodies: "list[Script]" = []
     """An `if` has a condition and a branch, for itself and each `elif`. Its `else` has an empty condition."""
     redirects: list[Redirect] = []

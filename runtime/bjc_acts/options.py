@@ -65,7 +65,7 @@ class Invocation:
         for argument in self._rest:
             if argument == "--":
                 self.operands += self._rest
-            elif argument.startswith("-") and argument != "-":
+            elif argument in self._known or (argument.startswith("-") and argument != "-"):
                 self._take_options(argument)
             elif self.row.has_subcommands:
                 self._take_subcommand(argument, programs)
@@ -86,6 +86,8 @@ class Invocation:
 
     @property
     def does_nothing(self) -> bool:
+        if self.name == "find" and self.has("-exec", "-execdir"):  # Any `--help` belongs to the command that it runs.
+            return False
         is_dry_run = "--dry-run" in self.options and not self.has("--dry-run=none", "--dry-run=false")
         return is_dry_run or "--help" in self.options
 

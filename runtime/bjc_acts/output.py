@@ -1,9 +1,11 @@
 """What a program prints. That is followed only as far as it may become a path or a command."""
 
 import posixpath
+import re
+from itertools import dropwhile
 
 from bjc_acts.process import Process
-from bjc_acts.words import UNKNOWN, output_of, programs_behind
+from bjc_acts.words import UNKNOWN, output_of, programs_behind, value_of
 
 _LINE_FILTERS = ("head", "tail", "sort", "uniq", "cat", "grep", "egrep", "tee")
 
@@ -11,7 +13,7 @@ _LINE_FILTERS = ("head", "tail", "sort", "uniq", "cat", "grep", "egrep", "tee")
 def usual_output(process: Process) -> str:
     call = process.call
     if call.name == "echo":
-        words = call.args[1:] if call.args[:1] in (["-n"], ["-e"]) else call.args
+        words = dropwhile(re.compile("-[neE]+").fullmatch, call.args)
         return " ".join(words).replace("\\n", "\n") + "\n"
     if call.name == "printf":
         return _formatted(*call.args)
@@ -48,21 +50,35 @@ def _printed_paths(process: Process) -> str:
         case "mktemp":
             return _temporary_path(process, first)
         case "realpath" | "readlink":
-            return process.absolute(first)
+            return "\n".join(map(process.absolute, process.operands))
         case "dirname" | "basename" if UNKNOWN not in first:
             folder, name = posixpath.split(first.rstrip("/"))
             return (folder if call.name == "dirname" else name) or "."
         case "which":
-            return first
+            return somewhere_in_path(first)
         case "date" | "seq" | "uuidgen" | "nproc":
             return "*"
         case "ls":
-            return first if "*" in first else "*"
+            return _listed(process)
         case "git" if call.has("--show-toplevel"):
             return process.recorder.project.root
         case "git" if call.has("--name-only") or call.subcommand == ["ls-files"]:
             return "**/*"
     return ""
+
+
+def somewhere_in_path(program: str) -> str:
+    """What `which` prints. The program is known, but not its folder."""
+    return posixpath.join(value_of("PATH"), program)
+
+
+def _listed(process: Process) -> str:
+    """`ls` prints a file's path as it was given, but only the names of what is in a folder."""
+    lines = []
+    for path in process.operands or ["."]:
+        is_file = "*" in path or posixpath.splitext(path)[1]
+        lines.append(path if is_file or process.call.has("-d") else "*")
+    return "\n".join(dict.fromkeys(lines))
 
 
 def _temporary_path(process: Process, template: str) -> str:

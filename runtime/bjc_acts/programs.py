@@ -28,7 +28,10 @@ _GREP = (
 )
 _COPY = "-r|-R|--recursive -f|--force -t|--target-directory= -T|--no-target-directory -S|--suffix="
 _NODE = "-C|--prefix|--dir|--cwd=CWD -F|--filter= -g|--global -D|--save-dev -f|--force"
-_UV = "--directory=CWD --project= -p|--python= -w|--with= --with-requirements= --extra= --group= --package= --from="
+_UV = (
+    "--directory=CWD --project= -p|--python= -w|--with= --with-requirements= --with-editable= --extra= --group= "
+    "--only-group= --no-group= --package= --from= --cache-dir= --config-file= --index-url= --extra-index-url="
+)
 _CHECKOUT = "-f|--force -p|--patch -q|--quiet"
 
 # By their effect. Of those under None, only the options are known.
@@ -43,7 +46,6 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "sort, uniq, shuf": "-o|--output=OUTPUT -k|--key= -t|--field-separator=",
         "gpg, age": "-o|--output=OUTPUT -r|--recipient= -u|--local-user= --passphrase=",
         "diff": "-U= -x|--exclude= -I= --label=",
-        "unzip": "-d=OUTPUT -x= -P=",
         "git blame": "-L=",
     },
     effects.source: {"source, .": ""},
@@ -85,6 +87,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
     effects.dd: {"dd": ""},
     effects.find: {"find": ""},
     effects.tar: {"tar": "-f|--file= -C|--directory= -c|--create -x|--extract -t|--list -O|--to-stdout --exclude="},
+    effects.unzip: {"unzip": "-d=OUTPUT -x= -P="},
     effects.zip_files: {"zip": "-x= -P="},
     effects.patch: {
         "patch, apply_patch, applypatch": "-p|--strip= -i|--input=INPUT -d|--directory=CWD -o|--output=OUTPUT",
@@ -93,7 +96,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
     effects.ssh_keygen: {"ssh-keygen": "-f= -t= -b= -C= -N= -P= -R= -F="},
     effects.download: {
         "curl": (
-            "-o|--output=OUTPUT -O|--remote-name -T|--upload-file=INPUT -d|--data|--data-binary= -F|--form= "
+            "-o|--output=OUTPUT -O|--remote-name -T|--upload-file=INPUT -d|--data|--data-binary= -F|--form= --json= "
             "-H|--header= -X|--request= -u|--user= -A|--user-agent= -w|--write-out= -m|--max-time= -b|--cookie= "
             "-c|--cookie-jar=OUTPUT -D|--dump-header=OUTPUT --output-dir=CWD -k|--insecure -L|--location -s|--silent "
             "-f|--fail"
@@ -112,22 +115,21 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "git init, git worktree add, venv, uv venv, virtualenv": "-b|--initial-branch= -B= -p|--python="
     },
     effects.git_show: {"git show, git cat-file": ""},
-    effects.shell: {"sh, bash, zsh, dash, ksh, ash, fish": "-o= -O= --rcfile= -n|--dry-run"},
-    effects.evaluate: {
-        "eval, watch": "-n|--interval=",
-        "git submodule foreach, git bisect run": "",
-    },
+    effects.shell: {"sh, bash, zsh, dash, ksh, ash, fish": "-o= -O= +o= +e +u +x --rcfile|--init-file= -n|--dry-run"},
+    effects.evaluate: {"eval": ""},
+    effects.run_words: {"watch": "-n|--interval=", "git submodule foreach, git bisect run": ""},
     effects.trap: {"trap": ""},
     effects.run: {
         "sudo, doas": (
             "-u|--user= -g|--group= -p|--prompt= -C= -D|--chdir=CWD -h|--host= -l|--list -E|--preserve-env -s|--shell "
-            "-i|--login"
+            "-i|--login -r|--role= -t|--type="
         ),
         "env": "-u|--unset= -C|--chdir=CWD -S|--split-string",
         "time": "-f|--format= -o|--output=OUTPUT",
         "command": "-v|-V|--dry-run",
         "builtin, coproc, nohup, setsid, caffeinate, chronic, unbuffer, busybox, cross-env, valgrind": "",
-        "exec": "-a=",
+        "exec, ssh-agent": "-a=",
+        "sshpass, proxychains": "-p= -f=",
         "xvfb-run, strace, ltrace, dotenv": "-s= -e= -n= -p= -o=OUTPUT",
         "nice, ionice, stdbuf": "-n|--adjustment= -c= -i= -o= -e=",
         "mise exec, mise x, asdf exec, pyenv exec, rbenv exec": "",
@@ -135,7 +137,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "uvx, uv run, uv tool run": f"{_UV} --env-file= --index=",
         "poetry run, pipenv run, pdm run, hatch run, rye run, pixi run, pipx run, bundle exec": "--spec= -e=",
         "conda run, mamba run, micromamba run": "-n|--name= -p|--prefix= --cwd=CWD",
-        "npx, bunx, pnpx": "-p|--package= -w|--workspace= -c|--call=CODE",
+        "npx, bunx, pnpx": "-p|--package= -w|--workspace= -c|--call=CODE --registry=",
         "npm exec, pnpm exec, pnpm dlx, yarn exec, yarn dlx, bun x": "-p|--package=",
     },
     effects.run_after_one: {
@@ -143,7 +145,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "flock, taskset, direnv exec, nvm exec": "-w|--timeout=",
     },
     effects.xargs: {
-        "xargs": "-I|-J= -i|--replace[=] -n|--max-args= -P|--max-procs= -L= -d|--delimiter= -s= -a|--arg-file=INPUT"
+        "xargs": "-I|-J= -i|--replace[=] -n|--max-args= -P|--max-procs= -L= -d|--delimiter= -s= -E= -a|--arg-file=INPUT"
     },
     effects.python: {"python, pypy, py": "-c=MAIN -m=MAIN -W= -X="},
     None: {
@@ -177,7 +179,9 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
 _WITH_SUBCOMMANDS = {
     "coverage, direnv, nvm, mise, asdf, pyenv, rbenv": "",
     "uv": _UV,
-    "poetry, pipenv, pdm, hatch, rye, pixi, pipx, conda, mamba, micromamba, bundle": "-C|--directory=CWD",
+    "poetry, pipenv, pdm, hatch, rye, pixi, pipx, conda, mamba, micromamba, bundle": (
+        "-C|--directory=CWD -P|--project="
+    ),
     "npm, yarn, bun": f"{_NODE} -w|--workspace=",
     "pnpm": f"{_NODE} -r|--recursive",
     "npm run, npm run-script, pnpm run, yarn run, bun run, uv tool, uv pip": "",
@@ -185,7 +189,7 @@ _WITH_SUBCOMMANDS = {
     "cargo, go, dotnet, deno, swift, mix, terraform, brew, apt, apt-get, systemctl, gh": "-C= -R|--repo= -y|--yes",
     "docker, podman": "-H|--host= --context= -f|--force",
     "kubectl, helm": "-n|--namespace= --context= --kubeconfig= -f|--filename= -A|--all-namespaces",
-    "git": "-C=CWD -c= --git-dir= --work-tree= --namespace= -h|--help",
+    "git": "-C=CWD -c= --git-dir= --work-tree= --namespace= --config-env= --attr-source= -h|--help",
     "git stash": "-m|--message= -u|--include-untracked -a|--all",
     "git remote, git worktree, git submodule, git bisect": "-f|--force",
 }
@@ -193,7 +197,7 @@ _WITH_SUBCOMMANDS = {
 
 def _row(effect: Effect | None, options: str) -> Program:
     runs_a_command = effect in (effects.run, effects.run_after_one, effects.python, effects.xargs)
-    runs_code = effect in (effects.shell, effects.evaluate, effects.trap)
+    runs_code = effect in (effects.shell, effects.evaluate, effects.run_words, effects.trap)
     return Program(effect, options, is_wrapper=runs_a_command or runs_code)
 
 

@@ -30,7 +30,8 @@ _TEST_GOALS = {
 # With one of these, a test runner runs no tests.
 _NO_TESTS = (
     "--collect-only --co --fixtures --markers --setup-plan --no-run --list --listTests --list-tests -list --listenvs "
-    "--notest --showConfig --show-only -DskipTests -DskipTests=true -Dmaven.test.skip=true --exclude-task --version"
+    "--notest --showConfig --show-only -DskipTests -DskipTests=true -Dmaven.test.skip=true --exclude-task --version "
+    "--help"
 )
 
 # The lines by which test runners sum up. A sign of failure outweighs any sign of success.

@@ -23,7 +23,7 @@ from bjc_acts.nodes import (
     Word,
 )
 from bjc_acts.options import Invocation
-from bjc_acts.output import usual_output
+from bjc_acts.output import somewhere_in_path, usual_output
 from bjc_acts.process import Process
 from bjc_acts.programs import programs_with
 from bjc_acts.recorder import Recorder
@@ -39,8 +39,10 @@ _LONGEST_TEXT = 1_000_000
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
 # After `time`, the parser takes these for programs.
 _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
-# A shell's options are kept among its variables, since a subshell or a branch treats them alike. Empty means off.
+# These are kept among the variables, since a subshell or a branch treats them alike. Empty means off.
 _PIPEFAIL, _ERREXIT = "-o pipefail", "-o errexit"
+_LEFT_EARLY = "exit 0"
+"""On once the script or function may have ended well, as after `[ -d tests ] || exit 0`."""
 # `*` is some name, so that `/tmp/out.$$` is known to be in /tmp.
 _ENVIRONMENT = {"TMPDIR": "/tmp/", "SHELL": "sh", "$": "*", "?": "*", "!": "*", "RANDOM": "*"}
 
@@ -60,7 +62,9 @@ class Shell:
         self.stdout = ""
         self.commands_followed = 0
         self.inner_proof: Proof = []
-        """The proof of the latest script that ran inside a command, as in `sh -c` or a function."""
+        """The proof of the latest script that ran inside a command, as in `sh -c` or `$(...)`."""
+        self.status_is_tested = False
+        """As on the left of `&&`, or in an `if`. There `set -e` ends nothing, however deep in groups and functions."""
 
     @property
     def cwd(self) -> str:
@@ -89,7 +93,7 @@ class Shell:
             return ANYTHING
         if call.does_nothing:
             names_a_program = call.name == "command" and call.operands  # `command -v PROGRAM`
-            return call.operands[0] if names_a_program else output_of(call.program)
+            return somewhere_in_path(call.operands[0]) if names_a_program else output_of(call.program)
         process = Process(self, call, cwd, stdin)
         process.start(self.own_tests)
         return usual_output(process) if process.output is None else process.output
@@ -115,11 +119,13 @@ class Shell:
 
     def spawn(self, code: str, cwd: str, stdin: str, arguments: Sequence[str], options: Sequence[str]) -> str:
         """Follows code in a new shell."""
-        variables = self.variables
-        self.variables = variables | {"PWD": cwd, _PIPEFAIL: "", _ERREXIT: ""} | _positional(arguments)
+        outer = self.variables, self.status_is_tested
+        self.variables = self.variables | {"PWD": cwd, _PIPEFAIL: "", _ERREXIT: "", _LEFT_EARLY: ""}
+        self.status_is_tested = False
+        self._set_positional(_positional(arguments))
         self._set_options(options)
         output = self.evaluate(code, stdin)
-        self.variables = variables
+        self.variables, self.status_is_tested = outer
         return output
 
     # Lists and pipelines.
@@ -145,23 +151,27 @@ class Shell:
         outer = self.recorder.given
         required: Proof = []  # The script would have ended, had one of these failed.
         proof: Proof = []
+        early_proof = None
         for and_or_list in script:
             self.recorder.given = outer + required
             if and_or_list[-1].in_background:
                 self._in_subshell(self._and_or_list, and_or_list)
                 proof = []
-            else:
-                proof, required_to_go_on = self._and_or_list(and_or_list)
-                required += required_to_go_on
+                continue
+            proof, required_to_go_on = self._and_or_list(and_or_list)
+            if early_proof is None and self.variables.get(_LEFT_EARLY):
+                early_proof = list(required)  # The script may exit with 0 before any of the rest has run.
+            required += required_to_go_on
         self.recorder.given = outer
-        return list(dict.fromkeys(required + proof))
+        return list(dict.fromkeys(required + proof if early_proof is None else early_proof))
 
     def _and_or_list(self, pipelines: AndOrList) -> tuple[Proof, Proof]:
         """Its proof, and the acts that must have succeeded if the script goes on after it."""
-        outer = self.recorder.given
+        outer, was_tested = self.recorder.given, self.status_is_tested
         proof: Proof = []
         required: Proof = []
         for pipeline in pipelines:
+            self.status_is_tested = was_tested or pipeline.is_negated or pipeline is not pipelines[-1]
             if pipeline.operator == "||":
                 self.recorder.given = outer
                 self._in_branch(self._pipeline, pipeline)
@@ -171,10 +181,12 @@ class Shell:
             else:
                 self.recorder.given = outer + proof
                 proof = proof + self._pipeline(pipeline)
-        if len(pipelines) == 1:  # `set -e` does not end a script for a failure on the left of `&&`.
+        self.status_is_tested = was_tested
+        if len(pipelines) == 1:
             first = pipelines[0].stages[0]
             is_if = isinstance(first, CompoundCommand) and first.kind == "if"
-            if is_if or self.variables.get(_ERREXIT):
+            ends_on_failure = self.variables.get(_ERREXIT) and not was_tested
+            if is_if or ends_on_failure:
                 required = proof
         return proof, required
 
@@ -211,13 +223,10 @@ class Shell:
         while argv and argv[0] in _KEYWORDS:
             del argv[0]
         self.inner_proof = []
-        environment = {}
-        for name, word in command.assignments:
-            environment[name] = unquote(self._expand(word))
-            if not argv or argv[0] in _DECLARATIONS:
-                self.variables[name] = environment[name]
-
+        environment = self._assign(command.assignments, stays=not argv or argv[0] in _DECLARATIONS)
         with self._redirected(command) as first_act:
+            if argv and argv[0] in self.functions:
+                return self._call_function(argv[0], argv[1:])
             # With no program, the proof stays that of the last substitution: `out=$(pytest)` exits as pytest does.
             if argv:
                 self._start(argv, environment)
@@ -225,14 +234,27 @@ class Shell:
         own_acts = [place for place in range(first_act, len(commands)) if commands[place] == first_act]
         return own_acts + self.inner_proof
 
+    def _assign(self, assignments: list[tuple[str, Word]], stays: bool) -> dict[str, str]:
+        """Returns the values. In `A=1 make` they do not stay, but are for that command alone."""
+        values = {}
+        for name, word in assignments:
+            values[name] = unquote(self._expand(word))
+            if stays:
+                self.variables[name] = values[name]
+        return values
+
+    def _call_function(self, name: str, arguments: list[str]) -> Proof:
+        outer_positional = self._set_positional(_positional(arguments))
+        left_early = self.variables.pop(_LEFT_EARLY, "")
+        proof = self._script(self.functions[name])
+        self.variables[_LEFT_EARLY] = left_early
+        self._set_positional(outer_positional)
+        return proof
+
     def _start(self, argv: list[str], environment: dict[str, str]) -> None:
         self.inner_proof = []
-        if argv[0] in self.functions:
-            self.variables |= _positional(argv[1:])
-            self.inner_proof = self._script(self.functions[argv[0]])
-            return
         variables = self.variables
-        if environment:  # As in `A=1 make`, which sets A for this command alone.
+        if environment:
             self.variables = variables | environment
         output = self.execute(argv, self.cwd, self.stdin)
         self.variables = variables
@@ -291,15 +313,16 @@ class Shell:
 
     def _if(self, bodies: list[Script]) -> Proof:
         """Returns the acts that must have succeeded if the script goes on, as after `if ! pytest; then exit; fi`."""
-        outer = self.recorder.given
+        outer, was_tested = self.recorder.given, self.status_is_tested
         otherwise: Proof = []  # What succeeded, if no branch so far was taken.
         for condition, branch in zip(bodies[::2], bodies[1::2], strict=False):
-            self.recorder.given = outer + otherwise
+            self.recorder.given, self.status_is_tested = outer + otherwise, True
             match condition:
                 case [[Pipeline(is_negated=True, stages=stages)]]:
                     otherwise = otherwise + self._pipeline(Pipeline("", stages))
                 case _:
                     self.recorder.given = self.recorder.given + self._script(condition)
+            self.status_is_tested = was_tested
             self._in_branch(self._script, branch)
         self.recorder.given = outer
         return otherwise if len(bodies) == 2 and _ends_in_exit(bodies[1]) else []
@@ -310,15 +333,20 @@ class Shell:
         if argv[0] in ("builtin", "command") and len(argv) > 1:
             argv = argv[1:]
         name, *args = argv
-        if name in ("cd", "pushd", "popd"):
-            operands = [argument for argument in args if argument == "-" or not argument.startswith("-")]
-            self._change_folder(name, operands[0] if operands else "~")
-        elif name == "set":
-            self._set_options(args)
-        elif name in ("read", "unset", "mapfile", "readarray"):
-            self._read_into([argument for argument in args if argument.isidentifier()], name)
+        match name:
+            case "cd" | "pushd" | "popd":
+                self._change_folder(name, args)
+            case "set":
+                self._set_options(args)
+            case "shift":
+                self._set_positional({})
+            case "exit" | "return" if args == ["0"]:
+                self.variables[_LEFT_EARLY] = "on"
+            case "read" | "unset" | "mapfile" | "readarray":
+                self._read_into([argument for argument in args if argument.isidentifier()], name)
 
-    def _change_folder(self, builtin: str, folder: str) -> None:
+    def _change_folder(self, builtin: str, args: list[str]) -> None:
+        folder = next((argument for argument in args if argument == "-" or not argument.startswith("-")), "~")
         if builtin == "pushd":
             self.folder_stack.append(self.cwd)
         elif builtin == "popd":
@@ -331,6 +359,8 @@ class Shell:
         """As in `set -euo pipefail` and `set +e`."""
         state = ""
         for argument in args:
+            if argument == "--":
+                return
             is_cluster = re.fullmatch(r"[-+]\w+", argument)
             if is_cluster:
                 state = "on" if argument.startswith("-") else ""
@@ -338,6 +368,13 @@ class Shell:
                 self.variables[_ERREXIT] = state
             elif argument == "pipefail":
                 self.variables[_PIPEFAIL] = state
+
+    def _set_positional(self, variables: dict[str, str]) -> dict[str, str]:
+        """Replaces `$1`, `$2` and the like, and returns what they were. Any that is left out becomes unknown."""
+        names = [name for name in self.variables if name.isdigit() or name in ("@", "*")]
+        before = {name: self.variables.pop(name) for name in names}
+        self.variables |= variables
+        return before
 
     def _read_into(self, names: list[str], builtin: str) -> None:
         """The variables become unknown, unless one word is read into one of them, as in `find . | while read f`."""
@@ -369,7 +406,10 @@ class Shell:
 
     def _substitute(self, substitution: Substitution) -> str:
         outer_stdout, self.stdout = self.stdout, ""
-        self.inner_proof = self._in_subshell(self._script, substitution.script)
+        variables = self.variables
+        self.variables = variables | {_ERREXIT: ""}  # A subshell, which bash starts without `set -e`.
+        self.inner_proof = self._script(substitution.script)
+        self.variables = variables
         output = self.stdout.rstrip("\n") or ANYTHING
         self.stdout = outer_stdout
         if not substitution.is_file:

@@ -52,6 +52,7 @@ _COMPOUND: dict[str, CompoundKind] = {
     "function_definition": "function",
 }
 _STATEMENTS = {*_SEQUENCES, *_SIMPLE, *_COMPOUND, "variable_assignment", "test_command", "file_redirect"}
+_BODY_PARTS = {*_STATEMENTS, "do_group"}
 _CLAUSES = {"elif_clause", "else_clause", "case_item"}
 _REDIRECTS = {"file_descriptor", "<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-"}
 
@@ -190,8 +191,7 @@ class _TreeReader:
             command.name = self._text(next(child for child in children if child.type == "word"))
         elif command.kind == "for":
             command.name = self._text(children[1])
-        for value in node.children_by_field_name("value"):
-            command.words.append(self._word(value))
+            command.words = [self._word(value) for value in node.children_by_field_name("value")]
 
         bodies: list[list[Node]] = [[]]
         for child in _flattened(children, _CLAUSES):
@@ -200,6 +200,8 @@ class _TreeReader:
             if child.type == "else":  # The body before it is its condition, which is empty.
                 bodies.append([])
             bodies[-1].append(child)
+            if command.kind != "for" and child.is_named and child.type not in _BODY_PARTS:
+                command.words.append(self._word(child))
         command.bodies = [self.script(body) for body in bodies]
         return command
 

@@ -84,7 +84,7 @@ def test_tools(tool, arguments, acts):
 
 
 def test_each_option_in_the_table_is_in_its_notation():
-    notation = r"-[\w-]+(\|-[\w-]+)*(\[=\]|=(INPUT|OUTPUT|CWD|CODE|SCRIPT|SCRIPT_FILE|MAIN)?)?"
+    notation = r"[-+][\w-]+(\|-[\w-]+)*(\[=\]|=(INPUT|OUTPUT|CWD|CODE|SCRIPT|SCRIPT_FILE|MAIN)?)?"
     options = {option for row in PROGRAMS.values() for option in row.options.split()}
     assert [option for option in options if not re.fullmatch(notation, option)] == []
 
