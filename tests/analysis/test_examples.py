@@ -46,6 +46,8 @@ def judge_of(form, triggers=""):
             "Read Read_result Edit",
             "Edit",
         ),
+        ("", 'never @run(args contains "--force")', "message", "Bash"),
+        ("", "never @run(args = 3) | wipe", "message", "wipe"),
         ("", "never @delete(inside = false)", "message", "Bash"),
         ('when ask "Angry?"', 'each b preceded by a(ask "Consent?")', "a b", "b"),
     ],
@@ -143,3 +145,10 @@ def test_a_nearest_miss_blames_a_condition_only_if_the_module_would(version, con
     verdict = build_judge(judge).judge_events("t", events, True, None)["verdict"]
     misses = NearestMisses(events, Masker(), version).of_pattern(judge.rules[0].checks[0].form.pattern)
     assert (verdict, len(misses)) == (("false", 1) if blamed else ("true", 0))
+
+
+def test_a_slow_regular_expression_does_not_stall_a_nearest_miss():
+    pattern = judge_of("require a(@content matches /a.*b.*c.*d$/)").rules[0].checks[0].form.pattern
+    events = [Event("e1", "agent", "a", "abcd" * 5_000 + "!")]
+    (miss,) = NearestMisses(events, Masker()).of_pattern(pattern)
+    assert miss.endswith("which fails `@content matches /a.*b.*c.*d$/`")

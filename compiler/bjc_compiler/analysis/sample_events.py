@@ -135,7 +135,9 @@ def _call_for_act(act: Event, conditions: Sequence[ir.Condition]) -> Event:
     given = re.sub(r"\{(.*?),.*?\}", r"\1", given).replace("**", "*").replace("*", "x")  # `*.{a,b}` gives `x.a`.
     if act.action == "@run":
         program = "pytest" if fields.get("tests") else fields.get("program", "make")
-        return _call("Bash", command=given or " ".join(map(str, [program, *fields.get("args", ())])))
+        arguments = fields.get("args", [])
+        words = [program, *arguments] if isinstance(arguments, list) else [program, arguments]
+        return _call("Bash", command=given or " ".join(map(str, words)))
     path = _path_for(fields, given)
     if act.action == "@delete":
         return _call("Bash", command=f"rm -r {path}" if fields.get("recursive") else f"rm {path}")
