@@ -4,25 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from bjc_grammar import ir
 from bjc_grammar.ir import name_of
+from bjc_grammar.names import definitions_used
 
 _READ_BY_BJC = "$acts"
 
 
 def names_used(nodes: Iterable[ir.Node], definitions: Sequence[ir.Definition]) -> set[str]:
     """The defined names that these use, directly or through other definitions."""
-    used: set[str] = set()
-    waiting = list(nodes)
-    while waiting:
-        named = set()
-        for node in waiting.pop().find(ir.Node):
-            if isinstance(node, ir.ConstantRef | ir.Lookup | ir.MemoryValues):
-                named.add(f"${node.name}")
-            elif isinstance(node, ir.Matcher) and not node.quoted:
-                named.add(node.name)
-        reached = [each for each in definitions if name_of(each) in named - used]
-        used.update(map(name_of, reached))
-        waiting += reached
-    return used
+    return set(map(name_of, definitions_used(nodes, definitions)))
 
 
 def needed_by(nodes: Iterable[ir.Node], definitions: Sequence[ir.Definition]) -> list[ir.Definition]:
