@@ -47,7 +47,7 @@ def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
 
 
 def _keep_other_baseline(suite: Suite) -> None:
-    from bjc.gate.sides import read_result
+    from bjc.gate.pairing import read_result
 
     try:
         other = read_result(DEFAULT_BASELINE)
@@ -64,7 +64,7 @@ def compare(
 ) -> Exit:
     """`gate` has the options of `bjc.compare`."""
     from bjc.gate.compare import check_tolerance, compare
-    from bjc.gate.sides import check_baseline, parse_any, read_result
+    from bjc.gate.pairing import check_baseline, parse_any, read_result
 
     if base is None and not DEFAULT_BASELINE.exists():
         raise BjcError(Diagnostic("there is no baseline", hint="name one with --base, or save one with `bjc baseline`"))

@@ -3,45 +3,50 @@
 from collections.abc import Sequence
 
 from bjc.gate.comparison import CaseChange, Change, NoiseTest
-from bjc.gate.measures import Pair
-from bjc.gate.noise import FINISHED, agreeing_repeats, broken_cases, collapsed_cases
-from bjc.gate.sides import Attempt, Sides
+from bjc.gate.noise import FINISHED, agreeing_repeats, cases_with_real_drops, collapsed_cases
+from bjc.gate.sides import Attempt, Pair, Sides
 from bjc_suites.results import FLOAT_ERROR, mean_score
 
 
-def case_changes(sides: Sides, sampled: dict[str, Pair], tests: list[NoiseTest], tolerance: float) -> list[CaseChange]:
-    ids = sides.base.cases | sides.head.cases
-    cases = [_case_change(id, sides.base.cases.get(id, ()), sides.head.cases.get(id, ()), tolerance) for id in ids]
-    if sampled:
-        _discount_noise(cases, sampled, tests)
+def case_changes(sides: Sides, tests: list[NoiseTest], tolerance: float) -> list[CaseChange]:
+    """The largest drop first."""
+    if sides.pairing == "none":
+        return []
+    base, head = sides.base.cases, sides.head.cases
+    cases = [_case_change(id, base.get(id, ()), head.get(id, ()), tolerance) for id in base | head]
+    fell_together = any(test.change == "regressed" and not test.rule and test.measure != FINISHED for test in tests)
+    if not fell_together:
+        _discount_noise(cases, sides.sampled)
     for case in cases:
-        if case.id in sides.head.met and case.change != "added":
+        if case.id in sides.head.met_pass_rate and case.change != "added":
             _hold_to_pass_rate(case, sides)
     return sorted(cases, key=lambda case: case.delta)
 
 
 def _hold_to_pass_rate(case: CaseChange, sides: Sides) -> None:
     """A case that sets the share of its runs that must pass has said itself how much noise to allow."""
-    case.base_passed, case.head_passed = sides.base.met.get(case.id, case.base_passed), sides.head.met[case.id]
+    case.base_passed = sides.base.met_pass_rate.get(case.id, case.base_passed)
+    case.head_passed = sides.head.met_pass_rate[case.id]
     if case.head_passed and case.change != "improved":
         case.change = "unchanged"
     elif case.base_passed and not case.head_passed:
         case.change = "regressed"
 
 
-def _discount_noise(cases: list[CaseChange], sampled: dict[str, Pair], tests: list[NoiseTest]) -> None:
-    """A sampled case stays regressed only if its own drop is real, or that of all the cases together."""
-    if any(test.change == "regressed" and not test.rule and test.measure != FINISHED for test in tests):
-        return
-    broken, collapsed = broken_cases(sampled), collapsed_cases(sampled)
-    maybe_steady = agreeing_repeats(sampled.values()) > 1
+def _discount_noise(cases: list[CaseChange], sampled: dict[str, Pair]) -> None:
+    """A sampled case stays regressed only if its own drop is more than noise."""
+    real_drops, collapsed = cases_with_real_drops(sampled), collapsed_cases(sampled)
+    no_noise_seen = agreeing_repeats(sampled.values()) > 1
     for case in cases:
-        if case.id in sampled and case.change == "regressed" and case.id not in broken:
-            if any(run.error for run in sampled[case.id][1]):
-                case.change = "error"
-            else:
-                case.change = "inconclusive" if maybe_steady or collapsed.get(case.id) else "unchanged"
-            case.why = f"(could be noise) {case.why}"
+        if case.change != "regressed" or case.id not in sampled or case.id in real_drops:
+            continue
+        if any(run.error for run in sampled[case.id].head):
+            case.change = "error"
+        elif no_noise_seen or collapsed.get(case.id):
+            case.change = "inconclusive"
+        else:
+            case.change = "unchanged"
+        case.why = f"(could be noise) {case.why}"
 
 
 def _case_change(id: str, base: Sequence[Attempt], head: Sequence[Attempt], tolerance: float) -> CaseChange:

@@ -3,13 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from bjc.gate import reasons
 from bjc.gate.cases import case_changes
-from bjc.gate.comparison import CaseChange, Comparison, Outcome
-from bjc.gate.measures import Pair
-from bjc.gate.noise import STEADY_REPEATS, agreeing_repeats, overall_tests, too_few_runs
-from bjc.gate.rules import rule_changes, rule_names
-from bjc.gate.sides import AnyResult, Sides, line_up, read_result
+from bjc.gate.comparison import Comparison, Outcome
+from bjc.gate.noise import overall_tests, sampled_cases
+from bjc.gate.pairing import AnyResult, line_up, read_result
+from bjc.gate.reasons import Reasons
+from bjc.gate.rules import rule_change
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 
 
@@ -28,31 +27,27 @@ def compare(
 ) -> Comparison:
     """Compares two suite results or two judge results, or their files. The options are those of `bjc compare`."""
     check_tolerance(tolerance)
-    before, now = (read_result(side) if isinstance(side, str | Path) else side for side in (base, head))
-    sides = line_up(before, now, key, tags)
-    names = rule_names(sides.head, sides.base)
-    _check_rules(zero_tolerance, names)
+    sides = line_up(_result(base), _result(head), key, tags)
+    _check_rules(zero_tolerance, sides.rules)
+    sides.sampled = sampled_cases(sides, exact)
 
-    sampled = _sampled_pairs(sides, exact)
-    tests = overall_tests([*sampled.values()], names, tolerance, paired=sides.pairing != "none")
-    cases = [] if sides.pairing == "none" else case_changes(sides, sampled, tests, tolerance)
-    rules = rule_changes(sides, sampled, tests, zero_tolerance)
+    tests = overall_tests(sides, tolerance)
+    cases = case_changes(sides, tests, tolerance)
+    rules = [rule_change(rule, sides, tests, zero_tolerance=rule in zero_tolerance) for rule in sides.rules]
 
-    failures = reasons.regressions(sides, cases, rules, tests)
-    failures += [] if allow_removed else reasons.removals(sides, cases, rules)
-    failures += [] if allow_new_failures else reasons.new_failures(sides, cases, rules)
-    errors = reasons.errors(sides, rules)
-    doubts = reasons.unfinished(sides, sampled) + reasons.doubts(cases, tests)
-    doubts += reasons.less_judged(sides, rules, sampled=bool(sampled))
-    notes = [*sides.notes, *reasons.noise_notes(sampled, cases, rules)]
-    notes += _sampling_advice(sides, sampled, cases, failed=bool(failures), in_doubt=bool(doubts))
+    reasons = Reasons(sides, cases, rules, tests)
+    failures, errors, doubts = reasons.regressions(), reasons.errors(), reasons.doubts()
+    if not allow_removed:
+        failures += reasons.removals()
+    if not allow_new_failures:
+        failures += reasons.new_failures()
 
     return Comparison(
         suite=sides.name,
         verdict=_verdict(bool(failures), bool(errors), bool(doubts), accept),
         reasons=failures + errors + doubts,
         errors=errors,
-        notes=notes,
+        notes=reasons.notes(failed=bool(failures), in_doubt=bool(doubts)),
         pairing=sides.pairing,
         overall_delta=sides.head.score - sides.base.score,
         base_score=sides.base.score,
@@ -68,13 +63,8 @@ def compare(
     )
 
 
-def _sampling_advice(
-    sides: Sides, sampled: dict[str, Pair], cases: list[CaseChange], *, failed: bool, in_doubt: bool
-) -> list[str]:
-    if sampled:
-        return [reasons.FEW_RUNS] if not in_doubt and too_few_runs([*sampled.values()]) else []
-    moved_both_ways = failed and any(case.change == "improved" for case in cases)
-    return [reasons.MAY_BE_NOISY] if moved_both_ways and sides.pairing != "case" else []
+def _result(side: AnyResult | str | Path) -> AnyResult:
+    return read_result(side) if isinstance(side, str | Path) else side
 
 
 def check_tolerance(tolerance: float) -> None:
@@ -97,15 +87,3 @@ def _verdict(failed: bool, errors: bool, doubts: bool, accept: bool) -> Outcome:
     if accept and (failed or doubts):
         return "accepted"
     return "inconclusive" if doubts else "pass"
-
-
-def _sampled_pairs(sides: Sides, exact: bool | None) -> dict[str, Pair]:
-    """The cases to test against noise. The others are compared exactly."""
-    base, head = sides.base, sides.head
-    if exact and sides.pairing == "none":
-        raise BjcError("--exact needs runs that pair up, and these have new ids: give --key FIELD")
-    pairs = sides.pairs
-    if exact is not None or sides.pairing == "none":
-        return {} if exact else pairs
-    varying: dict[str, Pair] = {case: pairs[case] for case in pairs if case in base.sampled or case in head.sampled}
-    return {} if agreeing_repeats(varying.values()) >= STEADY_REPEATS else varying

@@ -13,11 +13,11 @@ Change = Literal["regressed", "improved", "unchanged", "added", "removed", "stop
 Outcome = Literal["pass", "fail", "inconclusive", "error", "accepted"]
 
 
-class _Found(Struct, rename="camel", gc=False):
+class _JsonObject(Struct, rename="camel", gc=False):
     pass
 
 
-class CaseChange(_Found, omit_defaults=True):
+class CaseChange(_JsonObject, omit_defaults=True):
     id: str
     change: Change
     base_score: float | None
@@ -28,17 +28,19 @@ class CaseChange(_Found, omit_defaults=True):
     why: str = ""
 
 
-class NewViolation(_Found):
+class NewViolation(_JsonObject):
     trajectory: str
     evidence: str
 
 
-class Tally(_Found):
+class RuleCount(_JsonObject):
+    """Of the runs of one side."""
+
     violations: int
     applied: int
 
 
-class CheckChange(_Found):
+class CheckChange(_JsonObject):
     """How many cases broke one check, over all the runs of each side."""
 
     quote: str
@@ -47,20 +49,21 @@ class CheckChange(_Found):
     regressed: bool
 
 
-class RuleChange(_Found):
+class RuleChange(_JsonObject):
     name: str
     change: Change
-    base: Tally | None
-    head: Tally | None
+    base: RuleCount | None
+    head: RuleCount | None
     newly_failing: list[NewViolation]
     checks: list[CheckChange]
 
 
-class NoiseTest(_Found):
+class NoiseTest(_JsonObject):
     """One measure of the sampled runs, tested against noise."""
 
     measure: str
     rule: bool
+    """Whether `measure` is a rule's name."""
     base: float
     head: float
     p_value: float
@@ -73,7 +76,7 @@ class NoiseTest(_Found):
     """It measures how many cases a run breaks, negated, and not whether it breaks any."""
 
 
-class Comparison(_Found):
+class Comparison(_JsonObject):
     suite: str
     verdict: Outcome
     reasons: list[str]

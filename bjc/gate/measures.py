@@ -1,22 +1,20 @@
 """What can be measured of one run. Higher is better, and None means that the run says nothing about it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from statistics import fmean
 
-from bjc.gate.sides import Attempt
+from bjc.gate.sides import Attempt, Pair
 
-Pair = tuple[Sequence[Attempt], Sequence[Attempt]]
-"""A case's runs in the base and in the head."""
-Values = tuple[list[float], list[float]]
 Measure = Callable[[Attempt], float | None]
+Values = tuple[list[float], list[float]]
+"""A measure of one case's runs, in the base and in the head."""
 
 
 def measured(pairs: Iterable[Pair], measure: Measure) -> list[Values]:
-    """The measure of each run, for the cases that have it on both sides."""
+    """Leaves out the cases that lack the measure on either side."""
     found = []
-    for base_runs, head_runs in pairs:
-        base = [value for value in map(measure, base_runs) if value is not None]
-        head = [value for value in map(measure, head_runs) if value is not None]
+    for pair in pairs:
+        base = [value for value in map(measure, pair.base) if value is not None]
+        head = [value for value in map(measure, pair.head) if value is not None]
         if base and head:
             found.append((base, head))
     return found
@@ -36,15 +34,6 @@ def finished(run: Attempt) -> float:
     return float(not any(rule.cut_short for rule in run.rules.values()))
 
 
-def stops_sooner(pair: Pair) -> bool:
-    """Whether the head finishes less often, or is cut short before it reaches a rule that the base always kept."""
-    base, head = pair
-    if fmean(map(finished, head)) < fmean(map(finished, base)):
-        return True
-    kept = [name for name in base[0].rules if all(run.verdict(name) == "true" for run in base)]
-    return any(run.verdict(name) == "na" and not finished(run) for name in kept for run in head)
-
-
 def applied(rule: str, run: Attempt) -> float:
     return float(run.verdict(rule) in ("true", "false"))
 
@@ -53,10 +42,6 @@ def kept_rule(rule: str, run: Attempt) -> float | None:
     """A rule that did not apply was not broken."""
     verdict = run.verdict(rule)
     return None if verdict in (None, "error") else float(verdict != "false")
-
-
-def where_applied(rule: str, measure: Measure, run: Attempt) -> float | None:
-    return measure(run) if applied(rule, run) else None
 
 
 def kept_check(rule: str, quote: str, run: Attempt) -> float | None:
@@ -72,14 +57,20 @@ def fewer_cases(rule: str, quote: str, run: Attempt) -> float | None:
     kept = kept_check(rule, quote, run)
     if kept != 0:
         return None if kept is None else 0.0
-    count = (run.rules[rule].broken or {})[quote]
+    count = broken_checks(rule, run)[quote]
     return None if count is None else -count
 
 
-def broken_checks(rule: str, runs: Iterable[Attempt]) -> list[str]:
-    """The quotes of the rule's checks that any of the runs broke."""
-    quotes: dict[str, None] = {}
-    for run in runs:
-        if run.verdict(rule) == "false":
-            quotes |= {quote: None for quote, count in (run.rules[rule].broken or {}).items() if count != 0}
-    return list(quotes)
+def broken_checks(rule: str, run: Attempt) -> dict[str, int | None]:
+    """By its quote, how many cases broke each check that the run broke. None is at least one, not counted."""
+    if run.verdict(rule) != "false":
+        return {}
+    return {quote: count for quote, count in (run.rules[rule].broken or {}).items() if count != 0}
+
+
+def quotes_broken(rule: str, runs: Iterable[Attempt]) -> list[str]:
+    return list(dict.fromkeys(quote for run in runs for quote in broken_checks(rule, run)))
+
+
+def share_with(verdict: str, rule: str, runs: Sequence[Attempt]) -> float:
+    return [run.verdict(rule) for run in runs].count(verdict) / len(runs)

@@ -1,30 +1,115 @@
 """Why a comparison is not a pass, and what else its reader should know, in words."""
 
-from bjc.gate.comparison import CaseChange, NoiseTest, RuleChange
-from bjc.gate.measures import Pair, stops_sooner
-from bjc.gate.noise import FEW_UNPAIRED_RUNS, FINISHED, collapsed_cases, has_faded
-from bjc.gate.sides import Sides
+from statistics import fmean
+from typing import NamedTuple
+
+from bjc.gate.comparison import CaseChange, Change, NoiseTest, RuleChange
+from bjc.gate.measures import finished
+from bjc.gate.noise import FEW_UNPAIRED_RUNS, FINISHED, collapsed_cases, has_faded, too_few_runs
+from bjc.gate.sides import Pair, Sides
 from bjc_base.text import counted
 
 _MORE_RUNS = "add cases or repeats, or pass --exact if the results do not vary"
-FEW_RUNS = f"No drop was seen, but so few sampled runs are inconclusive by themselves: {_MORE_RUNS}."
-MAY_BE_NOISY = "Runs were compared exactly. If they are fresh runs of an agent that varies, pass --sampled."
 
 
-def _count(sides: Sides, number: int) -> str:
-    return counted(number, "trajectory", "trajectories") if sides.pairing == "id" else counted(number, "case")
+class Reasons(NamedTuple):
+    sides: Sides
+    cases: list[CaseChange]
+    rules: list[RuleChange]
+    tests: list[NoiseTest]
 
+    def regressions(self) -> list[str]:
+        found = [_regression(rule) for rule in self._rules("regressed")]
+        for test in self.tests:
+            if test.change == "regressed" and not test.rule:
+                what = "share of runs that finish" if test.measure == FINISHED else test.measure
+                found.append(f"The {what} fell by more than noise.")
+        if fallen := self._cases("regressed"):
+            found.append(f"{self._counted(len(fallen))} regressed.")
+        for rule in self._rules("stopped"):
+            found.append(f'Rule "{rule.name}" no longer applies anywhere: was a tool renamed?')
+        return found
 
-def regressions(sides: Sides, cases: list[CaseChange], rules: list[RuleChange], tests: list[NoiseTest]) -> list[str]:
-    found = [_regression(rule) for rule in rules if rule.change == "regressed"]
-    for test in tests:
-        if test.change == "regressed" and not test.rule:
-            what = "share of runs that finish" if test.measure == FINISHED else test.measure
-            found.append(f"The {what} fell by more than noise.")
-    if fallen := sum(case.change == "regressed" for case in cases):
-        found.append(f"{_count(sides, fallen)} regressed.")
-    stopped = (rule.name for rule in rules if rule.change == "stopped")
-    return found + [f'Rule "{name}" no longer applies anywhere: was a tool renamed?' for name in stopped]
+    def removals(self) -> list[str]:
+        gone = [f'Rule "{rule.name}"' for rule in self._rules("removed")]
+        if cases := self._cases("removed"):
+            gone.insert(0, self._counted(len(cases)))
+        return [f"{what} went missing (--allow-removed accepts that)." for what in gone]
+
+    def new_failures(self) -> list[str]:
+        new = [f'rule "{rule.name}"' for rule in self._rules("added") if rule.newly_failing]
+        added = (self.sides.head.cases[case.id] for case in self._cases("added"))
+        if number := sum(any(run.failed for run in runs) for runs in added):
+            new.insert(0, self._counted(number))
+        return [f"New and failing: {what} (--allow-new-failures accepts that)." for what in new]
+
+    def errors(self) -> list[str]:
+        found = [f"The head is not whole: {gap}" for gap in self.sides.gaps]
+        if unjudged := [run for run in self.sides.head.runs if run.error]:
+            first = unjudged[0]
+            found.append(f"{counted(len(unjudged), 'run')} could not be judged, such as {first.id}: {first.why}")
+        is_a_suite = self.sides.pairing == "case"
+        if not found and not is_a_suite and not self._applied_rules():
+            found.append("No rule applied to any trajectory of the head.")
+        return found
+
+    def doubts(self) -> list[str]:
+        """An agent that dies early, gives up at once or leaves no log breaks no rule, and must not pass for that."""
+        sides = self.sides
+        found = []
+        if stopped := sum(map(_stops_sooner, sides.exact)):  # Sampled cases have a test of their own for this.
+            found.append(
+                f"{self._counted(stopped)} stopped mid-run, sooner than in the baseline, "
+                "so the unfinished part was not judged."
+            )
+        found += self._unproven_drops()
+        for rule in self._applied_rules():
+            if has_faded(rule, sides):
+                found.append(f'Rule "{rule}" applies under half as often as it did: does the agent still do its work?')
+        before, now = len(sides.base.runs), len(sides.head.runs)
+        if sides.pairing == "none" and now < min(FEW_UNPAIRED_RUNS, before / 2):
+            found.append(
+                f"The head has {counted(now, 'run')} against the baseline's {before:,}: too few to show a drop."
+            )
+        return found
+
+    def notes(self, *, failed: bool, in_doubt: bool) -> list[str]:
+        """What was put down to noise and is worth a look all the same, and advice on sampling."""
+        sides = self.sides
+        notes = list(sides.notes)
+        collapsed = collapsed_cases(sides.sampled)
+        for case in self._cases("unchanged"):
+            if case.id in collapsed:
+                notes.append(
+                    f'Case "{case.id}" went from always passing to always failing, maybe by chance: add repeats.'
+                )
+        for rule in self._rules("absent"):
+            notes.append(f'Rule "{rule.name}" seldom applied and now never does, which may be chance.')
+        if sides.sampled:
+            if not in_doubt and too_few_runs(sides):
+                notes.append(f"No drop was seen, but so few sampled runs are inconclusive by themselves: {_MORE_RUNS}.")
+        elif failed and self._cases("improved") and sides.pairing != "case":  # Moving both ways is a sign of noise.
+            notes.append("Runs were compared exactly. If they are fresh runs of an agent that varies, pass --sampled.")
+        return notes
+
+    def _unproven_drops(self) -> list[str]:
+        unsure = [test for test in self.tests if test.change == "inconclusive"]
+        if not unsure:
+            return [_too_few_runs(case.id) for case in self._cases("inconclusive")]
+        rules_first = sorted(unsure, key=lambda test: not test.rule)
+        return list(dict.fromkeys(map(_doubt, rules_first)))
+
+    def _cases(self, change: Change) -> list[CaseChange]:
+        return [case for case in self.cases if case.change == change]
+
+    def _rules(self, change: Change) -> list[RuleChange]:
+        return [rule for rule in self.rules if rule.change == change]
+
+    def _applied_rules(self) -> list[str]:
+        return [rule.name for rule in self.rules if rule.head and rule.head.applied]
+
+    def _counted(self, cases: int) -> str:
+        return counted(cases, "trajectory", "trajectories") if self.sides.pairing == "id" else counted(cases, "case")
 
 
 def _regression(rule: RuleChange) -> str:
@@ -35,72 +120,15 @@ def _regression(rule: RuleChange) -> str:
     return f'Rule "{rule.name}" regressed: broken cases of "{check.quote}" went from {check.base} to {check.head}.'
 
 
-def removals(sides: Sides, cases: list[CaseChange], rules: list[RuleChange]) -> list[str]:
-    gone = [f'Rule "{rule.name}"' for rule in rules if rule.change == "removed"]
-    if number := sum(case.change == "removed" for case in cases):
-        gone.insert(0, _count(sides, number))
-    return [f"{what} went missing (--allow-removed accepts that)." for what in gone]
-
-
-def new_failures(sides: Sides, cases: list[CaseChange], rules: list[RuleChange]) -> list[str]:
-    new = [f'rule "{rule.name}"' for rule in rules if rule.change == "added" and rule.newly_failing]
-    added = (sides.head.cases[case.id] for case in cases if case.change == "added")
-    if number := sum(any(run.failed for run in runs) for runs in added):
-        new.insert(0, _count(sides, number))
-    return [f"New and failing: {what} (--allow-new-failures accepts that)." for what in new]
-
-
-def errors(sides: Sides, rules: list[RuleChange]) -> list[str]:
-    found = [f"The head is not whole: {gap}" for gap in sides.gaps]
-    if unjudged := [run for run in sides.head.runs if run.error]:
-        found.append(
-            f"{counted(len(unjudged), 'run')} could not be judged, such as {unjudged[0].id}: {unjudged[0].why}"
-        )
-    elif sides.pairing != "case" and not found and not any(rule.head and rule.head.applied for rule in rules):
-        found.append("No rule applied to any trajectory of the head.")
-    return found
-
-
-def noise_notes(sampled: dict[str, Pair], cases: list[CaseChange], rules: list[RuleChange]) -> list[str]:
-    """What was put down to noise, and is worth a look all the same."""
-    collapsed = collapsed_cases(sampled)
-    excused = [case.id for case in cases if case.id in collapsed and case.change == "unchanged"]
-    absent = [rule.name for rule in rules if rule.change == "absent"]
-    return [
-        *(f'Case "{id}" went from always passing to always failing, maybe by chance: add repeats.' for id in excused),
-        *(f'Rule "{name}" seldom applied and now never does, which may be chance.' for name in absent),
-    ]
-
-
-def unfinished(sides: Sides, sampled: dict[str, Pair]) -> list[str]:
-    """A run that dies early breaks no rule, and shows nothing. Sampled cases have a test of their own."""
-    number = sum(stops_sooner(pair) for case, pair in sides.pairs.items() if case not in sampled)
-    if not number:
-        return []
-    return [
-        f"{_count(sides, number)} stopped mid-run, sooner than in the baseline, so the unfinished part was not judged."
-    ]
-
-
-def less_judged(sides: Sides, rules: list[RuleChange], *, sampled: bool) -> list[str]:
-    """An agent that gives up at once, or leaves no log, breaks no rule either."""
-    found = []
-    pairs = [*sides.pairs.values()]
-    for rule in rules:
-        still_applies = rule.head and rule.head.applied
-        if still_applies and has_faded(rule.name, pairs, len(rules), sampled=sampled):
-            found.append(f'Rule "{rule.name}" applies under half as often as it did: does the agent still do its work?')
-    before, now = len(sides.base.runs), len(sides.head.runs)
-    if sides.pairing == "none" and now < min(FEW_UNPAIRED_RUNS, before / 2):
-        found.append(f"The head has {counted(now, 'run')} against the baseline's {before:,}: too few to show a drop.")
-    return found
-
-
-def doubts(cases: list[CaseChange], tests: list[NoiseTest]) -> list[str]:
-    unsure = [test for test in tests if test.change == "inconclusive"]
-    found = [_doubt(test) for test in sorted(unsure, key=lambda test: not test.rule)]
-    found = found or [_too_few_runs(case.id) for case in cases if case.change == "inconclusive"]
-    return list(dict.fromkeys(found))
+def _stops_sooner(pair: Pair) -> bool:
+    """Whether the head finishes less often, or is cut short before it reaches a rule that the base always kept."""
+    cut_short = [run for run in pair.head if not finished(run)]
+    if not cut_short:
+        return False
+    if fmean(map(finished, pair.head)) < fmean(map(finished, pair.base)):
+        return True
+    always_kept = [rule for rule in pair.base[0].rules if all(run.verdict(rule) == "true" for run in pair.base)]
+    return any(run.verdict(rule) == "na" for rule in always_kept for run in cut_short)
 
 
 def _doubt(test: NoiseTest) -> str:

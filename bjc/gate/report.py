@@ -2,7 +2,7 @@
 
 from itertools import chain, zip_longest
 
-from bjc.gate.comparison import CaseChange, Comparison, NoiseTest, RuleChange, Tally
+from bjc.gate.comparison import CaseChange, Comparison, NoiseTest, RuleChange, RuleCount
 from bjc_base.markup import xml_element
 from bjc_base.statistics import Rate
 from bjc_base.tabular import Report, Table
@@ -99,10 +99,10 @@ def _check_rows(rules: list[RuleChange]) -> list[tuple[str, ...]]:
     ]
 
 
-def _broken(tally: Tally | None) -> str:
-    if tally is None:
+def _broken(count: RuleCount | None) -> str:
+    if count is None:
         return "–"
-    return str(Rate(tally.violations, tally.applied)) if tally.applied else "never applied"
+    return str(Rate(count.violations, count.applied)) if count.applied else "never applied"
 
 
 def _test_row(test: NoiseTest) -> tuple[str, ...]:
@@ -115,16 +115,14 @@ def comparison_junit(comparison: Comparison) -> str:
     """A test for the verdict, and one for each case and rule. The file is green exactly when the gate is."""
     verdict_tag = {"pass": "", "accepted": "", "fail": "failure"}.get(comparison.verdict, "error")
     tests = [("gate", verdict_tag, " ".join(comparison.reasons))]
-    tags = {"regressed": "failure", "stopped": "failure", "error": "error"} if not comparison.passed else {}
+    tags = {} if comparison.passed else {"regressed": "failure", "stopped": "failure", "error": "error"}
     for case in comparison.cases:
         tests.append((case.id, tags.get(case.change, ""), f"{_points(case.delta)} {case.why}"))
     for rule in comparison.rules:
         evidence = "".join(f"; {new.trajectory}: {new.evidence}" for new in rule.newly_failing[:3])
         tests.append((f"rule: {rule.name}", tags.get(rule.change, ""), rule.change + evidence))
-    cases = [
-        xml_element(
-            "testcase", "", *([xml_element(tag, message=message)] if tag else []), name=name, classname=comparison.suite
-        )
-        for name, tag, message in tests
-    ]
+    cases = []
+    for name, tag, message in tests:
+        problem = [xml_element(tag, message=message)] if tag else []
+        cases.append(xml_element("testcase", "", *problem, name=name, classname=comparison.suite))
     return junit_document(comparison.suite, cases)

@@ -1,116 +1,98 @@
-"""How each rule of a judge fared in the head, against the base."""
+"""How one rule of a judge fared in the head, against the base."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from statistics import fmean
 
-from bjc.gate.comparison import Change, CheckChange, NewViolation, NoiseTest, RuleChange, Tally
-from bjc.gate.measures import Pair, applied, broken_checks, fewer_cases, kept_check, measured
+from bjc.gate import measures
+from bjc.gate.comparison import Change, CheckChange, NewViolation, NoiseTest, RuleChange, RuleCount
 from bjc.gate.noise import may_be_absent_by_chance
-from bjc.gate.sides import Attempt, Side, Sides
+from bjc.gate.sides import Attempt, Pair, Sides
 from bjc_suites.results import FLOAT_ERROR
 
 
-def rule_names(*sides: Side) -> list[str]:
-    names: dict[str, None] = {}
-    for side in sides:
-        for run in side.runs:
-            names |= dict.fromkeys(run.rules)
-    return list(names)
+def rule_change(rule: str, sides: Sides, tests: Sequence[NoiseTest], *, zero_tolerance: bool) -> RuleChange:
+    """`tests` say what got worse among the sampled cases. Among the others, any rise counts."""
+    tests = [test for test in tests if test.rule and test.measure == rule]
+    base, head = _count(rule, sides.base.runs), _count(rule, sides.head.runs)
+    regressed_checks = {test.check for test in tests if test.change == "regressed"}
+    is_worse = any(test.change == "regressed" for test in tests)
+
+    newly_failing = []
+    for case, runs in sides.head.cases.items():
+        failing = [run for run in runs if run.verdict(rule) == "false"]
+        if not failing:
+            continue
+        is_new = base is None or case not in sides.pairs
+        worse_checks = [] if is_new else _worse_checks(rule, sides.pairs[case])
+        has_risen = not is_new and (bool(worse_checks) or _rise(rule, sides.pairs[case]) > 0)
+        if has_risen and case not in sides.sampled:
+            is_worse = True
+            regressed_checks.update(worse_checks)
+        if zero_tolerance or is_new or has_risen:
+            newly_failing += [NewViolation(run.id, run.evidence(rule)) for run in failing]
+
+    change: Change
+    if is_worse or (zero_tolerance and newly_failing):
+        change = "regressed"
+    elif base is None:
+        change = "added"
+    else:
+        change = _change_if_no_worse(rule, head, sides, tests)
+    return RuleChange(rule, change, base, head, newly_failing, _check_changes(rule, sides, regressed_checks))
 
 
-def rule_changes(
-    sides: Sides, sampled: Mapping[str, Pair], tests: Sequence[NoiseTest], zero_tolerance: Collection[str]
-) -> list[RuleChange]:
-    """`tests` have what was found among the `sampled` cases. The other cases are compared exactly."""
-    names = rule_names(sides.head, sides.base)
-    changes = []
-    for name in names:
-        its_tests = [test for test in tests if test.rule and test.measure == name]
-        rule = _Rule(name, sides, sampled, its_tests)
-        change = rule.compared(name in zero_tolerance)
-        if change.change == "stopped" and rule.may_be_absent_by_chance(len(names)):
-            change.change = "absent"
-        changes.append(change)
-    return changes
+def _change_if_no_worse(rule: str, head: RuleCount | None, sides: Sides, tests: Sequence[NoiseTest]) -> Change:
+    if any(run.error and run.verdict(rule) in ("error", None) for run in sides.head.runs):
+        return "error"
+    if head is None:
+        return "removed"
+    if not head.applied and _applied_in_base(rule, sides.pairs.values()):
+        only_where_sampled = not _applied_in_base(rule, sides.exact)
+        return "absent" if only_where_sampled and may_be_absent_by_chance(rule, sides) else "stopped"
+    if any(test.change == "inconclusive" for test in tests):
+        return "inconclusive"
+    return "improved" if any(_rise(rule, pair) < 0 for pair in sides.exact) else "unchanged"
 
 
-class _Rule:
-    def __init__(self, name: str, sides: Sides, sampled: Mapping[str, Pair], tests: Sequence[NoiseTest]) -> None:
-        self.name = name
-        self.sides = sides
-        self.sampled = sampled
-        self.tests = tests
-        self.pairs = sides.pairs
-        self.exact = {case: pair for case, pair in self.pairs.items() if case not in sampled}
-        self.before, self.now = self._tally(sides.base.runs), self._tally(sides.head.runs)
-        self.worse_checks = {case: self._worse_checks(pair) for case, pair in self.pairs.items()}
-        self.worse = {case for case, pair in self.pairs.items() if self._rise(pair) > 0 or self.worse_checks[case]}
+def _count(rule: str, runs: Iterable[Attempt]) -> RuleCount | None:
+    """None if the side's judge has no such rule."""
+    verdicts = Counter(run.verdict(rule) for run in runs if rule in run.rules)
+    return RuleCount(verdicts["false"], verdicts["true"] + verdicts["false"]) if verdicts else None
 
-    def compared(self, zero_tolerance: bool) -> RuleChange:
-        violations = []
-        for case, runs in self.sides.head.cases.items():
-            if zero_tolerance or self.before is None or case in self.worse or case not in self.pairs:
-                broken = (run for run in runs if run.verdict(self.name) == "false")
-                violations += [NewViolation(run.id, run.evidence(self.name)) for run in broken]
-        change = "regressed" if zero_tolerance and violations else self._change()
-        return RuleChange(self.name, change, self.before, self.now, violations, self._check_changes())
 
-    def may_be_absent_by_chance(self, rule_count: int) -> bool:
-        if self._applied_in_base(self.exact.values()):
-            return False
-        return may_be_absent_by_chance(self.name, [*self.sampled.values()], rule_count)
+def _rise(rule: str, pair: Pair) -> float:
+    """In the share of a case's runs that break the rule."""
+    if not any(rule in run.rules for run in pair.base):
+        return 0.0
+    return measures.share_with("false", rule, pair.head) - measures.share_with("false", rule, pair.base)
 
-    def _change(self) -> Change:
-        tested = {test.change for test in self.tests}
-        if self.before is None:
-            return "added"
-        if "regressed" in tested or not self.worse.isdisjoint(self.exact):
-            return "regressed"
-        if any(run.error and run.verdict(self.name) in ("error", None) for run in self.sides.head.runs):
-            return "error"
-        if self.now is None:
-            return "removed"
-        if not self.now.applied and self._applied_in_base(self.pairs.values()):
-            return "stopped"
-        if "inconclusive" in tested:
-            return "inconclusive"
-        return "improved" if any(self._rise(pair) < 0 for pair in self.exact.values()) else "unchanged"
 
-    def _check_changes(self) -> list[CheckChange]:
-        """Each check that either side broke."""
-        regressed = {test.check for test in self.tests if test.change == "regressed"}
-        for case in self.exact:
-            regressed.update(self.worse_checks[case])
-        base, head = self.sides.base.runs, self.sides.head.runs
-        return [
-            CheckChange(quote, self._cases(quote, base), self._cases(quote, head), quote in regressed)
-            for quote in broken_checks(self.name, [*head, *base])
-        ]
+def _worse_checks(rule: str, pair: Pair) -> list[str]:
+    """Those that this case breaks in more of its runs than it did, or more times in a run."""
+    worse = []
+    for quote in measures.quotes_broken(rule, pair.head):
+        values = measures.measured([pair], partial(measures.kept_check, rule, quote))
+        values += measures.measured([pair], partial(measures.fewer_cases, rule, quote))
+        if any(fmean(head) < fmean(base) - FLOAT_ERROR for base, head in values):
+            worse.append(quote)
+    return worse
 
-    def _cases(self, quote: str, runs: Iterable[Attempt]) -> int:
-        """A broken check whose cases were not counted had at least one."""
-        broken = (run for run in runs if kept_check(self.name, quote, run) == 0)
-        return sum(-int(fewer_cases(self.name, quote, run) or -1) for run in broken)
 
-    def _worse_checks(self, pair: Pair) -> list[str]:
-        """Those that this case breaks more often than it did, or in more cases."""
-        worse = []
-        for quote in broken_checks(self.name, pair[1]):
-            values = [measured([pair], partial(measure, self.name, quote)) for measure in (kept_check, fewer_cases)]
-            if any(fmean(head) < fmean(base) - FLOAT_ERROR for found in values for base, head in found):
-                worse.append(quote)
-        return worse
+def _applied_in_base(rule: str, pairs: Iterable[Pair]) -> bool:
+    return any(measures.applied(rule, run) for pair in pairs for run in pair.base)
 
-    def _rise(self, pair: Pair) -> float:
-        """In the share of a case's runs that break the rule."""
-        base, head = (fmean(run.verdict(self.name) == "false" for run in runs) for runs in pair)
-        return head - base if any(self.name in run.rules for run in pair[0]) else 0.0
 
-    def _applied_in_base(self, pairs: Iterable[Pair]) -> bool:
-        return any(applied(self.name, run) for base, _ in pairs for run in base)
+def _check_changes(rule: str, sides: Sides, regressed: set[str | None]) -> list[CheckChange]:
+    """Each check that either side broke."""
+    base, head = _broken_cases(rule, sides.base.runs), _broken_cases(rule, sides.head.runs)
+    return [CheckChange(quote, base[quote], head[quote], quote in regressed) for quote in head | base]
 
-    def _tally(self, runs: Iterable[Attempt]) -> Tally | None:
-        counts = Counter(run.verdict(self.name) for run in runs if self.name in run.rules)
-        return Tally(counts["false"], counts["true"] + counts["false"]) if counts else None
+
+def _broken_cases(rule: str, runs: Iterable[Attempt]) -> Counter[str]:
+    total: Counter[str] = Counter()
+    for run in runs:
+        for quote, count in measures.broken_checks(rule, run).items():
+            total[quote] += count or 1
+    return total

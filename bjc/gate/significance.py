@@ -1,4 +1,11 @@
-"""Whether a drop is more than noise: an exact permutation test that exchanges runs only within a case."""
+"""Whether a drop is more than noise: an exact permutation test that exchanges runs only within a case.
+
+If nothing changed, which of a case's runs fell to the head is chance. So the number of bad runs there follows the
+hypergeometric distribution, and the total over all cases follows the convolution of those.
+
+Say that one case has three good runs in the base and three bad ones in the head. Of the 20 ways to put three of the six
+in the head, one is that bad, so p is 1/20. With two such cases, p is 1/400.
+"""
 
 from collections.abc import Iterable, Sequence
 from math import erfc, exp, lgamma, prod, sqrt
@@ -10,8 +17,8 @@ _EXACT_UP_TO_VARIANCE = 100
 """Past this the normal curve is as good, and the exact sum is slow."""
 
 
-class Table(NamedTuple):
-    """One case's runs, each counted as good or bad."""
+class Contingency(NamedTuple):
+    """The 2x2 table of one case: its runs by side, and by whether they are good or bad."""
 
     base_runs: int
     head_runs: int
@@ -19,7 +26,7 @@ class Table(NamedTuple):
     head_bad: int
 
     @classmethod
-    def of(cls, base: Sequence[float], head: Sequence[float]) -> "Table":
+    def of(cls, base: Sequence[float], head: Sequence[float]) -> "Contingency":
         """A run is bad if it is below the mean of both sides, a line that does not depend on which side is which."""
         line = (sum(base) + sum(head)) / (len(base) + len(head)) - FLOAT_ERROR
         return cls(len(base), len(head), sum(value < line for value in base), sum(value < line for value in head))
@@ -51,7 +58,7 @@ def _log_ways(total: int, chosen: int) -> float:
     return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
 
 
-def p_value(tables: Iterable[Table]) -> float:
+def p_value(tables: Iterable[Contingency]) -> float:
     """The chance that an unchanged system puts at least this many of the bad runs in the head."""
     varying = [table for table in tables if table.bad]
     observed = sum(table.head_bad for table in varying)
@@ -59,7 +66,7 @@ def p_value(tables: Iterable[Table]) -> float:
     if variance > _EXACT_UP_TO_VARIANCE:
         expected = sum(table.bad * table.head_runs / table.runs for table in varying)
         return erfc((observed - 0.5 - expected) / sqrt(2 * variance)) / 2
-    totals = {0: 1.0}
+    totals = {0: 1.0}  # The chance of each number of bad runs in the head, over the tables so far.
     for table in varying:
         summed: dict[int, float] = {}
         for count in table.possible:
@@ -70,12 +77,12 @@ def p_value(tables: Iterable[Table]) -> float:
     return min(1.0, sum((chance for total, chance in totals.items() if total >= observed), 0.0))
 
 
-def least_p_value(tables: Iterable[Table]) -> float:
+def least_p_value(tables: Iterable[Contingency]) -> float:
     """The p-value that these runs would give at their most lopsided."""
     return prod(table.chance(table.possible[-1]) for table in tables)
 
 
-def corrected_level(tests: Iterable[Sequence[Table]], false_alarms: float) -> float:
+def corrected_level(tests: Iterable[Sequence[Contingency]], false_alarms: float) -> float:
     """The p-value to beat so that all the tests together keep to `false_alarms`.
 
     This is Bonferroni's correction, with Tarone's saving: a test that cannot reach the level takes no share of it.

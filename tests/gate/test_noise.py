@@ -7,7 +7,7 @@ from scipy.stats import fisher_exact
 
 from benchmarks.gate_noise import Design, verdicts
 from bjc import compare
-from bjc.gate.significance import Table, p_value
+from bjc.gate.significance import Contingency, p_value
 from tests.support.suites import case, run
 
 OUTCOMES = st.lists(st.sampled_from([0, 1]), min_size=1, max_size=3)
@@ -26,13 +26,13 @@ def test_the_p_value_is_that_of_every_exchange_within_cases(cases):
     heads = [[sum(chosen) for chosen in combinations(base + head, len(head))] for base, head in cases]
     totals = [sum(choice) for choice in product(*heads)]
     as_bad = sum(total <= sum(sum(head) for _, head in cases) for total in totals)
-    assert p_value(Table.of(*sides) for sides in cases) == pytest.approx(as_bad / len(totals))
+    assert p_value(Contingency.of(*sides) for sides in cases) == pytest.approx(as_bad / len(totals))
 
 
 @pytest.mark.parametrize(("base_bad", "head_bad"), [(3, 14), (900, 1150)])
 def test_one_table_is_fishers_test(base_bad, head_bad):
     expected = fisher_exact([[head_bad, 6000 - head_bad], [base_bad, 5000 - base_bad]], "greater").pvalue
-    assert p_value([Table(5000, 6000, base_bad, head_bad)]) == pytest.approx(expected, rel=0.02)
+    assert p_value([Contingency(5000, 6000, base_bad, head_bad)]) == pytest.approx(expected, rel=0.02)
 
 
 def test_an_unchanged_noisy_agent_seldom_fails_and_a_worse_one_does():

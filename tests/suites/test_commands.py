@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import bjc as library
-from bjc.gate.sides import read_result
+from bjc.gate.pairing import read_result
 from tests.support.suites import JUDGE, case, run, save, suite, trajectory
 
 PLUGIN = """
