@@ -1,5 +1,6 @@
 """Claude Code, Codex CLI, the benchmarks' logs, and the example that is written for Claude Code."""
 
+import gzip
 import json
 import sqlite3
 import struct
@@ -202,7 +203,9 @@ def write_eval(path, members, zstd):
 def test_inspect(tmp_path, zstd):
     header, samples = {"eval": {"task": "job"}}, [sample(2), sample(10, limit={"type": "token"})]
     members = {"_journal/start.json": header} | {f"samples/{each['id']}_epoch_1.json": each for each in samples[::-1]}
-    for given in (write_eval(tmp_path / "log.eval", members, zstd), header | {"samples": samples}):
+    archive, packed = write_eval(tmp_path / "log.eval", members, zstd), tmp_path / "log.eval.gz"
+    packed.write_bytes(gzip.compress(archive.read_bytes()))
+    for given in (archive, packed, zstandard.compress(archive.read_bytes()), header | {"samples": samples}):
         done, limited = read_traces(given)
         assert (done.id, done.complete, limited.id, limited.complete) == (
             "job-2-epoch-1",

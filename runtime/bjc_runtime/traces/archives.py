@@ -7,10 +7,13 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO
 
+from msgspec import Raw
+from msgspec.json import encode
+
 from bjc_runtime.traces import chunks
 from bjc_runtime.traces.chunks import Chunk, Unscannable
 from bjc_runtime.traces.sources import Source
-from bjc_runtime.traces.values import as_text, decode, dig, pick
+from bjc_runtime.traces.values import decode, dig, pick
 
 _ZSTANDARD = 93
 _ZSTANDARD_STEP = 4096
@@ -47,16 +50,28 @@ class ZstandardFile:
             raise EOFError("the compressed data is cut short")
 
 
-def unpack(source: Source, stream: IO[bytes], head: bytes) -> Iterator[Chunk]:
-    """`head` is what has already been read from the stream."""
+def unpack(source: Source, head: bytes, read: Callable[[int], bytes], stored: IO[bytes] | None) -> Iterator[Chunk]:
+    """`head` is the start of what `read` gives. `stored` is the stream beneath, unless that is compressed."""
     if head.startswith(b"PK"):
-        records = _samples(stream if stream.seekable() else io.BytesIO(head + stream.read()))
+        records = _samples(stored) if stored and stored.seekable() else _samples_of_a_copy(read)
     elif head.startswith(b"SQLite"):
         records = _sessions(source)
-    else:
-        records = _otlp_batches(stream, head)
+    elif head[0] == 0:
+        records = _otlp_batches(read)
+    else:  # The body of one request.
+        records = iter([_otlp_json(read(chunks.RECORD_LIMIT))])
     for number, record in enumerate(records, 1):
         yield Chunk(0, [(0, len(record), 0)], number, True, record)
+
+
+def _samples_of_a_copy(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    """A ZIP archive is read from its end, which a pipe or a compressed stream does not allow."""
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as copy:
+        while data := read(chunks.CHUNK_BYTES):
+            copy.write(data)
+        yield from _samples(copy)
 
 
 def _samples(stream: IO[bytes]) -> Iterator[bytes]:
@@ -69,7 +84,8 @@ def _samples(stream: IO[bytes]) -> Iterator[bytes]:
             header = next((name for name in ("header.json", "_journal/start.json") if name in names), None)
             if header is None:
                 raise Unscannable("this ZIP archive is not an Inspect AI log", "unpack it, and give its folder")
-            about = as_text(pick(dig(decode(_member(archive, stream, header)), "eval") or {}, "task", "model")).encode()
+            settings = dig(decode(_member(archive, stream, header)), "eval") or {}
+            about = encode(pick(settings, "task", "model"))
             for name in sorted(filter(re.compile(r"samples/.*\.json").fullmatch, names), key=_natural):
                 yield b'{"eval":%b,"samples":[%b]}' % (about, _member(archive, stream, name))
     except Unscannable:
@@ -78,22 +94,16 @@ def _samples(stream: IO[bytes]) -> Iterator[bytes]:
         raise Unscannable(f"this archive is damaged: {error}", "write or copy it again in full") from None
 
 
-def _otlp_batches(stream: IO[bytes], head: bytes) -> Iterator[bytes]:
-    """The body of one request, or the collector's file of several, each after its length in four bytes."""
-    if head[0]:
-        yield _otlp_json(head + stream.read(chunks.RECORD_LIMIT))
-        return
-    while len(head := head + stream.read(max(4 - len(head), 0))) >= 4:
-        size = int.from_bytes(head[:4])
+def _otlp_batches(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    """The collector writes each batch after its length, in four bytes."""
+    while length := read(4):
+        size = int.from_bytes(length)
         if size > chunks.RECORD_LIMIT:
             raise chunks.too_large()
-        head = head[4:] + stream.read(max(size + 4 - len(head), 0))
-        if len(head) < size:
-            break
-        yield _otlp_json(head[:size])
-        head = head[size:]
-    if head:
-        raise Unscannable("the file ends in the middle of a batch of spans", "write or copy it again in full")
+        batch = read(size)
+        if len(length) < 4 or len(batch) < size:
+            raise Unscannable("the file ends in the middle of a batch of spans", "write or copy it again in full")
+        yield _otlp_json(batch)
 
 
 def _otlp_json(data: bytes) -> bytes:
@@ -109,14 +119,16 @@ def _otlp_json(data: bytes) -> bytes:
         batch = MessageToDict(TracesData.FromString(data))
     except DecodeError:
         raise Unscannable("this is not valid OTLP protobuf", "export the spans again") from None
-    scopes = [scope for resource in batch.get("resourceSpans", ()) for scope in resource.get("scopeSpans", ())]
-    for scope in scopes:
-        for span in scope.get("spans", ()):  # OTLP's own JSON has ids in hex, where protobuf's has base64.
-            span |= {key: b64decode(span[key]).hex() for key in ("traceId", "spanId", "parentSpanId") if key in span}
-    return as_text(batch).encode()
+    for resource in batch.get("resourceSpans", ()):
+        for scope in resource.get("scopeSpans", ()):
+            for span in scope.get("spans", ()):
+                for key in span.keys() & {"traceId", "spanId", "parentSpanId"}:
+                    span[key] = b64decode(span[key]).hex()  # As OTLP's own JSON has them.
+    return encode(batch)
 
 
 def _natural(name: str) -> str:
+    """Sorts sample 2 before sample 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
@@ -137,6 +149,7 @@ def _member(archive: zipfile.ZipFile, stream: IO[bytes], name: str) -> bytes:
 
 
 def _sessions(source: Source) -> Iterator[bytes]:
+    """Each session as `{"id", "messages"}`."""
     import sqlite3
     from contextlib import closing
     from itertools import groupby
@@ -146,6 +159,7 @@ def _sessions(source: Source) -> Iterator[bytes]:
     try:
         with closing(sqlite3.connect(f"{Path(source.path).absolute().as_uri()}?mode=ro", uri=True)) as database:
             for session, rows in groupby(database.execute(query), lambda row: row[0]):
-                yield f'{as_text({"id": session})[:-1]},"messages":[{",".join(row[1] for row in rows)}]}}'.encode()
+                messages = ",".join(message for _, message in rows)
+                yield encode({"id": session, "messages": Raw(f"[{messages}]")})
     except sqlite3.Error as error:
         raise Unscannable(f"cannot read Agents SDK sessions from it: {error}", "give a local session file") from None

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,8 +14,9 @@ from bjc_runtime.traces.values import decode
 
 _GZIP = b"\x1f\x8b"
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
-_BINARY = re.compile(rb"(?s)PK\x03\x04|SQLite format 3|(?:\0...)?\n(?:[\x80-\xff]{1,3}[\0-\x7f]|[^\s\[{])[\n\x12]")
-"""The last is OTLP protobuf: its first field's tag and length, and then a tag of the message within."""
+_OTLP = rb"(?:\0...)?\n(?:[\x80-\xff]{1,3}[\0-\x7f]|[^\s\[{])[\n\x12]"
+"""In protobuf: perhaps a batch's length, the first field's tag and length, and a tag of the message within."""
+_BINARY = re.compile(rb"PK\x03\x04|SQLite format 3|" + _OTLP, re.DOTALL)
 _HEAD_BYTES = 1 << 16
 _SIGN_OF_A_CALL = re.compile(
     rb'(?i)tool[-_.]?(?:use|call|name)|function_?call|_call"|"(?:action|command|arguments)"|"tool"'
@@ -59,9 +60,9 @@ def scanning(source: Source) -> Iterator[tuple[Iterator[Chunk], bool]]:
         if _BINARY.match(peeked.head):
             from bjc_runtime.traces.archives import unpack
 
-            yield unpack(source, peeked.stream, peeked.head), False
+            yield unpack(source, peeked.head, peeked.read, peeked.stream if is_plain else None), False
         else:
-            yield scan(peeked.read), is_plain and source.size is not None and source.data is None
+            yield scan(peeked.read), is_plain and source.is_file
 
 
 def head_of(source: Source) -> bytes:
@@ -108,11 +109,12 @@ def _diagnose(error: Any, record: Record, source: Source) -> Diagnostic:
 
 
 def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
-    """Notes broken records in the log. A broken last one cuts the run short.
+    """The records that decode. The others are noted in the log, and if the last one is broken, the run is cut short.
 
-    Half written, it is no error, as if it were still to come. But if a call shows in it, that call is lost.
+    A last line with no line feed is no error, as the agent may still be writing it. But a call in it would be lost.
     """
-    data, file = memoryview(chunk.data or b""), log.source.label if log.is_beside else ""
+    data = memoryview(chunk.data or b"")
+    file = log.source.label if log.is_beside else ""
     for number, (start, end, line) in enumerate(chunk.spans, chunk.number):
         try:
             record = Record(decode(data[start:end]), line, number, chunk.listed, file)
@@ -128,7 +130,7 @@ def decoded_records(log: Log, chunk: Chunk) -> Iterator[Record]:
             log.lost = f"line {line} of {log.source.name} is cut short"
 
 
-def load(log: Log, chunks: Iterator[Chunk]) -> None:
+def load(log: Log, chunks: Iterable[Chunk]) -> None:
     """Fills a log with a whole file's records."""
     for chunk in chunks:
         log.records += decoded_records(log, chunk)
