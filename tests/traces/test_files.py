@@ -1,6 +1,7 @@
 """Native trajectories, files as people save them, partitions and limits."""
 
 import gzip
+import io
 import json
 import pickle
 import zipfile
@@ -261,3 +262,15 @@ def test_a_huge_number_crashes_nothing(number):
 def test_a_stored_run_keeps_the_gap_in_its_messages(complete):
     run = one(native() | {"complete": complete, "unheard": "redacted"})
     assert (run.unread_messages, trajectory_to_dict(run)["unheard"]) == ("redacted", "redacted")
+
+
+@pytest.mark.parametrize("layout", ["lines", "pretty"])
+@pytest.mark.parametrize("cut", [0, 9])
+def test_a_piped_session_is_read_as_its_file_is(monkeypatch, layout, cut):
+    def facts(found):
+        return [item.diagnostic[:1] if isinstance(item, Broken) else (item.complete, item.events) for item in found]
+
+    data = LAYOUTS[layout](CHAT).encode()[: -cut or None]
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 300)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert facts(items("-")) == facts(items(data))

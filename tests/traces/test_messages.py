@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from bjc_base.errors import BjcError
-from bjc_runtime.traces import MessageReader
+from bjc_runtime.traces.timeline import MessageReader
 from tests.support.chats import CHAT, DIALECTS
 from tests.support.logs import calls, one, outline, returns, says, user, write_lines
 

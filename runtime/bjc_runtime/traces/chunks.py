@@ -1,4 +1,9 @@
-"""Finds where each JSON record in a stream starts and ends, in flat memory and without building any value."""
+"""Finds where each JSON record in a stream starts and ends, in flat memory and without building any value.
+
+The bytes pass through one buffer, and the whole records in it become a chunk. JSON Lines are cut at their line feeds.
+In an array, or in documents that follow each other, the scanner guesses where a record ends and has msgspec prove it.
+Only where that fails, as in a broken record, does it count brackets in Python.
+"""
 
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
@@ -14,6 +19,7 @@ from bjc_runtime.traces.values import as_text, decode
 CHUNK_BYTES = 2 << 20
 RECORD_LIMIT = 256 << 20
 _READ_BYTES = 1 << 16
+_OPEN_BRACE = ord("{")
 
 _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _skip_items = msgspec.json.Decoder(list[msgspec.Raw]).decode
@@ -23,10 +29,13 @@ _SCALAR = rb"(?:%b|-?\d[\d.eE+-]*+|true|false|null)" % _STRING
 _SPACE = re.compile(rb"(?:[ \t\r\n]|\xef\xbb\xbf)*+")
 _SEPARATOR = re.compile(rb"[ \t\r\n,]*+")
 _OWN_LINE = re.compile(rb"[^\n]{3,}+(?=\n++\{)")
+"""The rest of a line, if the next one opens an object."""
 _WHOLE_STRINGS = re.compile(rb'(?:[^"]++|%b)*+' % _STRING)
 _BRACKET = re.compile(rb'(?:[^"\[\]{}]++|%b)*+[\[\]{}]' % _STRING, re.DOTALL)
+"""Up to the next bracket that is not in a string."""
 _LONE_SCALAR = re.compile(_SCALAR + rb"(?=[\s,\]])")
-_OPENING = re.compile(rb"([\[\s]*+\{\s*+%b\s*+:\s*+)(?:%b(\s*+,\s*+%b))?" % (_STRING, _SCALAR, _STRING))
+_ITEM_OPENING = re.compile(rb"([\[\s]*+\{\s*+%b\s*+:\s*+)(?:%b(\s*+,\s*+%b))?" % (_STRING, _SCALAR, _STRING))
+"""An object's first key, and its second if a scalar lies between them."""
 _RUNS_KEY = re.compile(rb'"(simulations|samples)"\s*+:\s*+\[')
 _KEPT_AROUND_RUNS: dict[bytes, dict[str, Any]] = {
     b"simulations": {"info": {"environment_info": {"tool_defs": {}}, "agent_info": {"llm": {}}}},
@@ -50,6 +59,14 @@ class Chunk(msgspec.Struct):
     """Whether its last record is a last line with no line feed."""
     envelope: bytes = b""
     """If its records are the items of a list within a document, the opening of a document that holds only one."""
+
+    @property
+    def size(self) -> int:
+        return self.spans[-1][1]
+
+    def detached(self) -> "Chunk":
+        """A copy that stays valid as the scan goes on."""
+        return msgspec.structs.replace(self, data=(self.data or b"")[: self.size])
 
 
 class Unscannable(Unreadable):
@@ -78,16 +95,20 @@ class _Scanner:
         if len(self.data) == opening:
             self.data += read(CHUNK_BYTES - opening)
         self.offset = 0
+        """Where `data` starts in the stream."""
         self.at = 0
+        """How much of `data` has been scanned. `line` is the line there."""
         self.line = 1
         self.ended = len(self.data) < CHUNK_BYTES
-        self.listed = False
+        """Whether `data` reaches the end of the stream."""
         self.closed = False
-        self.unended = False
+        """Whether the last record has been found."""
         self.last_size = 0
+        self.item_opening: re.Pattern[bytes] | None = None
+        # These are as in `Chunk`.
+        self.listed = False
+        self.unended = False
         self.envelope = b""
-        self.opening: re.Pattern[bytes] | None = None
-        """How the array's items open."""
 
     def chunks(self) -> Iterator[Chunk]:
         if self.data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
@@ -103,7 +124,8 @@ class _Scanner:
             if number == 1 and not is_lines:
                 self._enter_runs()
             if spans := list(find()):
-                place = 0 if self.ended and len(spans) == number == 1 and not self.listed else number
+                is_only_document = self.ended and len(spans) == number == 1 and not self.listed
+                place = 0 if is_only_document else number
                 yield Chunk(self.offset, spans, place, self.listed, self.data, self.unended, self.envelope)
                 number += len(spans)
             if self.ended or self.closed:
@@ -117,7 +139,9 @@ class _Scanner:
         while not self.ended:
             self._refill()
         rest = self.data[self.at :]
-        if not (_is_json(b'{"":0' + rest) if self.envelope else _SEPARATOR.fullmatch(rest)):
+        # After a list of runs come the other keys of its document.
+        ends_well = _is_json(b'{"":0' + rest) if self.envelope else _SEPARATOR.fullmatch(rest)
+        if not ends_well:
             raise Unscannable("more follows the end of the array", "write one array, or JSON Lines", self.line)
 
     def _enter_runs(self) -> None:
@@ -169,21 +193,18 @@ class _Scanner:
 
     def _lines(self) -> Iterator[tuple[int, int, int]]:
         data = self.data
-        while True:
-            if data[self.at : self.at + 2] == b"\n{":  # As nearly all lines follow each other.
-                self.at += 1
-                self.line += 1
-            else:
-                self._advance(_after(_SPACE, data, self.at))
-            end = data.find(b"\n", self.at)
-            if end < 0:
-                if not self.ended or self.at == len(data):
-                    return
-                end, self.unended = len(data), True
-            yield self.at, end, self.line
-            self.at = end
+        while (end := data.find(b"\n", self.at)) >= 0:
+            start = self.at if data[self.at] == _OPEN_BRACE else _after(_SPACE, data[self.at : end], 0) + self.at
+            if start < end:
+                yield start, end, self.line
+            self.at = end + 1
+            self.line += 1
+        if self.ended and (start := _after(_SPACE, data, self.at)) < len(data):
+            self.at, self.unended = len(data), True
+            yield start, len(data), self.line
 
     def _values(self) -> Iterator[tuple[int, int, int]]:
+        """The items of an array, or documents one after another."""
         data = self.data
         self._advance(_after(_SEPARATOR, data, self.at))
         if self.listed and (yield from self._guessed_items()):
@@ -224,7 +245,7 @@ class _Scanner:
         return _value_end(self.data, start, self.ended)
 
     def _guessed_items(self) -> Generator[tuple[int, int, int], None, bool]:
-        """Finds an array's items at the speed of msgspec. Gives whether to read more, and not try the slow way.
+        """Finds an array's items at the speed of msgspec. Returns True if more must be read before going on.
 
         msgspec can list the items of a whole array, and not those of its first part. So this guesses where an item
         starts, closes the array there, and lets msgspec prove the guess: `[{"id":1},{"id":2},{"id":3,"a` is cut before
@@ -238,7 +259,7 @@ class _Scanner:
             text = b"".join((b"[", view[self.at : cut], b"]"))
         else:
             # An item that fills the buffer needs only more data. If that does not help, the items open differently.
-            return not self.ended and self.opening is not None and len(view) - self.at < 8 * CHUNK_BYTES
+            return not self.ended and self.item_opening is not None and len(view) - self.at < 8 * CHUNK_BYTES
         try:
             items = _skip_items(text)
         except (ValueError, RecursionError):
@@ -250,13 +271,13 @@ class _Scanner:
 
     def _last_item(self) -> int | None:
         """The comma before the last place that opens as the first item did: with the same two keys, and spacing."""
-        if self.opening is None:
-            if not (first := _OPENING.match(self.data, self.at)):
+        if self.item_opening is None:
+            if not (first := _ITEM_OPENING.match(self.data, self.at)):
                 return None
             second_key = _SCALAR + re.escape(bytes(first[2])) if first[2] else b""
-            self.opening = re.compile(re.escape(bytes(first[1])) + second_key)
+            self.item_opening = re.compile(re.escape(bytes(first[1])) + second_key)
         for start in (len(self.data) - self.last_size - _READ_BYTES, 0):
-            for found in reversed(list(self.opening.finditer(self.data, max(start, self.at + 1)))):
+            for found in reversed(list(self.item_opening.finditer(self.data, max(start, self.at + 1)))):
                 comma = self.data.rfind(b",", self.at, found.start())
                 if comma > 0 and _after(_SEPARATOR, self.data, comma) == found.start():
                     return comma
@@ -303,6 +324,7 @@ def _value_end(data: bytes | bytearray, start: int, ended: bool) -> int | None:
 
 
 def _bracket_end(data: bytes | bytearray, at: int, limit: int) -> int | None:
+    """Just past the bracket that closes the first one."""
     depth = 0
     while found := _BRACKET.match(data, at, limit):
         at = found.end()

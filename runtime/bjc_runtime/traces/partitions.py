@@ -1,52 +1,47 @@
-"""Cuts the inputs into small pieces that any process can read, and reads one."""
+"""Cuts the inputs into small pieces that any process can read, and reads them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
-from msgspec import Struct, structs
+from msgspec import Struct
+from msgspec.structs import replace
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces import chunks as chunking
 from bjc_runtime.traces.chunks import Chunk
 from bjc_runtime.traces.formats import forced
 from bjc_runtime.traces.log import Broken, ReadOptions, SkippedFile
-from bjc_runtime.traces.reading import Item, read_chunk, read_source, sniff
+from bjc_runtime.traces.reading import Item, read_chunk, read_chunks, read_source, sniff
 from bjc_runtime.traces.records import UNOPENABLE, scanning, unopenable
-from bjc_runtime.traces.shares import Share, read_share, share_out
+from bjc_runtime.traces.shares import read_share, share_out
 from bjc_runtime.traces.sources import Source, find_sources, is_url, opened
 
 __all__ = ["Broken", "Partition", "ReadOptions", "SkippedFile", "plan", "read_partition"]
 
-_FILES_IN_A_BATCH = 200
+_FILES_IN_A_PARTITION = 200
 _COMPRESSION = 64
 """Logs repeat themselves so much that a compressed one may unpack to this many times its size."""
 
 
-class Part(Struct):
-    """Some records of a large file or of a stream."""
+class _Piece(Struct):
+    """A source, or some of it."""
 
     source: Source
-    chunk: Chunk
-
-
-Piece = Source | Part | Share | Broken | SkippedFile
+    size: int
+    read: Callable[[Source, ReadOptions], Iterable[Item]]
+    """It must pickle, as another process may call it."""
 
 
 class Partition(Struct):
-    pieces: list[Piece]
+    pieces: list[_Piece]
     options: ReadOptions
-    size: int
+    size: int = 0
     """About how many bytes it covers."""
 
     def anchored(self) -> "Partition":
         """The same partition, for a process with another working folder."""
-        return structs.replace(self, pieces=[_anchored(piece) for piece in self.pieces])
-
-
-def _anchored(piece: Piece) -> Piece:
-    if isinstance(piece, Part | Share):
-        return structs.replace(piece, source=piece.source.anchored())
-    return piece.anchored() if isinstance(piece, Source) else piece
+        return replace(self, pieces=[replace(piece, source=piece.source.anchored()) for piece in self.pieces])
 
 
 def plan(
@@ -61,90 +56,82 @@ def plan(
     options = options or ReadOptions()
     forced(options.format)  # An unknown name is refused before anything is read.
     sources = find_sources(inputs)
-    distinct: Iterable[Source | SkippedFile] = sources
     if len(sources) > 1:
-        from bjc_runtime.traces.overlaps import without_overlaps
+        from bjc_runtime.traces.overlaps import with_overlaps_marked
 
-        distinct = without_overlaps(sources, options, is_left_out)
-    batch = Partition([], options, 0)
-    for piece, size in _pieces(distinct, options):
-        batch.pieces.append(piece)
-        batch.size += size
-        if batch.size * 2 >= chunking.CHUNK_BYTES or len(batch.pieces) >= _FILES_IN_A_BATCH:
-            yield batch
-            batch = Partition([], options, 0)
-    if batch.pieces:
-        yield batch
-
-
-def _pieces(sources: Iterable[Source | SkippedFile], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
+        sources = with_overlaps_marked(sources, options, is_left_out)
+    partition = Partition([], options)
     for source in sources:
-        if isinstance(source, SkippedFile):
-            yield source, 0
-            continue
-        small = chunking.CHUNK_BYTES // (_COMPRESSION if source.path.endswith((".gz", ".zst")) else 1)
-        if source.size is not None and source.size <= small:
-            yield source, source.size
-            continue
+        for piece in _pieces(source, options):
+            partition.pieces.append(piece)
+            partition.size += piece.size
+            if partition.size * 2 >= chunking.CHUNK_BYTES or len(partition.pieces) >= _FILES_IN_A_PARTITION:
+                yield partition
+                partition = Partition([], options)
+    if partition.pieces:
+        yield partition
+
+
+def read_partition(partition: Partition) -> Iterator[Item]:
+    for piece in partition.pieces:
+        try:
+            yield from piece.read(piece.source, partition.options)
+        except UNOPENABLE as error:
+            yield unopenable(piece.source, error)
+
+
+def _pieces(source: Source, options: ReadOptions) -> Iterator[_Piece]:
+    small = chunking.CHUNK_BYTES // (_COMPRESSION if source.path.endswith((".gz", ".zst")) else 1)
+    if source.covered:
+        yield _report(source, SkippedFile(source.name, source.covered))
+    elif source.size is not None and source.size <= small:
+        yield _Piece(source, source.size, read_source)
+    else:
         try:
             yield from _split(source, options)
         except UNOPENABLE as error:
-            yield unopenable(source, error), 0
+            yield _report(source, unopenable(source, error))
 
 
-def _split(source: Source, options: ReadOptions) -> Iterator[tuple[Piece, int]]:
-    with scanning(source) as (chunks, reopens):
-        head = next(chunks, None)
+def _split(source: Source, options: ReadOptions) -> Iterator[_Piece]:
+    """Cuts up a large file or a stream, as far as its format allows."""
+    without_data = replace(source, data=None)
+    with scanning(source) as (rest, reopens):
+        head = next(rest, None)
         if head is None:
-            yield structs.replace(source, data=b""), 0
-        elif (found := sniff(head, source, options)) and not found.whole_file:
-            for chunk in chain([head], chunks):
-                size = chunk.spans[-1][1]
-                chunk.data = None if reopens or chunk.data is None else chunk.data[:size]
-                yield Part(structs.replace(source, data=None), chunk), size
+            yield _Piece(without_data, 0, partial(read_chunks, []))
+            return
+        found, _ = sniff(head, source, options)
+        chunks = chain([head], rest)
+        if found and not found.whole_file:
+            for chunk in chunks:
+                sent = replace(chunk, data=None) if reopens else chunk.detached()
+                yield _Piece(without_data, chunk.size, partial(_read_range, sent))
         elif found and found.index and head.number:
-            yield from share_out(found, chain([head], chunks), source, options, reopens and not is_url(source.path))
+            for share in share_out(found, chunks, source, options, reopens and not is_url(source.path)):
+                if isinstance(share, Broken):
+                    yield _report(source, share)
+                else:
+                    yield _Piece(without_data, share.size, partial(read_share, share))
         elif source.size is not None:
-            yield source, source.size
-        else:
-            data = _rejoined(chain([head], chunks), head.listed)
-            yield structs.replace(source, data=data), len(data)
+            yield _Piece(source, source.size, read_source)
+        else:  # A stream cannot be read again, so all of it is held.
+            held = [chunk.detached() for chunk in chunks]
+            yield _Piece(source, sum(chunk.size for chunk in held), partial(read_chunks, held))
 
 
-def _rejoined(chunks: Iterable[Chunk], listed: bool) -> bytes:
-    """A stream's records as one text again, each on the line that it had."""
-    data, line = bytearray(b"[" if listed else b""), 1
-    separator = b"," if listed else b""
-    for chunk in chunks:
-        for start, end, first_line in chunk.spans:
-            record = (chunk.data or b"")[start:end]
-            data += b"\n" * (first_line - line) + record + separator
-            line = first_line + record.count(b"\n")
-    if listed:
-        return bytes(data + b"]")
-    return bytes(data if chunk.unended else data + b"\n")
-
-
-def read_partition(partition: Partition) -> Iterator[Trajectory | Broken | SkippedFile]:
-    for piece in partition.pieces:
-        if isinstance(piece, Broken | SkippedFile):
-            yield piece
-            continue
-        try:
-            if isinstance(piece, Source):
-                yield from read_source(piece, partition.options)
-            elif isinstance(piece, Share):
-                yield from read_share(piece, partition.options)
-            else:
-                yield from _read_part(piece, partition.options)
-        except UNOPENABLE as error:
-            yield unopenable(piece if isinstance(piece, Source) else piece.source, error)
-
-
-def _read_part(part: Part, options: ReadOptions) -> Iterator[Item]:
-    chunk = part.chunk
+def _read_range(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[Item]:
     if chunk.data is None:
-        with opened(part.source) as stream:
+        with opened(source) as stream:
             stream.seek(chunk.offset)
-            chunk = structs.replace(chunk, data=stream.read(chunk.spans[-1][1]))
-    return read_chunk(chunk, part.source, options)
+            chunk = replace(chunk, data=stream.read(chunk.size))
+    return read_chunk(chunk, source, options)
+
+
+def _report(source: Source, item: Broken | SkippedFile) -> _Piece:
+    """A piece for what planning has already found out, so that it is reported in its turn."""
+    return _Piece(replace(source, data=None), 0, partial(_just, item))
+
+
+def _just(item: Item, source: Source, options: ReadOptions) -> list[Item]:
+    return [item]

@@ -1,7 +1,7 @@
 """Recognises a source's format and runs its reader, so that no problem goes unreported."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from bjc_base.errors import Diagnostic
@@ -11,43 +11,55 @@ from bjc_runtime.traces.formats import forced, known_names, native, recognise
 from bjc_runtime.traces.log import Broken, Format, Log, ReadOptions, Record, SkippedFile, Unreadable
 from bjc_runtime.traces.records import decoded, load, raw_records, scanning
 from bjc_runtime.traces.sources import Source
+from bjc_runtime.traces.values import MISSHAPEN
 
 Item = Trajectory | Broken | SkippedFile
 
-NO_EVENTS = "no event was recognised in it"
+_NO_EVENTS = "no event was recognised in it"
 _RECORDS_TO_SNIFF = 100
 _SIGNS_OF_A_RUN = re.compile(rb'"(?:role|actor|events|tool_calls|toolCalls|tool_name|toolName|spans)"\s*:')
 
 
-def sniff(head: Chunk, source: Source, options: ReadOptions) -> Format | None:
-    """The format of the first record that has one."""
+def sniff(head: Chunk, source: Source, options: ReadOptions) -> tuple[Format | None, Record | None]:
+    """The format of the first record that has one, and that record if it had to be decoded."""
     for raw in islice(raw_records(head), _RECORDS_TO_SNIFF):
         if options.format in (None, "native") and native.opens(raw.value):
-            return native.FORMAT
+            return native.FORMAT, None
         record = decoded(raw, source)
         if isinstance(record, Record) and (found := recognise(record.value, options.format)):
-            return found
-    return forced(options.format)
+            return found, record
+    return forced(options.format), None
 
 
 def read_source(source: Source, options: ReadOptions) -> Iterator[Item]:
     with scanning(source) as (chunks, _):
-        head = next(chunks, None)
-        if head is None:
-            yield _no_run(source, "it is empty", "check that the agent wrote its log here")
-        elif (found := sniff(head, source, options)) is None:
-            yield _unknown(head, source)
-        elif found.whole_file:
-            log = Log(source, options, source.label)
-            load(log, chain([head], chunks))
-            yield from run_reader(found, log, Record(None), source.name)
-        else:
-            for chunk in chain([head], chunks):
-                yield from read_chunk(chunk, source, options)
+        yield from read_chunks(chunks, source, options)
+
+
+def read_chunks(chunks: Iterable[Chunk], source: Source, options: ReadOptions) -> Iterator[Item]:
+    """Reads a source from all of its chunks."""
+    rest = iter(chunks)
+    head = next(rest, None)
+    if head is None:
+        yield _no_run(source, "it is empty", "check that the agent wrote its log here")
+        return
+    found, record = sniff(head, source, options)
+    log = Log(source, options, source.label)
+    if found is None:
+        yield _unknown(head, source)
+    elif record and not record.number and found is not native.FORMAT:  # The only document need not be decoded again.
+        log.records.append(record)
+        yield from run_reader(found, log, Record(None) if found.whole_file else record, source.name)
+    elif found.whole_file:
+        load(log, chain([head], rest))
+        yield from run_reader(found, log, Record(None), source.name)
+    else:
+        for chunk in chain([head], rest):
+            yield from read_chunk(chunk, source, options)
 
 
 def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[Item]:
-    """Reads records that each stand alone."""
+    """Reads records that each stand alone. Each may have a format of its own."""
     expect_native = options.format in (None, "native")
     name = source.name
     for raw in raw_records(chunk):
@@ -66,40 +78,43 @@ def read_chunk(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[I
         log = Log(source, options, f"{source.label}#{record.number}" if record.number else source.label, [record])
         found = recognise(record.value, options.format) or forced(options.format)
         expect_native = found is native.FORMAT
-        yield from run_reader(found, log, record, place)
-
-
-def run_reader(found: Format | None, log: Log, record: Record, place: str) -> Iterator[Item]:
-    trajectories: list[Trajectory] = []
-    with log.reading(record):
         if found is None:
-            raise Unreadable("this record is not a run in any known format", _known())
+            log.note_broken(record, Unreadable("this record is not a run in any known format", _known()))
+            yield from log.broken
+        else:
+            yield from run_reader(found, log, record, place)
+
+
+def run_reader(found: Format, log: Log, record: Record, place: str) -> Iterator[Item]:
+    """A fault in the reader is reported at `record`. `place` becomes each run's `source`."""
+    trajectories: list[Trajectory] = []
+    try:
         trajectories.extend(found.read(log))
+    except MISSHAPEN as error:
+        log.note_broken(record, error)
     yield from log.broken
-    if found is not native.FORMAT and not log.broken and not any(run.events or run.unread for run in trajectories):
-        if _may_be_no_log(found, log, record) and len(trajectories) <= 1:
-            yield SkippedFile(log.source.name, NO_EVENTS)
+
+    found_nothing = not log.broken and not any(run.events or run.unread for run in trajectories)
+    if found_nothing and found is not native.FORMAT:
+        # A file in a folder may be a summary or the like. But spans that give no event are a run that was not read.
+        may_be_no_log = log.source.found and not record.number and not found.index
+        if may_be_no_log and len(trajectories) <= 1:
+            yield SkippedFile(log.source.name, _NO_EVENTS)
             return
         trajectories = trajectories or [Trajectory(log.id, False, [])]
     for trajectory in trajectories:
-        _note_gaps(trajectory, found, log)
+        trajectory.unread = trajectory.unread or _gap(trajectory, found, log)
+        if log.cut_short:
+            trajectory.complete = False
         yield _finished(trajectory, place, log.source, log.options)
 
 
-def _may_be_no_log(found: Format | None, log: Log, record: Record) -> bool:
-    """A file in a folder may be a summary or the like. But spans that give no event are a run that was not read."""
-    return log.source.found and not record.number and not (found and found.index)
-
-
-def _note_gaps(trajectory: Trajectory, found: Format | None, log: Log) -> None:
+def _gap(trajectory: Trajectory, found: Format, log: Log) -> str | None:
+    """Why a call may be missing from a run, though its reader saw nothing amiss."""
     if not trajectory.events and found is not native.FORMAT:
-        trajectory.unread = trajectory.unread or NO_EVENTS
-    is_one_run = found is not None and found.whole_file and not found.index
-    if is_one_run and log.broken:
-        trajectory.unread = trajectory.unread or "one of its records is broken"
-    trajectory.unread = trajectory.unread or log.lost
-    if log.cut_short:
-        trajectory.complete = False
+        return _NO_EVENTS
+    is_one_run = found.whole_file and not found.index
+    return "one of its records is broken" if is_one_run and log.broken else log.lost
 
 
 def _finished(trajectory: Trajectory, place: str, source: Source, options: ReadOptions) -> Trajectory:

@@ -37,10 +37,6 @@ def _found(pattern: re.Pattern[bytes], head: bytes) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
-def is_file(source: Source) -> bool:
-    return source.size is not None and source.data is None
-
-
 def _naming_parent(agent: str, folder: str, parent: str) -> list[Source]:
     # A local folder's index holds until the folder changes.
     state = None if is_url(folder) else (identity(folder), os.stat(folder or ".").st_mtime_ns)
@@ -64,7 +60,7 @@ def claude_agent(source: Source) -> str | None:
 
 def claude_subagents(session: Source, session_id: str) -> list[Source]:
     """They are in `SESSION/subagents/`, or in older versions beside the session."""
-    if not is_file(session) or claude_agent(session):
+    if not session.is_file or claude_agent(session):
         return []
     files: list[Source] = []
     for name in sorted({os.path.basename(session.path).partition(".jsonl")[0], session_id} - {""}):
@@ -83,7 +79,7 @@ def _nearby(source: Source, *patterns: str) -> list[Source]:
     """The other local files that match, from a file's folder."""
     from glob import glob
 
-    if not is_file(source) or is_url(source.path):
+    if not source.is_file or is_url(source.path):
         return []
     folder = os.path.dirname(source.path)
     files = []
@@ -129,7 +125,7 @@ def family_of(source: Source, head: bytes) -> str:
 
 def codex_subagents(rollout: Source, thread: str) -> list[Source]:
     """Rollouts are filed by day, so a subagent's may be in the folder of a later one."""
-    if not is_file(rollout):
+    if not rollout.is_file:
         return []
     folders = [os.path.dirname(rollout.path)]
     if not is_url(rollout.path) and (dated := _DATED_FOLDER.fullmatch(identity(folders[0]))):
@@ -144,7 +140,7 @@ def gemini_subagents(session: Source, session_id: str) -> list[Source]:
 
 
 def opencode_subagents(export: Source, session_id: str) -> list[Source]:
-    return _naming_parent("opencode", os.path.dirname(export.path), session_id) if is_file(export) else []
+    return _naming_parent("opencode", os.path.dirname(export.path), session_id) if export.is_file else []
 
 
 def openhands_events(opening: Source) -> list[Source]:

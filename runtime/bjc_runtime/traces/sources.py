@@ -38,6 +38,13 @@ class Source(Struct, frozen=True):
     """The path as the user wrote it, once `path` has been made absolute."""
     shared_events: int = 0
     """See `Trajectory`."""
+    covered: str = ""
+    """Why it is not to be read, if another input holds all of it."""
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it can be opened again, and may have other files beside it."""
+        return self.size is not None and self.data is None
 
     @property
     def name(self) -> str:
@@ -208,7 +215,7 @@ def _listed(url: str) -> Iterator[Source]:
 
 def beside(source: Source, folder: str, deep: bool = False) -> list[Source]:
     """The files in a folder at or below a file's own, each labelled with its name. A log cannot point elsewhere."""
-    if source.size is None or source.data is not None or os.path.isabs(folder) or ".." in re.split(r"[/\\]", folder):
+    if not source.is_file or os.path.isabs(folder) or ".." in re.split(r"[/\\]", folder):
         return []
     paths = _files_in(os.path.join(os.path.dirname(source.path), folder), deep)
     files = [Source(path, os.path.basename(path), 0) for path in paths]
