@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bjc_runtime.events import Trajectory
-from bjc_runtime.traces.dialects import parse_any_message, parse_common_message
+from bjc_runtime.traces.dialects import parse_any_message, parse_message
 from bjc_runtime.traces.log import Broken
+from bjc_runtime.traces.values import MISSHAPEN
 from tests.support.chats import CHAT, DIALECTS
 from tests.support.logs import calls, items, native, one, outline, returns, says, user
 from tests.support.sessions import SESSIONS, line
@@ -127,6 +128,13 @@ VALUES = st.sampled_from(
 KEYS = ["content", "tool_calls", "tool_call_id", "name", "id", "refusal", "function_call", "raw_data"]
 
 
+def outcome(parse, message):
+    try:
+        return parse(message)
+    except MISSHAPEN:
+        return "misshapen"
+
+
 @settings(max_examples=500)
 @given(
     st.sampled_from(["role", "type"]),
@@ -135,5 +143,4 @@ KEYS = ["content", "tool_calls", "tool_call_id", "name", "id", "refusal", "funct
 )
 def test_the_short_cut_reads_a_message_as_the_long_way_does(key, role, fields):
     message = {key: role, **fields}
-    if (quick := parse_common_message(message)) is not None:
-        assert quick == parse_any_message(message)
+    assert outcome(parse_message, message) == outcome(parse_any_message, message)

@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from bjc_runtime.traces.parts import Call, Gap, Part, Speaker, ToolResult, exit_code, unless_harmless
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick, unquoted
+from bjc_runtime.traces.values import as_text, dig, embedded, first, first_text, has, pick, unquoted
 
-HARMLESS_BLOCKS = {
+_HARMLESS_BLOCKS = {
     *("thinking", "redacted_thinking", "reasoning", "reasoning_text", "summary_text", "reasoning_content"),
     *("reasoningContent", "redacted-reasoning", "reasoning-file", "step-start", "fallback"),
     # Media and sources
@@ -37,21 +37,11 @@ _NOT_ARGUMENTS = {
     *("provider_details", "providerData", "cache_control", "created_by", "output", "outputs", "results", "result"),
     *("error", "pending_safety_checks", "container_id", "toolType", "tool_type", "approval_request_id"),
 }
-_COMMON_CALL_KEYS = {
-    "type",
-    "id",
-    "call_id",
-    "index",
-    "function",
-    "name",
-    "arguments",
-    "input",
-    "args",
-    "status",
-    "caller",
-}
-_COMMON_CALL_TYPES = (None, "function", "tool_use", "function_call", "tool_call")
-_COMMON_RESULT_KEYS = {"type", "id", "call_id", "tool_use_id", "content", "output", "is_error"}
+# The short cuts in `parse_call` and `parse_result` are for calls and results that have only these keys.
+_PLAIN_KEYS = {"type", "id", "call_id", "internal_chat_message_metadata_passthrough"}
+_PLAIN_CALL_KEYS = {*_PLAIN_KEYS, "index", "function", "name", "arguments", "input", "args", "status", "caller"}
+_PLAIN_CALL_TYPES = (None, "function", "tool_use", "function_call", "tool_call")
+_PLAIN_RESULT_KEYS = {*_PLAIN_KEYS, "tool_use_id", "content", "output", "is_error"}
 _ANNOTATIONS = {
     *("thought", "thought_signature", "thoughtSignature", "part_metadata", "partMetadata", "signature"),
     *("video_metadata", "videoMetadata", "media_resolution", "mediaResolution"),
@@ -91,7 +81,7 @@ def parse_block(block: dict[str, Any], actor: Speaker, joins: bool = False) -> l
 
 def _other_block(block: dict[str, Any], kind: str) -> list[Part]:
     if kind == "mcp_approval_response":
-        refusal = ToolResult(block.get("reason"), link_of(block, "approval_request_id"), denied=True)
+        refusal = ToolResult(block.get("reason"), first_text(block, "approval_request_id"), denied=True)
         return [] if block.get("approve") else [refusal]
     if kind in ("compaction", "context_compaction"):
         return [Gap("its earlier history was replaced by a compaction", may_be_speech=True)]
@@ -99,7 +89,7 @@ def _other_block(block: dict[str, Any], kind: str) -> list[Part]:
         return [Gap("it refers to an item that only the provider has", may_be_speech=True)]
     if kind.startswith("data-"):  # What an app on Vercel's AI SDK sends to its own page.
         return []
-    return unless_harmless("a block", kind, HARMLESS_BLOCKS)
+    return unless_harmless("a block", kind, _HARMLESS_BLOCKS)
 
 
 def _keyed_block(block: dict[str, Any], actor: Speaker) -> list[Part]:
@@ -117,11 +107,12 @@ def _keyed_block(block: dict[str, Any], actor: Speaker) -> list[Part]:
     if "tool_use_id" in block:
         return [parse_result(block)]
     keys = sorted(block.keys() - _ANNOTATIONS)
-    return [part for key in keys for part in unless_harmless("a block", key, HARMLESS_BLOCKS)]
+    return [gap for key in keys for gap in unless_harmless("a block", key, _HARMLESS_BLOCKS)]
 
 
 def _typed_call(block: dict[str, Any], kind: str, actor: Speaker, joins: bool) -> list[Part]:
-    if kind.endswith(("_call", "program")) and not kind.endswith(("function_call", "tool_call")):
+    is_hosted = kind.endswith(("_call", "program")) and not kind.endswith(("function_call", "tool_call"))
+    if is_hosted:
         return _hosted_call(block, kind, joins)
     call = parse_call(block, actor, joins)
     return [call, parse_result(block)] if "result" in block or kind == "hosted_tool_call" else [call]
@@ -133,8 +124,8 @@ def _hosted_call(item: dict[str, Any], kind: str, joins: bool) -> list[Part]:
         arguments = {**(item.get("action") or {}), "actions": item["actions"]}
     else:
         arguments = embedded(first(item, "arguments", "action", "operation")) or _other_fields(item)
-    approval = link_of(item, "approval_request_id")
-    link = approval or link_of(item, *_ID_KEYS)
+    approval = first_text(item, "approval_request_id")
+    link = approval or first_text(item, *_ID_KEYS)
     name = as_text(item.get("name")) or kind.removesuffix("_call")
     call = Call(name, arguments, link, joins=joins, server=_server(item), resumes=approval is not None)
     if first(item, "call_id", "callId") is not None:
@@ -152,16 +143,15 @@ def _ui_part(part: dict[str, Any], kind: str) -> list[Part]:
     call = parse_call(named | pick(part, "toolName", "toolCallId", "input", "args"), "agent")
     state = as_text(part.get("state"))
     if state == "output-denied" or dig(part, "approval", "approved") is False:
-        return [call, ToolResult(dig(part, "approval", "reason"), link_of(part, "toolCallId"), denied=True)]
+        return [call, ToolResult(dig(part, "approval", "reason"), first_text(part, "toolCallId"), denied=True)]
     if state in ("output-available", "output-error", "result"):
         value = first(part, "errorText", "output", "result")
-        return [call, ToolResult(value, link_of(part, "toolCallId"), error=_FAILED_BY_STATUS.get(state))]
+        return [call, ToolResult(value, first_text(part, "toolCallId"), error=_FAILED_BY_STATUS.get(state))]
     return [call]
 
 
 def parse_call(call: Any, actor: Speaker, joins: bool = False) -> Part:
-    if type(call) is dict and call.keys() <= _COMMON_CALL_KEYS and call.get("type") in _COMMON_CALL_TYPES:
-        # A short cut for the plainest shapes, which nearly all calls have.
+    if type(call) is dict and _PLAIN_CALL_KEYS.issuperset(call) and call.get("type") in _PLAIN_CALL_TYPES:
         body = call.get("function", call)
         if type(body) is dict and type(name := body.get("name")) is str and name:
             arguments = embedded(body.get("arguments") or body.get("input") or body.get("args"))
@@ -179,7 +169,7 @@ def _parse_any_call(call: Any, actor: Speaker, joins: bool) -> Part:
         return Gap("a tool call has no name")
     if call.get("requestor") == "user":
         actor = "user"
-    made = Call(name, first(body, *_ARGUMENT_KEYS), link_of(call, *_ID_KEYS), actor, joins, _server(call))
+    made = Call(name, first(body, *_ARGUMENT_KEYS), first_text(call, *_ID_KEYS), actor, joins, _server(call))
     if made.arguments is None:
         # Under a key that is not known, they are kept as text, which marks them as not read.
         others = _other_fields(call) | _other_fields(body)
@@ -203,8 +193,9 @@ def _server(call: dict[str, Any]) -> str | None:
 
 
 def parse_result(block: dict[str, Any], failed: bool = False) -> ToolResult:
-    value, link = block.get("content") or block.get("output"), block.get("tool_use_id") or block.get("call_id")
-    if type(value) is str is type(link) and block.keys() <= _COMMON_RESULT_KEYS:  # A short cut, as for calls.
+    value = block.get("content") or block.get("output")
+    link = block.get("tool_use_id") or block.get("call_id")
+    if type(value) is str and type(link) is str and _PLAIN_RESULT_KEYS.issuperset(block):
         flag = failed or block.get("is_error")
         return ToolResult(value, link, None, None if flag is None else bool(flag))
     return _parse_any_result(block, failed)
@@ -212,7 +203,7 @@ def parse_result(block: dict[str, Any], failed: bool = False) -> ToolResult:
 
 def _parse_any_result(block: dict[str, Any], failed: bool) -> ToolResult:
     value = first(block, "output", "response", "result", "content", "tools", "server_tool_call_response", "error")
-    result = ToolResult(value, link_of(block, *_ID_KEYS), first(block, "name", "toolName", "tool_name"))
+    result = ToolResult(value, first_text(block, *_ID_KEYS), first(block, "name", "toolName", "tool_name"))
     inner_type = as_text(dig(value, "type"))
     if "toolCallId" in block and has(value, "type", "value"):  # Vercel's AI SDK wraps each output.
         result.value = value["value"]
@@ -225,10 +216,6 @@ def _parse_any_result(block: dict[str, Any], failed: bool) -> ToolResult:
     )
     result.error = failed or is_marked or has_failed(block)
     return result
-
-
-def link_of(value: dict[str, Any], *keys: str) -> str | None:
-    return as_text(first(value, *keys)) or None
 
 
 def has_failed(result: dict[str, Any]) -> bool | None:

@@ -14,7 +14,6 @@ from bjc_runtime.traces.blocks import (
     has_failed,
     holds_call_and_result,
     is_activity,
-    link_of,
     parse_block,
     parse_call,
 )
@@ -30,7 +29,7 @@ from bjc_runtime.traces.parts import (
     is_text,
     looks_like_call,
 )
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has
+from bjc_runtime.traces.values import as_text, dig, embedded, first, first_text, has
 
 REDACTED = "__REDACTED__"
 """What OpenInference writes in the place of content that it was told to hide."""
@@ -43,13 +42,13 @@ _TOOL_ROLES = ("tool", "function", "tool-response", "tool_response", "ipython")
 _SILENT_ROLES = ("system", "developer", "remove", "tool-call")
 _ROLES = {*_SPEAKERS, *_TOOL_ROLES, *_SILENT_ROLES}
 _CALLS_KEY = re.compile(r"(?:tool|function)_?(?:call|use|invocation)s?$", re.IGNORECASE)
-_BARE_KEYS = {"role", "type", "id", "content"}
-"""A message with no other key lists no calls."""
-_COMMON_KEYS = {
-    *(*_BARE_KEYS, "tool_calls", "tool_call_id", "name", "function_call", "refusal", "annotations", "timestamp"),
-    *("model", "usage", "stop_reason", "stop_sequence", "stop_details", "turn_idx", "cost", "raw_data"),
+_PLAIN_KEYS = {
+    *("role", "type", "id", "content", "tool_calls", "tool_call_id", "name", "function_call", "refusal", "annotations"),
+    *("model", "usage", "stop_reason", "stop_sequence", "stop_details", "turn_idx", "cost", "raw_data", "timestamp"),
+    *("index", "phase", "context_management", "internal_chat_message_metadata_passthrough"),
 }
-_KNOWN_KEYS = {*_COMMON_KEYS, "parts", "toolCalls", "invalid_tool_calls", "tool_call_chunks"}
+"""The short cuts in `parse_message` are for messages that have only these keys."""
+_KNOWN_KEYS = {*_PLAIN_KEYS, "parts", "toolCalls", "invalid_tool_calls", "tool_call_chunks"}
 _REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|hook_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
@@ -99,52 +98,19 @@ def _role(message: dict[str, Any]) -> str:
 
 
 def parse_message(message: Any) -> list[Part]:
-    parts = parse_common_message(message)
-    return parse_any_message(message) if parts is None else parts
-
-
-def parse_common_message(message: Any) -> list[Part] | None:
-    """A short cut for the plainest shapes, which nearly all messages have. It reads them as the long way does."""
-    if type(message) is not dict:
-        return None
-    if not message.keys() <= _COMMON_KEYS:
-        is_item = message.get("type") in ("function_call", "function_call_output") and "role" not in message
-        return parse_block(message, "agent", joins=True) if is_item else None
+    """Reads a message as `parse_any_message` does, but with short cuts for the shapes that nearly all messages have."""
+    if type(message) is not dict or not _PLAIN_KEYS.issuperset(message):
+        return parse_any_message(message)
     role, content = message.get("role") or message.get("type"), message.get("content")
-    if role in ("assistant", "ai"):
-        return None if message.get("function_call") or message.get("refusal") else _common_reply(message, content)
-    return None if message.get("tool_calls") else _common_input(message, role, content)
-
-
-def _common_input(message: dict[str, Any], role: Any, content: Any) -> list[Part] | None:
-    if role == "tool":
-        link = message.get("tool_call_id")
-        return [ToolResult(content, link, message.get("name"))] if type(content) is str is type(link) and link else None
-    if role in ("user", "human") and "tool_call_id" not in message and "function_call" not in message:
-        return _common_content(content, "user")
-    return [] if role == "system" else None
-
-
-def _common_reply(message: dict[str, Any], content: Any) -> list[Part] | None:
-    calls = message.get("tool_calls")
-    if not calls:
-        return _common_content(content, "agent")
-    if type(calls) is not list or not (content is None or type(content) is str):
-        return None
-    parts = parse_speech(content, "agent") if content else []
-    for call in calls:
-        parts.append(parse_call(call if type(call) is dict else embedded(call), "agent"))
-    return parts
-
-
-def _common_content(content: Any, actor: Speaker) -> list[Part] | None:
-    if type(content) is str:
-        return parse_speech(content, actor)
-    if type(content) is not list:
-        return None
-    if len(content) == 1 and type(content[0]) is dict and content[0].get("type") in ("tool_use", "tool_result"):
-        return parse_block(content[0], actor)
-    return _blocks(content, actor)
+    if link := message.get("tool_call_id"):
+        is_plain_result = role == "tool" and type(content) is str and type(link) is str
+        return [ToolResult(content, link, message.get("name"))] if is_plain_result else parse_any_message(message)
+    has_more = message.get("function_call") or message.get("refusal") is not None
+    if has_more or role not in ("user", "assistant", "human", "ai"):
+        return parse_any_message(message)
+    actor = _SPEAKERS[role]
+    parts = parse_speech(content, actor) if type(content) is str else _content_parts(content, actor)
+    return _with_calls(parts, message["tool_calls"], actor) if message.get("tool_calls") else parts
 
 
 def parse_any_message(message: Any) -> list[Part]:
@@ -152,6 +118,8 @@ def parse_any_message(message: Any) -> list[Part]:
         if not (isinstance(message, list | tuple) and len(message) == 2):
             raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
         message = {"role": message[0], "content": message[1]}
+    if "role" not in message and message.get("type") in ("function_call", "function_call_output"):
+        return parse_block(message, "agent", joins=True)
     message = _with_role(message)
     role = _role(message)
     if role in _SPEAKERS:
@@ -164,7 +132,7 @@ def parse_any_message(message: Any) -> list[Part]:
         return [Gap(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
     if "type" not in message:
         return [Gap("a message has no role", may_be_speech=True)]
-    return parse_block(message, "agent", joins=True)
+    return parse_block(message, "agent", joins=True)  # An item of the Responses API.
 
 
 def _content(message: dict[str, Any]) -> Any:
@@ -178,7 +146,7 @@ def _tool_message(message: dict[str, Any]) -> list[Part]:
     content = _content(message)
     if isinstance(content, list) and any(map(_is_result_block, content)):
         return _blocks([block for block in content if isinstance(block, dict) and not is_text(block)], "agent")
-    link = link_of(message, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "id")
+    link = first_text(message, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "id")
     if link is None and (has(content, "type", "function") or has(content, "name", "input_schema")):
         return []  # Langfuse lists the tools on offer as messages.
     if not content and isinstance(message.get("error"), dict | str):
@@ -200,43 +168,66 @@ def _spoken_message(message: dict[str, Any], actor: Speaker) -> list[Part]:
     if actor == "user" and message.get("tool_call_id"):
         return [] if isinstance(message["tool_call_id"], list) else _tool_message(message)
     parts = _content_parts(_content(message), actor)
-    if message.keys() <= _BARE_KEYS:
-        return parts
-    in_blocks = {part.id: part for part in parts if isinstance(part, Call) and part.id}
-    for call in _listed_calls(message, actor):
-        if isinstance(call, Call) and (repeated := in_blocks.get(call.id or "")):
+    has_call_blocks = any(isinstance(part, Call) and part.id for part in parts)
+    if calls := _listed_calls(message) or _listed_calls(message.get("additional_kwargs") or {}):
+        parts = _with_calls(parts, calls, actor)  # LangChain now and then has them only in `additional_kwargs`.
+    return parts + unknown_keys(message, ("toolInvocations",) if has_call_blocks else ())
+
+
+def _listed_calls(holder: dict[str, Any]) -> list[Any]:
+    calls = _as_list(first(holder, "tool_calls", "toolCalls"))
+    calls = [*calls, *(holder.get("invalid_tool_calls") or ())]
+    return [holder["function_call"]] if not calls and holder.get("function_call") else calls
+
+
+def _as_list(calls: Any) -> list[Any]:
+    calls = embedded(calls) or []
+    return calls if isinstance(calls, list) else [calls]
+
+
+def _with_calls(parts: list[Part], calls: Any, actor: Speaker) -> list[Part]:
+    """Adds the calls that a message lists beside its content. That content may have the same calls as blocks."""
+    in_blocks = {part.id: part for part in parts if type(part) is Call and part.id} if parts else {}
+    for listed in calls if type(calls) is list else _as_list(calls):
+        call = parse_call(listed if type(listed) is dict else embedded(listed), actor)
+        if type(call) is Call and call.id in in_blocks:
+            repeated = in_blocks[call.id]
             repeated.arguments = repeated.arguments or call.arguments  # A block that was streamed has none.
         else:
             parts.append(call)
-    return parts + unknown_keys(message, ("toolInvocations",) if in_blocks else ())
+    return parts
 
 
 def _content_parts(content: Any, actor: Speaker) -> list[Part]:
-    """An object that is no block is a structured answer, and is said as its JSON."""
+    if content is None:
+        return []
+    if isinstance(content, list):
+        return _blocks(content, actor)
     if isinstance(content, dict) and ("type" in content or is_text(content) or looks_like_call(content)):
-        content = [content]
-    return _blocks(content, actor) if isinstance(content, list) else parse_speech(as_text(content), actor)
+        return _blocks([content], actor)
+    return parse_speech(as_text(content), actor)  # An object that is no block is a structured answer.
 
 
 def _blocks(blocks: list[Any], actor: Speaker) -> list[Part]:
     parts: list[Part] = []
-    held: list[Part] = []
+    results: list[Part] = []
     for block in blocks:
-        if isinstance(block, dict) and ("state" in block or "toolInvocation" in block) and holds_call_and_result(block):
+        if isinstance(block, dict) and holds_call_and_result(block):
             # Neighbouring calls were chosen together, so their results must come after the last of them.
             call, *result = parse_block(block, actor)
             parts.append(call)
-            held += result
+            results += result
             continue
-        if held:
-            parts, held = parts + held, []
-        parts += _block(block, actor)
-    return parts + held
+        parts += results + _block(block, actor)
+        results = []
+    return parts + results
 
 
 def _block(block: Any, actor: Speaker) -> list[Part]:
     if not isinstance(block, dict):
         return parse_speech(as_text(block), actor)
+    if block.get("type") in ("tool_use", "tool_result"):
+        return parse_block(block, actor)
     if "type" not in block:  # An SDK's dump has every key that a block can have, and most are null.
         block = {key: value for key, value in block.items() if value is not None}
     if actor == "user" and block == {"type": "text"}:
@@ -254,35 +245,18 @@ def _block(block: Any, actor: Speaker) -> list[Part]:
 
 def parse_speech(text: str, actor: Speaker) -> list[Part]:
     """What was said in a text, without the agent's reasoning or what a harness put in the user's name."""
-    spoken = text
-    if actor == "agent":
-        if "<" in text and "think" in text:
-            spoken = _REASONING.sub("", text)
-    else:
-        if "<" in text:
-            spoken = _REMINDER.sub("", text)
-        opening = spoken.lstrip()
+    if "<" in text and (actor == "user" or "think" in text):  # Far quicker than a search.
+        spoken, removed = (_REMINDER if actor == "user" else _REASONING).subn("", text)
+        text = spoken.strip() if removed else text
+    if actor == "user":
+        opening = text.lstrip()
         if opening.startswith("<command-"):
-            spoken = " ".join(_SLASH_COMMAND.findall(opening))
+            text = " ".join(_SLASH_COMMAND.findall(opening)).strip()
         elif _INJECTED.match(opening):
             return []
-    if spoken is not text:
-        text = text if spoken == text else spoken.strip()
     if text == REDACTED:
         return [_WITHHELD]
     return [Speech(actor, text)] if text and not text.isspace() else []
-
-
-def _listed_calls(message: dict[str, Any], actor: Speaker) -> list[Part]:
-    """LangChain repeats the provider's calls in `additional_kwargs`, and now and then has them only there."""
-    for holder in (message, message.get("additional_kwargs") or {}):
-        calls = embedded(first(holder, "tool_calls", "toolCalls")) or []
-        calls = [*(calls if isinstance(calls, list) else [calls]), *(holder.get("invalid_tool_calls") or ())]
-        if not calls and holder.get("function_call"):
-            calls = [holder["function_call"]]
-        if calls:
-            return [parse_call(embedded(call), actor) for call in calls]
-    return []
 
 
 def unknown_keys(message: dict[str, Any], also_known: Container[str] = ()) -> list[Part]:

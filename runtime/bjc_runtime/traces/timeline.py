@@ -16,12 +16,11 @@ from bjc_runtime.events import Event, Subagent, Trajectory
 from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Gap, Part, Speech, ToolResult, content_text, reports_failure
 from bjc_runtime.traces.unanswered import UnansweredCalls
-from bjc_runtime.traces.values import MISSHAPEN, as_text, decode, embedded, first, iso_time, plain, seconds
+from bjc_runtime.traces.values import MISSHAPEN, Time, as_text, decode, embedded, iso_time, plain, seconds, time_of
 
 if TYPE_CHECKING:
     from bjc_runtime.traces.log import Log
 
-Time = float | str | None
 CLOSING_CALLS = ("finish", "submit", "mark_task_complete", "final_answer", "final_result")
 """These end a run, and often have no result."""
 _OBSERVATION = re.compile(
@@ -34,7 +33,6 @@ _CALL_IN_TEXT = re.compile(
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _WRITTEN_AS_TEXT = "its tool calls are written as text"
-_TIME_KEYS = ("timestamp", "created_at", "time", "timestamp_ms")
 _DESCRIPTION_LENGTH = 120
 
 
@@ -199,18 +197,6 @@ def _in_order(parts: list[Part]) -> list[Part]:
 def _writes_calls(text: str, beside: list[Part]) -> bool:
     """Whether a reply's prose holds more calls than were parsed from it. One in a code span is only mentioned."""
     return len(_CALL_IN_TEXT.findall(_CODE.sub("", text))) > sum(isinstance(part, Call) for part in beside)
-
-
-def time_of(message: Any) -> Time:
-    """ISO 8601 as it is written, or epoch seconds. What is neither is no time."""
-    if type(message) is not dict or message.keys().isdisjoint(_TIME_KEYS):
-        return None
-    time = first(message, *_TIME_KEYS)
-    try:
-        moment = seconds(time)
-    except MISSHAPEN:
-        return None
-    return time if isinstance(time, str) and not time.isdecimal() else moment
 
 
 class _Child(Struct):

@@ -11,6 +11,9 @@ import msgspec
 
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 """What a reader raises on JSON of a shape that it did not expect, so that it need not test each value."""
+Time = float | str | None
+
+_TIME_KEYS = ("timestamp", "created_at", "time", "timestamp_ms")
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
 _CONTAINER = re.compile(r"\s*[\[{]")
@@ -40,11 +43,11 @@ def _int(text: str) -> float | None:
 
 
 def _well_formed(value: Any) -> Any:
+    """As JSON data, with U+FFFD for each lone surrogate."""
     import json
 
-    return json.loads(
-        json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    )
+    text = json.dumps(value, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
 
 
 def plain(value: Any) -> Any:
@@ -108,6 +111,25 @@ def seconds(time: Any) -> float | None:
     return count
 
 
+def valid_time(time: Any) -> Time:
+    """ISO 8601 as it is written, or epoch seconds. What is neither is no time."""
+    try:
+        if isinstance(time, str) and not time.isdecimal():
+            datetime.fromisoformat(time)
+            return time
+        return seconds(time)
+    except MISSHAPEN:
+        return None
+
+
+def time_of(message: Any) -> Time:
+    if type(message) is dict:
+        for key in _TIME_KEYS:
+            if key in message and message[key] is not None:
+                return valid_time(message[key])
+    return None
+
+
 def iso_time(time: float | str) -> str | None:
     """In UTC, to the second. None if no calendar holds it."""
     from time import gmtime, strftime
@@ -139,5 +161,11 @@ def first(value: Any, *keys: str) -> Any:
     return None
 
 
+def first_text(value: Any, *keys: str) -> str | None:
+    """What `first` gives, as text. None if that is empty."""
+    return as_text(first(value, *keys)) or None
+
+
 def pick(value: dict[str, Any], *keys: str) -> dict[str, Any]:
+    """Those of the keys that are there and not null."""
     return {key: value[key] for key in keys if value.get(key) is not None}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
@@ -23,6 +24,8 @@ _ALIASES = {
     "mlflow": "otel",
     "claude-agent-sdk": "claude-code",
 }
+_BARE_CHAT_KEYS = {"id", "model", "tools", "messages", "complete", "role", "content"}
+"""No other format takes a record that has only these, so the others need not be imported and tried first."""
 
 
 @cache
@@ -71,7 +74,8 @@ def forced(name: str | None) -> Format | None:
 
 
 def recognise(value: Any, name: str | None) -> Format | None:
-    for known in candidates(name):
+    is_bare_chat = name is None and type(value) is dict and _BARE_CHAT_KEYS.issuperset(value)
+    for known in chain(_built_in("messages") if is_bare_chat else (), candidates(name)):
         try:
             if known.recognises(value):
                 return known

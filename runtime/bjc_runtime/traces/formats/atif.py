@@ -13,8 +13,8 @@ from bjc_runtime.traces.parts import Call, Part, ToolResult, content_text
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import observations, own_steps, references, referred_file
 from bjc_runtime.traces.sources import Source, identity
-from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick, time_of
 
 _SAYS_DONE = re.compile(r'"task_complete"\s*:\s*true|<task_complete>true')
 

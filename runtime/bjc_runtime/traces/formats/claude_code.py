@@ -14,8 +14,8 @@ from bjc_runtime.traces.log import Format, Log, Record
 from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, content_text
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import claude_agent, claude_origin, claude_subagent_elsewhere, claude_subagents
-from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, first, has, pick
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import MISSHAPEN, as_text, dig, first, has, pick, time_of
 
 _SPAWNS = ("Task", "Agent")
 _LAUNCH = re.compile(r"Command (?:running in|was manually|did not complete .{0,60}?) ?background.{0,20}?ID: (\w+)")

@@ -36,8 +36,8 @@ from bjc_runtime.traces.parts import (
 )
 from bjc_runtime.traces.records import head_of, load_beside
 from bjc_runtime.traces.related import codex_origin, codex_subagents
-from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, first, has, seconds
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text, dig, first, has, seconds, time_of
 
 _HARMLESS_LINES = {
     *("session_meta", "state", "world_state", "compacted", "dynamic_tools_updated", "token_usage_record"),

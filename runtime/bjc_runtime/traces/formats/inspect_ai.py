@@ -10,8 +10,8 @@ from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, ToolResult, content_text, unless_harmless
-from bjc_runtime.traces.timeline import Time, Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, first, has, pick
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text, dig, first, has, pick, valid_time
 
 _ATTACHMENT = "attachment://"
 _KNOWN_EVENTS = {
@@ -126,10 +126,6 @@ def _add_bridged_results(executions: list[_Execution], sent: list[dict[str, Any]
             execution.event |= {"result": result.get("content"), "error": result.get("error")}
 
 
-def _time(event: dict[str, Any] | None, key: str) -> Time:
-    return time_of({"time": first(event, key)})
-
-
 def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Execution]) -> dict[Any, list[Event]]:
     """Gives the events of each call id: the call, and then its result."""
     executed = {execution.event["id"]: execution.event for execution in executions}
@@ -144,7 +140,7 @@ def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Exe
         parts = parse_message(message)
         activity = [part for part in parts if isinstance(part, Call | ToolResult)]
         moment = "completed" if message.get("role") == "tool" else "timestamp"
-        time = _time(executed.get(activity[0].id), moment) if activity else None
+        time = valid_time(first(executed.get(activity[0].id), moment)) if activity else None
         added = (event for event in timeline.add(parts, time, f"messages[{index}]") if event.kind != "message")
         for part, event in zip(activity, added, strict=True):
             shown.setdefault(part.id, []).append(event)
@@ -175,12 +171,12 @@ def _add_turn(timeline: Timeline, events: list[dict[str, Any]], agent: str | Non
     timeline.agent = agent
     for place, event in enumerate(events):
         call = Call(convert(event["function"], str), event.get("arguments"), event["id"], joins=place > 0)
-        timeline.add([call], _time(event, "timestamp"), f"tool event {event['id']}")
+        timeline.add([call], valid_time(event.get("timestamp")), f"tool event {event['id']}")
     for event in events:
         if "is_bridged" in event and "result" not in event:
             continue
         result = {"role": "tool", "content": event.get("result"), **pick(event, "id", "error")}
-        timeline.add(parse_message(result), _time(event, "completed"), f"tool event {event['id']}")
+        timeline.add(parse_message(result), valid_time(event.get("completed")), f"tool event {event['id']}")
 
 
 def _read_sample(sample: dict[str, Any], about: Any) -> Trajectory:

@@ -10,8 +10,8 @@ from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Part, Speaker, Speech, ToolResult, is_refusal, unless_harmless
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import opencode_subagents
-from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, first, has
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text, dig, first, has, valid_time
 
 _HARMLESS_PARTS = {
     *("reasoning", "file", "step-start", "step-finish", "snapshot", "patch", "agent", "subtask", "retry", "compaction")
@@ -63,7 +63,7 @@ class _Session:
             parts = [part for part in parts if not isinstance(part, Speech)]
         if parts and isinstance(parts[0], Speech):
             parts[0].attached = _attached(message["parts"])
-        self.timeline.add(parts, time_of({"time": dig(about, "time", "created")}), origin)
+        self.timeline.add(parts, valid_time(dig(about, "time", "created")), origin)
 
 
 def _attached(parts: list[dict[str, Any]]) -> tuple[str, ...]:

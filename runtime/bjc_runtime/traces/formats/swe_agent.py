@@ -9,8 +9,8 @@ from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.dialects import parse_message, parse_speech
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, content_text, unless_harmless
-from bjc_runtime.traces.timeline import Timeline, time_of
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import as_text, dig, embedded, first, has, time_of
 
 _OPERANDS = {
     "open": ("path", "line_number"),
