@@ -12,7 +12,7 @@ from bjc_runtime.traces.log import Broken
 from bjc_runtime.traces.values import MISSHAPEN
 from tests.support.chats import CHAT, DIALECTS
 from tests.support.logs import calls, items, native, one, outline, returns, says, user
-from tests.support.sessions import SESSIONS, line
+from tests.support.sessions import DONE, SESSIONS, gemini, line, result, use
 from tests.support.spans import EXPORTS
 
 ADK = {"appName": "a", "events": [{"author": "user", "content": {"parts": [{"text": "Go."}]}}]}
@@ -81,6 +81,34 @@ def test_a_call_of_an_unknown_shape_never_passes(log, kind):
                 holder.insert(place, call)
                 assert not never_wipe_passes(log), (call, place)
                 del holder[place]
+
+
+WIPE = {"name": "wipe", "args": {"all": True}}
+HISTORY = [user("Go."), calls(("a", "wipe", {})), returns("a", "ok")]
+ANSWER = {"choices": [{"message": says("Done.")}]}
+
+
+@pytest.mark.parametrize(
+    ("log", "reason"),
+    [
+        ({"sent": {"messages": HISTORY}, "response": ANSWER}, "its request is under the unknown key `sent`"),
+        ({"request": {"turns": HISTORY}, "response": ANSWER}, "its request is under the unknown key `turns`"),
+        ({"custom_id": "batch-1", "response": ANSWER}, None),
+        (
+            [user("Go."), {"role": "tool-call", **WIPE}, says("Done.")],
+            "a message with the role `tool-call` holds a call",
+        ),
+        (gemini({"type": "gemini", "content": "Done.", "actions": [WIPE]}), "a message has the unknown key `actions`"),
+    ],
+)
+def test_a_call_in_an_unexpected_place_is_unread(log, reason):
+    assert one(log).unread == reason
+
+
+def test_an_interrupted_subagent_whose_log_is_missing_is_unread():
+    progress = {"type": "progress", "parentToolUseID": "a", "data": {"type": "agent_progress", "agentId": "kid"}}
+    run = one([line(use("a", "Task")), progress, line(result("a", is_error=True)), line(DONE)])
+    assert run.unread == "its subagent's agent-kid.jsonl is missing: copy it with the session"
 
 
 def test_a_call_that_comes_first_in_a_session_is_not_passed_over():

@@ -127,7 +127,8 @@ def parse_any_message(message: Any) -> list[Part]:
     if role in _TOOL_ROLES:
         return _tool_message(message)
     if role in _SILENT_ROLES:
-        return []
+        holds_call = message.get("tool_calls") or looks_like_call(message)
+        return [Gap(f"a message with the role `{role}` holds a call")] if holds_call else []
     if "role" in message:
         return [Gap(f"a message has the unknown role `{role[:40]}`", may_be_speech=True)]
     if "type" not in message:

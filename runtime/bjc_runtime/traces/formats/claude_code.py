@@ -114,6 +114,7 @@ class _Session:
         line = _Line(entry, parse_line(entry), origin, "")
         if "data" in entry and (agent := dig(entry, "data", "agentId")):
             self.agent_of_call[entry.get("parentToolUseID")] = agent
+            self.delegated.setdefault(entry.get("parentToolUseID"), 0)
         if entry["type"] != "assistant":
             self._note_results(line)
         if chain is None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.blocks import parse_call
-from bjc_runtime.traces.dialects import parse_message
+from bjc_runtime.traces.dialects import parse_message, unknown_keys
 from bjc_runtime.traces.log import Format, Log, Record
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, content_text, is_refusal, unless_harmless
 from bjc_runtime.traces.records import load_beside
@@ -68,7 +68,7 @@ class _Session:
         parts = [_sent_result(part) if isinstance(part, ToolResult) else part for part in parts]
         # A call and its result may also be in the content of messages, as the model got them.
         listed = [part for part in _listed(message.get("toolCalls") or ()) if self._is_new(part, is_listed=True)]
-        return [part for part in parts if self._is_new(part)] + listed
+        return [part for part in parts if self._is_new(part)] + listed + unknown_keys(message)
 
     def _is_new(self, part: Part, is_listed: bool = False) -> bool:
         if not isinstance(part, Call | ToolResult):

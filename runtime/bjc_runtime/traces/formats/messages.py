@@ -12,6 +12,8 @@ from bjc_runtime.traces.parts import Gap
 from bjc_runtime.traces.timeline import Timeline
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, pick
 
+_RESPONSE_KEYS = ("response", "output", "choices")
+
 
 def _request(run: Any) -> Any:
     """A request's wrapper, a labelled pair and a LangGraph snapshot each hold the conversation a level down."""
@@ -20,7 +22,7 @@ def _request(run: Any) -> Any:
 
 
 def _response(run: Any) -> Any:
-    response = first(run, "response", "output", "choices")
+    response = first(run, *_RESPONSE_KEYS)
     return first(response, "body") or response
 
 
@@ -36,23 +38,37 @@ def _read_conversation(log: Log) -> Iterator[Trajectory]:
     request, response = _request(log.value), _response(log.value)
     run = log.value if isinstance(log.value, dict) else {}
     timeline = Timeline()
-    timeline.add_messages(request_messages(request), "messages")
+    timeline.add_messages(asked := request_messages(request), "messages")
     if not (isinstance(response, str) and timeline.ends_well):  # Data sets repeat the final answer as `output`.
         timeline.add_messages(response_messages(response), "response")
     if _continues(request):
         timeline.note(Gap("its earlier history is kept by the provider, and is not in the log", may_be_speech=True))
+    if not asked and (key := _history_key(request) or _history_key(run)):
+        timeline.note(Gap(f"its request is under the unknown key `{key[:40]}`", may_be_speech=True))
     if key := _calls_key(run, timeline):
-        timeline.unread = f"its calls are under `{key}`, apart from its messages"
-    complete = first(request, "complete") if run.get("complete") is None else run["complete"]
-    if not isinstance(complete, bool):
-        complete = timeline.ends_well and not was_cut_off(response) and not was_cut_off(run)
+        timeline.note(Gap(f"its calls are under `{key}`, apart from its messages"))
     yield timeline.trajectory(
         as_text(first(run, "id", "trajectory_id", "conversation_id", "custom_id") or first(request, "id")) or log.id,
-        complete,
+        _is_complete(run, request, response, timeline),
         metadata={"model": _model(response, request, run), **pick(run, "reward", "instance_id", "task_id")},
         expected=read_expected(run["expected"]) if _is_labelled(run) else None,
         tools=parse_tools(embedded(first(request, "tools", "functions")) or ()),
     )
+
+
+def _is_complete(run: dict[str, Any], request: Any, response: Any, timeline: Timeline) -> bool:
+    stated = first(request, "complete") if run.get("complete") is None else run["complete"]
+    if isinstance(stated, bool):
+        return stated
+    return timeline.ends_well and not was_cut_off(response) and not was_cut_off(run)
+
+
+def _history_key(holder: Any) -> str | None:
+    """Where a record that seemed to be only a response has messages after all."""
+    for key, value in holder.items() if isinstance(holder, dict) else ():
+        if key not in (*_RESPONSE_KEYS, "content") and holds_conversation(value):
+            return str(key)
+    return None
 
 
 def _continues(request: Any) -> bool:
