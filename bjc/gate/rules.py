@@ -16,31 +16,41 @@ def rule_change(rule: str, sides: Sides, tests: Sequence[NoiseTest], *, zero_tol
     """`tests` say what got worse among the sampled cases. Among the others, any rise counts."""
     tests = [test for test in tests if test.rule and test.measure == rule]
     base, head = _count(rule, sides.base.runs), _count(rule, sides.head.runs)
-    regressed_checks = {test.check for test in tests if test.change == "regressed"}
-    is_worse = any(test.change == "regressed" for test in tests)
+    worse_cases = _worse_cases(rule, sides)
 
-    newly_failing = []
-    for case, runs in sides.head.cases.items():
-        failing = [run for run in runs if run.verdict(rule) == "false"]
-        if not failing:
-            continue
-        is_new = base is None or case not in sides.pairs
-        worse_checks = [] if is_new else _worse_checks(rule, sides.pairs[case])
-        has_risen = not is_new and (bool(worse_checks) or _rise(rule, sides.pairs[case]) > 0)
-        if has_risen and case not in sides.sampled:
-            is_worse = True
-            regressed_checks.update(worse_checks)
-        if zero_tolerance or is_new or has_risen:
-            newly_failing += [NewViolation(run.id, run.evidence(rule)) for run in failing]
+    regressed = {test.check for test in tests if test.change == "regressed"}  # None stands for the whole rule.
+    for case in worse_cases.keys() - sides.sampled.keys():
+        regressed.update([None, *worse_cases[case]])
+    no_news = set() if zero_tolerance or base is None else sides.pairs.keys() - worse_cases.keys()
+    newly_failing = _violations(rule, sides, leaving_out=no_news)
 
     change: Change
-    if is_worse or (zero_tolerance and newly_failing):
+    if regressed or (zero_tolerance and newly_failing):
         change = "regressed"
     elif base is None:
         change = "added"
     else:
         change = _change_if_no_worse(rule, head, sides, tests)
-    return RuleChange(rule, change, base, head, newly_failing, _check_changes(rule, sides, regressed_checks))
+    return RuleChange(rule, change, base, head, newly_failing, _check_changes(rule, sides, regressed))
+
+
+def _worse_cases(rule: str, sides: Sides) -> dict[str, list[str]]:
+    """The cases that break the rule more than they did, each with the checks that it breaks more."""
+    worse = {}
+    for case, pair in sides.pairs.items():
+        if measures.share_with("false", rule, pair.head):
+            checks = _worse_checks(rule, pair)
+            if checks or _rise(rule, pair) > 0:
+                worse[case] = checks
+    return worse
+
+
+def _violations(rule: str, sides: Sides, leaving_out: set[str]) -> list[NewViolation]:
+    violations = []
+    for case, runs in sides.head.cases.items():
+        if case not in leaving_out:
+            violations += [NewViolation(run.id, run.evidence(rule)) for run in runs if run.verdict(rule) == "false"]
+    return violations
 
 
 def _change_if_no_worse(rule: str, head: RuleCount | None, sides: Sides, tests: Sequence[NoiseTest]) -> Change:
