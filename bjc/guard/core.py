@@ -1,7 +1,7 @@
 """The guard of one run. Hooks, adapters and the proxy all tell it what happens, and do as it decides."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -13,7 +13,7 @@ from bjc_runtime.events import Event, kind_of
 from bjc_runtime.judging.monitor import Monitor
 from bjc_runtime.judging.result import Violation
 from bjc_runtime.traces.dialects import parse_message
-from bjc_runtime.traces.parts import GUARD_NOTICE, Call, Gap, Part, Speaker, Speech, ToolResult, content_text
+from bjc_runtime.traces.parts import Call, Speaker, Speech, ToolResult
 from bjc_runtime.traces.timeline import MessageReader
 from bjc_runtime.traces.values import as_text, embedded
 
@@ -21,7 +21,7 @@ MOST_PENDING = 256
 """Some clients never report a call that failed to start. The oldest are forgotten, so that state stays small."""
 
 
-class Pending(Struct):
+class PendingCall(Struct):
     """A call whose result has not come."""
 
     call: Call
@@ -32,19 +32,22 @@ class Pending(Struct):
     told: list[str] = []
     """The quotes of the checks that the call itself broke, which its result does not report again."""
     warning: str = ""
+    """What the agent is to be told about the call, though it may run."""
 
 
 class Progress(Struct):
-    """All that a guard keeps beside its monitor."""
+    """All that a guard keeps beside its monitor. A hook stores it, so the names of its fields must stay."""
 
     step: int = 0
     joinable: tuple[str, str | None] | None = None
     """The kind and agent of the last event. Another like it shares its step, as parallel calls and results do."""
-    pending: dict[str, Pending] = {}
+    pending: dict[str, PendingCall] = {}
     unsaid: list[Violation] = []
     """What the agent's messages broke, until there is a chance to tell it."""
     reminded: set[str] = set()
+    """What the agent has been told that it owes."""
     sent_back: bool = False
+    """Whether the agent has been sent back in this turn."""
 
 
 class Guard:
@@ -61,10 +64,10 @@ class Guard:
         """What a call breaks apart from the judge."""
 
     def user_said(self, text: str) -> None:
-        self._hear("user", text)
+        self._take_message("user", text)
 
     def agent_said(self, text: str) -> None:
-        self._hear("agent", text)
+        self._take_message("agent", text)
 
     def before_call(self, tool: str, arguments: Any, call_id: str) -> Decision:
         """Run the call unless the decision is `refused`. The arguments are a dict, or its JSON."""
@@ -72,19 +75,18 @@ class Guard:
 
     def decide(self, call: Call, *, can_confirm: bool = False) -> Decision:
         """With `can_confirm`, the caller puts a `confirm` to the user."""
-        pending = Pending(call, self.agent, self.cwd)
+        pending = PendingCall(call, self.agent, self.cwd)
         event = self._event_of(pending)
         decision = self.policy.decide([*self.own_rules(event), *self.monitor.would_violate(event)])
         pending.told = [violation.quote for violation in decision.violations]
         decision = self._reported(event, decision)
         if decision.action == "confirm" and self.policy.confirm and self.policy.confirm(decision):
             decision = Decision(violations=decision.violations)
-        if decision.refused and not (can_confirm and decision.action == "confirm"):
-            return decision
         if not decision.refused:
-            self._record(event)
-            pending.recorded, pending.warning = True, decision.reason
-        self._await(call.id or "", pending)
+            pending.warning = decision.reason
+            self._record_call(pending, event)
+        elif decision.action == "confirm" and can_confirm:
+            self._await_result(pending)
         return decision
 
     def after_call(self, call_id: str, output: Any, *, error: bool | None = None, denied: bool = False) -> Decision:
@@ -99,6 +101,13 @@ class Guard:
         self._record(event)
         return decision
 
+    def notes_on_result(self, call_id: str, output: Any, *, error: bool | None, denied: bool = False) -> str:
+        """Like `after_call`, for an agent that could not be warned before the call: the text to add to its result."""
+        pending = self.progress.pending.get(call_id)
+        warning = pending.warning if pending else ""
+        decision = self.after_call(call_id, output, error=error, denied=denied)
+        return "\n".join(filter(None, (warning, decision.reason)))
+
     def peek_at_output(self, call_id: str, output: Any) -> Decision:
         """For a call of which it is not known whether it succeeded. It stays pending, and so is no prerequisite."""
         pending = self.progress.pending[call_id]
@@ -108,55 +117,37 @@ class Guard:
     def expect(self, call: Call) -> None:
         """Notes a call that ran without being put to the guard, so that its result is taken."""
         if (call.id or "") not in self.progress.pending:
-            self._await(call.id or "", Pending(call, self.agent, self.cwd))
+            self._await_result(PendingCall(call, self.agent, self.cwd))
 
     def finish(self) -> Decision:
         """Whether to send the agent back. That happens at most once in a turn, and once for each thing owed."""
         progress = self.progress
         found = [*progress.unsaid, *self.monitor.owed()]
-        new = [one for one in found if f"{one.rule} {one.reasoning}" not in progress.reminded]
+        new = [violation for violation in found if _reminder(violation) not in progress.reminded]
         decision = self.policy.decide(new, OWED)
         if not decision.violations:
             return decision
-        progress.reminded.update(f"{one.rule} {one.reasoning}" for one in new)
+        progress.reminded.update(map(_reminder, new))
         progress.unsaid = []
         if decision.refused:
             decision = decision._replace(action="warn" if progress.sent_back else "block")
             progress.sent_back = True
         return self._reported(None, decision)
 
+    @property
+    def is_among_calls(self) -> bool:
+        """Whether the last event was a call, which the next may be parallel to."""
+        return self.progress.joinable is not None and self.progress.joinable[0] == "call"
+
     def next_step(self) -> None:
         """Says that the next call was not chosen together with the last."""
         self.progress.joinable = None
 
-    def reply(self, parts: Sequence[Part]) -> dict[str, Decision]:
-        """Takes one reply of a model, and decides each of its calls, by id, before any of them runs."""
-        self.next_step()
-        self.agent_said("\n".join(part.text for part in parts if isinstance(part, Speech)))
-        ran = {part.id for part in parts if isinstance(part, ToolResult)}  # The provider runs some tools itself.
-        self.recall([part for part in parts if isinstance(part, Call | ToolResult) and part.id in ran])
-        calls = [part for part in parts if isinstance(part, Call) and part.id not in ran]
-        return {call.id or "": self.decide(call) for call in calls}
-
-    def recall(self, parts: Sequence[Part]) -> None:
-        """Takes history, which it is too late to refuse. A call that a guard refused at the time is left out."""
-        refused: set[str | None] = set()
-        happened: list[Part] = []
-        for part in reversed(parts):  # Backwards, since a refusal is known by its result and ids may recur.
-            if isinstance(part, ToolResult) and content_text(part.value).startswith(GUARD_NOTICE):
-                refused.add(part.id)
-            elif isinstance(part, Call) and part.id in refused:
-                refused.remove(part.id)
-            elif not isinstance(part, Gap):
-                happened.append(part)
-        for part in reversed(happened):
-            self._recall(part)
-
     def recall_events(self, events: Sequence[Event]) -> None:
-        """The same for history from a log, where a refusal is marked on its result."""
+        """Takes history from a log, which it is too late to refuse. A call that was refused then is left out."""
         refused: list[tuple[str, Any]] = []
         happened = []
-        for event in reversed(events):
+        for event in reversed(events):  # Backwards, since a refusal is marked on the call's result.
             if event.denied:
                 refused.append((event.action.removesuffix("_result"), event.args))
             elif kind_of(event) == "call" and (key := (event.action, event.metadata)) in refused:
@@ -167,25 +158,15 @@ class Guard:
             self._record(replace(event, id=f"e{self.monitor.count + 1}"))
         self.next_step()
 
-    def _recall(self, part: Part) -> None:
-        if isinstance(part, Speech) and not part.text.startswith(GUARD_NOTICE):
-            self._record(self._placed(Event("", part.actor, "message", part.text, kind="message")))
-        elif isinstance(part, Call):
-            pending = Pending(part, self.agent, self.cwd, recorded=True)
-            self._record(self._event_of(pending))
-            self._await(part.id or "", pending)
-        elif isinstance(part, ToolResult) and (waiting := self.progress.pending.pop(part.id or "", None)):
-            self._record(self._event_of(waiting, part))
-
-    def _hear(self, actor: Speaker, text: str) -> None:
+    def _take_message(self, actor: Speaker, text: str) -> None:
         for part in parse_message({"role": actor, "content": text}):  # This drops what a client or a guard injects.
             if isinstance(part, Speech):
-                event = self._placed(Event("", actor, "message", part.text, kind="message"))
+                event = self._event_of_speech(actor, part.text)
                 if actor == "agent":
                     self.progress.unsaid += self.monitor.would_violate(event)
                 self._record(event)
 
-    def _judge_result(self, event: Event, pending: Pending) -> Decision:
+    def _judge_result(self, event: Event, pending: PendingCall) -> Decision:
         found = [one for one in self.monitor.would_violate(event) if one.quote not in pending.told]
         decision = self.policy.decide([*self.progress.unsaid, *found], BROKEN)
         self.progress.unsaid = []
@@ -193,16 +174,24 @@ class Guard:
             return decision
         return self._reported(event, decision._replace(action="warn"))
 
-    def _event_of(self, pending: Pending, result: ToolResult | None = None) -> Event:
+    def _event_of_speech(self, actor: Speaker, text: str) -> Event:
+        return self._as_next(Event("", actor, "message", text, kind="message", agent=self.agent, cwd=self.cwd))
+
+    def _event_of(self, pending: PendingCall, result: ToolResult | None = None) -> Event:
         """The event of a call or of its result, as a log reader would make it."""
         event = MessageReader().add([pending.call, result] if result else [pending.call])[-1]
-        return replace(self._placed(event, pending.agent), cwd=pending.cwd)
+        return self._as_next(replace(event, agent=pending.agent, cwd=pending.cwd))
 
-    def _placed(self, event: Event, agent: str | None = None) -> Event:
-        agent = agent if event.kind != "message" else self.agent
-        joins = event.kind != "message" and self.progress.joinable == (event.kind, agent)
-        step = self.progress.step if joins else self.progress.step + 1
-        return replace(event, id=f"e{self.monitor.count + 1}", step=step, time=time.time(), agent=agent, cwd=self.cwd)
+    def _as_next(self, event: Event) -> Event:
+        """With the id, step and time that it has if it is recorded now."""
+        shares_step = event.kind != "message" and self.progress.joinable == (event.kind, event.agent)
+        step = self.progress.step if shares_step else self.progress.step + 1
+        return replace(event, id=f"e{self.monitor.count + 1}", step=step, time=time.time())
+
+    def _record_call(self, pending: PendingCall, event: Event) -> None:
+        self._record(event)
+        pending.recorded = True
+        self._await_result(pending)
 
     def _record(self, event: Event) -> None:
         self.monitor.step(event)
@@ -211,16 +200,19 @@ class Guard:
         self.progress.step = event.step if isinstance(event.step, int) else self.progress.step + 1
         self.progress.joinable = (kind_of(event), event.agent)
 
-    def _await(self, call_id: str, pending: Pending) -> None:
+    def _await_result(self, pending: PendingCall) -> None:
         waiting = self.progress.pending
-        waiting[call_id] = pending
+        waiting[pending.call.id or ""] = pending
         if len(waiting) > MOST_PENDING:
             del waiting[next(iter(waiting))]
 
     def _reported(self, event: Event | None, decision: Decision) -> Decision:
         """Reports what the rules call for, and returns what to do, which is nothing for a guard that only observes."""
         subject = "the end of the turn"
-        if event and (decision.violations or self.policy.report is not log_decision):
+        is_shown = (
+            decision.violations or self.policy.report is not log_decision
+        )  # Masking is slow, so it waits for this.
+        if event and is_shown:
             masker = self.policy.engine.masker.knowing([event.metadata, event.args])
             arguments = event.content if event.kind == "call" else as_text(event.args)  # Never a tool's output.
             subject = one_line(masker.text(f"{event.action} {arguments[:10_000]}"), 120)
@@ -228,14 +220,5 @@ class Guard:
         return Decision(violations=decision.violations) if self.policy.observe else decision
 
 
-def notes_of(*decisions: Decision) -> str:
-    """What to add to a tool's output: the warning about its call, and what its result broke."""
-    return "\n".join(decision.reason for decision in decisions if decision.reason)
-
-
-def parts_of(messages: Iterable[Any]) -> list[Part]:
-    """The speech, calls and results in a framework's messages, which are dicts or Pydantic models."""
-    parts: list[Part] = []
-    for message in messages:
-        parts += parse_message(message.model_dump(mode="json") if hasattr(message, "model_dump") else message)
-    return parts
+def _reminder(violation: Violation) -> str:
+    return f"{violation.rule} {violation.reasoning}"

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, NoReturn, Self
 
 import msgspec
 
-from bjc.guard.clients import CLIENTS, Json, Payload
+from bjc.guard.clients import CLIENTS, Json, Moment, Payload
 from bjc.guard.core import Guard
 from bjc.guard.policy import Decision, Policy
 from bjc.guard.protection import Protection
@@ -49,7 +49,8 @@ class Hook(NamedTuple):
         client, judge, project, state, *flags = arguments
         if client not in CLIENTS or {flag.removeprefix("--") for flag in flags} - set(_FLAGS):
             raise ValueError(f"unknown arguments: {' '.join(arguments)}")
-        return cls(client, Path(judge), Path(project), Path(state), *(f"--{flag}" in flags for flag in _FLAGS))
+        chosen = {flag: f"--{flag}" in flags for flag in _FLAGS}
+        return cls(client, Path(judge), Path(project), Path(state), **chosen)
 
     @property
     def arguments(self) -> list[str]:
@@ -85,16 +86,16 @@ def respond(hook: Hook, given: Any) -> Json:
 
 def _out_of_order(hook: Hook, given: Any, fault: str) -> Json:
     """Raises BjcError if it is not known what kind of reply would stop the agent."""
-    method = CLIENTS[hook.client].events.get(as_text(dig(given, "hook_event_name")))
+    moment = CLIENTS[hook.client].events.get(as_text(dig(given, "hook_event_name")))
     effect = "nothing is being observed" if hook.observe else "no call may run"
     message = Masker().text(f"{GUARD_NOTICE} the guard is out of order, so {effect}.\n{fault}\n{hook.way_out}")
     if hook.observe:
         return {"systemMessage": message}
-    if method is None:
+    if moment is None:
         raise BjcError(message)
-    if method == "on_call":
+    if moment is Moment.CALL:
         return {**CLIENTS[hook.client].refusal(message), "systemMessage": message}
-    if method == "on_stop" and not given.get("stop_hook_active"):
+    if moment is Moment.STOP and not given.get("stop_hook_active"):
         return {"decision": "block", "reason": message}
     return {"systemMessage": message}
 
@@ -106,14 +107,14 @@ def _respond(hook: Hook, payload: Payload) -> Json:
             policy = Policy(hook.judge, observe=hook.observe, ask=hook.ask, report=session.note)
         except BjcError as error:
             fault = error
-            if client.events[payload.hook_event_name] == "on_call":
+            if client.events[payload.hook_event_name] is Moment.CALL:
                 session.note(f"{payload.tool_name}: the judge could not be loaded", Decision("block"))
             else:  # It has happened all the same, and counts once the judge is repaired.
                 session.state.backlog.append(msgspec.to_builtins(payload))
         else:
             guard = _guard_of(session, policy, hook, payload)
             return client(guard, session.state, payload).answer()
-    raise fault
+    raise fault  # Outside the block, so that the session is saved.
 
 
 def _guard_of(session: Session, policy: Policy, hook: Hook, payload: Payload) -> Guard:
@@ -122,8 +123,9 @@ def _guard_of(session: Session, policy: Policy, hook: Hook, payload: Payload) ->
     guard = session.guard(policy)
     missed = [msgspec.convert(given, Payload) for given in state.backlog]
     if not state.begun:
-        opening, state.begun = missed[0] if missed else payload, True
-        if not missed or opening.source == "resume":
+        state.begun = True
+        opening = missed[0] if missed else payload
+        if not missed or opening.source == "resume":  # Otherwise the log would repeat what was missed.
             guard.recall_events(_history(opening))
             state.speech.skip(opening.transcript_path)
     for earlier in missed:
@@ -140,12 +142,8 @@ def _protection(hook: Hook, policy: Policy, cwd: Path) -> Protection:
     client = CLIENTS[hook.client]
     names = [*client.switches, *(other.settings for other in CLIENTS.values())]
     files = [folder / os.path.expanduser(name) for folder, name in product({hook.project, cwd}, names)]
-    return Protection(
-        locate_judge(hook.judge),
-        [*files, hook.judge],
-        [hook.state, cache_folder("judges")],
-        policy.engine.compiled.acts,
-    )
+    folders = [hook.state, cache_folder("judges")]
+    return Protection(locate_judge(hook.judge), [*files, hook.judge], folders, policy.engine.compiled.acts)
 
 
 def _history(payload: Payload) -> list[Event]:
@@ -172,7 +170,7 @@ def _exit_with(reply: Json) -> NoReturn:
 
 
 def main() -> None:
-    gc.disable()
+    gc.disable()  # The process is too short-lived to need it.
     hook = Hook.from_arguments(sys.argv[1:])
     try:
         given = decode(sys.stdin.buffer.read())

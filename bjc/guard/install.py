@@ -15,7 +15,7 @@ from typing import Any
 
 from platformdirs import user_state_path
 
-from bjc.guard.clients import CLIENTS, Json
+from bjc.guard.clients import CLIENTS, Json, Moment
 from bjc.guard.hook import MODULE, Hook
 from bjc.guard.policy import Policy
 from bjc.guard.sessions import latest_decisions
@@ -24,8 +24,10 @@ from bjc_base.files import read_text, write_files
 from bjc_base.text import counted
 from bjc_compiler.load import locate_judge
 from bjc_runtime.traces.parts import GUARD_NOTICE
+from bjc_runtime.traces.values import dig
 
 GRACE_SECONDS = 10
+"""The client waits this much longer than the hook allows itself, so that the hook can still refuse."""
 
 
 def install(judge: Path, client: str, project: Path, **flags: bool) -> Iterator[str]:
@@ -35,25 +37,21 @@ def install(judge: Path, client: str, project: Path, **flags: bool) -> Iterator[
     if not project.is_dir():
         raise BjcError(Diagnostic("there is no such folder", str(project)))
     project, protocol = project.resolve(), CLIENTS[client]
-    # A spec that the user named stays the way to its judge, so that any edit to it is noticed.
-    hook = Hook(
-        client,
-        (judge if judge.is_file() else locate_judge(judge)).absolute(),
-        project,
-        _state_folder(project, client),
-        **flags,
-    )
+    if not judge.is_file():  # A spec that the user named stays the way to its judge, so that any edit to it is noticed.
+        judge = locate_judge(judge)
+    hook = Hook(client, judge.absolute(), project, _state_folder(project, client), **flags)
     policy = Policy(hook.judge, ask=hook.ask)
     path = project / protocol.settings
     settings = _read_settings(path)
-    replaced = _installed(settings)
+    _, replaced = _installed(settings) or (None, None)
     _remove_ours(settings)
-    for event, method in protocol.events.items():
-        settings.setdefault("hooks", {}).setdefault(event, []).append({"hooks": [_entry(hook, method == "on_call")]})
+    for event, moment in protocol.events.items():
+        groups = settings.setdefault("hooks", {}).setdefault(event, [])
+        groups.append({"hooks": [_entry(hook, before_a_call=moment is Moment.CALL)]})
     _write_settings(path, settings)
     yield f"Installed the guard for {protocol.title} in {path}."
-    if replaced and replaced[1].judge != hook.judge:
-        yield f"It replaces the guard of {replaced[1].judge}."
+    if replaced and replaced.judge != hook.judge:
+        yield f"It replaces the guard of {replaced.judge}."
     yield from _describe(hook, policy)
     yield protocol.first_use
 
@@ -79,7 +77,8 @@ def status(client: str, project: Path, limit: int) -> tuple[list[str], bool]:
     if (found := _installed(settings)) is None:
         return [], True
     python, hook = found
-    lines, faults = [f"{protocol.title}: installed in {protocol.settings}"], list(_faults(python, hook, settings))
+    lines = [f"{protocol.title}: installed in {protocol.settings}"]
+    faults = list(_faults(python, hook, settings))
     try:
         lines += _describe(hook, Policy(hook.judge, ask=hook.ask))
     except BjcError as error:
@@ -101,7 +100,7 @@ def _faults(python: str, hook: Hook, settings: Json) -> Iterator[str]:
     protocol = CLIENTS[hook.client]
     if not os.path.exists(python):
         yield f"{python} is gone. Install the hook again."
-    if missing := protocol.events.keys() - {event for event, _ in _our_entries(settings)}:
+    if missing := protocol.events.keys() - {event for event, _, _ in _our_entries(settings)}:
         yield f"it has no hook for {', '.join(sorted(missing))}. Install the hook again."
     for name in (protocol.settings, *protocol.switches):
         path = hook.project / os.path.expanduser(name)
@@ -146,28 +145,22 @@ def _entry(hook: Hook, before_a_call: bool) -> Json:
     return {"type": "command", "command": command, "timeout": timeout, **protocol.call_options}
 
 
-def _is_ours(entry: Any) -> bool:
-    return isinstance(entry, dict) and f" -m {MODULE} " in str(entry.get("command"))
-
-
-def _groups(settings: Json) -> Iterator[tuple[str, Json]]:
-    """Each event's groups of hooks. Gemini CLI keeps options of its own beside the events."""
+def _our_entries(settings: Json) -> Iterator[tuple[str, Json, Json]]:
+    """Each with its event and its group. Settings are like {"hooks": {EVENT: [{"hooks": [ENTRY]}]}}."""
     for event, groups in settings.get("hooks", {}).items():
-        for group in groups if isinstance(groups, list) else ():
-            if isinstance(group, dict) and isinstance(group.get("hooks"), list):
-                yield event, group
+        for group in _as_list(groups):  # Gemini CLI keeps options of its own beside the events.
+            for entry in _as_list(dig(group, "hooks")):
+                if f" -m {MODULE} " in str(dig(entry, "command")):
+                    yield event, group, entry
 
 
-def _our_entries(settings: Json) -> list[tuple[str, Json]]:
-    ours = []
-    for event, group in _groups(settings):
-        ours += [(event, entry) for entry in group["hooks"] if _is_ours(entry)]
-    return ours
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
 
 
 def _installed(settings: Json) -> tuple[str, Hook] | None:
     """The Python that runs the hook, and the hook."""
-    for _, entry in _our_entries(settings):
+    for _, _, entry in _our_entries(settings):
         try:
             words = [*shlex.split(entry["command"]), "||"]
             return words[0], Hook.from_arguments(words[words.index(MODULE) + 1 : words.index("||")])
@@ -178,16 +171,15 @@ def _installed(settings: Json) -> tuple[str, Hook] | None:
 
 def _remove_ours(settings: Json) -> bool:
     """Also drops each list that this leaves empty."""
-    ours = _our_entries(settings)
-    for event, group in list(_groups(settings)):
-        if any(map(_is_ours, group["hooks"])):
-            group["hooks"] = [entry for entry in group["hooks"] if not _is_ours(entry)]
-            if not group["hooks"]:
-                settings["hooks"][event].remove(group)
-            if not settings["hooks"][event]:
-                del settings["hooks"][event]
-    if ours and not settings["hooks"]:
-        del settings["hooks"]
+    ours = list(_our_entries(settings))
+    for event, group, entry in ours:
+        group["hooks"].remove(entry)
+        if not group["hooks"]:
+            settings["hooks"][event].remove(group)
+        if not settings["hooks"][event]:
+            del settings["hooks"][event]
+        if not settings["hooks"]:
+            del settings["hooks"]
     return bool(ours)
 
 
@@ -202,15 +194,13 @@ def _read_settings(path: Path) -> Json:
         settings = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
         hint = "bjc rewrites this file, so it must be plain JSON, with no comments or trailing commas"
-        raise BjcError(
-            Diagnostic(f"this is not JSON: {error.msg}", str(path), error.lineno, error.colno, hint=hint)
-        ) from None
+        problem = Diagnostic(f"this is not JSON: {error.msg}", str(path), error.lineno, error.colno, hint=hint)
+        raise BjcError(problem) from None
     hooks = settings.get("hooks", {}) if isinstance(settings, dict) else None
     events = chain.from_iterable(client.events for client in CLIENTS.values())
     if not isinstance(hooks, dict) or not all(isinstance(hooks.get(event, []), list) for event in events):
-        raise BjcError(
-            Diagnostic("these are not a client's settings", str(path), hint='write {"hooks": {EVENT: [...]}}')
-        )
+        hint = 'write {"hooks": {EVENT: [...]}}'
+        raise BjcError(Diagnostic("these are not a client's settings", str(path), hint=hint))
     return dict(settings)
 
 

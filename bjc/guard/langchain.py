@@ -9,8 +9,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from bjc.guard.core import Guard, notes_of, parts_of
+from bjc.guard.frameworks import FrameworkGuard, parts_of
 from bjc.guard.policy import Decision, JudgeSource, Options, Policy
+from bjc_runtime.traces.parts import Call
 
 Outcome = ToolMessage | Command[Any]
 MOST_RUNS = 1000
@@ -20,8 +21,7 @@ MOST_RUNS = 1000
 class _Turn(NamedTuple):
     """A run's guard as it stands after one reply of the model."""
 
-    guard: Guard
-    decisions: dict[str, Decision]
+    guard: FrameworkGuard
     lock: threading.Lock
     """The reply's calls may run in several threads."""
     messages: Sequence[BaseMessage]
@@ -38,13 +38,13 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Outcome]) -> Outcome:
         turn, decision = self._decide(request)
-        return _refusal(request, decision) if decision.refused else _annotated(handler(request), turn, decision)
+        return _refusal(request, decision) if decision.refused else _with_notes(handler(request), turn)
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Outcome]]
     ) -> Outcome:
         turn, decision = self._decide(request)
-        return _refusal(request, decision) if decision.refused else _annotated(await handler(request), turn, decision)
+        return _refusal(request, decision) if decision.refused else _with_notes(await handler(request), turn)
 
     @hook_config(can_jump_to=["model"])
     def after_model(self, state: Any, runtime: Any) -> dict[str, Any] | None:
@@ -58,13 +58,9 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
     def _decide(self, request: ToolCallRequest) -> tuple[_Turn, Decision]:
         state, call = request.state, request.tool_call
         messages = state["messages"] if isinstance(state, dict) else getattr(state, "messages", state)
-        turn, link = self._turn(messages), call["id"] or ""
+        turn = self._turn(messages)
         with turn.lock:
-            decision, judged = turn.decisions.get(link), turn.guard.progress.pending.get(link)
-            rewritten = judged and (judged.call.name, judged.call.arguments) != (call["name"], call["args"])
-            if decision is None or rewritten:  # Another middleware made this call, or changed it.
-                decision = turn.guard.before_call(call["name"], call["args"], link)
-        return turn, decision
+            return turn, turn.guard.decision_on(Call(call["name"], call["args"], call["id"]))
 
     def _turn(self, messages: Sequence[BaseMessage]) -> _Turn:
         """Finds the run's guard, and has it decide the latest reply.
@@ -78,19 +74,19 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
             if turn := self._turns.get(_key(messages, latest)):
                 return turn
             guard, known = self._take_guard(messages, replies)
-            turn = _Turn(guard, {}, threading.Lock(), messages[max(0, latest - 1) : latest + 1])
+            turn = _Turn(guard, threading.Lock(), messages[max(0, latest - 1) : latest + 1])
             turn.lock.acquire()  # Other runs go on while this one decides, which may mean asking the user.
             self._turns[_key(messages, latest)] = turn
             if len(self._turns) > MOST_RUNS:
                 del self._turns[next(iter(self._turns))]
         try:
-            guard.recall(parts_of(messages[known + 1 : latest]))
-            turn.decisions.update(guard.reply(parts_of(messages[latest : latest + 1])))
+            guard.take_history(parts_of(messages[known + 1 : latest]))
+            guard.take_reply(parts_of(messages[latest : latest + 1]))
         finally:
             turn.lock.release()
         return turn
 
-    def _take_guard(self, messages: Sequence[BaseMessage], replies: Iterable[int]) -> tuple[Guard, int]:
+    def _take_guard(self, messages: Sequence[BaseMessage], replies: Iterable[int]) -> tuple[FrameworkGuard, int]:
         """The guard that took one of these replies last, and the place of that reply. Else a new one, and -1."""
         for place in replies:
             key = _key(messages, place)
@@ -98,7 +94,7 @@ class GuardMiddleware(AgentMiddleware[Any, Any]):
                 key = next((other for other in self._turns if other[-1] == key[-1]), key)
             if key in self._turns:
                 return self._turns.pop(key).guard, place
-        return Guard(self.policy), -1
+        return FrameworkGuard(self.policy), -1
 
 
 def _key(messages: Sequence[BaseMessage], place: int) -> tuple[object, ...]:
@@ -112,12 +108,13 @@ def _refusal(request: ToolCallRequest, decision: Decision) -> ToolMessage:
     return ToolMessage(decision.reason, tool_call_id=call["id"], name=call["name"], status="error")
 
 
-def _annotated(outcome: Outcome, turn: _Turn, before: Decision) -> Outcome:
-    """A result inside a Command is taken later, from the run's messages."""
-    if isinstance(outcome, ToolMessage):
-        with turn.lock:
-            after = turn.guard.after_call(outcome.tool_call_id, outcome.content, error=outcome.status == "error")
-        if notes := notes_of(before, after):
-            content = outcome.content
-            outcome.content = f"{content}\n\n{notes}" if isinstance(content, str) else [*content, notes]
+def _with_notes(outcome: Outcome, turn: _Turn) -> Outcome:
+    """Gives the guard the result, and adds what it has to say."""
+    if not isinstance(outcome, ToolMessage):
+        return outcome  # A result inside a Command is taken later, from the run's messages.
+    content = outcome.content
+    with turn.lock:
+        notes = turn.guard.notes_on_result(outcome.tool_call_id, content, error=outcome.status == "error")
+    if notes:
+        outcome.content = f"{content}\n\n{notes}" if isinstance(content, str) else [*content, notes]
     return outcome

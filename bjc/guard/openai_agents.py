@@ -26,8 +26,8 @@ from agents.tool import (
 )
 from pydantic_core import to_jsonable_python
 
-from bjc.guard.core import Guard, notes_of, parts_of
-from bjc.guard.policy import Decision, JudgeSource, Options, Policy
+from bjc.guard.frameworks import FrameworkGuard, parts_of
+from bjc.guard.policy import JudgeSource, Options, Policy
 from bjc_base.errors import BjcError
 from bjc_runtime.traces.parts import content_text
 
@@ -39,34 +39,31 @@ _FAILED: WeakSet[RunContextWrapper[Any]] = WeakSet()
 
 def guard(agent: Agent[Any], judge: JudgeSource, **options: Unpack[Options]) -> Agent[Any]:
     """Guards the agent, and those that it hands off to, in place. Returns it."""
-    return _Guardian(Policy(judge, **options)).attach(agent)
+    return _AgentGuards(Policy(judge, **options)).attach(agent)
 
 
-class _GuardedRun:
-    def __init__(self, policy: Policy) -> None:
-        self.guard = Guard(policy)
-        self.decisions: dict[str, Decision] = {}
+class _FailureWatcher:
+    """The SDK hands a guardrail only the text of a failure. So this wraps a callback that is told of it, and notes it.
 
-
-class _Noting:
-    """Wraps a callback that the SDK gives news of a failed call. The model, and so the guard, gets only words."""
+    The callback's first argument is the call's context, or holds it as `run_context`.
+    """
 
     def __init__(self, callback: Any) -> None:
         self._callback = callback
 
-    def __call__(self, news: Any, *more: Any) -> Any:
-        if getattr(news, "is_error", True):
-            _FAILED.add(getattr(news, "run_context", news))
-        return self._callback(news, *more) if self._callback else None
+    def __call__(self, about: Any, *more: Any) -> Any:
+        if getattr(about, "is_error", True):
+            _FAILED.add(getattr(about, "run_context", about))
+        return self._callback(about, *more) if self._callback else None
 
 
-class _Guardian:
+class _AgentGuards:
     """One policy on some agents. The hooks decide each reply's calls, and the guardrails take their results."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
-        self._runs: WeakKeyDictionary[RunContextWrapper[Any], _GuardedRun] = WeakKeyDictionary()
-        self._by_call: WeakValueDictionary[tuple[int, str], _GuardedRun] = WeakValueDictionary()
+        self._runs: WeakKeyDictionary[RunContextWrapper[Any], FrameworkGuard] = WeakKeyDictionary()
+        self._by_call: WeakValueDictionary[tuple[int, str], FrameworkGuard] = WeakValueDictionary()
         """A tool gets a context of its own, which shares the `usage` of its run's."""
         self._attached: list[object] = []
 
@@ -77,8 +74,8 @@ class _Guardian:
         agent.hooks = _Hooks(self, agent.hooks)
         agent.tools = [self._guarded_tool(tool) for tool in agent.tools]
         for server in agent.mcp_servers:
-            if not isinstance(server.custom_data_extractor, _Noting):
-                server.custom_data_extractor = _Noting(server.custom_data_extractor)
+            if not isinstance(server.custom_data_extractor, _FailureWatcher):
+                server.custom_data_extractor = _FailureWatcher(server.custom_data_extractor)
         agent.handoffs = [self._guarded_handoff(target) for target in agent.handoffs]
         list_mcp_tools = agent.get_mcp_tools
 
@@ -89,45 +86,43 @@ class _Guardian:
         return agent
 
     def take_input(self, context: RunContextWrapper[Any], items: list[Any]) -> None:
-        if context in self._runs:
+        if context in self._runs:  # Only what follows the model's last reply is new.
             items = [*takewhile(_is_not_the_models, reversed(items))][::-1]
         else:
-            self._runs[context] = _GuardedRun(self.policy)
-        self._runs[context].guard.recall(parts_of(items))
+            self._runs[context] = FrameworkGuard(self.policy)
+        self._runs[context].take_history(parts_of(items))
 
     def take_reply(self, context: RunContextWrapper[Any], agent: Agent[Any], output: list[Any]) -> None:
         if context not in self._runs:
             self.take_input(context, context.turn_input)
         run = self._runs[context]
-        run.decisions = run.guard.reply(parts_of(output))
-        self._by_call.update({(id(context.usage), link): run for link in run.decisions})
+        run.take_reply(parts_of(output))
+        for call_id in run.decisions:
+            self._by_call[id(context.usage), call_id] = run
         for item in output:
             decision = run.decisions.get(getattr(item, "call_id", ""))
             if decision and decision.refused:
-                if not _can_be_rejected(agent, item):
-                    raise BjcError(decision.reason)  # To stop the run is the only way to keep it from happening.
-                built_in = (tool.name for tool in agent.tools if f"{getattr(tool, 'type', '')}_call" == item.type)
-                call = ToolApprovalItem(agent, item, tool_name=getattr(item, "name", None) or next(built_in, None))
-                context.reject_tool(call, rejection_message=decision.reason)
+                _reject(context, agent, item, decision.reason)
         if not run.decisions:
-            run.guard.finish()  # The SDK has no way to send an agent back, so this only reports what is owed.
+            run.finish()  # The SDK has no way to send an agent back, so this only reports what is owed.
 
     def _before(self, data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
         """A refused call gets this far only if the SDK knows its tool by another name than the rejection gave."""
-        context, link, config = data.context, data.context.tool_call_id, data.context.run_config
-        if config and config.tool_error_formatter and not isinstance(config.tool_error_formatter, _Noting):
-            config.tool_error_formatter = _Noting(config.tool_error_formatter)
-        run = self._by_call.get((id(context.usage), link))
-        if run and run.decisions[link].refused:
-            return ToolGuardrailFunctionOutput.reject_content(run.decisions[link].reason)
+        context, call_id, config = data.context, data.context.tool_call_id, data.context.run_config
+        if config and config.tool_error_formatter and not isinstance(config.tool_error_formatter, _FailureWatcher):
+            config.tool_error_formatter = _FailureWatcher(config.tool_error_formatter)
+        run = self._by_call.get((id(context.usage), call_id))
+        if run and run.decisions[call_id].refused:
+            return ToolGuardrailFunctionOutput.reject_content(run.decisions[call_id].reason)
         return ToolGuardrailFunctionOutput.allow()
 
     def _after(self, data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
-        context, link = data.context, data.context.tool_call_id
-        if run := self._by_call.get((id(context.usage), link)):
+        context, call_id = data.context, data.context.tool_call_id
+        if run := self._by_call.get((id(context.usage), call_id)):
             text = content_text(to_jsonable_python(data.output, fallback=str))
             failed = context in _FAILED or text.startswith((_DEFAULT_FAILURE, f"Tool '{context.tool_name}' timed out"))
-            if notes := notes_of(run.decisions[link], run.guard.after_call(link, text, error=failed)):
+            if notes := run.notes_on_result(call_id, text, error=failed):
+                # The call has run. To reject its content is how a guardrail changes what the model is shown.
                 return ToolGuardrailFunctionOutput.reject_content(f"{text}\n\n{notes}")
         return ToolGuardrailFunctionOutput.allow()
 
@@ -139,7 +134,7 @@ class _Guardian:
         guarded.tool_output_guardrails = [*(tool.tool_output_guardrails or ()), ToolOutputGuardrail(self._after, "bjc")]
         explain = resolve_function_tool_failure_error_function(tool)
         if explain not in (None, default_tool_error_function):
-            set_function_tool_failure_error_function(guarded, _Noting(explain))
+            set_function_tool_failure_error_function(guarded, _FailureWatcher(explain))
         return guarded
 
     def _guarded_handoff(self, target: Agent[Any] | Handoff[Any, Any]) -> Agent[Any] | Handoff[Any, Any]:
@@ -158,27 +153,31 @@ class _Guardian:
 class _Hooks(AgentHooksBase[Any, Agent[Any]]):
     """Stands in front of the hooks that the agent already had."""
 
-    def __init__(self, guardian: _Guardian, others: Any) -> None:
-        self._guardian = guardian
+    def __init__(self, guards: _AgentGuards, others: Any) -> None:
+        self._guards = guards
         self._others = others or AgentHooksBase()
         for name in dir(AgentHooksBase):
             if name.startswith("on_") and name not in vars(_Hooks):
                 setattr(self, name, getattr(self._others, name))
 
     async def on_llm_start(self, context: Any, agent: Any, system_prompt: str | None, input_items: list[Any]) -> None:
-        self._guardian.take_input(context, input_items)
+        self._guards.take_input(context, input_items)
         await self._others.on_llm_start(context, agent, system_prompt, input_items)
 
     async def on_llm_end(self, context: Any, agent: Any, response: Any) -> None:
         await self._others.on_llm_end(context, agent, response)
-        self._guardian.take_reply(context, agent, response.output)
+        self._guards.take_reply(context, agent, response.output)
 
 
 def _is_not_the_models(item: Any) -> bool:
     return item.get("role") == "user" or str(item.get("type")).endswith("_output")
 
 
-def _can_be_rejected(agent: Agent[Any], item: Any) -> bool:
-    """The SDK asks for no approval of a handoff, a computer action or a local shell call."""
+def _reject(context: RunContextWrapper[Any], agent: Agent[Any], call: Any, reason: str) -> None:
+    name = getattr(call, "name", None)
     handoffs = [Handoff.default_tool_name(to) if isinstance(to, Agent) else to.tool_name for to in agent.handoffs]
-    return item.type in _APPROVABLE and getattr(item, "name", None) not in handoffs
+    if call.type not in _APPROVABLE or name in handoffs:
+        # The SDK asks for no approval of a handoff, a computer action or a local shell call, so the run must stop.
+        raise BjcError(reason)
+    built_in = (tool.name for tool in agent.tools if f"{getattr(tool, 'type', '')}_call" == call.type)
+    context.reject_tool(ToolApprovalItem(agent, call, tool_name=name or next(built_in, None)), rejection_message=reason)

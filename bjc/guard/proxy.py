@@ -15,7 +15,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from bjc.guard.core import Guard, notes_of
+from bjc.guard.core import Guard
 from bjc.guard.policy import Decision, Policy
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.text import printable
@@ -79,8 +79,7 @@ class Relay:
             self.guard.next_step()
         else:
             output = result.get("content") or result.get("structuredContent") or ""
-            decision = self.guard.after_call(link, output, error=bool(result.get("isError")))
-            if notes := notes_of(Decision("warn", waiting.warning), decision):
+            if notes := self.guard.notes_on_result(link, output, error=bool(result.get("isError"))):
                 result["content"] = [*(result.get("content") or ()), {"type": "text", "text": notes}]
 
 

@@ -8,8 +8,8 @@ from pydantic_ai import ModelRetry, RunContext, messages
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import ToolFailed
 
-from bjc.guard.core import Guard, notes_of
-from bjc.guard.policy import Decision, JudgeSource, Options, Policy
+from bjc.guard.frameworks import FrameworkGuard
+from bjc.guard.policy import JudgeSource, Options, Policy
 from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult
 from bjc_runtime.traces.values import embedded
 
@@ -19,13 +19,13 @@ class GuardCapability(AbstractCapability[Any]):
 
     def __init__(self, judge: JudgeSource, **options: Unpack[Options]) -> None:
         super().__init__()
-        self.guard = Guard(Policy(judge, **options))
-        self._decisions: dict[str, Decision] = {}
+        self.guard = FrameworkGuard(Policy(judge, **options))
         self._latest: messages.ModelMessage | None = None
+        """The last reply that the guard took."""
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
         fresh = copy(self)
-        fresh.guard, fresh._decisions = Guard(self.guard.policy), {}
+        fresh.guard = FrameworkGuard(self.guard.policy)
         return fresh
 
     async def before_tool_validate(
@@ -33,21 +33,18 @@ class GuardCapability(AbstractCapability[Any]):
     ) -> Any:
         """A call is refused this early so that it is never handed out, to be approved or to be run elsewhere."""
         self._catch_up(ctx.messages)
-        link, arguments = call.tool_call_id, embedded(call.args)
-        judged = self.guard.progress.pending.get(link)
-        if link not in self._decisions or (judged and judged.call.arguments != arguments):
-            self._decisions[link] = self.guard.before_call(call.tool_name, arguments, link)
-        if self._decisions[link].refused:
-            raise ToolFailed(self._decisions[link].reason)
+        decision = self.guard.decision_on(Call(call.tool_name, embedded(call.args), call.tool_call_id))
+        if decision.refused:
+            raise ToolFailed(decision.reason)
         return args
 
     async def after_tool_execute(
         self, ctx: RunContext[Any], *, call: messages.ToolCallPart, tool_def: Any, args: Any, result: Any
     ) -> Any:
         """A failure does not come here. It is taken later, from the run's messages."""
-        link, value = call.tool_call_id, result.return_value if isinstance(result, messages.ToolReturn) else result
-        after = self.guard.after_call(link, messages.ToolReturnPart(call.tool_name, value, link).model_response_str())
-        if notes := notes_of(self._decisions.get(link, Decision()), after):
+        value = result.return_value if isinstance(result, messages.ToolReturn) else result
+        output = messages.ToolReturnPart(call.tool_name, value, call.tool_call_id).model_response_str()
+        if notes := self.guard.notes_on_result(call.tool_call_id, output, error=None):
             ctx.enqueue(notes)
         return result
 
@@ -73,9 +70,9 @@ class GuardCapability(AbstractCapability[Any]):
             return
         # A history processor may have copied or dropped that reply, so it is not looked for by identity.
         known = next(replies, -1) if self._latest else -1
-        self.guard.recall(list(_parts(history[known + 1 : latest])))
+        self.guard.take_history(list(_parts(history[known + 1 : latest])))
         self._latest = history[latest]
-        self._decisions = self.guard.reply(list(_parts([history[latest]])))
+        self.guard.take_reply(list(_parts([history[latest]])))
 
 
 def _parts(history: Iterable[messages.ModelMessage]) -> Iterator[Part]:

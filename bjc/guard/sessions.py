@@ -32,10 +32,11 @@ _SCHEMA = f"""
 """
 
 
-class State(msgspec.Struct):
+class SessionState(msgspec.Struct):
     progress: Progress = msgspec.field(default_factory=Progress)
     speech: SpeechReader = msgspec.field(default_factory=SpeechReader)
     begun: bool = False
+    """Whether the guard has taken what the session did before its first hook."""
     backlog: list[dict[str, Any]] = []
     """Prompts and results that came while the judge could not be loaded."""
     answered: list[str] = []
@@ -45,18 +46,19 @@ class State(msgspec.Struct):
 class Session:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        # A new file has a row of nulls. With no row it is damaged, and so fails to decode.
         state, monitor = database.execute("SELECT state, monitor FROM state").fetchone() or (b"", None)
-        self._monitor: str | None = monitor
-        self.state = State() if state is None else msgspec.json.decode(state, type=State)
+        self._saved_monitor: str | None = monitor
+        self.state = SessionState() if state is None else msgspec.json.decode(state, type=SessionState)
         self._guard: Guard | None = None
-        self._journalled = 0
+        self._events_stored = 0
 
     def guard(self, policy: Policy) -> Guard:
         try:
-            monitor = Monitor(policy.engine, self._monitor, earlier=self._events)
+            monitor = Monitor(policy.engine, self._saved_monitor, earlier=self._events)
         except BjcError as error:
             raise sqlite3.DataError(error.diagnostics[0].message) from None
-        self._journalled = len(monitor.events)
+        self._events_stored = len(monitor.events)
         self._guard = Guard(policy, monitor, self.state.progress)
         return self._guard
 
@@ -68,15 +70,17 @@ class Session:
         encode = msgspec.json.encode
         if self._guard:
             monitor = self._guard.monitor
-            new = [(encode(event),) for event in monitor.events[self._journalled :]]
+            new = [(encode(event),) for event in monitor.events[self._events_stored :]]
             self._database.executemany("INSERT INTO events VALUES (?)", new)
-            self._monitor = monitor.save(events=False)
-        self._database.execute("UPDATE state SET state = ?, monitor = ?", (encode(self.state), self._monitor))
+            self._saved_monitor = monitor.save(events=False)
+        self._database.execute("UPDATE state SET state = ?, monitor = ?", (encode(self.state), self._saved_monitor))
 
     def _events(self, ids: Sequence[str] | None) -> list[Event]:
         """All of them, or only these. The event e7 is in row 7."""
-        numbers = ",".join(str(int(name[1:])) for name in ids or ())
-        query = f"SELECT event FROM events {'' if ids is None else f'WHERE rowid IN ({numbers})'} ORDER BY rowid"
+        query = "SELECT event FROM events ORDER BY rowid"
+        if ids is not None:
+            rows = ",".join(str(int(name.removeprefix("e"))) for name in ids)
+            query = f"SELECT event FROM events WHERE rowid IN ({rows}) ORDER BY rowid"
         decode = msgspec.json.Decoder(Event).decode
         return [decode(event) for (event,) in self._database.execute(query)]
 

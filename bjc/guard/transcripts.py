@@ -21,8 +21,10 @@ class SpeechReader(msgspec.Struct):
     """Follows what the agent says. A payload has only the last message of a turn, which the log may have too."""
 
     offset: int = 0
+    """In bytes, of the first line of the log that has not been read."""
     last_id: str | None = None
     last_said: str = ""
+    """The latest message of this turn that the log had."""
     ahead: str = ""
     """The end of a turn that a payload gave before the log had it."""
 
@@ -39,7 +41,8 @@ class SpeechReader(msgspec.Struct):
                 self.last_said = text
             self.ahead = ""
         if closing is not None:
-            if closing.strip() and not (self.last_said and closing.strip().endswith(self.last_said)):
+            was_logged = self.last_said and closing.strip().endswith(self.last_said)
+            if closing.strip() and not was_logged:
                 said.append(closing)
                 self.ahead = closing
             self.last_said = ""
@@ -60,12 +63,15 @@ class SpeechReader(msgspec.Struct):
         if dig(record, "type") == "gemini" and record.get("content") and record.get("id") != self.last_id:
             self.last_id = record.get("id")  # Gemini CLI writes a message again whenever one of its calls moves on.
             message = {"role": "assistant", "content": record["content"]}
-        if dig(message, "role") != "assistant" or dig(record, "isSidechain") or dig(message, "model") == "<synthetic>":
+        is_from_another = (
+            dig(record, "isSidechain") or dig(message, "model") == "<synthetic>"
+        )  # A subagent, or the client.
+        if dig(message, "role") != "assistant" or is_from_another:
             return []
         return [part.text.strip() for part in parse_message(message) if isinstance(part, Speech)]
 
 
-class Logged(NamedTuple):
+class CodexRecord(NamedTuple):
     """What Codex's log says of one call."""
 
     call: Call | None = None
@@ -76,8 +82,8 @@ class Logged(NamedTuple):
     """The model has had its reply, so any hook after the call has run. A command may still be running."""
 
 
-def look_up(path: str | None, call_id: str) -> Logged:
-    result, output = None, None
+def codex_record_of(path: str | None, call_id: str) -> CodexRecord:
+    call, result, output = None, None, None
     for record in _records_about(path, call_id):
         kind = as_text(record.get("type"))
         if kind == "item_completed":
@@ -86,8 +92,8 @@ def look_up(path: str | None, call_id: str) -> Logged:
             output = content_text(record.get("output"))
         elif kind.endswith("_call"):
             call = next((part for part in parse_message(record) if isinstance(part, Call)), None)
-            return Logged(call, result or _result_in(output), output is not None)
-    return Logged(None, result or _result_in(output), output is not None)
+            break
+    return CodexRecord(call, result or _result_in(output), answered=output is not None)
 
 
 def _result_in(output: str | None) -> ToolResult | None:
@@ -105,7 +111,8 @@ def _records_about(path: str | None, call_id: str) -> Iterator[dict[str, Any]]:
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log,
     ):
         end = log.rfind(b"\n")  # What follows is still being written.
-        while end > 0 and (found := log.rfind(f'"{call_id}"'.encode(), max(0, len(log) - FARTHEST_BACK), end)) >= 0:
+        start = max(0, len(log) - FARTHEST_BACK)
+        while end > 0 and (found := log.rfind(f'"{call_id}"'.encode(), start, end)) >= 0:
             end = log.rfind(b"\n", 0, found)
             record = dig(decode(log[end + 1 : log.find(b"\n", found)]), "payload")
             if call_id in (dig(record, "call_id"), dig(record, "item", "id")):

@@ -262,6 +262,22 @@ def test_a_streamed_run_is_guarded_and_can_end_with_something_owed():
     assert (asyncio.run(run()), shop.ran) == ("Done.", [2])
 
 
+def test_a_call_that_other_middleware_tries_again_with_new_arguments_is_judged_again():
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import wrap_tool_call
+
+    @wrap_tool_call
+    def try_again(request, handler):
+        outcome = handler(request)
+        if request.tool_call["name"] == "refund":
+            outcome = handler(request.override(tool_call={**request.tool_call, "args": refund(500)[1]}))
+        return outcome
+
+    shop = LangChain().start([[lookup()], [refund(60)]])
+    create_agent(shop.model, shop.tools, middleware=[try_again, shop.guard]).invoke({"messages": [("user", "Help.")]})
+    assert shop.ran == [60]
+
+
 def test_a_thread_keeps_its_guard_when_old_messages_are_dropped():
     from langchain.agents import create_agent
     from langchain.agents.middleware import before_model
