@@ -41,6 +41,8 @@ def _compiled(text: str) -> Callable[[Any], str]:
     root = Resource.from_contents(schema, default_specification=DRAFT202012)
     registry: Registry[Any] = Registry()  # An empty one, which fetches nothing.
     _check_parts(root, registry.resolver_with_root(root), frozenset(dialect.VALIDATORS))
+    if declares:
+        del schema["$schema"]  # Or a `$ref` to the root would go back to the dialect's own patterns.
     validator = _with_javascript_patterns(dialect)(schema, registry=registry)
 
     def violations(value: Any) -> str:
