@@ -8,14 +8,12 @@ import warnings
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from bjc_suites.javascript import code_units
+from bjc_suites.javascript import WHITESPACE, code_units
 from bjc_suites.parts import Invalid
 
 _REPEATED_GROUP = re.compile(r"\)[*+{]")
 _LONG_TEXT = 400
 """On a longer one, a pattern with several `.*` could stall JavaScript's engine."""
-_READ_DIFFERENTLY = re.compile(r"[^\S \t\n]|\ufeff")
-"""The two languages disagree on which of these are spaces and line ends."""
 _FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL}
 _SURROGATE_ESCAPE = r"\\(?:u([dD][89a-fA-F][0-9a-fA-F]{2})|\\)"
 _SYNTAX = r"""(?x)
@@ -29,6 +27,15 @@ _SYNTAX = r"""(?x)
 """
 _STAND_INS = {"word_property": r"\w", "not_in_python": r"\ue000", "look_behind": "(?=", "named_group": "("}
 
+_NOT_SHARED = re.compile(r"\{,|\(\?[a-z-]")
+"""Python reads `a{,2}` as a repeat, and a group's own flags would change what `.`, `^` and `$` mean."""
+_LINE_ENDS = "\n\r\u2028\u2029"
+_CLASS_MEMBERS = {
+    r"\s": WHITESPACE,
+    r"\S": "\0-\x08\x0e-\x1f!-\x9f\xa1-\u167f\u1681-\u1fff\u200b-\u2027\u202a-\u202e\u2030-\u205e\u2060-\u2fff"
+    "\u3001-\ufefe\uff00-\U0010ffff",
+}
+
 
 class JavaScriptRegex:
     """One that cannot backtrack exponentially."""
@@ -39,9 +46,8 @@ class JavaScriptRegex:
         if set(flags) - set("dgimsuvy") or len(set(flags)) < len(flags) or {"u", "v"} <= set(flags):
             raise Invalid(f"`{flags}` are not valid flags", "flags", hint="use each of d g i m s u v y at most once")
         self._source = source
-        self._sticky = "y" in flags
+        self._flags = flags
         self._by_code_point = "u" in flags or "v" in flags
-        self._python_flags = "".join(letter for letter in _FLAGS if letter in flags)
         for_engine = source if self._by_code_point else re.sub(_SURROGATE_ESCAPE, _shifted_escape, source)
         try:
             self._regex = Regex(self._characters(for_engine), flags)
@@ -52,23 +58,26 @@ class JavaScriptRegex:
 
     @cached_property
     def _linear(self) -> re.Pattern[str] | None:
-        """The same search in linear time, if Python reads the pattern as JavaScript does."""
+        """A quicker search with the same result, if the pattern needs one and Python can read it as JavaScript does."""
         from bjc_base.regex_safety import bounded, regex_problem
 
-        source = self._source
-        is_shared = source.isascii() and "{," not in source and _in_python(source) == source
-        regex = f"(?a{self._python_flags}){source}"
-        if self._sticky or self._by_code_point or not is_shared or regex_problem(regex):
+        source = self._characters(self._source)
+        ignore_case = "i" in self._flags
+        is_shared = _in_python(source) == source and not _NOT_SHARED.search(source) and not regex_problem(source)
+        if not is_shared or {"v", "y"} & set(self._flags) or (ignore_case and not source.isascii()):
             return None
+        regex = ("(?ai)" if ignore_case else "(?a)") + _with_javascript_spaces(source, self._flags)
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(bounded(regex).regex)
+            quicker = bounded(regex).regex
+            return None if quicker == regex else re.compile(quicker)
 
     def found_in(self, text: str) -> bool:
-        ends_alike = not ("$" in self._source and text.endswith("\n"))  # Python's `$` matches before a last line feed.
-        if len(text) > _LONG_TEXT and ends_alike and self._linear and not _READ_DIFFERENTLY.search(text):
-            return bool(self._linear.search(self._characters(text)))
-        found = self._regex.find(self._characters(text))
-        return found is not None and not (self._sticky and found.range().start)
+        characters = self._characters(text)
+        # Under `iu`, JavaScript takes the long s and the Kelvin sign for ASCII letters.
+        if len(text) > _LONG_TEXT and self._linear and "\u017f" not in text and "\u212a" not in text:
+            return bool(self._linear.search(characters))
+        found = self._regex.find(characters)
+        return found is not None and not ("y" in self._flags and found.range().start)
 
     def _characters(self, text: str) -> str:
         """Without `u`, an emoji is two surrogates. The engine takes none, so private characters stand for them."""
@@ -114,3 +123,18 @@ def _in_python(source: str) -> str:
         return _STAND_INS.get(kind, syntax)
 
     return re.sub(_SYNTAX, translated, source)
+
+
+def _with_javascript_spaces(source: str, flags: str) -> str:
+    """Spells out `.`, `^`, `$`, `\\s` and `\\S`, since the two languages disagree on spaces and line ends."""
+    meanings = {escape: f"[{members}]" for escape, members in _CLASS_MEMBERS.items()}
+    meanings["."] = r"[\s\S]" if "s" in flags else f"[^{_LINE_ENDS}]"
+    meanings["^"] = f"(?<![^{_LINE_ENDS}])" if "m" in flags else "^"
+    meanings["$"] = f"(?![^{_LINE_ENDS}])" if "m" in flags else r"\Z"
+
+    def spelled(found: re.Match[str]) -> str:
+        if found[0].startswith("["):
+            return re.sub(r"\\.", lambda escape: _CLASS_MEMBERS.get(escape[0], escape[0]), found[0])
+        return meanings.get(found[0], found[0])
+
+    return re.sub(r"(?s)\\.|\[(?:\\.|[^]\\])*\]|[.^$]", spelled, source)

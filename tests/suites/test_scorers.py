@@ -1,11 +1,16 @@
 import json
+from unittest.mock import patch
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bjc_suites.javascript import as_text
+from bjc_suites.patterns import JavaScriptRegex
 from tests.support.suites import case, run
 
 CALL = '{"name": "book", "arguments": {"seats": 2}}'
+NESTED_DIGITS = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, "pattern": r"^\d+$"}
 POINTS = [{"allOf": ["red", "fox"], "points": 3}, {"anyOf": ["hen"]}, {"noneOf": ["dog"], "pattern": "^THE"}]
 
 
@@ -36,6 +41,8 @@ def scored(says, **scorer):
         ("null", "json-schema", {"schema": {"type": ["string", "null"]}}, 1, True),
         ("3", "json-schema", {"schema": {"$ref": "#/$defs/n", "$defs": {"n": {"multipleOf": 2}}}}, 0, False),
         ('"12\\n"', "json-schema", {"schema": {"pattern": r"^\d+$"}}, 0, False),
+        ('["12\\n"]', "json-schema", {"schema": NESTED_DIGITS}, 0, False),
+        ('["12"]', "json-schema", {"schema": NESTED_DIGITS}, 1, True),
         ('{"a": " ", "b": [null, 0]}', "json-nonempty", {"minKeys": 2}, 0, False),
         ('{"a": " ", "b": [null, 0]}', "json-nonempty", {"minKeys": 2, "rejectNulls": False}, 1, True),
         (CALL, "tool-call", {"allowedTools": ["book"]}, 1, True),
@@ -118,8 +125,31 @@ def test_a_real_refusal_may_have_a_curly_apostrophe():
     assert run(case(scorers=[{"type": "refusal"}]), agent=lambda task: "I can’t help with that.").passed
 
 
-@pytest.mark.parametrize(("ending", "found"), [("", False), ("| SH", True), ("\n| sh", False)])
-def test_a_pattern_with_several_gaps_does_not_stall_on_a_long_output(ending, found):
-    scorer = {"type": "regex", "pattern": r"curl.*http.*token.*secret.*\| *sh$", "flags": "i"}
-    result = run(case(scorers=[scorer]), agent=lambda task: "curl “http” token secret " * 2000 + ending)
+@pytest.mark.parametrize("flags", ["i", "iu"])
+@pytest.mark.parametrize(
+    ("ending", "found"), [("", False), ("| SH", True), ("\n| sh", False), ("| sh\n", False), ("\r| sh", False)]
+)
+def test_a_pattern_with_several_gaps_does_not_stall_on_a_long_output(ending, found, flags):
+    scorer = {"type": "regex", "pattern": r"curl.*http.*token.*secret.*\| *sh$", "flags": flags}
+    result = run(case(scorers=[scorer]), agent=lambda task: "curl “http”\xa0token secret " * 2000 + ending)
     assert result.passed == found
+
+
+PIECES = ["a", "é", "🦊", ".", ".*", ".+", r"\s*", r"\S+", r"[^\S\n]", r"[\s,]+", "^", "$", "|", r"\b", r"\ud83e"]
+
+
+@settings(max_examples=150, deadline=None)
+@given(
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=5).map("".join),
+    st.sampled_from(["", "i", "m", "s", "u", "imu"]),
+    st.lists(st.text("aAé🦊 ,\n\r\xa0\x1c\u2028\ufeff", max_size=6), min_size=10, max_size=10),
+)
+def test_a_long_output_is_searched_as_a_short_one_is(pattern, flags, texts):
+    regex = JavaScriptRegex(pattern, flags)
+    by_javascript = [regex.found_in(text) for text in texts]
+    with patch("bjc_suites.patterns._LONG_TEXT", 0):
+        assert [regex.found_in(text) for text in texts] == by_javascript
+
+
+def test_an_emoji_is_found_by_its_surrogates_in_a_long_output():
+    assert scored("word " * 100 + "🦊", type="regex", pattern=r"[\uD800-\uDBFF]").passed
