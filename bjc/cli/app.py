@@ -60,7 +60,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+    is_named = bool(arguments) and arguments[0] in COMMANDS
+    for name in arguments[:1] if is_named else COMMANDS:  # To start sooner, import only the command that will run.
         module = import_module(f"bjc.cli.{name}")
         if hasattr(module, "group"):
             app.add_typer(module.group, name=name)

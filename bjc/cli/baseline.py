@@ -1,26 +1,20 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
-from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Json, Junit, Markdown
-from bjc.cli.suite_options import Concurrency, Degrade, Model, Provider, Repeats, SuitePath, Tags
+from bjc.cli.suite_options import (
+    SuiteOptions,
+    SuitePath,
+    with_suite_options,
+)
 
-if TYPE_CHECKING:
-    from bjc_models.options import ModelOptions
 
-
-@with_model_options()
+@with_suite_options
 def command(
     suite: SuitePath,
-    models: "ModelOptions",
-    provider: Provider = None,
-    model: Model = None,
-    tags: Tags = None,
-    repeats: Repeats = None,
-    concurrency: Concurrency = 1,
-    degrade: Degrade = False,
+    launch: SuiteOptions,
     json: Json = False,
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="FILE", help="Where to save it. [default: evalgate.baseline.json]")
@@ -32,8 +26,5 @@ def command(
     """Run a suite, and save the result for later runs to be compared with."""
     from bjc.commands.gating import save_baseline
     from bjc.commands.outputs import Outputs
-    from bjc.suites import load_judge
-    from bjc_suites.launch import Launch
 
-    launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
     raise Exit(save_baseline(suite, launch, Outputs(json=json, out=out, markdown=markdown, junit=junit)))

@@ -1,13 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import BadParameter, Exit, Option
 
-from bjc.cli.model_options import with_model_options
+from bjc.cli.model_options import Models, with_model_options
 from bjc.cli.options import Complete, Format, Html, Json, JudgePath, NoWeb, Open, Out, Traces
-
-if TYPE_CHECKING:
-    from bjc_models.options import ModelOptions
 
 Minimum = Annotated[
     float | None,
@@ -19,7 +16,7 @@ Minimum = Annotated[
 def command(
     judge: JudgePath,
     traces: Traces,
-    models: "ModelOptions",
+    models: Models,
     labels: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="CSV or JSON Lines with trajectory, rule and verdict. Repeatable."),

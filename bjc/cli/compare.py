@@ -1,19 +1,19 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Json, Junit, Markdown, NoFail
-from bjc.cli.suite_options import Comment, Concurrency, Degrade, Model, Provider, Repeats, Tags
+from bjc.cli.suite_options import (
+    Comment,
+    SuiteOptions,
+    with_suite_options,
+)
 
-if TYPE_CHECKING:
-    from bjc_models.options import ModelOptions
 
-
-@with_model_options()
+@with_suite_options
 def command(
-    models: "ModelOptions",
+    launch: SuiteOptions,
     suite: Annotated[Path | None, Argument(metavar="[SUITE]", help="A suite to run now.")] = None,
     base: Annotated[
         Path | None, Option(metavar="FILE", help="A saved suite or judge result. [default: evalgate.baseline.json]")
@@ -36,12 +36,6 @@ def command(
     accept_label: Annotated[
         str | None, Option(metavar="NAME", help="As --accept, if the pull request has this label.")
     ] = None,
-    provider: Provider = None,
-    model: Model = None,
-    tags: Tags = None,
-    repeats: Repeats = None,
-    concurrency: Concurrency = 1,
-    degrade: Degrade = False,
     json: Json = False,
     out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Save the head's result.")] = None,
     markdown: Markdown = None,
@@ -52,26 +46,19 @@ def command(
     """Fail if a suite or a judge's result is worse than its baseline."""
     from bjc.commands.gating import compare
     from bjc.commands.outputs import Outputs
-    from bjc.suites import load_judge
-    from bjc_suites.launch import Launch
 
     if accept_label and not accept:
         from bjc.gate.github import has_label
 
         accept = has_label(accept_label)
-    raise Exit(
-        compare(
-            suite,
-            base,
-            head,
-            Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade),
-            Outputs(json=json, out=out, markdown=markdown, junit=junit, comment=comment, no_fail=no_fail),
-            tolerance=tolerance,
-            key=key,
-            exact=exact,
-            zero_tolerance=zero_tolerance or (),
-            allow_removed=allow_removed,
-            allow_new_failures=allow_new_failures,
-            accept=accept,
-        )
-    )
+    outputs = Outputs(json=json, out=out, markdown=markdown, junit=junit, comment=comment, no_fail=no_fail)
+    gate = {
+        "tolerance": tolerance,
+        "key": key,
+        "exact": exact,
+        "zero_tolerance": zero_tolerance or (),
+        "allow_removed": allow_removed,
+        "allow_new_failures": allow_new_failures,
+        "accept": accept,
+    }
+    raise Exit(compare(suite, base, head, launch, outputs, **gate))

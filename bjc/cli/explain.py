@@ -1,12 +1,9 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from bjc.cli.model_options import with_model_options
+from bjc.cli.model_options import Models, with_model_options
 from bjc.cli.options import Complete, Format, Json, JudgePath
-
-if TYPE_CHECKING:
-    from bjc_models.options import ModelOptions
 
 
 @with_model_options(questions=True)
@@ -22,7 +19,7 @@ def command(
     complete: Complete = None,
     as_json: Json = False,
     *,
-    models: "ModelOptions",
+    models: Models,
 ) -> None:
     """Say what each check means, with a passing and a failing example; or why a run got its verdicts."""
     from bjc_compiler.inspection.explain import print_explained_rules, print_explained_runs

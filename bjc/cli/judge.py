@@ -1,8 +1,8 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
-from bjc.cli.model_options import with_model_options
+from bjc.cli.model_options import Models, with_model_options
 from bjc.cli.options import (
     By,
     Complete,
@@ -19,15 +19,12 @@ from bjc.cli.options import (
     Traces,
 )
 
-if TYPE_CHECKING:
-    from bjc_models.options import ModelOptions
-
 
 @with_model_options(questions=True)
 def command(
     judge: JudgePath,
     traces: Traces,
-    models: "ModelOptions",
+    models: Models,
     format: Format = None,
     complete: Complete = None,
     by: By = None,

@@ -1,16 +1,18 @@
 """The options of every command that can call a model."""
 
-import functools
-import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from typer import Option
 
-from bjc.cli.options import Mask
+from bjc.cli.options import Command, Mask, parameters_of, with_group
 
-Command = Callable[..., None]
+if TYPE_CHECKING:
+    from bjc_models.options import ModelOptions
+
+Models: TypeAlias = "ModelOptions"
+"""Only its name, since importing it would slow `--help`."""
 
 
 def _for_calls(
@@ -48,33 +50,22 @@ def _for_questions(
 ) -> None: ...
 
 
+def _model_options(**values: Any) -> Models:
+    from bjc_models.options import ModelOptions
+
+    given = {name: value for name, value in values.items() if value is not None}
+    given["mask"] = tuple(given.get("mask", ()))
+    if "model_command" in given:  # Each call is a process, often of several hundred megabytes.
+        given.setdefault("concurrency", 4)
+    return ModelOptions(**given)
+
+
 def with_model_options(*, questions: bool = False) -> Callable[[Command], Command]:
-    """Puts these options in the place of a command's `models: "ModelOptions"` parameter, and passes them as one.
+    """Puts these options in the place of a command's `models: Models` parameter.
 
-    `questions` adds the options of a command that puts a judge's questions. An option that the command declares
-    itself is left to it.
+    `questions` adds the options of a command that puts a judge's questions.
     """
-    groups: list[Command] = [_for_questions, _for_calls] if questions else [_for_calls]
-    shared = {name: option for group in groups for name, option in inspect.signature(group).parameters.items()}
-
-    def decorate(command: Command) -> Command:
-        declared = inspect.signature(command).parameters
-        added = {name: option for name, option in shared.items() if name not in declared}
-
-        @functools.wraps(command)
-        def run(**arguments: Any) -> None:
-            from bjc_models.options import ModelOptions
-
-            given = {name: value for name in added if (value := arguments.pop(name)) is not None}
-            given["mask"] = tuple(given.get("mask", ()))
-            if "model_command" in given:  # Each call is a process, often of several hundred megabytes.
-                given.setdefault("concurrency", 4)
-            command(**arguments, models=ModelOptions(**given))
-
-        own = [option for name, option in declared.items() if name != "models"]
-        options = [option.replace(kind=option.KEYWORD_ONLY) for option in (*own, *added.values())]
-        vars(run)["__signature__"] = inspect.Signature(options)
-        run.__annotations__ = {option.name: option.annotation for option in options}
-        return run
-
-    return decorate
+    group = parameters_of(_for_calls)
+    if questions:
+        group = parameters_of(_for_questions) + group
+    return lambda command: with_group(command, "models", group, _model_options)

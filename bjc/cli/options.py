@@ -1,9 +1,14 @@
 """Arguments and options that several commands share."""
 
+import functools
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+Command = Callable[..., None]
 
 JudgePath = Annotated[
     Path, Argument(metavar="JUDGE", help="A judge.bj, a judge.yaml, a generated module, or a spec or its folder.")
@@ -37,3 +42,27 @@ NoWeb = Annotated[bool, Option("--no-web", help="Open no browser, which is the d
 Markdown = Annotated[Path | None, Option("--md", metavar="FILE", help="Write a Markdown report.")]
 Junit = Annotated[Path | None, Option("--junit", metavar="FILE", help="Write a JUnit XML report.")]
 NoFail = Annotated[bool, Option("--no-fail", help="Exit 0 in place of 1. Bad input and errors still fail.")]
+
+
+def parameters_of(function: Callable[..., object]) -> list[Parameter]:
+    return list(signature(function).parameters.values())
+
+
+def with_group(command: Command, name: str, group: list[Parameter], build: Callable[..., object]) -> Command:
+    """Lets commands share a group of options, which Typer cannot do by itself.
+
+    Typer sees the group in the place of the command's parameter `name`, and the command gets what `build` makes of
+    the group's values. An option that the command declares itself is left to it.
+    """
+    own = {option.name: option for option in parameters_of(command) if option.name != name}
+    added = {option.name: option for option in group if option.name not in own}
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        values = {option: arguments.pop(option) for option in added}
+        command(**arguments, **{name: build(**values)})
+
+    options = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in (own | added).values()]
+    vars(run)["__signature__"] = Signature(options)
+    run.__annotations__ = {option.name: option.annotation for option in options}
+    return run

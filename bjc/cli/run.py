@@ -1,25 +1,13 @@
-from typing import TYPE_CHECKING
-
 from typer import Exit
 
-from bjc.cli.model_options import with_model_options
 from bjc.cli.options import Json, Junit, Markdown, NoFail, Out
-from bjc.cli.suite_options import Comment, Concurrency, Degrade, Model, Provider, Repeats, SuitePath, Tags
-
-if TYPE_CHECKING:
-    from bjc_models.options import ModelOptions
+from bjc.cli.suite_options import Comment, SuiteOptions, SuitePath, with_suite_options
 
 
-@with_model_options()
+@with_suite_options
 def command(
     suite: SuitePath,
-    models: "ModelOptions",
-    provider: Provider = None,
-    model: Model = None,
-    tags: Tags = None,
-    repeats: Repeats = None,
-    concurrency: Concurrency = 1,
-    degrade: Degrade = False,
+    launch: SuiteOptions,
     json: Json = False,
     out: Out = None,
     markdown: Markdown = None,
@@ -30,12 +18,6 @@ def command(
     """Run a suite of cases against a model or an agent, and score them."""
     from bjc.commands.gating import run
     from bjc.commands.outputs import Outputs
-    from bjc.suites import load_judge
-    from bjc_suites.launch import Launch
 
-    launch = Launch(load_judge, models, provider, model, tags, repeats, concurrency, degrade)
-    raise Exit(
-        run(
-            suite, launch, Outputs(json=json, out=out, markdown=markdown, junit=junit, comment=comment, no_fail=no_fail)
-        )
-    )
+    outputs = Outputs(json=json, out=out, markdown=markdown, junit=junit, comment=comment, no_fail=no_fail)
+    raise Exit(run(suite, launch, outputs))
