@@ -168,6 +168,14 @@ def test_a_command_that_fails(source, message, model):
         model(model_command=command(source), timeout=0.5 if "sleep" in source else 60).chat(TALK)
 
 
+def test_a_command_that_keeps_failing_is_given_up_on(model):
+    failing = model(model_command=command("raise SystemExit('Not logged in')"))
+    for message in ["^the command exited"] * 5 + ["^model calls stopped: .*Not logged in"]:
+        with pytest.raises(ModelError, match=message):
+            failing.chat(TALK)
+    assert failing.usage.calls == 5
+
+
 @pytest.mark.parametrize("words", ["", "no-such-program -p", "echo 'open"])
 def test_a_command_that_cannot_start_is_refused_at_once(words, model):
     with pytest.raises(BjcError, match="--model-command"):

@@ -133,6 +133,13 @@ def test_a_long_run_takes_a_request_for_every_64_questions(serve):
     assert len(server.requests) == 3
 
 
+def test_a_shortened_run_is_shared_only_by_rules_that_shorten_it_alike(serve):
+    server = serve(answer("yes"))
+    long = run(("agent", "browse", ""), ("tool", "browse_result", "x" * 20_000), ("agent", "message", "Done"))
+    assert verdicts(rules(*THREE[:2], f"when browse {THREE[2]}", context=4000), long) == ["true"] * 3
+    assert sorted(len(request.items) for request in server.requests) == [1, 2]
+
+
 def test_editing_a_question_asks_only_that_one_and_the_recording_still_serves_the_rest(serve):
     server = serve(answer("yes"))
     with rules(*THREE, record="replies.json") as judge:
