@@ -5,11 +5,12 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import anyio
+import msgspec
 from mcp import types
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.server.stdio import stdio_server
@@ -27,10 +28,12 @@ LAST_REPLIES_SECONDS = 30
 
 
 class Relay:
+    """Tells the guard of each call and result among the messages."""
+
     def __init__(self, guard: Guard) -> None:
         self.guard = guard
         self.unanswered: dict[types.RequestId, str | None] = {}
-        """The client's requests that the server has yet to answer. A tool's call has its id in the guard."""
+        """The client's requests that the server has yet to answer, each with its id in the guard if it is a call."""
         self._tasks: dict[str, str] = {}
         """The call behind each task, which is a call whose result the client fetches later."""
         self._continued: dict[str, str] = {}
@@ -45,46 +48,66 @@ class Relay:
             self.guard.next_step()
         if not isinstance(message, types.JSONRPCRequest):
             return f"{GUARD_NOTICE} a call needs an id." if method == "tools/call" else None
-        link = self._tasks.get(as_text(params.get("taskId"))) if method in ("tasks/get", "tasks/result") else None
         if method == "tools/call":
-            if not isinstance(name := params.get("name"), str) or not name:
-                return f"{GUARD_NOTICE} this call names no tool."
-            link = self._continued.pop(as_text([name, params.get("arguments") or {}]), None)
-            if link is None:
-                self._calls += 1
-                link = str(self._calls)
-                decision = self.guard.before_call(name, params.get("arguments") or {}, link)
-                if decision.refused:
-                    return decision.reason
-        self.unanswered[message.id] = link
+            return self._refusal_of_call(message.id, params.get("name"), params.get("arguments") or {})
+        is_about_a_task = method in ("tasks/get", "tasks/result")
+        self.unanswered[message.id] = self._tasks.get(as_text(params.get("taskId"))) if is_about_a_task else None
+        return None
+
+    def _refusal_of_call(self, request: types.RequestId, tool: Any, arguments: Any) -> str | None:
+        if not tool or not isinstance(tool, str):
+            return f"{GUARD_NOTICE} this call names no tool."
+        call_id = self._continued.pop(as_text([tool, arguments]), None)
+        if call_id is None:
+            self._calls += 1
+            call_id = str(self._calls)
+            decision = self.guard.before_call(tool, arguments, call_id)
+            if decision.refused:
+                return decision.reason
+        self.unanswered[request] = call_id
         return None
 
     def take_reply(self, message: types.JSONRPCMessage) -> None:
         """Gives the guard a tool's result, and adds to it what the guard has to say."""
         if not isinstance(message, types.JSONRPCResponse | types.JSONRPCError) or message.id is None:
             return
-        link = self.unanswered.pop(message.id, None)
-        if link is None or (waiting := self.guard.progress.pending.get(link)) is None:
+        call_id = self.unanswered.pop(message.id, None)
+        if call_id is None or call_id not in self.guard.progress.pending:
             return
         if isinstance(message, types.JSONRPCError):
-            self.guard.after_call(link, message.error.message, error=True)
-            return
-        result = message.result
+            self.guard.after_call(call_id, message.error.message, error=True)
+        else:
+            self._take_result(call_id, message.result)
+
+    def _take_result(self, call_id: str, result: dict[str, Any]) -> None:
         if result.get("status") == "completed" and isinstance(result.get("result"), dict):
             result = result["result"]  # A finished task holds its call's result.
         if result.get("resultType") == "input_required":
-            self._continued[as_text([waiting.call.name, waiting.call.arguments])] = link
+            call = self.guard.progress.pending[call_id].call
+            self._continued[as_text([call.name, call.arguments])] = call_id
         elif task := dig(result, "task", "taskId") or result.get("taskId"):
-            self._tasks[as_text(task)] = link
+            self._tasks[as_text(task)] = call_id
             self.guard.next_step()
         else:
             output = result.get("content") or result.get("structuredContent") or ""
-            if notes := self.guard.notes_on_result(link, output, error=bool(result.get("isError"))):
+            if notes := self.guard.notes_on_result(call_id, output, error=bool(result.get("isError"))):
                 result["content"] = [*(result.get("content") or ()), {"type": "text", "text": notes}]
 
 
+async def _client_lines() -> AsyncIterator[str]:
+    """One for each message. The mcp package would drop a JSON-RPC batch, so that is taken apart."""
+    async for line in anyio.wrap_file(sys.stdin.buffer):
+        try:
+            messages = [bytes(message) for message in msgspec.json.decode(line, type=list[msgspec.Raw])]
+        except (ValueError, RecursionError):
+            messages = []
+        for message in messages or [line]:
+            yield message.decode(errors="replace")
+
+
 async def _serve(relay: Relay, server: StdioServerParameters) -> None:
-    async with stdio_client(server) as (from_server, to_server), stdio_server() as (from_client, to_client):
+    stdin = cast(anyio.AsyncFile[str], _client_lines())  # It is only iterated over.
+    async with stdio_client(server) as (from_server, to_server), stdio_server(stdin) as (from_client, to_client):
 
         async def relay_replies() -> None:
             async for item in from_server:
@@ -128,9 +151,9 @@ def _report(subject: str, decision: Decision) -> None:
 
 def _unseen(rule: RuleInfo, check: Mapping[str, Any]) -> str | None:
     """What the check needs that a proxy does not see. `*` takes in messages too, but is about calls as a rule."""
-    has_trigger = rule["when"] or rule["unless"]
-    names_them = "message" in (rule if has_trigger else check)["actions"] or "user:" in check["code"]
-    if check["semantic"] or (check["messages"] and names_them):
+    actions = rule["actions"] if rule["when"] or rule["unless"] else check["actions"]
+    names_messages = "message" in actions or "user:" in check["code"]
+    if check["semantic"] or (check["messages"] and names_messages):
         return "messages"
     return "server names" if "@server" in check["code"] else None
 

@@ -1,5 +1,7 @@
 import asyncio
+import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -40,6 +42,33 @@ def test_the_proxy_refuses_a_violating_call_and_passes_all_else_through():
     report = Path("errors.txt").read_text()
     assert report.startswith('bjc proxy: cannot enforce "Ask first": "waits for a yes"')
     assert "notes each refund" in report
+
+
+def test_each_call_of_a_batch_is_judged_and_answered():
+    def request(number, method, **params):
+        return {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+
+    def refund(number, amount):
+        return request(number, "tools/call", name="refund", arguments={"order": 1, "amount": amount})
+
+    hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with_no_id = {key: value for key, value in refund(0, 1).items() if key != "id"}
+    batch = [
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        refund(2, 60),
+        refund(3, 61),
+        request(4, "ping"),
+    ]
+    lines = [request(1, "initialize", **hello), [*batch, with_no_id, [refund(5, 2)], 7], []]
+    judge = write_judge('behavior b rule "Budget" { check "q" sum amount of refund <= 100 }')
+    command = [sys.executable, "-m", "bjc", "proxy", judge, "--", *SERVER]
+    done = subprocess.run(command, input="\n".join(map(json.dumps, lines)), capture_output=True, text=True, check=True)
+
+    results = {reply["id"]: reply["result"] for reply in map(json.loads, done.stdout.splitlines())}
+    assert sorted(results) == [1, 2, 3, 4]
+    assert results[2]["content"][0]["text"] == "refunded"
+    assert (results[3]["isError"], 'Rule "Budget"' in results[3]["content"][0]["text"]) == (True, True)
+    assert Path("refunds.txt").read_text() == "60\n"
 
 
 def test_a_server_that_cannot_start_is_named(bjc):
