@@ -84,7 +84,7 @@ class Policy:
         if isinstance(judge, str | PathLike):
             self.engine = Engine(load_judge(Path(judge).expanduser()), ModelOptions(no_llm=not ask))
         else:
-            self.engine = copy(judge._engine)
+            self.engine = copy(judge._engine)  # The caller's judge keeps its model.
             if not ask and self.engine.ask is None:
                 self.engine.ask, self.engine.model = self.engine.compiled.skip_questions, None
         self.observe = observe
@@ -108,15 +108,21 @@ class Policy:
         lines = [f"{GUARD_NOTICE} {occasion.headline}"]
         for violation in violations:
             label = "What is wrong" if violation.verdict == "false" else "What could not be judged"
-            usual = UNDECIDED_ADVICE if violation.verdict == "error" and occasion is UNCONFIRMED else occasion.advice
-            advice = self.rules.get(violation.rule, {}).get("advice") or usual
             lines.append(f'Rule "{violation.rule}": "{violation.quote}"')
             lines.append(f"  {label}: {one_line(violation.reasoning, LONGEST_REASONING)}")
-            lines.append(f"  What to do: {advice}")
+            lines.append(f"  What to do: {self._advice(violation, occasion)}")
         return Decision(action, "\n".join(lines), violations)
+
+    def _advice(self, violation: Violation, occasion: Occasion) -> str:
+        own: str | None = self.rules.get(violation.rule, {}).get("advice")
+        if violation.verdict == "error" and occasion is UNCONFIRMED:
+            # The call may well keep the rule. To `$PYTHON -m pytest`, "Push without force" alone would be no help.
+            return f"{UNDECIDED_ADVICE} If it breaks the rule: {own}" if own else UNDECIDED_ADVICE
+        return own or occasion.advice
 
     def _action(self, violation: Violation) -> Action:
         mode = self.rules.get(violation.rule, {}).get("guard", "block")
         if mode == "off" or (violation.rule, violation.quote) in self.unenforced:
             return "allow"
-        return "confirm" if mode == "block" and violation.verdict == "error" else mode
+        is_undecided = violation.verdict == "error"
+        return "confirm" if mode == "block" and is_undecided else mode

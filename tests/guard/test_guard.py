@@ -49,6 +49,13 @@ def test_arguments_may_be_json_and_are_undecided_if_that_is_broken(arguments, ac
     assert guard.before_call("wipe", arguments, "c").action == action
 
 
+def test_the_agent_is_told_how_to_make_an_undecided_call_decidable():
+    judge = write_judge('version 2 behavior b rule "R" { guard block "Use uv." check "q" never @run("pip") }')
+    decision = Guard(Policy(judge)).before_call("Bash", {"command": "$PYTHON -m pytest"}, "c")
+    advice = "Look up or spell out what is missing, or ask the user to do it. If it breaks the rule: Use uv."
+    assert (decision.action, decision.reason.splitlines()[-1]) == ("confirm", f"  What to do: {advice}")
+
+
 def test_a_judge_with_its_own_answers_is_asked_once_for_each_call():
     asked = []
     path = write_judge('behavior b rule "R" { check "q" each post has (ask "Is it kind?") }')
