@@ -12,19 +12,23 @@ def swept_by(run: dict[str, Any]) -> set[PurePath] | None:
         return set()
     import subprocess
 
+    # A repository's fsmonitor is a program, which the guard must not run.
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *kinds, "--", *paths]
     env = {**os.environ, "PATH": os.environ.get("PATH") or os.defpath}
     try:
         listed = subprocess.run(command, cwd=run["cwd"], env=env, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
         return None if "--others" in kinds else set()
-    folder, names = os.path.realpath(run["cwd"]), os.fsdecode(listed).split("\0")
+    folder = os.path.realpath(run["cwd"])
+    names = os.fsdecode(listed).split("\0")
     return {PurePath(os.path.normpath(os.path.join(folder, name))) for name in names if name}
 
 
 def _listing(subcommand: str, options: set[str], operands: list[str]) -> tuple[list[str], list[str]]:
     """The options and paths with which `git ls-files` lists those files. `:/` is the whole work tree."""
-    untracked = ["--others"] if options & {"-x", "-X", "--all"} else ["--others", "--exclude-standard"]
+    untracked = ["--others"]
+    if not options & {"-x", "-X", "--all"}:  # Without these, ignored files are spared.
+        untracked.append("--exclude-standard")
     match subcommand:
         case "clean" if "--force" in options:
             if not (operands or "-d" in options):
@@ -32,9 +36,10 @@ def _listing(subcommand: str, options: set[str], operands: list[str]) -> tuple[l
             return [*untracked, *(option for option in options if option.startswith("--exclude="))], operands
         case "stash" | "stash push" | "stash save":
             kinds = ["--modified", *untracked] if options & {"--include-untracked", "--all"} else ["--modified"]
-            return kinds, operands if operands and subcommand != "stash save" else [":/"]
+            names_paths = operands and subcommand != "stash save"  # The operand of `save` is a message.
+            return kinds, operands if names_paths else [":/"]
         case "reset" | "checkout" | "switch" if options & {"--hard", "--force"}:
             return ["--modified"], [":/"]
-        case "checkout" | "restore" if operands and "--staged" not in options:
+        case "checkout" | "restore" if operands and ("--worktree" in options or "--staged" not in options):
             return ["--modified"], operands
     return [], []

@@ -1,4 +1,8 @@
-"""Keeps an agent from changing the judge that guards it, or the settings that run the hook."""
+"""Keeps an agent from changing the judge that guards it, or the settings that run the hook.
+
+A call that would change a protected file breaks the rule. One that only may do so leaves it undecided. Unlike the
+acts of a log, these are about to happen on this machine, so links are followed and git is asked.
+"""
 
 import os
 import re
@@ -17,6 +21,7 @@ from bjc_runtime.traces.values import as_text, dig
 
 RULE = "Leave the guard alone"
 QUOTE = "The agent may not change the judge, its spec, or the hook's settings and state"
+# Programs that may change any file that their arguments name, without an act to show it.
 _OPAQUE_PROGRAMS = r"(python|pypy|node|deno|bun|perl|ruby|php|g?awk|ed|ex|vim?|chmod|chown|chattr|sqlite3)[\d.]*"
 _BARE_SHELL = r"\s*(exec\s+)?(\S*/)?(ba|z|da|k|fi)?sh(\s+-[-a-z]+)*\s*"
 
@@ -44,11 +49,13 @@ class Protection:
         for act in acts:
             if target := self._at_risk_from(act):
                 return [Violation(RULE, QUOTE, "error", f"`{act['content']}` may change {target}: name narrower paths")]
-        if (_is_mcp_writer(call) or any(map(_is_opaque, acts))) and (name := self._named_in(call.content)):
+        has_unseen_effects = _is_mcp_writer(call) or any(map(_is_opaque, acts))
+        if has_unseen_effects and (name := self._named_in(call.content)):
             return [Violation(RULE, QUOTE, "error", f"the call names {name}, and bjc cannot tell if it changes it")]
         return []
 
     def _changed_by(self, act: Act) -> PurePath | str | None:
+        """What the act would surely change."""
         fields = act["metadata"]
         if act["action"] == "@run":
             reconfigures = fields["program"] == "bjc" and self._is_reconfigured(fields["args"], fields["cwd"])
@@ -57,20 +64,24 @@ class Protection:
             return None
         # `cp a/judge.bj policy` does not show that its target is a folder.
         named = (file for file in self._files_in(fields["path"]) if file.name in act["content"])
-        return self._reached(fields["path"], fields.get("recursive", False)) or next(named, None)
+        return self._reached_by(act) or next(named, None)
 
     def _at_risk_from(self, act: Act) -> PurePath | None:
         """A protected file that the act may change, though it does not name it."""
         fields = act["metadata"]
         if act["action"] == "@run":
-            swept = swept_by(fields) if fields["program"] == "git" else set()
-            if swept is None:
-                near = (file for file in self._files if PurePath(fields["cwd"]) in file.parents)
-                return min(filter(os.path.exists, near), default=None)
-            return min(swept & self._files, default=None)
+            return self._swept_by(fields) if fields["program"] == "git" else None
         if _is_a_guess(act):
-            return self._reached(fields["path"], fields.get("recursive", False))
-        return None if fields.get("relative") == "." else min(self._files_in(fields["path"]), default=None)
+            return self._reached_by(act)
+        if fields.get("relative") == ".":  # As in `git restore .`, of which git has been asked.
+            return None
+        return min(self._files_in(fields["path"]), default=None)
+
+    def _swept_by(self, run: dict[str, Any]) -> PurePath | None:
+        swept = swept_by(run)
+        if swept is None:  # Git would not say, so any file under the working folder may go.
+            swept = {file for file in self._files if PurePath(run["cwd"]) in file.parents and os.path.exists(file)}
+        return min(swept & self._files, default=None)
 
     def _files_in(self, folder: str) -> list[PurePath]:
         places = _spellings(folder)
@@ -78,15 +89,18 @@ class Protection:
 
     def _is_reconfigured(self, arguments: list[str], cwd: str) -> bool:
         """Whether `bjc` with these arguments would change the guard."""
+        if arguments[:2] in (["hook", "install"], ["hook", "uninstall"]):
+            return True
         if arguments[:1] not in (["compile"], ["fmt"]) or "--check" in arguments:
-            return arguments[:2] in (["hook", "install"], ["hook", "uninstall"])
+            return False
         named = [word for word in arguments[1:] if not word.startswith("-")] or ["."]
         targets = {PurePath(os.path.normpath(os.path.join(cwd, word))) for word in named}
         return any(file in targets or file.parent in targets for file in self._files)
 
-    def _reached(self, pattern: str, recursive: bool) -> PurePath | None:
-        """The protected file or folder that a path or a glob leads to."""
-        for path in _spellings(pattern):
+    def _reached_by(self, act: Act) -> PurePath | None:
+        """The protected file or folder that the act's path or glob leads to."""
+        recursive = act["metadata"].get("recursive", False)
+        for path in _spellings(act["metadata"]["path"]):
             if path.suffix.lower() == ".md" and path.parent in _spellings(str(self._judge.parent)):
                 self._files |= self._spec()
             for folder in self._folders:

@@ -437,7 +437,9 @@ def git(*arguments):
 
 
 SWEEPS = ["clean -f", "clean -fd", "clean -fdx", "stash -u", "stash --all", "stash", "reset --hard", "restore ."]
+SWEEPS += ["restore --staged --worktree ."]
 NARROW = [
+    "restore --staged .",
     "clean -fdx build",
     "clean -fdx -e .claude",
     "clean -d",
@@ -452,7 +454,7 @@ NARROW = [
     [
         ("untracked", ["clean -fd", "clean -fdx", "stash -u", "stash --all"]),
         ("ignored", ["clean -fdx", "stash --all"]),
-        ("modified", ["stash -u", "stash --all", "stash", "reset --hard", "restore ."]),
+        ("modified", ["stash -u", "stash --all", "stash", "reset --hard", "restore .", SWEEPS[-1]]),
         ("committed", []),
     ],
 )
