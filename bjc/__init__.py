@@ -8,7 +8,7 @@ from bjc_base import __version__ as __version__
 if TYPE_CHECKING:
     from bjc.commands.calibrating import calibrate as calibrate
     from bjc.gate.compare import compare as compare
-    from bjc.gate.render import render as render
+    from bjc.gate.report import render as render
     from bjc.library import load as load
     from bjc.suites import load_suite as load_suite
     from bjc_base.errors import BjcError as BjcError
@@ -56,7 +56,7 @@ _HOMES = {
     "read_traces": "bjc_runtime.traces",
     "register_provider": "bjc_suites.registry",
     "register_scorer": "bjc_suites.registry",
-    "render": "bjc.gate.render",
+    "render": "bjc.gate.report",
     "run_suite": "bjc_suites.runner",
 }
 

@@ -3,10 +3,11 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bjc.commands.outputs import Outputs
-from bjc.gate.render import render, report_of
+from bjc.gate.comparison import Comparison
+from bjc.gate.report import render, report_of
 from bjc_base.ci_commands import defused, defused_json
 from bjc_base.errors import BjcError, Diagnostic, Exit
 from bjc_base.files import Pipe, read_text, write_files
@@ -14,9 +15,6 @@ from bjc_base.text import counted
 from bjc_suites.launch import Launch
 from bjc_suites.parts import Suite
 from bjc_suites.results import SuiteResult
-
-if TYPE_CHECKING:
-    from bjc.gate.comparison import Comparison
 
 DEFAULT_BASELINE = Path("evalgate.baseline.json")
 
@@ -85,7 +83,7 @@ def compare(
     return _deliver(compare(before, result, tags=launch.tag_list, **gate), result, outputs)
 
 
-def _deliver(result: "SuiteResult | Comparison", head: SuiteResult | str, outputs: Outputs) -> Exit:
+def _deliver(result: SuiteResult | Comparison, head: SuiteResult | str, outputs: Outputs) -> Exit:
     """Prints first, so that a file that cannot be written does not cost the result. `head` is what `--out` saves."""
     stdout = Pipe(sys.stdout)
     if outputs.json:

@@ -4,13 +4,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bjc.gate.sides import Pairing
 from bjc_base.errors import Exit
 from bjc_suites.results import indented_json
 
 Change = Literal["regressed", "improved", "unchanged", "added", "removed", "stopped", "absent", "inconclusive", "error"]
 """A rule that applies nowhere any more has "stopped", or is "absent" if that may be chance."""
 Outcome = Literal["pass", "fail", "inconclusive", "error", "accepted"]
+Pairing = Literal["case", "id", "key", "none"]
+"""What makes runs one case: a suite's case id, a trajectory id, or `--key`. With "none", all the runs are one case."""
 
 
 class _JsonObject(Struct, rename="camel", gc=False):

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from bjc.gate.sides import Attempt, Pairing, Side, Sides
+from bjc.gate.comparison import Pairing
+from bjc.gate.sides import Attempt, Side, Sides
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
 from bjc_base.masking import Masker

@@ -1,15 +1,34 @@
-"""The reports of a comparison."""
+"""The reports of a comparison, and the choice between those and a suite's own."""
 
 from itertools import chain, zip_longest
+from typing import Literal
 
 from bjc.gate.comparison import CaseChange, Comparison, NoiseTest, RuleChange, RuleCount
 from bjc_base.markup import xml_element
 from bjc_base.statistics import Rate
 from bjc_base.tabular import Report, Table
-from bjc_suites.report import junit_document, percentage
-from bjc_suites.results import FLOAT_ERROR
+from bjc_suites.report import junit_document, percentage, run_junit, run_report
+from bjc_suites.results import FLOAT_ERROR, SuiteResult
 
 _GRAVEST_FIRST = ("regressed", "removed", "error", "inconclusive", "added", "improved", "unchanged")
+
+
+def render(result: SuiteResult | Comparison, format: Literal["text", "markdown", "junit", "json"] = "text") -> str:
+    """A run or a comparison, as the commands print it."""
+    match format:
+        case "text":
+            return report_of(result).terminal()
+        case "markdown":
+            return report_of(result).markdown()
+        case "json":
+            return result.to_json().decode()
+        case "junit":
+            return run_junit(result) if isinstance(result, SuiteResult) else _junit(result)
+    raise ValueError(f"the format must be text, markdown, junit or json, not {format!r}")
+
+
+def report_of(result: SuiteResult | Comparison) -> Report:
+    return run_report(result) if isinstance(result, SuiteResult) else comparison_report(result)
 
 
 def comparison_report(comparison: Comparison) -> Report:
@@ -111,7 +130,7 @@ def _test_row(test: NoiseTest) -> tuple[str, ...]:
     return test.measure, *figures, change
 
 
-def comparison_junit(comparison: Comparison) -> str:
+def _junit(comparison: Comparison) -> str:
     """A test for the verdict, and one for each case and rule. The file is green exactly when the gate is."""
     verdict_tag = {"pass": "", "accepted": "", "fail": "failure"}.get(comparison.verdict, "error")
     tests = [("gate", verdict_tag, " ".join(comparison.reasons))]

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 
+from bjc.gate.comparison import Pairing
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_suites.outcomes import RuleOutcome, evidence_line
-
-Pairing = Literal["case", "id", "key", "none"]
-"""What makes runs one case: a suite's case id, a trajectory id, or `--key`. With "none", all the runs are one case."""
 
 
 class Attempt(Struct, gc=False):
