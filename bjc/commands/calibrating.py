@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 
 from bjc.calibration.agreement import Calibration
-from bjc.calibration.run import run_calibration
 from bjc.calibration.template import write_template
 from bjc.commands.judge_files import identity_of, judge_and_spec
 from bjc.commands.outputs import Outputs
@@ -18,7 +17,7 @@ from bjc.reports.html.report import HtmlReport
 from bjc.reports.streams import Saved
 from bjc.reports.summary import Summary, Wanted
 from bjc_base.ci_commands import defused_json
-from bjc_base.errors import Exit
+from bjc_base.errors import BjcError, Exit
 from bjc_base.files import Pipe, replacing
 from bjc_base.masking import Masker
 from bjc_base.text import counted, printable
@@ -26,7 +25,12 @@ from bjc_compiler.load import load_judge, load_with_faults
 from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.judging.usage import print_usage
+from bjc_runtime.labels.files import read_labels
+from bjc_runtime.labels.labelling import labelled
+from bjc_runtime.near_misses import NamesSeen
+from bjc_runtime.results import Judgment
 from bjc_runtime.saved import JudgeIdentity
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.log import ReadOptions
@@ -46,7 +50,7 @@ def calibrate(
     """
     files = [labels] if isinstance(labels, Path | str) else labels
     engine = Engine(load_judge(Path(judge)), ModelOptions(**options))
-    return run_calibration(engine, read_traces(*traces), map(Path, files), runs, minimums or {})
+    return _judge_labelled(engine, read_traces(*traces), map(Path, files), runs, minimums or {})
 
 
 def start_labels(judge: Path, trajectories: Iterable[Trajectory], template: Path) -> None:
@@ -71,7 +75,7 @@ def calibrate_logs(
     loaded = load_with_faults(judge)
     engine = Engine(loaded.compiled, models)
     trajectories = read_traces(*traces, format=reading.format, complete=reading.complete)
-    calibration = run_calibration(engine, trajectories, labels, runs, minimums)
+    calibration = _judge_labelled(engine, trajectories, labels, runs, minimums)
     if models.dry_run:
         print_usage(engine)
         return Exit.PASS
@@ -85,6 +89,41 @@ def calibrate_logs(
             page.add(run)
         publish(page, outputs, [miss.message for miss in calibration.near_misses], calibration.agreements)
     return calibration.exit_code
+
+
+def _judge_labelled(
+    engine: Engine,
+    trajectories: Iterable[Trajectory],
+    label_files: Iterable[Path],
+    runs: int,
+    minimums: Mapping[str, float],
+) -> Calibration:
+    """Every label is checked before anything is judged, so that a mistake in one costs no model call."""
+    if runs < 1:
+        raise BjcError(f"runs must be at least 1, not {runs}")
+    labels = [label for file in label_files for label in read_labels(file)]
+    rules = engine.compiled.rules
+    calibration, names = Calibration(rules, minimums), NamesSeen(rules)
+
+    def with_names_noted(trajectory: Trajectory) -> Trajectory:
+        """Near misses are looked for in every trajectory, labelled or not."""
+        names.add(trajectory)
+        return trajectory
+
+    rule_names = [rule["name"] for rule in rules]
+    chosen, calibration.unlabelled = labelled(map(with_names_noted, trajectories), rule_names, labels)
+    calibration.near_misses = names.near_misses()
+    engines = [engine]
+    for run in range(1, runs):
+        engines.append(Engine(engine.compiled, model=engine.model.afresh(run)) if engine.model else engine)
+
+    def judged(trajectory: Trajectory) -> list[Judgment]:
+        return [each.judge(trajectory) for each in engines]
+
+    with engine:
+        for trajectory, (first, *repeats) in zip(chosen, engine.map(judged, chosen), strict=True):
+            calibration.add(JudgedRun(trajectory, first, engine.masker), repeats)
+    return calibration
 
 
 def _print(calibration: Calibration, *, as_json: bool) -> None:
