@@ -1,19 +1,13 @@
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
-
-
-class Notation(StrEnum):
-    BJ = "bj"
-    YAML = "yaml"
 
 
 def command(
     judges: Annotated[list[Path], typer.Argument(help="Judge files, folders of them, or - for standard input.")],
     check: Annotated[bool, typer.Option("--check", help="Change nothing; exit 1 if a file is not formatted.")] = False,
-    to: Annotated[Notation | None, typer.Option(help="Print the judge in this notation.")] = None,
+    to: Annotated[Literal["bj", "yaml"] | None, typer.Option(help="Print the judge in this notation.")] = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Write it here, as .bj or .yaml by the name.")] = None,
 ) -> None:
     """Format a judge in place, or convert it between .bj and .yaml. Comments are kept."""
