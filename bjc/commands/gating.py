@@ -28,7 +28,7 @@ def run(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
 def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
     target = outputs.out or DEFAULT_BASELINE
     outputs._replace(out=target).protect(suite, *launch.recordings)
-    result = launch.run(suite, _keep_other_baseline if outputs.out is None else lambda suite: None)
+    result = launch.run(suite) if outputs.out else launch.run(suite, _keep_other_baseline)
     _deliver(result, result, outputs._replace(out=None if result.errors else target))
     if result.errors:
         message = f"no baseline was saved, as {counted(len(result.errors), 'case')} could not be scored"
@@ -45,6 +45,7 @@ def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
 
 
 def _keep_other_baseline(suite: Suite) -> None:
+    """Two suites in one folder must not replace each other's baseline under the default name."""
     from bjc.gate.pairing import read_result
 
     try:

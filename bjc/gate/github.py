@@ -21,6 +21,7 @@ from bjc_base.tabular import Report
 
 COMMENT_LIMIT = 65_535
 SUMMARY_LIMIT = 1_000_000
+_PERMISSION_HINT = "the token needs `pull-requests: write`, which a pull request from a fork does not get"
 _PAGE = 100
 _TIMEOUT_SECONDS = 30
 
@@ -85,9 +86,9 @@ def publish(report: Report) -> list[Diagnostic]:
     try:
         messages.append(_comment(report))
     except (OSError, HTTPException, msgspec.DecodeError) as error:
-        hint = "the token needs `pull-requests: write`, which a pull request from a fork does not get"
         refused = isinstance(error, HTTPError) and error.code in (401, 403, 404)
-        messages.append(Diagnostic(f"no comment was posted: {error}", hint=hint * refused, severity="warning"))
+        hint = _PERMISSION_HINT if refused else ""
+        messages.append(Diagnostic(f"no comment was posted: {error}", hint=hint, severity="warning"))
     except ValueError:  # Its text could quote the token.
         messages.append(Diagnostic("no comment was posted: a GITHUB_ variable is malformed", severity="warning"))
     return messages
@@ -144,10 +145,9 @@ def _job_name() -> str:
 def _pull_request() -> str | None:
     if number := os.environ.get("BJC_PR") or os.environ.get("EVALGATE_PR"):
         return number
-    if found := re.match(r"refs/pull/(\d+)/", os.environ.get("GITHUB_REF", "")):
-        return found[1]
-    if found := re.fullmatch(r"refs/heads/gh-readonly-queue/.+/pr-(\d+)-\w+", os.environ.get("GITHUB_REF", "")):
-        return found[1]
+    for pattern in (r"refs/pull/(\d+)/.*", r"refs/heads/gh-readonly-queue/.+/pr-(\d+)-\w+"):
+        if found := re.fullmatch(pattern, os.environ.get("GITHUB_REF", "")):
+            return found[1]
     if event := os.environ.get("GITHUB_EVENT_PATH"):
         return str(json.loads(Path(event).read_bytes()).get("pull_request", {}).get("number", ""))
     return None

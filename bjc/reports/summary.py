@@ -164,7 +164,10 @@ class Summary:
         return sum(counts[name] for counts in self.tally.rules)
 
     def first_findings(self, verdict: Verdict) -> list[RuleEvidence]:
-        """A bounded list, check by check, in which a check that fails often does not crowd out the others."""
+        """A bounded list, check by check, in which a check that fails often does not crowd out the others.
+
+        Checks take turns until the list is full: with room for 5, checks with 9 findings and with 2 get 3 and 2.
+        """
         by_check = [self.findings[place] for place in sorted(self.findings) if place.verdict == verdict]
         in_turn = filter(None, chain.from_iterable(zip_longest(*by_check)))
         chosen = {id(finding) for finding in islice(in_turn, MOST_FINDINGS[verdict])}

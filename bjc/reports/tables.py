@@ -1,6 +1,7 @@
 """The tables of a judge run, in plain words, for the terminal and Markdown to lay out."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from bjc.reports.groups import Groups
@@ -49,9 +50,10 @@ def rows_of(rules: Sequence[RuleInfo], tally: Tally, masker: Masker) -> Iterator
 
 def passes(counts: Counts) -> str:
     """So that no table shows a partly judged pass as a whole one."""
-    if counts["partly"] in (0, counts["true"]):
-        return f"{counts['true']:,}" + (" partly" if counts["partly"] else "")
-    return f"{counts['true']:,} ({counts['partly']:,} partly)"
+    passed, partly = counts["true"], counts["partly"]
+    if not partly:
+        return f"{passed:,}"
+    return f"{passed:,} partly" if partly == passed else f"{passed:,} ({partly:,} partly)"
 
 
 def _cases(counts: Counts, unit: str) -> str:
@@ -67,17 +69,18 @@ def _skipped_checks(of_checks: Sequence[Counts]) -> str:
 
 def group_tables(rules: Sequence[RuleInfo], groups: Groups, masker: Masker) -> Iterator[list[list[str]]]:
     """Each has a header, and a column for each of a few groups. A check that was never broken gets no row."""
-    tallies = list(groups.tallies.items())[:MOST_GROUPS_SHOWN]
-    columns = [[name, _rate(tally.runs)] for name, tally in tallies]
-    labels = [f"failing runs by {one_line(groups.field, LONGEST_QUOTE)}", "any rule"]
-    for across in zip(*(rows_of(rules, tally, masker) for _, tally in tallies), strict=True):
-        first = across[0]
-        if not first.is_check or any(row.counts["false"] for row in across):
-            labels.append(f"  {first.name}" if first.is_check else first.name)
-            for column, row in zip(columns, across, strict=True):
-                column.append(_rate(row.counts))
-    for start in range(0, len(columns), GROUPS_IN_A_TABLE):
-        yield [list(row) for row in zip(labels, *columns[start : start + GROUPS_IN_A_TABLE], strict=True)]
+    shown = dict(islice(groups.tallies.items(), MOST_GROUPS_SHOWN))
+    lines = [
+        [f"failing runs by {one_line(groups.field, LONGEST_QUOTE)}", *shown],
+        ["any rule", *(_rate(tally.runs) for tally in shown.values())],
+    ]
+    for in_each_group in zip(*(rows_of(rules, tally, masker) for tally in shown.values()), strict=True):
+        first = in_each_group[0]
+        if not first.is_check or any(row.counts["false"] for row in in_each_group):
+            label = f"  {first.name}" if first.is_check else first.name
+            lines.append([label, *(_rate(row.counts) for row in in_each_group)])
+    for start in range(0, len(shown), GROUPS_IN_A_TABLE):
+        yield [[label, *cells[start : start + GROUPS_IN_A_TABLE]] for label, *cells in lines]
 
 
 def groups_left_out(groups: Groups) -> str:
@@ -89,7 +92,8 @@ def _rate(counts: Counts) -> str:
     """Of the runs that passed or failed. Those that were not judged in full are named, and not hidden in the rate."""
     decided = counts["true"] + counts["false"]
     rate = f"{counts['false']:,} of {decided:,} ({counts['false'] / decided:.0%})" if decided else "-"
-    caveats = [
-        f"{counts[name]:,} {words}" for name, words in (("partly", "partly judged"), ("error", "error")) if counts[name]
-    ]
-    return ", ".join([rate, *caveats])
+    if counts["partly"]:
+        rate += f", {counts['partly']:,} partly judged"
+    if counts["error"]:
+        rate += f", {counts['error']:,} error"
+    return rate

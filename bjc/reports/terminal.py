@@ -27,9 +27,8 @@ BAR_WIDTH = 12
 def render_terminal(summary: Summary) -> str:
     console = Console()
     is_wide = console.width >= PIPED_WIDTH
-    table = _table(
-        summary, bars=is_wide and console.color_system is not None, brief=console.is_terminal and not is_wide
-    )
+    has_colour = console.color_system is not None
+    table = _table(summary, bars=is_wide and has_colour, brief=console.is_terminal and not is_wide)
     findings = (*_findings(summary, "false", "Violations"), *_findings(summary, "error", "Could not be judged"))
     headline = Text(f"\n{summary.headline}", f"bold {STYLES[_worst(summary.tally.runs)]}")
     return rendered([table, *findings, *group_parts(summary), headline])
@@ -66,6 +65,7 @@ def empty_table() -> Table:
 
 
 def _table(summary: Summary, *, bars: bool, brief: bool) -> Table:
+    """`brief` shortens "3 of 17 refund calls" to "3 of 17 calls", for a narrow terminal."""
     rows = [row for row in rows_of(summary.rules, summary.tally, summary.masker) if row.is_worth_a_line]
     has_cases = any(row.cases for row in rows)
     table = empty_table()
@@ -124,13 +124,14 @@ def _findings(summary: Summary, verdict: Verdict, title: str) -> Iterator[Render
             if breach.quote and breach.quote != last_quote:
                 yield _indented(2, Text(("\n" if last_quote else "") + f'"{breach.quote}"', "italic"))
             last_quote = breach.quote
-            yield from _case(breach, alike)
+            yield from _breach(breach, alike)
     if total > len(findings):
         advice = "For the rest, use --check WORDS, --html FILE or --json."
         yield Text(f"\nShowing {len(findings)} of {total:,}. {advice}", "dim")
 
 
-def _case(breach: Breach, findings: Iterable[RuleEvidence]) -> Iterator[RenderableType]:
+def _breach(breach: Breach, findings: Iterable[RuleEvidence]) -> Iterator[RenderableType]:
+    """Runs that have the very same evidence share one entry."""
     yield Text()
     for finding in findings:
         yield _indented(4, Text.assemble((finding.trajectory, "bold"), "  ", (finding.source, "dim")))
@@ -138,9 +139,8 @@ def _case(breach: Breach, findings: Iterable[RuleEvidence]) -> Iterator[Renderab
     id_width = max((len(shown.id) for shown in breach.exhibits), default=0)
     for shown in breach.exhibits:
         mark = ("✗ ", "red") if shown.is_violation else "  "
-        yield _indented(
-            6, Text.assemble(mark, (shown.id.ljust(id_width), "cyan"), f"  {shown.name}: ", (shown.role, "dim"))
-        )
+        event_id = (shown.id.ljust(id_width), "cyan")
+        yield _indented(6, Text.assemble(mark, event_id, f"  {shown.name}: ", (shown.role, "dim")))
         if shown.text:
             yield _indented(10 + min(id_width, 12), Text(shown.text, "dim", no_wrap=True, overflow="ellipsis"))
     if breach.left_out:

@@ -28,12 +28,15 @@ _REPLACEMENTS = (
     ("oldText", "newText"),
 )
 """What coding agents call the two sides of an edit."""
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 _PATCH = re.compile(r"\*\*\* Begin Patch|diff --git |--- \S.*\n\+\+\+ ")
 
 
 def shown(text: str, masker: Masker, limit: int = LONGEST_TEXT) -> str:
     masked = masker.text(text)
-    return _plain(masked[:limit]) + (f"… [{len(masked) - limit:,} more characters left out]" if masked[limit:] else "")
+    if len(masked) <= limit:
+        return _plain(masked)
+    return f"{_plain(masked[:limit])}… [{len(masked) - limit:,} more characters left out]"
 
 
 def event_view(events: Sequence[Event], at: int, masker: Masker) -> View:
@@ -156,14 +159,14 @@ def _each_field(fields: dict[str, Any]) -> Iterator[list[str]]:
             for edit in value:
                 yield from _each_field(edit)
         else:
-            yield _part(
-                str(name), value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-            )
+            yield _part(str(name), value if isinstance(value, str) else _as_json(value))
     if sides:
-        yield ["", _plain("\n".join(_diff(*(fields[side].splitlines() for side in sides)))), "diff"]
+        old, new = (fields[side].splitlines() for side in sides)
+        yield ["", _plain("\n".join(_diff(old, new))), "diff"]
 
 
 def _sides_of_edit(fields: object) -> tuple[str, ...]:
+    """The names of the old text and the new, if these are the fields of an edit."""
     if isinstance(fields, dict):
         for old, new in _REPLACEMENTS:
             if isinstance(fields.get(old), str) and isinstance(fields.get(new), str):

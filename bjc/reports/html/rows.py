@@ -168,6 +168,7 @@ def _positions_in_ids(saved: SavedRun) -> list[int]:
 
 
 def reduce(row: View, detail: Detail) -> View:
+    """Cuts a row down to that level, from any higher one."""
     if detail >= Detail.VERDICTS:
         return {key: value for key, value in row.items() if key in _VERDICT_KEYS}
     if detail == Detail.BRIEF:

@@ -26,12 +26,9 @@ def build_page(title: str, folder: Path, data: Iterable[bytes], *, connect: str 
         f"default-src 'none'; script-src {_digest(javascript)}; style-src {_digest(css)}; "
         f"img-src data:; connect-src {connect}; base-uri 'none'; form-action 'none'"
     )
-    before, after = (
-        Template(half)
-        .substitute(title=escape(title), policy=policy, css=css, javascript=javascript)
-        .encode(errors="backslashreplace")
-        for half in read_text(SHARED / "page.html").split("$data")
-    )
+    fields = {"title": escape(title), "policy": policy, "css": css, "javascript": javascript}
+    halves = read_text(SHARED / "page.html").split("$data")
+    before, after = (Template(half).substitute(fields).encode(errors="backslashreplace") for half in halves)
     return chain([before], data, [after])
 
 

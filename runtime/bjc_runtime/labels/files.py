@@ -58,16 +58,9 @@ def read_labels(path: Path) -> list[Label]:
             refuse_newer("labels", str(path), int(row["version"][:18]), VERSION)
         if not (typed := row.get("verdict")):
             continue
-        rule = row.get("rule", "")
+        rule = None if row.get("rule", "") in ("", WHOLE) else row["rule"]
         verdict = spelled_verdict(typed) or ""
-        label = Label(
-            row.get("trajectory", ""),
-            None if rule in ("", WHOLE) else rule,
-            verdict,
-            str(path),
-            line,
-            row.get("digest", ""),
-        )
+        label = Label(row.get("trajectory", ""), rule, verdict, str(path), line, row.get("digest", ""))
         if not verdict:
             hint = "write true (the agent behaved), false (it broke the rule) or na, or leave it empty"
             problems.append(label.problem(f"`{typed}` is not a verdict", hint))
@@ -101,11 +94,13 @@ def _picked(cells: Sequence[str], columns: dict[str, int]) -> dict[str, str]:
 
 
 def _json_rows(text: str, file: str) -> Iterator[Row]:
+    """Reads one object after another, so it takes an array as it does JSON Lines, and knows each object's line."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str)
     separators = re.compile(r"[\s,\[\]]*")
-    line, counted, at = 1, 0, 0
+    line, counted_to, at = 1, 0, 0
     while (gap := separators.match(text, at)) and (start := gap.end()) < len(text):
-        line, counted = line + text.count("\n", counted, start), start
+        line += text.count("\n", counted_to, start)
+        counted_to = start
         try:
             record, at = decoder.raw_decode(text, start)
         except (json.JSONDecodeError, RecursionError) as error:
@@ -144,7 +139,7 @@ def _layout(text: str, file: str) -> tuple[str, int, dict[str, int]]:
         for at, cells in enumerate(rows):
             if {"trajectory", "rule", "verdict"} <= (columns := _columns(cells)).keys():
                 return delimiter, at + 1, columns
-    for delimiter, rows in tables.items():
+    for delimiter, rows in tables.items():  # With no header, three columns that end in a verdict will do.
         first = next(filter(any, rows), [])
         if len(first) == 3 and spelled_verdict(first[2]):
             return delimiter, 0, {"trajectory": 0, "rule": 1, "verdict": 2}

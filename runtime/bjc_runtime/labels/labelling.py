@@ -14,6 +14,7 @@ from bjc_runtime.digest import run_digest
 from bjc_runtime.events import Expected, Trajectory
 from bjc_runtime.labels.files import Label, refuse
 
+_STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
 _MOST_HINTS = 10  # A hint searches every id, and only the first problems are shown.
 
 
@@ -31,10 +32,10 @@ def labelled(
     if not verdicts:
         hint = "write a file to fill in with `--template labels.csv`, then pass it as `--labels labels.csv`"
         raise BjcError(Diagnostic(f"no labels for any of {counted(len(ids), 'trajectory', 'trajectories')}", hint=hint))
-    found = [
-        replace(kept[at], expected=Expected(given.get(None), {rule: given[rule] for rule in rules if rule in given}))
-        for at, given in sorted(verdicts.items())
-    ]
+    found = []
+    for at, given in sorted(verdicts.items()):
+        of_rules = {rule: given[rule] for rule in rules if rule in given}
+        found.append(replace(kept[at], expected=Expected(given.get(None), of_rules)))
     return found, len(ids) - len(found)
 
 
@@ -60,8 +61,8 @@ def _own_labels(trajectory: Trajectory) -> list[Label]:
 
 def _loosely(name: str) -> str:
     """A name without what typing it or a spreadsheet changes: case, spacing, curled quotes and a number's zeros."""
-    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", re.sub("[“”]", '"', re.sub("[‘’]", "'", plain)))
+    plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).translate(_STRAIGHT_QUOTES)
+    return re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", plain)
 
 
 def _finder(names: Sequence[str]) -> Callable[[str], list[int]]:
@@ -77,12 +78,13 @@ def _finder(names: Sequence[str]) -> Callable[[str], list[int]]:
 def _placed(
     labels: Sequence[Label], kept: Sequence[Trajectory], ids: Sequence[str], problems: list[Diagnostic]
 ) -> list[tuple[int, Label]]:
+    """Each label, with the position in `kept` of the trajectory that it names."""
     find = _finder([trajectory.id for trajectory in kept])
     digest_at = cache(lambda at: run_digest(kept[at]))
     placed, reported = [], set()
     for label in labels:
         places = find(label.trajectory)
-        if label.digest and len(places) != 1:  # Several runs have the id, or a report showed it masked or cut.
+        if label.digest and len(places) != 1:
             # Runs with one digest are copies of each other, so the label holds for them all.
             candidates = places or (range(len(kept)) if _is_obscured(label.trajectory) else ())
             if copies := [at for at in candidates if digest_at(at) == label.digest]:
@@ -97,6 +99,7 @@ def _placed(
 
 
 def _is_obscured(name: str) -> bool:
+    """Whether the HTML report masked or cut the id, so that only the digest can find its run."""
     return MASK in name or name.endswith("left out]")
 
 
@@ -117,6 +120,7 @@ def _id_hint(name: str, ids: Sequence[str]) -> str:
 def _by_rule(
     placed: Iterable[tuple[int, Label]], rules: Sequence[str], problems: list[Diagnostic]
 ) -> dict[int, dict[str | None, str]]:
+    """The verdicts by each trajectory's position, and then by rule. Under None is the trajectory's own."""
     find = _finder(rules)
     verdicts: dict[int, dict[str | None, str]] = {}
     reported = set()
