@@ -10,7 +10,7 @@ from bjc_base.masking import Masker
 from bjc_base.text import one_line
 from bjc_models.options import ModelOptions
 from bjc_models.replies import MOST_REPLY_BYTES, ModelError, ModelReply, ModelRequest, estimate_tokens
-from bjc_models.running import Late, Program
+from bjc_models.running import ExternalProgram, Late
 
 _MOST_FAILURES = 5
 """In a row. A client that is logged out or over its quota fails every time."""
@@ -28,7 +28,7 @@ class ModelCommand:
         self, options: ModelOptions, masker: Masker, notify: Callable[[str], None], count_call: Callable[[], None]
     ) -> None:
         try:
-            self._program = Program(options.model_command or "", Path.cwd())
+            self._program = ExternalProgram(options.model_command or "", Path.cwd())
         except ValueError as error:
             raise BjcError(Diagnostic(f"--model-command: {error}", hint="it is run without a shell")) from None
         self.identity = self._program.words

@@ -55,7 +55,7 @@ def result_of(future: Future[T], seconds: float = math.inf) -> T:
     return future.result()
 
 
-class Program:
+class ExternalProgram:
     """A command that is run without a shell, in `folder`. Raises ValueError if there is no such program."""
 
     def __init__(self, command: str | Sequence[str], folder: Path) -> None:

@@ -14,7 +14,7 @@ from time import perf_counter
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from bjc_models.running import Late, Program, result_of, within
+from bjc_models.running import ExternalProgram, Late, result_of, within
 from bjc_runtime.traces import read_traces
 from bjc_suites.agent_answers import logged_reply, printed_reply, returned_reply
 from bjc_suites.parts import Invalid, NotScored, Provider, Reply, Request
@@ -65,7 +65,7 @@ class CommandAgent(_Agent):
     def __init__(self, command: str | Sequence[str], folder: Path, timeout: float | None) -> None:
         self.timeout = timeout or _COMMAND_TIMEOUT_SECONDS
         try:
-            self._program = Program(command, folder)
+            self._program = ExternalProgram(command, folder)
         except ValueError as error:
             hint = "it runs without a shell, and a path starts from the suite's folder"
             raise Invalid(str(error), hint=hint) from None
