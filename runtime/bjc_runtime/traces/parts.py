@@ -1,7 +1,7 @@
 """The few things that a log can hold: speech, calls and results. Whatever else it holds is `Gap`."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -87,6 +87,14 @@ def unless_harmless(noun: str, kind: Any, harmless: Container[str] = ()) -> list
         return []
     reason = f"{noun} has the unknown type `{name[:40]}`" if name else f"{noun} has an unknown shape"
     return [Gap(reason, may_be_speech=not _ABOUT_TOOLS.search(name))]
+
+
+def calls_in(parts: Iterable[Part]) -> list[Call]:
+    return [part for part in parts if isinstance(part, Call)]
+
+
+def without_speech(parts: Iterable[Part]) -> list[Part]:
+    return [part for part in parts if not isinstance(part, Speech)]
 
 
 def looks_like_call(value: Any) -> bool:

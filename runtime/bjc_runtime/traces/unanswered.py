@@ -1,6 +1,6 @@
 """The calls that await a result, and which of them a result belongs to."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from heapq import heappop, heappush
 
 from bjc_runtime.events import Event
@@ -29,9 +29,6 @@ class UnansweredCalls:
         self._heaps: dict[Hashable, list[_Entry]] = {}
         self._open: dict[int, tuple[str | None, Event]] = {}
         self._count = 0
-
-    def __iter__(self) -> Iterator[Event]:
-        return (call for _, call in self.links())
 
     def links(self) -> list[tuple[str | None, Event]]:
         """Each call with its id, oldest first."""

@@ -7,14 +7,14 @@ from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.parts import (
     Call,
     Part,
-    Speech,
     ToolResult,
     content_text,
     is_refusal,
     looks_like_call,
     unless_harmless,
+    without_speech,
 )
-from bjc_runtime.traces.values import as_text, dig, first, has
+from bjc_runtime.traces.values import as_text, dig, first, first_text, has
 
 HARMLESS_LINES = {
     *("summary", "custom-title", "ai-title", "tag", "agent-name", "agent-color", "agent-setting", "task-summary"),
@@ -31,7 +31,6 @@ HARMLESS_LINES = {
     *("prompt_suggestion", "control_request", "control_response", "keep_alive"),
 }
 _NOT_SAID = ("isMeta", "isCompactSummary", "isApiErrorMessage", "isSynthetic")
-_MAYBE_NOT_SAID = frozenset((*_NOT_SAID, "origin"))
 _SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 _FEEDBACK = re.compile(r"the user said:\n(.+)|following reason for the rejection: ?(.+)", re.DOTALL)
 _TAGGED = re.compile(r"<(task[-_]id|tool-use-id|status|exit_code)>([^<]*)</\1>")
@@ -65,13 +64,13 @@ def parse_line(entry: dict[str, Any]) -> list[Part]:
         return unless_harmless("a line", kind, HARMLESS_LINES)
     message = entry["message"]
     parts = parse_message(message if "role" in message else {"role": kind, **message})
-    if message.get("model") == "<synthetic>" or (not _MAYBE_NOT_SAID.isdisjoint(entry) and _is_not_said(entry)):
-        parts = [part for part in parts if not isinstance(part, Speech)]
+    if message.get("model") == "<synthetic>" or _is_from_the_harness(entry):
+        parts = without_speech(parts)
     return _user_line(entry, parts) if kind == "user" else parts
 
 
-def _is_not_said(entry: dict[str, Any]) -> bool:
-    is_relayed = entry["type"] == "user" and dig(entry, "origin", "kind") not in (None, "human")
+def _is_from_the_harness(entry: dict[str, Any]) -> bool:
+    is_relayed = "origin" in entry and entry["type"] == "user" and dig(entry, "origin", "kind") not in (None, "human")
     return is_relayed or any(map(entry.get, _NOT_SAID))
 
 
@@ -83,7 +82,9 @@ def _user_line(entry: dict[str, Any], parts: list[Part]) -> list[Part]:
         if content.startswith("<bash-input>"):
             return [Call("user_bash", {"command": text}, actor="user")]
         return [ToolResult(text, name="user_bash")]
-    for result in [part for part in parts if isinstance(part, ToolResult) and part.error]:
+    for result in parts[:]:
+        if type(result) is not ToolResult or not result.error:
+            continue
         text = content_text(result.value)
         is_marked = "toolDenialKind" in entry or dig(entry, "permissionDecision", "decision") == "reject"
         result.denied = is_marked or is_refusal(text)
@@ -96,7 +97,7 @@ def attached_path(entry: dict[str, Any]) -> str | None:
     """The file that this line puts before the model."""
     attachment = entry.get("attachment")
     is_file = dig(attachment, "type") in ("file", "already_read_file", "selected_lines_in_ide", "pdf_reference")
-    return as_text(first(attachment, "filename")) or None if is_file else None
+    return first_text(attachment, "filename") if is_file else None
 
 
 def task_report(entry: dict[str, Any]) -> dict[str, str]:
