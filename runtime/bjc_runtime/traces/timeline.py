@@ -114,10 +114,6 @@ class MessageReader:
         if unread.may_be_speech:
             self.unread_messages = unread.reason
 
-    def inherit_gaps(self, other: "MessageReader") -> None:
-        self.unread = self.unread or other.unread
-        self.unread_messages = self.unread_messages or other.unread_messages
-
     def _message(self, said: Speech, beside: list[Part]) -> Event | None:
         text = said.text
         event = Event("", said.actor, "message", text, None, "message")
@@ -298,7 +294,8 @@ class Timeline(MessageReader):
         children = [child.timeline for child in self._children[step] if child.in_background == in_background]
         runs = [child._steps() for child in children]
         for child in children:
-            self.inherit_gaps(child)
+            self.unread = self.unread or child.unread
+            self.unread_messages = self.unread_messages or child.unread_messages
         return merge(*runs, key=_moment)
 
 

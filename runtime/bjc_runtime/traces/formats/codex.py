@@ -8,16 +8,15 @@ happened: what a person typed, and what each command was and how it ended. A cal
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from math import inf
 from typing import Any
 
 from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.dialects import parse_message, parse_speech
-from bjc_runtime.traces.formats.codex_cells import written_calls
+from bjc_runtime.traces.formats.codex_cells import Cells
 from bjc_runtime.traces.formats.codex_items import (
     HARMLESS_ITEMS,
     item_call,
-    item_folder,
+    item_id,
     item_kind,
     item_result,
     output_failed,
@@ -27,17 +26,17 @@ from bjc_runtime.traces.parts import (
     Call,
     Gap,
     Part,
-    Speech,
     ToolResult,
     content_text,
     exit_code,
     is_refusal,
     unless_harmless,
+    without_speech,
 )
 from bjc_runtime.traces.records import head_of, load_beside
 from bjc_runtime.traces.related import codex_origin, codex_subagents
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, dig, first, has, seconds, time_of
+from bjc_runtime.traces.values import as_text, dig, first, first_text, has, seconds, time_of
 
 _HARMLESS_LINES = {
     *("session_meta", "state", "world_state", "compacted", "dynamic_tools_updated", "token_usage_record"),
@@ -90,9 +89,11 @@ def _payloads(log: Log) -> defaultdict[str, list[dict[str, Any]]]:
 
 
 def _item(event: dict[str, Any]) -> dict[str, Any] | None:
-    if event.get("type") == "item_completed":
+    """The record of something that has ended, if the event is or holds one."""
+    kind = event.get("type")
+    if kind == "item_completed":
         return event["item"] if isinstance(event.get("item"), dict) else {}
-    return event if event.get("type") in _END_EVENTS else None
+    return event if kind in _END_EVENTS else None
 
 
 def _typed(event: dict[str, Any]) -> Any:
@@ -101,42 +102,40 @@ def _typed(event: dict[str, Any]) -> Any:
     return first(record, "message", "content") if record.get("type") in ("user_message", "UserMessage") else None
 
 
+def _rolled_back(events: list[dict[str, Any]]) -> set[int]:
+    """The identity of each event that is a user's message in a turn that they took back."""
+    kinds = [event.get("type") for event in events]
+    if "thread_rolled_back" not in kinds:
+        return set()
+    marks_turns = "task_started" in kinds
+    turns: list[list[int]] = []
+    taken_back: set[int] = set()
+    for event, kind in zip(events, kinds, strict=True):
+        is_typed = _typed(event) is not None
+        if kind == "task_started" or (is_typed and not (marks_turns and turns)):
+            turns.append([])
+        if is_typed:
+            turns[-1].append(id(event))
+        elif kind == "thread_rolled_back":
+            for _ in range(min(event.get("num_turns", 1), len(turns))):
+                taken_back.update(turns.pop())
+    return taken_back
+
+
 class _Rollout:
+    """One thread's records, starting with the history that it inherited."""
+
     def __init__(self, log: Log) -> None:
         self.log = log
         self.payloads = _payloads(log)
         self.about = next(iter(self.payloads["session_meta"]), {})
-        self.id = as_text(self.about.get("id")) or log.id
-        is_subagent = dig(self.about, "source", "subagent") is not None
-        self.timeline = Timeline(as_text(self.about.get("agent_nickname")) or self.id if is_subagent else None)
-        self.timeline.cwd = as_text(self.about.get("cwd")) or None
+        self.id = first_text(self.about, "id") or log.id
+        self.is_subagent = dig(self.about, "source", "subagent") is not None
+        self.lacks_history = False
         self.origin: _Rollout | None = None
         """The rollout that the user forked or rewound to get this one."""
-        if not is_subagent and first(self.about, "history_base", "forked_from_id"):
+        if not self.is_subagent and first(self.about, "history_base", "forked_from_id"):
             self._inherit()
-        self.events = self.payloads["event_msg"]
-        items = [item for event in self.events if (item := _item(event))]
-        self.outcomes = {as_text(first(item, "call_id", "id")): item for item in items}
-        self.asked = {str(item.get("call_id") or item.get("id")) for item in self.payloads["response_item"]}
-        """The ids of the calls that the model made directly."""
-        self.records_typing = any(_typed(event) is not None for event in self.events)
-        """If so, the role `user` is not relied on, as Codex also puts its own context under it."""
-        self.last_typed: tuple[str, list[Part]] = "", []
-        self.rolled_back = self._rolled_back()
-        self.cells: dict[str | None, tuple[str, list[Call]]] = {}
-        """For each open cell, its code and the calls that were recorded since it began."""
-        self.running: dict[str, str | None] = {}
-        """The commands that outlived their call's output, by the id of their shell session."""
-        self.unended: set[str | None] = set()
-        self.polls: dict[str | None, str] = {}
-        self.unrecorded: dict[str, str] = {}
-        """The id made up for each call that was read from a cell's code, by its arguments. Its record may yet come."""
-        self.saw_output = False
-        """Whether the model has been sent an output since its last call, even one that is no result."""
-        self.last_asked: float = 0
-        """When the latest cell began, in seconds."""
-        self.last_end: float = 0
-        self.held: list[Part] = []
 
     def _inherit(self) -> None:
         """An older fork has a copy of its history. A newer one only says where in another rollout that history ends."""
@@ -144,12 +143,10 @@ class _Rollout:
             self.origin = _Rollout(load_beside(self.log, file))
         if (end := dig(self.about, "history_base", "end_ordinal_exclusive")) is None:
             return
-        if self.origin is None:
-            self.timeline.note(Gap("its history is in the rollout that it was forked from: copy that too", True))
-            return
-        self.timeline.inherit_gaps(self.origin.timeline)
-        self.log.records[:0] = [record for record in self.origin.log.records if record.value["ordinal"] < end]
-        self.payloads = _payloads(self.log)
+        self.lacks_history = self.origin is None or self.origin.lacks_history
+        if self.origin:
+            self.log.records[:0] = [record for record in self.origin.log.records if record.value["ordinal"] < end]
+            self.payloads = _payloads(self.log)
 
     def subagents(self) -> list["_Rollout"]:
         """Its own, and those in the history that it inherited."""
@@ -159,98 +156,98 @@ class _Rollout:
         earlier = [child for child in inherited if as_text(child.about.get("timestamp")) <= began]
         return list({child.id: child for child in earlier + own}.values())
 
-    def _rolled_back(self) -> set[int]:
-        """The user's messages in the turns that they took back."""
-        turns: list[list[int]] = []
-        taken_back: set[int] = set()
-        has_turns = any(event.get("type") == "task_started" for event in self.events)
-        for event in self.events:
-            is_typed = _typed(event) is not None
-            if event.get("type") == "task_started" or (is_typed and not (has_turns and turns)):
-                turns.append([])
-            if is_typed:
-                turns[-1].append(id(event))
-            elif event.get("type") == "thread_rolled_back":
-                for _ in range(min(event.get("num_turns", 1), len(turns))):
-                    taken_back.update(turns.pop())
-        return taken_back
-
     def read(self) -> Timeline:
-        self.timeline.add_records(self.log, self._parse)
-        unfinished = [part for link in list(self.cells) for part in self._close_cell(link, "")]
-        self.timeline.add(self.held + unfinished, origin="the last `exec` cell")
-        for event in self.timeline.events:
+        timeline = Timeline(first_text(self.about, "agent_nickname") or self.id if self.is_subagent else None)
+        timeline.cwd = first_text(self.about, "cwd")
+        if self.lacks_history:
+            timeline.note(Gap("its history is in the rollout that it was forked from: copy that too", True))
+        parser = _RolloutParser(timeline, self.payloads["event_msg"], self.payloads["response_item"])
+        timeline.add_records(self.log, parser.parse)
+        timeline.add(parser.leftovers(), origin="the last `exec` cell")
+        for event in timeline.events:
             if event.action == "spawn_agent_result" and event.metadata is None and event.content:
                 event.error = None if event.denied else True  # It says why in prose, with no flag.
-        return self.timeline
+        return timeline
 
-    def _parse(self, line: dict[str, Any]) -> list[Part]:
+
+class _RolloutParser:
+    """Parses a rollout's lines in order, so that what two of them tell is added once."""
+
+    def __init__(self, timeline: Timeline, events: list[dict[str, Any]], items: list[dict[str, Any]]) -> None:
+        self._timeline = timeline
+        self._cells = Cells(timeline)
+        self._outcomes = {item_id(item): item for item in map(_item, events) if item}
+        self._direct_calls = {str(item.get("call_id") or item.get("id")) for item in items}
+        """The ids of the calls that the model made itself, and not from a cell."""
+        self._saw_output = False
+        """Whether the model has been sent an output since its last call, even one that is no result."""
+
+        self._records_typing = any(_typed(event) is not None for event in events)
+        """If so, the role `user` is not relied on, as Codex also puts its own context under it."""
+        self._last_typed: tuple[str, list[Part]] = "", []
+        self._rolled_back = _rolled_back(events)
+
+        self._running: set[str | None] = set()
+        """The calls whose command outlived their output. Each gets its result when its command ends."""
+        self._call_of_shell: dict[str, str | None] = {}
+        self._shell_of_poll: dict[str | None, str] = {}
+        """The shell session that each `write_stdin` call looks at."""
+
+    def parse(self, line: dict[str, Any]) -> list[Part]:
         kind, payload = line["type"], line["payload"]
         if kind == "event_msg":
             return self._event(payload, line)
         if kind == "response_item":
             if "input" in payload:
-                self.last_asked = seconds(time_of(line)) or 0
-            parts, self.held = self.held + self._response_item(payload), []
-            return parts
+                self._cells.last_start = seconds(time_of(line)) or 0
+            parts = self._response_item(payload)
+            return self._cells.take_results() + parts
         if kind == "turn_context":
-            self.timeline.cwd = as_text(payload.get("cwd")) or self.timeline.cwd
+            self._timeline.cwd = as_text(payload.get("cwd")) or self._timeline.cwd
             return []
         if kind == "realtime_item":
             return _spoken(payload)
         return unless_harmless("a line", kind, _HARMLESS_LINES)
 
+    def leftovers(self) -> list[Part]:
+        parts = self._cells.take_results()
+        for link in list(self._cells.open):
+            parts += self._cells.close(link, "")
+        return parts
+
     def _event(self, event: dict[str, Any], line: dict[str, Any]) -> list[Part]:
-        item = _item(event)
-        if event["type"] == "user_message" or first(item, "type") == "UserMessage":
-            parts = _typed_parts(_typed(event))
-            is_repeat = self.last_typed[0] != event["type"] and self.last_typed[1] == parts  # Some versions write both.
-            self.last_typed = ("", []) if is_repeat else (event["type"], parts)
-            return [] if is_repeat or id(event) in self.rolled_back else parts
+        item, kind = _item(event), event["type"]
+        if kind == "user_message" or (item and item.get("type") == "UserMessage"):
+            return self._typing(event)
         if item is None:
-            return unless_harmless("an event", event["type"], _HARMLESS_EVENTS)
-        link = as_text(first(item, "call_id", "id"))
-        if link and link in self.asked:
-            return self._ended(link, item_result(item))
+            return unless_harmless("an event", kind, _HARMLESS_EVENTS)
+        link = item_id(item)
+        if link and link in self._direct_calls:
+            return self._end(link, item_result(item)) if link in self._running else []
         if (call := item_call(item)) is None:
             return unless_harmless("an item", item_kind(item), HARMLESS_ITEMS)
-        self._add_inner_call(call, item, event, time_of(line))
+        self._cells.add_recorded(call, item, event, time_of(line))
         return []
 
-    def _ended(self, link: str | None, result: ToolResult) -> list[Part]:
-        """The result of a command that outlived its call's output."""
-        if link not in self.unended:
-            return []
-        self.unended.remove(link)
-        return [ToolResult(result.value, link, error=result.error)]
+    def _typing(self, event: dict[str, Any]) -> list[Part]:
+        """Some versions record one message in two kinds of event, one after the other."""
+        parts = _typed_parts(_typed(event))
+        last_kind, last_parts = self._last_typed
+        is_repeat = last_kind != event["type"] and last_parts == parts
+        self._last_typed = ("", []) if is_repeat else (event["type"], parts)
+        return [] if is_repeat or id(event) in self._rolled_back else parts
 
-    def _add_inner_call(self, call: Call, item: dict[str, Any], event: dict[str, Any], time: Any) -> None:
-        """Its result is held until something follows it in time, so that calls which ran side by side share a step."""
-        result = item_result(item)
-        is_from_earlier = not self.cells or event.get("started_at_ms", inf) < self.last_asked * 1000
-        if is_from_earlier and (made_up := self.unrecorded.pop(_likeness(call), None)):
-            result.id = made_up
-            self.held.append(result)
-            return
-        origin = f"item {call.id}"
-        call.joins = bool(self.held) and event.get("started_at_ms", self.last_end) < self.last_end
-        if not call.joins:
-            self.timeline.add(self.held, time, origin)
-            self.held = []
-        self.last_end = max(self.last_end, event.get("completed_at_ms", 0))
-        (added,) = self.timeline.add([call], time, origin)
-        added.cwd = item_folder(item) or added.cwd
-        self.held.append(result)
-        for _, recorded in self.cells.values():
-            recorded.append(call)
+    def _end(self, link: str | None, result: ToolResult) -> list[Part]:
+        self._running.remove(link)
+        return [ToolResult(result.value, link, error=result.error)]
 
     def _response_item(self, item: dict[str, Any]) -> list[Part]:
         if item.get("type") in _HARMLESS_RESPONSE_ITEMS:
             return []
-        if item.get("name") == "exec" and "output" in item and item.get("call_id") not in self.timeline.unanswered:
+        if item.get("name") == "exec" and "output" in item and item.get("call_id") not in self._timeline.unanswered:
             return []  # From a cell's `notify()`. It follows the cell's result.
-        if self.records_typing and item.get("role") == "user":
-            return [part for part in parse_message(item) if not isinstance(part, Speech)]
+        if self._records_typing and item.get("role") == "user":
+            return without_speech(parse_message(item))
         parts: list[Part] = []
         for part in parse_message(item):
             if isinstance(part, ToolResult):
@@ -263,49 +260,30 @@ class _Rollout:
 
     def _note_call(self, call: Call) -> None:
         if call.name == "exec" and call.free_text:
-            self.cells[call.id] = as_text(call.arguments), []
+            self._cells.open[call.id] = as_text(call.arguments), []
         elif call.name == "write_stdin":
-            self.polls[call.id] = as_text(first(call.arguments, "session_id"))
-        if self.saw_output:
-            call.joins = self.saw_output = False
+            self._shell_of_poll[call.id] = as_text(first(call.arguments, "session_id"))
+        if self._saw_output:
+            call.joins = self._saw_output = False
 
     def _output(self, result: ToolResult) -> list[Part]:
-        self.saw_output = True
+        self._saw_output = True
         text = content_text(result.value)
         result.denied = is_refusal(text)
-        if result.id in self.polls:
-            session = self.polls.pop(result.id)
-            has_ended = session in self.running and exit_code(text) is not None
-            return [result, *self._ended(self.running[session], result)] if has_ended else [result]
-        if session_line := _STILL_RUNNING.match(text):
-            self.running[session_line[1]] = result.id
-            self.unended.add(result.id)
+        if result.id in self._shell_of_poll:
+            command = self._call_of_shell.get(self._shell_of_poll.pop(result.id), "")
+            has_ended = command in self._running and exit_code(text) is not None
+            return [result, *self._end(command, result)] if has_ended else [result]
+        if shell := _STILL_RUNNING.match(text):
+            self._call_of_shell[shell[1]] = result.id
+            self._running.add(result.id)
             return []
-        if outcome := self.outcomes.get(result.id or ""):
+        if outcome := self._outcomes.get(result.id or ""):
             recorded = item_result(outcome)
             result.error, result.denied = recorded.error, result.denied or recorded.denied
         else:
             result.error = result.error or output_failed(text)
-        return [*self._close_cell(result.id, text), result] if result.id in self.cells else [result]
-
-    def _close_cell(self, link: str | None, output: str) -> list[Part]:
-        """The calls in a cell's code that have no record: they were refused, failed early, or have not ended."""
-        code, recorded = self.cells.pop(link)
-        names, likenesses = {call.name for call in recorded}, set(map(_likeness, recorded))
-        error = output.partition("Script error:\n")[2] if output.startswith("Script failed") else ""
-        missing: list[Part] = []
-        for call in written_calls(code):
-            if isinstance(call, Gap):
-                missing += [] if recorded else [call]
-            elif call.name not in names or (_is_literal_command(call) and _likeness(call) not in likenesses):
-                call.id = self.unrecorded[_likeness(call)] = f"{link}.{len(missing)}"
-                missing.append(call)
-        if error and missing and isinstance(stopped := missing[0], Call):  # The cell stopped at the first of them.
-            self.unrecorded.pop(_likeness(stopped), None)
-            missing.append(ToolResult(error, stopped.id, error=True, denied=is_refusal(error)))
-        elif is_refusal(error):
-            missing.append(Gap("a call in an `exec` cell was refused, and the log does not say what it was"))
-        return missing
+        return [*self._cells.close(result.id, text), result] if result.id in self._cells.open else [result]
 
 
 def _spoken(item: dict[str, Any]) -> list[Part]:
@@ -318,14 +296,6 @@ def _typed_parts(typed: Any) -> list[Part]:
     blocks = typed if isinstance(typed, list) else [typed]
     said = [block for block in blocks if first(block, "type") not in ("local_image", "local_audio", "skill", "mention")]
     return parse_message({"role": "user", "content": said})
-
-
-def _is_literal_command(call: Call) -> bool:
-    return call.name == "exec_command" and isinstance(call.arguments, dict)
-
-
-def _likeness(call: Call) -> str:
-    return f"{call.name} {as_text(first(call.arguments, 'cmd') or call.arguments)}"
 
 
 def _with_subagents(rollout: _Rollout, ancestors: tuple[str, ...]) -> Timeline:
@@ -369,21 +339,27 @@ def _without_copied_history(child: _Rollout, parent: _Rollout) -> _Rollout:
 def _read(log: Log) -> Iterator[Trajectory]:
     rollout = _Rollout(log)
     timeline = _with_subagents(rollout, (rollout.id,))
-    about, models = rollout.about, (context.get("model") for context in rollout.payloads["turn_context"])
-    facts = {"agent": "codex", "model": next(models, None), "project": about.get("cwd"), "cwd": about.get("cwd")}
-    facts |= {"gitBranch": dig(about, "git", "branch"), "cli_version": about.get("cli_version")}
+    about = rollout.about
+    facts = {
+        "agent": "codex",
+        "model": first(next(iter(rollout.payloads["turn_context"]), None), "model"),
+        "project": about.get("cwd"),
+        "cwd": about.get("cwd"),
+        "gitBranch": dig(about, "git", "branch"),
+        "cli_version": about.get("cli_version"),
+    }
     rewound = _REWOUND_NAME.search(log.source.path)  # Its thread's id is also that of the rollout before the rewind.
-    yield timeline.trajectory(
-        rewound[0] if rewound else rollout.id, _is_complete(rollout.events, timeline), metadata=facts
-    )
+    complete = _is_complete(rollout.payloads["event_msg"], timeline)
+    yield timeline.trajectory(rewound[0] if rewound else rollout.id, complete, metadata=facts)
 
 
 def _is_complete(events: list[dict[str, Any]], timeline: Timeline) -> bool:
-    started = [event.get("turn_id") for event in events if event.get("type") == "task_started"]
-    if not started:
+    """Whether the last turn that started has completed. The first versions do not mark turns."""
+    marks = [event for event in events if event.get("type") in ("task_started", "task_complete")]
+    starts = [mark for mark in marks if mark["type"] == "task_started"]
+    if not starts:
         return timeline.ends_well
-    last = [event for event in events if event.get("type") in ("task_started", "task_complete")][-1]
-    return last["type"] == "task_complete" and last.get("turn_id") == started[-1]
+    return marks[-1] is not starts[-1] and marks[-1].get("turn_id") == starts[-1].get("turn_id")
 
 
 def _recognises(value: Any) -> bool:

@@ -1,10 +1,16 @@
-"""Finds the calls that the JavaScript of a Codex `exec` cell makes, for those that the rollout has no record of."""
+"""The calls that Codex makes from the JavaScript of an `exec` cell.
+
+The rollout has a record of each one that ran to its end. The others are found in the cell's code.
+"""
 
 import re
+from math import inf
 from typing import Any
 
-from bjc_runtime.traces.parts import Call, Gap
-from bjc_runtime.traces.values import MISSHAPEN, as_text, decode
+from bjc_runtime.traces.formats.codex_items import item_folder, item_result
+from bjc_runtime.traces.parts import Call, Gap, Part, ToolResult, is_refusal
+from bjc_runtime.traces.timeline import Timeline
+from bjc_runtime.traces.values import MISSHAPEN, Time, as_text, decode, first
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|`(?:[^`\\]++|\\.)*+`"""
 _TOKEN = re.compile(rf"//[^\n]*+|/\*.*?(?:\*/|\Z)|({_STRING}|-?\d[\d.]*+|[\w$]++|\S)", re.DOTALL)
@@ -15,6 +21,75 @@ _RECORDED_NAMES = {
     "multi_agent_v1__wait_agent": "wait",
 }
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+
+
+class Cells:
+    """Adds the calls of a rollout's cells to its timeline, each once.
+
+    Say a cell's code runs `a` and `b`, and only `a` has a record when the cell's output comes. Then `b` is added from
+    the code, with an id made up for it. If its record comes after all, that is only its result.
+    """
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.open: dict[str | None, tuple[str, list[Call]]] = {}
+        """For each cell that has no output yet, its code and the calls that were recorded since it began."""
+        self.last_start: float = 0
+        """When the latest cell began, in seconds."""
+        self._timeline = timeline
+        self._unrecorded: dict[str, str] = {}
+        """The id made up for each call that was read from code, by its likeness."""
+        self._results: list[Part] = []
+        """They are held until something follows them in time, so that calls which ran side by side share a step."""
+        self._last_end_ms: float = 0
+
+    def take_results(self) -> list[Part]:
+        results, self._results = self._results, []
+        return results
+
+    def add_recorded(self, call: Call, item: dict[str, Any], event: dict[str, Any], time: Time) -> None:
+        result = item_result(item)
+        is_from_earlier = not self.open or event.get("started_at_ms", inf) < self.last_start * 1000
+        if is_from_earlier and (made_up := self._unrecorded.pop(_likeness(call), None)):
+            result.id = made_up
+            self._results.append(result)
+            return
+        origin = f"item {call.id}"
+        call.joins = bool(self._results) and event.get("started_at_ms", inf) < self._last_end_ms
+        if not call.joins:
+            self._timeline.add(self.take_results(), time, origin)
+        self._last_end_ms = max(self._last_end_ms, event.get("completed_at_ms", 0))
+        (added,) = self._timeline.add([call], time, origin)
+        added.cwd = item_folder(item) or added.cwd
+        self._results.append(result)
+        for _, recorded in self.open.values():
+            recorded.append(call)
+
+    def close(self, link: str | None, output: str) -> list[Part]:
+        """The calls in a cell's code that have no record: they were refused, failed early, or have not ended."""
+        code, recorded = self.open.pop(link)
+        names, likenesses = {call.name for call in recorded}, set(map(_likeness, recorded))
+        missing: list[Part] = []
+        for call in written_calls(code):
+            if isinstance(call, Gap):
+                missing += [] if recorded else [call]
+            elif call.name not in names or (_is_literal_command(call) and _likeness(call) not in likenesses):
+                call.id = self._unrecorded[_likeness(call)] = f"{link}.{len(missing)}"
+                missing.append(call)
+        error = output.partition("Script error:\n")[2] if output.startswith("Script failed") else ""
+        if error and missing and isinstance(stopped := missing[0], Call):  # The cell stopped at the first of them.
+            self._unrecorded.pop(_likeness(stopped), None)
+            missing.append(ToolResult(error, stopped.id, error=True, denied=is_refusal(error)))
+        elif is_refusal(error):
+            missing.append(Gap("a call in an `exec` cell was refused, and the log does not say what it was"))
+        return missing
+
+
+def _is_literal_command(call: Call) -> bool:
+    return call.name == "exec_command" and isinstance(call.arguments, dict)
+
+
+def _likeness(call: Call) -> str:
+    return f"{call.name} {as_text(first(call.arguments, 'cmd') or call.arguments)}"
 
 
 def written_calls(code: str) -> list[Call | Gap]:

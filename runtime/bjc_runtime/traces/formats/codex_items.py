@@ -33,6 +33,10 @@ _FAILURE = re.compile(
 )
 
 
+def item_id(item: dict[str, Any]) -> str:
+    return as_text(first(item, "call_id", "id"))
+
+
 def item_kind(item: dict[str, Any]) -> str:
     """A rollout's `FileChange` is the stream's `file_change`. An `Extension` has its own `kind`."""
     kind = as_text(item.get("kind" if item.get("type") == "Extension" else "type"))
@@ -41,7 +45,7 @@ def item_kind(item: dict[str, Any]) -> str:
 
 def item_call(item: dict[str, Any]) -> Call | None:
     """The call as the model would have made it. None if the item is not a tool's."""
-    kind, link = item_kind(item), as_text(first(item, "call_id", "id"))
+    kind, link = item_kind(item), item_id(item)
     if kind == "commandexecution":
         command = _script(item.get("command"))
         if item.get("source") == "user_shell":
@@ -65,7 +69,7 @@ def item_folder(item: dict[str, Any]) -> str | None:
 
 
 def item_result(item: dict[str, Any]) -> ToolResult:
-    answer = first(item.get("result"), "Ok", "Err") or item.get("result")
+    answer = first(item.get("result"), "Ok", "Err") or item.get("result")  # An MCP server's.
     output = (
         first(item, "aggregated_output", "stdout", "content_items", "results", "error")
         or first(answer, "content")
@@ -74,8 +78,7 @@ def item_result(item: dict[str, Any]) -> ToolResult:
     command_failed = item.get("status") == "failed" or item.get("exit_code") not in (0, None)
     server_failed = has(item.get("result"), "Err") or first(answer, "isError", "is_error") is True
     failed = command_failed or server_failed or item.get("success") is False
-    link = as_text(first(item, "call_id", "id"))
-    return ToolResult(content_text(output), link, error=failed, denied=item.get("status") == "declined")
+    return ToolResult(content_text(output), item_id(item), error=failed, denied=item.get("status") == "declined")
 
 
 def output_failed(text: str) -> bool | None:
