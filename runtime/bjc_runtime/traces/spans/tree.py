@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bjc_runtime.traces.exchanges import request_messages, response_messages
 from bjc_runtime.traces.values import embedded
@@ -54,6 +55,8 @@ def _is_same_tool(outer: Span, inner: Span) -> bool:
 
 
 class Tree:
+    """One run's spans, in start order."""
+
     def __init__(self, spans: list[Span]) -> None:
         self.spans = spans
         self._by_id = {(span.trace, span.id): span for span in spans}
@@ -85,8 +88,10 @@ class Tree:
 
     def has_ended(self) -> bool:
         tops = self._tops()
-        last = [tops[-1], *self._above(tops[-1])] if tops else []
-        return bool(tops) and all(span.end for span in tops + last) and all(span.error is None for span in last)
+        if not tops:
+            return False
+        last = [tops[-1], *self._above(tops[-1])]  # An earlier turn may have failed.
+        return all(span.end for span in tops + last) and all(span.error is None for span in last)
 
     def _repeats(self) -> set[int]:
         """Two instrumentations may record one call, nested. Of a model's, the innermost with a reply is kept."""
@@ -117,6 +122,10 @@ class Tree:
         return owners
 
     def scopes(self) -> AgentSpans:
+        """Sorts the spans that matter by agent.
+
+        Of agent(chain(model 1), tool(model 2)), the top scope has model 1 and the tool, and the tool's has model 2.
+        """
         repeats = self._repeats()
         owners = self._owners(repeats)
         top = AgentSpans()
@@ -136,6 +145,5 @@ class Tree:
         for top in self._tops():
             asked, answered = request_messages(top.input), response_messages(top.output)
             if top.kind in ("agent", "other") and (asked or answered):
-                common: dict[str, Any] = {"trace": top.trace, "id": top.id, "parent": None, "name": top.name}
-                yield Span(kind="other", start=top.start, end=top.start, input=asked, **common)
-                yield Span(kind="other", start=top.end or float("inf"), end=top.end, input=answered, **common)
+                yield replace(top, kind="other", end=top.start, input=asked, output=None)
+                yield replace(top, kind="other", start=top.end or float("inf"), input=answered, output=None)
