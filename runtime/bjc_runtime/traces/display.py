@@ -4,6 +4,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from shutil import get_terminal_size
 from typing import Any
 
@@ -72,16 +73,13 @@ def _reported(inputs: list[str], options: ReadOptions, masker: Masker, tally: Co
                 yield with_acts(item, {})
 
 
-def _warnings(trajectory: Trajectory) -> Iterator[Diagnostic]:
-    gaps = {
-        f"rules about {subject} will be `error` for this run": reason
-        for subject, reason in (("tools", trajectory.unread), ("messages", trajectory.unread_messages))
-        if reason
-    }
-    if not gaps and not trajectory.events:
-        gaps[""] = "it has no events"
-    for hint, reason in gaps.items():
-        yield Diagnostic(f"{trajectory.id}: {reason}", trajectory.source or "", hint=hint, severity="warning")
+def _warnings(run: Trajectory) -> Iterator[Diagnostic]:
+    warning = partial(Diagnostic, file=run.source or "", severity="warning")
+    for subject, reason in (("tools", run.unread), ("messages", run.unread_messages)):
+        if reason:
+            yield warning(f"{run.id}: {reason}", hint=f"rules about {subject} will be `error` for this run")
+    if not (run.events or run.unread or run.unread_messages):
+        yield warning(f"{run.id}: it has no events")
 
 
 def _vocabulary(trajectories: Iterable[Trajectory]) -> Vocabulary:
@@ -132,9 +130,8 @@ class _View:
         for event in trajectory.events:
             is_new = event.step is None or event.step != previous
             step, previous = step + is_new, event.step
-            rows.append(
-                [str(step) if is_new else "", self._safe(event.id), self._actor(event), self._safe(event.action)]
-            )
+            number = str(step) if is_new else ""
+            rows.append([number, self._safe(event.id), self._actor(event), self._safe(event.action)])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         room = self.width - sum(widths) - 2 * len(widths) - 2
         contents = ["content", *(self._content(event, room) for event in trajectory.events)]
@@ -162,8 +159,9 @@ class _View:
         fields = as_text(event.metadata) if event.metadata else ""
         is_in_content = not fields or event.content.lstrip().startswith("{")
         text = event.content if is_in_content else f"{event.content} {fields}"
-        mark = "[denied] " if event.denied else "[error] " if event.error else ""
-        return self._safe(mark + text, room)
+        if event.denied or event.error:
+            text = f"[{'denied' if event.denied else 'error'}] {text}"
+        return self._safe(text, room)
 
     def vocabulary(self, vocabulary: Vocabulary) -> Iterator[str]:
         runs = counted(vocabulary.trajectories, "trajectory", "trajectories")

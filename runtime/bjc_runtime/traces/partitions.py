@@ -24,7 +24,7 @@ _COMPRESSION = 64
 """Logs repeat themselves so much that a compressed one may unpack to this many times its size."""
 
 
-class _Piece(Struct):
+class _SourcePiece(Struct):
     """A source, or some of it."""
 
     source: Source
@@ -34,7 +34,7 @@ class _Piece(Struct):
 
 
 class Partition(Struct):
-    pieces: list[_Piece]
+    pieces: list[_SourcePiece]
     options: ReadOptions
     size: int = 0
     """About how many bytes it covers."""
@@ -80,12 +80,12 @@ def read_partition(partition: Partition) -> Iterator[Item]:
             yield unopenable(piece.source, error)
 
 
-def _pieces(source: Source, options: ReadOptions) -> Iterator[_Piece]:
+def _pieces(source: Source, options: ReadOptions) -> Iterator[_SourcePiece]:
     small = chunking.CHUNK_BYTES // (_COMPRESSION if source.path.endswith((".gz", ".zst")) else 1)
     if source.covered:
         yield _report(source, SkippedFile(source.name, source.covered))
     elif source.size is not None and source.size <= small:
-        yield _Piece(source, source.size, read_source)
+        yield _SourcePiece(source, source.size, read_source)
     else:
         try:
             yield from _split(source, options)
@@ -93,31 +93,31 @@ def _pieces(source: Source, options: ReadOptions) -> Iterator[_Piece]:
             yield _report(source, unopenable(source, error))
 
 
-def _split(source: Source, options: ReadOptions) -> Iterator[_Piece]:
+def _split(source: Source, options: ReadOptions) -> Iterator[_SourcePiece]:
     """Cuts up a large file or a stream, as far as its format allows."""
     without_data = replace(source, data=None)
     with scanning(source) as (rest, reopens):
         head = next(rest, None)
         if head is None:
-            yield _Piece(without_data, 0, partial(read_chunks, []))
+            yield _SourcePiece(without_data, 0, partial(read_chunks, []))
             return
         found, _ = sniff(head, source, options)
         chunks = chain([head], rest)
         if found and not found.whole_file:
             for chunk in chunks:
                 sent = replace(chunk, data=None) if reopens else chunk.detached()
-                yield _Piece(without_data, chunk.size, partial(_read_range, sent))
+                yield _SourcePiece(without_data, chunk.size, partial(_read_range, sent))
         elif found and found.index and head.number:
             for share in share_out(found, chunks, source, options, reopens and not is_url(source.path)):
                 if isinstance(share, Broken):
                     yield _report(source, share)
                 else:
-                    yield _Piece(without_data, share.size, partial(read_share, share))
+                    yield _SourcePiece(without_data, share.size, partial(read_share, share))
         elif source.size is not None:
-            yield _Piece(source, source.size, read_source)
+            yield _SourcePiece(source, source.size, read_source)
         else:  # A stream cannot be read again, so all of it is held.
             held = [chunk.detached() for chunk in chunks]
-            yield _Piece(source, sum(chunk.size for chunk in held), partial(read_chunks, held))
+            yield _SourcePiece(source, sum(chunk.size for chunk in held), partial(read_chunks, held))
 
 
 def _read_range(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[Item]:
@@ -128,9 +128,9 @@ def _read_range(chunk: Chunk, source: Source, options: ReadOptions) -> Iterator[
     return read_chunk(chunk, source, options)
 
 
-def _report(source: Source, item: Broken | SkippedFile) -> _Piece:
+def _report(source: Source, item: Broken | SkippedFile) -> _SourcePiece:
     """A piece for what planning has already found out, so that it is reported in its turn."""
-    return _Piece(replace(source, data=None), 0, partial(_just, item))
+    return _SourcePiece(replace(source, data=None), 0, partial(_just, item))
 
 
 def _just(item: Item, source: Source, options: ReadOptions) -> list[Item]:

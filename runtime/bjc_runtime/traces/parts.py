@@ -1,7 +1,7 @@
-"""The few things that a log can hold: speech, calls and results. Whatever else it holds is `Gap`."""
+"""The few things that a log can hold: speech, calls and results. Whatever else it holds is a `Gap`."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -83,18 +83,12 @@ def unless_harmless(noun: str, kind: Any, harmless: Container[str] = ()) -> list
     A type that nobody has listed may be a new kind of call, so it makes rules `error`. It is never dropped.
     """
     name = as_text(kind)
-    if name in harmless:
-        return []
+    return [] if name in harmless else [unknown_type(noun, name)]
+
+
+def unknown_type(noun: str, name: str) -> Gap:
     reason = f"{noun} has the unknown type `{name[:40]}`" if name else f"{noun} has an unknown shape"
-    return [Gap(reason, may_be_speech=not _ABOUT_TOOLS.search(name))]
-
-
-def calls_in(parts: Iterable[Part]) -> list[Call]:
-    return [part for part in parts if isinstance(part, Call)]
-
-
-def without_speech(parts: Iterable[Part]) -> list[Part]:
-    return [part for part in parts if not isinstance(part, Speech)]
+    return Gap(reason, may_be_speech=not _ABOUT_TOOLS.search(name))
 
 
 def looks_like_call(value: Any) -> bool:
@@ -131,7 +125,9 @@ def reports_failure(output: Any) -> bool:
 def is_text(block: Any) -> bool:
     if not isinstance(block, dict):
         return False
-    return block["type"] in _TEXT_BLOCKS if "type" in block else "text" in block and block.keys() <= _TEXT_KEYS
+    if "type" in block:
+        return block["type"] in _TEXT_BLOCKS
+    return "text" in block and block.keys() <= _TEXT_KEYS
 
 
 def content_text(content: Any) -> str:

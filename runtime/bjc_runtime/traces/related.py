@@ -1,4 +1,7 @@
-"""Finds the files that belong to one run: those of its subagents, and the session that it continues."""
+"""Finds the files that belong to one run: those of its subagents, and the session that it continues.
+
+Planning asks this of every input, so it looks only at the start of each file, with patterns, and imports no reader.
+"""
 
 import os
 import re
@@ -37,8 +40,13 @@ def _found(pattern: re.Pattern[bytes], head: bytes) -> str:
     return found[1].decode(errors="replace") if found else ""
 
 
+def _is_rollout(head: bytes) -> bool:
+    return b'"session_meta"' in head[:200]
+
+
 def _naming_parent(agent: str, folder: str, parent: str) -> list[Source]:
-    # A local folder's index holds until the folder changes.
+    """The files in a folder that name this session as their parent."""
+    # The state is only a key of the cache, so that a local folder is indexed again when it changes.
     state = None if is_url(folder) else (identity(folder), os.stat(folder or ".").st_mtime_ns)
     return _by_parent(agent, folder, state).get(parent, []) if parent else []
 
@@ -114,7 +122,7 @@ def codex_origin(rollout: Source, head: bytes) -> Source | None:
 def family_of(source: Source, head: bytes) -> str:
     """What a session and its forks have in common: their first line's id, or the first rollout. Else empty."""
     origin, opening = None, ""
-    if b'"session_meta"' in head[:200] and b'"subagent"' not in head.partition(b"\n")[0]:
+    if _is_rollout(head) and b'"subagent"' not in head.partition(b"\n")[0]:
         origin, opening = codex_origin(source, head), identity(source.path)
     elif b'"parentUuid"' in head and not claude_agent(source) and (line := _LINE_ID.search(head)):
         opening = line[1].decode(errors="replace")
@@ -129,13 +137,15 @@ def codex_subagents(rollout: Source, thread: str) -> list[Source]:
         return []
     folders = [os.path.dirname(rollout.path)]
     if not is_url(rollout.path) and (dated := _DATED_FOLDER.fullmatch(identity(folders[0]))):
-        day = date(*map(int, dated.groups()[1:]))
-        later = (os.path.join(dated[1], f"{day + timedelta(days):%Y/%m/%d}") for days in range(1, _LONGEST_SESSION))
+        root, *numbers = dated.groups()
+        day = date(*map(int, numbers))
+        later = (os.path.join(root, f"{day + timedelta(days):%Y/%m/%d}") for days in range(1, _LONGEST_SESSION))
         folders += filter(os.path.isdir, later)
     return [file for folder in folders for file in _naming_parent("codex", folder, thread)]
 
 
 def gemini_subagents(session: Source, session_id: str) -> list[Source]:
+    """They are in a folder that is named for the session."""
     return beside(session, session_id) if session_id else []
 
 
@@ -151,34 +161,35 @@ def openhands_events(opening: Source) -> list[Source]:
     return [file for number, file in sorted(numbered, key=lambda pair: pair[0]) if number]
 
 
-def own_steps(run: dict[str, Any]) -> list[dict[str, Any]]:
-    """Of an ATIF trajectory, as are the next three."""
+def atif_steps(run: dict[str, Any]) -> list[dict[str, Any]]:
+    """Without those that it copied from the run that it continues."""
     return [step for step in run["steps"] if not step.get("is_copied_context")]
 
 
-def observations(step: dict[str, Any]) -> list[dict[str, Any]]:
+def atif_results(step: dict[str, Any]) -> list[dict[str, Any]]:
     return dig(step, "observation", "results") or []
 
 
-def references(step: dict[str, Any]) -> list[dict[str, Any]]:
-    return [reference for result in observations(step) for reference in result.get("subagent_trajectory_ref") or ()]
+def atif_references(step: dict[str, Any]) -> list[dict[str, Any]]:
+    """To the trajectories of the subagents that it started."""
+    return [reference for result in atif_results(step) for reference in result.get("subagent_trajectory_ref") or ()]
 
 
-def referred_file(parent: Source, reference: dict[str, Any]) -> Source | None:
+def atif_file(parent: Source, reference: dict[str, Any]) -> Source | None:
     """The subagent's file, if it is in or below the parent's folder."""
     folder, _, name = as_text(reference.get("trajectory_path")).removeprefix("./").rpartition("/")
     return next((file for file in beside(parent, folder) if file.label == name), None) if name else None
 
 
 def _atif_subagents(parent: Source) -> list[Source]:
-    steps = own_steps(load_beside(Log(parent, ReadOptions(), ""), parent).value)
-    files = [referred_file(parent, reference) for step in steps for reference in references(step)]
+    steps = atif_steps(load_beside(Log(parent, ReadOptions(), ""), parent).value)
+    files = [atif_file(parent, reference) for step in steps for reference in atif_references(step)]
     return [file for file in files if file]
 
 
 def subagent_files(source: Source, head: bytes) -> list[Source]:
     """The files that this one's reader will include."""
-    if b'"session_meta"' in head[:200]:
+    if _is_rollout(head):
         return codex_subagents(source, _found(_FIRST_ID, head))
     if b'"projectHash"' in head[:200]:
         return gemini_subagents(source, _found(_SESSION_ID, head))

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from heapq import merge
-from itertools import groupby
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any, cast
 
 from msgspec import Struct, convert
@@ -43,6 +43,7 @@ class MessageReader:
         self.agent = agent
         self.cwd: str | None = None
         """The working folder of the calls and the user's messages that are added next."""
+        # These two are as in `Trajectory`.
         self.unread: str | None = None
         self.unread_messages: str | None = None
         self.unanswered = UnansweredCalls()
@@ -85,34 +86,32 @@ class MessageReader:
         if len(parts) > 1:
             parts = _in_order(parts)
         for part in parts:
+            # Results that follow each other share a step, as do the calls of one reply.
             if type(part) is Speech:
-                event = self._message(part, parts)
+                event, shares_step = self._message(part, parts), False
             elif type(part) is Call:
-                event = self._call(part)
+                event, shares_step = self._call(part), part.joins and self._last_kind == "call"
             elif type(part) is ToolResult:
-                event = self._result(part)
+                event, shares_step = self._result(part), self._last_kind == "result"
             else:
-                event = None
                 self.note(cast(Gap, part))
+                continue
             if event is None:
                 continue
-            # Results that follow each other share a step, as do the calls of one reply.
-            kind = event.kind
-            if kind != self._last_kind or kind == "message" or (type(part) is Call and not part.joins):
+            if not shares_step:
                 self._step += 1
-                self._last_kind = kind
+                self._last_kind = event.kind
             self._count += 1
-            event.id = f"e{self._count}"
-            event.step, event.time, event.origin = self._step, time, origin
-            event.agent = self.agent
+            event.id, event.step = f"e{self._count}", self._step
+            event.time, event.origin, event.agent = time, origin, self.agent
             events.append(event)
             if type(part) is Call:
                 self.unanswered.add(part.id, event)
 
-    def note(self, unread: Gap) -> None:
-        self.unread = unread.reason
-        if unread.may_be_speech:
-            self.unread_messages = unread.reason
+    def note(self, gap: Gap) -> None:
+        self.unread = gap.reason
+        if gap.may_be_speech:
+            self.unread_messages = gap.reason
 
     def _message(self, said: Speech, beside: list[Part]) -> Event | None:
         text = said.text
@@ -171,11 +170,14 @@ class MessageReader:
 
 
 def _in_order(parts: list[Part]) -> list[Part]:
-    """Between results: all the text as one, and then the calls, each joined to the one before."""
+    """Between results: all the text as one, and then the calls, each joined to the one before.
+
+    So text 1, call a, text 2, call b, result a, call c becomes text 1 and 2, call a, call b, result a, call c.
+    """
     ordered: list[Part] = []
     said: list[Speech] = []
     calls: list[Part] = []
-    for part in [*parts, None]:
+    for part in [*parts, None]:  # The end of the message is like one more result.
         if isinstance(part, Speech):
             said.append(part)
         elif isinstance(part, Call):
@@ -209,6 +211,7 @@ class Timeline(MessageReader):
         super().__init__(agent)
         self.events: list[Event] = []
         self._children: dict[Any, list[_Child]] = {}
+        """By the step that they follow."""
 
     def add(self, parts: Iterable[Part], time: Time = None, origin: str | None = None) -> list[Event]:
         before = len(self.events)
@@ -216,6 +219,7 @@ class Timeline(MessageReader):
         return self.events[before:]
 
     def add_messages(self, messages: Any, path: str, parse: Callable[[Any], list[Part]] = parse_message) -> None:
+        """`path` says where the list is in its record, for each event's origin."""
         if not isinstance(messages, list):
             raise TypeError(f"`{path}` is not a list of messages")
         for index, message in enumerate(messages):
@@ -229,6 +233,10 @@ class Timeline(MessageReader):
                     self._add_to(self.events, parts, time_of(record.value), record.origin)
             except MISSHAPEN as error:
                 log.note_broken(record, error)
+
+    def call_with(self, arguments: Any) -> Event | None:
+        """The call whose arguments are this very object. A log may tie a subagent to its call in no other way."""
+        return next((event for event in self.events if arguments and event.metadata is arguments), None)
 
     def nest(self, child: "Timeline", after: Event | None, description: Any = None, background: bool = False) -> None:
         """Places a subagent's events after the step of the call that spawned it, or else at the start.
@@ -258,25 +266,31 @@ class Timeline(MessageReader):
                     run.events.append(event)
                     event.id, event.step = f"e{len(run.events)}", step
             self._describe_subagents(run.subagents)
-        if all(event.kind == "message" for event in run.events) and any(
-            event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in run.events
-        ):
+        is_only_talk = all(event.kind == "message" for event in run.events)
+        if is_only_talk and any(event.actor == "agent" and _CALL_IN_TEXT.search(event.content) for event in run.events):
             self.unread = _WRITTEN_AS_TEXT  # With no real call anywhere, even one in a code block counts.
         run.unread, run.unread_messages = self.unread, self.unread_messages
         _complete_metadata(run)
         return run
 
     def _describe_subagents(self, found: dict[str, Subagent]) -> None:
-        for children in self._children.values():
-            for child in children:
-                name = child.timeline.agent
-                if name and name != self.agent:
-                    call = child.call.id if child.call and child.call.kind == "call" else None
-                    found.setdefault(name, Subagent(self.agent, child.description, call))
-                child.timeline._describe_subagents(found)
+        """Also takes over their gaps."""
+        for child in chain.from_iterable(self._children.values()):
+            name = child.timeline.agent
+            if name and name != self.agent:
+                call = child.call.id if child.call and child.call.kind == "call" else None
+                found.setdefault(name, Subagent(self.agent, child.description, call))
+            child.timeline._describe_subagents(found)
+            self.unread = self.unread or child.timeline.unread
+            self.unread_messages = self.unread_messages or child.timeline.unread_messages
 
     def _steps(self) -> list[list[Event]]:
-        """Its own steps and those of its subagents, in one order. Subagents that ran side by side go by time."""
+        """Its own steps and those of its subagents, in one order. Each agent's steps keep their order.
+
+        Say it has steps at the times 1 and 5, and the first starts a subagent with steps at 2 and 7. The order is
+        1, 2, 7, 5, whatever the clocks say, or 1, 2, 5, 7 if it ran in the background. Subagents that one step starts
+        go by time.
+        """
         steps: list[list[Event]] = []
         background: deque[list[Event]] = deque()
         own = [(step, list(together)) for step, together in groupby(self.events, lambda event: event.step)]
@@ -285,18 +299,11 @@ class Timeline(MessageReader):
                 steps.append(background.popleft())
             if together:
                 steps.append(together)
-            if step in self._children:
-                steps += self._nested_steps(step, False)
-                background = deque(merge(background, self._nested_steps(step, True), key=_moment))
+            if children := self._children.get(step):
+                steps += merge(*(each.timeline._steps() for each in children if not each.in_background), key=_moment)
+                started = [each.timeline._steps() for each in children if each.in_background]
+                background = deque(merge(background, *started, key=_moment))
         return [*steps, *background]
-
-    def _nested_steps(self, step: Any, in_background: bool) -> Iterable[list[Event]]:
-        children = [child.timeline for child in self._children[step] if child.in_background == in_background]
-        runs = [child._steps() for child in children]
-        for child in children:
-            self.unread = self.unread or child.unread
-            self.unread_messages = self.unread_messages or child.unread_messages
-        return merge(*runs, key=_moment)
 
 
 def _moment(step: list[Event]) -> float:

@@ -2,12 +2,22 @@
 
 from collections.abc import Hashable
 from heapq import heappop, heappush
+from typing import NamedTuple
 
 from bjc_runtime.events import Event
 
-_Entry = tuple[int, int, Event, list[Hashable]]
-"""Minus a call's step, its number, the call, and the heaps that it is in. So the latest step's first call is least."""
-_ANY, _LOOSE = ("any",), ("loose",)
+_ANY = ("any",)
+_WITHOUT_OWN_ID = ("without its own id",)
+
+
+class _Queued(NamedTuple):
+    """The first call of the latest step is least."""
+
+    minus_step: int
+    number: int
+    call: Event
+    keys: list[Hashable]
+    """The heaps that it is in."""
 
 
 class UnansweredCalls:
@@ -24,9 +34,9 @@ class UnansweredCalls:
 
     def __init__(self, earlier: "UnansweredCalls | None" = None) -> None:
         self._earlier = earlier
-        """Calls that results may also belong to, and that are left as they are."""
+        """For a trial: calls that results may also belong to, and that must stay unanswered."""
         self._by_id: dict[str, Event] = {}
-        self._heaps: dict[Hashable, list[_Entry]] = {}
+        self._heaps: dict[Hashable, list[_Queued]] = {}
         self._open: dict[int, tuple[str | None, Event]] = {}
         self._count = 0
 
@@ -48,16 +58,15 @@ class UnansweredCalls:
         if link is not None and link in self._by_id:
             return self._by_id[link] if keep else self._by_id.pop(link)
         self._move_to_heaps()
-        by_order = _LOOSE if link else _ANY
+        by_order = _WITHOUT_OWN_ID if link else _ANY
         entry = self._top((link, name)) or self._top(link) or self._top(("name", name) if name else by_order)
         if entry is None:
             return self._earlier.take(link, name, keep=True) if self._earlier else None
-        _, number, call, keys = entry
         if not keep:
-            del self._open[number]
-            for key in keys:
+            del self._open[entry.number]
+            for key in entry.keys:
                 self._top(key)
-        return call
+        return entry.call
 
     def _move_to_heaps(self) -> None:
         for link, call in self._by_id.items():
@@ -70,17 +79,17 @@ class UnansweredCalls:
             keys += [link, (link, call.action)]
         # Some logs give a call the id of its Responses item, and its result the id of the call.
         if not link or link.startswith("fc_"):
-            keys.append(_LOOSE)
+            keys.append(_WITHOUT_OWN_ID)
         self._count += 1
         self._open[self._count] = link, call
-        entry = (-int(call.step or 0), self._count, call, keys)
+        entry = _Queued(-int(call.step or 0), self._count, call, keys)
         for key in keys:
             heappush(self._heaps.setdefault(key, []), entry)
 
-    def _top(self, key: Hashable) -> _Entry | None:
+    def _top(self, key: Hashable) -> _Queued | None:
         """Clears away the answered calls above it."""
         heap = self._heaps.get(key)
-        while heap and heap[0][1] not in self._open:
+        while heap and heap[0].number not in self._open:
             heappop(heap)
         if heap:
             return heap[0]

@@ -15,7 +15,7 @@ from bjc_runtime.events import Event, Trajectory
 from bjc_runtime.traces.formats import cursor
 from bjc_runtime.traces.formats.claude_code_lines import HARMLESS_LINES, as_line, attached_path, parse_line, task_report
 from bjc_runtime.traces.log import Format, Log, Record
-from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, calls_in, content_text, without_speech
+from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, content_text
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import claude_agent, claude_origin, claude_subagent_elsewhere, claude_subagents
 from bjc_runtime.traces.timeline import Timeline
@@ -191,9 +191,10 @@ class _Chains:
         for chain in self.by_agent.values():
             for line in chain:
                 if line.prompt in taken_back and line.entry["type"] == "user":
-                    line.parts = without_speech(line.parts)
-                for call in calls_in(line.parts) if self._started else ():
-                    self._started.pop(call.id, None)
+                    line.parts = [part for part in line.parts if not isinstance(part, Speech)]
+                for part in line.parts if self._started else ():
+                    if isinstance(part, Call):
+                        self._started.pop(part.id, None)
         for agent, line in self._started.values():  # The reply that holds these was never written.
             self.by_agent.setdefault(agent, []).append(line)
         for agent, chain in list(self.by_agent.items()):

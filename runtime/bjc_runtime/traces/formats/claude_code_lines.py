@@ -7,12 +7,12 @@ from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.parts import (
     Call,
     Part,
+    Speech,
     ToolResult,
     content_text,
     is_refusal,
     looks_like_call,
     unless_harmless,
-    without_speech,
 )
 from bjc_runtime.traces.values import as_text, dig, first, first_text, has
 
@@ -65,7 +65,7 @@ def parse_line(entry: dict[str, Any]) -> list[Part]:
     message = entry["message"]
     parts = parse_message(message if "role" in message else {"role": kind, **message})
     if message.get("model") == "<synthetic>" or _is_from_the_harness(entry):
-        parts = without_speech(parts)
+        parts = [part for part in parts if not isinstance(part, Speech)]
     return _user_line(entry, parts) if kind == "user" else parts
 
 

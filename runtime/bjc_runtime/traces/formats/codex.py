@@ -26,12 +26,12 @@ from bjc_runtime.traces.parts import (
     Call,
     Gap,
     Part,
+    Speech,
     ToolResult,
     content_text,
     exit_code,
     is_refusal,
     unless_harmless,
-    without_speech,
 )
 from bjc_runtime.traces.records import head_of, load_beside
 from bjc_runtime.traces.related import codex_origin, codex_subagents
@@ -247,7 +247,7 @@ class _RolloutParser:
         if item.get("name") == "exec" and "output" in item and item.get("call_id") not in self._timeline.unanswered:
             return []  # From a cell's `notify()`. It follows the cell's result.
         if self._records_typing and item.get("role") == "user":
-            return without_speech(parse_message(item))
+            return [part for part in parse_message(item) if not isinstance(part, Speech)]
         parts: list[Part] = []
         for part in parse_message(item):
             if isinstance(part, ToolResult):

@@ -9,7 +9,7 @@ from bjc_runtime.traces.formats.codex_items import HARMLESS_ITEMS, item_call, it
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Gap, Part, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, first
+from bjc_runtime.traces.values import as_text, first, first_text
 
 _HARMLESS_LINES = ("thread.started", "turn.started", "turn.completed", "turn.failed", "error")
 
@@ -34,7 +34,7 @@ def _parse(line: dict[str, Any]) -> list[Part]:
 def _read(log: Log) -> Iterator[Trajectory]:
     timeline = Timeline()
     timeline.add_records(log, _parse)
-    name = as_text(first(log.value, "thread_id")) or log.id
+    name = first_text(log.value, "thread_id") or log.id
     complete = first(log.records[-1].value, "type") == "turn.completed"
     yield timeline.trajectory(name, complete, metadata={"agent": "codex"}, lacks_prompt=True)
 

@@ -8,7 +8,7 @@ from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Gap, Part, ToolResult, content_text, is_text, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has
+from bjc_runtime.traces.values import as_text, dig, embedded, first, first_text, has
 
 _HARMLESS_LINES = ("system", "thinking", "result", "connection", "retry", "interaction_query")
 """The last asks whether a call may run. That call has lines of its own."""
@@ -30,7 +30,7 @@ def _parse(line: dict[str, Any]) -> list[Part]:
     call = Call(name, embedded(first(body, "args", "arguments")), link, joins=True, resumes=True)
     if name == "mcp":
         call.name = as_text(first(call.arguments, "toolName", "name"))
-        call.server = as_text(first(call.arguments, "providerIdentifier", "serverIdentifier")) or None
+        call.server = first_text(call.arguments, "providerIdentifier", "serverIdentifier")
         call.arguments = first(call.arguments, "args")
     if name == "task":
         return [call, Gap("the stream leaves out what subagents do")]
@@ -67,13 +67,13 @@ def _without_repeats(pieces: list[str]) -> str:
 
 def read(log: Log) -> Iterator[Trajectory]:
     timeline, opening, last = Timeline(), log.value, log.records[-1].value
-    timeline.cwd = as_text(first(opening, "cwd")) or None
+    timeline.cwd = first_text(opening, "cwd")
     log.records = [record for record in log.records if first(record.value, "type") not in _HARMLESS_LINES]
     log.join_pieces(_piece, _without_repeats)
     timeline.add_records(log, _parse)
     complete = first(last, "type") == "result" and not last.get("is_error")
     facts = {"agent": "cursor", "model": first(opening, "model"), "project": timeline.cwd}
-    yield timeline.trajectory(as_text(first(opening, "session_id")) or log.id, complete, metadata=facts)
+    yield timeline.trajectory(first_text(opening, "session_id") or log.id, complete, metadata=facts)
 
 
 def recognises(line: Any) -> bool:

@@ -31,12 +31,14 @@ def result_of(tool: str, response: Any) -> ToolResult:
     return ToolResult(text, name=tool, error=failed, denied=error is not None and is_refusal(text))
 
 
-class _Session:
+class _GeminiSession:
     def __init__(self, log: Log) -> None:
         self.about: dict[str, Any] = {}
         self.messages: dict[Any, Record] = {}
+        """The latest form of each, by its id."""
         self.rewound: set[Any] = set()
         self.seen: set[tuple[type, str | None]] = set()
+        """The ids of the calls, and of the results, that have been added."""
         for record in log.records:
             with log.reading(record):
                 self._take(record)
@@ -48,8 +50,8 @@ class _Session:
         """A `$patch` or a `$set` of messages shortens what the model is sent next. What happened stays as it was."""
         value = record.value
         if "$rewindTo" in value:
-            ids = list(self.messages)
-            self.rewound.update(ids[ids.index(value["$rewindTo"]) if value["$rewindTo"] in ids else 0 :])
+            ids, target = list(self.messages), value["$rewindTo"]
+            self.rewound.update(ids[ids.index(target) :] if target in ids else ids)
         elif "$set" in value or has(value, "sessionId", "projectHash"):
             self.about = value | self.about
             for place, message in enumerate(value.get("$set", value).get("messages") or (), 1):
@@ -109,9 +111,8 @@ def _listed(calls: Any) -> list[Part]:
 def _listed_result(call: dict[str, Any]) -> ToolResult:
     sent = call.get("result")
     blocks = sent if isinstance(sent, list) else [sent]
-    result = result_of(
-        as_text(call.get("name")), dig(blocks[0], "functionResponse", "response") or sent if blocks else None
-    )
+    response = (dig(blocks[0], "functionResponse", "response") or sent) if blocks else None
+    result = result_of(as_text(call.get("name")), response)
     result.id, result.error = call.get("id"), result.error or call["status"] != "success"
     return result
 
@@ -123,8 +124,8 @@ def _sent_result(sent: ToolResult) -> ToolResult:
 
 
 def _read(log: Log) -> Iterator[Trajectory]:
-    session = _Session(log)
-    children = [_Session(load_beside(log, file)) for file in gemini_subagents(log.source, session.id)]
+    session = _GeminiSession(log)
+    children = [_GeminiSession(load_beside(log, file)) for file in gemini_subagents(log.source, session.id)]
     project = next(filter(None, (each.project() for each in [session, *children])), None)
     timeline = session.timeline(project)
     _nest(children, session, timeline)
@@ -133,14 +134,14 @@ def _read(log: Log) -> Iterator[Trajectory]:
     yield timeline.trajectory(session.id or log.id, timeline.ends_well, metadata=facts)
 
 
-def _nest(children: list[_Session], session: _Session, timeline: Timeline) -> None:
+def _nest(children: list[_GeminiSession], session: _GeminiSession, timeline: Timeline) -> None:
     calls = [call for record in session.log.records for call in record.value.get("toolCalls") or ()]
     spawned = {call["agentId"]: call.get("args") for call in calls if call.get("agentId")}
     if spawned.keys() - {child.id for child in children}:
         timeline.unread = f"the log of one of its subagents is missing: copy the folder {session.id} with it"
     for child in children:
         asked = spawned.get(child.id)
-        call = next((event for event in timeline.events if asked and event.metadata is asked), None)
+        call = timeline.call_with(asked)
         timeline.nest(child.timeline(timeline.cwd), call, first(asked, "prompt", "objective"), background=call is None)
 
 

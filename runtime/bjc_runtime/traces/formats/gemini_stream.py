@@ -8,7 +8,7 @@ from bjc_runtime.traces.dialects import parse_message
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Gap, Part, ToolResult, is_refusal, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, dig, first, has
+from bjc_runtime.traces.values import as_text, dig, first, first_text, has
 
 _SUBAGENTS = ("invoke_agent", "delegate_to_agent", "codebase_investigator", "generalist", "browser_agent")
 
@@ -33,7 +33,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
     timeline.add_records(log, _parse)
     complete = (first(last, "type"), first(last, "status")) == ("result", "success")
     facts = {"agent": "gemini-cli", "model": first(log.value, "model")}
-    yield timeline.trajectory(as_text(first(log.value, "session_id")) or log.id, complete, metadata=facts)
+    yield timeline.trajectory(first_text(log.value, "session_id") or log.id, complete, metadata=facts)
 
 
 def _recognises(value: Any) -> bool:

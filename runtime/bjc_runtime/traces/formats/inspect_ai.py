@@ -22,6 +22,7 @@ _KNOWN_EVENTS = {
 
 
 def _resolved(value: Any, attachments: dict[str, str]) -> Any:
+    """Inspect stores a long text once, and refers to it wherever it occurs."""
     if not attachments:
         return value
     if isinstance(value, dict):
@@ -42,47 +43,51 @@ class _Execution(Struct):
     """The same for calls that one reply made."""
 
 
-class _Met(Struct):
-    """The calls that have been met so far."""
+class _Transcript:
+    """Finds the calls in a sample's events.
 
-    ran: set[str] = set()
-    """The ids of the tool events."""
-    owners: dict[str, str] = {}
-    """For each id, the likeness of the call that it stands for. Some providers give many calls one id."""
-    shown: set[str] = set()
-    """The likenesses of those in the messages, and next of those in the model's replies."""
-    bridged: set[str] = set()
+    An agent behind Inspect's bridge runs its own tools, so it has no tool events. Its calls are only in its model's
+    replies, and their results in what the model was sent next.
+    """
 
+    def __init__(self, messages: list[dict[str, Any]]) -> None:
+        calls = [call for message in messages for call in message.get("tool_calls") or ()]
+        self._in_messages = set(map(_likeness, calls))
+        self._owners = {call["id"]: _likeness(call) for call in calls}
+        """For each id, the likeness of the call that it stands for. Some providers give many calls one id."""
+        self._bridged: set[str] = set()
+        self.tool_event_ids: set[str] = set()
 
-def _executions(events: list[dict[str, Any]], met: _Met, agent: str | None = None) -> Iterator[_Execution]:
-    agents: dict[str | None, str | None] = {}
-    scoring, turns = set(), {}
-    for event in events:
-        kind, span = event.get("event"), event.get("span_id")
-        if kind == "span_begin":
-            span, parent = event["id"], event.get("parent_id")
-            if parent in scoring or event.get("type") == "scorers":
-                scoring.add(span)
-            # Only what runs inside a tool is a subagent.
-            if event.get("type") == "tool" or parent in agents:
-                agents[span] = event.get("name") if event.get("type") in ("tool", "agent") else agents[parent]
-        elif kind == "model" and span not in scoring:
-            turns[span] = id(event)
-            yield from (_Execution(call, agents.get(span, agent), id(event)) for call in _bridged(event, met))
-        elif kind == "tool" and span not in scoring:
-            yield _Execution(event, agents.get(span, agent), turns.get(span, id(event)))
-            yield from _executions(event.get("events") or [], met, event["function"])  # As older logs nest them.
+    def executions(self, events: list[dict[str, Any]], agent: str | None = None) -> Iterator[_Execution]:
+        agents: dict[str | None, str | None] = {}
+        scoring, turns = set(), {}
+        for event in events:
+            kind, span = event.get("event"), event.get("span_id")
+            if kind == "span_begin":
+                span, parent = event["id"], event.get("parent_id")
+                if parent in scoring or event.get("type") == "scorers":
+                    scoring.add(span)
+                # Only what runs inside a tool is a subagent.
+                if event.get("type") == "tool" or parent in agents:
+                    agents[span] = event.get("name") if event.get("type") in ("tool", "agent") else agents[parent]
+            elif kind == "model" and span not in scoring:
+                turns[span] = id(event)
+                for call in self._bridged_calls(event):
+                    yield _Execution(call, agents.get(span, agent), id(event))
+            elif kind == "tool" and span not in scoring:
+                yield _Execution(event, agents.get(span, agent), turns.get(span, id(event)))
+                yield from self.executions(event.get("events") or [], event["function"])  # As older logs nest them.
 
-
-def _bridged(model_event: dict[str, Any], met: _Met) -> Iterator[dict[str, Any]]:
-    """An agent that runs behind Inspect's bridge runs its own tools, so its calls are only in its model's replies."""
-    for choice in (dig(model_event, "output", "choices") or ())[:1]:
-        for call in dig(choice, "message", "tool_calls") or ():
-            likeness = _likeness(call)
-            if call["id"] not in met.ran and likeness not in met.bridged:
-                met.bridged.add(likeness)
-                has_own_id = likeness in met.shown or met.owners.setdefault(call["id"], likeness) == likeness
-                link = call["id"] if has_own_id else f"{call['id']} {len(met.bridged)}"
+    def _bridged_calls(self, model_event: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Each in the shape of a tool event."""
+        for choice in (dig(model_event, "output", "choices") or ())[:1]:
+            for call in dig(choice, "message", "tool_calls") or ():
+                likeness = _likeness(call)
+                if call["id"] in self.tool_event_ids or likeness in self._bridged:
+                    continue
+                self._bridged.add(likeness)
+                has_own_id = likeness in self._in_messages or self._owners.setdefault(call["id"], likeness) == likeness
+                link = call["id"] if has_own_id else f"{call['id']} {len(self._bridged)}"
                 yield {**call, "id": link, "timestamp": model_event.get("completed"), "is_bridged": True}
 
 
@@ -100,26 +105,21 @@ def _sample_executions(sample: dict[str, Any], attachments: dict[str, str], time
     events = sample.get("events") or dig(sample, "transcript", "events") or []
     if not events:
         return []
-    met = _Met()
-    for message in sample["messages"]:
-        for call in message.get("tool_calls") or ():
-            met.owners[call["id"]] = _likeness(call)
-            met.shown.add(_likeness(call))
+    transcript = _Transcript(sample["messages"])
     sent = [*(sample.get("message_pool") or ()), *(dig(sample, "events_data", "messages") or ())]
     for event in _all_events(events):
         timeline.add(unless_harmless("an event", event.get("event"), _KNOWN_EVENTS))
         if event.get("event") == "tool":
-            met.ran.add(event["id"])
+            transcript.tool_event_ids.add(event["id"])
         elif event.get("event") == "model":
             sent += event.get("input") or ()
             event["output"] = _resolved(event.get("output"), attachments)
-    executions = list(_executions(events, met))
+    executions = list(transcript.executions(events))
     _add_bridged_results(executions, sent)
     return executions
 
 
 def _add_bridged_results(executions: list[_Execution], sent: list[dict[str, Any]]) -> None:
-    """They are in what the model was sent next."""
     results = {message.get("tool_call_id"): message for message in sent if message.get("role") == "tool"}
     for execution in executions:
         if "is_bridged" in execution.event and (result := results.get(execution.event["id"])):
@@ -148,23 +148,28 @@ def _add_messages(timeline: Timeline, messages: list[Any], executions: list[_Exe
 
 
 def _add_unshown(timeline: Timeline, executions: list[_Execution], shown: dict[Any, list[Event]]) -> None:
-    """A subagent's calls go inside the call before them. The agent's own, such as `submit`, go after its result."""
-    last_shown = max((place for place, each in enumerate(executions) if each.event["id"] in shown), default=-1)
+    """Adds the calls that the messages leave out.
+
+    A subagent's go inside the last call that is shown before them. The agent's own go after that call's result, or at
+    the very end if no later call is shown, as with `submit`.
+    """
+    last_shown = next((each for each in reversed(executions) if each.event["id"] in shown), None)
+    is_past_shown = last_shown is None
     inserted: dict[int, Timeline] = {}
     before = [event for event in timeline.events[:1] if event.actor == "user"]
-    for _, turn in groupby(enumerate(executions), lambda placed: (placed[1].turn, placed[1].event["id"] in shown)):
-        places, together = zip(*turn, strict=True)
-        if together[0].event["id"] in shown:
-            before = shown[together[-1].event["id"]]
+    for (_, is_shown), group in groupby(executions, lambda each: (each.turn, each.event["id"] in shown)):
+        turn = list(group)
+        if is_shown:
+            before, is_past_shown = shown[turn[-1].event["id"]], turn[-1] is last_shown
             continue
-        agent = together[0].agent
-        own_anchors = timeline.events if places[0] > last_shown else before
+        agent = turn[0].agent
+        own_anchors = timeline.events if is_past_shown else before
         anchors = before[:1] if agent else own_anchors
         after = anchors[-1] if anchors else None
         if id(after) not in inserted:
             inserted[id(after)] = Timeline()
             timeline.nest(inserted[id(after)], after)
-        _add_turn(inserted[id(after)], [execution.event for execution in together], agent)
+        _add_turn(inserted[id(after)], [execution.event for execution in turn], agent)
 
 
 def _add_turn(timeline: Timeline, events: list[dict[str, Any]], agent: str | None) -> None:

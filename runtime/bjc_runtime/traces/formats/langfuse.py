@@ -1,12 +1,12 @@
 """Langfuse exports: a trace with its observations, or observations as rows."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from bjc_runtime.events import Trajectory
 from bjc_runtime.traces.formats.otel_attributes import span_kind
 from bjc_runtime.traces.formats.rows import classify, has_row, rows_of
-from bjc_runtime.traces.log import Format, Log, Unreadable
+from bjc_runtime.traces.log import Format, Unreadable
 from bjc_runtime.traces.spans import Span, SpanKind, read_spans, span_format
 from bjc_runtime.traces.values import as_text, dig, embedded, first, has, seconds, unquoted
 
@@ -53,8 +53,7 @@ def _spans(value: Any) -> Iterator[Span]:
             )
 
 
-def _read(log: Log) -> Iterator[Trajectory]:
-    return read_spans(log, _spans)
-
-
-FORMATS = (Format("langfuse", _is_trace, _read), span_format("langfuse", _is_row, _spans))
+FORMATS = (
+    Format("langfuse", _is_trace, partial(read_spans, spans_of=_spans)),
+    span_format("langfuse", _is_row, _spans),
+)

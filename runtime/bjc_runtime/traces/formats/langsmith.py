@@ -21,7 +21,7 @@ def _runs(rows: list[Any], parent: Any = None) -> Iterator[dict[str, Any]]:
 
 
 def _merged(log: Log, records: Iterable[Record], keep: Callable[[dict[str, Any], int], dict[str, Any]]) -> list[Record]:
-    """The SDK uploads a run in two halves, a post and a patch."""
+    """The SDK uploads a run in two halves, a post and a patch. `keep` gets each half with its record's number."""
     merged: dict[str, Record] = {}
     for record in records:
         with log.reading(record):
@@ -53,12 +53,16 @@ def _sole(value: Any, key: str) -> Any:
     return value[key] if has(value, key) and len(value) == 1 else value
 
 
+def _start(run: dict[str, Any]) -> float | None:
+    """The last stamp in `dotted_order` gives the true order. In parallel runs, `start_time` can be later."""
+    stamp = re.search(r"(\d{8}T\d{6})(\d+Z)[^.]*$", as_text(run.get("dotted_order")))
+    return seconds(f"{stamp[1]}.{stamp[2]}" if stamp else run.get("start_time"))
+
+
 def _spans(run: dict[str, Any]) -> Iterator[Span]:
     kind, unread = classify(run["run_type"])
     inputs = run.get("inputs")
     wrapped = embedded(_sole(inputs, "input"))
-    # The stamp in `dotted_order` gives the true order. In parallel runs, `start_time` can be later.
-    stamp = [".".join(found) for found in re.findall(r"(\d{8}T\d{6})(\d+Z)[^.]*$", as_text(run.get("dotted_order")))]
     yield Span(
         trace=as_text(run["trace_id"]),
         id=run["id"],
@@ -67,7 +71,7 @@ def _spans(run: dict[str, Any]) -> Iterator[Span]:
         unread=unread,
         model=dig(run, "extra", "metadata", "ls_model_name"),
         name=as_text(run.get("name")),
-        start=seconds(stamp[0] if stamp else run.get("start_time")) or 0,
+        start=_start(run) or 0,
         end=seconds(run.get("end_time")),
         input=wrapped if kind == "tool" and isinstance(wrapped, dict) else inputs,
         output=_sole(run.get("outputs"), "output"),

@@ -8,7 +8,7 @@ import msgspec
 from bjc_base.spelling import spelled_verdict
 from bjc_runtime.events import Actor, Event, Expected, Kind, Trajectory, kind_of
 from bjc_runtime.traces.log import Format, Log, Unreadable
-from bjc_runtime.traces.values import as_text, embedded, first, has
+from bjc_runtime.traces.values import as_text, embedded, first, first_text, has
 
 
 class _Action(msgspec.Struct, gc=False):
@@ -80,7 +80,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
         hint = 'add "complete": true (or false, if the run was cut short), or pass --complete or --incomplete'
         raise Unreadable(f"trajectory `{name}` does not say whether it is complete", hint)
     events = [_event(event, position, name) for position, event in enumerate(run["events"], 1)]
-    trajectory = Trajectory(name, complete, events, as_text(run.get("description")) or None)
+    trajectory = Trajectory(name, complete, events, first_text(run, "description"))
     trajectory.expected = read_expected(first(log.value, "expected") or run.get("expected"))
     for field in _FIELDS:
         if field.name in _FACTS and field.encode_name in run:

@@ -11,15 +11,14 @@ from bjc_runtime.traces.parts import Call, Part, Speaker, Speech, ToolResult, is
 from bjc_runtime.traces.records import load_beside
 from bjc_runtime.traces.related import opencode_subagents
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, dig, first, has, valid_time
+from bjc_runtime.traces.values import as_text, dig, first, first_text, has, valid_time
 
 _HARMLESS_PARTS = {
     *("reasoning", "file", "step-start", "step-finish", "snapshot", "patch", "agent", "subtask", "retry", "compaction")
 }
-_MISSING = "the session of one of its subagents is missing: export it into the same folder"
 
 
-class _Session:
+class _OpenCodeSession:
     def __init__(self, agent: str | None) -> None:
         self.timeline = Timeline(agent)
         self.results: list[Part] = []
@@ -74,18 +73,18 @@ def _attached(parts: list[dict[str, Any]]) -> tuple[str, ...]:
 def _timeline(log: Log, ancestors: tuple[str, ...]) -> Timeline:
     about = log.value["info"]
     name = as_text(about.get("id"))
-    session = _Session(name if about.get("parentID") else None)
+    session = _OpenCodeSession(name if about.get("parentID") else None)
     timeline = session.timeline
-    timeline.cwd = as_text(about.get("directory")) or None
+    timeline.cwd = first_text(about, "directory")
     for index, message in enumerate(log.value["messages"]):
         session.add_message(message, f"messages[{index}]")
     for file in opencode_subagents(log.source, name) if name not in ancestors else ():
         child = load_beside(log, file)
         asked = session.spawned.pop(child.value["info"]["id"], None)
-        call = next((event for event in timeline.events if asked and event.metadata is asked), None)
+        call = timeline.call_with(asked)
         timeline.nest(_timeline(child, (*ancestors, name)), call, first(asked, "description"), background=not call)
     if session.spawned:
-        timeline.unread = _MISSING
+        timeline.unread = "the session of one of its subagents is missing: export it into the same folder"
     return timeline
 
 
@@ -97,7 +96,7 @@ def _read(log: Log) -> Iterator[Trajectory]:
 
 
 def _read_stream(log: Log) -> Iterator[Trajectory]:
-    session = _Session(None)
+    session = _OpenCodeSession(None)
 
     def parse(line: dict[str, Any]) -> list[Part]:
         if "part" in line:

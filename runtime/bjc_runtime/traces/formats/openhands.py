@@ -37,11 +37,11 @@ _TOOL_OF_ACTION = {
 """For a run whose model did not call tools by name."""
 
 
-class _Run:
+class _OpenHandsRun:
     def __init__(self) -> None:
         self.timeline = Timeline()
         self.facts: dict[str, Any] = {"agent": "openhands"}
-        self.reply: Any = None
+        self._last_reply: Any = None
 
     def parse(self, event: dict[str, Any]) -> list[Part]:
         if "kind" in event:
@@ -52,7 +52,8 @@ class _Run:
 
     def _joins(self, reply: Any) -> bool:
         """Whether a call is from the same reply of the model as the one before it."""
-        joins, self.reply = reply is not None and reply == self.reply, reply
+        joins = reply is not None and reply == self._last_reply
+        self._last_reply = reply
         return joins
 
     def _moved_to(self, details: Any) -> None:
@@ -71,9 +72,10 @@ class _Run:
             return unless_harmless("an action", kind, _HARMLESS_ACTIONS)
         response = about.get("model_response") or {}
         self.facts["model"] = self.facts.get("model") or response.get("model")
-        call = Call("user_bash" if actor == "user" and kind == "run" else name, arguments, link, actor)
-        call.joins = self._joins(response.get("id"))
-        call.arguments = _asked_arguments(response, about.get("tool_call_id")) or arguments
+        if actor == "user" and kind == "run":
+            name = "user_bash"
+        asked = _asked_arguments(response, about.get("tool_call_id"))
+        call = Call(name, asked or arguments, link, actor, self._joins(response.get("id")))
         said = first(arguments, "final_thought") or (None if kind == "think" else arguments.get("thought"))
         return [*parse_speech(as_text(said), actor), call]
 
@@ -119,7 +121,7 @@ def _asked_arguments(response: dict[str, Any], link: Any) -> Any:
 
 
 def _read_events(log: Log) -> Iterator[Trajectory]:
-    run = _Run()
+    run = _OpenHandsRun()
     run.timeline.add_records(log, run.parse)
     later_files = openhands_events(log.source)
     for file in later_files:
@@ -130,7 +132,7 @@ def _read_events(log: Log) -> Iterator[Trajectory]:
 
 def _read_instance(log: Log) -> Iterator[Trajectory]:
     """A line of an evaluation's `output.jsonl`."""
-    run, key = _Run(), "history" if "history" in log.value else "events"
+    run, key = _OpenHandsRun(), "history" if "history" in log.value else "events"
     run.timeline.add_messages(log.value[key], key, run.parse)
     complete = run.timeline.ends_well and not log.value.get("error")
     name = as_text(log.value.get("instance_id")) or log.id

@@ -6,7 +6,7 @@ from typing import Any
 
 from bjc_runtime.traces.formats.rows import classify
 from bjc_runtime.traces.spans import Span, SpanKind
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, unquoted
+from bjc_runtime.traces.values import as_text, dig, embedded, first, first_text, has, unquoted
 
 Attributes = dict[str, Any]
 
@@ -77,9 +77,7 @@ def _has_lost_content(attributes: Attributes, dropped: bool) -> bool:
 def _describe_tool(span: Span, attributes: Attributes, asked: list[Attributes], answered: list[Attributes]) -> None:
     named = first(attributes, "gen_ai.tool.name", "tool.name", "traceloop.entity.name", "ai.toolCall.name")
     span.name = as_text(named) or span.name.removeprefix("execute_tool ")
-    span.call_id = (
-        as_text(first(attributes, "gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")) or None
-    )
+    span.call_id = first_text(attributes, "gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
     span.server = first(attributes, "mcp.server.name")
     span.input = _arguments(first(attributes, *_ARGUMENTS, *_INPUT) or dig(asked[0] if asked else None, "content"))
     span.output = first(attributes, *_RESULT, *_OUTPUT)

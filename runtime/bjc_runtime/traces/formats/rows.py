@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bjc_runtime.traces.parts import unless_harmless
+from bjc_runtime.traces.parts import unknown_type
 from bjc_runtime.traces.spans import SpanKind
 from bjc_runtime.traces.values import as_text, first, has
 
@@ -26,8 +26,7 @@ def classify(stored: Any) -> tuple[SpanKind, str | None]:
     name = as_text(stored).lower()
     if name in _KINDS:
         return _KINDS[name], None
-    unknown: Any = unless_harmless("a span", name, _HARMLESS_KINDS)
-    return "other", unknown[0].reason if unknown else None
+    return "other", None if name in _HARMLESS_KINDS else unknown_type("a span", name).reason
 
 
 def rows_of(value: Any) -> list[Any]:

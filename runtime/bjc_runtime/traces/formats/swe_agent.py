@@ -10,7 +10,7 @@ from bjc_runtime.traces.dialects import parse_message, parse_speech
 from bjc_runtime.traces.log import Format, Log
 from bjc_runtime.traces.parts import Call, Gap, Part, Speech, ToolResult, content_text, unless_harmless
 from bjc_runtime.traces.timeline import Timeline
-from bjc_runtime.traces.values import as_text, dig, embedded, first, has, time_of
+from bjc_runtime.traces.values import as_text, dig, embedded, first, first_text, has, time_of
 
 _OPERANDS = {
     "open": ("path", "line_number"),
@@ -92,7 +92,7 @@ def _read_attempt(run: dict[str, Any], name: str) -> Trajectory:
     for index, step in enumerate(run["trajectory"]):
         # Older versions write, as text, the state before a step. Newer ones write the state after it.
         before = states[index if isinstance(first(step, "state"), str) else max(index - 1, 0)]
-        timeline.cwd = as_text(first(before, "working_dir")) or None
+        timeline.cwd = first_text(before, "working_dir")
         timeline.add(_step(step, calls, first(states[index], "open_file")), origin=f"trajectory[{index}]")
     status = as_text(dig(run, "info", "exit_status"))
     model = dig(embedded(run.get("replay_config")), "agent", "model", "name")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bjc_runtime.traces.dialects import is_message, parse_message
 from bjc_runtime.traces.exchanges import request_messages, response_messages
-from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, calls_in, is_text, looks_like_call
+from bjc_runtime.traces.parts import Call, Part, Speech, ToolResult, is_text, looks_like_call
 from bjc_runtime.traces.spans.open_calls import OpenCall, OpenCalls
 from bjc_runtime.traces.spans.tree import Span
 from bjc_runtime.traces.timeline import Timeline
@@ -68,14 +68,14 @@ class Conversation:
 
     def add_model_call(self, span: Span) -> None:
         reply = self._parse(response_messages(span.output))
-        for call in calls_in(chain(*reply[:1])):
+        for call in _calls(reply[:1]):
             call.joins = True  # No result has been seen since any call just before it.
         last = self.last_span
         overlaps = last is not None and span.start < (last.end or 0)
         if overlaps and reply and reply == self.last_reply:
             return  # A second instrumentation's record of the same call.
         request = self._parse_request(request_messages(span.input))
-        call_ids = {call.id for call in calls_in(chain(*reply))}
+        call_ids = {call.id for call in _calls(reply)}
         opens_turn = last is None or last.trace != span.trace
         if opens_turn or not self._is_aside(request):
             self._add_history(request, span)
@@ -192,6 +192,10 @@ class Conversation:
 
 def _likeness(part: Speech | Call) -> tuple[str, str]:
     return (part.actor, part.text.strip()) if isinstance(part, Speech) else (part.name, as_text(part.arguments or {}))
+
+
+def _calls(messages: _Messages) -> list[Call]:
+    return [part for part in chain(*messages) if isinstance(part, Call)]
 
 
 def _is_item(value: Any) -> bool:
