@@ -76,7 +76,13 @@ def _goals_of(program: str) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _test_commands_of(program: str) -> list[str]:
-    return [test for test in _TEST_COMMANDS.split(", ") if _starts_with([program], test.split()[0])]
+    """Those that start with this program, or with a wildcard that it may fit."""
+    tests = []
+    for test in _TEST_COMMANDS.split(", "):
+        first_word = test.partition(" ")[0]
+        if first_word == program or ("*" in first_word and "test" in program):
+            tests.append(test)
+    return tests
 
 
 def _starts_with(words: list[str], command: str) -> bool:
