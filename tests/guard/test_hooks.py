@@ -126,6 +126,41 @@ def test_codex_exit_codes_come_from_its_log(code, action):
     assert session.call("deploy")[0] == action
 
 
+def test_a_codex_call_with_no_hook_after_it_is_ended_by_its_log():
+    session = ClientSession("codex", 'behavior b rule "R" { check "q" never exec_command_result(@error = true) }')
+    session.shell("make check")
+    log_of_codex(session, {"type": "function_call_output", "call_id": "c1", "output": "Exit code: 2\nOutput:"})
+    action, reason = session.shell("ls")
+    assert (action, '"R"' in reason) == ("context", True)
+
+
+@pytest.mark.parametrize(
+    ("response", "action"),
+    [
+        ({"stdout": "fine", "stderr": "flagged"}, "context"),
+        ({"file": {"content": "flagged"}}, "context"),
+        ({"file": {"filePath": "flagged", "content": "fine"}}, "nothing"),
+        ({"content": [{"type": "text", "text": "fine"}], "prompt": "flagged"}, "nothing"),
+    ],
+)
+def test_claudes_result_is_what_its_model_is_shown(response, action):
+    assert ClientSession("claude").run("lookup", response, order=1)[0] == action
+
+
+def test_tests_in_claudes_background_are_not_known_to_have_passed():
+    session = ClientSession("claude", PACK)
+    session.run("Write", file_path="a.py")
+    session.run("Bash", {"stdout": "", "backgroundTaskId": "b1"}, command="pytest")
+    assert session.shell("git commit -m x")[0] == "deny"
+
+
+def test_gemini_calls_during_invoke_agent_are_the_subagents():
+    session = ClientSession("gemini", PACK)
+    session.run("read_file", file_path="a.py")
+    session.call("invoke_agent", agent_name="helper")
+    assert '"Read before editing"' in session.call("replace", file_path="a.py", old_string="x")[1]
+
+
 def test_codex_folders_come_from_its_log():
     session = ClientSession("codex", CODEX_JUDGE)
     session.send("SessionStart", source="startup")
