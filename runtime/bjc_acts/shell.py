@@ -43,6 +43,7 @@ _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
 _PIPEFAIL, _ERREXIT = "-o pipefail", "-o errexit"
 _LEFT_EARLY = "exit 0"
 """On once the script or function may have ended well, as after `[ -d tests ] || exit 0`."""
+_NEW_SHELL = {_PIPEFAIL: "", _ERREXIT: "", _LEFT_EARLY: ""}
 # `*` is some name, so that `/tmp/out.$$` is known to be in /tmp.
 _ENVIRONMENT = {"TMPDIR": "/tmp/", "SHELL": "sh", "$": "*", "?": "*", "!": "*", "RANDOM": "*"}
 
@@ -53,7 +54,8 @@ class Shell:
         self.programs = programs_with(extension.get("programs", {}))
         self.own_tests = extension.get("tests", ())
         project = recorder.project
-        self.variables = _ENVIRONMENT | {"PWD": cwd, "HOME": project.home, "CLAUDE_PROJECT_DIR": project.root}
+        folders = {"PWD": cwd, "HOME": project.home, "CLAUDE_PROJECT_DIR": project.root}
+        self.variables = _ENVIRONMENT | _NEW_SHELL | folders
         self.contents: dict[str, str] = {}
         """What is in each `<(...)` and each file that was downloaded."""
         self.functions: dict[str, Script] = {}
@@ -120,7 +122,7 @@ class Shell:
     def spawn(self, code: str, cwd: str, stdin: str, arguments: Sequence[str], options: Sequence[str]) -> str:
         """Follows code in a new shell."""
         outer = self.variables, self.status_is_tested
-        self.variables = self.variables | {"PWD": cwd, _PIPEFAIL: "", _ERREXIT: "", _LEFT_EARLY: ""}
+        self.variables = self.variables | _NEW_SHELL | {"PWD": cwd}
         self.status_is_tested = False
         self._set_positional(_positional(arguments))
         self._set_options(options)
@@ -153,14 +155,14 @@ class Shell:
         proof: Proof = []
         early_proof = None
         for and_or_list in script:
+            if early_proof is None and self.variables[_LEFT_EARLY]:
+                early_proof = list(required)  # The script may exit with 0 before any of the rest has run.
             self.recorder.given = outer + required
             if and_or_list[-1].in_background:
                 self._in_subshell(self._and_or_list, and_or_list)
                 proof = []
                 continue
             proof, required_to_go_on = self._and_or_list(and_or_list)
-            if early_proof is None and self.variables.get(_LEFT_EARLY):
-                early_proof = list(required)  # The script may exit with 0 before any of the rest has run.
             required += required_to_go_on
         self.recorder.given = outer
         return list(dict.fromkeys(required + proof if early_proof is None else early_proof))
@@ -185,7 +187,7 @@ class Shell:
         if len(pipelines) == 1:
             first = pipelines[0].stages[0]
             is_if = isinstance(first, CompoundCommand) and first.kind == "if"
-            ends_on_failure = self.variables.get(_ERREXIT) and not was_tested
+            ends_on_failure = self.variables[_ERREXIT] and not was_tested
             if is_if or ends_on_failure:
                 required = proof
         return proof, required
@@ -206,7 +208,7 @@ class Shell:
             if not _is_tee(stages[place]):
                 self.stdin = self.stdout
         self.stdin, self.stdout = outer_stdin, outer_stdout + self.stdout
-        if self.variables.get(_PIPEFAIL):
+        if self.variables[_PIPEFAIL]:
             return [place for proof in proofs for place in proof]
         return proofs[-1]
 
@@ -245,7 +247,7 @@ class Shell:
 
     def _call_function(self, name: str, arguments: list[str]) -> Proof:
         outer_positional = self._set_positional(_positional(arguments))
-        left_early = self.variables.pop(_LEFT_EARLY, "")
+        left_early, self.variables[_LEFT_EARLY] = self.variables[_LEFT_EARLY], ""
         proof = self._script(self.functions[name])
         self.variables[_LEFT_EARLY] = left_early
         self._set_positional(outer_positional)

@@ -90,6 +90,8 @@ SESSIONS = {
         [CHANGE, sh("bash -ec 'pytest; true' && git commit -am fix")],
         [CHANGE, sh("set -e; if true; then pytest; git commit -am fix; fi")],
         [CHANGE, sh("set -e; pytest; exit 0"), COMMIT],
+        [CHANGE, sh("pytest && exit 0"), COMMIT],
+        [CHANGE, sh("f() { echo no; }; ls || f; pytest"), COMMIT],
         [CHANGE, sh("f() { cd api; pytest; }; f && git commit -am fix")],
         [CHANGE, sh("git diff --quiet && exit 0; pytest && git commit -am fix")],
         [CHANGE, sh("f() { return 0; }; f; (exit 0); pytest"), COMMIT],
