@@ -29,9 +29,9 @@ from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.judging.usage import print_usage
 from bjc_runtime.labels.files import read_labels
 from bjc_runtime.labels.labelling import labelled
-from bjc_runtime.near_misses import NamesSeen
+from bjc_runtime.near_misses import NamesSeen, NearMiss
 from bjc_runtime.results import Judgment
-from bjc_runtime.saved import JudgeIdentity
+from bjc_runtime.saved import JudgeIdentity, masked_rules
 from bjc_runtime.traces import read_traces
 from bjc_runtime.traces.log import ReadOptions
 
@@ -103,7 +103,8 @@ def _judge_labelled(
         raise BjcError(f"runs must be at least 1, not {runs}")
     labels = [label for file in label_files for label in read_labels(file)]
     rules = engine.compiled.rules
-    calibration, names = Calibration(rules, minimums), NamesSeen(rules)
+    calibration = Calibration(masked_rules(rules, engine.masker), minimums)
+    names = NamesSeen(rules)
 
     def with_names_noted(trajectory: Trajectory) -> Trajectory:
         """Near misses are looked for in every trajectory, labelled or not."""
@@ -112,7 +113,7 @@ def _judge_labelled(
 
     rule_names = [rule["name"] for rule in rules]
     chosen, calibration.unlabelled = labelled(map(with_names_noted, trajectories), rule_names, labels)
-    calibration.near_misses = names.near_misses()
+    calibration.near_misses = [NearMiss(*engine.masker.value(miss)) for miss in names.near_misses()]
     engines = [engine]
     for run in range(1, runs):
         engines.append(Engine(engine.compiled, model=engine.model.afresh(run)) if engine.model else engine)

@@ -1,6 +1,6 @@
 """The file that `bjc judge --out` writes, and that `bjc report` and `bjc compare` read: JSON, with one run a line."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,16 +32,20 @@ class JudgeIdentity(Struct, rename="camel"):
     """The spec's sentences that the judge takes for facts or context."""
 
     def masked(self, masker: Masker) -> "JudgeIdentity":
-        """A rule's name stays, since the judgments go by it. So do the format's own words, whatever `--mask` says."""
+        spec, set_aside = masker.value(self.spec), masker.value(self.set_aside)
+        return replace(self, rules=masked_rules(self.rules, masker), spec=spec, set_aside=set_aside)
 
-        def masked_values(fields: Mapping[str, Any], *kept: str) -> dict[str, Any]:
-            return {key: value if key in kept else masker.value(value) for key, value in fields.items()}
 
-        rules = []
-        for rule in self.rules:
-            checks = [masked_values(check) for check in rule["checks"]]
-            rules.append(masked_values(rule, "name", "guard", "checks") | {"checks": checks})
-        return replace(self, rules=rules, spec=masker.value(self.spec), set_aside=masker.value(self.set_aside))
+def masked_rules(rules: Sequence[RuleInfo], masker: Masker) -> list[RuleInfo]:
+    """A rule's name stays, since the judgments go by it. So do the format's own words, whatever `--mask` says."""
+
+    def masked(fields: Mapping[str, Any], *kept: str) -> Any:
+        return {key: value if key in kept else masker.value(value) for key, value in fields.items()}
+
+    return [
+        masked(rule, "name", "guard", "checks") | {"checks": [masked(check) for check in rule["checks"]]}
+        for rule in rules
+    ]
 
 
 class SavedRun(Struct, rename="camel"):

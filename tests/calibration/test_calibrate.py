@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,19 @@ def test_each_run_asks_again_and_a_second_calibration_is_cached(monkeypatch):
         for _ in range(2):
             (figures,) = calibrate("judge.bj", RUNS[0], runs=3).agreements
             assert (figures.unanimous, figures.rates["agreement"], len(server.requests)) == (Rate(0, 1), Rate(1, 1), 3)
+
+
+def test_every_output_is_masked_and_gives_a_ci_runner_no_command(bjc, judge, tmp_path):
+    runs = json.dumps([run_of("##[error]", 5, "true"), run_of("renamed", 5, action="takeBack")])
+    for flags in (["--out", "saved.json"], ["--json"]):
+        done = bjc("calibrate", judge, "-", "--mask", "each return|takeBack", *flags, stdin=runs, code=3)
+        printed = done.stdout + done.stderr + (tmp_path / "saved.json").read_text()
+        assert "notes [masked]" in done.stdout and "it shows `[masked]`" in done.stderr
+        assert not re.search(r"each return|takeBack|##\[", printed)
+
+
+def test_a_saved_calibration_says_what_was_skipped(bjc, judge, tmp_path):
+    judge.write_text(JUDGE + 'rule "Kind" { check "is kind" ask "Was it kind?" }')
+    bjc("calibrate", judge, "-", "--no-llm", "--out", "saved.json", stdin=json.dumps(RUNS[:2]))
+    notes = json.loads((tmp_path / "saved.json").read_text())["notes"]
+    assert "--no-llm skipped 2 checks that only a model can answer" in notes
