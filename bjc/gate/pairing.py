@@ -10,7 +10,7 @@ from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_base.text import counted
 from bjc_runtime.judging.evidence import JudgedRun
-from bjc_runtime.saved import SavedResult, SavedRun, is_saved_result, parse_saved
+from bjc_runtime.saved import JudgeIdentity, SavedResult, SavedRun, is_saved_result, parse_saved
 from bjc_suites.outcomes import RuleOutcome, evidence_line
 from bjc_suites.results import CaseResult, SuiteResult, mean_score, parse_result
 
@@ -127,7 +127,7 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
         raise _mismatch(f"the baseline is of the judge `{base.judge.behavior}`, not `{head.judge.behavior}`")
     if not base.runs or not head.runs:
         raise _mismatch(f"the {'head' if base.runs else 'baseline'} has no trajectories")
-    notes = [_JUDGE_DIFFERS] if base.judge.fingerprint != head.judge.fingerprint else []
+    notes = [_JUDGE_DIFFERS] if _signature(base.judge) != _signature(head.judge) else []
     notes += [f"The baseline is not whole: {problem}" for problem in base.problems]
     pairing, before, now = _paired(base, head, key)
     if pairing == "none":
@@ -142,6 +142,11 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
     elif skipped:
         notes.append(f"Partly judged: --no-llm skipped {counted(len(skipped), 'check')} that only a model can answer.")
     return Sides(head.judge.behavior, *sides, pairing, notes, gaps)
+
+
+def _signature(judge: JudgeIdentity) -> tuple[str, list[int]]:
+    """`--rule` and `--check` leave the fingerprint as it is, though fewer checks were judged."""
+    return judge.fingerprint, [len(rule["checks"]) for rule in judge.rules]
 
 
 def _paired(base: SavedResult, head: SavedResult, key: str | None) -> tuple[Pairing, list[str], list[str]]:

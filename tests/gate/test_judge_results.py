@@ -139,6 +139,14 @@ def test_a_rule_that_already_fails_hides_no_other_check_and_no_more_cases(judged
     assert compare(head, base).passed
 
 
+def test_a_head_that_was_judged_by_only_some_checks_is_named(bjc, tmp_path):
+    (tmp_path / "judge.bj").write_text(TWO_CHECKS)
+    log = save(tmp_path / "log.json", runs("t", IDLE))
+    bjc("judge", ".", log, "--out", "base.json")
+    bjc("judge", ".", log, "--out", "head.json", "--check", "forces")
+    assert "judge itself differs" in compare(tmp_path / "base.json", tmp_path / "head.json").notes[0]
+
+
 def test_a_baseline_with_no_counts_is_compared_by_its_checks(judged):
     base, head = (judged(runs("t", ["force"] * 3), TWO_CHECKS) for _ in range(2))
     for clause in base.runs[0].judgment["metaBehaviors"][0]["clauses"]:
