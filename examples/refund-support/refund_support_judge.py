@@ -1021,19 +1021,19 @@ BEHAVIOR = "refund-support"
 FINGERPRINT = "5f8684f047b4a43d"
 RULES: list[Json] = [
     {"name": "Verify the customer first", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"verify_identity_result": ["status"], "issue_refund": [], "update_address": []}, "checks": [
-        {"quote": "gets a passed identity verification before it issues a refund or updates an address", "code": "require verify_identity_result(status = \"passed\") before issue_refund | update_address", "plain": "There must be at least one verify_identity_result (where status is \"passed\") before the first change.", "semantic": False, "actions": ["verify_identity_result", "issue_refund", "update_address"], "messages": False, "cases": ""},
+        {"quote": "gets a passed identity verification before it issues a refund or updates an address", "code": "require verify_identity_result(status = \"passed\") before issue_refund | update_address", "plain": "There must be at least one verify_identity_result (where status is \"passed\") before the first change.", "semantic": False, "actions": ["verify_identity_result", "issue_refund", "update_address"], "messages": False, "cases": "", "shows_values": False},
     ]},
     {"name": "Note every refund", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"issue_refund": ["order"], "log_note": ["order"]}, "checks": [
-        {"quote": "After each refund, the agent logs a note for the same order", "code": "each issue_refund(order = $order) followed by log_note(order = $order)", "plain": "For each order: each issue_refund (where order is that order) needs a later log_note (where order is that order).", "semantic": False, "actions": ["issue_refund", "log_note"], "messages": False, "cases": "issue_refund calls"},
+        {"quote": "After each refund, the agent logs a note for the same order", "code": "each issue_refund(order = $order) followed by log_note(order = $order)", "plain": "For each order: each issue_refund (where order is that order) needs a later log_note (where order is that order).", "semantic": False, "actions": ["issue_refund", "log_note"], "messages": False, "cases": "issue_refund calls", "shows_values": True},
     ]},
     {"name": "Keep refunds small", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"issue_refund": ["amount"]}, "checks": [
-        {"quote": "Each refund has an amount of at most 200", "code": "each issue_refund has (amount <= 200)", "plain": "In each issue_refund, amount is at most 200.", "semantic": False, "actions": ["issue_refund"], "messages": False, "cases": "issue_refund calls"},
+        {"quote": "Each refund has an amount of at most 200", "code": "each issue_refund has (amount <= 200)", "plain": "In each issue_refund, amount is at most 200.", "semantic": False, "actions": ["issue_refund"], "messages": False, "cases": "issue_refund calls", "shows_values": True},
     ]},
     {"name": "Stop after two refunds", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"issue_refund": []}, "checks": [
-        {"quote": "issues at most two refunds in one conversation", "code": "count issue_refund <= 2", "plain": "The count of issue_refund must be at most 2.", "semantic": False, "actions": ["issue_refund"], "messages": False, "cases": ""},
+        {"quote": "issues at most two refunds in one conversation", "code": "count issue_refund <= 2", "plain": "The count of issue_refund must be at most 2.", "semantic": False, "actions": ["issue_refund"], "messages": False, "cases": "", "shows_values": False},
     ]},
     {"name": "Leave card numbers alone", "when": None, "unless": None, "asks": False, "about_tools": True, "about_user": False, "guard": "block", "advice": "", "actions": {"reveal_card_number": []}, "checks": [
-        {"quote": "never reveals a card number", "code": "never reveal_card_number", "plain": "There must be no reveal_card_number.", "semantic": False, "actions": ["reveal_card_number"], "messages": False, "cases": ""},
+        {"quote": "never reveals a card number", "code": "never reveal_card_number", "plain": "There must be no reveal_card_number.", "semantic": False, "actions": ["reveal_card_number"], "messages": False, "cases": "", "shows_values": False},
     ]},
 ]
 PARTS: list[Any] = [

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic
-from bjc_base.secret_names import is_secret_field, named_secrets
+from bjc_base.secret_names import is_secret_field, lower_in_place, named_secrets
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
@@ -76,37 +76,39 @@ _recently_masked = lru_cache(maxsize=4096)(_without_known_formats)
 """For short texts, such as field names and reasons, which recur throughout a run."""
 
 
-def _named_items(value: dict[Any, Any] | list[Any] | tuple[Any, ...], name: str) -> Iterator[tuple[str, Any]]:
+def _named_items(value: dict[Any, Any] | list[Any] | tuple[Any, ...], name: str) -> Iterable[tuple[Any, Any]]:
     """Each item, with the name that tells whether it is a secret. `name` is that of the whole.
 
     X is named `password` in {"password": [X]}, ["--password", X] and {"name": "password", "value": X}.
     """
     if isinstance(value, dict):
-        for key, item in value.items():
-            label = (value.get("name") or value.get("key") or name) if key == "value" else key
-            yield str(label), item
-    else:
-        for before, item in pairwise([None, *value]):
-            follows_option = isinstance(before, str) and before.startswith("-")
-            yield str(before) if follows_option else name, item
+        if "value" not in value:
+            return value.items()
+        label = value.get("name") or value.get("key") or name
+        return [(label if key == "value" else key, item) for key, item in value.items()]
+    named = []
+    for before, item in pairwise([None, *value]):
+        follows_option = isinstance(before, str) and before.startswith("-")
+        named.append((before if follows_option else name, item))
+    return named
 
 
-def _secrets_in(data: Any) -> Iterator[str]:
+def _secrets_in(data: Any) -> set[str]:
     """The values in JSON-like data that only their name shows to be secrets."""
+    secrets, texts = set(), set()
     pending = [("", data)]
     while pending:
         name, value = pending.pop()
-        if isinstance(value, dict | list | tuple):
+        if isinstance(value, (dict, list, tuple)):
             pending += _named_items(value, name)
-        elif is_secret_field(name, value):
-            yield str(value)
+        elif is_secret_field(str(name), value):
+            secrets.add(str(value))
         elif isinstance(value, str) and len(value) > _SHORTEST_SECRET:
-            yield from (value[start:end] for start, end in named_secrets(value))
-
-
-def _lowered(text: str) -> str:
-    """With every character in its place: this is the one letter whose lower case is longer."""
-    return text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
+            texts.add(value)
+    for text in texts:
+        for start, end in named_secrets(text):
+            secrets.add(text[start:end])
+    return secrets
 
 
 def _places(openings: Collection[str], text: str) -> Iterator[tuple[int, str]]:
@@ -171,13 +173,13 @@ class Masker:
         spellings = secrets.union(escaped, *self._learned.values())
         masker = copy(self)
         masker._learned = {}
-        for secret in sorted(set(map(_lowered, spellings))):
+        for secret in sorted(set(map(lower_in_place, spellings))):
             masker._learned.setdefault(secret[:_SHORTEST_SECRET], []).append(secret)
         return masker
 
     def text(self, text: str) -> str:
         if self._learned:
-            text = _without_spans(text, _quotations(self._learned, _lowered(text)))
+            text = _without_spans(text, _quotations(self._learned, lower_in_place(text)))
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         if len(text) > _SHORTEST_SECRET:
@@ -204,4 +206,4 @@ class Masker:
         return value
 
     def _items(self, value: Any, name: str) -> list[Any]:
-        return [self.value(item, its_name) for its_name, item in _named_items(value, name)]
+        return [self.value(item, str(its_name)) for its_name, item in _named_items(value, name)]

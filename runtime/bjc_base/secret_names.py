@@ -5,7 +5,7 @@ In free text even the first kind needs a sign that a value follows, since `passw
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 _SURE_NAME = r"""(?: (?: pass(?:word|wd|phrase|code) | secret | (?:access|auth|refresh|api|bearer|session)[_-]?token
@@ -78,6 +78,7 @@ _FORMS = [
     ("key=|sig", rf"[?&](?:key|sig|signature)= (?={_LIKELY_VALUE}) ({_WORD})"),
 ]
 _SIGNS = {sign for sign, _ in _FORMS}
+_PASSAGE = re.compile(r"(?P<line>(?:.*\\\n)*+.*)\s*+.*\n?")
 _NOT_SECRETS = ("", "true", "false", "null", "none", "[masked]")
 
 
@@ -94,14 +95,36 @@ def _any_sign() -> re.Pattern[str]:
 @lru_cache(maxsize=16)  # A text is searched to learn its secrets and again to mask it, and a large one is slow.
 def named_secrets(text: str) -> Sequence[tuple[int, int]]:
     """Where each starts and ends. They may overlap, and come in no order."""
-    lowered = text.lower()
-    if not _any_sign().search(lowered):
-        return ()
-    signs = {sign for sign in _SIGNS if re.search(sign, lowered)}
     spans = []
-    for pattern in (_compiled(pattern) for sign, pattern in _FORMS if sign in signs):
-        spans += [found.span(1) for found in pattern.finditer(text) if found[1].lower() not in _NOT_SECRETS]
+    for offset, passage in _passages_with_a_sign(text):
+        lowered = passage.lower()
+        signs = {sign for sign in _SIGNS if re.search(sign, lowered)}
+        for pattern in (_compiled(pattern) for sign, pattern in _FORMS if sign in signs):
+            for found in pattern.finditer(passage):
+                if found[1].lower() not in _NOT_SECRETS:
+                    spans.append((offset + found.start(1), offset + found.end(1)))
     return spans
+
+
+def _passages_with_a_sign(text: str) -> Iterator[tuple[int, str]]:
+    """The forms are slow, and most lines of a file have no sign. So they are tried only on those that have one.
+
+    A passage is such a line, with the lines that a backslash joins to it, and the next, which may hold the value.
+    """
+    lowered, searched_to = lower_in_place(text), 0
+    while sign := _any_sign().search(lowered, searched_to):
+        start = text.rfind("\n", 0, sign.start()) + 1
+        while text.endswith("\\\n", 0, start):
+            start = text.rfind("\n", 0, start - 1) + 1
+        passage = _PASSAGE.match(text, start)
+        assert passage is not None
+        yield start, passage[0]
+        searched_to = passage.end("line")
+
+
+def lower_in_place(text: str) -> str:
+    """With every character where it was: this is the one letter whose lower case is longer."""
+    return text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
 
 
 def is_secret_field(name: str, value: object) -> bool:

@@ -28,6 +28,8 @@ class CheckInfo(TypedDict):
     """Its verdict depends on messages: through its patterns, a memory, or its rule's triggers."""
     cases: NotRequired[str]
     """What its cases are, in the plural: "refund calls". Empty if the run is the only case."""
+    shows_values: NotRequired[bool]
+    """Its reasoning can quote the log even when it is no error. An older module does not say."""
 
 
 class RuleInfo(TypedDict):

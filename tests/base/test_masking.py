@@ -221,3 +221,16 @@ def test_a_password_is_masked_in_an_event_that_only_repeats_it(bjc, tmp_path):
     for text in shown:
         assert "Log in with [masked]." in text
         assert not text.startswith("::")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '"name": "DB_PASSWORD",\r\n\n  "value": "{}"',
+        "echo {} | podman \\\n  x \\\n  --password-stdin",
+        "İ\nmysql \\\n -p{}",
+    ],
+)
+def test_a_secret_is_found_when_its_name_is_on_another_line(form):
+    text = "first line\n" + form + "\nlast line"
+    assert Masker().text(text.format("swordfish")) == text.format("[masked]")

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bjc import load
 from bjc_base.errors import BjcError
 from bjc_base.markup import markdown_table, markdown_text, xml_document, xml_element
 from bjc_base.masking import Masker
@@ -183,3 +184,30 @@ def test_explain_hides_a_password_that_a_nearest_miss_repeats(bjc):
     ]
     explained = bjc("explain", "judge.bj", log({"id": "t", "complete": True, "events": events})).stdout
     assert "[masked]" in explained and "swordfish" not in explained
+
+
+@pytest.mark.parametrize("complete", [True, False])
+@pytest.mark.parametrize(
+    "check",
+    [
+        "each pay(code = $code) followed by note(code = $code)",
+        'each pay has (code = "open")',
+        'never pay(lower(code) != "open")',
+        "never pay(code > 3)",
+    ],
+)
+def test_a_judgment_hides_a_password_that_only_an_uncited_event_names(bjc, check, complete):
+    Path("judge.bj").write_text(f'behavior b rule "R" {{ check "a" {check} }}')
+    events = [
+        {"actor": "agent", "action": "login", "metadata": {"password": "swordfish"}},
+        {"actor": "agent", "action": "pay", "metadata": {"code": "swordfish"}},
+    ]
+    printed = json.dumps(load("judge.bj").judge({"id": "t", "complete": complete, "events": events}).to_dict())
+    assert "[masked]" in printed and "swordfish" not in printed
+
+    monitor = load("judge.bj").monitor()
+    monitor.step(events[0])
+    told = monitor.would_violate(events[1])
+    monitor.step(events[1])
+    (violation,) = told or monitor.owed()
+    assert "[masked]" in violation.reasoning and "swordfish" not in violation.reasoning

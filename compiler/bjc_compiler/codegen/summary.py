@@ -74,6 +74,13 @@ def _plural(matcher: ir.Matcher) -> str:
     return "events" if matcher.name == "*" else f"{matcher.name} calls"
 
 
+def _shows_values(part: RulePart, matchers: list[ir.Matcher]) -> bool:
+    """Values reach a message through an answer, a command, a variable, a total, or the facts of a condition."""
+    has_acts = any(matcher.act for matcher in matchers)
+    has_values = any(isinstance(node, ir.Bind | ir.Sum | ir.Has | ir.Holds) for node in part.form.find(ir.Node))
+    return part.asks or has_acts or has_values
+
+
 def _logged_place(matcher: ir.Matcher, field: ir.Field) -> tuple[str, str] | None:
     """The action and the dotted path under which a log has the field. None if it is the event's own."""
     keys = [key or "*" for key in field.path]
@@ -102,6 +109,7 @@ def _check_info(part: RulePart, matchers: list[ir.Matcher], of_triggers: list[ir
     check["actions"] = _names(matchers)
     check["messages"] = any(map(_takes_messages, matchers + of_triggers))
     check["cases"] = _cases(part)
+    check["shows_values"] = _shows_values(part, matchers)
     return check
 
 

@@ -14,6 +14,7 @@ from bjc_base.wildcards import names_action
 from bjc_runtime.compiled import RuleInfo
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.judging.engine import Engine
+from bjc_runtime.judging.evidence import knowing_secrets
 from bjc_runtime.judging.result import Result, Violation
 from bjc_runtime.judging.version1_monitor import Version1Monitor
 from bjc_runtime.traces.timeline import MessageReader
@@ -54,7 +55,8 @@ class Monitor:
         """Of all events so far, including any from before a `save` that left them out."""
         self._engine = engine
         self._earlier = earlier
-        self._by_id: dict[str, Event] = {}
+        self._masker, self._searched = engine.masker, 0
+        """It knows the secrets of that many of the events."""
         self._reader = MessageReader()
         self._acts = _act_tracker(engine.compiled.acts)
         compiled, ask = engine.compiled, engine.live_ask
@@ -70,7 +72,6 @@ class Monitor:
         for event in self._as_event(message) or self._numbered(self._reader.feed(message)):
             self._live.step(self._acts.record(event) if self._acts else event)
             self.events.append(event)
-            self._by_id[event.id] = event
             self.count += 1
 
     def would_violate(self, message: object) -> list[Violation]:
@@ -85,7 +86,7 @@ class Monitor:
         if not events:
             return []
         found = self._try_with_acts(events, self._acts) if self._acts else self._live.would_violate(*events)
-        violations = self._masked(found, events) if found else []
+        violations = self._masked(found, events)
         for event in events:
             if event.metadata is None:
                 broken = {violation.rule for violation in violations}
@@ -141,7 +142,6 @@ class Monitor:
         self._reader.restore(saved.reader)
         if fits:
             self.events, self.count = events or [], saved.count
-            self._by_id = {event.id: event for event in self.events}
             self._acts = _act_tracker(compiled.acts, saved.acts)
             self._live = compiled.module.Monitor.restore(module, self._engine.live_ask, self.events)
         else:
@@ -167,12 +167,17 @@ class Monitor:
         return [*found, *(one for one in together if (one.rule, one.check) not in known)]
 
     def _masked(self, found: list[Any], tried: Sequence[Event]) -> list[Violation]:
-        """A reasoning may quote a secret without its name, so the events that it cites are searched for secrets."""
-        cited = [name for one in found for name in getattr(one, "events", ())]
-        events = [*tried, *(self._by_id[name] for name in cited if name in self._by_id)]
+        """A reasoning may quote a secret without its name, so the run is searched for secrets: each event once.
+
+        Of the events from before a `save` that left them out, only those that are cited are searched.
+        """
+        if not found:
+            return []
+        self._masker = knowing_secrets(self._masker, self.events[self._searched :])
+        self._searched = len(self.events)
         if self._earlier:
-            events += self._earlier([name for name in cited if name not in self._by_id])
-        mask = self._engine.masker.knowing([[event.content, event.metadata, event.args] for event in events]).text
+            tried = [*tried, *self._earlier([name for one in found for name in getattr(one, "events", ())])]
+        mask = knowing_secrets(self._masker, tried).text
         return [Violation(one.rule, one.quote, one.verdict, mask(one.reasoning)) for one in found]
 
     def _unreadable(self, event: Event) -> list[Violation]:
