@@ -91,8 +91,11 @@ class _CaseReader:
                 PROVIDERS.find(shape.provider)
             except Invalid as mistake:
                 self.file.report((*keys, "provider"), mistake)
-        if (shape.agent, shape.command, getattr(shape, "log", None)).count(None) < 2:
+        systems = [key for key in ("agent", "command", "log") if getattr(shape, key, None) is not None]
+        if len(systems) > 1:
             self.file.report(keys, Invalid("give only one of `agent`, `command` and `log`"))
+        elif systems and not getattr(shape, systems[0]):  # Or the case would run on a model or the mock instead.
+            self.file.report(keys, Invalid(f"`{systems[0]}` is empty", systems[0], hint="fill it in, or remove it"))
 
     def _case(self, shape: CaseShape, keys: Keys) -> SuiteCase | None:
         """None if the case has a mistake or is not selected. Only a selected one needs its API keys and files."""

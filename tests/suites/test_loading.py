@@ -75,6 +75,12 @@ def test_a_misspelt_key_is_refused(tmp_path, key):
         load(tmp_path, TEMPLATE % "type: refusal" + key)
 
 
+@pytest.mark.parametrize("key", ['command: ""', "command: []", 'agent: ""', "agent: false"])
+def test_an_empty_system_is_refused_and_not_run_on_the_mock(tmp_path, key):
+    with pytest.raises(bjc.BjcError, match="is empty"):
+        load(tmp_path, TEMPLATE % "type: refusal" + key)
+
+
 def test_other_unknown_keys_are_ignored(tmp_path):
     loaded = load(tmp_path, "common: &c {type: refusal, note: hi}\nx-more: 1\n" + TEMPLATE % "*c")
     assert [(warning.line, "common" in warning.message) for warning in loaded.warnings] == [(1, True)]
