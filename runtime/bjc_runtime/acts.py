@@ -92,6 +92,10 @@ class ActTracker:
         self.globs: dict[str, list[str]] = dict(state.get("globs", {}))
         """By agent, the globs whose files it has been shown."""
 
+    def __copy__(self) -> "ActTracker":
+        """One that can try events without changing this one."""
+        return ActTracker(self.extension, self.state())
+
     def state(self) -> dict[str, Any]:
         """Plain JSON."""
         return {"project": self.project, "cwd": self.cwd, "held": list(self.held), "globs": dict(self.globs)}

@@ -155,7 +155,6 @@ class Monitor:
         they break by themselves was decided when they were tried, and does not count against these events.
         """
         trial = copy(tracker)
-        trial.held, trial.globs = list(tracker.held), dict(tracker.globs)
         tried = [trial.proposed(event) if kind_of(event) == "call" else trial.record(event) for event in events]
         found = self._live.would_violate(*tried)
         if not (trial.held and kind_of(events[0]) == "call" and tried[0].acts):
