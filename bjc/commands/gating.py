@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bjc.commands.outputs import Outputs
-from bjc.gate.comparison import Comparison
+from bjc.gate.comparison import GateResult
 from bjc.gate.report import render, report_of
 from bjc_base.ci_commands import defused, defused_json
 from bjc_base.errors import BjcError, Diagnostic, Exit
@@ -84,7 +84,7 @@ def compare(
     return _deliver(compare(before, result, tags=launch.tag_list, **gate), result, outputs)
 
 
-def _deliver(result: SuiteResult | Comparison, head: SuiteResult | str, outputs: Outputs) -> Exit:
+def _deliver(result: SuiteResult | GateResult, head: SuiteResult | str, outputs: Outputs) -> Exit:
     """Prints first, so that a file that cannot be written does not cost the result. `head` is what `--out` saves."""
     stdout = Pipe(sys.stdout)
     if outputs.json:

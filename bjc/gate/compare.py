@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from bjc.gate.cases import case_changes
-from bjc.gate.comparison import Comparison, Outcome
+from bjc.gate.comparison import GateResult, Outcome
 from bjc.gate.noise import overall_tests, sampled_cases
 from bjc.gate.pairing import AnyResult, line_up, read_result
 from bjc.gate.reasons import Reasons
@@ -24,7 +24,7 @@ def compare(
     allow_removed: bool = False,
     allow_new_failures: bool = False,
     accept: bool = False,
-) -> Comparison:
+) -> GateResult:
     """Compares two suite results or two judge results, or their files. The options are those of `bjc compare`."""
     check_tolerance(tolerance)
     sides = line_up(_result(base), _result(head), key, tags)
@@ -42,7 +42,7 @@ def compare(
     if not allow_new_failures:
         failures += reasons.new_failures()
 
-    return Comparison(
+    return GateResult(
         suite=sides.name,
         verdict=_verdict(bool(failures), bool(errors), bool(doubts), accept),
         reasons=failures + errors + doubts,

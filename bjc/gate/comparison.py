@@ -77,7 +77,7 @@ class NoiseTest(_JsonObject):
     """It measures how many cases a run breaks, negated, and not whether it breaks any."""
 
 
-class Comparison(_JsonObject):
+class GateResult(_JsonObject):
     suite: str
     verdict: Outcome
     reasons: list[str]

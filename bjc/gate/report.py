@@ -3,7 +3,7 @@
 from itertools import chain, zip_longest
 from typing import Literal
 
-from bjc.gate.comparison import CaseChange, Comparison, NoiseTest, RuleChange, RuleCount
+from bjc.gate.comparison import CaseChange, GateResult, NoiseTest, RuleChange, RuleCount
 from bjc_base.markup import xml_element
 from bjc_base.statistics import Rate
 from bjc_base.tabular import Report, Table
@@ -13,7 +13,7 @@ from bjc_suites.results import FLOAT_ERROR, SuiteResult
 _GRAVEST_FIRST = ("regressed", "removed", "error", "inconclusive", "added", "improved", "unchanged")
 
 
-def render(result: SuiteResult | Comparison, format: Literal["text", "markdown", "junit", "json"] = "text") -> str:
+def render(result: SuiteResult | GateResult, format: Literal["text", "markdown", "junit", "json"] = "text") -> str:
     """A run or a comparison, as the commands print it."""
     match format:
         case "text":
@@ -27,11 +27,11 @@ def render(result: SuiteResult | Comparison, format: Literal["text", "markdown",
     raise ValueError(f"the format must be text, markdown, junit or json, not {format!r}")
 
 
-def report_of(result: SuiteResult | Comparison) -> Report:
+def report_of(result: SuiteResult | GateResult) -> Report:
     return run_report(result) if isinstance(result, SuiteResult) else comparison_report(result)
 
 
-def comparison_report(comparison: Comparison) -> Report:
+def comparison_report(comparison: GateResult) -> Report:
     """It leads with the reason. A judge's results are shown as how often a rule is broken, and a suite's as scores."""
     partly = [note for note in comparison.notes if note.startswith("Partly judged")]
     notes = [note for note in comparison.notes if note not in partly]
@@ -51,7 +51,7 @@ def comparison_report(comparison: Comparison) -> Report:
     return Report(comparison.suite, comparison.verdict.upper(), lines[0], lines[1:], tables)
 
 
-def _overall(comparison: Comparison) -> str:
+def _overall(comparison: GateResult) -> str:
     base, head = comparison.base_score, comparison.head_score
     tolerance = f", tolerance {100 * comparison.tolerance:g}pp"
     if comparison.pairing == "case":
@@ -59,7 +59,7 @@ def _overall(comparison: Comparison) -> str:
     return f"Runs that break a rule: {percentage(1 - base)} to {percentage(1 - head)}{tolerance}."
 
 
-def _suite_tables(comparison: Comparison) -> list[Table]:
+def _suite_tables(comparison: GateResult) -> list[Table]:
     tests = [test for test in comparison.tests if not test.rule]
     return [
         Table(("Sampled measure", "Base", "Head", "p", "Counts at", "Change"), [*map(_test_row, tests)]),
@@ -67,7 +67,7 @@ def _suite_tables(comparison: Comparison) -> list[Table]:
     ]
 
 
-def _judge_tables(comparison: Comparison) -> list[Table]:
+def _judge_tables(comparison: GateResult) -> list[Table]:
     rows = []
     for case in _shown_cases(comparison):
         broken = [percentage(None if score is None else 1 - score) for score in (case.base_score, case.head_score)]
@@ -75,7 +75,7 @@ def _judge_tables(comparison: Comparison) -> list[Table]:
     return [Table(("Runs of", "Broken in base", "Broken in head", "Change", "Notes"), rows)]
 
 
-def _shown_cases(comparison: Comparison) -> list[CaseChange]:
+def _shown_cases(comparison: GateResult) -> list[CaseChange]:
     moved = [case for case in comparison.cases if case.change != "unchanged" or abs(case.delta) > FLOAT_ERROR]
     moved.sort(key=lambda case: _GRAVEST_FIRST.index(case.change))
     return moved or (comparison.cases if comparison.pairing == "case" else [])
@@ -94,13 +94,13 @@ def _case_change(case: CaseChange) -> str:
     return "tolerated" if case.change == "unchanged" and abs(case.delta) > FLOAT_ERROR else case.change
 
 
-def _rule_row(rule: RuleChange, comparison: Comparison) -> tuple[str, ...]:
+def _rule_row(rule: RuleChange, comparison: GateResult) -> tuple[str, ...]:
     moved = rule.change == "unchanged" and rule.base != rule.head
     change = _why_unchanged(rule, comparison) if moved else rule.change
     return rule.name, _broken(rule.base), _broken(rule.head), change
 
 
-def _why_unchanged(rule: RuleChange, comparison: Comparison) -> str:
+def _why_unchanged(rule: RuleChange, comparison: GateResult) -> str:
     """For a rule whose figures differ, though the gate does not hold that against it."""
     for test in comparison.tests:
         if test.rule and test.measure == rule.name and test.check is None:
@@ -130,7 +130,7 @@ def _test_row(test: NoiseTest) -> tuple[str, ...]:
     return test.measure, *figures, change
 
 
-def _junit(comparison: Comparison) -> str:
+def _junit(comparison: GateResult) -> str:
     """A test for the verdict, and one for each case and rule. The file is green exactly when the gate is."""
     verdict_tag = {"pass": "", "accepted": "", "fail": "failure"}.get(comparison.verdict, "error")
     tests = [("gate", verdict_tag, " ".join(comparison.reasons))]
