@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic
-from bjc_base.secret_names import is_secret_field, lower_in_place, named_secrets
+from bjc_base.secret_names import is_secret_field, lower_in_place, may_name_a_secret, named_secrets, with_a_sign
 
 MASK = "[masked]"
 _SHORTEST_SECRET = 8
@@ -94,21 +94,45 @@ def _named_items(value: dict[Any, Any] | list[Any] | tuple[Any, ...], name: str)
 
 
 def _secrets_in(data: Any) -> set[str]:
-    """The values in JSON-like data that only their name shows to be secrets."""
-    secrets, texts = set(), set()
+    """The values in JSON-like data that only their name shows to be secrets.
+
+    Most data has none. A quick pass over its keys and texts shows that, and so saves pairing each value with its name.
+    """
+    keys, texts = _keys_and_texts(data)
+    secrets = set()
+    long_texts = [text for text in texts if len(text) > _SHORTEST_SECRET]
+    for text in with_a_sign(long_texts):
+        for start, end in named_secrets(text):
+            secrets.add(text[start:end])
+    has_other_names = "value" in keys or any(text.startswith("-") for text in texts)
+    if has_other_names or any(may_name_a_secret(str(key)) for key in keys):
+        secrets.update(_secret_fields(data))
+    return secrets
+
+
+def _keys_and_texts(data: Any) -> tuple[set[object], set[str]]:
+    keys: set[object] = set()
+    texts = set()
+    values = [data]
+    for value in values:  # The list grows as it is read.
+        if isinstance(value, str):
+            texts.add(value)
+        elif isinstance(value, dict):
+            keys.update(value)
+            values += value.values()
+        elif isinstance(value, (list, tuple)):
+            values += value
+    return keys, texts
+
+
+def _secret_fields(data: Any) -> Iterator[str]:
     pending = [("", data)]
     while pending:
         name, value = pending.pop()
         if isinstance(value, (dict, list, tuple)):
             pending += _named_items(value, name)
         elif is_secret_field(str(name), value):
-            secrets.add(str(value))
-        elif isinstance(value, str) and len(value) > _SHORTEST_SECRET:
-            texts.add(value)
-    for text in texts:
-        for start, end in named_secrets(text):
-            secrets.add(text[start:end])
-    return secrets
+            yield str(value)
 
 
 def _places(openings: Collection[str], text: str) -> Iterator[tuple[int, str]]:

@@ -5,7 +5,7 @@ In free text even the first kind needs a sign that a value follows, since `passw
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 _SURE_NAME = r"""(?: (?: pass(?:word|wd|phrase|code) | secret | (?:access|auth|refresh|api|bearer|session)[_-]?token
@@ -106,6 +106,12 @@ def named_secrets(text: str) -> Sequence[tuple[int, int]]:
     return spans
 
 
+def with_a_sign(texts: Iterable[str]) -> list[str]:
+    """Those in which `named_secrets` may find any."""
+    search = _any_sign().search
+    return [text for text in texts if search(lower_in_place(text))]
+
+
 def _passages_with_a_sign(text: str) -> Iterator[tuple[int, str]]:
     """The forms are slow, and most lines of a file have no sign. So they are tried only on those that have one.
 
@@ -125,6 +131,10 @@ def _passages_with_a_sign(text: str) -> Iterator[tuple[int, str]]:
 def lower_in_place(text: str) -> str:
     """With every character where it was: this is the one letter whose lower case is longer."""
     return text.replace("\N{LATIN CAPITAL LETTER I WITH DOT ABOVE}", "i").lower()
+
+
+def may_name_a_secret(name: str) -> bool:
+    return _secret_values(name) is not None
 
 
 def is_secret_field(name: str, value: object) -> bool:
