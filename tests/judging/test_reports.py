@@ -211,3 +211,10 @@ def test_a_judgment_hides_a_password_that_only_an_uncited_event_names(bjc, check
     monitor.step(events[1])
     (violation,) = told or monitor.owed()
     assert "[masked]" in violation.reasoning and "swordfish" not in violation.reasoning
+
+
+def test_a_saved_run_that_cites_nothing_hides_a_password_in_its_description(bjc):
+    run = idle() | {"description": "Logs in with swordfish"}
+    run["events"].append({"actor": "agent", "action": "login", "metadata": {"password": "swordfish"}})
+    bjc("judge", "judge.bj", log(run), "--out", "r.json", "--allow-na")
+    assert "Logs in with [masked]" in Path("r.json").read_text()

@@ -117,7 +117,8 @@ class JudgedRun(Struct, dict=True):
     def evidence_only(self) -> tuple[Trajectory, list[int]]:
         """A masked copy of the trajectory that keeps only the cited events, and where those stood."""
         trajectory, cited = self.trajectory, self.cited_positions()
-        masker = self.run_masker if cited else self.masker
+        may_repeat_a_secret = cited or trajectory.description or trajectory.metadata or trajectory.subagents
+        masker = self.run_masker if may_repeat_a_secret else self.masker
 
         def safe(owner: object, *names: str) -> dict[str, Any]:
             return {name: _cut(masker.value(value)) for name in names if (value := getattr(owner, name))}
