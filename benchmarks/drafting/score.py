@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from benchmarks.drafting.cases import Case, load_case
 from bjc_compiler.drafting.offline.search import offline_drafter
 from bjc_compiler.drafting.samples import Samples, asks, disagrees
-from bjc_compiler.drafting.task import Task, draft_by_cues
+from bjc_compiler.drafting.task import DraftTask, draft_by_cues
 from bjc_compiler.spec import parse_spec
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form, print_pattern
@@ -22,7 +22,7 @@ def score(case: Case, *, labelled: bool) -> Iterator[tuple[ir.Rule, str]]:
     """A rule is right only if it gives the gold verdict on every fresh run, `na` included."""
     samples = Samples(case.samples if labelled else [replace(run, expected=None) for run in case.samples])
     spec = parse_spec(case.spec, Path("BEHAVIOR.md"))
-    tasks = [Task(section, section.sentences, ir.Rule(name=section.name, checks=())) for section in spec.sections]
+    tasks = [DraftTask(section, section.sentences, ir.Rule(name=section.name, checks=())) for section in spec.sections]
     drafts = draft_by_cues(offline_drafter(samples), tasks)
     fresh = Samples(case.fresh)
     for rule, results in zip(drafts.rules, fresh.results(drafts.rules), strict=True):

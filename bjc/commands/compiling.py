@@ -16,12 +16,11 @@ from bjc_base.text import printable
 from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.analysis.trials import Trials
-from bjc_compiler.drafting.plan import Plan, make_plan, parse_either
+from bjc_compiler.drafting.plan import JudgePlan, make_plan, parse_either
 from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.splice_yaml import within_version_1
 from bjc_compiler.drafting.summary import summarize
-from bjc_compiler.drafting.task import Drafts, Task, draft_by_cues
-from bjc_compiler.drafting.update import EVERY_RULE, Means
+from bjc_compiler.drafting.task import Drafts, draft_by_cues
+from bjc_compiler.drafting.update import EVERY_RULE, UpdateOptions
 from bjc_compiler.emit import emit_module
 from bjc_compiler.spec import Spec, find_specs, read_spec
 from bjc_compiler.spec.freshness import spec_beside
@@ -67,7 +66,7 @@ def compile_path(path: Path, options: CompileOptions) -> Exit:
     if len(specs) > 1 and is_for_one:
         raise BjcError(f"--out, --module, --update and --redraft RULE take one spec, and {path} holds {len(specs)}")
     if options.check:
-        plans = [make_plan(spec, out=options.out, update=options.update) for spec in specs]
+        plans = [make_plan(spec, UpdateOptions(), out=options.out, update=options.update) for spec in specs]
         return _report_stale([reason for plan in plans for reason in _staleness(plan, options)])
     return _compile_specs(specs, options)
 
@@ -75,33 +74,52 @@ def compile_path(path: Path, options: CompileOptions) -> Exit:
 def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
     samples = _read_samples(specs, options)
     with_model = not options.offline and (options.dry_run or is_configured(options.models))
-    means = Means(model=with_model, samples=bool(samples), redraft=options.redraft)
-    plans = [make_plan(spec, means, out=options.out, update=options.update) for spec in specs]
+    wanted = UpdateOptions(has_model=with_model, has_samples=bool(samples), redraft=options.redraft)
+    plans = [make_plan(spec, wanted, out=options.out, update=options.update) for spec in specs]
     modules = [_module_of(plan, options) for plan in plans]
     refuse_overwriting([*(plan.path for plan in plans), *modules], [spec.path for spec in specs])
     for module in modules:
         _refuse_foreign(module)
-    if not with_model:
-        _draft_offline(plans, samples)
-    else:
-        _draft_with_a_model(plans, samples, options)
-        if options.dry_run:
-            return Exit.PASS
-    _finish(plans, modules, samples, options)
+    for plan, drafts in zip(plans, _draft(plans, samples, options, with_model=with_model), strict=True):
+        plan.take(drafts)
+    if not (with_model and options.dry_run):
+        _finish(plans, samples, options)
     return Exit.PASS
 
 
-def _finish(plans: list[Plan], modules: Sequence[Path], samples: Samples, options: CompileOptions) -> None:
+def _draft(plans: Sequence[JudgePlan], samples: Samples, options: CompileOptions, *, with_model: bool) -> list[Drafts]:
+    if not any(plan.tasks() for plan in plans):
+        if with_model and options.dry_run:
+            _say("Nothing needs drafting, so nothing would be sent.")
+        return [Drafts() for _ in plans]
+    if not with_model:
+        from bjc_compiler.drafting.offline.search import offline_drafter
+
+        drafter = offline_drafter(samples)
+        return [draft_by_cues(drafter, plan.tasks()) for plan in plans]
+    from bjc_compiler.drafting.model.drafter import ModelDrafter
+
+    with Model(replace_options(options.models, dry_run=options.dry_run), purpose="drafting") as model:
+        drafts = ModelDrafter(model, samples).draft_each([(plan.spec, plan.tasks()) for plan in plans])
+        if model.usage:
+            print(model.usage, file=sys.stderr)
+    return drafts
+
+
+def _finish(plans: Sequence[JudgePlan], samples: Samples, options: CompileOptions) -> None:
     """Holds any review, writes the files, and says what is in them."""
+    files: dict[Path, str] = {}
+    written = []
     with _approved(plans, samples, options) as judges:
-        texts = [plan.text(judge) for plan, judge in zip(plans, judges, strict=True)]
-        written = [parse_either(text, plan.path) for plan, text in zip(plans, texts, strict=True)]
-        files: dict[Path, str] = {}
-        for plan, text, judge, module in zip(plans, texts, written, modules, strict=True):
-            files |= {plan.path: plan.as_saved(text), module: emit_module(judge, plan.spec.text)}
+        for plan, approved in zip(plans, judges, strict=True):
+            text = plan.text(approved)
+            judge = parse_either(text, plan.path)
+            files[plan.path] = plan.as_saved(text)
+            files[_module_of(plan, options)] = emit_module(judge, plan.spec.text)
+            written.append((plan, judge, text))
         # Writing comes first, so that a reader who leaves early, as `head` does, costs no draft.
         outcome = [] if options.dry_run else _write(files)
-    for plan, judge, text in zip(plans, written, texts, strict=True):
+    for plan, judge, text in written:
         _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
         trials = Trials.of(judge, samples.runs) if samples.runs else None
         _warn(lint(judge, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary, trials=trials))
@@ -119,42 +137,14 @@ def _refuse_unattended_review(options: CompileOptions) -> None:
         raise BjcError(Diagnostic("--review needs a person, and there is no terminal here", hint=hint))
 
 
-def _approved(plans: list[Plan], samples: Samples, options: CompileOptions) -> AbstractContextManager[list[ir.Judge]]:
+def _approved(
+    plans: Sequence[JudgePlan], samples: Samples, options: CompileOptions
+) -> AbstractContextManager[list[ir.Judge]]:
     if not options.review:
         return nullcontext([plan.judge for plan in plans])
     from bjc_compiler.review.conduct import reviewed
 
     return reviewed(plans, samples, options.models.mask, web=options.web)
-
-
-def _draft_offline(plans: Sequence[Plan], samples: Samples) -> None:
-    def drafter(tasks: Sequence[Task]) -> list[ir.Rule]:
-        from bjc_compiler.drafting.offline.search import offline_drafter
-
-        return offline_drafter(samples)(tasks)
-
-    for plan in plans:
-        tasks = plan.tasks()
-        _take(plan, draft_by_cues(drafter, tasks) if tasks else Drafts())
-
-
-def _draft_with_a_model(plans: Sequence[Plan], samples: Samples, options: CompileOptions) -> None:
-    drafts = [Drafts() for _ in plans]
-    if any(plan.tasks() for plan in plans):
-        from bjc_compiler.drafting.model.drafter import ModelDrafter
-
-        with Model(replace_options(options.models, dry_run=options.dry_run), purpose="drafting") as model:
-            drafts = ModelDrafter(model, samples).draft_each([(plan.spec, plan.tasks()) for plan in plans])
-            if model.usage:
-                print(model.usage, file=sys.stderr)
-    elif options.dry_run:
-        _say("Nothing needs drafting, so nothing would be sent.")
-    for plan, made in zip(plans, drafts, strict=True):
-        _take(plan, made)
-
-
-def _take(plan: Plan, drafts: Drafts) -> None:
-    plan.take(within_version_1(drafts, plan.tasks()) if is_yaml(plan.path) else drafts)
 
 
 def _compile_judge(path: Path, options: CompileOptions) -> Exit:
@@ -187,7 +177,7 @@ def _read_samples(specs: Sequence[Spec], options: CompileOptions) -> Samples:
         from bjc_runtime.labels.labelling import labelled
 
         everything = list(runs)
-        names = list({section.name: None for spec in specs for section in spec.sections})
+        names = list(dict.fromkeys(section.name for spec in specs for section in spec.sections))
         known = {run.id: run for run in labelled(everything, names, read_labels(options.labels))[0]}
         runs = (known.get(run.id, run) for run in everything)
     samples = Samples(runs, tools)
@@ -196,7 +186,7 @@ def _read_samples(specs: Sequence[Spec], options: CompileOptions) -> Samples:
     return samples
 
 
-def _module_of(plan: Plan, options: CompileOptions) -> Path:
+def _module_of(plan: JudgePlan, options: CompileOptions) -> Path:
     """A judge that has its spec's file name, such as AGENTS, keeps it for its module: programs import that."""
     name = plan.old.behavior if plan.old.behavior == plan.spec.path.stem else plan.spec.name
     return _module_path(name, plan.path, options)
@@ -204,8 +194,9 @@ def _module_of(plan: Plan, options: CompileOptions) -> Path:
 
 def _module_path(behavior: str, judge_path: Path, options: CompileOptions) -> Path:
     name = re.sub(r"^(?=\d)|\W", "_", behavior) + "_judge.py"
-    place = options.module or judge_path.parent
-    return place / name if place.is_dir() or not options.module else place
+    if options.module and not options.module.is_dir():
+        return options.module
+    return (options.module or judge_path.parent) / name
 
 
 def _refuse_foreign(module: Path) -> None:
@@ -225,7 +216,7 @@ def _write(files: dict[Path, str]) -> list[str]:
     return [f"wrote {path}" if path in changed else f"{path} is up to date" for path in files]
 
 
-def _staleness(plan: Plan, options: CompileOptions) -> list[str]:
+def _staleness(plan: JudgePlan, options: CompileOptions) -> list[str]:
     if not plan.old.rules:
         return [f"{plan.path} does not exist"]
     reasons = []

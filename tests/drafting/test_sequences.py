@@ -7,9 +7,10 @@ from itertools import count
 
 import pytest
 
+from bjc_compiler.drafting.marks import drafted, fallback
 from bjc_compiler.drafting.plan import make_plan
-from bjc_compiler.drafting.task import Drafts, draft_by_cues, drafted, fallback
-from bjc_compiler.drafting.update import Means
+from bjc_compiler.drafting.task import draft_by_cues
+from bjc_compiler.drafting.update import UpdateOptions
 from bjc_compiler.spec import read_spec
 from bjc_compiler.spec.freshness import changes_in_meaning
 from bjc_grammar import ir
@@ -38,12 +39,12 @@ def form_for(text):
     return found and f"count {found[1]} <= {found[2]}"
 
 
-def drafter(tasks):
+def drafter(task):
     def check(sentence):
         form = form_for(sentence.text)
         return drafted(sentence.text, parse_form(form), "offline") if form else fallback(sentence)
 
-    return [task.with_checks([check(each) for each in task.sentences]) for task in tasks]
+    return task.with_checks([check(each) for each in task.sentences])
 
 
 class Story:
@@ -96,9 +97,8 @@ class Story:
         self.spec.write_text("---\nname: story\n---\n" + "".join(said))
 
     def plan(self):
-        plan = make_plan(read_spec(self.spec), Means(samples=True))
-        tasks = plan.tasks()
-        plan.take(draft_by_cues(drafter, tasks) if tasks else Drafts())
+        plan = make_plan(read_spec(self.spec), UpdateOptions(has_samples=True))
+        plan.take(draft_by_cues(drafter, plan.tasks()))
         return plan
 
     def compile(self):

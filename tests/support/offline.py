@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bjc_compiler.drafting.offline.search import offline_drafter
 from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.task import Task
+from bjc_compiler.drafting.task import DraftTask
 from bjc_compiler.spec import parse_spec
 from bjc_grammar import ir
 from bjc_grammar.printer import print_form
@@ -25,7 +25,7 @@ def draft(text, runs=(), tools=()):
     data = [run(script, {"Rule": labels[script]} if labels else None) for script in runs]
     [section] = parse_spec(f"---\nname: x\n---\n## Rule\n\n{text}", Path("x.md")).sections
     drafter = offline_drafter(Samples(read_traces(data) if data else (), tools))
-    return drafter([Task(section, section.normative, ir.Rule(name="Rule", checks=()))])[0]
+    return drafter(DraftTask(section, section.normative, ir.Rule(name="Rule", checks=())))
 
 
 def forms(rule):

@@ -20,14 +20,19 @@ def needed_by(nodes: Iterable[ir.Node], definitions: Sequence[ir.Definition]) ->
 
 
 def with_definitions(judge: ir.Judge, definitions: Sequence[ir.Definition]) -> ir.Judge:
-    kinds = {"constants": ir.Constant, "lets": ir.Let, "memories": ir.Remember}
-    return judge.model_copy(
-        update={part: tuple(each for each in definitions if isinstance(each, kind)) for part, kind in kinds.items()}
-    )
+    update = {}
+    for part, kind in (("constants", ir.Constant), ("lets", ir.Let), ("memories", ir.Remember)):
+        update[part] = tuple(each for each in definitions if isinstance(each, kind))
+    return judge.model_copy(update=update)
+
+
+def trial_judge(rules: Sequence[ir.Rule], definitions: Sequence[ir.Definition]) -> ir.Judge:
+    """A judge of these rules alone, with the definitions that they need."""
+    return with_definitions(ir.Judge(behavior="trial", rules=tuple(rules)), needed_by(rules, definitions))
 
 
 def without_abandoned(judge: ir.Judge, old: ir.Judge) -> ir.Judge:
-    """The judge without the definitions that no rule needs, unless none needed them before either."""
+    """The judge without the definitions that its rules have stopped using. One that was unused before stays."""
     needed_before = needed_by(old.rules, old.definitions)
     spare = [each for each in old.definitions if each not in needed_before]
     needed = needed_by([*judge.rules, *spare], judge.definitions)

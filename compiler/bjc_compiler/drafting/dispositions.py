@@ -3,11 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from bjc_compiler.drafting.task import fallback, sealed_alone
+from bjc_compiler.drafting.marks import fallback, with_digest
 from bjc_compiler.spec import Section, Sentence, Spec, fold
 from bjc_grammar import ir
-
-Kind = Literal["fact", "context", "unlogged", "dropped", "required"]
 
 
 class Unchecked(NamedTuple):
@@ -15,7 +13,7 @@ class Unchecked(NamedTuple):
     sentence: Sentence
     kind: str
     """A disposition's kind, or `uncovered`."""
-    reason: str
+    reason: str = ""
     is_recorded: bool = False
     """It has a `sentence` line that says so."""
 
@@ -25,8 +23,9 @@ def by_quote(dispositions: Iterable[ir.Disposition]) -> dict[str, ir.Disposition
     return {fold(each.quote): each for each in sorted(dispositions, key=lambda each: each.drafted is None)}
 
 
-def covered(section: Section, checks: Iterable[ir.Check]) -> set[Sentence]:
-    return {sentence for check in checks for sentence in section.quoted(check.quote)}
+def covered(section: Section, rules: Iterable[ir.Rule]) -> set[Sentence]:
+    """The section's sentences that these rules quote."""
+    return {sentence for rule in rules for check in rule.checks for sentence in section.quoted(check.quote)}
 
 
 def checks_by_sentence(spec: Spec, judge: ir.Judge) -> dict[Sentence, list[ir.Check]]:
@@ -47,19 +46,22 @@ def unchecked(spec: Spec, judge: ir.Judge) -> Iterator[Unchecked]:
             line = dispositions.get(fold(sentence.text))
             if line and line.kind != "required":
                 yield Unchecked(section.name, sentence, line.kind, line.reason, is_recorded=True)
+            elif line or sentence.normative:
+                yield Unchecked(section.name, sentence, "uncovered")
             else:
-                yield Unchecked(section.name, sentence, "uncovered" if line or sentence.normative else "context", "")
+                yield Unchecked(section.name, sentence, "context")
 
 
-def overruled(judge: ir.Judge, spec: Spec, sentence: Sentence, kind: Kind, reason: str = "") -> ir.Judge:
+def overruled(
+    judge: ir.Judge, spec: Spec, sentence: Sentence, kind: Literal["context", "dropped", "required"]
+) -> ir.Judge:
     """The judge with a person's word on a sentence. A `required` one gets a question until it is drafted."""
-    others = [each for each in judge.dispositions if fold(each.quote) != fold(sentence.text)]
-    line = ir.Disposition(quote=sentence.text, kind=kind, reason=reason)
-    rules = list(judge.rules)
+    lines = [each for each in judge.dispositions if fold(each.quote) != fold(sentence.text)]
+    lines.append(ir.Disposition(quote=sentence.text, kind=kind))
+    rules = {rule.name: rule for rule in judge.rules}
     if kind == "required" and sentence not in checks_by_sentence(spec, judge):
         section = next(each for each in spec.sections if sentence in each.sentences)
-        homes = (at for at, rule in enumerate(rules) if rule.name == section.name or rule.source == section.text)
-        at = next(homes, len(rules))
-        rule = rules[at] if at < len(rules) else ir.Rule(name=section.name, checks=(), source=section.text)
-        rules[at : at + 1] = [rule.model_copy(update={"checks": (*rule.checks, sealed_alone(fallback(sentence)))})]
-    return judge.model_copy(update={"rules": tuple(rules), "dispositions": (*others, line)})
+        own = (rule for rule in judge.rules if rule.name == section.name or rule.source == section.text)
+        rule = next(own, ir.Rule(name=section.name, checks=(), source=section.text))
+        rules[rule.name] = rule.model_copy(update={"checks": (*rule.checks, with_digest(fallback(sentence)))})
+    return judge.model_copy(update={"rules": tuple(rules.values()), "dispositions": tuple(lines)})

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from bjc_compiler.build import build_judge
-from bjc_compiler.drafting.definitions import needed_by, with_definitions
+from bjc_compiler.drafting.definitions import trial_judge
 from bjc_grammar import ir
 from bjc_runtime.events import Tool, Trajectory
 from bjc_runtime.results import RuleResult
@@ -52,17 +52,16 @@ class Samples:
         """
         if not rules or not (self.runs if runs is None else runs):
             return [[] for _ in rules]
-        numbered = tuple(rule.model_copy(update={"name": str(at)}) for at, rule in enumerate(rules))
-        definitions = needed_by(rules, shared.definitions if shared else ())
-        judge = build_judge(with_definitions(ir.Judge(behavior="trial", rules=numbered), definitions))
+        numbered = [rule.model_copy(update={"name": str(at)}) for at, rule in enumerate(rules)]
+        judge = build_judge(trial_judge(numbered, shared.definitions if shared else ()))
         if runs is None:
             runs = self._runs_for(judge.acts)
         judgments = [judge.judge_events(run.id, run.events, run.complete, judge.skip_questions) for run in runs]
         return [[judgment["metaBehaviors"][at] for judgment in judgments] for at in range(len(rules))]
 
-    def verdicts(self, forms: Sequence[ir.Form], shared: ir.Judge | None = None) -> list[list[str]]:
+    def verdicts(self, forms: Sequence[ir.Form]) -> list[list[str]]:
         """For each form, its verdict on each run."""
-        results = self.results([alone(form) for form in forms], shared)
+        results = self.results([alone(form) for form in forms])
         return [[result["verdict"] for result in of_one_form] for of_one_form in results]
 
     def _runs_for(self, act_tables: dict[str, object] | None) -> list[Trajectory]:
@@ -77,10 +76,12 @@ class Samples:
 
 
 def alone(form: ir.Form) -> ir.Rule:
+    """A rule with this one check."""
     return ir.Rule(name="trial", checks=(ir.Check(quote="trial", form=form),))
 
 
 def asks(node: ir.Node) -> bool:
+    """Whether any part of it needs a model."""
     return any(isinstance(each, ir.Ask | ir.AskEvent | ir.Question) for each in node.find(ir.Node))
 
 
@@ -91,9 +92,12 @@ def is_implausible(verdicts: Sequence[str]) -> bool:
 
 def disagrees(rule: ir.Rule, result: RuleResult, label: str) -> bool:
     """Whether no answer to the rule's questions could bring its result to the label."""
-    if not asks(rule):
+    if not asks(rule) or result["verdict"] in ("false", "error"):
         return result["verdict"] != label
-    if result["verdict"] in ("false", "error"):
-        return result["verdict"] != label
-    ruled_out = not result["triggered"] and not any(clause.get("skipped") for clause in result["clauses"])
-    return ruled_out and label != "na"
+    cannot_apply = not result["triggered"] and not needs_model(result)
+    return cannot_apply and label != "na"
+
+
+def needs_model(result: RuleResult) -> bool:
+    """Whether a skipped question could still change the verdict."""
+    return result["verdict"] not in ("false", "error") and any(clause.get("skipped") for clause in result["clauses"])

@@ -4,11 +4,10 @@ A rule or check is known by its span, which survives `model_copy`. What a person
 to go, it becomes a comment.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bjc_compiler.drafting.task import has_untouched_triggers, is_untouched, is_untouched_rule
+from bjc_compiler.drafting.marks import has_untouched_triggers, is_untouched, is_untouched_rule
 from bjc_grammar import ir
 from bjc_grammar.printer import INDENT, print_check, print_definition, print_disposition, print_rule
 from bjc_grammar.spelling import write_value
@@ -24,7 +23,7 @@ class Edit(NamedTuple):
     text: str
 
 
-def apply(text: str, edits: Sequence[Edit]) -> str:
+def apply(text: str, edits: Iterable[Edit]) -> str:
     pieces, at = [], 0
     for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
         pieces += [text[at : edit.start], edit.text]
@@ -39,7 +38,15 @@ def commented(text: str, margin: str = "") -> str:
 
 
 def splice(text: str, old: ir.Judge, new: ir.Judge) -> str:
-    return apply(text, list(_Splicer(text).judge(old, new))).rstrip("\n") + "\n" if new != old else text
+    if new == old:
+        return text
+    return apply(text, _Splicer(text).judge(old, new)).rstrip("\n") + "\n"
+
+
+def _printed_in_a_rule(**part: object) -> str:
+    """The lines of a rule's trigger or source, each with a line feed before it."""
+    printed = print_rule(ir.Rule(name="", checks=()).model_copy(update=part))
+    return printed[printed.index("\n") : printed.rindex("\n")]
 
 
 class _Splicer:
@@ -61,24 +68,27 @@ class _Splicer:
 
     def _definitions(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
         """A definition has no mark, so any may be a person's."""
-        yield from (self._removal(each.span, "", ours=False) for each in old.definitions if each not in new.definitions)
+        for definition in old.definitions:
+            if definition not in new.definitions:
+                yield self._removal(definition.span, ours=False)
         added = "".join(f"\n{print_definition(each)}" for each in new.definitions if each not in old.definitions)
         if added and old.definitions:
             yield self._after(max(each.span.end for each in old.definitions), added)
         elif added:
-            at = self._above_comments(old.rules[0].span.start)
-            yield Edit(at, at, f"\n{added}")
+            yield self._before(old.rules[0], f"\n{added}")
 
     def _dispositions(self, old: ir.Judge, new: ir.Judge) -> Iterator[Edit]:
-        going = [line for line in old.dispositions if line not in new.dispositions]
+        going = {line.span.start: line for line in old.dispositions if line not in new.dispositions}
         added = []
-        for line in (line for line in new.dispositions if line not in old.dispositions):
-            if was := next((each for each in going if each.span.start == line.span.start), None):
-                going.remove(was)
+        for line in new.dispositions:
+            if line in old.dispositions:
+                continue
+            if was := going.pop(line.span.start, None):
                 yield Edit(was.span.start, was.span.end, print_disposition(line))
             else:
                 added.append(print_disposition(line))
-        yield from (self._removal(line.span, "", ours=is_untouched(line)) for line in going)
+        for line in going.values():
+            yield self._removal(line.span, ours=is_untouched(line))
         if added:
             end = len(self.text.rstrip())
             follows_others = any(line in new.dispositions for line in old.dispositions)
@@ -95,10 +105,9 @@ class _Splicer:
             elif previous:
                 yield self._after(previous.span.end, f"\n\n{print_rule(rule)}")
             else:
-                at = self._above_comments(old.rules[0].span.start)
-                yield Edit(at, at, f"\n\n{print_rule(rule)}")
+                yield self._before(old.rules[0], f"\n\n{print_rule(rule)}")
         for rule in going.values():
-            yield self._removal(rule.span, "", ours=is_untouched_rule(rule))
+            yield self._removal(rule.span, ours=is_untouched_rule(rule))
 
     def _rule(self, old: ir.Rule, new: ir.Rule) -> Iterator[Edit]:
         _, name, opening, *_, closing = self._tokens(old.span)
@@ -108,8 +117,7 @@ class _Splicer:
         yield from self._triggers(old, new, opening.end)
         yield from self._checks(old, new, max([opening.end, *heads]))
         if old.source != new.source:
-            printed = print_rule(ir.Rule(name="", checks=(), source=new.source))
-            source = printed[printed.index("\n") : printed.rindex("\n")].strip()
+            source = _printed_in_a_rule(source=new.source).strip()
             if old.source is None:
                 yield Edit(closing.start, closing.start, f"{INDENT}{source}\n")
             else:
@@ -121,8 +129,7 @@ class _Splicer:
                 yield self._removal(before.span, INDENT, ours=has_untouched_triggers(old))
             after = before.span.end if before else after
             if trigger and trigger != before:
-                alone = print_rule(ir.Rule(name="", checks=()).model_copy(update={keyword: trigger}))
-                yield self._after(after, alone[alone.index("\n") : alone.rindex("\n")])
+                yield self._after(after, _printed_in_a_rule(**{keyword: trigger}))
 
     def _checks(self, old: ir.Rule, new: ir.Rule, after: int) -> Iterator[Edit]:
         going = {check.span.start: check for check in old.checks}
@@ -174,17 +181,22 @@ class _Splicer:
         stop = self.text.find("\n", end)
         return self.text[end : stop if stop >= 0 else None]
 
-    def _above_comments(self, start: int) -> int:
-        """The end of whatever stands before a rule and the comments that head it."""
-        *lines, margin = self.text[:start].split("\n")
-        comments = [] if margin.strip() else takewhile(lambda line: line.lstrip().startswith("#"), reversed(lines))
-        return len(
-            self.text[: start - sum(len(line) + 1 for line in comments) - len(margin) * (not margin.strip())].rstrip()
-        )
+    def _before(self, rule: ir.Rule, text: str) -> Edit:
+        """Inserts after whatever stands before a rule and the comments that head it."""
+        lines = self.text[: rule.span.start].split("\n")
+        if not lines[-1].strip():  # The rule begins its line.
+            lines.pop()
+            while lines and lines[-1].lstrip().startswith("#"):
+                lines.pop()
+        at = len("\n".join(lines).rstrip())
+        return Edit(at, at, text)
 
-    def _removal(self, span: ir.Span, margin: str, *, ours: bool) -> Edit:
+    def _removal(self, span: ir.Span, margin: str = "", *, ours: bool) -> Edit:
+        """Deletes a statement of bjc's own. A person's, or one that holds a comment, is commented out."""
         written, rest = self.text[span.start : span.end], self._rest_of_line(span.end).strip()
         if not ours or any(token.type == "COMMENT" for token in tokenize(written)):
             code_follows = rest[:1] not in ("", "#")
             return Edit(span.start, span.end, commented(written, margin) + ("\n" if code_follows else ""))
-        return Edit(span.start if rest else len(self.text[: span.start].rstrip()), span.end, "")
+        # With nothing after it on its line, the line goes too.
+        start = span.start if rest else len(self.text[: span.start].rstrip())
+        return Edit(start, span.end, "")

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 
 from bjc_base.text import counted, one_line
 from bjc_compiler.drafting.dispositions import Unchecked, checks_by_sentence, unchecked
-from bjc_compiler.drafting.plan import Plan
+from bjc_compiler.drafting.marks import print_code
+from bjc_compiler.drafting.plan import JudgePlan
 from bjc_compiler.drafting.samples import Samples, asks, disagrees
 from bjc_compiler.drafting.update import Change
 from bjc_compiler.spec.normative import is_remark
 from bjc_grammar import ir
-from bjc_grammar.printer import print_form, print_pattern
+from bjc_grammar.printer import print_form
 from bjc_runtime.results import RuleResult
 
 _WIDTH = 100
+_MARGIN = " " * 19
 _WITHOUT_A_CHECK = {
     "fact": ("Facts that checks use", "facts"),
     "unlogged": ("Not visible in a log", "not visible in a log"),
@@ -24,7 +26,7 @@ _WITHOUT_A_CHECK = {
 """For each kind of sentence, the heading of its list and the words for its count."""
 
 
-def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
+def summarize(plan: JudgePlan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     changes = {change.name: change for change in plan.changes}
     for rule, results in zip(judge.rules, samples.results(judge.rules, judge), strict=True):
         yield from _rule_lines(rule, changes.get(rule.name) or Change("new", None, rule), results, samples, plan)
@@ -40,49 +42,48 @@ def summarize(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
 
 
 def _rule_lines(
-    rule: ir.Rule, change: Change, results: Sequence[RuleResult], samples: Samples, plan: Plan
+    rule: ir.Rule, change: Change, results: Sequence[RuleResult], samples: Samples, plan: JudgePlan
 ) -> Iterator[str]:
-    state = ", ".join(filter(None, (change.status, _trial(rule, results, samples))))
+    state = ", ".join(filter(None, (change.status, _on_samples(rule, results, samples))))
     yield f"{one_line(rule.name, _WIDTH)}  ({state})"
     for keyword, trigger in (("when", rule.when), ("unless", rule.unless)):
         if trigger:
-            on = print_form(trigger.on) if isinstance(trigger.on, ir.Ask) else print_pattern(trigger.on)
-            yield f"  {keyword:<15}{on}"
+            yield f"  {keyword:<15}{print_code(trigger.on)}"
     for check in rule.checks:
         yield _line(_kind([check]), check.quote)
         if not isinstance(check.form, ir.Ask):
-            yield f"{'':19}{print_form(check.form)}"
+            yield f"{_MARGIN}{print_form(check.form)}"
         if check.drafted and check.drafted.review:
-            yield f"{'':19}review: {check.drafted.review}"
+            yield f"{_MARGIN}review: {check.drafted.review}"
         if check.reworded:
-            yield f'{"":19}error until you confirm it: the spec said "{one_line(check.reworded, 200)}"'
-    yield from (_line("removed", check.quote) for check in change.released if not plan.spec.holds(check.quote))
+            yield f'{_MARGIN}error until you confirm it: the spec said "{one_line(check.reworded, 200)}"'
+    yield from (_line("removed", check.quote) for check in change.replaced if not plan.spec.holds(check.quote))
     yield from (_line("commented out", check.quote) for check in change.retired)
     yield ""
 
 
-def _unchecked_lines(rest: Sequence[Unchecked], plan: Plan) -> Iterator[str]:
+def _unchecked_lines(rest: Sequence[Unchecked], plan: JudgePlan) -> Iterator[str]:
     """Those that this compile decided on, as one of them may be a rule in unusual words, and all that are uncovered."""
     decided_before = {line.quote for line in plan.old.dispositions}
-    shown = [each for each in rest if each.kind == "uncovered" or _is_news(each, decided_before)]
+    shown = [each for each in rest if each.kind == "uncovered" or _is_newly_decided(each, decided_before)]
     for kind, (heading, _) in _WITHOUT_A_CHECK.items():
         if of_this_kind := [each for each in shown if each.kind == kind]:
             yield heading
             for each in of_this_kind:
                 yield _line(f"line {plan.spec.position(each.sentence.start)[0]}", each.sentence.text)
                 if each.reason:
-                    yield f"{'':19}{one_line(each.reason, 2 * _WIDTH)}"
+                    yield f"{_MARGIN}{one_line(each.reason, 2 * _WIDTH)}"
             yield ""
     if any(each.kind != "uncovered" for each in shown):
         yield f"If one is a rule, change its `sentence` line in {plan.path} to `required`, and compile again.\n"
 
 
-def _is_news(each: Unchecked, decided_before: set[str]) -> bool:
+def _is_newly_decided(each: Unchecked, decided_before: set[str]) -> bool:
     is_plainly_no_rule = each.kind == "context" and is_remark(each.sentence) and not each.sentence.normative
     return each.is_recorded and each.sentence.text not in decided_before and not is_plainly_no_rule
 
 
-def _totals(plan: Plan, judge: ir.Judge, rest: Sequence[Unchecked]) -> Iterator[str]:
+def _totals(plan: JudgePlan, judge: ir.Judge, rest: Sequence[Unchecked]) -> Iterator[str]:
     kinds = Counter(map(_kind, checks_by_sentence(plan.spec, judge).values()))
     others = Counter(each.kind for each in rest)
     partly = f", {kinds['partly asked']} partly asked" if kinds["partly asked"] else ""
@@ -113,7 +114,7 @@ def _line(label: str, text: str) -> str:
     return f"  {label:<15}{one_line(text, _WIDTH)}"
 
 
-def _trial(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) -> str:
+def _on_samples(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) -> str:
     if all(isinstance(check.form, ir.Ask) for check in rule.checks):
         return ""
     if labels := samples.labels(rule.name):
@@ -126,7 +127,7 @@ def _trial(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) -> st
     return f"broken in {failed} of {counted(len(results), 'unlabelled sample')}" if results else ""
 
 
-def _advice(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
+def _advice(plan: JudgePlan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     if (read := samples.vocabulary.trajectories) > len(samples.runs):
         yield f"Checks were tried on {len(samples.runs):,} of the {read:,} samples, chosen to cover every tool."
     checks = [check for rule in judge.rules for check in rule.checks]
@@ -138,7 +139,7 @@ def _advice(plan: Plan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     yield from _review_advice(plan, [check.drafted for check in checks if check.drafted], samples)
 
 
-def _review_advice(plan: Plan, marks: Sequence[ir.Drafted], samples: Samples) -> Iterator[str]:
+def _review_advice(plan: JudgePlan, marks: Sequence[ir.Drafted], samples: Samples) -> Iterator[str]:
     drafted = any(change.status in ("new", "changed", "redrafted") for change in plan.changes)
     if flagged := sum(bool(mark.review) for mark in marks):
         yield f"To review: {counted(flagged, 'check')} marked `review` in {plan.path}. Delete the mark when you agree."

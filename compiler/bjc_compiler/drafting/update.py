@@ -4,38 +4,28 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bjc_compiler.drafting import marks
 from bjc_compiler.drafting.dispositions import by_quote
 from bjc_compiler.drafting.facts import OutdatedFacts
-from bjc_compiler.drafting.matching import match_sections, rule_names
-from bjc_compiler.drafting.rewording import Followed, History, requoted
-from bjc_compiler.drafting.task import (
-    flagged,
-    has_plain_question,
-    has_untouched_name,
-    has_untouched_triggers,
-    is_fallback,
-    is_untouched,
-    is_untouched_rule,
-    renamed,
-)
+from bjc_compiler.drafting.history import Fate, History
 from bjc_compiler.spec import Section, Sentence, Spec, fold
-from bjc_compiler.spec.wording import meaning, same_particulars, substance
+from bjc_compiler.spec.reader import free_name
+from bjc_compiler.spec.wording import meaning, same_particulars
 from bjc_grammar import ir
 
-CHANGED_MEANING = "the spec changed around this quote: see that the check still fits"
 EVERY_RULE = "*"
 
 
 @dataclass(frozen=True)
-class Means:
-    """What this compile has to draft with, and the rules that it was told to draft again."""
-
-    model: bool = False
-    samples: bool = False
+class UpdateOptions:
+    has_model: bool = False
+    has_samples: bool = False
     redraft: Collection[str] = ()
 
-    def redrafts(self, *names: str) -> bool:
-        return any(name in self.redraft for name in (EVERY_RULE, *names))
+    def redrafts(self, section: Section, rules: Sequence[ir.Rule]) -> bool:
+        """Whether `--redraft` names the section or one of its rules."""
+        names = (EVERY_RULE, section.name, *(rule.name for rule in rules))
+        return any(name in self.redraft for name in names)
 
 
 @dataclass
@@ -48,8 +38,8 @@ class Change:
     section: Section | None = None
     pending: list[Sentence] = field(default_factory=list)
     """The sentences that wait for a drafter."""
-    released: list[ir.Check] = field(default_factory=list)
-    """Checks of bjc's own that are being drafted again."""
+    replaced: list[ir.Check] = field(default_factory=list)
+    """Checks of bjc's own that go, or are being drafted again."""
     retired: list[ir.Check] = field(default_factory=list)
     """A person's checks that become comments, since their sentences are gone."""
     left_out: list[Sentence] = field(default_factory=list)
@@ -67,30 +57,40 @@ class Update:
     800", a check of bjc's own is drafted again. A person's moves to the new words, and is marked `reworded`.
     """
 
-    def __init__(self, spec: Spec, old: ir.Judge, means: Means, skipped: Collection[str], *, in_yaml: bool) -> None:
+    def __init__(self, history: History, old: ir.Judge, options: UpdateOptions, *, in_yaml: bool) -> None:
+        self.history, self.spec, self.old, self.options = history, history.spec, old, options
         self.in_yaml = in_yaml
         """A judge.yaml has no `reworded` marks and no `sentence` lines."""
-        self.spec, self.old, self.means, self._skipped = spec, old, means, skipped
-        self.history = History(spec, old, skipped)
-        self._homes = match_sections(self.history, old.rules)
-        self.released: set[Sentence] = set()
+        self.to_redraft: set[Sentence] = set()
         """The sentences to draft again, whatever other checks they keep."""
-        self._moving: list[tuple[Change, ir.Check, Followed]] = []
         self.earlier: dict[Sentence, str] = {}
         """What each reworded sentence used to say."""
         self.dispositions = list(self._kept_dispositions())
-        """The `sentence` lines that stay."""
         self.decided = by_quote(self.dispositions)
-        self._facts = OutdatedFacts(self.history, old, self._homes)
-        self.changes = self._with_new_rules(self._revised_rules())
+        self._facts = OutdatedFacts(history, old)
+        self._moving: list[tuple[Change, ir.Check, Fate]] = []
+
+        staying = [rule for rule in old.rules if rule.name in history.homes or self._stands_alone(rule)]
+        names = history.new_names(staying)
+        self.changes = [self._revise(rule, names.get(rule.name, rule.name)) for rule in old.rules]
         """In the order of the new judge's rules."""
+        self._add_new_rules()
         self._move_checks()
+
+    def rules_of(self, section: Section) -> list[ir.Rule]:
+        """The old rules that now belong to it."""
+        return [rule for rule in self.old.rules if self.history.homes.get(rule.name) is section]
+
+    def main_change(self, section: Section) -> Change | None:
+        """Rules share a section after a person splits one, or merges two sections. The one with its name drafts."""
+        sharing = [change for change in self.changes if change.section is section]
+        return max(sharing, key=lambda change: change.name == section.name, default=None)
 
     def _kept_dispositions(self) -> Iterator[ir.Disposition]:
         places = {meaning(each.text): (section, each) for section in self.spec.sections for each in section.sentences}
         for line in self.old.dispositions:
-            section, sentence = places.get(meaning(line.quote), (None, None))
-            if section and sentence:
+            if place := places.get(meaning(line.quote)):
+                section, sentence = place
                 if not self._is_read_again(line, section):
                     is_exact = fold(line.quote) == fold(sentence.text)
                     yield line if is_exact else line.model_copy(update={"quote": sentence.text})
@@ -101,171 +101,171 @@ class Update:
                     yield line.model_copy(update={"quote": successor.text})
 
     def _is_read_again(self, line: ir.Disposition, section: Section) -> bool:
-        if not (line.drafted and is_untouched(line)):
+        if not (line.drafted and marks.is_untouched(line)):
             return False
-        rules = [rule for rule in self.old.rules if self._homes.get(rule.name) is section]
-        if self.means.redrafts(section.name, *(rule.name for rule in rules)):
+        rules = self.rules_of(section)
+        if self.options.redrafts(section, rules):
             return True
-        has_more_now = line.drafted.method == "offline" or (line.drafted.method == "fallback" and self.means.samples)
-        return self.means.model and (has_more_now or any(self._has_new_substance(rule, section) for rule in rules))
-
-    def _has_new_substance(self, rule: ir.Rule, section: Section) -> bool:
-        if not self.history.is_edited(rule, section):
+        if not self.options.has_model:
             return False
-        before, now = substance(self.history.sources[rule.name]), substance(section)
-        return [meaning(each.text) for each in before] != [meaning(each.text) for each in now]
+        if line.drafted.method == "offline" or (line.drafted.method == "fallback" and self.options.has_samples):
+            return True
+        return any(self.history.has_new_substance(rule, section) for rule in rules)
 
-    def _revised_rules(self) -> list[Change]:
-        staying = [rule for rule in self.old.rules if rule.name in self._homes or self._stays_as_it_is(rule)]
-        names = rule_names(staying, self._homes)
-        return [self._revise(rule, names.get(rule.name, rule.name)) for rule in self.old.rules]
-
-    def _stays_as_it_is(self, rule: ir.Rule) -> bool:
-        """Of a rule with no section: it was written by hand, or for a part of a section."""
+    def _stands_alone(self, rule: ir.Rule) -> bool:
+        """Whether a rule with no section stays: it was written by hand, or for a part of a section."""
         source = self.history.sources.get(rule.name)
-        return source is None or (self.spec.holds(source.text) and not is_untouched_rule(rule))
+        return source is None or (self.spec.holds(source.text) and not marks.is_untouched_rule(rule))
 
     def _revise(self, old: ir.Rule, name: str) -> Change:
-        section = self._homes.get(old.name)
-        if not section and self._stays_as_it_is(old):
-            rule = old.model_copy(update={"checks": tuple(self._facts.marked(each, old) for each in old.checks)})
+        section = self.history.homes.get(old.name)
+        if not section and self._stands_alone(old):
+            rule = old.rewrite(ir.Check, lambda check: self._facts.marked(check, old))
             return Change("unchanged" if rule == old else "changed", old, rule)
+
         change = Change("removed", old, None, section)
-        fates = [self._kept(check, old, change) for check in renamed(old, name).checks]
-        if section:
-            change.rule = self._revised(old, name, tuple(filter(None, fates)), section)
-            rest = tuple(check for check in old.checks if check not in change.released)
-            is_as_before = (name, old.source, rest) == (old.name, change.rule.source, change.rule.checks)
+        checks = []
+        for check in marks.renamed(old, name).checks:
+            if kept := self._follow(check, old, change):
+                checks.append(kept)
+        if not section:
+            return change
+
+        source = section.text if self.history.is_edited(old, section) else old.source
+        change.rule = old.model_copy(update={"name": name, "checks": tuple(checks), "source": source})
+        if not checks and marks.has_untouched_triggers(old):
+            change.rule = change.rule.model_copy(update={"when": None, "unless": None})
+        not_replaced = [check for check in old.checks if check not in change.replaced]
+        if (name, source, checks) != (old.name, old.source, not_replaced):
             change.status = "changed"
-            if is_as_before:
-                change.status = "redrafted" if change.released else "unchanged"
+        else:
+            change.status = "redrafted" if change.replaced else "unchanged"
         return change
 
-    def _revised(self, old: ir.Rule, name: str, checks: tuple[ir.Check, ...], section: Section) -> ir.Rule:
-        update: dict[str, object] = {"name": name, "checks": checks}
-        if self.history.is_edited(old, section):
-            update["source"] = section.text
-        if not checks and has_untouched_triggers(old):
-            update |= {"when": None, "unless": None}
-        return old.model_copy(update=update)
-
-    def _kept(self, check: ir.Check, rule: ir.Rule, change: Change) -> ir.Check | None:
-        """The check as it stays in its rule. None if it goes, moves or is drafted again."""
-        is_ours = is_untouched(check) or is_fallback(check)
-        followed = self.history.follow(check.quote, rule, change.section)
-        if followed is None or (change.section and not followed.now and _is_heading(check, change.section.name)):
-            return self._kept_untraced(check, rule, change, is_ours=is_ours)
-        if followed.is_respelled:
-            self.earlier |= dict.fromkeys(followed.now, followed.old_wording)
-        stays_here = bool(followed.now) and followed.section is change.section
-        is_intact = stays_here and not followed.is_respelled and self.spec.holds(check.quote)
-        if is_ours and not is_intact:
-            self.released.update(followed.now if stays_here else ())
-            change.released.append(check)
-            return None
-        return self._following(check, rule, change, followed)
-
-    def _following(self, check: ir.Check, rule: ir.Rule, change: Change, followed: Followed) -> ir.Check | None:
-        if not followed.now or (followed.is_changed_in_meaning and self.in_yaml):
-            change.retired.append(check)
-            return None
-        check = self._facts.marked(requoted(check, followed, self.spec), rule)
-        if followed.section is not change.section:
-            self._moving.append((change, check, followed))
-            return None
-        self._draft_new_particulars(check, followed)
-        return self._kept_in_place(check, rule, change, followed.now)
-
-    def _draft_new_particulars(self, check: ir.Check, followed: Followed) -> None:
-        """A new limit or name is drafted beside the person's check, which knows only the old one."""
-        if check.reworded and not same_particulars(followed.old_wording, followed.new_wording):
-            self.released.update(followed.now)
-
-    def _kept_untraced(self, check: ir.Check, rule: ir.Rule, change: Change, *, is_ours: bool) -> ir.Check | None:
-        """A check whose quote is no sentence of its rule's source: it quotes a heading, or another section."""
+    def _follow(self, check: ir.Check, rule: ir.Rule, change: Change) -> ir.Check | None:
+        """The check as it stays in its rule. None if it is replaced, retired or moving, which `change` then records."""
         section = change.section
-        lost_its_heading = _is_heading(check, rule.name) and has_untouched_name(rule)
-        if section and (self.spec.holds(check.quote) or not (is_ours or lost_its_heading)):
-            check = self._facts.marked(check, rule)
-            return self._kept_in_place(check, rule, change, section.quoted(check.quote))
-        if section and not is_ours and not self.in_yaml:
-            return check.model_copy(update={"quote": section.name, "reworded": check.reworded or check.quote})
-        (change.released if is_ours else change.retired).append(check)
+        fate = self.history.fate_of(check.quote, rule, section)
+        if fate is None or (section and not fate.now and _quotes_heading(check, section.name)):
+            return self._follow_untraced(check, rule, change)
+        if fate.is_respelled:
+            self.earlier |= dict.fromkeys(fate.now, fate.old_wording)
+
+        stays_here = section is not None and fate.section is section
+        if _is_ours(check) and not (stays_here and _is_intact(check, fate, self.spec)):
+            self.to_redraft.update(fate.now if stays_here else ())
+            change.replaced.append(check)
+        elif not fate.now or (self.in_yaml and not fate.now_means(fate.old_wording)):
+            change.retired.append(check)
+        else:
+            check = self._facts.marked(_requoted(check, fate, self.spec), rule)
+            if stays_here:
+                self._draft_new_particulars(check, fate)
+                return self._keep_or_redraft(check, rule, change, fate.now)
+            self._moving.append((change, check, fate))
         return None
 
-    def _kept_in_place(
+    def _follow_untraced(self, check: ir.Check, rule: ir.Rule, change: Change) -> ir.Check | None:
+        """For a check whose quote is no sentence of its rule's source: it quotes a heading, or another section."""
+        section, is_ours = change.section, _is_ours(check)
+        lost_its_heading = _quotes_heading(check, rule.name) and marks.has_untouched_name(rule)
+        if section and (self.spec.holds(check.quote) or not (is_ours or lost_its_heading)):
+            return self._keep_or_redraft(self._facts.marked(check, rule), rule, change, section.quoted(check.quote))
+        if is_ours:
+            change.replaced.append(check)
+        elif section and not self.in_yaml:
+            return check.model_copy(update={"quote": section.name, "reworded": check.reworded or check.quote})
+        else:
+            change.retired.append(check)
+        return None
+
+    def _draft_new_particulars(self, check: ir.Check, fate: Fate) -> None:
+        """A new limit or name is drafted beside the person's check, which knows only the old one."""
+        if check.reworded and not same_particulars(fate.old_wording, fate.new_wording):
+            self.to_redraft.update(fate.now)
+
+    def _keep_or_redraft(
         self, check: ir.Check, rule: ir.Rule, change: Change, sentences: Sequence[Sentence]
     ) -> ir.Check | None:
         assert change.section
-        is_disturbed = self._has_new_substance(rule, change.section)
         # No drafter is given a sentence that a person has set aside, so any check that it has is kept.
         lines = (self.decided.get(fold(each.text)) for each in sentences)
-        is_open = all(line is None or line.kind == "required" for line in lines)
-        if sentences and is_open and self._is_drafted_again(check, rule, change.section):
-            self.released.update(sentences)
-            change.released.append(check)
+        is_set_aside = any(line and line.kind != "required" for line in lines)
+        if sentences and not is_set_aside and self._is_drafted_again(check, rule, change.section):
+            self.to_redraft.update(sentences)
+            change.replaced.append(check)
             return None
-        needs_a_look = is_disturbed and not (check.reworded or is_fallback(check))
-        return flagged(check, CHANGED_MEANING) if needs_a_look else check
+        if self.history.has_new_substance(rule, change.section) and not (check.reworded or marks.is_fallback(check)):
+            return marks.flagged(check, "the spec changed around this quote: see that the check still fits")
+        return check
 
     def _is_drafted_again(self, check: ir.Check, rule: ir.Rule, section: Section) -> bool:
-        means = self.means
-        if is_fallback(check) and (means.samples or (means.model and has_plain_question(check))):
+        options = self.options
+        may_do_better = options.has_samples or (options.has_model and marks.has_plain_question(check))
+        if may_do_better and marks.is_fallback(check):
             return True
-        if not is_untouched(check):
+        if not marks.is_untouched(check):
             return False
         # An added sentence may make an exception to an old one, and only a model can tell.
-        is_in_doubt = bool(check.reworded) or self._has_new_substance(rule, section)
-        return means.redrafts(rule.name, section.name) or (means.model and is_in_doubt)
+        is_in_doubt = bool(check.reworded) or self.history.has_new_substance(rule, section)
+        return options.redrafts(section, [rule]) or (options.has_model and is_in_doubt)
 
-    def _with_new_rules(self, changes: list[Change]) -> list[Change]:
-        """With an empty rule for each section that has none, in its place among the others."""
+    def _add_new_rules(self) -> None:
+        """Gives each section that has no rule an empty one, in its place among the others."""
+        changes = self.changes
         by_hand = [check for change in changes if change.rule and not change.section for check in change.rule.checks]
         at = 0
         for section in self.spec.sections:
             if places := [place for place, change in enumerate(changes) if change.section is section]:
                 at = places[-1] + 1
-            elif section.name not in self._skipped and not any(section.holds(check.quote) for check in by_hand):
-                name = _free_name(section.name, {change.rule.name for change in changes if change.rule})
+            elif section in self.history.open_sections and not any(section.holds(check.quote) for check in by_hand):
+                name = free_name(section.name, {change.name for change in changes if change.rule})
                 changes.insert(at, Change("new", None, ir.Rule(name=name, checks=(), source=section.text), section))
                 at += 1
-        return changes
 
     def _move_checks(self) -> None:
         """A person's check follows its sentence into another section, unless other triggers would govern it there."""
-        for origin, check, followed in self._moving:
-            target = self.main_change(followed.section)
-            if target and target.rule and origin.old and self._can_take(target, origin.old, followed):
-                moved = flagged(check, f'it moved here from "{origin.old.name}"')
-                checks = (*target.rule.checks, moved.model_copy(update={"span": ir.Span()}))
-                target.rule = target.rule.model_copy(update={"checks": checks})
-                target.status = "changed" if target.old else "new"
-                self._draft_new_particulars(check, followed)
-            else:
+        for origin, check, fate in self._moving:
+            assert origin.old and fate.section
+            target = self.main_change(fate.section)
+            if not (target and target.rule and same_triggers(target.rule, origin.old)) or self._had(target.old, fate):
                 origin.retired.append(check)
+                continue
+            moved = marks.flagged(check, f'it moved here from "{origin.old.name}"')
+            checks = (*target.rule.checks, moved.model_copy(update={"span": ir.Span()}))
+            target.rule = target.rule.model_copy(update={"checks": checks})
+            target.status = "changed" if target.old else "new"
+            self._draft_new_particulars(check, fate)
 
-    def _can_take(self, target: Change, origin: ir.Rule, followed: Followed) -> bool:
-        source = self.history.sources.get(target.old.name) if target.old else None
-        had_it_already = source is not None and all(source.quoted(each.text) for each in followed.now)
-        return target.rule is not None and same_triggers(target.rule, origin) and not had_it_already
-
-    def main_change(self, section: Section | None) -> Change | None:
-        """Rules share a section after a person splits one, or merges two sections. The one with its name drafts."""
-        sharing = [change for change in self.changes if change.rule and change.section is section]
-        return max(sharing, key=lambda change: section is not None and change.name == section.name, default=None)
+    def _had(self, rule: ir.Rule | None, fate: Fate) -> bool:
+        """Whether the rule's source had these sentences already, so that they have not moved there."""
+        source = self.history.sources.get(rule.name) if rule else None
+        return source is not None and all(source.quoted(each.text) for each in fate.now)
 
 
 def same_triggers(rule: ir.Rule, old: ir.Rule) -> bool:
     return (rule.when, rule.unless) == (old.when, old.unless)
 
 
-def _is_heading(check: ir.Check, heading: str) -> bool:
+def _is_ours(check: ir.Check) -> bool:
+    return marks.is_untouched(check) or marks.is_fallback(check)
+
+
+def _is_intact(check: ir.Check, fate: Fate, spec: Spec) -> bool:
+    return not fate.is_respelled and spec.holds(check.quote)
+
+
+def _quotes_heading(check: ir.Check, heading: str) -> bool:
     return fold(check.quote) in fold(heading)
 
 
-def _free_name(heading: str, taken: Collection[str]) -> str:
-    name, copy = heading, 1
-    while name in taken:
-        copy += 1
-        name = f"{heading} ({copy})"
-    return name
+def _requoted(check: ir.Check, fate: Fate, spec: Spec) -> ir.Check:
+    """The check under its sentence's new wording. If that may mean something else, it is marked `reworded`."""
+    if _is_intact(check, fate, spec):
+        return check
+    quote = spec.quote_of(fate.now)
+    if check.reworded and fate.now_means(check.reworded):
+        return check.model_copy(update={"quote": quote, "reworded": None})  # The edit has been undone.
+    if not fate.now_means(fate.old_wording):
+        return check.model_copy(update={"quote": quote, "reworded": check.reworded or fate.old_wording})
+    return check if fold(check.quote) in fold(quote) else check.model_copy(update={"quote": quote})

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.masking import Masker
-from bjc_compiler.drafting.plan import Plan
+from bjc_compiler.drafting.plan import JudgePlan
 from bjc_compiler.drafting.samples import Samples
 from bjc_compiler.review.driver import Review
 from bjc_compiler.review.server import review_in_browser
@@ -17,7 +17,9 @@ _RESUME = "run the same command to go on from your answers"
 
 
 @contextmanager
-def reviewed(plans: Sequence[Plan], samples: Samples, mask: Sequence[str], *, web: bool) -> Iterator[list[ir.Judge]]:
+def reviewed(
+    plans: Sequence[JudgePlan], samples: Samples, mask: Sequence[str], *, web: bool
+) -> Iterator[list[ir.Judge]]:
     """Gives each plan's confirmed judge. The answers are kept until the block, which writes them, has ended well."""
     reviews = [Review(plan, samples, Masker(mask)) for plan in plans]
     for review in reviews:

@@ -6,10 +6,10 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.masking import Masker
 from bjc_compiler.describe import describe_definition, describe_form, describe_trigger
 from bjc_compiler.drafting.definitions import needed_by, with_definitions
-from bjc_compiler.drafting.dispositions import overruled
-from bjc_compiler.drafting.plan import Plan
+from bjc_compiler.drafting.dispositions import overruled, unchecked
+from bjc_compiler.drafting.marks import question
+from bjc_compiler.drafting.plan import JudgePlan
 from bjc_compiler.drafting.samples import Samples, asks
-from bjc_compiler.drafting.task import question
 from bjc_compiler.review.diagram import diagram_of
 from bjc_compiler.review.evidence import Evidence, Trial
 from bjc_compiler.review.items import Item, Part, Reply, answered, code_of, form_of, key_of, list_items
@@ -25,12 +25,12 @@ from bjc_runtime.views import View
 class Review:
     """Items go by their place in `items`. A method that is given a reply raises BjcError if it is not valid."""
 
-    def __init__(self, plan: Plan, samples: Samples, masker: Masker) -> None:
+    def __init__(self, plan: JudgePlan, samples: Samples, masker: Masker) -> None:
         self.plan = plan
         self.draft = with_definitions(plan.judge, plan.definitions)
         """With the definitions that only a retired check uses, in case it is kept."""
         self.items = list(list_items(plan.changes))
-        self.sentences = plan.unchecked()
+        self.sentences = list(unchecked(plan.spec, plan.judge))
         self.replies: dict[int, Reply] = {}
         self.overrulings: dict[int, Reply] = {}
         """By a sentence's place in `sentences`."""

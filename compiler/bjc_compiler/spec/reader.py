@@ -1,7 +1,7 @@
 """Finds specs on disk, and divides each into its behaviors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -75,12 +75,18 @@ def _sections(text: str, body_start: int, name: str, *, behavior: bool) -> tuple
             continue
         body = text[first : following.heading.start if following else len(text)]
         start = first + len(body) - len(body.lstrip())
-        title, copy = part.heading.text or name, 1
-        while title in sections:
-            copy += 1
-            title = f"{part.heading.text or name} ({copy})"
+        title = free_name(part.heading.text or name, sections)
         sections[title] = Section(title, body.strip(), start, start + len(body.strip()), sentences)
     return tuple(sections.values())
+
+
+def free_name(heading: str, taken: Collection[str]) -> str:
+    """The heading, or else the first of "Heading (2)", "Heading (3)" and so on that is not taken."""
+    name, copy = heading, 1
+    while name in taken:
+        copy += 1
+        name = f"{heading} ({copy})"
+    return name
 
 
 def _read_part(text: str, part: "_Part", *, introduction: bool, behavior: bool) -> tuple[int, tuple[Sentence, ...]]:

@@ -1,11 +1,12 @@
 """What a spec is made of. Offsets index `Spec.text`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from bjc_compiler.spec.quotes import fold, locate
+from bjc_compiler.spec.quotes import fold, locate, on_one_line
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,10 @@ class Spec:
         """The sentences that a rule's quote overlaps. It is looked for in the rule's own section first."""
         sections = sorted(self.sections, key=lambda section: section.name != rule)
         return next(filter(None, (section.quoted(quote) for section in sections)), [])
+
+    def quote_of(self, sentences: Sequence[Sentence]) -> str:
+        """The text from the first of these sentences to the last."""
+        return on_one_line(self.text[sentences[0].start : sentences[-1].end])
 
     def position(self, offset: int) -> tuple[int, int]:
         """An offset's line and column, from 1."""

@@ -1,15 +1,14 @@
 """Makes rules of a model's reply, and lists what it must be told about that reply."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bjc_base.text import one_line
-from bjc_compiler.drafting.model.doubts import Doubt, Doubter, code_of
-from bjc_compiler.drafting.model.reply import Proposal, ProposedCheck
-from bjc_compiler.drafting.model.vetting import Refused, Vetter
-from bjc_compiler.drafting.rewording import quote_of
-from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.task import Drafts, Method, Task, drafted, fallback, flagged, set_aside
+from bjc_compiler.drafting.marks import Method, drafted, fallback, flagged, set_aside
+from bjc_compiler.drafting.model.feedback import Feedback, SampleTester, full_code
+from bjc_compiler.drafting.model.reply import Proposal, ProposedCheck, ProposedTriggers
+from bjc_compiler.drafting.model.validation import ReplyValidator, UnusableDraft
+from bjc_compiler.drafting.task import Drafts, DraftTask
 from bjc_compiler.spec import Sentence, Spec, fold
 from bjc_compiler.spec.normative import is_remark
 from bjc_grammar import ir
@@ -17,159 +16,158 @@ from bjc_grammar.printer import print_form, print_rule
 
 
 @dataclass
-class _Section:
+class _SectionDraft:
     """One task's share of a reply."""
 
-    task: Task
+    task: DraftTask
     checks: list[ir.Check] = field(default_factory=list)
     checked: set[Sentence] = field(default_factory=set)
     failed: dict[Sentence, str] = field(default_factory=dict)
     """Why a check that the model gave a sentence could not be used."""
     triggers: dict[str, ir.Trigger | None] = field(default_factory=dict)
     takes_checks: bool = True
-    broken: set[int] = field(default_factory=set)
+    failing_runs: set[int] = field(default_factory=set)
     """The places of the samples that break any of the checks."""
 
 
 class Assembler:
-    """Follows one conversation. A fault goes back each time, and a doubt only once: silence stands by the check."""
+    """Follows one conversation. An error goes back each time, and feedback only once: silence stands by the check."""
 
-    def __init__(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, samples: Samples, doubter: Doubter) -> None:
-        self._spec, self._tasks, self._judge, self._samples, self._doubter = spec, tasks, judge, samples, doubter
+    def __init__(self, spec: Spec, tasks: Sequence[DraftTask], judge: ir.Judge, tester: SampleTester) -> None:
+        self._spec, self._tasks, self._judge, self._tester = spec, tasks, judge, tester
         self._sentences = dict(enumerate((each for task in tasks for each in task.sentences), 1))
-        self.numbers: Mapping[Sentence, int] = {sentence: number for number, sentence in self._sentences.items()}
-        self.problems: list[str] = []
-        """Of the last reply."""
-        self._doubts: dict[tuple[str, str], list[Doubt]] = {}
-        """By the rule's name and the code, for all that has been tried."""
+        self.numbers = {sentence: number for number, sentence in self._sentences.items()}
+        self._feedback: dict[tuple[str, str], list[Feedback]] = {}
+        """By the rule and its full code, for all that has been tried."""
         self._caught: dict[Sentence, dict[ir.Form, frozenset[int]]] = {}
         """For a sentence, each check that it has had which samples broke, with those samples."""
 
-    def assemble(self, proposal: Proposal, failure: str = "") -> Drafts:
-        """A sentence that the reply does not account for becomes a question. `failure` is why there was no reply."""
-        vetter = Vetter(proposal.definitions, self._judge, self._samples, self._spec.text)
-        self.problems = [f"This definition cannot be used: {fault}" for fault in vetter.refused.values()]
-        sections = [_Section(task) for task in self._tasks]
-        homes = {sentence: section for section in sections for sentence in section.task.sentences}
-        self._add_triggers(proposal, homes, vetter)
-        for proposed in proposal.checks:
-            self._add_check(proposed, homes, vetter)
-        dispositions = [line for section in sections for line in self._rest(section, proposal, failure)]
+    def assemble(self, proposal: Proposal, failure: str = "") -> tuple[Drafts, list[str]]:
+        """The drafts, and what to tell the model. `failure` is why there was no reply.
+
+        A sentence that the reply does not account for becomes a question.
+        """
+        self._validator = ReplyValidator(proposal.definitions, self._judge, self._tester.samples, self._spec.text)
+        self._problems = [f"This definition cannot be used: {fault}" for fault in self._validator.refused.values()]
+        sections = [_SectionDraft(task) for task in self._tasks]
+        self._section_of = {sentence: section for section in sections for sentence in section.task.sentences}
+        for triggers in proposal.triggers:
+            self._add_triggers(triggers)
+        for check in proposal.checks:
+            self._add_check(check)
+        dispositions = [line for section in sections for line in self._dispositions(section, proposal, failure)]
         method = "fallback" if failure else self._method(lacks_names=True)
-        rules = [self._rule(section, vetter, method) for section in sections]
-        return Drafts(rules, dispositions, vetter.definitions)
+        rules = [self._rule(section, method) for section in sections]
+        return Drafts(rules, dispositions, self._validator.definitions), self._problems
 
-    def _add_triggers(self, proposal: Proposal, homes: Mapping[Sentence, _Section], vetter: Vetter) -> None:
-        for proposed in proposal.triggers:
-            sentence = self._sentences.get(proposed.sentence)
-            if not (sentence and (section := homes[sentence]).task.takes_triggers):
-                continue
-            try:
-                section.triggers = {"when": vetter.trigger(proposed.when), "unless": vetter.trigger(proposed.unless)}
-            except Refused as reason:
-                # Without their trigger, the checks would apply where they were not meant to.
-                section.failed = dict.fromkeys(section.task.sentences, str(reason))
-                section.takes_checks = False
-                self.problems.append(f"The trigger for sentence {proposed.sentence} cannot be used: {reason}")
-
-    def _add_check(self, proposed: ProposedCheck, homes: Mapping[Sentence, _Section], vetter: Vetter) -> None:
-        sentences = [self._sentences[number] for number in sorted(set(proposed.sentences) & set(self._sentences))]
+    def _add_triggers(self, proposed: ProposedTriggers) -> None:
+        sentence = self._sentences.get(proposed.sentence)
+        if not (sentence and (section := self._section_of[sentence]).task.takes_triggers):
+            return
         try:
-            quote = self._quote(proposed, sentences, homes)
-            section, form = homes[sentences[0]], vetter.form(proposed.form)
-            doubts = self._doubts_about(proposed, form, section, vetter)
-        except Refused as reason:
-            self.problems.append(f'Check "{proposed.id}" cannot be used: {reason}')
+            when, unless = map(self._validator.trigger, (proposed.when, proposed.unless))
+            section.triggers = {"when": when, "unless": unless}
+        except UnusableDraft as reason:
+            # Without their trigger, the checks would apply where they were not meant to.
+            section.failed = dict.fromkeys(section.task.sentences, str(reason))
+            section.takes_checks = False
+            self._problems.append(f"The trigger for sentence {proposed.sentence} cannot be used: {reason}")
+
+    def _add_check(self, proposed: ProposedCheck) -> None:
+        sentences = [sentence for number, sentence in self._sentences.items() if number in proposed.sentences]
+        try:
+            quote = self._quote(proposed, sentences)
+            section, form = self._section_of[sentences[0]], self._validator.form(proposed.form)
+            feedback = self._feedback_on(form, section, proposed.id)
+        except UnusableDraft as reason:
+            self._problems.append(f'Check "{proposed.id}" cannot be used: {reason}')
             for sentence in sentences:
-                homes[sentence].failed[sentence] = str(reason)
+                self._section_of[sentence].failed[sentence] = str(reason)
             return
         if not section.takes_checks:
             return
-        notes = [doubt.note for doubt in doubts if doubt.note]
+        notes = [each.for_review for each in feedback if each.for_review]
         if notes and proposed.stands:
             notes.append(f"the model says: {one_line(proposed.stands, 300)}")
-        broken = frozenset(at for doubt in doubts for at in doubt.broken)
-        section.broken |= broken
-        for sentence in sentences if broken else ():
-            self._caught.setdefault(sentence, {})[form] = broken
+        if failing_runs := frozenset(at for each in feedback for at in each.failing_runs):
+            section.failing_runs |= failing_runs
+            for sentence in sentences:
+                self._caught.setdefault(sentence, {})[form] = failing_runs
         section.checks.append(drafted(quote, form, self._method(isinstance(form, ir.Ask)), "; ".join(notes)))
         section.checked.update(sentences)
 
-    def _quote(self, proposed: ProposedCheck, sentences: Sequence[Sentence], homes: Mapping[Sentence, _Section]) -> str:
+    def _quote(self, proposed: ProposedCheck, sentences: Sequence[Sentence]) -> str:
         if not sentences or len(sentences) < len(set(proposed.sentences)):
-            raise Refused("its `sentences` must be numbers from the list")
-        section = homes[sentences[0]].task.section
-        whole = quote_of(sentences, self._spec)
-        between = [each for each in self._spec.sentences if sentences[0].start <= each.start <= sentences[-1].start]
-        if between != sentences or sentences[-1] not in section.sentences:
-            raise Refused("its sentences must stand in a row in one section; name the main one, or repeat the check")
+            raise UnusableDraft("its `sentences` must be numbers from the list")
+        section = self._section_of[sentences[0]].task.section
+        if sentences != [each for each in section.sentences if sentences[0].start <= each.start <= sentences[-1].start]:
+            hint = "name the main one, or repeat the check"
+            raise UnusableDraft(f"its sentences must stand in a row in one section; {hint}")
         # A part that is inexact, or that an earlier sentence has too, would tie the check to the wrong words.
-        part = " ".join(proposed.quote.split())
+        whole, part = self._spec.quote_of(sentences), " ".join(proposed.quote.split())
         return part if fold(part) in fold(whole) and section.quoted(part) == sentences else whole
 
-    def _doubts_about(self, proposed: ProposedCheck, form: ir.Form, section: _Section, vetter: Vetter) -> list[Doubt]:
-        check = ir.Check(quote="trial", form=form)
+    def _feedback_on(self, form: ir.Form, section: _SectionDraft, check_id: str) -> list[Feedback]:
+        shared, check = self._validator.shared, ir.Check(quote="trial", form=form)
         rule = section.task.base.model_copy(update={"checks": (check,), "source": None, **section.triggers})
-        key = (print_rule(rule), code_of(form, vetter.shared))
-        if key not in self._doubts:
-            self._doubts[key] = vetter.findings(form) + self._doubter.doubts(rule, vetter.shared)
-            self.problems += [f'Check "{proposed.id}": {doubt.told}' for doubt in self._doubts[key] if doubt.told]
-        return self._doubts[key]
+        key = (print_rule(rule), full_code(form, shared))
+        if key not in self._feedback:
+            self._feedback[key] = self._validator.findings(form) + self._tester.on_check(rule, shared)
+            told = [each.for_model for each in self._feedback[key] if each.for_model]
+            self._problems += [f'Check "{check_id}": {text}' for text in told]
+        return self._feedback[key]
 
     def _method(self, lacks_names: bool) -> Method:
         """What was left to a question, or left out, for want of samples is worth drafting again once there are some."""
-        return "fallback" if lacks_names and not self._samples else "model"
+        return "fallback" if lacks_names and not self._tester.samples else "model"
 
-    def _rest(self, section: _Section, proposal: Proposal, failure: str) -> Iterator[ir.Disposition]:
+    def _dispositions(self, section: _SectionDraft, proposal: Proposal, failure: str) -> Iterator[ir.Disposition]:
         """The lines for the sentences that need no check. Any other that has none is noted as failed."""
         others = {other.sentence: other for other in proposal.others}
         for sentence in section.task.sentences:
             if sentence in section.checked or sentence in section.failed:
                 continue
             other = others.get(self.numbers[sentence])
-            if other and sentence not in section.task.required and sentence not in self._caught:
+            is_required = sentence in section.task.required
+            if other and not is_required and sentence not in self._caught:
                 reason = one_line(other.reason, 300)
                 yield set_aside(sentence, other.kind, reason, self._method(other.kind == "unlogged"))
-            elif failure and not (sentence.normative or sentence in section.task.required):
+            elif failure and not (sentence.normative or is_required):
                 if not is_remark(sentence):
                     yield set_aside(sentence, "context", "", "offline")
             else:
                 section.failed[sentence] = failure or "it gave none"
                 wanted = "needs a check" if other else "has no check, and is not among `others`"
-                self.problems.append(f"Sentence {self.numbers[sentence]} {wanted}.")
+                self._problems.append(f"Sentence {self.numbers[sentence]} {wanted}.")
 
-    def _rule(self, section: _Section, vetter: Vetter, method: Method) -> ir.Rule:
+    def _rule(self, section: _SectionDraft, method: Method) -> ir.Rule:
         """`method` marks the questions that stand in for checks which could not be used."""
         checks = list(section.checks)
         for sentence, reason in section.failed.items():
-            note = f"no check from the model could be used: {one_line(reason, 120)}"
-            checks.append(fallback(sentence, method, note))
-        checks = self._with_retreats_noted(checks, section)
+            checks.append(fallback(sentence, method, f"no check from the model could be used: {one_line(reason, 120)}"))
+        checks = [self._flag_if_weakened(check, section) for check in checks]
         rule = section.task.with_checks(checks, **section.triggers)
         # Where a part of the rule was there before, a verdict is not the model's alone to answer for.
         if not (section.checks and section.task.takes_triggers):
             return rule
-        key = (
-            print_rule(rule.rewrite(ir.Drafted, lambda _: ir.Drafted(method="model"))),
-            "".join(code_of(check.form, vetter.shared) for check in checks),
-        )
-        if key not in self._doubts:
-            self._doubts[key] = self._doubter.misses(rule, vetter.shared)
-            self.problems += [f'Section "{rule.name}": {doubt.told}' for doubt in self._doubts[key]]
-        for doubt in self._doubts[key]:
-            checks[0] = flagged(checks[0], doubt.note)
+        shared = self._validator.shared
+        unmarked = rule.rewrite(ir.Drafted, lambda _: ir.Drafted(method="model"))
+        key = (print_rule(unmarked), "".join(full_code(check.form, shared) for check in checks))
+        if key not in self._feedback:
+            self._feedback[key] = self._tester.on_rule(rule, shared)
+            self._problems += [f'Section "{rule.name}": {each.for_model}' for each in self._feedback[key]]
+        for feedback in self._feedback[key]:
+            checks[0] = flagged(checks[0], feedback.for_review)
         return section.task.with_checks(checks, **section.triggers)
 
-    def _with_retreats_noted(self, checks: list[ir.Check], section: _Section) -> list[ir.Check]:
+    def _flag_if_weakened(self, check: ir.Check, section: _SectionDraft) -> ir.Check:
         """A correction that lets samples pass may be right, or may be excusing real violations."""
-        noted = []
-        for check in checks:
-            earlier = [self._caught.get(sentence, {}) for sentence in section.task.section.quoted(check.quote)]
-            excused = {form: len(broken - section.broken) for forms in earlier for form, broken in forms.items()}
-            form = max(excused, key=excused.__getitem__, default=None)
-            if form and excused[form]:
-                note = f"it passes {excused[form]} of the samples that failed `{one_line(print_form(form), 300)}`"
-                noted.append(flagged(check, f"{note}, an earlier draft"))
-            else:
-                noted.append(check)
-        return noted
+        excused = {}
+        for sentence in section.task.section.quoted(check.quote):
+            for earlier, failing_runs in self._caught.get(sentence, {}).items():
+                excused[earlier] = len(failing_runs - section.failing_runs)
+        if not any(excused.values()):
+            return check
+        strictest = max(excused, key=lambda form: excused[form])
+        code = one_line(print_form(strictest), 300)
+        return flagged(check, f"it passes {excused[strictest]} of the samples that failed `{code}`, an earlier draft")

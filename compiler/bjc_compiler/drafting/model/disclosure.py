@@ -37,7 +37,7 @@ FieldPath = tuple[str, ...]
 
 
 @dataclass
-class _Seen:
+class _FieldSample:
     """What the samples hold at one path. Each count is of runs."""
 
     runs: int = 0
@@ -65,17 +65,17 @@ def value_of(event: Event) -> tuple[FieldPath, Any]:
     return (event.action, "@value"), event.content
 
 
-def within(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, Any]]:
+def walk(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, Any]]:
     """The value, and all that it holds."""
     yield path, value
     if len(path) > _DEPTH:
         return
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from within((*path, "*" if is_id(key) else key), item)
+            yield from walk((*path, "*" if is_id(key) else key), item)
     elif isinstance(value, list):
         for item in value[:_MOST_KEPT]:
-            yield from within((*path, "*"), item)
+            yield from walk((*path, "*"), item)
 
 
 class Disclosure:
@@ -84,7 +84,7 @@ class Disclosure:
     def __init__(self, samples: Samples, masker: Masker, spec_text: str) -> None:
         self._vocabulary, self._masker = samples.vocabulary, masker
         self._spec_words = f" {_as_words(spec_text)} "
-        self._seen: dict[FieldPath, _Seen] = defaultdict(_Seen)
+        self._seen: dict[FieldPath, _FieldSample] = defaultdict(_FieldSample)
         # A run that is there twice makes none of its values recur.
         distinct_runs = {}
         for run in samples.runs:
@@ -95,7 +95,7 @@ class Disclosure:
     def _note(self, events: list[Event]) -> None:
         texts: dict[FieldPath, dict[str, None]] = defaultdict(dict)
         for event in events:
-            for path, value in within(*value_of(event)):
+            for path, value in walk(*value_of(event)):
                 seen, in_this_run = self._seen[path], texts[path]
                 seen.kinds.add(_kind_of(value))
                 if isinstance(value, dict) and len(seen.keys) < _MOST_KEPT:
@@ -114,9 +114,12 @@ class Disclosure:
             failed = f", of which {use.errors} failed" if use.errors else ""
             lines.append(f"{action}  (by {' or '.join(sorted(use.actors))}; {use.count} in the samples{failed})")
             lines += self._field_lines(action)
-        tools = [line for _, tool in sorted(self._vocabulary.tools.items()) for line in _definition(tool)]
+        tools = [line for _, tool in sorted(self._vocabulary.tools.items()) for line in _definition(tool, self._masker)]
         actions = "Actions and their fields. In the form of a hidden value, # is a digit and X a letter or a digit"
-        found = [f"{title}:\n" + "\n".join(part) for title, part in ((actions, lines), ("Tools", tools)) if part]
+        found = []
+        for title, part in ((actions, lines), ("Tools", tools)):
+            if part:
+                found.append("\n".join([f"{title}:", *part]))
         return "\n\n".join(found) or "There are no samples: use only acts, and names that the spec gives in backticks."
 
     def _field_lines(self, action: str) -> Iterator[str]:
@@ -148,6 +151,10 @@ class Disclosure:
         return self._form(text, self._seen[path].texts if path in self._seen else ())
 
     def _form(self, text: str, others: Collection[str]) -> str:
+        """Each word of an id stays if it names a kind of thing, and else is hidden. `others` are the field's values.
+
+        Among many gift cards, `gift_card_7815826` gives `gift_card_#######`. `ann_lee_371` gives `<word>_<word>_###`.
+        """
         if not _ID.fullmatch(text) or self._masker.text(text) != text:
             return ""
 
@@ -199,8 +206,8 @@ def _kind_of(value: Any) -> str:
     return kinds.get(type(value), "number")
 
 
-def _definition(tool: Tool) -> Iterator[str]:
-    yield f"{tool.name}  {one_line(Masker().text(tool.description), 400)}".rstrip()
+def _definition(tool: Tool, masker: Masker) -> Iterator[str]:
+    yield f"{tool.name}  {one_line(masker.text(tool.description), 400)}".rstrip()
     for path, use in list(declared_fields(tool.parameters))[1:_MOST_FIELDS]:
         values = ", ".join(map(write_value, use.typical(_MOST_VALUES)))
         yield f"  {'.'.join(path)}: {values}".removesuffix(": ")

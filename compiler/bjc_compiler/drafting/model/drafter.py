@@ -10,11 +10,11 @@ from bjc_base.text import printable
 from bjc_compiler.drafting.definitions import with_definitions
 from bjc_compiler.drafting.model.assembly import Assembler
 from bjc_compiler.drafting.model.disclosure import Disclosure
-from bjc_compiler.drafting.model.doubts import Doubter
+from bjc_compiler.drafting.model.feedback import SampleTester
 from bjc_compiler.drafting.model.prompts import instructions, request
 from bjc_compiler.drafting.model.reply import SCHEMA, Proposal
 from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.drafting.task import Drafts, Task
+from bjc_compiler.drafting.task import Drafts, DraftTask
 from bjc_compiler.spec import Spec
 from bjc_grammar import ir
 from bjc_grammar.ir import name_of
@@ -31,7 +31,7 @@ class ModelDrafter:
         self._model, self._samples = model, samples
         self._instructions = instructions()
 
-    def draft_each(self, specs: Sequence[tuple[Spec, Sequence[Task]]]) -> list[Drafts]:
+    def draft_each(self, specs: Sequence[tuple[Spec, Sequence[DraftTask]]]) -> list[Drafts]:
         """Specs are drafted at the same time."""
         options = self._model.options
         pool = ThreadPoolExecutor(1 if options.dry_run else options.concurrency)
@@ -43,7 +43,7 @@ class ModelDrafter:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def draft(self, spec: Spec, tasks: Sequence[Task]) -> Drafts:
+    def draft(self, spec: Spec, tasks: Sequence[DraftTask]) -> Drafts:
         """A long spec takes several conversations, one after another, so that each has the definitions so far."""
         if not tasks:
             return Drafts()
@@ -55,7 +55,8 @@ class ModelDrafter:
         waiting = list(_batches(tasks))
         while waiting:
             batch = waiting.pop(0)
-            if not (drafts := self._converse(spec, batch, judge, disclosure)):
+            drafts = self._converse(spec, batch, judge, disclosure)
+            if drafts is None:
                 half = len(batch) // 2
                 waiting[:0] = [batch[:half], batch[half:]]
                 continue
@@ -67,14 +68,14 @@ class ModelDrafter:
             judge = with_definitions(judge, [*kept, *drafts.definitions])
         return Drafts(rules, dispositions, [each for each in judge.definitions if name_of(each) in redefined])
 
-    def _converse(self, spec: Spec, tasks: Sequence[Task], judge: ir.Judge, disclosure: Disclosure) -> Drafts | None:
+    def _converse(self, spec: Spec, tasks: list[DraftTask], judge: ir.Judge, disclosure: Disclosure) -> Drafts | None:
         """None if the first reply was of no use, as when it is cut short, and fewer sections may fare better."""
         logs = disclosure.logs()
-        doubter = Doubter(self._samples, disclosure, f"{self._instructions} {spec.text} {logs}")
-        assembler = Assembler(spec, tasks, judge, self._samples, doubter)
+        tester = SampleTester(self._samples, disclosure, f"{self._instructions} {spec.text} {logs}")
+        assembler = Assembler(spec, tasks, judge, tester)
         messages = [
             {"role": "system", "content": self._instructions},
-            {"role": "user", "content": request(spec, tasks, assembler.numbers, judge.definitions, logs)},
+            {"role": "user", "content": request(spec, tasks, assembler.numbers, judge, logs)},
         ]
         proposal, drafts = Proposal([]), None
         for _ in range(1 + REPAIRS):
@@ -85,7 +86,7 @@ class ModelDrafter:
                     self._show(messages)
                 if isinstance(error, Unusable) and not drafts and len(tasks) > 1:
                     return None
-                return drafts or assembler.assemble(proposal, failure=str(error))
+                return drafts or assembler.assemble(proposal, failure=str(error))[0]
             except ModelError:
                 # A later request quotes bjc's own messages, so it may differ from the one that was recorded.
                 if not (drafts and self._model.options.replay):
@@ -93,12 +94,12 @@ class ModelDrafter:
                 self._model.say_once("the recording has no reply to a correction, so the draft before it is used")
                 break
             proposal = proposal.corrected(reply)
-            drafts = assembler.assemble(proposal)
-            if not assembler.problems:
+            drafts, problems = assembler.assemble(proposal)
+            if not problems:
                 break
             messages += [
                 {"role": "assistant", "content": msgspec.json.encode(reply).decode()},
-                {"role": "user", "content": "\n\n".join([*assembler.problems, _CORRECT])},
+                {"role": "user", "content": "\n\n".join([*problems, _CORRECT])},
             ]
         return drafts
 
@@ -108,9 +109,9 @@ class ModelDrafter:
             print(printable(f"===== {message['role']} message =====\n{text}\n"))
 
 
-def _batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+def _batches(tasks: Sequence[DraftTask]) -> Iterator[list[DraftTask]]:
     """Whole sections, as many as one reply has room for."""
-    batch: list[Task] = []
+    batch: list[DraftTask] = []
     for task in tasks:
         if batch and sum(len(each.sentences) for each in (*batch, task)) > _SENTENCES_IN_A_REQUEST:
             yield batch

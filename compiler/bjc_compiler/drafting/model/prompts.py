@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
 from bjc_acts.tables import FIELDS
-from bjc_compiler.drafting.task import Task
+from bjc_compiler.drafting.task import DraftTask
 from bjc_compiler.spec import Sentence, Spec
 from bjc_grammar import ir
 from bjc_grammar.functions import FUNCTIONS
@@ -19,12 +19,10 @@ def instructions() -> str:
     return text.replace("{{functions}}", functions).replace("{{acts}}", acts)
 
 
-def request(
-    spec: Spec, tasks: Sequence[Task], numbers: Mapping[Sentence, int], definitions: Sequence[ir.Definition], logs: str
-) -> str:
+def request(spec: Spec, tasks: Sequence[DraftTask], numbers: Mapping[Sentence, int], judge: ir.Judge, logs: str) -> str:
     parts = [f"# The logs\n\n{logs}", f"# The spec\n\n<spec>\n{spec.text[spec.body_start :].strip()}\n</spec>"]
-    if definitions:
-        listed = "\n".join(map(print_definition, definitions))
+    if judge.definitions:
+        listed = "\n".join(map(print_definition, judge.definitions))
         advice = "Use them. Give one again only if the spec now calls for another value."
         parts.append(f"# Definitions that the judge has\n\n{advice}\n\n{listed}")
     parts.append("# Sentences to account for")
@@ -32,7 +30,7 @@ def request(
     return "\n\n".join(parts)
 
 
-def _section(task: Task, numbers: Mapping[Sentence, int]) -> Iterator[str]:
+def _section(task: DraftTask, numbers: Mapping[Sentence, int]) -> Iterator[str]:
     yield f"## {task.section.name}"
     for sentence in task.sentences:
         yield f"{numbers[sentence]}. {sentence.text}"
@@ -43,9 +41,9 @@ def _section(task: Task, numbers: Mapping[Sentence, int]) -> Iterator[str]:
     if not task.takes_triggers:
         yield "\nThe section keeps this, and takes no new trigger:"
         yield print_rule(task.base.rewrite(ir.Check, _unmarked).model_copy(update={"source": None}))
-    if task.released:
+    if task.replaced:
         yield "\nYour checks replace these earlier ones. Repeat exactly each that is still the best for its sentence:"
-        yield from (f"- {print_form(check.form)}" for check in task.released)
+        yield from (f"- {print_form(check.form)}" for check in task.replaced)
 
 
 def _unmarked(check: ir.Check) -> ir.Check:

@@ -17,7 +17,7 @@ class ProposedCheck(Struct):
     """Why the model keeps it, though it was shown samples that speak against it."""
 
 
-class Other(Struct):
+class SentenceWithoutCheck(Struct):
     sentence: int
     kind: Literal["fact", "context", "unlogged"]
     reason: str = ""
@@ -32,7 +32,7 @@ class ProposedTriggers(Struct):
 class Proposal(Struct):
     checks: list[ProposedCheck]
     definitions: list[str] = []
-    others: list[Other] = []
+    others: list[SentenceWithoutCheck] = []
     triggers: list[ProposedTriggers] = []
 
     def __post_init__(self) -> None:
@@ -40,6 +40,7 @@ class Proposal(Struct):
             raise ValueError("each check needs an id of its own")
 
     def corrected(self, correction: "Proposal") -> "Proposal":
+        """What the correction names takes the place of its namesake. A check with an empty form is withdrawn."""
         redefined = set(map(defined_name, correction.definitions))
         kept = [text for text in self.definitions if defined_name(text) not in redefined]
         checks = {check.id: check for check in (*self.checks, *correction.checks)}

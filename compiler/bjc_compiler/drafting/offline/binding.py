@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, product
 
 from bjc_acts.tables import TOOLS
+from bjc_compiler.drafting.marks import unconfirmed
 from bjc_compiler.drafting.offline import conditions
 from bjc_compiler.drafting.offline.acts import act_bindings
 from bjc_compiler.drafting.offline.catalog import Action
 from bjc_compiler.drafting.offline.conditions import Option
 from bjc_compiler.drafting.offline.phrases import Binding, Fit, Phrase, Use
 from bjc_compiler.drafting.offline.words import LIGHT_VERBS, LOOKING_UP, Words, content_words, stem, stem_set, tokens
-from bjc_compiler.drafting.task import unconfirmed
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.normative import explains
 from bjc_grammar import ir

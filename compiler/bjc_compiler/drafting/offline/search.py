@@ -1,17 +1,18 @@
 """Chooses a check for each clause: the one that accounts for every word, or else one that the labels bear out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from bjc_base.text import counted
+from bjc_base.text import counted, one_line
+from bjc_compiler.drafting.marks import drafted, fallback
 from bjc_compiler.drafting.offline.binding import Binder
 from bjc_compiler.drafting.offline.candidates import Candidate, candidates
 from bjc_compiler.drafting.offline.catalog import Action, catalog
 from bjc_compiler.drafting.offline.clauses import Clause, clauses
 from bjc_compiler.drafting.offline.words import content_words, stem, stem_set, tokens
 from bjc_compiler.drafting.samples import Samples, disagrees, is_implausible
-from bjc_compiler.drafting.task import Drafter, Task, also_covers, drafted, fallback
+from bjc_compiler.drafting.task import DraftTask
 from bjc_compiler.spec import Section, Sentence
 from bjc_compiler.spec.normative import FAILURE_LABEL, is_label
 from bjc_grammar import ir
@@ -30,9 +31,9 @@ _UNCLEAR_NUMBER = re.compile(r"\d ?(?:%|percent)|(?<![\d.])[1-9]\d{0,2}[. ]\d{3}
 """A field may hold 50% as 50, as 0.5 or as a share of another field, and 1.500 is 1,500 in much of the world."""
 
 
-def offline_drafter(samples: Samples) -> Drafter:
+def offline_drafter(samples: Samples) -> Callable[[DraftTask], ir.Rule]:
     actions = catalog(samples)
-    return lambda tasks: [_Search(task, samples, actions).rule() for task in tasks]
+    return lambda task: _Search(task, samples, actions).rule()
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class _Trial:
 
 
 class _Search:
-    def __init__(self, task: Task, samples: Samples, actions: Sequence[Action]) -> None:
+    def __init__(self, task: DraftTask, samples: Samples, actions: Sequence[Action]) -> None:
         self.task, self.samples = task, samples
         self.binder = Binder(actions, task.section)
         self.labels = samples.labels(task.base.name) or samples.labels(task.section.name)
@@ -189,6 +190,10 @@ def _restates(clause: Clause, checked: str) -> bool:
     """Whether a clause adds little to the sentences that have checks, or only says how strictly they hold."""
     words = clause.content_words()
     return (clause.negative and clause.says(_EXCUSES)) or 2 * len(words - stem_set(checked)) <= len(words)
+
+
+def also_covers(quote: str) -> str:
+    return f'it is taken to cover "{one_line(quote, 80)}" too'
 
 
 def _bare(pattern: ir.Pattern) -> ir.Pattern:

@@ -1,18 +1,18 @@
 """Reads a model's definitions, checks and triggers, and refuses what cannot be right, in words to send back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bjc_base.errors import BjcError, did_you_mean
 from bjc_base.wildcards import names_action
 from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.analysis.trials import Trials
-from bjc_compiler.drafting.definitions import needed_by, with_definitions
-from bjc_compiler.drafting.model.doubts import Doubt
+from bjc_compiler.drafting.definitions import trial_judge, with_definitions
+from bjc_compiler.drafting.marks import unconfirmed
+from bjc_compiler.drafting.model.feedback import Feedback
 from bjc_compiler.drafting.model.reply import defined_name
 from bjc_compiler.drafting.samples import Samples, alone
-from bjc_compiler.drafting.task import unconfirmed
 from bjc_grammar import ir
 from bjc_grammar.ir import name_of
 from bjc_grammar.parse import parse_definitions, parse_form, parse_judge, parse_pattern
@@ -25,11 +25,11 @@ _HINTS_WITH_NO_VALUES = [
 ]
 
 
-class Refused(Exception):
-    pass
+class UnusableDraft(Exception):
+    """Its message goes back to the model."""
 
 
-class Vetter:
+class ReplyValidator:
     """Holds one reply's definitions. With a refused statement go all of its name, and every check that uses it."""
 
     def __init__(self, statements: Sequence[str], judge: ir.Judge, samples: Samples, spec_text: str) -> None:
@@ -45,6 +45,7 @@ class Vetter:
                 self._define(lines, judge)
                 break
             except BjcError as error:
+                # The statement on the faulty line goes. If the fault has no such line, all of them do.
                 fault = error.diagnostics[0]
                 blamed = [lines[fault.line - 1]] if not fault.file and 0 < fault.line <= len(lines) else lines
                 self.refused |= {defined_name(line): f"{line}\n  {_worded(error, 1)}" for line in blamed}
@@ -61,45 +62,40 @@ class Vetter:
         self.definitions, self.shared = definitions, shared
 
     def form(self, text: str) -> ir.Form:
-        self._refuse_undefined(text)
-        try:
-            return parse_form(text, self.shared.definitions)
-        except BjcError as error:
-            raise Refused(_worded(error)) from None
+        return self._parsed(parse_form, text)
 
     def trigger(self, text: str) -> ir.Trigger | None:
         if not text.strip():
             return None
-        self._refuse_undefined(text)
-        try:
-            on = parse_form(text) if re.match(r'\s*ask\s*"', text) else parse_pattern(text, self.shared.definitions)
-        except BjcError as error:
-            raise Refused(_worded(error)) from None
+        on = self.form(text) if re.match(r'\s*ask\s*"', text) else self._parsed(parse_pattern, text)
         if any(on.find(ir.Bind)):
-            raise Refused("a trigger takes no variables")
+            raise UnusableDraft("a trigger takes no variables")
         if isinstance(on, ir.Pattern) and self.findings(ir.Require(pattern=on)):
-            raise Refused("a trigger must use only names and values that the samples show")
+            raise UnusableDraft("a trigger must use only names and values that the samples show")
         return ir.Trigger.model_validate({"on": on})
 
-    def _refuse_undefined(self, text: str) -> None:
+    def _parsed(self, parse: Callable[[str, Sequence[ir.Definition]], ir.NodeT], text: str) -> ir.NodeT:
         for name in filter(None, self.refused):
             if re.search(rf"(?<![\w$]){re.escape(name)}(?![\w-])", text):
-                raise Refused(f"the definition of {name} could not be used")
+                raise UnusableDraft(f"the definition of {name} could not be used")
+        try:
+            return parse(text, self.shared.definitions)
+        except BjcError as error:
+            raise UnusableDraft(_worded(error)) from None
 
-    def findings(self, form: ir.Form) -> list[Doubt]:
+    def findings(self, form: ir.Form) -> list[Feedback]:
         """What `bjc check` notes of it. A fault, or a name that is only a guess, is refused."""
-        definitions = needed_by([form], self.shared.definitions)
-        judge = with_definitions(ir.Judge(behavior="draft", rules=(alone(form),)), definitions)
-        doubts = [Doubt("", unconfirmed(name)) for name in self._unseen_actions(inline_lets(judge))]
+        judge = trial_judge([alone(form)], self.shared.definitions)
+        feedback = [Feedback("", unconfirmed(name)) for name in self._unseen_actions(inline_lets(judge))]
         for found in lint(judge, vocabulary=self._samples.vocabulary, trials=Trials.of(judge, self._samples.runs)):
             # Sample values are not sent. Some hints list them, and one message ends with one.
             message = found.message.partition(', but they show "')[0]
             told = f"{message} ({found.hint})" if found.code in _HINTS_WITH_NO_VALUES else message
             if found.severity == FAULT or found.code == Lint.SLOW_REGEX.label:
-                raise Refused(told)
+                raise UnusableDraft(told)
             if found.code not in _SAID_ELSEWHERE:
-                doubts.append(Doubt(told, message))
-        return list(dict.fromkeys(doubts))
+                feedback.append(Feedback(told, message))
+        return list(dict.fromkeys(feedback))
 
     def _unseen_actions(self, judge: ir.Judge) -> list[str]:
         """Those that only the spec or a tool definition gives."""
@@ -123,7 +119,7 @@ class Vetter:
             place = self._spec_text if "_" in word and self._samples else in_backticks
             if not re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", place):
                 hint = did_you_mean(word, known) or "if no action fits, use `ask`"
-                raise Refused(f"`{word}` is in neither the logs nor the spec's backticks; {hint}")
+                raise UnusableDraft(f"`{word}` is in neither the logs nor the spec's backticks; {hint}")
 
 
 def _worded(error: BjcError, most: int = 3) -> str:

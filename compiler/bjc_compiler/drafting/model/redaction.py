@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from bjc_base.text import one_line
-from bjc_compiler.drafting.model.disclosure import Disclosure, FieldPath, is_id, is_private, value_of, within
+from bjc_compiler.drafting.model.disclosure import Disclosure, FieldPath, is_id, is_private, value_of, walk
 from bjc_compiler.spec.wording import words_of
 from bjc_runtime.events import Event, Trajectory, kind_of
 from bjc_runtime.results import Clause
@@ -23,7 +23,7 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?")
 _WORD = re.compile(r"[^\W_]+(?:[_.@:/+-]+[^\W_]+)*")
 
 
-class Case:
+class RedactedRun:
     """Each hidden text gets a number, as in `batch_####~2`, so that the model can still see which are equal."""
 
     def __init__(self, run: Trajectory, disclosure: Disclosure, code: str, public: Collection[str]) -> None:
@@ -33,15 +33,15 @@ class Case:
         self._public = {*public, *self._read, *_IN_EVERY_REASONING}
         self._stand_ins: dict[str, str] = {}
 
-    def shown(self, clause: Clause) -> str:
+    def explain(self, clause: Clause) -> str:
         by_id = {event.id: event for event in self._run.events}
         cited = {each["eventId"]: each.get("role", "context") for each in clause["citations"]}
         # The events that a value was remembered from explain the first violation, so a long list of others must wait.
         blamed = [name for name, role in cited.items() if role in ("violation", "undecided")]
         chosen = [*blamed[:2], *(name for name in cited if name not in blamed)][:_MOST_CITED]
-        lines = [
-            f"{self._label(by_id[name])} ({cited[name]}) {self._event(by_id[name])}" for name in chosen if name in by_id
-        ]
+        lines = []
+        for event in (by_id[name] for name in chosen if name in by_id):
+            lines.append(f"{self._label(event)} ({cited[event.id]}) {self._event(event)}")
         return "\n".join([one_line(self._reasoning(clause.get("reasoning", "")), _WIDTH), *lines, self.outline()])
 
     def outline(self) -> str:
@@ -53,9 +53,8 @@ class Case:
             elif event.error or event.actor == "user":
                 steps.append("(failed)" if event.error else "user")
         steps = [step for step, _ in groupby(steps)]
-        rest = [f"and {len(steps) - _MOST_STEPS} more"] if len(steps) > _MOST_STEPS else []
         ending = [] if self._run.complete else ["(cut short)"]
-        return "The run: " + ", ".join([*steps[:_MOST_STEPS], *rest, *ending])
+        return "The run: " + ", ".join([*steps[:_MOST_STEPS], *_and_more(steps, _MOST_STEPS), *ending])
 
     def _label(self, event: Event) -> str:
         return event.id if re.fullmatch(r"e\d+", event.id) else self._stand_in(event.id, "event")
@@ -71,8 +70,7 @@ class Case:
     def _hidden(self, path: FieldPath, value: Any) -> Any:
         """The value with only the fields that the check reads, and a stand-in for whatever is private."""
         if isinstance(value, list):
-            rest = [f"and {len(value) - _MOST_ITEMS} more"] if len(value) > _MOST_ITEMS else []
-            return [self._hidden((*path, "*"), item) for item in value[:_MOST_ITEMS]] + rest
+            return [self._hidden((*path, "*"), item) for item in value[:_MOST_ITEMS]] + _and_more(value, _MOST_ITEMS)
         if isinstance(value, dict):
             shown = {}
             for key, item in value.items():
@@ -120,8 +118,10 @@ class Case:
         private: list[str] = []
         for event in self._run.events:
             shown.add(self._label(event))
-            private += [event.id, event.cwd or "", event.agent or "", event.content * (event.action == "message")]
-            places = [*within(*value_of(event)), *within((event.action.removesuffix("_result"),), event.args)]
+            private += [event.id, event.cwd or "", event.agent or ""]
+            if event.action == "message":
+                private.append(event.content)
+            places = [*walk(*value_of(event)), *walk((event.action.removesuffix("_result"),), event.args)]
             for path, value in places:
                 if isinstance(value, dict):
                     private += [key for key in value if not self._disclosure.is_a_field((*path, key))]
@@ -131,6 +131,10 @@ class Case:
                     private.append(str(value))
         words = {word for text in private for word in words_of(text) if not _is_small(word)}
         return shown, {*words, *map(str.casefold, private)}
+
+
+def _and_more(items: Collection[object], most: int) -> list[str]:
+    return [f"and {len(items) - most} more"] if len(items) > most else []
 
 
 def _is_small(word: str) -> bool:
