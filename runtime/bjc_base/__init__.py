@@ -1,3 +1,3 @@
 """What every other package needs: errors, files, YAML, masking, regular expressions and spelling."""
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"

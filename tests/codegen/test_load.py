@@ -78,7 +78,8 @@ def test_a_spec_with_no_judge_says_how_to_get_one(tmp_path):
         load_judge(tmp_path)
 
 
-def test_a_module_of_format_1_still_judges(bjc, tmp_path):
-    shutil.copyfile(Path(__file__).parents[1] / "stored_formats/module-1.py.txt", tmp_path / "frozen_judge.py")
+@pytest.mark.parametrize("frozen", ["module-1.py.txt", "module-2.py.txt"])
+def test_a_module_of_an_earlier_release_still_judges(bjc, tmp_path, frozen):
+    shutil.copyfile(Path(__file__).parents[1] / "stored_formats" / frozen, tmp_path / "frozen_judge.py")
     run = '{"id": "t", "complete": true, "events": [{"actor": "agent", "action": "refund", "metadata": {"order": 8}}]}'
     assert "refund e1 for order 8 has no later note" in bjc("judge", "frozen_judge.py", "-", stdin=run, code=1).stdout
