@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from bjc_base.errors import BjcError
-from bjc_compiler.review.items import Reply
+from bjc_compiler.review.items import ReviewAnswer
 from bjc_compiler.review.reference import FORMS, PATTERNS
 from bjc_compiler.review.saved_answers import SavedAnswers
 from bjc_grammar.parse import parse_judge
@@ -65,11 +65,14 @@ def test_in_ci_nothing_waits_even_with_a_terminal(review, monkeypatch):
 
 def test_stored_answers(tmp_path):
     saved = SavedAnswers(tmp_path / "judge.bj")
-    saved.update({"any": Reply("drop")})
+    saved.update({"any": ReviewAnswer("drop")})
     shutil.copy(Path(__file__).parents[1] / "stored_formats" / "review-answers-1.json", saved.path)
-    assert saved.load() == {"3fa9c1d2e07b6a54": Reply("keep"), "90be17c4a2d85f36": Reply("edit", "never refund")}
+    assert saved.load() == {
+        "3fa9c1d2e07b6a54": ReviewAnswer("keep"),
+        "90be17c4a2d85f36": ReviewAnswer("edit", "never refund"),
+    }
     shutil.copy(Path(__file__).parents[1] / "stored_formats" / "review-answers-2.json", saved.path)
-    assert saved.load() == {"3fa9c1d2e07b6a54": Reply("keep", sentence="Refunds stay small.")}
+    assert saved.load() == {"3fa9c1d2e07b6a54": ReviewAnswer("keep", sentence="Refunds stay small.")}
     saved.path.write_text('{"version": 1, "answ')
     assert saved.load() == {}
     saved.path.write_text('{"version": 3, "answers": []}')

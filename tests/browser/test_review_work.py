@@ -92,6 +92,14 @@ def test_a_retired_edit_of_a_deleted_section_can_move_to_another_in_the_terminal
     assert "Retired: its sentence is gone" in output
 
 
+def test_the_sentence_most_like_a_retired_checks_own_is_offered_first(review, project):
+    successor = "Finance should sign off every refund above the usual sums."
+    respec(project, f"The agent must be brief. {successor}")
+    review("--no-web").type("k", "k", "k", "1", "y").end()
+    [rule] = read_judge(project / "judge.bj").rules
+    assert [check.quote for check in rule.checks if "200" in print_form(check.form)] == [successor]
+
+
 def test_every_failing_undecided_and_mislabelled_run_opens_on_its_events(review, project, page):
     label = {"rules": {"Stay small": "true"}}
     chatter = [said("Well.")] * 40

@@ -8,8 +8,8 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.masking import Masker
 from bjc_compiler.drafting.plan import JudgePlan
 from bjc_compiler.drafting.samples import Samples
-from bjc_compiler.review.driver import Review
 from bjc_compiler.review.server import review_in_browser
+from bjc_compiler.review.session import Review
 from bjc_compiler.review.terminal import review_in_terminal
 from bjc_grammar import ir
 
@@ -35,6 +35,6 @@ def reviewed(
                 saved = review.saved
                 hint = f"your answers could not be saved in {saved.path.parent}" if saved.failed else _RESUME
                 raise BjcError(Diagnostic("the review was stopped, so nothing was written", hint=hint, severity="note"))
-        yield [review.judge() for review in reviews]
+        yield [review.confirm() for review in reviews]
     for review in reviews:
         review.forget()

@@ -67,11 +67,13 @@ def _boxes(caption: str, pattern: ir.Pattern | None, tone: Tone = "given", link:
 
 
 def _bound(form: ir.Require | ir.Never | ir.Count | ir.Sum) -> str:
-    if isinstance(form, ir.Require | ir.Never):
-        return "at least one" if isinstance(form, ir.Require) else "never"
-    if isinstance(form, ir.Sum):
-        return f"total {print_field(form.field)} at most {form.high}"
-    limits = [
-        f"{words} {limit}" for words, limit in (("at least", form.low), ("at most", form.high)) if limit is not None
-    ]
-    return ", ".join(limits) + (f" different {print_field(form.distinct)}" if form.distinct else "")
+    match form:
+        case ir.Require():
+            return "at least one"
+        case ir.Never():
+            return "never"
+        case ir.Sum():
+            return f"total {print_field(form.field)} at most {form.high}"
+    limits = {"at least": form.low, "at most": form.high}
+    words = ", ".join(f"{bound} {limit}" for bound, limit in limits.items() if limit is not None)
+    return f"{words} different {print_field(form.distinct)}" if form.distinct else words

@@ -10,8 +10,8 @@ from bjc_compiler.analysis.examples import Example, examples_for
 from bjc_compiler.analysis.names import unseen_names
 from bjc_compiler.analysis.proofs import proven_faults
 from bjc_compiler.describe import describe_pattern
-from bjc_compiler.drafting.definitions import needed_by, with_definitions
-from bjc_compiler.drafting.samples import Samples, alone, asks, disagrees, is_implausible
+from bjc_compiler.drafting.definitions import trial_judge
+from bjc_compiler.drafting.samples import Samples, alone, asks, disagrees, is_implausible, needs_model
 from bjc_compiler.review.items import Part
 from bjc_grammar import ir
 from bjc_grammar.problems import Problems
@@ -26,23 +26,26 @@ MOST_EXAMPLE_EVENTS = 8
 EVENT_TEXT = 600
 
 
-class Trial(NamedTuple):
+class PartInRule(NamedTuple):
     """A trigger or a check, in its rule as the review has left that."""
 
     rule: ir.Rule
     part: Part
 
-    def rules(self) -> tuple[ir.Rule, ir.Rule]:
-        """The whole rule, and the one that tries the part. A check is tried alone, under its rule's triggers."""
-        narrowed = (
-            self.rule.model_copy(update={"checks": (self.part,)}) if isinstance(self.part, ir.Check) else self.rule
-        )
-        # A reworded check is `error` until it is confirmed. Here the question is what it would do if it were.
-        whole, of_part = (rule.rewrite(ir.Check, _confirmed) for rule in (self.rule, narrowed))
-        return whole, of_part
+    @property
+    def whole(self) -> ir.Rule:
+        """A reworded check is `error` until it is confirmed. Here the question is what it would do if it were."""
+        return self.rule.rewrite(ir.Check, _confirmed)
+
+    @property
+    def narrowed(self) -> ir.Rule:
+        """The rule that tries the part. A check is tried alone, under its rule's triggers."""
+        if isinstance(self.part, ir.Check):
+            return self.rule.model_copy(update={"checks": (_confirmed(self.part),)})
+        return self.whole
 
 
-class Evidence:
+class SampleEvidence:
     def __init__(self, samples: Samples, masker: Masker, judge: ir.Judge) -> None:
         """`judge` has the definitions that rules may use."""
         self.samples = samples
@@ -51,29 +54,27 @@ class Evidence:
         self.inline = Resolver(judge.lets, Problems()).inline
         self._results: dict[ir.Rule, list[RuleResult]] = {}
 
-    def of(self, trial: Trial) -> View:
-        patterns = list(dict.fromkeys(trial.part.find(ir.Pattern)))
+    def of(self, tried: PartInRule) -> View:
+        patterns = list(dict.fromkeys(tried.part.find(ir.Pattern)))
         # `never` cites each event that its pattern matches.
         probes = [alone(ir.Never(pattern=_without_questions_or_variables(self.inline(each)))) for each in patterns]
-        of_rule, of_part, *of_probes = self._judged([*trial.rules(), *probes])
-        passing, failing = self._examples(trial)
+        of_rule, of_part, *of_probes = self._judged([tried.whole, tried.narrowed, *probes])
         return {
-            **self._outcome(trial, of_rule, of_part),
+            **self._outcome(tried, of_rule, of_part),
             "failures": list(self._failures(of_part)),
             "matches": [self._matches(*pair) for pair in zip(patterns, of_probes, strict=True) if self.samples.runs],
-            "passing": passing and self._example(passing),
-            "failing": failing and self._example(failing),
+            **self._examples(tried),
         }
 
-    def outcomes(self, trials: Sequence[Trial]) -> list[View]:
+    def outcomes(self, parts: Sequence[PartInRule]) -> list[View]:
         """The counts and the warnings of many at once."""
-        results = self._judged([rule for trial in trials for rule in trial.rules()])
-        return [self._outcome(*each) for each in zip(trials, results[::2], results[1::2], strict=True)]
+        results = self._judged([rule for tried in parts for rule in (tried.whole, tried.narrowed)])
+        return [self._outcome(*each) for each in zip(parts, results[::2], results[1::2], strict=True)]
 
-    def run(self, trial: Trial, sample: int, *, whole_rule: bool) -> View:
+    def run(self, tried: PartInRule, sample: int, *, whole_rule: bool) -> View:
         """One sample's events, and the clauses that cite them."""
         run = self.samples.runs[sample]
-        [results] = self._judged([trial.rules()[0 if whole_rule else 1]])
+        [results] = self._judged([tried.whole if whole_rule else tried.narrowed])
         masker = knowing_secrets(self.masker, run.events)
         positions = {event.id: at for at, event in enumerate(run.events)}
         return {
@@ -89,18 +90,18 @@ class Evidence:
             self._results |= zip(new, self.samples.results(new, self.judge), strict=True)
         return [self._results[rule] for rule in rules]
 
-    def _outcome(self, trial: Trial, of_rule: Sequence[RuleResult], of_part: Sequence[RuleResult]) -> View:
-        labels = self.samples.labels(trial.rule.name)
-        rule = self.inline(trial.rule)
+    def _outcome(self, tried: PartInRule, of_rule: Sequence[RuleResult], of_part: Sequence[RuleResult]) -> View:
+        labels = self.samples.labels(tried.rule.name)
+        rule = self.inline(tried.rule)
         contradictions = [
             {**self._listed(at, of_rule[at]), "label": label}
             for at, label in labels.items()
             if disagrees(rule, of_rule[at], label)
         ]
-        verdicts = [result["verdict"] for result in of_part if not _needs_model(result)]
-        warnings = list(self._proven_or_unconfirmed(trial.part))
-        if isinstance(trial.part, ir.Check) and is_implausible(verdicts):
-            aside = "; `contains` minds case, and `matches /…/i` does not" if any(trial.part.find(ir.Contains)) else ""
+        verdicts = [result["verdict"] for result in of_part if not needs_model(result)]
+        warnings = list(self._proven_or_unconfirmed(tried.part))
+        if isinstance(tried.part, ir.Check) and is_implausible(verdicts):
+            aside = "; `contains` minds case, and `matches /…/i` does not" if any(tried.part.find(ir.Contains)) else ""
             warnings.append(("Most samples break it", f"open a few, and see whether they really do{aside}"))
         if undecided := verdicts.count("error"):
             warnings.append(("Undecided", f"it cannot judge {counted(undecided, 'sample')}"))
@@ -110,7 +111,7 @@ class Evidence:
             "needModel": len(of_part) - len(verdicts),
             "labels": len(labels),
             # A label tests this part only where the part, and so its rule, got a verdict with no model.
-            "compared": sum(not (_needs_model(of_part[at]) or _needs_model(of_rule[at])) for at in labels),
+            "compared": sum(not (needs_model(of_part[at]) or needs_model(of_rule[at])) for at in labels),
             "contradictions": contradictions,
             "warnings": warnings,
         }
@@ -149,7 +150,7 @@ class Evidence:
         rule = alone(part.form if isinstance(part, ir.Check) else ir.Ask(question="Is it so?"))
         if isinstance(part, ir.Trigger):
             rule = rule.model_copy(update={"when": part})
-        judge = self._judge_of(rule)
+        judge = trial_judge([rule], self.judge.definitions)
         for fault in proven_faults(judge):
             yield "Fault", f"{fault.message}: {fault.hint}"
         if self.samples:
@@ -158,14 +159,12 @@ class Evidence:
         elif names := sorted({f"`{each.name}`" for each in self.inline(part).find(ir.Matcher) if not each.act}):
             yield "Unconfirmed", f"there are no samples to confirm {', '.join(names)}"
 
-    def _judge_of(self, rule: ir.Rule) -> ir.Judge:
-        return with_definitions(ir.Judge(behavior="trial", rules=(rule,)), needed_by([rule], self.judge.definitions))
-
-    def _examples(self, trial: Trial) -> tuple[Example | None, Example | None]:
-        if not isinstance(trial.part, ir.Check):
-            return None, None
-        judge = inline_lets(self._judge_of(trial.rules()[1]))
-        return examples_for(judge.rules[0], judge.rules[0].checks[0], judge, self.samples.runs)
+    def _examples(self, tried: PartInRule) -> View:
+        if not isinstance(tried.part, ir.Check):
+            return {"passing": None, "failing": None}
+        judge = inline_lets(trial_judge([tried.narrowed], self.judge.definitions))
+        passing, failing = examples_for(judge.rules[0], judge.rules[0].checks[0], judge, self.samples.runs)
+        return {"passing": passing and self._example(passing), "failing": failing and self._example(failing)}
 
     def _example(self, example: Example) -> View:
         run = example.trajectory
@@ -192,7 +191,3 @@ def _without_questions_or_variables(pattern: ir.Pattern) -> ir.Pattern:
         return matcher.model_copy(update={"conditions": conditions})
 
     return ir.Pattern(matchers=tuple(map(plain, pattern.matchers)))
-
-
-def _needs_model(result: RuleResult) -> bool:
-    return result["verdict"] not in ("false", "error") and any(clause.get("skipped") for clause in result["clauses"])

@@ -8,12 +8,12 @@ import msgspec
 
 from bjc_base.errors import BjcError, refuse_newer
 from bjc_base.files import cache_folder, write_files
-from bjc_compiler.review.items import Reply
+from bjc_compiler.review.items import ReviewAnswer
 
 VERSION = 2
 
 
-class _Stored(msgspec.Struct):
+class _AnswersFile(msgspec.Struct):
     version: int
     answers: msgspec.Raw = msgspec.Raw(b"{}")
 
@@ -21,24 +21,24 @@ class _Stored(msgspec.Struct):
 class SavedAnswers:
     def __init__(self, judge: Path) -> None:
         self.path = cache_folder("reviews") / f"{sha256(bytes(judge.resolve())).hexdigest()[:16]}.json"
-        self._unsaved: dict[str, Reply | None] = {}
+        self._unsaved: dict[str, ReviewAnswer | None] = {}
 
-    def load(self) -> dict[str, Reply]:
+    def load(self) -> dict[str, ReviewAnswer]:
         """By each item's key. A damaged file is a miss."""
         try:
-            stored = msgspec.json.decode(self.path.read_bytes(), type=_Stored)
+            stored = msgspec.json.decode(self.path.read_bytes(), type=_AnswersFile)
             refuse_newer("review answers", str(self.path), stored.version, VERSION)
-            return msgspec.json.decode(stored.answers, type=dict[str, Reply])
+            return msgspec.json.decode(stored.answers, type=dict[str, ReviewAnswer])
         except (OSError, ValueError):
             return {}
 
-    def update(self, changes: Mapping[str, Reply | None]) -> None:
-        """None removes a reply. The others stay: they may be about a draft made with other samples, or with none."""
+    def update(self, changes: Mapping[str, ReviewAnswer | None]) -> None:
+        """None removes a answer. The others stay: they may be about a draft made with other samples, or with none."""
         self._unsaved |= changes
-        replies = {key: reply for key, reply in (self.load() | self._unsaved).items() if reply}
+        answers = {key: answer for key, answer in (self.load() | self._unsaved).items() if answer}
         try:
-            if replies:
-                write_files({self.path: msgspec.json.encode({"version": VERSION, "answers": replies})})
+            if answers:
+                write_files({self.path: msgspec.json.encode({"version": VERSION, "answers": answers})})
             else:
                 self.path.unlink(missing_ok=True)
         except (BjcError, OSError):

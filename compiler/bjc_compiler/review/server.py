@@ -17,14 +17,13 @@ import msgspec
 from bjc_base.errors import BjcError
 from bjc_base.pages.browser import open_in_browser
 from bjc_base.pages.page import build_page, page_json
-from bjc_compiler.review.driver import Review
-from bjc_compiler.review.items import Reply
+from bjc_compiler.review.cards import card_of, state_of, summary_of
+from bjc_compiler.review.items import ReviewAnswer, code_of
 from bjc_compiler.review.reference import editor_reference
+from bjc_compiler.review.session import Review
 
 LARGEST_REQUEST = 1 << 20
 _COOKIE = "bjc_review"
-
-
 _Place = Annotated[int, msgspec.Meta(ge=0)]
 _STALE = "This changed in another tab, so nothing was done. It is now shown as it stands."
 
@@ -33,7 +32,7 @@ class PageRequest(msgspec.Struct):
     action: Literal["card", "run", "answer", "overrule", "summary", "confirm", "stop"]
     at: _Place = 0
     """An item's place or, to overrule, a sentence's."""
-    answer: Reply | None = None
+    answer: ReviewAnswer | None = None
     sample: _Place = 0
     whole_rule: bool = False
     code: str | None = None
@@ -89,25 +88,27 @@ class ReviewServer(ThreadingTCPServer):
         review = self.review
         match request.action:
             case "card":
-                return review.card(request.at, request.answer)
+                return card_of(review, request.at, request.answer)
             case "run":
-                return review.run(request.at, request.answer, request.sample, whole_rule=request.whole_rule)
+                tried = review.part_in_rule(review.items[request.at], request.answer)
+                return review.evidence.run(tried, request.sample, whole_rule=request.whole_rule)
             case "summary":
-                return review.summary()
+                return summary_of(review)
             case "answer":
-                if request.code not in (None, review.code(request.at)):
+                item = review.items[request.at]
+                if request.code not in (None, code_of(item.shown)):
                     raise _Stale
-                review.answer(request.at, request.answer)
+                review.answer(item, request.answer)
             case "overrule":
                 review.overrule(request.at, request.answer)
             case "confirm":
                 if request.revision not in (None, review.revision):
                     raise _Stale
-                review.judge()
+                review.confirm()
                 self.confirmed = True
         if request.action in ("confirm", "stop"):
             self.ended.set()
-        return review.state()
+        return state_of(review)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -128,16 +129,15 @@ class _Handler(BaseHTTPRequestHandler):
                 return self._reply(HTTPStatus.FORBIDDEN, "This link works once. Your terminal now shows a new one.")
             review = server.review
             reference = editor_reference(review.draft, review.evidence.samples.vocabulary, review.evidence.masker)
-            data = page_json({"state": review.state(), "reference": reference})
+            data = page_json({"state": state_of(review), "reference": reference})
         title = f"{review.draft.behavior} · bjc review"
         page = build_page(title, Path(__file__).with_name("assets"), [data], connect="'self'")
         return self._reply(HTTPStatus.OK, b"".join(page).decode(), "text/html")
 
     def do_POST(self) -> None:
         server = self.server
-        if not (
-            self._is_addressed_to_us() and self._has_cookie() and self.headers["Origin"] == f"http://{server.host}"
-        ):
+        is_from_our_page = self._has_cookie() and self.headers["Origin"] == f"http://{server.host}"
+        if not (self._is_addressed_to_us() and is_from_our_page):
             return self._reply(HTTPStatus.FORBIDDEN, "Only the review's own page may answer.")
         if (request := self._request()) is None:
             return self._reply(HTTPStatus.BAD_REQUEST, "This is not a request that the review's page makes.")

@@ -8,9 +8,10 @@ from contextlib import suppress
 
 from bjc_base.errors import BjcError
 from bjc_base.text import counted, one_line, printable
-from bjc_compiler.review.driver import Review
-from bjc_compiler.review.items import Reply
+from bjc_compiler.review.cards import card_of, state_of, summary_of
+from bjc_compiler.review.items import ReviewAnswer
 from bjc_compiler.review.reference import FORMS, PATTERNS
+from bjc_compiler.review.session import Review
 from bjc_runtime.judging.evidence import VERDICT_NAMES
 from bjc_runtime.views import View
 
@@ -32,7 +33,7 @@ def review_in_terminal(review: Review) -> bool:
     asked = [at for at, item in enumerate(review.items) if item.asked]
     if review.resumed:
         _say(f"Going on from {counted(review.resumed, 'earlier answer')}.")
-    place = next((place for place, at in enumerate(asked) if at not in review.replies), len(asked))
+    place = next((place for place, at in enumerate(asked) if not review.items[at].answer), len(asked))
     while True:
         if place < len(asked):
             went_on = _ask_about(review, asked[place], f"{place + 1} of {len(asked)}")
@@ -47,7 +48,7 @@ def review_in_terminal(review: Review) -> bool:
 def _ask_to_write(review: Review) -> bool | None:
     """None if the reviewer wants to go back."""
     while True:
-        _say(*_summary_lines(review.summary()))
+        _say(*_summary_lines(summary_of(review)))
         reply = input(f"\nWrite {printable(str(review.plan.path))}? {_LAST_CHOICES}: ").strip().lower()
         if reply in ("n", "no"):
             return False
@@ -63,7 +64,7 @@ def _ask_to_write(review: Review) -> bool | None:
 
 def _can_write(review: Review) -> bool:
     try:
-        review.judge()
+        review.confirm()
     except BjcError as error:
         _say(str(error))
         return False
@@ -73,42 +74,41 @@ def _can_write(review: Review) -> bool:
 def _ask_about_sentences(review: Review) -> None:
     while True:
         _say("\n── Sentences with no check")
-        for line in review.state()["sentences"]:
+        for line in state_of(review)["sentences"]:
             kind = {"keep": "now a rule", "drop": "not a rule"}.get(line["choice"]) or _KINDS[line["kind"]]
             _say(_labelled(f"{line['at'] + 1:>3}.", f'({kind}) "{line["sentence"]}" {line["reason"]}'))
         reply = input("\nA number to make that one a rule, or to take that back; nothing to go on: ").strip()
         if not (reply.isdecimal() and 1 <= int(reply) <= len(review.sentences)):
             return
         at = int(reply) - 1
-        review.overrule(at, None if at in review.overrulings else Reply("keep"))
+        review.overrule(at, None if at in review.overrulings else ReviewAnswer("keep"))
 
 
 def _ask_about(review: Review, at: int, progress: str) -> bool:
     """Whether it was answered. Otherwise the reviewer wants to go back."""
-    card, answer = review.card(at), Reply("keep")
+    item = review.items[at]
+    card, answer = card_of(review, at), ReviewAnswer("keep")
     while True:
         _say(f"\n── {progress} · {card['rule']} · {card['role']}", *_card_lines(card))
-        choice = _choose("keep", "edit", "question", "drop", "back", "undo", "all runs")
-        if choice == "back":
-            return False
-        if choice == "all runs":
-            _say(*_run_lines(card, None))
-            input("\nPress Enter to go on. ")
-            continue
-        if choice == "undo":
-            review.answer(at, None)
-            card, answer = review.card(at), Reply("keep")
-            continue
-        if choice in ("edit", "question"):
-            card, answer = _revise(review, card, choice) or (card, answer)
-            continue
-        if choice == "keep" and card["retired"]:
-            answer = Reply(answer.choice, answer.text, _chosen_sentence(card["successors"]))
-        try:
-            review.answer(at, answer if choice == "keep" else Reply("drop"))
-            return True
-        except BjcError as error:
-            _say(str(error))
+        match choice := _choose("keep", "edit", "question", "drop", "back", "undo", "all runs"):
+            case "back":
+                return False
+            case "all runs":
+                _say(*_run_lines(card, None))
+                input("\nPress Enter to go on. ")
+            case "undo":
+                review.answer(item, None)
+                card, answer = card_of(review, at), ReviewAnswer("keep")
+            case "edit" | "question":
+                card, answer = _revise(review, card, choice) or (card, answer)
+            case _:
+                if choice == "keep" and item.retired:
+                    answer = ReviewAnswer(answer.choice, answer.text, _chosen_sentence(card["successors"]))
+                try:
+                    review.answer(item, answer if choice == "keep" else ReviewAnswer("drop"))
+                    return True
+                except BjcError as error:
+                    _say(str(error))
 
 
 def _chosen_sentence(sentences: list[str]) -> str:
@@ -117,7 +117,7 @@ def _chosen_sentence(sentences: list[str]) -> str:
     return numbered.get(input("The number of the sentence that this check is for: ").strip(), "")
 
 
-def _revise(review: Review, card: View, choice: str) -> tuple[View, Reply] | None:
+def _revise(review: Review, card: View, choice: str) -> tuple[View, ReviewAnswer] | None:
     """Asks for text until it is valid, and gives the card that it makes. No text cancels."""
     label, text = ("New text", card["code"]) if choice == "edit" else ("Question", card["question"])
     while typed := _edited(label, text).strip():
@@ -125,9 +125,9 @@ def _revise(review: Review, card: View, choice: str) -> tuple[View, Reply] | Non
             _say(*(f"  {example}\n      {meaning}" for example, meaning in (FORMS | PATTERNS).items()))
             continue
         text = typed
-        answer = Reply("edit" if choice == "edit" else "question", text)
+        answer = ReviewAnswer("edit" if choice == "edit" else "question", text)
         try:
-            return review.card(card["at"], answer), answer
+            return card_of(review, card["at"], answer), answer
         except BjcError as error:
             _say(str(error))
     return None
@@ -163,15 +163,16 @@ def _card_lines(card: View) -> Iterator[str]:
         yield _labelled("Means", card["plain"])
         yield _labelled("Code", card["code"])
     yield from (_labelled("Uses", definition["plain"]) for definition in card["definitions"])
-    arrows = [
-        f"{box['link'] and '-' + box['link']}-> [{box['caption']}{box['caption'] and ': '}{box['label']}]"
-        for box in card["diagram"]
-    ]
-    yield _labelled("Diagram", " ".join(arrows).removeprefix("-> "))
+    yield _labelled("Diagram", " ".join(map(_arrow_to, card["diagram"])).removeprefix("-> "))
     if card["choice"]:
         yield _labelled("So far", _OUTCOMES[card["choice"]])
     yield from _warning_lines(card)
     yield from _evidence_lines(card)
+
+
+def _arrow_to(box: View) -> str:
+    arrow = f"-{box['link']}->" if box["link"] else "->"
+    return f"{arrow} [{box['caption']}: {box['label']}]" if box["caption"] else f"{arrow} [{box['label']}]"
 
 
 def _warning_lines(item: View) -> Iterator[str]:
@@ -186,16 +187,14 @@ def _run_lines(card: View, most: int | None) -> Iterator[str]:
     if card["compared"] < card["labels"]:
         yield _labelled("Labels", f"{card['labels'] - card['compared']:,} cannot be compared without a model")
     for run in card["contradictions"][:most]:
-        yield _labelled(
-            "", f"{run['id']}: labelled {VERDICT_NAMES[run['label']]}, judged {VERDICT_NAMES[run['verdict']]}"
-        )
+        label, verdict = VERDICT_NAMES[run["label"]], VERDICT_NAMES[run["verdict"]]
+        yield _labelled("", f"{run['id']}: labelled {label}, judged {verdict}")
 
 
 def _evidence_lines(card: View) -> Iterator[str]:
     if card["samples"]:
-        counts = [
-            f"{card['totals'][verdict]:,} {word}" for verdict, word in VERDICT_NAMES.items() if card["totals"][verdict]
-        ]
+        totals = card["totals"]
+        counts = [f"{totals[verdict]:,} {word}" for verdict, word in VERDICT_NAMES.items() if totals[verdict]]
         if card["needModel"]:
             counts.append(f"{card['needModel']:,} left to a model")
         yield _labelled("Samples", ", ".join(counts))
@@ -224,9 +223,8 @@ def _summary_lines(state: View) -> Iterator[str]:
             yield f"\n── {title}"
         for item in items:
             outcome = f" ({_OUTCOMES[item['choice']]})" if item["choice"] else ""
-            yield _labelled(
-                f"{item['at'] + 1:>3}.", f"{item['rule']}{outcome}: {item['role']} {item['asks'] or item['code']}"
-            )
+            text = item["asks"] or item["code"]
+            yield _labelled(f"{item['at'] + 1:>3}.", f"{item['rule']}{outcome}: {item['role']} {text}")
             if item["choice"] != "drop":
                 yield from _warning_lines(item)
     yield from _rule_lines(state)

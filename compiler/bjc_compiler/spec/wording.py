@@ -46,7 +46,7 @@ def same_particulars(old: str, new: str) -> bool:
 
 def likeness(old: str, new: str) -> float:
     """Zero for another sentence altogether. Letters catch a mended typo, and words a new order or an added clause."""
-    before, after = _stems(old), _stems(new)
+    before, after = telling_words(old), telling_words(new)
     words = len(before & after) / (min(len(before), len(after)) or 1)
     compared = SequenceMatcher(None, fold(old), fold(new), autojunk=False)
     if words < _SHARED_WORDS and compared.quick_ratio() < _SHARED_LETTERS:
@@ -55,7 +55,7 @@ def likeness(old: str, new: str) -> float:
     return words + letters if words >= _SHARED_WORDS or letters >= _SHARED_LETTERS else 0
 
 
-def _stems(text: str) -> set[str]:
+def telling_words(text: str) -> set[str]:
     """The first letters of each telling word, so that "renews" meets "renewed"."""
     words = re.findall(r"[^\W_]{3,}", text.casefold())
     return {word.removesuffix("s")[:5] for word in words} - _IN_MOST_SENTENCES
