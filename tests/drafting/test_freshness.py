@@ -39,6 +39,35 @@ def test_a_judge_written_by_hand_is_stale_only_if_a_quoted_number_has_changed(pr
     assert changes(project) == ['the spec no longer says "A fine is waived up to 200 cents"']
 
 
+BY_HAND = """version 2 behavior library
+rule "Noise" { check "Never shout" never shout check "Never sing" never sing SOURCE }
+rule "Fines" { check "Never waive a fine" never waive }
+"""
+NOISE = "Never shout. Never sing. Always smile."
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "said"),
+    [
+        ("", "Never shout.", "Keep your voice down.", ['the spec no longer says "Never shout"']),
+        ("", "Never shout.", "NEVER shout!", []),
+        ("", "Never sing.", "Never sing. Never hum.", []),  # Like "Always smile", it may be unchecked on purpose.
+        (NOISE, "Never sing.", "Never sing. Never hum.", ['the spec now says "Never hum."']),
+        (NOISE, "Never shout.", "Keep your voice down.", ['the spec now says "Keep your voice down."']),
+        (NOISE, "Always smile.", "Always smile. The hall is old.", []),
+    ],
+)
+def test_a_judge_written_by_hand_notices_a_new_or_rewritten_sentence(project, source, old, new, said):
+    project.spec.write_text(f"## Noise\n\n{NOISE}\n\n## Fines\n\nNever waive a fine.")
+    project.judge.write_text(BY_HAND.replace("SOURCE", source and f'source "{source}"'))
+    assert changes(project) == []
+    project.edit(project.spec, old, new)
+    assert changes(project) == said
+    if source:
+        project.compile()
+        assert changes(project) == []
+
+
 def test_a_judge_of_version_1_may_lack_a_rule_for_a_section(project):
     project.edit(project.spec, "a book.", "a book. Ask first. Never shout.")
     project.edit(project.spec, "warmly.", "warmly. Never shout.")

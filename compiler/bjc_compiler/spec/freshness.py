@@ -17,6 +17,8 @@ from bjc_grammar import ir
 _SKIP = re.compile(r'^[ \t]*#[ \t]*skip[ \t]+("(?:[^"\\\n]|\\["\\])*")', re.M)
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _SHORTEST_TELLING_QUOTE = 15
+_GONE = 'the spec no longer says "{}"'
+_ADDED = 'the spec now says "{}"'
 
 
 def skipped_sections(judge_text: str) -> set[str]:
@@ -61,17 +63,39 @@ def _holds_most_quotes(spec: Spec, judge: ir.Judge) -> bool:
 def changes_in_meaning(spec: Spec, judge: ir.Judge, judge_text: str = "") -> list[str]:
     """What has changed since the judge was compiled, a line for each sentence. Empty if nothing is known to have.
 
-    A drafted rule keeps the text that it came from, so any edit to that shows. Of a rule written by hand, only a
-    quote whose numbers have changed does: its other quotes may never have been exact.
+    A drafted rule keeps the text that it came from, so any edit to that shows. A rule written by hand may quote
+    loosely, and may leave sentences unchecked on purpose, so there only some edits do.
     """
     sources = {rule.name: substance(parse_source(rule.source or "")) for rule in judge.rules if _is_drafted(rule)}
-    before = [sentence for sentences in sources.values() for sentence in sentences]
-    covers_the_spec = bool(sources) or _follows_the_headings(spec, judge)
-    added = _added(spec, judge, sources, skipped_sections(judge_text)) if covers_the_spec else ()
-    return [
-        *(f'the spec no longer says "{one_line(text, 100)}"' for text in dict.fromkeys(_gone(spec, judge, before))),
-        *(f'the spec now says "{one_line(sentence.text, 100)}"' for sentence in added),
-    ]
+    changes = [_GONE.format(one_line(text, 100)) for text in _gone(spec, judge, sources)]
+    if sources or _follows_the_headings(spec, judge):
+        added = _added(spec, judge, sources, skipped_sections(judge_text))
+        changes += [_ADDED.format(one_line(sentence.text, 100)) for sentence in added]
+    if judge.version > 1:  # Version 1 has no `sentence` lines by which to leave a sentence out.
+        changes += _changes_under_hand_written_rules(spec, judge)
+    return list(dict.fromkeys(changes))
+
+
+def _changes_under_hand_written_rules(spec: Spec, judge: ir.Judge) -> Iterator[str]:
+    """A sentence with no check is news if the rule's `source` lacks it, or if it has taken a quoted one's place."""
+    by_hand = {rule.name: rule for rule in judge.rules if not _is_drafted(rule)}
+    if not by_hand:
+        return
+    quoted = {each for rule in judge.rules for check in rule.checks for each in spec.quoted(rule.name, check.quote)}
+    set_aside = {fold(line.quote) for line in judge.dispositions}
+    quotes_exactly = _holds_most_quotes(spec, judge)
+    for section in spec.sections:
+        unchecked = [each.text for each in section.normative if each not in quoted and fold(each.text) not in set_aside]
+        if unchecked and (rule := by_hand.get(section.name)):
+            yield from _explained_by_an_edit(unchecked, rule, spec, quotes_exactly=quotes_exactly)
+
+
+def _explained_by_an_edit(unchecked: list[str], rule: ir.Rule, spec: Spec, *, quotes_exactly: bool) -> list[str]:
+    if rule.source is not None:
+        known = {meaning(sentence.text) for sentence in parse_source(rule.source).sentences}
+        return [_ADDED.format(one_line(text, 100)) for text in unchecked if meaning(text) not in known]
+    gone = [check.quote for check in rule.checks if quotes_exactly and not _says(spec, check.quote)]
+    return [_GONE.format(one_line(quote, 100)) for quote in gone]
 
 
 def _follows_the_headings(spec: Spec, judge: ir.Judge) -> bool:
@@ -84,24 +108,26 @@ def _is_drafted(rule: ir.Rule) -> bool:
     return rule.source is not None and any(check.drafted for check in rule.checks)
 
 
-def _gone(spec: Spec, judge: ir.Judge, before: list[Sentence]) -> Iterator[str]:
+def _gone(spec: Spec, judge: ir.Judge, sources: dict[str, list[Sentence]]) -> Iterator[str]:
     now = {meaning(in_full(sentence)) for sentence in spec.sentences}
-    yield from (sentence.text for sentence in before if meaning(in_full(sentence)) not in now)
+    for before in sources.values():
+        yield from (sentence.text for sentence in before if meaning(in_full(sentence)) not in now)
     yield from (each.quote for each in judge.dispositions if each.kind == "fact" and not _says(spec, each.quote))
     for rule in judge.rules:
         yield from (check.quote for check in rule.checks if _has_new_numbers(spec, check.quote))
 
 
 def _says(spec: Spec, text: str) -> bool:
-    return spec.holds(text) or any(meaning(text) == meaning(sentence.text) for sentence in spec.sentences)
+    """Capitals and punctuation aside."""
+    return spec.holds(text) or f" {' '.join(meaning(text))} " in f" {' '.join(meaning(spec.text))} "
 
 
 def _has_new_numbers(spec: Spec, quote: str) -> bool:
+    """Whether the spec has the quote's words, with other numbers among them."""
     pieces = re.split(_NUMBER, fold(quote))
     if len(pieces) == 1 or len("".join(pieces)) < _SHORTEST_TELLING_QUOTE:
         return False
-    found = re.findall(_NUMBER.join(map(re.escape, pieces)), fold(spec.text))
-    return bool(found) and not spec.holds(quote)
+    return not spec.holds(quote) and bool(re.search(_NUMBER.join(map(re.escape, pieces)), fold(spec.text)))
 
 
 def _added(spec: Spec, judge: ir.Judge, sources: dict[str, list[Sentence]], skipped: set[str]) -> Iterator[Sentence]:
