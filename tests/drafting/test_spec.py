@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from bjc_base.errors import BjcError
 from bjc_compiler.spec import find_specs, parse_spec, read_spec
+from bjc_compiler.spec.quotes import locate
 from tests.support.projects import SPEC
 
 
@@ -66,8 +67,8 @@ def test_equal_headings_get_different_names():
 
 def test_a_quote_is_found_across_line_breaks_and_emphasis():
     spec = parse_spec("> The agent **never**\n> lends `maps`.", Path("x.md"))
-    assert spec.text[slice(*spec.find("never lends maps"))] == "never**\n> lends `maps"
-    assert spec.find("always lends") is None
+    assert spec.text[slice(*locate("never lends maps", spec.text))] == "never**\n> lends `maps"
+    assert locate("always lends", spec.text) is None
 
 
 def test_a_spec_saved_on_windows_reads_the_same(tmp_path):

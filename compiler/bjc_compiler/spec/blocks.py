@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 from markdown_it.tree import SyntaxTreeNode
 
-from bjc_compiler.spec.normative import describes, is_label, is_normative, lists_conditions, permits
+from bjc_compiler.spec.normative import is_label, is_normative, runs_on
 from bjc_compiler.spec.quotes import on_one_line
 from bjc_compiler.spec.tidy import markdown
 
-_LABEL = re.compile(r"([*_]{1,2})([^*_\n]{1,40}?)(?::\1|\1:)\s*|()([A-Z][a-z]+(?: [a-z]+)?):\s+")
+_LABEL = re.compile(r"([*_]{1,2})(?P<bold>[^*_\n]{1,40}?)(?::\1|\1:)\s*|(?P<bare>[A-Z][a-z]+(?: [a-z]+)?):\s+")
 _UNBROKEN = re.compile(
     r"(`+).+?\1|\([^()]*\)|(?<!\w)(['\"])\w[^'\"\n]{0,200}\2(?= [a-z])"
     r"|\b(?:e\.g|i\.e|vs|cf|approx|Dr|Mr|Mrs|Ms|St|No)\.",
     re.S,
 )
+"""Where a full stop ends no sentence: in code, brackets, a quotation or an abbreviation."""
 _STOP = re.compile(r"(?:(?<![.!?])[.!?]+[\"'”’*_]*(?=\s+[^\sa-z])|[。！？])([\s>]*)")
 _LINE_END = re.compile(r"(\n[\s>]*)")
-_OPENS_RULES = re.compile(r"\b(rules|guidelines|principles|requirements|behaviou?rs)\b", re.I)
+_MAY_FINISH_A_SENTENCE = ("bullet_list", "ordered_list", "fence", "table")
 
 
 class Heading(NamedTuple):
@@ -90,8 +91,8 @@ class Blocks:
         """Its label, which is the one given unless it has its own, and its sentences."""
         start, end = self.extent(node)
         found = _LABEL.match(self._text, start, end)
-        if found and (found[1] or is_label(found[4])) and not is_normative(found[2] or "", introduction=True):
-            label, start = (found[2] or found[4]).strip(), found.end()
+        if found and _is_a_label(found):
+            label, start = (found["bold"] or found["bare"]).strip(), found.end()
         passages = [Passage(*extent, label) for extent in self._sentences(start, end)]
         if passages and node.parent and node.parent.type == "list_item" and not node.previous_sibling:
             passages[0] = passages[0]._replace(listed=True)
@@ -99,17 +100,9 @@ class Blocks:
 
     def _runs_on(self, lead: Passage, following: SyntaxTreeNode) -> bool:
         """Whether a list or code block finishes the sentence, as after "The agent must never:"."""
-        text = self._text[lead.start : lead.end].rstrip("*_")
-        if following.type not in ("bullet_list", "ordered_list", "fence", "table") or _OPENS_RULES.search(text):
+        if following.type not in _MAY_FINISH_A_SENTENCE:
             return False
-        if lists_conditions(text):
-            return True
-        if not text.endswith(":"):
-            return False
-        # The items under "Each order has:" are parts of that description, unless one of them is a rule itself.
-        items = (_words_of(item) for item in following.children)
-        is_description = describes(text) and not any(is_normative(item, introduction=True) for item in items)
-        return is_normative(text) or permits(text) or is_description
+        return runs_on(self._text[lead.start : lead.end].rstrip("*_"), map(_words_of, following.children))
 
     def _sentences(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         masked = _UNBROKEN.sub(lambda found: "X" * len(found[0]), self._text[start:end])
@@ -119,6 +112,13 @@ class Blocks:
             at = stop.end()
         if masked[at:].strip():
             yield start + at, end
+
+
+def _is_a_label(found: re.Match[str]) -> bool:
+    """Any bold opening is one, unless it is a rule itself. A bare one must be a known label, as "Why:" is."""
+    if found["bold"]:
+        return not is_normative(found["bold"], introduction=True)
+    return is_label(found["bare"])
 
 
 def _is_a_bare_list(paragraph: str) -> bool:

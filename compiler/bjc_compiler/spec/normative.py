@@ -1,7 +1,7 @@
 """Tells the sentences that bind the agent from those that explain, permit or describe."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bjc_compiler.spec.structure import Sentence
 
@@ -39,6 +39,7 @@ _HABIT = re.compile(
     r"(?:\w+s|will|do)\b",
     re.I,
 )
+"""A rule in the present tense, as in "The agent logs each refund"."""
 VERBS = (
     "abort add alert always answer apply ask assign attach avoid back base be call cancel cap check choose cite "
     "close collect commit complete confirm create decide decline delete deny deploy describe do document don't "
@@ -54,7 +55,7 @@ _IMPERATIVE = re.compile(
     r"(?! (?:\w+ )?(?:is|are|was|were|can|may|of)\b)",
     re.I,
 )
-_GLOSS = re.compile(
+_CLARIFICATION = re.compile(
     r"\b(?:(?:does|do|did|will|would)(?: not|n't)|never|cannot) (?:\w+ )?(?:count|satisf|substitut|violat|excus|prove"
     r"|qualif|suffic|matter|replac|cover|broaden|cure|reset|lift|carry|meet|break|stand in|make up for)"
     r"|\b(?:is|are) (?:still |also |always |not |no )?(?:an? )?(?:violations?|breach|enough|sufficient"
@@ -67,6 +68,7 @@ _GLOSS = re.compile(
     r"|\bone occurrence\b|^mark na\b|\bnot applicable\b|^for example\b|^this (?:spec|document|file|policy|page)\b",
     re.I,
 )
+"""A sentence that says how another is to be read, as in "A promise does not count"."""
 _DESCRIPTION = re.compile(r"\b(?:is|are|has|have|will)\b|:[*_]*$")
 _PERMISSION = re.compile(rf"\b(?:may|can|could|might|{EXEMPTION})\b", re.I)
 _CONDITION = re.compile(
@@ -96,30 +98,32 @@ def may_name_a_behavior(heading: str) -> bool:
 
 def is_remark(sentence: Sentence) -> bool:
     """Whether it plainly gives a reason or a clarification, so that no one would look for its check."""
-    return explains(sentence.label) or bool(_CONTEXT_LABEL.fullmatch(sentence.label) or _GLOSS.search(sentence.text))
+    return explains(sentence.label) or bool(
+        _CONTEXT_LABEL.fullmatch(sentence.label) or _CLARIFICATION.search(sentence.text)
+    )
 
 
 def is_listed_rule(item: Sentence) -> bool:
     """An item of a list is a rule, however terse, unless it describes or permits: "No emojis", "Rebase onto main"."""
-    if is_label(item.label) or any(cue.search(item.text) for cue in (_GLOSS, _PERMISSION, _DESCRIPTION)):
+    if is_label(item.label) or any(cue.search(item.text) for cue in (_CLARIFICATION, _PERMISSION, _DESCRIPTION)):
         return False
     return bool(re.match(r"[*_]*[A-Z]\S* ", item.text))
 
 
 def might_bind(text: str, label: str = "", *, is_row: bool = False) -> bool:
     """Whether a sentence with no "must" still may be a rule: a permission with conditions, or a limit or a price."""
-    words = plain(text)
-    if explains(label) or _CONTEXT_LABEL.fullmatch(label) or _GLOSS.search(words):
+    words = _plain(text)
+    if explains(label) or _CONTEXT_LABEL.fullmatch(label) or _CLARIFICATION.search(words):
         return False
     if is_row and _RULING_CELL.search(words):
         return True
     is_conditional = bool(_CONDITION.search(words))
-    decides_something = _ALLOWED.search(words) or re.search(r"\b\d", words) or lists_conditions(words)
+    decides_something = _ALLOWED.search(words) or re.search(r"\b\d", words) or _lists_conditions(words)
     rules_out = re.search(r"\b(?:is|are) (?:not |non-?)\w+[ai]ble\b", words)  # "not refundable"
     return bool(_AMOUNT.search(words) or rules_out or (is_conditional and decides_something))
 
 
-def lists_conditions(lead: str) -> bool:
+def _lists_conditions(lead: str) -> bool:
     """Whether the list after these words gives the cases in which something holds."""
     opens_with_one = re.match(r"(If|When|Whenever|Before|After|Once|Otherwise|Unless)\b.*:$", lead, re.S)
     ends_with_one = re.search(r"\b(?:if|when|unless|provided)(?: that| either| both)?:", lead)
@@ -127,21 +131,26 @@ def lists_conditions(lead: str) -> bool:
     return bool(opens_with_one or ends_with_one or points_ahead)
 
 
-def permits(lead: str) -> bool:
-    """Whether the list after these words says what is allowed."""
-    return bool(_PERMISSION.search(lead))
-
-
-def describes(lead: str) -> bool:
-    """Whether the list after these words says what something is or has."""
-    return bool(re.search(r"\b(?:there (?:is|are)|has|have|contain(?:s|ing)?|includes?|consists)\b", lead, re.I))
+def runs_on(lead: str, items: Iterable[str]) -> bool:
+    """Whether a list finishes the sentence before it. If not, each item is a sentence of its own."""
+    if re.search(r"\b(rules|guidelines|principles|requirements|behaviou?rs)\b", lead, re.I):
+        return False
+    if _lists_conditions(lead):
+        return True
+    if not lead.endswith(":"):
+        return False
+    if is_normative(lead) or _PERMISSION.search(lead):
+        return True
+    # The items under "Each order has:" are parts of that description, unless one of them is a rule itself.
+    describes = re.search(r"\b(?:there (?:is|are)|has|have|contain(?:s|ing)?|includes?|consists)\b", lead, re.I)
+    return bool(describes) and not any(is_normative(item, introduction=True) for item in items)
 
 
 def explains(label: str) -> bool:
     return bool(_EXPLAINING_LABEL.fullmatch(label))
 
 
-def plain(text: str) -> str:
+def _plain(text: str) -> str:
     """The words of a sentence, without emphasis, link targets or its last stop."""
     text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text.replace("’", "'"))
     return re.sub(r"[*`]|(?<!\w)_+|_+(?!\w)", "", text).rstrip(".!:")
@@ -150,21 +159,21 @@ def plain(text: str) -> str:
 def is_normative(text: str, label: str = "", *, introduction: bool = False, opens_label: bool = False) -> bool:
     """An `introduction` to other behaviors binds only where it says so outright."""
     if explains(label):
-        return bool(_OUTRIGHT.search(plain(text))) and not label.lower().startswith("example")
+        return bool(_OUTRIGHT.search(_plain(text))) and not label.lower().startswith("example")
     if FAILURE_LABEL.fullmatch(label):
         return True
     if _CONDUCT_LABEL.fullmatch(label) and (opens_label or not re.search(r"\b(is|are)\b", text)):
         return True
     if _CONTEXT_LABEL.fullmatch(label):
         modal = re.search(r"\b(must|should|shall|ha(s|ve) to)\b", text, re.I)
-        return bool(modal or _OUTRIGHT.search(plain(text)) or _IMPERATIVE.search(plain(text)))
-    glossed = False
-    for clause in re.split(r"; ", plain(text)):
-        glossed = glossed or bool(_GLOSS.search(clause))
-        if glossed:
-            if _OUTRIGHT.search(clause):
-                return True
-        elif _binds(clause, introduction=introduction):
+        return bool(modal or _OUTRIGHT.search(_plain(text)) or _IMPERATIVE.search(_plain(text)))
+    # After a clarification, the rest of the sentence is likely to go on clarifying.
+    is_clarifying = False
+    for clause in _plain(text).split("; "):
+        is_clarifying = is_clarifying or bool(_CLARIFICATION.search(clause))
+        if is_clarifying and _OUTRIGHT.search(clause):
+            return True
+        if not is_clarifying and _binds(clause, introduction=introduction):
             return True
     return False
 
@@ -179,18 +188,22 @@ def is_english(text: str) -> bool:
     """In another language there is no telling what binds, so everything must."""
     telling = r"\b(?:the|and|not|that|with|you|must|should|never|always|every|each|are|once|before|after)\b"
     sample = text[:5000]
-    return (len(sample) < 200 and sample.isascii()) or 200 * len(re.findall(telling, sample, re.I)) > len(sample)
+    if len(sample) < 200 and sample.isascii():
+        return True
+    return 200 * len(re.findall(telling, sample, re.I)) > len(sample)  # One in 200 characters.
 
 
 def opening_rule(sentences: Sequence[Sentence]) -> Sentence | None:
     """A behavior opens with what it asks for, in whatever words."""
     stated = [each for each in sentences if not explains(each.label) and "one occurrence" not in each.text]
     if not any(each.normative for each in stated):
-        return min(
-            stated, key=lambda each: bool(_GLOSS.search(each.text) or _PERMISSION.search(each.text)), default=None
-        )
+        return min(stated, key=_clarifies_or_permits, default=None)
     first = stated[0]
+    if first.label or _clarifies_or_permits(first):
+        return None
     ordering = re.search(r"^(each|every|any|when|if|once)\b|\b(before|after|only|until|unless)\b", first.text, re.I)
-    return (
-        first if ordering and not (first.label or _PERMISSION.search(first.text) or _GLOSS.search(first.text)) else None
-    )
+    return first if ordering else None
+
+
+def _clarifies_or_permits(sentence: Sentence) -> bool:
+    return bool(_CLARIFICATION.search(sentence.text) or _PERMISSION.search(sentence.text))

@@ -31,6 +31,14 @@ _POINTS_BACK = re.compile(r"(?:This|That|These|Those|They|It|So|Then|Otherwise|I
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*(\n.*?)??\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
 
 
+@dataclass
+class _Part:
+    """A heading with all that stands under it."""
+
+    heading: Heading
+    passages: list[Passage] = field(default_factory=list)
+
+
 def find_specs(path: Path) -> list[Path]:
     """A file itself, a folder's BEHAVIOR.md, or else those in its `.agents/behaviors` or its subfolders."""
     if not path.is_dir():
@@ -62,21 +70,22 @@ def parse_source(source: str) -> Section:
     text = f"## Section\n{tidy(source)}"
     sentences = [each for section in _sections(text, 0, "", behavior=False) for each in section.sentences]
     start = text.index("\n") + 1
-    return Section("", text[start:], start, len(text), tuple(sentences))
+    return Section("", text[start:], start, tuple(sentences))
 
 
 def _sections(text: str, body_start: int, name: str, *, behavior: bool) -> tuple[Section, ...]:
+    """`behavior` is for a file in the BEHAVIOR.md format, each of whose sections opens with a rule."""
     parts = _divide(text, body_start, name)
     sections: dict[str, Section] = {}
     for part, following in zip(parts, [*parts[1:], None], strict=True):
         introduction = part.heading.level <= 1 and following is not None and following.heading.level > 1
-        first, sentences = _read_part(text, part, introduction=introduction, behavior=behavior)
-        if not sentences:
-            continue
-        body = text[first : following.heading.start if following else len(text)]
-        start = first + len(body) - len(body.lstrip())
-        title = free_name(part.heading.text or name, sections)
-        sections[title] = Section(title, body.strip(), start, start + len(body.strip()), sentences)
+        start, sentences = _read_part(text, part, introduction=introduction, behavior=behavior)
+        if sentences:
+            body = text[start : following.heading.start if following else len(text)].rstrip()
+            end = start + len(body)
+            body = body.lstrip()
+            title = free_name(part.heading.text or name, sections)
+            sections[title] = Section(title, body, end - len(body), sentences)
     return tuple(sections.values())
 
 
@@ -89,7 +98,7 @@ def free_name(heading: str, taken: Collection[str]) -> str:
     return name
 
 
-def _read_part(text: str, part: "_Part", *, introduction: bool, behavior: bool) -> tuple[int, tuple[Sentence, ...]]:
+def _read_part(text: str, part: _Part, *, introduction: bool, behavior: bool) -> tuple[int, tuple[Sentence, ...]]:
     """Where a section's text begins, and its sentences."""
     first = part.heading.end
     sentences = _sentences(text, part.passages, introduction=introduction)
@@ -99,10 +108,10 @@ def _read_part(text: str, part: "_Part", *, introduction: bool, behavior: bool) 
     if part.heading.level > 1 and not any(each.normative for each in sentences) and (own := _own_rule(text, part)):
         first, sentences = part.heading.start, (own, *sentences)
     rows = {passage.start for passage in part.passages if passage.header}
-    return first, tuple(_with_doubt(each, is_row=each.start in rows) for each in sentences)
+    return first, tuple(_marked_if_tentative(each, is_row=each.start in rows) for each in sentences)
 
 
-def _with_doubt(sentence: Sentence, *, is_row: bool) -> Sentence:
+def _marked_if_tentative(sentence: Sentence, *, is_row: bool) -> Sentence:
     if not sentence.normative and might_bind(sentence.text, sentence.label, is_row=is_row):
         return replace(sentence, normative=True, tentative=True)
     return sentence
@@ -120,12 +129,6 @@ def _front_matter(text: str, path: Path) -> tuple[dict[str, Any] | None, int]:
     return value, found.end()
 
 
-@dataclass
-class _Part:
-    heading: Heading
-    passages: list[Passage] = field(default_factory=list)
-
-
 def _divide(text: str, start: int, name: str) -> list[_Part]:
     """A heading starts a behavior, unless it is a label such as "Intent" or lies within a behavior."""
     parts = [_Part(Heading(0, name, start, start))]
@@ -138,8 +141,9 @@ def _divide(text: str, start: int, name: str) -> list[_Part]:
             current.passages.append(block._replace(label=block.label or subheading))
             continue
         title = block.text.rstrip(":")
-        beside = block.level not in labelled and may_name_a_behavior(title)
-        if (is_label(title) and not beside) or (1 < current.heading.level < block.level and current.passages):
+        is_a_side = is_label(title) and (block.level in labelled or not may_name_a_behavior(title))
+        lies_within = 1 < current.heading.level < block.level and current.passages
+        if is_a_side or lies_within:
             subheading = title
         else:
             parts.append(_Part(block))
@@ -165,14 +169,17 @@ def _own_rule(text: str, part: _Part) -> Sentence | None:
 def _sentences(text: str, passages: list[Passage], *, introduction: bool) -> tuple[Sentence, ...]:
     sentences: list[Sentence] = []
     english = is_english(text)
-    for start, end, label, _, header in passages:
-        line = on_one_line(text[start:end])
-        if re.search(r"\w", line):
-            opens_label = not sentences or sentences[-1].label != label
+    for passage in passages:
+        line, label = on_one_line(text[passage.start : passage.end]), passage.label
+        if not re.search(r"\w", line):
+            continue
+        opens_label = not sentences or sentences[-1].label != label
+        if english or explains(label):
             normative = is_normative(line, label, introduction=introduction, opens_label=opens_label)
-            normative = normative or not (english or explains(label))
-            antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else header
-            sentences.append(Sentence(line, start, end, normative, label, antecedent))
+        else:
+            normative = True
+        antecedent = sentences[-1].text if not opens_label and _POINTS_BACK.match(line) else passage.header
+        sentences.append(Sentence(line, passage.start, passage.end, normative, label, antecedent))
     return tuple(sentences)
 
 

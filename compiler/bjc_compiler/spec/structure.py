@@ -33,7 +33,6 @@ class Section:
     text: str
     """All that stands under the heading."""
     start: int
-    end: int
     sentences: tuple[Sentence, ...]
 
     @property
@@ -71,12 +70,6 @@ class Spec:
 
     def holds(self, quote: str) -> bool:
         return bool(fold(quote)) and fold(quote) in self._folded
-
-    def find(self, quote: str) -> tuple[int, int] | None:
-        """The offsets of a quote, white space and emphasis aside. The body is tried before the front matter."""
-        if found := locate(quote, self.text[self.body_start :]):
-            return self.body_start + found[0], self.body_start + found[1]
-        return locate(quote, self.text[: self.body_start])
 
     def quoted(self, rule: str, quote: str) -> list[Sentence]:
         """The sentences that a rule's quote overlaps. It is looked for in the rule's own section first."""
