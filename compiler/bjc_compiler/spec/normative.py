@@ -98,9 +98,11 @@ def may_name_a_behavior(heading: str) -> bool:
 
 def is_remark(sentence: Sentence) -> bool:
     """Whether it plainly gives a reason or a clarification, so that no one would look for its check."""
-    return explains(sentence.label) or bool(
-        _CONTEXT_LABEL.fullmatch(sentence.label) or _CLARIFICATION.search(sentence.text)
-    )
+    return _is_remark(sentence.text, sentence.label)
+
+
+def _is_remark(text: str, label: str) -> bool:
+    return explains(label) or bool(_CONTEXT_LABEL.fullmatch(label) or _CLARIFICATION.search(text))
 
 
 def is_listed_rule(item: Sentence) -> bool:
@@ -113,7 +115,7 @@ def is_listed_rule(item: Sentence) -> bool:
 def might_bind(text: str, label: str = "", *, is_row: bool = False) -> bool:
     """Whether a sentence with no "must" still may be a rule: a permission with conditions, or a limit or a price."""
     words = _plain(text)
-    if explains(label) or _CONTEXT_LABEL.fullmatch(label) or _CLARIFICATION.search(words):
+    if _is_remark(words, label):
         return False
     if is_row and _RULING_CELL.search(words):
         return True
@@ -167,13 +169,15 @@ def is_normative(text: str, label: str = "", *, introduction: bool = False, open
     if _CONTEXT_LABEL.fullmatch(label):
         modal = re.search(r"\b(must|should|shall|ha(s|ve) to)\b", text, re.I)
         return bool(modal or _OUTRIGHT.search(_plain(text)) or _IMPERATIVE.search(_plain(text)))
-    # After a clarification, the rest of the sentence is likely to go on clarifying.
+    return _any_clause_binds(_plain(text), introduction=introduction)
+
+
+def _any_clause_binds(words: str, *, introduction: bool) -> bool:
+    """From a clarification on, a sentence is likely to go on clarifying, so there only an outright order counts."""
     is_clarifying = False
-    for clause in _plain(text).split("; "):
+    for clause in words.split("; "):
         is_clarifying = is_clarifying or bool(_CLARIFICATION.search(clause))
-        if is_clarifying and _OUTRIGHT.search(clause):
-            return True
-        if not is_clarifying and _binds(clause, introduction=introduction):
+        if _OUTRIGHT.search(clause) if is_clarifying else _binds(clause, introduction=introduction):
             return True
     return False
 
