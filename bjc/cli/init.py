@@ -19,13 +19,12 @@ def command(
         return
 
     import shlex
-    import sys
 
     from bjc_base.errors import Diagnostic
-    from bjc_base.files import Pipe
+    from bjc_base.files import print_err
     from bjc_compiler.packs import write_pack
 
     folder = path or out or Path(pack)
     write_pack(pack, folder)
     hint = f"try `bjc judge {shlex.quote(str(folder))} ~/.claude/projects`"
-    Pipe(sys.stderr).print(Diagnostic("wrote BEHAVIOR.md and judge.bj", str(folder), hint=hint, severity="note"))
+    print_err(Diagnostic("wrote BEHAVIOR.md and judge.bj", str(folder), hint=hint, severity="note"))

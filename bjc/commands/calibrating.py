@@ -18,9 +18,9 @@ from bjc.reports.streams import Saved
 from bjc.reports.summary import Summary, Wanted
 from bjc_base.ci_commands import defused_json
 from bjc_base.errors import BjcError, Exit
-from bjc_base.files import Pipe, replacing
+from bjc_base.files import Pipe, print_err, replacing
 from bjc_base.masking import Masker
-from bjc_base.text import counted, printable
+from bjc_base.text import counted
 from bjc_compiler.load import load_judge, load_with_faults
 from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
@@ -58,7 +58,7 @@ def start_labels(judge: Path, trajectories: Iterable[Trajectory], template: Path
     ids = [trajectory.id for trajectory in trajectories]
     write_template(template, ids, rules)
     next_step = f"Fill in true, false or na where you know, then pass --labels {template}"
-    print(printable(f"Wrote {counted(len(ids) * len(rules), 'row')} to {template}. {next_step}"), file=sys.stderr)
+    print_err(f"Wrote {counted(len(ids) * len(rules), 'row')} to {template}. {next_step}")
 
 
 def calibrate_logs(
@@ -128,16 +128,16 @@ def _judge_labelled(
 
 
 def _print(calibration: Calibration, *, as_json: bool) -> None:
-    stdout, stderr = Pipe(sys.stdout), Pipe(sys.stderr)
+    stdout = Pipe(sys.stdout)
     if as_json:
         stdout.write(defused_json(msgspec.json.encode(calibration.to_dict())) + b"\n")
-        stderr.print(headline(calibration))
+        print_err(headline(calibration))
     else:
         stdout.print(render_calibration(calibration))
     for miss in calibration.near_misses:
-        stderr.print(miss.fault)
+        print_err(miss.fault)
     if calibration.unlabelled:
-        stderr.print(f"note: left out {counted(calibration.unlabelled, 'trajectory', 'trajectories')} with no label")
+        print_err(f"note: left out {counted(calibration.unlabelled, 'trajectory', 'trajectories')} with no label")
 
 
 def _save(calibration: Calibration, judge: JudgeIdentity, masker: Masker, path: Path) -> None:

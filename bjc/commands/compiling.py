@@ -11,8 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace as replace_options
 
 from bjc_base.errors import BjcError, Diagnostic, Exit
-from bjc_base.files import read_text, refuse_overwriting, write_files
-from bjc_base.text import printable
+from bjc_base.files import print_err, print_out, read_text, refuse_overwriting, write_files
 from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.analysis.lint import lint
 from bjc_compiler.analysis.trials import Trials
@@ -90,7 +89,7 @@ def _compile_specs(specs: Sequence[Spec], options: CompileOptions) -> Exit:
 def _draft(plans: Sequence[JudgePlan], samples: Samples, options: CompileOptions, *, with_model: bool) -> list[Drafts]:
     if not any(plan.tasks() for plan in plans):
         if with_model and options.dry_run:
-            _say("Nothing needs drafting, so nothing would be sent.")
+            print_out("Nothing needs drafting, so nothing would be sent.")
         return [Drafts() for _ in plans]
     if not with_model:
         from bjc_compiler.drafting.offline.search import offline_drafter
@@ -102,7 +101,7 @@ def _draft(plans: Sequence[JudgePlan], samples: Samples, options: CompileOptions
     with Model(replace_options(options.models, dry_run=options.dry_run), purpose="drafting") as model:
         drafts = ModelDrafter(model, samples).draft_each([(plan.spec, plan.tasks()) for plan in plans])
         if model.usage:
-            print(model.usage, file=sys.stderr)
+            print_err(model.usage)
     return drafts
 
 
@@ -120,10 +119,10 @@ def _finish(plans: Sequence[JudgePlan], samples: Samples, options: CompileOption
         # Writing comes first, so that a reader who leaves early, as `head` does, costs no draft.
         outcome = [] if options.dry_run else _write(files)
     for plan, judge, text in written:
-        _say(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
+        print_out(f"{plan.spec.path}\n", *summarize(plan, judge, samples))
         trials = Trials.of(judge, samples.runs) if samples.runs else None
         _warn(lint(judge, file=str(plan.path), text=text, spec=plan.spec, vocabulary=samples.vocabulary, trials=trials))
-    _note(outcome)
+    print_err(*outcome)
 
 
 def _refuse_unattended_review(options: CompileOptions) -> None:
@@ -160,7 +159,7 @@ def _compile_judge(path: Path, options: CompileOptions) -> Exit:
     _refuse_foreign(module)
     _warn(lint(judge, file=str(path), text=read_text(path)))
     if not options.dry_run:
-        _note(_write({module: source}))
+        print_err(*_write({module: source}))
     return Exit.PASS
 
 
@@ -242,7 +241,7 @@ def _module_staleness(module: Path, source: str) -> list[str]:
 
 
 def _report_stale(reasons: Sequence[str]) -> Exit:
-    _say(*reasons, "Out of date: run `bjc compile` without --check." if reasons else "Up to date.")
+    print_out(*reasons, "Out of date: run `bjc compile` without --check." if reasons else "Up to date.")
     return Exit.FAIL if reasons else Exit.PASS
 
 
@@ -250,13 +249,4 @@ def _warn(findings: Sequence[Diagnostic]) -> None:
     """What `bjc check` would say, less what the summary has said. A fault stops `check`, and not a compile."""
     for finding in findings:
         if finding.code not in (Lint.UNCOVERED_SENTENCE.label, Lint.PLAIN_POLICY.label):
-            print(finding._replace(severity="warning") if finding.severity == FAULT else finding, file=sys.stderr)
-
-
-def _note(lines: Sequence[str]) -> None:
-    for line in lines:
-        print(printable(line), file=sys.stderr)
-
-
-def _say(*lines: str) -> None:
-    print(printable("\n".join(lines)))
+            print_err(finding._replace(severity="warning") if finding.severity == FAULT else finding)

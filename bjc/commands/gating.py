@@ -10,7 +10,7 @@ from bjc.gate.comparison import GateResult
 from bjc.gate.report import render, report_of
 from bjc_base.ci_commands import defused, defused_json
 from bjc_base.errors import BjcError, Diagnostic, Exit
-from bjc_base.files import Pipe, read_text, write_files
+from bjc_base.files import Pipe, print_err, read_text, write_files
 from bjc_base.text import counted
 from bjc_suites.launch import Launch
 from bjc_suites.parts import Suite
@@ -32,7 +32,7 @@ def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
     _deliver(result, result, outputs._replace(out=None if result.errors else target))
     if result.errors:
         message = f"no baseline was saved, as {counted(len(result.errors), 'case')} could not be scored"
-        Pipe(sys.stderr).print(Diagnostic(message, str(target), hint="mend the errors above, and run it again"))
+        print_err(Diagnostic(message, str(target), hint="mend the errors above, and run it again"))
         return Exit.NOT_JUDGED
     saved = Diagnostic(f"saved a baseline of {counted(result.total, 'case')}", str(target), severity="note")
     if not result.passed:
@@ -40,7 +40,7 @@ def save_baseline(suite: Path, launch: Launch, outputs: Outputs) -> Exit:
         problem = f"with {counted(failing, 'failure')}" if failing else "under the suite's threshold"
         hint = "`bjc compare` holds a case only to its baseline, so these will not fail the gate"
         saved = saved._replace(message=f"{saved.message}, {problem}", hint=hint, severity="warning")
-    Pipe(sys.stderr).print(saved)
+    print_err(saved)
     return Exit.PASS
 
 
@@ -101,8 +101,7 @@ def _deliver(result: SuiteResult | GateResult, head: SuiteResult | str, outputs:
     if outputs.comment:
         from bjc.gate.github import publish
 
-        for message in publish(report_of(result)):
-            Pipe(sys.stderr).print(message)
+        print_err(*publish(report_of(result)))
     if outputs.no_fail and result.exit_code == Exit.FAIL:
         return Exit.NOT_JUDGED if result.errors else Exit.PASS
     return result.exit_code

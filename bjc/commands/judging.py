@@ -13,7 +13,7 @@ from bjc.commands.progress import ProgressBar
 from bjc.reports.streams import JsonArray, JsonLines, Saved, Stream
 from bjc.reports.summary import Summary, Wanted, note_text
 from bjc_base.errors import BjcError, Diagnostic, Exit
-from bjc_base.files import Pipe, replacing, write_files
+from bjc_base.files import Pipe, print_err, replacing, write_files
 from bjc_base.text import counted
 from bjc_compiler.load import load_with_faults
 from bjc_models.options import ModelOptions
@@ -78,12 +78,12 @@ class _Judging:
         with self.engine:
             self._judge_all([])
         print_usage(self.engine)
-        self._say(*self.summary.problems)
+        print_err(*self.summary.problems)
         return Exit.BAD_INPUT if self.summary.broken else Exit.PASS
 
     def run(self) -> Exit:
         summary, outputs = self.summary, self.outputs
-        self._say(*summary.judge_faults)
+        print_err(*summary.judge_faults)
         page = None
         with self.engine, ExitStack() as stack:
             streams = self._open_streams(stack)
@@ -104,7 +104,7 @@ class _Judging:
 
             write_files({outputs.markdown: render_markdown(summary, notes)})
         self._print_report()
-        self._say(*messages)
+        print_err(*messages)
         print_usage(self.engine)
         if page:
             from bjc.commands.reporting import publish
@@ -139,7 +139,7 @@ class _Judging:
                     stream.write(encoded)
                 progress.advance(batch.size, lambda: self.summary.headline)
                 if self._can_stop_early():
-                    self._say(Diagnostic("the output was closed, so judging stopped early", severity="note"))
+                    print_err(Diagnostic("the output was closed, so judging stopped early", severity="note"))
                     break
         if not self.summary.judged:
             raise BjcError(*self.summary.problems, self._nothing_found())
@@ -186,9 +186,5 @@ class _Judging:
         if self.options.by:
             from bjc.reports.terminal import group_parts, rendered
 
-            self._say(rendered(group_parts(self.summary), sys.stderr))
-        self._say(self.summary.headline, *self.summary.error_reasons())
-
-    def _say(self, *messages: Diagnostic | str) -> None:
-        for message in messages:
-            self.stderr.print(message)
+            self.stderr.print(rendered(group_parts(self.summary), sys.stderr))
+        print_err(self.summary.headline, *self.summary.error_reasons())

@@ -1,6 +1,5 @@
 """What `--html`, `--open` and `bjc report` do."""
 
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,10 +7,9 @@ from pathlib import Path
 from bjc.calibration.agreement import Agreement, Calibration
 from bjc.commands.outputs import Outputs
 from bjc.reports.html.report import HtmlReport
-from bjc_base.files import Pipe
+from bjc_base.files import print_err
 from bjc_base.masking import Masker
 from bjc_base.pages.browser import open_in_browser
-from bjc_base.text import printable
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import read_saved
 
@@ -20,10 +18,9 @@ def publish(report: HtmlReport, outputs: Outputs, notes: Sequence[str], agreemen
     """Writes the report, to a temporary folder if no file was named, and says where."""
     path = outputs.html or Path(tempfile.mkdtemp(prefix="bjc-"), "report.html")
     report.save(path, notes, agreements)
-    stderr = Pipe(sys.stderr)
-    stderr.print(f"Wrote {printable(str(path))}")
+    print_err(f"Wrote {path}")
     if outputs.open and not open_in_browser(path.resolve().as_uri()):
-        stderr.print("No browser could be started here, so open that file yourself.")
+        print_err("No browser could be started here, so open that file yourself.")
 
 
 def report_saved(result: Path, outputs: Outputs, by: str | None) -> None:
@@ -45,5 +42,5 @@ def report_saved(result: Path, outputs: Outputs, by: str | None) -> None:
             calibration.add(run)
 
     if by and report.groups and (warning := report.groups.warning()):
-        Pipe(sys.stderr).print(warning)
+        print_err(warning)
     publish(report, outputs, [*saved.problems, *saved.notes], calibration.agreements)

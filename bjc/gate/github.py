@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from hashlib import sha256
 from http.client import HTTPException
@@ -16,7 +15,7 @@ import msgspec
 from msgspec import Struct
 
 from bjc_base.errors import Diagnostic
-from bjc_base.files import Pipe
+from bjc_base.files import print_err
 from bjc_base.tabular import Report
 
 COMMENT_LIMIT = 65_535
@@ -124,8 +123,7 @@ def has_label(name: str) -> bool:
         labels = msgspec.json.decode(reply, type=list[_Label])
     except (OSError, HTTPException, ValueError):
         hint = "the token needs `pull-requests: read`"
-        problem = Diagnostic(f"cannot read the labels of pull request {number}", hint=hint, severity="warning")
-        Pipe(sys.stderr).print(problem)
+        print_err(Diagnostic(f"cannot read the labels of pull request {number}", hint=hint, severity="warning"))
         return False
     return any(label.name.casefold() == name.casefold() for label in labels)
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic, Exit
-from bjc_base.files import Pipe, read_text, write_files
-from bjc_base.text import printable
+from bjc_base.files import Pipe, print_err, read_text, write_files
 from bjc_grammar.formatter import bj_to_yaml, format_judge, yaml_to_bj
 from bjc_grammar.judge_yaml import parse_yaml_judge
 from bjc_grammar.read import is_yaml
@@ -27,7 +26,7 @@ def format_files(inputs: Sequence[Path], *, check: bool, to: str | None, out: Pa
     if not check:
         write_files(changed)
     for path in changed:
-        _tell(f"{path} is not formatted: run `bjc fmt` on it" if check else f"formatted {path}")
+        print_err(f"{path} is not formatted: run `bjc fmt` on it" if check else f"formatted {path}")
     return Exit.FAIL if check and changed else Exit.PASS
 
 
@@ -47,7 +46,7 @@ def _formatted(paths: Sequence[Path], check: bool) -> dict[Path, str]:
         elif formatted != text:
             changed[path] = formatted
         elif from_yaml:
-            _tell(f"{path} is valid; YAML is left as it is (--to bj converts it)")
+            print_err(f"{path} is valid; YAML is left as it is (--to bj converts it)")
     if problems:
         raise BjcError(*problems)
     return changed
@@ -100,8 +99,4 @@ def _convert(path: Path, to: str | None, out: Path | None) -> None:
     if old not in ("", converted) and not (in_place or renews_an_export):
         raise BjcError(Diagnostic("it exists, and may hold edits", str(out), hint="remove it, or choose another name"))
     write_files({out: converted})
-    _tell(f"wrote {out}")
-
-
-def _tell(message: str) -> None:
-    Pipe(sys.stderr).print(printable(message))
+    print_err(f"wrote {out}")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from typing import Any, BinaryIO, TextIO
 
 from bjc_base.ci_commands import defused
 from bjc_base.errors import BjcError, Diagnostic
+from bjc_base.text import printable
 
 _LONGEST_DRAFT_SECONDS = 24 * 60 * 60
 
@@ -150,6 +152,18 @@ class Pipe:
 
     def print(self, text: object) -> None:
         self.write(f"{defused(str(text))}\n".encode(errors="backslashreplace"))
+
+
+def print_out(*lines: object) -> None:
+    """Prints text that may be other people's, so that it drives neither the terminal nor a CI runner."""
+    for line in lines:
+        Pipe(sys.stdout).print(printable(str(line)))
+
+
+def print_err(*lines: object) -> None:
+    """As `print_out`, to standard error."""
+    for line in lines:
+        Pipe(sys.stderr).print(printable(str(line)))
 
 
 def cache_folder(name: str) -> Path:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bjc_base.files import Pipe
+from bjc_base.files import print_err
 from bjc_models.options import ModelOptions
 from bjc_suites.load import Overrides, read_suite
 from bjc_suites.mock import Mock
@@ -47,8 +47,7 @@ class Launch(NamedTuple):
         overrides = Overrides(self.provider or None, self.model or None, self.tag_list, self.repeats)
         with _stdout_to_stderr(), chdir(Path.cwd()):  # An agent may print, and may leave the folder.
             suite = read_suite(path, overrides, self.load_judge, replace(self.models, concurrency=self.concurrency))
-            for warning in suite.warnings:
-                Pipe(sys.stderr).print(warning)
+            print_err(*suite.warnings)
             check(suite)
             with _progress(suite) as watch:
                 return run_suite(suite, concurrency=self.concurrency, watch=watch)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bjc_base.errors import BjcError, Diagnostic
-from bjc_base.files import Pipe, write_files
+from bjc_base.files import Pipe, print_err, write_files
 from bjc_suites.registry import PROVIDERS, SCORERS
 from bjc_suites.results import indented_json
 
@@ -34,7 +34,7 @@ def write_starter(path: Path) -> None:
         write_files({path: indented_json(load_yaml(_STARTER).value)})
     else:
         write_files({path: _STARTER})
-    Pipe(sys.stderr).print(Diagnostic("wrote a suite", str(path), hint=f"try `bjc run {path}`", severity="note"))
+    print_err(Diagnostic("wrote a suite", str(path), hint=f"try `bjc run {path}`", severity="note"))
 
 
 def list_parts(*, as_json: bool) -> None:

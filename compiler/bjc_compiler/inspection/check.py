@@ -2,13 +2,12 @@
 
 import json
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from bjc_base.annotations import github_annotation
 from bjc_base.errors import BjcError, Diagnostic, Exit
-from bjc_base.files import Pipe
+from bjc_base.files import print_err, print_out
 from bjc_base.text import counted
 from bjc_compiler.analysis.findings import FAULT, Lint
 from bjc_compiler.inspection.targets import find_targets
@@ -32,22 +31,21 @@ def check(
 
 
 def report_findings(findings: Sequence[Diagnostic], *, names_checked: bool, as_json: bool) -> Exit:
-    stdout, stderr = Pipe(sys.stdout), Pipe(sys.stderr)
     faults = sum(finding.severity == FAULT for finding in findings)
     notes = len(findings) - faults
     if as_json:
         keys = ("code", "severity", "file", "line", "column", "message", "hint")
         listed = [{key: getattr(finding, key) for key in keys} for finding in findings]
-        stdout.print(json.dumps({"findings": listed, "faults": faults, "notes": notes}, indent=2))
+        print_out(json.dumps({"findings": listed, "faults": faults, "notes": notes}, indent=2))
     else:
         for finding in findings:
-            stdout.print(f"{finding}\n")
-        stdout.print(f"{counted(faults, 'fault')}, {counted(notes, 'note')}")
+            print_out(f"{finding}\n")
+        print_out(f"{counted(faults, 'fault')}, {counted(notes, 'note')}")
         if not names_checked:
-            stderr.print("Give sample logs, or --tools, to check the judge's names too.")
+            print_err("Give sample logs, or --tools, to check the judge's names too.")
     if os.environ.get("GITHUB_ACTIONS") == "true":
         for finding in findings:
-            (stderr if as_json else stdout).print(github_annotation(finding))
+            (print_err if as_json else print_out)(github_annotation(finding))
     if any(finding.code == Lint.INVALID_JUDGE.label for finding in findings):
         return Exit.BAD_INPUT
     return Exit.FAIL if faults else Exit.PASS

@@ -12,7 +12,7 @@ import msgspec
 
 from bjc_base.ci_commands import defused
 from bjc_base.errors import Diagnostic, Exit
-from bjc_base.files import Pipe
+from bjc_base.files import Pipe, print_err
 from bjc_base.masking import Masker
 from bjc_base.text import counted, one_line
 from bjc_runtime.acts import with_acts
@@ -55,9 +55,9 @@ def show_events(inputs: list[str], options: ReadOptions, mask: list[str], *, jso
         if stdout.stream is None:  # Its reader has seen enough.
             return Exit.BAD_INPUT if tally[Broken] else Exit.PASS
     if tally[SkippedFile]:
-        print(f"Skipped {counted(tally[SkippedFile], 'file')} with no run of its own.", file=sys.stderr)
+        print_err(f"Skipped {counted(tally[SkippedFile], 'file')} with no run of its own.")
     if not tally[Trajectory] and not tally[Broken]:
-        print(Diagnostic("no trajectories were found", hint="logs are .json, .jsonl, .eval or .gz"), file=sys.stderr)
+        print_err(Diagnostic("no trajectories were found", hint="logs are .json, .jsonl, .eval or .gz"))
     return Exit.BAD_INPUT if tally[Broken] or not tally[Trajectory] else Exit.PASS
 
 
@@ -66,10 +66,10 @@ def _reported(inputs: list[str], options: ReadOptions, masker: Masker, tally: Co
         for item in read_partition(partition):
             tally[type(item)] += 1
             if isinstance(item, Broken):
-                print(masker.text(str(item.diagnostic)), file=sys.stderr)
+                print_err(masker.text(str(item.diagnostic)))
             elif isinstance(item, Trajectory):
                 for warning in _warnings(item):
-                    print(masker.text(str(warning)), file=sys.stderr)
+                    print_err(masker.text(str(warning)))
                 yield with_acts(item, {})
 
 
