@@ -26,7 +26,6 @@ from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.evidence import JudgedRun
-from bjc_runtime.judging.usage import print_usage
 from bjc_runtime.labels.files import read_labels
 from bjc_runtime.labels.labelling import labelled
 from bjc_runtime.near_misses import NamesSeen, NearMiss
@@ -77,10 +76,10 @@ def calibrate_logs(
     trajectories = read_traces(*traces, format=reading.format, complete=reading.complete)
     calibration = _judge_labelled(engine, trajectories, labels, runs, minimums)
     if models.dry_run:
-        print_usage(engine)
+        engine.print_usage()
         return Exit.PASS
     _print(calibration, as_json=outputs.json)
-    print_usage(engine)
+    engine.print_usage()
     if outputs.out:
         _save(calibration, identity_of(judge, engine, loaded.set_aside), engine.masker, outputs.out)
     if outputs.has_page:

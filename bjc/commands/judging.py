@@ -19,7 +19,6 @@ from bjc_compiler.load import load_with_faults
 from bjc_models.options import ModelOptions
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.evidence import masked_note
-from bjc_runtime.judging.usage import print_usage
 from bjc_runtime.traces.log import ReadOptions
 from bjc_runtime.traces.partitions import plan
 
@@ -77,7 +76,7 @@ class _Judging:
         """A dry run, whose verdicts mean nothing."""
         with self.engine:
             self._judge_all([])
-        print_usage(self.engine)
+        self.engine.print_usage()
         print_err(*self.summary.problems)
         return Exit.BAD_INPUT if self.summary.broken else Exit.PASS
 
@@ -105,7 +104,7 @@ class _Judging:
             write_files({outputs.markdown: render_markdown(summary, notes)})
         self._print_report()
         print_err(*messages)
-        print_usage(self.engine)
+        self.engine.print_usage()
         if page:
             from bjc.commands.reporting import publish
 

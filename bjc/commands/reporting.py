@@ -9,7 +9,7 @@ from bjc.commands.outputs import Outputs
 from bjc.reports.html.report import HtmlReport
 from bjc_base.files import print_err
 from bjc_base.masking import Masker
-from bjc_base.pages.browser import open_in_browser
+from bjc_base.pages.page import open_in_browser
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import read_saved
 

@@ -10,7 +10,7 @@ from bjc.reports.summary import Summary, note_text
 from bjc_base.ci_commands import defused_json
 from bjc_base.errors import Diagnostic
 from bjc_base.files import Pipe
-from bjc_runtime.digest import run_digest
+from bjc_runtime.events import run_digest
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import FORMAT, VERSION, JudgeIdentity, SavedRun
 

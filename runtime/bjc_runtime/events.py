@@ -1,8 +1,9 @@
 """The event model: what every log is read into, and what judges run on."""
 
 from typing import Any, Literal
+from zlib import crc32
 
-from msgspec import Struct, field
+from msgspec import Struct, field, json
 
 Actor = Literal["user", "agent", "tool"]
 Kind = Literal["message", "call", "result"]
@@ -86,3 +87,13 @@ class Trajectory(Struct, omit_defaults=True):
     """Whether its log starts after the user's prompt. Rules that can match the user's words are then `error`."""
     shared_events: int = 0
     """How many of its first events are also in another of the inputs that it was read with."""
+
+
+def run_digest(trajectory: Trajectory) -> str:
+    """Tells apart runs with one id: eight hex digits that depend on what happened, and not on where the log lies."""
+    happened = [(event.action, event.content or event.metadata) for event in trajectory.events]
+    try:
+        encoded = json.encode(happened, enc_hook=str)
+    except (UnicodeError, RecursionError):
+        encoded = ascii([(event.action, event.content) for event in trajectory.events]).encode()
+    return f"{crc32(encoded):08x}"

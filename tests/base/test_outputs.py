@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
+from bjc.commands.outputs import Outputs
 from bjc_base.errors import BjcError
 from bjc_base.files import write_files
-from bjc_base.output_kinds import refuse_other_kinds
 from tests.support.suites import JUDGE, save, trajectory
 
-OPTIONS = {"result": "--out", "html": "--html", "markdown": "--md", "junit": "--junit"}
+OPTIONS = {"out": "--out", "html": "--html", "markdown": "--md", "junit": "--junit"}
 
 
 def test_each_output_replaces_its_own_kind_and_no_other(bjc, tmp_path):
@@ -26,10 +26,10 @@ def test_each_output_replaces_its_own_kind_and_no_other(bjc, tmp_path):
     (tmp_path / "empty").touch()
     for kind in OPTIONS:
         for name in (kind, "empty", "new"):
-            refuse_other_kinds(**{kind: tmp_path / name})
+            Outputs(**{kind: tmp_path / name}).protect()
         for name in {*OPTIONS, "log.json", "judge.bj", *lookalikes} - {kind}:
             with pytest.raises(BjcError, match="was not replaced"):
-                refuse_other_kinds(**{kind: tmp_path / name})
+                Outputs(**{kind: tmp_path / name}).protect()
 
 
 def test_a_killed_runs_draft_is_cleared_and_a_living_one_is_not(tmp_path):

@@ -14,8 +14,7 @@ from bjc.reports.groups import group_of
 from bjc.reports.tally import clauses_by_check, was_skipped
 from bjc_base.masking import Masker
 from bjc_base.pages.page import page_json
-from bjc_runtime.digest import run_digest
-from bjc_runtime.events import Trajectory
+from bjc_runtime.events import Trajectory, run_digest
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.results import Clause, Judgment, RuleResult
 from bjc_runtime.saved import SavedRun

@@ -20,7 +20,6 @@ from bjc_models.options import ModelOptions
 from bjc_runtime.events import Trajectory
 from bjc_runtime.judging.engine import Engine
 from bjc_runtime.judging.evidence import JudgedRun
-from bjc_runtime.judging.usage import print_usage
 
 
 def print_explained_rules(
@@ -41,7 +40,7 @@ def print_explained_runs(
             deque(judged, maxlen=0)  # The engine counts the calls that it would make.
         else:
             _print(explained, run_lines, as_json)
-    print_usage(engine)
+    engine.print_usage()
 
 
 def _with_rules(path: Path, part_of_name: str) -> ir.Judge:

@@ -15,8 +15,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from bjc_base.errors import BjcError
-from bjc_base.pages.browser import open_in_browser
-from bjc_base.pages.page import build_page, page_json
+from bjc_base.pages.page import build_page, open_in_browser, page_json
 from bjc_compiler.review.cards import card_of, state_of, summary_of
 from bjc_compiler.review.items import ReviewAnswer, code_of
 from bjc_compiler.review.reference import editor_reference

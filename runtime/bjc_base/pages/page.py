@@ -1,8 +1,11 @@
-"""Joins a page's HTML, CSS, JavaScript and data into one document that can load nothing else."""
+"""Joins a page's HTML, CSS, JavaScript and data into one document that can load nothing else, and opens it."""
 
 import hashlib
 import json
+import os
 import re
+import sys
+import webbrowser
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from html import escape
@@ -39,6 +42,13 @@ def page_json(value: object) -> bytes:
     except UnicodeEncodeError:  # Half of a surrogate pair, which only an escape can spell.
         encoded = json.dumps(value).encode()
     return encoded.replace(b"<", rb"\u003c")
+
+
+def open_in_browser(url: str) -> bool:
+    """Whether one could be started."""
+    has_screen = sys.platform != "linux" or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    # Without a screen, `webbrowser` would run a text browser, which waits for input and cannot show these pages.
+    return has_screen and webbrowser.open(url)
 
 
 def _bundle(path: Path, seen: set[Path]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Self
 
+from bjc_base.files import print_err, print_out
 from bjc_base.masking import Masker
 from bjc_base.wildcards import fits_wildcard
 from bjc_models.options import ModelOptions
@@ -108,6 +109,13 @@ class Engine:
             yield from map_ahead(threads, function, items, self.options.concurrency * AHEAD_PER_CALL)
         finally:
             threads.shutdown(wait=False, cancel_futures=True)
+
+    def print_usage(self) -> None:
+        """What a command spent on a model. In a dry run, this is an estimate and the command's only output."""
+        if self.options.dry_run:
+            print_out(self.model.usage if self.model else "dry run: this run needs no model call")
+        elif self.model and self.model.usage:
+            print_err(self.model.usage)
 
     def _mark_gaps(self, judgment: Judgment, trajectory: Trajectory) -> None:
         """A rule that needs what the log did not give is `error`, whatever the module made of the rest."""

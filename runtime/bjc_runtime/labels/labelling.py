@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
 from bjc_base.masking import MASK
 from bjc_base.text import counted
-from bjc_runtime.digest import run_digest
-from bjc_runtime.events import Expected, Trajectory
+from bjc_runtime.events import Expected, Trajectory, run_digest
 from bjc_runtime.labels.files import Label, refuse
 
 _STRAIGHT_QUOTES = str.maketrans("“”‘’", "\"\"''")
