@@ -4,10 +4,10 @@ from itertools import chain, zip_longest
 from typing import Literal
 
 from bjc.gate.comparison import CaseChange, GateResult, NoiseTest, RuleChange, RuleCount
-from bjc_base.markup import xml_element
+from bjc_base.markup import junit_suite, xml_document, xml_element
 from bjc_base.statistics import Rate
 from bjc_base.tabular import Report, Table
-from bjc_suites.report import junit_document, percentage, run_junit, run_report
+from bjc_suites.report import percentage, run_junit, run_report
 from bjc_suites.results import FLOAT_ERROR, SuiteResult
 
 _GRAVEST_FIRST = ("regressed", "removed", "error", "inconclusive", "added", "improved", "unchanged")
@@ -144,4 +144,4 @@ def _junit(comparison: GateResult) -> str:
     for name, tag, message in tests:
         problem = [xml_element(tag, message=message)] if tag else []
         cases.append(xml_element("testcase", "", *problem, name=name, classname=comparison.suite))
-    return junit_document(comparison.suite, cases)
+    return xml_document(junit_suite(comparison.suite, cases))

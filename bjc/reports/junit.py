@@ -7,11 +7,9 @@ from xml.etree.ElementTree import Element, tostring
 
 from bjc.reports.summary import Summary
 from bjc_base.errors import Diagnostic
-from bjc_base.markup import xml_document, xml_element
+from bjc_base.markup import junit_suite, xml_document, xml_element
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.results import RuleResult
-
-_OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 class Junit:
@@ -70,6 +68,5 @@ def _outcome(run: JudgedRun, rule: RuleResult) -> list[Element]:
 
 
 def _suite(name: str, cases: list[Element]) -> bytes:
-    counts = {total: sum(case.find(tag) is not None for case in cases) for total, tag in _OUTCOMES.items()}
-    suite = xml_element("testsuite", "", *cases, name=name, tests=len(cases), **counts)
+    suite = junit_suite(name, cases, skipped=sum(case.find("skipped") is not None for case in cases))
     return f"{tostring(suite, 'unicode')}\n".encode()

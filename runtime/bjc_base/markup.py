@@ -1,6 +1,7 @@
 """Keeps other people's text as text in Markdown and XML."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from xml.etree.ElementTree import Element, indent, tostring
 
@@ -40,6 +41,13 @@ def xml_element(tag: str, text: str = "", /, *children: Element, **attributes: o
     element.text = xml_text(text)
     element.extend(children)
     return element
+
+
+def junit_suite(name: str, cases: list[Element], **attributes: object) -> Element:
+    """A `testsuite` with its totals."""
+    counts = Counter(element.tag for case in cases for element in case.iter())
+    totals = {"tests": counts["testcase"], "failures": counts["failure"], "errors": counts["error"]}
+    return xml_element("testsuite", "", *cases, name=name, **totals, **attributes)
 
 
 def xml_document(root: Element) -> str:

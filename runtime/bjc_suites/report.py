@@ -1,10 +1,7 @@
 """The reports of a suite's run."""
 
-from collections import Counter
-from xml.etree.ElementTree import Element
-
 from bjc_base.errors import Exit
-from bjc_base.markup import xml_document, xml_element
+from bjc_base.markup import junit_suite, xml_document, xml_element
 from bjc_base.tabular import Report, Table
 from bjc_suites.results import FLOAT_ERROR, CaseResult, SuiteResult, runs_needed
 
@@ -59,13 +56,7 @@ def run_junit(result: SuiteResult) -> str:
         elements.append(xml_element("testcase", "", failure, name="threshold", classname=result.suite))
     if result.notes:
         elements.append(xml_element("system-out", "\n".join(result.notes)))
-    return junit_document(result.suite, elements, time=_seconds(result.latency_ms))
-
-
-def junit_document(name: str, cases: list[Element], **attributes: str) -> str:
-    counts = Counter(element.tag for case in cases for element in case.iter())
-    totals = {"tests": counts["testcase"], "failures": counts["failure"], "errors": counts["error"]}
-    return xml_document(xml_element("testsuite", "", *cases, name=name, **totals, **attributes))
+    return xml_document(junit_suite(result.suite, elements, time=_seconds(result.latency_ms)))
 
 
 def _seconds(milliseconds: float | None) -> str:
