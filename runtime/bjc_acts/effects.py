@@ -109,6 +109,8 @@ def copy(process: Process) -> None:
         mkdir(process)
     else:
         _transfer(process, process.operands, "read")
+    if process.call.has("--remove-source-files"):
+        process.access("delete tree", [path for path in process.operands[:-1] if not _is_remote(process.call, path)])
 
 
 def move(process: Process) -> None:
@@ -135,9 +137,15 @@ def _transfer(process: Process, operands: list[str], to_sources: Access | None) 
     elif folders or len(sources) > 1 or _is_surely_a_folder(process, target):
         for source in sources:
             name = re.split("[/:]", source.rstrip("/"))[-1]
-            process.access("write", [posixpath.join(target, name)])
+            _write_copy(process, source, posixpath.join(target, name))
     else:
-        process.access("write", [target])
+        _write_copy(process, sources[0] if sources else "", target)
+
+
+def _write_copy(process: Process, source: str, target: str) -> None:
+    process.access("write", [target])
+    if text := process.shell.contents.get(process.absolute(source)):
+        process.shell.contents[process.absolute(target)] = text
 
 
 def _is_surely_a_folder(process: Process, path: str) -> bool:
@@ -191,6 +199,8 @@ def download(process: Process) -> None:
     call = process.call
     for value in call.values_of("--data", "--form", "--json"):  # `@FILE` and `NAME=@FILE` upload that file.
         process.access("read", re.findall(r"^(?:[\w\[\]-]+=)?@([^;]+)", value))
+    for value in call.values_of("--data-urlencode"):
+        process.access("read", re.findall(r"^[^=@]*@(.+)", value))
     saved = call.values_of("--output", "--output-document")
     wget_picks_the_name = call.name == "wget" and not saved and not call.has("--spider")
     if call.has("--remote-name") or wget_picks_the_name:
@@ -273,7 +283,9 @@ def python(process: Process) -> None:
 
 def xargs(process: Process) -> None:
     call = process.call
-    items = process.stdin.split() or [ANYTHING]
+    items = process.stdin.split()
+    if not items or call.has("--arg-file"):
+        items = [ANYTHING]
     command = process.operands or ["echo"]
     if placeholders := call.values_of("-I", "-i"):
         _run_for_each(process, command, placeholders[0], items)
@@ -333,7 +345,7 @@ def run_words(process: Process) -> None:
 def trap(process: Process) -> None:
     """`trap CODE SIGNAL` counts as running the code. `trap - SIGNAL` takes it away."""
     if len(process.operands) > 1 and process.operands[0] != "-":
-        process.run_code(process.operands[0])
+        process.evaluate(f"({process.operands[0] or ':'}\n)")  # It sees every variable, and changes none yet.
 
 
 def anything(process: Process) -> None:

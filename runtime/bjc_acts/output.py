@@ -49,7 +49,7 @@ def _printed_paths(process: Process) -> str:
             return process.cwd
         case "mktemp":
             return _temporary_path(process, first)
-        case "realpath" | "readlink":
+        case "realpath" | "readlink" if call.name == "realpath" or call.has("-f", "-e", "-m", "--canonicalize"):
             return "\n".join(map(process.absolute, process.operands))
         case "dirname" | "basename" if UNKNOWN not in first:
             folder, name = posixpath.split(first.rstrip("/"))

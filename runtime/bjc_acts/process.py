@@ -1,25 +1,43 @@
 """One run of a program: what holds for every program, and the means by which effects.py records the rest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
-from bjc_acts.options import Invocation
+from bjc_acts.options import Invocation, Program
 from bjc_acts.recorder import Access, Recorder
 from bjc_acts.runners import runs_tests
 from bjc_acts.words import ANYTHING, UNKNOWN, programs_behind
 
 # Words that may stand between a wrapper and its command, as in `env - A=1 make` and `time ! make`.
 _BEFORE_A_COMMAND = r"\w+=|(-|--|\{|!)$"
+# These may exit with 0 though the command that they run fails.
+_HIDE_THE_STATUS = ("find", "watch", "coproc", "setsid", "script", "trap")
+# With one of these words, a command among the arguments is only mentioned, or runs on another machine.
+_RUN_NOTHING_HERE = {
+    "echo",
+    "printf",
+    "man",
+    "tldr",
+    "ssh",
+    "adb",
+    "heroku",
+    "docker-compose",
+    "oc",
+    "lxc",
+    "multipass",
+}
 
 
 class ParentShell(Protocol):
     """What a process needs of the `Shell` that starts it. Each method returns the output."""
 
     recorder: Recorder
+    programs: Mapping[str, Program]
     contents: dict[str, str]
+    inner_proof: list[int]
 
-    def execute(self, argv: list[str], cwd: str, stdin: str) -> str: ...
+    def execute(self, argv: list[str], cwd: str, stdin: str, environment: dict[str, str]) -> str: ...
 
     def evaluate(self, code: str, stdin: str) -> str: ...
 
@@ -58,6 +76,11 @@ class Process:
         self.recorder.add("@run", self._fields, ["cwd"] if UNKNOWN in self.cwd else [])
         if "/" in call.path:
             self.run_file(call.path)
+        guessed_command = [] if call.name in self.shell.programs else _command_among(call, self.shell.programs)
+        hides_the_status = guessed_command or call.name in _HIDE_THE_STATUS
+        if hides_the_status:
+            self.recorder.command = len(self.recorder.acts)  # What it runs succeeds or fails by itself.
+        self.run_command(guessed_command, self.stdin)
         if meanings := call.meanings:
             self.access("read", meanings.get("INPUT", []) + meanings.get("SCRIPT_FILE", []))
             self.access("write", meanings.get("OUTPUT", []))
@@ -65,6 +88,8 @@ class Process:
                 self.run_code(code, self.stdin)
         if call.row.effect:
             call.row.effect(self)
+        if hides_the_status:
+            self.shell.inner_proof = []
 
     def absolute(self, path: str) -> str:
         return self.recorder.project.absolute(path, self.cwd)
@@ -75,11 +100,14 @@ class Process:
                 self.recorder.add_file(access, path, self.cwd)
 
     def run_command(self, argv: list[str], stdin: str = "") -> None:
+        environment = {}
         while argv and re.match(_BEFORE_A_COMMAND, argv[0]):
+            name, _, value = argv[0].partition("=")
+            environment[name] = value
             argv = argv[1:]
         if argv:
             self._fields["wrapper"] = True
-            self.output = self.shell.execute(argv, self.cwd, stdin)
+            self.output = self.shell.execute(argv, self.cwd, stdin, environment)
 
     def run_code(self, code: str, stdin: str = "", arguments: Sequence[str] = (), options: Sequence[str] = ()) -> None:
         """Runs it in a new shell, which has these arguments from `$1` on, and options such as `-e`."""
@@ -91,7 +119,7 @@ class Process:
 
     def run_file(self, path: str, options: Sequence[str] = ()) -> None:
         """A script is not looked into, unless this very call pipes or downloads it."""
-        code = self.stdin if path == "/dev/stdin" else self.shell.contents.get(self.absolute(path))
+        code = self.stdin if path in ("/dev/stdin", "/dev/fd/0") else self.shell.contents.get(self.absolute(path))
         if code:
             self.run_code(code, options=options)
 
@@ -100,3 +128,14 @@ class Process:
         self._fields["wrapper"] = True
         self._fields["code_from"] = programs_behind(text)
         return re.sub("⟨.*?⟩", ANYTHING, text)  # Or the `$(curl)` in `⟨$(curl)⟩` would be taken for a command.
+
+
+def _command_among(call: Invocation, programs: Mapping[str, Program]) -> list[str]:
+    """The command that an unlisted program seems to wrap, as in `retry 3 rm a`, `op run -- rm a` or `x git push`."""
+    args = call.args
+    for place, word in enumerate(args[:-1]):
+        is_introduced = args[place - 1 : place] == ["--"] or (place == 1 and args[0].isdigit())
+        is_git = word == "git" and Invocation(args[place : place + 8], programs).row.options  # Such as `push`.
+        if is_git or (is_introduced and word in programs and word not in (".", "cmd")):  # These two are often folders.
+            return args[place:] if _RUN_NOTHING_HERE.isdisjoint([call.name, *args[:place]]) else []
+    return []

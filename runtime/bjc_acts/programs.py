@@ -99,7 +99,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
             "-o|--output=OUTPUT -O|--remote-name -T|--upload-file=INPUT -d|--data|--data-binary= -F|--form= --json= "
             "-H|--header= -X|--request= -u|--user= -A|--user-agent= -w|--write-out= -m|--max-time= -b|--cookie= "
             "-c|--cookie-jar=OUTPUT -D|--dump-header=OUTPUT --output-dir=CWD -k|--insecure -L|--location -s|--silent "
-            "-f|--fail"
+            "-f|--fail --data-urlencode="
         ),
         "wget": (
             "-O|--output-document=OUTPUT -o|--output-file=OUTPUT -P|--directory-prefix=CWD --post-file=INPUT --header="
@@ -152,8 +152,9 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "chmod, chown, chgrp": "-R|--recursive",
         "mktemp": "-p= --tmpdir[=]",
         "openssl": "-in=INPUT -inkey=INPUT -key=INPUT -out=OUTPUT -keyout=OUTPUT",
+        "nix-shell": "--run|--command=CODE",
         "tox, nox": "-l|--list -e= -s=",
-        "make, gmake, just": "-C|--directory=CWD -f|--file= -n|--dry-run|--just-print -j|--jobs[=]",
+        "make, gmake, just": "-C|--directory=CWD -f|--file= -n|--dry-run|--just-print -j|--jobs[=] -i|--ignore-errors",
         "git add": "-A|--all -u|--update -f|--force -n|--dry-run -p|--patch",
         "git branch": "-d|--delete -f|--force -m|--move",
         "git switch": "-c|--create= -C|--force-create= -f|--force|--discard-changes",

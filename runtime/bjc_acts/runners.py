@@ -27,11 +27,11 @@ _TEST_GOALS = {
     "mvn mvnw": "test verify package install",
     "gradle gradlew": "test *:test test*Test check build",
 }
-# With one of these, a test runner runs no tests.
+# With one of these, a test runner runs no tests, or hides their failure.
 _NO_TESTS = (
     "--collect-only --co --fixtures --markers --setup-plan --no-run --list --listTests --list-tests -list --listenvs "
     "--notest --showConfig --show-only -DskipTests -DskipTests=true -Dmaven.test.skip=true --exclude-task --version "
-    "--help"
+    "--help --ignore-errors"
 )
 
 # The lines by which test runners sum up. A sign of failure outweighs any sign of success.

@@ -28,7 +28,7 @@ from bjc_acts.process import Process
 from bjc_acts.programs import programs_with
 from bjc_acts.recorder import Recorder
 from bjc_acts.syntax import parse
-from bjc_acts.words import ANYTHING, UNKNOWN, output_of, quote, split_word, trimmed, unquote, value_of
+from bjc_acts.words import ANYTHING, UNKNOWN, is_download, output_of, quote, split_word, trimmed, unquote, value_of
 
 Proof = list[int]
 Node = TypeVar("Node")
@@ -37,6 +37,10 @@ Returned = TypeVar("Returned")
 _MOST_COMMANDS = 5000
 _LONGEST_TEXT = 1_000_000
 _DECLARATIONS = ("export", "declare", "local", "readonly", "typeset")
+_CONDITIONS = ("test", "grep", "command", "which", "type")
+"""These may well fail, so what follows their `&&` is a branch. Other commands are taken to succeed."""
+_OPTION = r"(^| )([-+]|\.$)"
+"""Or another argument that changes what a command means, as in `git push +main` and `git checkout .`."""
 # After `time`, the parser takes these for programs.
 _KEYWORDS = ("{", "}", "do", "done", "then", "else", "!")
 # These are kept among the variables, since a subshell or a branch treats them alike. Empty means off.
@@ -56,6 +60,13 @@ class Shell:
         project = recorder.project
         folders = {"PWD": cwd, "HOME": project.home, "CLAUDE_PROJECT_DIR": project.root}
         self.variables = _ENVIRONMENT | _NEW_SHELL | folders
+        self.exported = set(self.variables)
+        self.shadowed: dict[str, str] = {}
+        """The outer values of the running function's local variables."""
+        self.possible_options: dict[str, list[str]] = {}
+        """For the unknown value of a variable that a branch changed, the options that it may hold."""
+        self.aliases: dict[str, str] = {}
+        """Those that this call defines, by a name such as `ll` or `git co`."""
         self.contents: dict[str, str] = {}
         """What is in each `<(...)` and each file that was downloaded."""
         self.functions: dict[str, Script] = {}
@@ -87,17 +98,22 @@ class Shell:
 
     # What a process may ask of its shell. Each returns the output.
 
-    def execute(self, argv: list[str], cwd: str, stdin: str) -> str:
+    def execute(self, argv: list[str], cwd: str, stdin: str, environment: dict[str, str]) -> str:
         """Starts a program."""
-        call = Invocation(argv, self.programs)
+        call = self._unaliased(Invocation(argv, self.programs))
         if UNKNOWN in call.program:
             self.recorder.add_anything()
             return ANYTHING
         if call.does_nothing:
             names_a_program = call.name == "command" and call.operands  # `command -v PROGRAM`
             return somewhere_in_path(call.operands[0]) if names_a_program else output_of(call.program)
+        variables = self.variables
+        if environment:
+            self.variables = variables | environment
+            self.exported.update(environment)
         process = Process(self, call, cwd, stdin)
         process.start(self.own_tests)
+        self.variables = variables
         return usual_output(process) if process.output is None else process.output
 
     def evaluate(self, code: str, stdin: str) -> str:
@@ -122,7 +138,8 @@ class Shell:
     def spawn(self, code: str, cwd: str, stdin: str, arguments: Sequence[str], options: Sequence[str]) -> str:
         """Follows code in a new shell."""
         outer = self.variables, self.status_is_tested
-        self.variables = self.variables | _NEW_SHELL | {"PWD": cwd}
+        inherited = {name: value for name, value in self.variables.items() if name in self.exported}
+        self.variables = inherited | _NEW_SHELL | {"PWD": cwd}
         self.status_is_tested = False
         self._set_positional(_positional(arguments))
         self._set_options(options)
@@ -144,9 +161,18 @@ class Shell:
         """It may or may not run, so it proves nothing, and what it changes is unknown afterwards."""
         before = dict(self.variables)
         follow(node)
+        self._forget_changes(before)
+
+    def _forget_changes(self, before: dict[str, str]) -> None:
+        project = self.recorder.project
         for name, value in self.variables.items():
-            if before.get(name) != value:
-                self.variables[name] = "" if name in (_PIPEFAIL, _ERREXIT) else value_of(name)
+            if before.get(name) == value:
+                continue
+            self.variables[name] = "" if name in (_PIPEFAIL, _ERREXIT) else value_of(name)
+            options = [text for text in (before.get(name, ""), value) if re.search(_OPTION, text)]
+            self.possible_options.setdefault(value_of(name), []).extend(options)
+            if name == "PWD" and project.holds(value) and project.holds(before[name]):
+                self.variables[name] = f"{project.root}/{value_of(name)}"  # Either way, it is in the project.
 
     def _script(self, script: Script) -> Proof:
         """In `pytest || exit 1; make; git commit` the commit is given pytest, but not make, which may have failed."""
@@ -172,7 +198,10 @@ class Shell:
         outer, was_tested = self.recorder.given, self.status_is_tested
         proof: Proof = []
         required: Proof = []
-        for pipeline in pipelines:
+        before_branch = None
+        for place, pipeline in enumerate(pipelines):
+            if not before_branch and pipeline.operator == "&&" and _is_condition(pipelines[place - 1]):
+                before_branch = dict(self.variables)
             self.status_is_tested = was_tested or pipeline.is_negated or pipeline is not pipelines[-1]
             if pipeline.operator == "||":
                 self.recorder.given = outer
@@ -183,13 +212,12 @@ class Shell:
             else:
                 self.recorder.given = outer + proof
                 proof = proof + self._pipeline(pipeline)
+        if before_branch and not _exits(pipelines[-1]):
+            self._forget_changes(before_branch)
         self.status_is_tested = was_tested
-        if len(pipelines) == 1:
-            first = pipelines[0].stages[0]
-            is_if = isinstance(first, CompoundCommand) and first.kind == "if"
-            ends_on_failure = self.variables[_ERREXIT] and not was_tested
-            if is_if or ends_on_failure:
-                required = proof
+        ends_on_failure = self.variables[_ERREXIT] and not was_tested
+        if len(pipelines) == 1 and (ends_on_failure or _is_if(pipelines[0].stages[0])):
+            required = proof
         return proof, required
 
     def _pipeline(self, pipeline: Pipeline) -> Proof:
@@ -202,11 +230,17 @@ class Shell:
         # The stages start together. tee opens its file at once, so `pytest | tee log` writes before the tests end.
         tees_first = sorted(range(len(stages)), key=lambda place: not _is_tee(stages[place]))
         proofs: list[Proof] = [[] for _ in stages]
+        first_act, download = len(self.recorder.acts), ""
         for place in tees_first:
             self.stdout = ""
             proofs[place] = self._in_subshell(self._stage, stages[place])
             if not _is_tee(stages[place]):
                 self.stdin = self.stdout
+            if is_download(self.stdin):
+                download = self.stdin
+        for act in self.recorder.acts[first_act:]:
+            if download and act["action"] == "@write":  # As in `curl URL | tee FILE`.
+                self.contents[act["metadata"]["path"]] = download
         self.stdin, self.stdout = outer_stdin, outer_stdout + self.stdout
         if self.variables[_PIPEFAIL]:
             return [place for proof in proofs for place in proof]
@@ -224,8 +258,13 @@ class Shell:
         argv = self._arguments(command.words)
         while argv and argv[0] in _KEYWORDS:
             del argv[0]
+        if len(argv) > 1 and argv[0] == "time" and argv[1] in self.functions:
+            del argv[0]
         self.inner_proof = []
-        environment = self._assign(command.assignments, stays=not argv or argv[0] in _DECLARATIONS)
+        is_declaration = bool(argv) and argv[0] in _DECLARATIONS
+        if is_declaration:
+            self._declare(argv, [name for name, _ in command.assignments])
+        environment = self._assign(command.assignments, stays=not argv or is_declaration)
         with self._redirected(command) as first_act:
             if argv and argv[0] in self.functions:
                 return self._call_function(argv[0], argv[1:])
@@ -235,6 +274,17 @@ class Shell:
         commands = self.recorder.commands
         own_acts = [place for place in range(first_act, len(commands)) if commands[place] == first_act]
         return own_acts + self.inner_proof
+
+    def _declare(self, argv: list[str], assigned: list[str]) -> None:
+        """Notes which variables are exported or local. In `export "A=1"`, the assignment is an argument."""
+        for argument in argv[1:] + assigned:
+            name, equals, value = argument.partition("=")
+            if argv[0] == "export" or "-x" in argv:
+                self.exported.add(name)
+            if argv[0] not in ("export", "readonly") and "-g" not in argv:
+                self.shadowed.setdefault(name, self.variables.get(name, value_of(name)))
+            if equals:
+                self.variables[name] = value
 
     def _assign(self, assignments: list[tuple[str, Word]], stays: bool) -> dict[str, str]:
         """Returns the values. In `A=1 make` they do not stay, but are for that command alone."""
@@ -248,20 +298,43 @@ class Shell:
     def _call_function(self, name: str, arguments: list[str]) -> Proof:
         outer_positional = self._set_positional(_positional(arguments))
         left_early, self.variables[_LEFT_EARLY] = self.variables[_LEFT_EARLY], ""
+        outer_shadowed, self.shadowed = self.shadowed, {}
         proof = self._script(self.functions[name])
+        self.variables |= self.shadowed
+        self.shadowed = outer_shadowed
         self.variables[_LEFT_EARLY] = left_early
         self._set_positional(outer_positional)
         return proof
 
     def _start(self, argv: list[str], environment: dict[str, str]) -> None:
         self.inner_proof = []
-        variables = self.variables
-        if environment:
-            self.variables = variables | environment
-        output = self.execute(argv, self.cwd, self.stdin)
-        self.variables = variables
+        output = self.execute(argv, self.cwd, self.stdin, environment)
         self.stdout += output
+        self._try_possible_options(argv, environment)
         self._builtin(argv)
+
+    def _try_possible_options(self, argv: list[str], environment: dict[str, str]) -> None:
+        """Every branch counts, so `test -f a && F=--force; git push $F` also runs `git push --force`."""
+        proof = self.inner_proof
+        for place, argument in enumerate(argv):
+            for options in dict.fromkeys(self.possible_options.get(argument, ())):
+                self.recorder.command = len(self.recorder.acts)  # It may not have run, so it shares no outcome.
+                self.execute(argv[:place] + options.split() + argv[place + 1 :], self.cwd, self.stdin, environment)
+        self.inner_proof = proof
+
+    def _unaliased(self, call: Invocation) -> Invocation:
+        """Also notes the aliases that the command defines. One that is more than plain words is unknown."""
+        self.aliases |= _aliases_in(call)
+        name = [call.program, *call.subcommand]
+        alias = self.aliases.get(" ".join(name))
+        # Git lets no alias hide a command of its own, and bash expands none unless it is told to.
+        if not alias or " ".join(name) in self.programs:
+            return call
+        if not re.fullmatch(r"\w[\w ./:=%+-]*", alias):
+            return Invocation([ANYTHING], self.programs)
+        argv = [call.program, *call.args]
+        place = argv.index(name[-1])
+        return Invocation(argv[:place] + alias.split() + argv[place + 1 :], self.programs)
 
     @contextmanager
     def _redirected(self, stage: Stage) -> Iterator[int]:
@@ -287,7 +360,7 @@ class Shell:
         self.stdin = outer_stdin
         if output_file:
             output = self.stdout[len(outer_stdout) :]
-            if output in (output_of("curl"), output_of("wget")):
+            if is_download(output):
                 self.contents[output_file] = output
             self.stdout = outer_stdout
 
@@ -306,6 +379,8 @@ class Shell:
                     for value in values if command.words else [value_of(command.name)]:
                         self.variables[command.name] = value
                         proof = self._script(command.bodies[0])
+                    if all(UNKNOWN in value for value in values):  # There may be nothing to go through.
+                        proof = []
                 case "if":
                     proof = self._if(command.bodies)
                 case "case" | "while":
@@ -344,6 +419,8 @@ class Shell:
                 self._set_positional({})
             case "exit" | "return" if args == ["0"]:
                 self.variables[_LEFT_EARLY] = "on"
+            case "printf" if args[:1] == ["-v"]:
+                self._read_into(args[1:2], name)
             case "read" | "unset" | "mapfile" | "readarray":
                 self._read_into([argument for argument in args if argument.isidentifier()], name)
 
@@ -416,7 +493,7 @@ class Shell:
         self.stdout = outer_stdout
         if not substitution.is_file:
             return output
-        path = f"/dev/fd/{len(self.contents)}"
+        path = f"/dev/fd/{63 + len(self.contents)}"  # Not 0, which is the standard input.
         self.contents[path] = output
         return path
 
@@ -435,6 +512,26 @@ def _positional(arguments: Sequence[str]) -> dict[str, str]:
     return variables
 
 
+def _aliases_in(call: Invocation) -> dict[str, str]:
+    """From `alias NAME=TEXT`, `git -c alias.NAME=TEXT` and `git config alias.NAME TEXT`."""
+    if call.name == "alias":
+        return dict(re.findall(r"(?m)^(\S+?)=(.+)", "\n".join(call.operands)))
+    if call.name != "git":
+        return {}
+    settings = "\n".join([*call.values_of("-c"), "=".join(call.operands[-2:])])
+    return {f"git {name}": text for name, text in re.findall(r"(?m)^alias\.(\S+?)=(.+)", settings)}
+
+
+def _is_condition(pipeline: Pipeline) -> bool:
+    words = pipeline.stages[-1].words
+    program = words[0][0] if words and words[0] else ""
+    return pipeline.is_negated or (isinstance(program, str) and program.strip() in _CONDITIONS)
+
+
+def _is_if(stage: Stage) -> bool:
+    return isinstance(stage, CompoundCommand) and stage.kind == "if"
+
+
 def _is_tee(stage: Stage) -> bool:
     return stage.words[:1] == [["tee"]]
 
@@ -442,6 +539,8 @@ def _is_tee(stage: Stage) -> bool:
 def _exits(pipeline: Pipeline) -> bool:
     """Whether this ends the script with a failure, as `exit 1` and `{ echo failed; exit 1; }` do."""
     last = pipeline.stages[-1]
+    if len(pipeline.stages) > 1:  # Each stage is a subshell.
+        return False
     if isinstance(last, SimpleCommand):
         return last.words[:1] in ([["exit"]], [["return"]]) and last.words[1:] != [["0"]]
     return last.kind == "group" and _ends_in_exit(last.bodies[0])

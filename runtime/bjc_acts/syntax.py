@@ -177,12 +177,15 @@ class _TreeReader:
 
     def _assignment(self, node: Node) -> tuple[str, Word]:
         name, operator = node.children[:2]
+        variable = self._text(name).partition("[")[0]
         word: Word = []
-        if operator.type == "+=":
-            word.append(Variable(self._text(name), quoted=True))
+        if operator.type == "+=" or name.type == "subscript":  # Setting one item of an array is taken to add it.
+            word.append(Variable(variable, quoted=True))
+        if name.type == "subscript":
+            word.append(" ")
         if value := node.child_by_field_name("value"):
             word += self._word(value)
-        return self._text(name), word
+        return variable, word
 
     def _compound(self, node: Node) -> CompoundCommand:
         command = CompoundCommand(_COMPOUND[node.type])

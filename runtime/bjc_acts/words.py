@@ -37,6 +37,10 @@ def programs_behind(text: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"⟨\$\((.*?)\)⟩", text)))
 
 
+def is_download(text: str) -> bool:
+    return output_of("curl") in text or output_of("wget") in text
+
+
 def quote(text: str) -> str:
     """Keeps `split_word` from splitting the text or expanding its braces."""
     for special, stand_in in _STAND_INS.items():
