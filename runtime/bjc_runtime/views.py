@@ -5,12 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import msgspec
-
 from bjc_base.masking import Masker
 from bjc_base.text import printable
 from bjc_runtime.events import Event, Trajectory, kind_of
-from bjc_runtime.judging.evidence import masked_id, role_of
+from bjc_runtime.judging.evidence import masked_id, repeats_fields, role_of
 from bjc_runtime.results import Clause, RuleResult
 
 View = dict[str, Any]
@@ -43,7 +41,7 @@ def event_view(events: Sequence[Event], at: int, masker: Masker) -> View:
     """The event at that position. Its `parts` are `[name, text, style]`: its content, with no name, and its fields."""
     event = events[at]
     parts = []
-    if event.content and not _repeats_fields(event):
+    if event.content and not repeats_fields(event):
         parts.append(_part("", masker.text(event.content)))
     if event.metadata:
         parts += _fields(masker.value(event.metadata))
@@ -186,16 +184,6 @@ def _diff(old: list[str], new: list[str]) -> Iterable[str]:
 
 def _part(name: str, text: str) -> list[str]:
     return [_plain(name[:LONGEST_NAME]), _plain(text), "diff" if _PATCH.match(text) else ""]
-
-
-def _repeats_fields(event: Event) -> bool:
-    """Whether the content is only the fields as JSON, or was that before a saved result cut it."""
-    if not (event.metadata and event.content.startswith("{")):
-        return False
-    try:
-        return bool(msgspec.json.decode(event.content) == event.metadata)
-    except (ValueError, RecursionError):
-        return event.content.endswith(" more characters]")
 
 
 def _plain(text: str) -> str:

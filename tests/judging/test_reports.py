@@ -13,6 +13,8 @@ from bjc_base.errors import BjcError
 from bjc_base.markup import markdown_table, markdown_text, xml_document, xml_element
 from bjc_base.masking import Masker
 from bjc_base.text import printable
+from bjc_runtime.events import Event
+from bjc_runtime.judging.evidence import knowing_secrets
 from bjc_runtime.saved import is_saved_result, read_saved
 from tests.support.in_process import bjc_in_process  # noqa: F401 - it is the `bjc` fixture here
 from tests.support.refunds import JUDGE, SECRET, bad, good, idle, lines, log, undecided
@@ -173,6 +175,11 @@ def test_a_finding_hides_a_password_that_only_an_uncited_event_names(bjc):
     report = bjc("judge", "judge.bj", log(run), "--md", "r.md", "--junit", "r.xml", code=1).stdout
     assert "for order [masked] has no later" in report
     assert "swordfish" not in report + Path("r.md").read_text() + Path("r.xml").read_text()
+
+
+def test_a_password_is_learned_from_json_content_that_is_not_the_events_fields():
+    read = Event("e1", "tool", "cat_result", '{"password": "swordfish"}', {"exit_code": 0})
+    assert knowing_secrets(Masker(), [read]).text("it is swordfish") == "it is [masked]"
 
 
 def test_explain_hides_a_password_that_a_nearest_miss_repeats(bjc):

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from bjc_base.errors import Diagnostic
@@ -177,9 +177,18 @@ def knowing_secrets(masker: Masker, events: Iterable[Event]) -> Masker:
     """Also hides these events' secrets where they are quoted without the name that gave them away."""
     origins: list[object] = []
     for event in events:
-        content_repeats_fields = event.metadata and event.content.startswith("{")
-        origins += (None if content_repeats_fields else event.content, event.metadata, event.args)
+        origins += (None if repeats_fields(event) else event.content, event.metadata, event.args)
     return masker.knowing([origin for origin in origins if origin])
+
+
+def repeats_fields(event: Event) -> bool:
+    """Whether the content is only the fields as JSON, or was that before a saved result cut it."""
+    if not (event.metadata and event.content.startswith("{")):
+        return False
+    try:
+        return bool(json.decode(event.content) == event.metadata)
+    except (ValueError, RecursionError):
+        return event.content.endswith(" more characters]")
 
 
 def masked_text(text: str, masker: Masker) -> str:
