@@ -164,15 +164,12 @@ class Shell:
         self._forget_changes(before)
 
     def _forget_changes(self, before: dict[str, str]) -> None:
-        project = self.recorder.project
         for name, value in self.variables.items():
             if before.get(name) == value:
                 continue
             self.variables[name] = "" if name in (_PIPEFAIL, _ERREXIT) else value_of(name)
             options = [text for text in (before.get(name, ""), value) if re.search(_OPTION, text)]
             self.possible_options.setdefault(value_of(name), []).extend(options)
-            if name == "PWD" and project.holds(value) and project.holds(before[name]):
-                self.variables[name] = f"{project.root}/{value_of(name)}"  # Either way, it is in the project.
 
     def _script(self, script: Script) -> Proof:
         """In `pytest || exit 1; make; git commit` the commit is given pytest, but not make, which may have failed."""
@@ -213,12 +210,18 @@ class Shell:
                 self.recorder.given = outer + proof
                 proof = proof + self._pipeline(pipeline)
         if before_branch and not _exits(pipelines[-1]):
-            self._forget_changes(before_branch)
+            self._end_short_branch(before_branch)
         self.status_is_tested = was_tested
         ends_on_failure = self.variables[_ERREXIT] and not was_tested
         if len(pipelines) == 1 and (ends_on_failure or _is_if(pipelines[0].stages[0])):
             required = proof
         return proof, required
+
+    def _end_short_branch(self, before: dict[str, str]) -> None:
+        """`[ -d web ] && cd web` is common, so within the project it is taken to change folder."""
+        if all(map(self.recorder.project.holds, (before["PWD"], self.cwd))):
+            before["PWD"] = self.cwd
+        self._forget_changes(before)
 
     def _pipeline(self, pipeline: Pipeline) -> Proof:
         stages = pipeline.stages

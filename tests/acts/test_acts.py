@@ -112,6 +112,10 @@ def test_paths(cwd, path, absolute, inside):
     assert (act["metadata"]["path"], act["metadata"]["inside"]) == (absolute, inside)
 
 
+def test_a_tested_change_of_folder_within_the_project_keeps_paths_known():
+    assert outline(acts_of(sh("[ -d web ] && cd web; rm *.js"))) == "run test, run cd, run rm, delete web/*.js"
+
+
 def test_a_terminal_keeps_its_folder_if_the_log_names_none():
     steps = [use("terminal", {"command": command}) for command in ("cd web", "rm a")]
     assert outline(acts_of(*steps, cwd=None)) == "run cd, run rm, delete web/a"
