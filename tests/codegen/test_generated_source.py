@@ -34,6 +34,8 @@ def modules(tmp_path_factory):
         "asking": random_judge(random.Random(2), rules=30, asks=True, expressions=True),
         "least": 'behavior l rule "No wiping" { check "q" never wipe }',
         "acts": ACTS,
+        "steps": 'behavior s rule "Soon" { check "q" each a | a(n > 1) followed by b within 3 steps }',
+        "one_event": 'behavior o rule "Only a condition" { check "q" never a(ask "Is it bad?") }',
         "question": 'behavior q rule "Only a question" { when ask "It applies." check "q" ask "Did it?" }',
     }
     for name, text in texts.items():

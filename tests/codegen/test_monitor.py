@@ -122,3 +122,10 @@ def test_with_no_questions_a_guard_still_blocks_what_no_answer_could_allow():
         monitor.step(call("cancel"))
         assert [found.verdict for found in monitor.would_violate(call("cancel"))] == ["false"]
     assert not monitor.result().passed
+
+
+def test_a_check_whose_questions_have_too_many_answers_is_an_error():
+    questions = [f'(ask "a{number}" or ask "b{number}")' for number in range(12)]
+    module = module_for(f"never pay({' and '.join(questions)})")
+    [found] = module.judge({"complete": True, "events": [call("pay")]}, lambda question: True).violations
+    assert found.verdict == "error" and "too many ways" in found.reasoning

@@ -120,10 +120,10 @@ class Method:
 
     def any_truth(self, acts: WhichActs) -> Code:
         """Whether the event meets any of the method's matchers."""
-        reads = set(self.writer.reads)
+        for group in self.groups:
+            if not group[0].conditions and self.truth(group, acts) == TRUE:
+                return TRUE  # Before the others are written, and bring in helpers that nothing would use.
         truths = [self.truth(group, acts) for group in self.groups]
-        if TRUE in truths:  # The other tests are dropped, and so is what they needed.
-            self.writer.reads = reads
         return self.writer.joined("or", sorted(truths, key=lambda truth: not truth.sure))
 
     def taking_fields(self) -> tuple[list[str], Scope]:

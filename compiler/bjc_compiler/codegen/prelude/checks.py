@@ -34,6 +34,7 @@ from bjc_compiler.codegen.prelude.supplied import (
     USES_QUESTIONS,
     USES_TABLES,
     USES_TIME,
+    USES_UNTIMED,
 )
 from bjc_compiler.codegen.prelude.truth import Undecided
 
@@ -168,7 +169,7 @@ class Check:
         void = False  # The doubt is about what a case is judged by, so even a broken one may be mistaken.
     if USES_DEFERRED:
         may_be_undecided = False  # That depends on an answer.
-    if USES_TIME:
+    if USES_UNTIMED:
         untimed: Json | None = None  # A case that only a missing time leaves open.
 
     def __init__(self, state: RunState, **settings: object) -> None:

@@ -9,6 +9,10 @@ another changes the outcome at some point, which a bisection finds, and that que
 `each cancel preceded by user:message(ask "Agreed?")` and `m1; m2; m3; cancel`, the outcome changes when m3 is turned.
 So m3 is asked about first, and m2 only after a no.
 
+That needs each method's *influence*: whether one more call of it "helps" the agent or "harms" it. Some calls can do
+"either", as an amount in a sum can, so they are simply asked about. The `after` of a lower bound can too, but only the
+"first" for each key counts, so asking stops at a yes.
+
 A guard cannot replay the whole run for each call. So a monitor *folds* its older entries into two automata, the BEST
 and the WORST, and replays only the recent ones on top of those. It goes back to the older entries only when the two
 disagree, which means that a question must be asked anyway.
@@ -29,6 +33,9 @@ from bjc_compiler.codegen.prelude.supplied import USES_DEADLINES
 BEST = 0
 WORST = 1
 MOST_WAYS = 2_048
+ASKED_ONE_BY_ONE = 40  # Each search replays the entries, so after this many, questions are asked in growing batches.
+NEVER_BREAK = ("earlier", "follower", "gather", "open_window")  # A call of these cannot break a case at once.
+TAKE_CASES = ("each", "unmet", "count")  # These take a case itself, and not a limit of its window.
 RECENT = 6  # How many entries stay unfolded.
 Outcome = Callable[[int, list[Json]], Any]  # Of the entries, replayed on the BEST or the WORST.
 
@@ -60,10 +67,12 @@ class Deferred(Asking):
 
     automaton: Any
     settings: Json
-    influence: dict[str, str]  # For each method: whether one more call "helps", "harms", or may do "either".
+    influence: dict[str, str]  # By method.
     folded = 0  # How many entries the bases hold.
     forgetful = False  # Folded entries were dropped, since nothing was going to be asked.
-    unsound = ""  # "either" or "harms", if such an entry was folded with its question open.
+    # The bases do not bound the outcome if an open entry was folded that can do "either", or for a guard, one that
+    # "harms" by hiding a later fault. This is the worse of those that was folded, if any.
+    unsound = ""
 
     def start(self) -> None:
         self.entries: list[Json] = []
@@ -96,8 +105,7 @@ class Deferred(Asking):
                 return
             self.assign("may_be_undecided", True)
         self.push(self.entries, entry)
-        can_break = entry["method"] not in ("earlier", "follower", "gather", "open_window")
-        if can_break and self.state.news is not None:
+        if entry["method"] not in NEVER_BREAK and self.state.news is not None:
             self.state.news.setdefault(self, {})  # If the monitor wants to know, it calls `work_out_news`.
 
     def note(self, method: str, hit: Hit, *arguments: object) -> None:
@@ -147,7 +155,7 @@ class Deferred(Asking):
         for entry in entries:
             is_made = self.remaining(entry)
             if isinstance(is_made, list):
-                harmful = self.influence.get(entry["method"], "harms") == "harms"
+                harmful = self.influence.get(entry["method"], "harms") == "harms"  # As a `doubt` does.
                 is_made = harmful if against > 0 else not harmful
                 against -= 1
             if is_made:
@@ -174,7 +182,7 @@ class Deferred(Asking):
 
     def can_hide(self, entry: Json) -> bool:
         """Whether it can end a case early, as a `before` does. A later event then cannot be what breaks that case."""
-        return self.influence.get(entry["method"]) == "harms" and entry["method"] not in ("each", "unmet", "count")
+        return self.influence.get(entry["method"]) == "harms" and entry["method"] not in TAKE_CASES
 
     def is_new(self, entry: Json) -> bool:
         return bool(entry["hit"]["place"] > self.state.before["place"])
@@ -193,7 +201,7 @@ class Deferred(Asking):
             if pivot is None:  # The question that matters is among the folded entries.
                 self.unfold()
                 continue
-            reach = 2 ** max(0, turn - 40)  # Each search replays the entries, so very many are asked in batches.
+            reach = 2 ** max(0, turn - ASKED_ONE_BY_ONE)
             for entry in unknown[max(0, pivot - reach + 1) : pivot + reach]:
                 self.resolve(entry)
 
@@ -267,7 +275,8 @@ class Deferred(Asking):
     def answered(self, index: int | None) -> Json:
         def outcome(base: int, entries: list[Json]) -> object:
             clause = self.judged(base, entries).clause("", index)
-            return clause["verdict"], "reasoning" in clause  # Only the reasoning tells an open check from an idle one.
+            # A check with no case is `na`, and so is one with a case that is still open. Only that has a reasoning.
+            return clause["verdict"], "reasoning" in clause
 
         if not self.forgetful:
             self.folded, self.bases, self.unsound = 0, [], ""
