@@ -167,6 +167,8 @@ def _reference(expression: ir.Reference) -> str:
             return f"the {write_keys(expression.path)} of {_term(expression.base)}"
         case ir.Index(index=ir.Scalar(value=int(place))) if place in _PLACES:
             return f"the {_PLACES[place]} item of {_term(expression.base)}"
+        case ir.Index(base=ir.Index()) | ir.Index(index=ir.Index() | ir.Lookup() | ir.Path(base=ir.Lookup())):
+            return print_expression(expression)  # "The entry of the entry of ... for ... for ..." is harder than code.
         case ir.Index():
             return f"the entry of {_term(expression.base)} for {_term(expression.index)}"
     assert_never(expression)

@@ -64,5 +64,5 @@ def tokenize(text: str) -> Iterator[Token]:
             line += word.count("\n")
             line_start = start + word.rindex("\n") + 1
         if kind not in ("SPACE", "COMMENT"):
-            previous = kind
+            previous = "TIMES" if word == "*" else kind  # A lone `*` may be a wildcard, but is no rule's name.
         start = end

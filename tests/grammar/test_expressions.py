@@ -30,6 +30,7 @@ def judge_text(form, heading=""):
     ("written", "grouped"),
     [
         ("a or b and not c = 1 + 2 * 3", "a or (b and (not (c = (1 + (2 * 3)))))"),
+        ('x = 2 * {"k": 1}["k"]', 'x = (2 * ({"k": 1}["k"]))'),
         ("a - b - c > a / b / c", "((a - b) - c) > ((a / b) / c)"),
         ("if a then b or c else if d then e else f", "if a then (b or c) else (if d then e else f)"),
         ("if a then if b then c else d", "if a then (if b then c else d)"),
@@ -255,6 +256,7 @@ def test_what_yaml_cannot_say_is_refused(statements, form, words):
             "never a(not $order[id] exists or x and all(i.n > 0 for i in items))",
             "There must be no a (where $order has no value for id or (x and (for every i in items, i.n is over 0))).",
         ),
+        ("each a has (n <= free[$order[id].tier][cabin])", "In each a, n is at most free[$order[id].tier][cabin]."),
         ("each a(tags.* = 1) has (n.* < 2)", "In each a (where some tags.* is 1), every n.* is under 2."),
         ('never @run("sudo") | @read(".env")', 'There must be no command "sudo" or file read of ".env".'),
         ("count failed a <= 1 per turn", "The count of failed a in each turn must be at most 1."),
