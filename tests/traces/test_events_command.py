@@ -70,6 +70,8 @@ def test_another_package_can_add_a_format(bjc, tmp_path):
     turns = [{"type": "said", "by": "user", "text": "Pay."}, {"type": "heartbeat"}, ran]
     log = json.dumps({"acme_run": "r1", "turns": turns, "finished": True})
     assert "r1  (complete, 3 events" in bjc("events", "-", stdin=log, env={"PYTHONPATH": str(tmp_path)}).stdout
+    refused = bjc("events", "-", stdin=log.replace('"user"', '"human"'), env={"PYTHONPATH": str(tmp_path)}, code=2)
+    assert "actor is `human`, and must be user or agent" in refused.stderr
 
 
 def test_tool_definitions(tmp_path):

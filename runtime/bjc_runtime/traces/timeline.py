@@ -121,6 +121,8 @@ class MessageReader:
             if may_hold_call and _writes_calls(text, beside):
                 self.unread = _WRITTEN_AS_TEXT
             return event
+        if said.actor != "user":  # A user's own reader is not type-checked, and no rule would match this.
+            raise ValueError(f"a message's actor is `{said.actor}`, and must be user or agent")
         if self.agent:  # The user of a subagent is its parent.
             return None
         if self._count and _OBSERVATION.match(text):

@@ -39,7 +39,7 @@ class OpenCalls:
         """How many calls there have been. `names` and `ids` also keep those that have their results."""
         self.names: set[str] = set()
         self.ids: dict[str | None, int] = {}
-        """Each id, with what `count` was once it had been seen."""
+        """Each id, with what `count` was once it had been seen. That tells a request's old calls from its new ones."""
         self.answered_early: set[str | None] = set()
         """Calls whose result a request showed before their own span began, as when clocks differ."""
         self._queues: defaultdict[Hashable, deque[OpenCall]] = defaultdict(deque)
@@ -56,9 +56,9 @@ class OpenCalls:
     def start(self, entry: OpenCall, span: Span, arguments: Any) -> None:
         """Notes the span that runs it."""
         entry.execution, entry.keys = span, _identity(entry)
-        likeness = span.name, _spelled(arguments), bool(span.call_id)
+        likeness = span.name, _spelled(arguments), "id" if span.call_id else "no id"
         keys: list[Hashable] = [("ran id", span.name, span.call_id), ("ran", *likeness)]
-        if span.end:
+        if span.end:  # Its result is held until the replay reaches that time. A span with no end may never get one.
             keys.append(("running",))
         elif span.output is None:
             keys.append(("paused", *likeness))
@@ -104,10 +104,11 @@ class OpenCalls:
         """
         if span.call_id and (entry := self._oldest("ran id", span.name, span.call_id)):
             return entry
-        state = "ran" if has_reply else "paused"  # With no reply to count them by, two that are alike may be two.
-        alike = state, span.name, _spelled(arguments)
-        without_id = self._oldest(*alike, False)
-        return without_id if without_id or span.call_id else self._oldest(*alike, True)
+        # A model's reply lists its calls, so a span beyond those repeats one. With no reply in the trace, two spans
+        # that are alike may well be two calls, unless the first was paused.
+        alike = "ran" if has_reply else "paused", span.name, _spelled(arguments)
+        without_id = self._oldest(*alike, "no id")
+        return without_id if without_id or span.call_id else self._oldest(*alike, "id")
 
     def _file(self, entry: OpenCall, keys: list[Hashable]) -> None:
         entry.keys += keys
