@@ -107,6 +107,7 @@ async def _client_lines() -> AsyncIterator[str]:
 
 async def _serve(relay: Relay, server: StdioServerParameters) -> None:
     stdin = cast(anyio.AsyncFile[str], _client_lines())  # It is only iterated over.
+    passing_on = anyio.Lock()  # Held between a reply's arrival and its delivery, when the proxy must not stop.
     async with stdio_client(server) as (from_server, to_server), stdio_server(stdin) as (from_client, to_client):
 
         async def relay_replies() -> None:
@@ -114,8 +115,9 @@ async def _serve(relay: Relay, server: StdioServerParameters) -> None:
                 if isinstance(item, Exception):
                     _say("the server wrote a line that is not a JSON-RPC message")
                 else:
-                    relay.take_reply(item.message)
-                    await to_client.send(item)
+                    async with passing_on:
+                        relay.take_reply(item.message)
+                        await to_client.send(item)
             _say("the server has stopped")
             await anyio.sleep(0.1)  # For the last reply to be written.
             os._exit(Exit.NOT_JUDGED)  # The thread that waits on stdin cannot be cancelled.
@@ -130,7 +132,7 @@ async def _serve(relay: Relay, server: StdioServerParameters) -> None:
                 elif isinstance(item.message, types.JSONRPCRequest):
                     await to_client.send(_tool_error(item.message.id, reason))
             with anyio.move_on_after(LAST_REPLIES_SECONDS):
-                while relay.unanswered:
+                while relay.unanswered or passing_on.locked():
                     await anyio.sleep(0.01)
             tasks.cancel_scope.cancel()
 
