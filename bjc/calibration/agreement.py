@@ -104,6 +104,8 @@ class Gate(NamedTuple):
     figure: str
     minimum: float
     rate: Rate
+    errors: int
+    """How many of the rule's labels met an `error`, and so are not in the rate."""
 
     @property
     def met(self) -> bool | None:
@@ -178,7 +180,7 @@ class Calibration:
     @property
     def gates(self) -> list[Gate]:
         return [
-            Gate(figures.title, name, minimum, figures.rates[name])
+            Gate(figures.title, name, minimum, figures.rates[name], figures.errors.total())
             for figures in self.agreements
             for name, minimum in self.minimums.items()
         ]

@@ -35,7 +35,7 @@ def _parts(calibration: Calibration) -> Iterator[RenderableType]:
         if gate.met is False:
             yield Text(printable(f"{gate.title}: {gate.figure} is {gate.rate}, under {gate.minimum:g}"), "red")
         elif gate.met is None:
-            fix = "clear the errors first" if calibration.errors else "label a trajectory that breaks it"
+            fix = "clear the errors first" if gate.errors else "label a trajectory that breaks it"
             yield Text(printable(f"{gate.title}: {gate.figure} cannot be measured (0/0); {fix}"), "yellow")
     yield Text(headline(calibration), "bold")
 

@@ -60,6 +60,14 @@ def test_exit_codes(judge, runs, minimums, code):
     assert calibrate(judge, *runs, minimums=minimums).exit_code == code
 
 
+def test_a_rate_that_cannot_be_measured_is_given_its_own_rules_cause(bjc, judge):
+    unjudged, noted = run_of("broken", "$5", "false"), run_of("noted", 5, "true")
+    noted["expected"]["metaBehaviorVerdicts"]["Notes"] = "na"
+    done = bjc("calibrate", judge, "-", "--min-recall", "0.9", stdin=json.dumps([unjudged, noted]), code=3)
+    assert "Limit: recall cannot be measured (0/0); clear the errors first" in done.stdout
+    assert "Notes: recall cannot be measured (0/0); label a trajectory that breaks it" in done.stdout
+
+
 def test_a_minimum_is_a_share(judge):
     with pytest.raises(BjcError, match="from 0 to 1"):
         calibrate(judge, *RUNS, minimums={"recall": 90})
