@@ -79,3 +79,49 @@ def test_a_section_added_to_a_pack_is_not_passed_over(bjc, tmp_path):
         library.load(spec.parent)
     bjc("compile", "rules", "--offline")
     assert library.load(spec.parent).rules[-1] == "No publishing"
+
+
+AIRLINE = """---
+name: air
+description: d
+---
+## Payment
+
+Use at most one travel certificate, and at most one card. A refund is at most two hundred dollars.
+Bags cost up to 50 each.
+
+## Changes
+
+Basic economy flights cannot be modified. The agent must confirm a change first. Never shout. Never sing. Never hum.
+"""
+AIRLINE_JUDGE = """behavior air
+rule "Mine" {
+  source "A refund is at most two hundred dollars."
+  check "at most one travel certificate" never a
+  check "A refund is at most" never b
+  check "up to 50" never c
+  check "Basic economy flights cannot be modified. The agent must confirm" never d
+  check "must confirm a change" never e
+  check "Never shout" never f
+  check "Never sing" never g
+  check "no more than a single card is charged" never h
+}"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("one travel", "two travel"),
+        ("two hundred", "one hundred"),
+        ("50", "60"),
+        ("Basic economy", "Business"),
+        ("must confirm", "must not confirm"),
+    ],
+)
+def test_a_small_edit_is_noticed_whatever_the_rule_is_called(tmp_path, old, new):
+    (tmp_path / "judge.bj").write_text(AIRLINE_JUDGE)
+    (tmp_path / "BEHAVIOR.md").write_text(AIRLINE.replace("Never hum", "Never whistle").replace("Bags", "**Cases**"))
+    assert library.load(tmp_path).rules == ["Mine"]
+    (tmp_path / "BEHAVIOR.md").write_text(AIRLINE.replace(old, new))
+    with pytest.raises(StaleJudge, match=f"no longer says.*{old}"):
+        library.load(tmp_path)

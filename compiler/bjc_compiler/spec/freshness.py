@@ -11,12 +11,10 @@ from bjc_base.text import one_line
 from bjc_compiler.spec.quotes import fold
 from bjc_compiler.spec.reader import INSTRUCTION_FILES, parse_source, read_spec
 from bjc_compiler.spec.structure import Section, Sentence, Spec
-from bjc_compiler.spec.wording import in_full, meaning, substance
+from bjc_compiler.spec.wording import in_full, is_particular, meaning, replaced_words, substance
 from bjc_grammar import ir
 
 _SKIP = re.compile(r'^[ \t]*#[ \t]*skip[ \t]+("(?:[^"\\\n]|\\["\\])*")', re.M)
-_NUMBER = r"\d+(?:[.,]\d+)*"
-_SHORTEST_TELLING_QUOTE = 15
 _GONE = 'the spec no longer says "{}"'
 _ADDED = 'the spec now says "{}"'
 
@@ -113,8 +111,7 @@ def _gone(spec: Spec, judge: ir.Judge, sources: dict[str, list[Sentence]]) -> It
     for before in sources.values():
         yield from (sentence.text for sentence in before if meaning(in_full(sentence)) not in now)
     yield from (each.quote for each in judge.dispositions if each.kind == "fact" and not _says(spec, each.quote))
-    for rule in judge.rules:
-        yield from (check.quote for check in rule.checks if _has_new_numbers(spec, check.quote))
+    yield from _edited_quotes(spec, judge)
 
 
 def _says(spec: Spec, text: str) -> bool:
@@ -122,12 +119,29 @@ def _says(spec: Spec, text: str) -> bool:
     return spec.holds(text) or f" {' '.join(meaning(text))} " in f" {' '.join(meaning(spec.text))} "
 
 
-def _has_new_numbers(spec: Spec, quote: str) -> bool:
-    """Whether the spec has the quote's words, with other numbers among them."""
-    pieces = re.split(_NUMBER, fold(quote))
-    if len(pieces) == 1 or len("".join(pieces)) < _SHORTEST_TELLING_QUOTE:
-        return False
-    return not spec.holds(quote) and bool(re.search(_NUMBER.join(map(re.escape, pieces)), fold(spec.text)))
+def _edited_quotes(spec: Spec, judge: ir.Judge) -> Iterator[str]:
+    """A check written by hand shows an edit if its quote, or its rule's `source`, is now a few words off the spec.
+
+    In a judge that quotes loosely, a few words off proves nothing, unless they are numbers or names in backticks.
+    """
+    quotes_exactly = _holds_most_quotes(spec, judge)
+    for rule in judge.rules:
+        quotes = [check.quote for check in rule.checks if not check.drafted]
+        if rule.source and not _is_drafted(rule):
+            quotes += [sentence.text for sentence in parse_source(rule.source).sentences if sentence.normative]
+        for quote in quotes:
+            if not _says(spec, quote) and _has_an_edit_of(spec, quote, any_words=quotes_exactly):
+                yield quote
+
+
+def _has_an_edit_of(spec: Spec, quote: str, *, any_words: bool) -> bool:
+    passages = [sentence.text for sentence in spec.sentences]
+    passages += [section.text for section in spec.sections]  # A quote may run over several sentences.
+    for passage in passages:
+        replaced = replaced_words(quote, passage)
+        if replaced is not None and (any_words or (replaced and all(map(is_particular, replaced)))):
+            return True
+    return False
 
 
 def _added(spec: Spec, judge: ir.Judge, sources: dict[str, list[Sentence]], skipped: set[str]) -> Iterator[Sentence]:

@@ -12,6 +12,7 @@ _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven tw
 _FIGURE = re.compile(rf"\d+(?:[.,]\d+)*|\b(?:{'|'.join(_NUMBER_WORDS.split())})\b")
 _IN_MOST_SENTENCES = {"the", "and", "agent", "you", "must", "shoul", "never", "not", "alway", "each", "every", "any"}
 _SHARED_WORDS, _SHARED_LETTERS = 0.5, 0.8
+_ROOM_FOR_AN_EDIT, _FEWEST_KEPT_WORDS, _SHARE_OF_KEPT_WORDS = 3, 2, 0.6
 
 
 def spelling(text: str) -> tuple[str, frozenset[str]]:
@@ -42,6 +43,28 @@ def figures(text: str) -> set[str]:
 def same_particulars(old: str, new: str) -> bool:
     """Whether two wordings have the same numbers, and the same names in backticks."""
     return (figures(old), code_spans(old)) == (figures(new), code_spans(new))
+
+
+def is_particular(word: str) -> bool:
+    return word.startswith("`") or bool(figures(word))
+
+
+def replaced_words(quote: str, passage: str) -> list[str] | None:
+    """If the passage holds the quote but for a small edit, the quote's words that the edit took away.
+
+    "at most one certificate" in "Use at most two certificate codes" gives ["one"]. An edit that only adds words, such
+    as "not", gives []. None means that too few of the words are there, in order and close together.
+    """
+    words, around = meaning(quote), meaning(passage)
+    at_quote, at_passage, _ = SequenceMatcher(None, words, around, autojunk=False).find_longest_match()
+    start = at_passage - at_quote  # Where the quote would start, to judge by the longest run of words in common.
+    nearby = around[max(0, start - _ROOM_FOR_AN_EDIT) : start + len(words) + _ROOM_FOR_AN_EDIT]
+    replaced: list[str] = []
+    for step, first, last, _, _ in SequenceMatcher(None, words, nearby, autojunk=False).get_opcodes():
+        if step != "equal":
+            replaced += words[first:last]
+    kept = len(words) - len(replaced)
+    return replaced if kept >= max(_FEWEST_KEPT_WORDS, _SHARE_OF_KEPT_WORDS * len(words)) else None
 
 
 def likeness(old: str, new: str) -> float:
