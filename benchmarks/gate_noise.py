@@ -1,15 +1,17 @@
 """How often the gate fails an unchanged noisy agent, and how large a drop it catches: python -m benchmarks.gate_noise
 
 The agent is simulated. Each case breaks each rule at a rate of its own, which is the same in the base and the head.
-Its judge has further rules that apply in few runs and are always kept.
+Each rule has a second check, and the judge has further rules, that apply in few runs and are always kept.
 """
 
 from collections import Counter
+from itertools import cycle
 from random import Random
 from typing import NamedTuple
 
 from bjc.gate.compare import compare
-from bjc_suites.outcomes import RuleOutcome
+from bjc_runtime.results import Verdict
+from bjc_suites.outcomes import CheckOutcome, RuleOutcome
 from bjc_suites.results import CaseResult, ScoreResult, SuiteResult
 
 
@@ -33,12 +35,20 @@ DESIGNS = (
 DROPS = (0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 POWER = 0.8
 RARE = (0.005, 0.02, 0.1)
-"""How often each of the further rules applies."""
+"""How often each of the further rules applies. The second checks take these rates in turn, from the last."""
+
+
+def _rule(name: str, kept: bool, second_applies: bool) -> RuleOutcome:
+    verdict: Verdict = "true" if kept else "false"
+    checks = CheckOutcome("first", 1, verdict), CheckOutcome("second", 2, "true" if second_applies else "na")
+    return RuleOutcome(name, verdict, checks=checks)
 
 
 def _run(id: str, rates: list[float], random: Random) -> CaseResult:
     kept = [random.random() >= rate for rate in rates]
-    rules = [RuleOutcome(f"rule {place}", "true" if each else "false") for place, each in enumerate(kept)]
+    rules = []
+    for place, (each, rate) in enumerate(zip(kept, cycle(reversed(RARE)))):
+        rules.append(_rule(f"rule {place}", each, random.random() < rate))
     rules += [RuleOutcome(f"rare {rate}", "true" if random.random() < rate else "na") for rate in RARE]
     return _case(id, kept, tuple(rules))
 

@@ -28,7 +28,7 @@ def command(
     zero_tolerance: Annotated[
         list[str] | None, Option(metavar="RULE", help="Fail on any violation of this rule. Repeatable.")
     ] = None,
-    allow_removed: Annotated[bool, Option("--allow-removed", help="Allow cases and rules to be removed.")] = False,
+    allow_removed: Annotated[bool, Option("--allow-removed", help="Allow removed cases, rules and checks.")] = False,
     allow_new_failures: Annotated[
         bool, Option("--allow-new-failures", help="Allow new cases and rules to fail.")
     ] = False,

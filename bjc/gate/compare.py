@@ -4,6 +4,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from bjc.gate.cases import case_changes
+from bjc.gate.checks import lost_checks
 from bjc.gate.comparison import GateResult, Outcome
 from bjc.gate.noise import overall_tests, sampled_cases
 from bjc.gate.pairing import AnyResult, line_up, read_result
@@ -35,7 +36,7 @@ def compare(
     cases = case_changes(sides, tests, tolerance)
     rules = [rule_change(rule, sides, tests, zero_tolerance=rule in zero_tolerance) for rule in sides.rules]
 
-    reasons = Reasons(sides, cases, rules, tests)
+    reasons = Reasons(sides, cases, rules, lost_checks(sides), tests)
     failures, errors, doubts = reasons.regressions(), reasons.errors(), reasons.doubts()
     if not allow_removed:
         failures += reasons.removals()

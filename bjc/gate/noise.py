@@ -1,9 +1,9 @@
 """Decides which drops among sampled runs are real."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from statistics import fmean
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bjc.gate import measures
 from bjc.gate.comparison import NoiseTest
@@ -30,9 +30,17 @@ _FEW_VARYING = 3
 _FEW_NEW_VIOLATIONS = 2
 """Runs let off for a check that was never broken, or an agent that always finished. A whole rule is let off none."""
 _FEW_LOST_CASES = 2
-"""Where nothing is sampled, a rule may stop applying to this many cases and raise no doubt."""
+"""Where nothing is sampled, a rule or a check may stop applying to this many cases and raise no doubt."""
 
 PASS_RATE, MEAN_SCORE, FINISHED = "pass rate", "mean score", "finished runs"
+
+Loss = Literal["stopped", "absent", "faded"]
+"""It applies nowhere; nowhere, but that may be chance; or in under half as many runs as kept it before."""
+VerdictOf = Callable[[Attempt], str | None]
+"""Gives the verdict of one rule, or of one check, in a run."""
+_APPLIED = ("true", "false")
+_MAY_HAVE_APPLIED = (*_APPLIED, "unasked")
+"""A question that the head did not ask shows no loss."""
 
 
 class _Subject(NamedTuple):
@@ -175,25 +183,41 @@ def collapsed_cases(pairs: Mapping[str, Pair]) -> dict[str, bool]:
     return collapsed
 
 
-def may_be_absent_by_chance(rule: str, sides: Sides) -> bool:
-    """Whether a rule that applies nowhere in the head came up seldom and erratically enough for that to be noise."""
-    values = measured(sides.sampled.values(), partial(measures.applied, rule))
-    rare = fmean(fmean(base) for base, _ in values) < LARGE_DROP
-    steady = all(all(base) and len(base) >= _STEADY_REPEATS for base, _ in values if any(base))
-    return rare and not steady and not _really_applies_less(values, sides)
+def rule_loss(rule: str, sides: Sides) -> Loss | None:
+    return loss_of(lambda run: run.verdict(rule), sides, among=len(sides.rules))
 
 
-def has_faded(rule: str, sides: Sides) -> bool:
-    """Whether a rule now applies in under half as many runs as kept it. Losing a run that broke it is no loss."""
-    values = measured(sides.pairs.values(), partial(measures.applied, rule))
-    kept = sum(measures.share_with("true", rule, pair.base) for pair in sides.pairs.values())
-    applies = sum(fmean(head) for _, head in values)
+def loss_of(verdict: VerdictOf, sides: Sides, *, among: int) -> Loss | None:
+    """Whether a rule or a check applies much less than it did. `among` is how many share the false alarms."""
+    applied: dict[str, Values] = {}
+    for case, (base, head) in sides.pairs.items():
+        before = [float(verdict(run) in _APPLIED) for run in base]
+        now = [float(verdict(run) in _MAY_HAVE_APPLIED) for run in head]
+        applied[case] = before, now
+    level = FALSE_ALARMS_OVERALL / among
+    if any(verdict(run) in _MAY_HAVE_APPLIED for run in sides.head.runs):
+        return "faded" if _has_faded(verdict, applied, sides, level) else None
+    if not any(any(before) for before, _ in applied.values()):
+        return None
+    return "absent" if _may_be_absent_by_chance(applied, sides, level) else "stopped"
+
+
+def _has_faded(verdict: VerdictOf, applied: Mapping[str, Values], sides: Sides, level: float) -> bool:
+    """It is weighed against the runs that kept it, since losing a run that broke it is no loss."""
+    kept = sum(fmean([verdict(run) == "true" for run in pair.base]) for pair in sides.pairs.values())
+    applies = sum(fmean(now) for _, now in applied.values())
     if applies >= kept / 2:
         return False
     if sides.sampled:
-        return _really_applies_less(values, sides)
+        return p_value(_tables(applied.values())) <= level
     return kept - applies > _FEW_LOST_CASES
 
 
-def _really_applies_less(applied: list[Values], sides: Sides) -> bool:
-    return p_value(_tables(applied)) <= FALSE_ALARMS_OVERALL / len(sides.rules)
+def _may_be_absent_by_chance(applied: Mapping[str, Values], sides: Sides, level: float) -> bool:
+    """Whether it came up seldom and erratically enough in the base for that to be noise."""
+    applied_in = {case: before for case, (before, _) in applied.items() if any(before)}
+    if applied_in.keys() - sides.sampled.keys():  # Chance explains nothing in a case that is compared exactly.
+        return False
+    rare = sum(map(fmean, applied_in.values())) / len(sides.sampled) < LARGE_DROP
+    steady = all(all(before) and len(before) >= _STEADY_REPEATS for before in applied_in.values())
+    return rare and not steady and p_value(_tables(applied.values())) > level

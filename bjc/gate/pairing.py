@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from bjc.gate.comparison import Pairing
-from bjc.gate.sides import Attempt, Side, Sides
+from bjc.gate.sides import Attempt, Check, Side, Sides
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
 from bjc_base.masking import Masker
 from bjc_base.text import counted
+from bjc_runtime.compiled import CheckInfo
 from bjc_runtime.judging.evidence import JudgedRun
 from bjc_runtime.saved import JudgeIdentity, SavedResult, SavedRun, is_saved_result, parse_saved
 from bjc_suites.outcomes import RuleOutcome, evidence_line
@@ -119,7 +120,12 @@ def _suite_run(run: CaseResult) -> Attempt:
     outcomes.sort(key=lambda rule: _WORST_LAST.index(rule.verdict))  # Two judges may have a rule of one name.
     rules = {rule.name: rule for rule in outcomes}
     unjudged = run.error is not None or any(rule.verdict == "error" for rule in outcomes)  # Even beside a failure.
-    return Attempt(run.id, run.score, run.passed, run.failed, rules, "" if run.passed else run.why, unjudged)
+    why = "" if run.passed else run.why
+    return Attempt(run.id, run.score, run.passed, run.failed, rules, _check_verdicts(outcomes), why, unjudged)
+
+
+def _check_verdicts(rules: Iterable[RuleOutcome]) -> dict[Check, str]:
+    return {Check(rule.name, check.quote, check.code): check.verdict for rule in rules for check in rule.checks}
 
 
 def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides:
@@ -134,7 +140,7 @@ def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides
         notes.append("The results share few trajectory ids or none, so rates are compared, unpaired.")
     # A rule that only one judge has is weighed by itself, and stays out of each trajectory's own verdict.
     common = {rule["name"] for rule in base.judge.rules} & {rule["name"] for rule in head.judge.rules}
-    sides = _judge_side(base.runs, before, common), _judge_side(head.runs, now, common)
+    sides = _judge_side(base, before, common), _judge_side(head, now, common)
     gaps = [*head.problems]
     skipped = _checks(head, skipped=True)
     if skipped and not _checks(base, skipped=True) and skipped & _checks(base, skipped=False):
@@ -187,22 +193,25 @@ def _key_of(run: SavedRun, key: str) -> str:
     return str(value)
 
 
-def _judge_side(saved: Iterable[SavedRun], keys: Iterable[str], common: set[str]) -> Side:
+def _judge_side(saved: SavedResult, keys: Iterable[str], common: set[str]) -> Side:
     masker = Masker()
     cases: dict[str, list[Attempt]] = {}
-    for key, run in zip(keys, saved, strict=True):
-        cases.setdefault(key, []).append(_judged_run(JudgedRun(run.trajectory, run.judgment, masker), common))
+    checks = {rule["name"]: rule["checks"] for rule in saved.judge.rules}
+    for key, run in zip(keys, saved.runs, strict=True):
+        cases.setdefault(key, []).append(_judged_run(JudgedRun(run.trajectory, run.judgment, masker), checks, common))
     score = mean_score([run for runs in cases.values() for run in runs]) or 0.0
     return Side(score, cases, {key for key, runs in cases.items() if len(runs) > 1})
 
 
-def _judged_run(run: JudgedRun, common: set[str]) -> Attempt:
+def _judged_run(run: JudgedRun, checks: Mapping[str, list[CheckInfo]], common: set[str]) -> Attempt:
     results = run.judgment["metaBehaviors"]
-    rules = {result["name"]: RuleOutcome.of(result, run, with_evidence=False) for result in results}
+    outcomes = [RuleOutcome.of(each, checks.get(each["name"], []), run, with_evidence=False) for each in results]
+    rules = {rule.name: rule for rule in outcomes}
     broken = [name for name, rule in rules.items() if rule.verdict == "false" and name in common]
     errors = [f"{each['name']}: {evidence_line(each, run)}" for each in results if each["verdict"] == "error"]
     passed = not broken and not errors
     score = None if errors and not broken else float(passed)
+    why = " | ".join(broken + errors)
     return Attempt(
-        run.trajectory.id, score, passed, bool(broken), rules, " | ".join(broken + errors), bool(errors), run
+        run.trajectory.id, score, passed, bool(broken), rules, _check_verdicts(outcomes), why, bool(errors), run
     )

@@ -3,9 +3,10 @@
 from statistics import fmean
 from typing import NamedTuple
 
+from bjc.gate.checks import LostCheck
 from bjc.gate.comparison import CaseChange, Change, NoiseTest, RuleChange
 from bjc.gate.measures import finished
-from bjc.gate.noise import FEW_UNPAIRED_RUNS, FINISHED, collapsed_cases, has_faded, too_few_runs
+from bjc.gate.noise import FEW_UNPAIRED_RUNS, FINISHED, collapsed_cases, rule_loss, too_few_runs
 from bjc.gate.sides import Pair, Sides
 from bjc_base.text import counted
 
@@ -16,6 +17,7 @@ class Reasons(NamedTuple):
     sides: Sides
     cases: list[CaseChange]
     rules: list[RuleChange]
+    lost_checks: list[LostCheck]
     tests: list[NoiseTest]
 
     def regressions(self) -> list[str]:
@@ -26,12 +28,12 @@ class Reasons(NamedTuple):
                 found.append(f"The {what} fell by more than noise.")
         if fallen := self._cases("regressed"):
             found.append(f"{self._counted(len(fallen))} regressed.")
-        for rule in self._rules("stopped"):
-            found.append(f'Rule "{rule.name}" no longer applies anywhere: was a tool renamed?')
+        for what in self._lost("stopped"):
+            found.append(f"{what} no longer applies anywhere: was a tool renamed?")
         return found
 
     def removals(self) -> list[str]:
-        gone = [f'Rule "{rule.name}"' for rule in self._rules("removed")]
+        gone = self._lost("removed")
         if cases := self._cases("removed"):
             gone.insert(0, self._counted(len(cases)))
         return [f"{what} went missing (--allow-removed accepts that)." for what in gone]
@@ -63,9 +65,9 @@ class Reasons(NamedTuple):
                 "so the unfinished part was not judged."
             )
         found += self._unproven_drops()
-        for rule in self._applied_rules():
-            if has_faded(rule, sides):
-                found.append(f'Rule "{rule}" applies under half as often as it did: does the agent still do its work?')
+        faded = [rule for rule in self._applied_rules() if rule_loss(rule, sides) == "faded"]
+        for what in self._with_checks(faded, "faded"):
+            found.append(f"{what} applies under half as often as it did: does the agent still do its work?")
         before, now = len(sides.base.runs), len(sides.head.runs)
         if sides.pairing == "none" and now < min(FEW_UNPAIRED_RUNS, before / 2):
             found.append(
@@ -83,8 +85,8 @@ class Reasons(NamedTuple):
                 notes.append(
                     f'Case "{case.id}" went from always passing to always failing, maybe by chance: add repeats.'
                 )
-        for rule in self._rules("absent"):
-            notes.append(f'Rule "{rule.name}" seldom applied and now never does, which may be chance.')
+        for what in self._lost("absent"):
+            notes.append(f"{what} seldom applied and now never does, which may be chance.")
         if sides.sampled:
             if not in_doubt and too_few_runs(sides):
                 notes.append(f"No drop was seen, but so few sampled runs are inconclusive by themselves: {_MORE_RUNS}.")
@@ -104,6 +106,18 @@ class Reasons(NamedTuple):
 
     def _rules(self, change: Change) -> list[RuleChange]:
         return [rule for rule in self.rules if rule.change == change]
+
+    def _lost(self, change: Change) -> list[str]:
+        return self._with_checks([rule.name for rule in self._rules(change)], change)
+
+    def _with_checks(self, rules: list[str], loss: str) -> list[str]:
+        """Names those rules, and the checks of other rules that have the same loss."""
+        names = [f'Rule "{rule}"' for rule in rules]
+        unjudged = [rule.name for rule in self._rules("error")]  # An error does not show whether a check applies.
+        for check in self.lost_checks:
+            if check.loss == loss and check.rule not in rules + unjudged:
+                names.append(f'Check "{check.quote}" of rule "{check.rule}"')
+        return names
 
     def _applied_rules(self) -> list[str]:
         return [rule.name for rule in self.rules if rule.head and rule.head.applied]

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from bjc.gate import measures
 from bjc.gate.comparison import Change, CheckChange, NewViolation, NoiseTest, RuleChange, RuleCount
-from bjc.gate.noise import may_be_absent_by_chance
+from bjc.gate.noise import rule_loss
 from bjc.gate.sides import Attempt, Pair, Sides
 from bjc_suites.results import FLOAT_ERROR
 
@@ -58,9 +58,8 @@ def _change_if_no_worse(rule: str, head: RuleCount | None, sides: Sides, tests: 
         return "error"
     if head is None:
         return "removed"
-    if not head.applied and _applied_in_base(rule, sides.pairs.values()):
-        only_where_sampled = not _applied_in_base(rule, sides.exact)
-        return "absent" if only_where_sampled and may_be_absent_by_chance(rule, sides) else "stopped"
+    if not head.applied and (loss := rule_loss(rule, sides)):
+        return "absent" if loss == "absent" else "stopped"
     if any(test.change == "inconclusive" for test in tests):
         return "inconclusive"
     return "improved" if any(_rise(rule, pair) < 0 for pair in sides.exact) else "unchanged"
@@ -88,10 +87,6 @@ def _worse_checks(rule: str, pair: Pair) -> list[str]:
         if any(fmean(head) < fmean(base) - FLOAT_ERROR for base, head in values):
             worse.append(quote)
     return worse
-
-
-def _applied_in_base(rule: str, pairs: Iterable[Pair]) -> bool:
-    return any(measures.applied(rule, run) for pair in pairs for run in pair.base)
 
 
 def _check_changes(rule: str, sides: Sides, regressed: set[str | None]) -> list[CheckChange]:

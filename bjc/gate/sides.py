@@ -11,6 +11,12 @@ from bjc_runtime.judging.evidence import JudgedRun
 from bjc_suites.outcomes import RuleOutcome, evidence_line
 
 
+class Check(NamedTuple):
+    rule: str
+    quote: str
+    code: int
+
+
 class Attempt(Struct, gc=False):
     """One run of a suite's case, or one judged trajectory."""
 
@@ -20,6 +26,8 @@ class Attempt(Struct, gc=False):
     failed: bool
     """Neither this nor `passed` holds for a run that could not be judged."""
     rules: dict[str, RuleOutcome]
+    checks: dict[Check, str]
+    """The verdict of each."""
     why: str
     error: bool
     judged: JudgedRun | None = None

@@ -139,12 +139,76 @@ def test_a_rule_that_already_fails_hides_no_other_check_and_no_more_cases(judged
     assert compare(head, base).passed
 
 
-def test_a_head_that_was_judged_by_only_some_checks_is_named(bjc, tmp_path):
+def test_a_head_that_was_judged_by_only_some_checks_fails(bjc, tmp_path):
     (tmp_path / "judge.bj").write_text(TWO_CHECKS)
     log = save(tmp_path / "log.json", runs("t", IDLE))
     bjc("judge", ".", log, "--out", "base.json")
     bjc("judge", ".", log, "--out", "head.json", "--check", "forces")
-    assert "judge itself differs" in compare(tmp_path / "base.json", tmp_path / "head.json").notes[0]
+    comparison = compare(tmp_path / "base.json", tmp_path / "head.json")
+    assert comparison.reasons == ['Check "never resets" of rule "Careful" went missing (--allow-removed accepts that).']
+    assert "judge itself differs" in comparison.notes[0]
+
+
+def one_rule(*checks):
+    return 'behavior shop\nrule "Careful" {\n' + "\n".join(checks) + "\n}\n"
+
+
+NO_SWEARING = 'check "never swears" never swear'
+NOTES_REFUNDS = 'check "notes refunds" each refund followed by note'
+
+
+@pytest.mark.parametrize("prefix", ["t", "fresh"])
+def test_a_check_that_stops_applying_fails_though_its_rule_still_applies(judged, prefix):
+    text = one_rule(NO_SWEARING, NOTES_REFUNDS)
+    base, head = judged(runs("t", *[GOOD] * 30), text), judged(runs(prefix, *[("verify", "pay_back")] * 30), text)
+    comparison = compare(base, head)
+    assert comparison.verdict == "fail"
+    assert comparison.reasons[0].startswith('Check "notes refunds" of rule "Careful" no longer applies anywhere')
+    assert compare(base, head, accept=True).verdict == "accepted"
+    assert compare(head, base).passed
+
+
+def test_a_check_that_applies_much_less_is_inconclusive(judged):
+    text = one_rule(NO_SWEARING, NOTES_REFUNDS)
+    comparison = compare(judged(runs("t", *[GOOD] * 30), text), judged(runs("t", GOOD, *[IDLE] * 29), text))
+    assert comparison.verdict == "inconclusive"
+    assert comparison.reasons[0].startswith('Check "notes refunds" of rule "Careful" applies under half as often')
+
+
+@pytest.mark.parametrize(("prefix", "before"), [("t", UNNOTED), ("fresh", GOOD)])
+def test_a_check_that_was_only_ever_broken_or_is_rare_in_sampled_runs_may_stop(judged, prefix, before):
+    text = one_rule(NO_SWEARING, NOTES_REFUNDS)
+    assert compare(judged(runs("t", before, *[IDLE] * 59), text), judged(runs(prefix, *[IDLE] * 60), text)).passed
+
+
+def test_a_removed_check_fails_unless_that_is_allowed(judged):
+    base, head = (
+        judged(runs("t", UNNOTED), one_rule(NO_SWEARING, NOTES_REFUNDS)),
+        judged(runs("t", UNNOTED), one_rule(NO_SWEARING)),
+    )
+    assert [compare(base, head, allow_removed=allowed).passed for allowed in (False, True)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        one_rule(NOTES_REFUNDS, NO_SWEARING),
+        one_rule(NO_SWEARING, 'check "logs each refund" each refund followed by note'),
+        one_rule(NO_SWEARING, 'check "notes refunds" each refund followed by note within 3 steps'),
+        one_rule(NO_SWEARING, 'check "notes refunds soon" each refund followed by note within 3 steps'),
+        one_rule(NO_SWEARING) + f'rule "Notes" {{ {NOTES_REFUNDS} }}',
+    ],
+)
+def test_a_check_that_was_moved_or_edited_is_not_missing(judged, edited):
+    assert compare(
+        judged(runs("t", GOOD), one_rule(NO_SWEARING, NOTES_REFUNDS)), judged(runs("t", GOOD), edited)
+    ).passed
+
+
+def test_a_question_that_went_unasked_because_its_rule_was_broken_has_not_stopped(judged):
+    text = one_rule(NO_SWEARING, 'check "is kind" ask "Was it kind?"')
+    base, head = (judged(runs("t", kind), text, ask=lambda question: "yes") for kind in (IDLE, ["swear"]))
+    assert not any("is kind" in reason for reason in compare(base, head).reasons)
 
 
 def test_a_baseline_with_no_counts_is_compared_by_its_checks(judged):

@@ -103,3 +103,13 @@ def test_a_result_can_come_through_a_pipe(bjc, tmp_path, base, head):
     text = (tmp_path / "saved.json").read_text()
     bjc("compare", "--base", base, "--head", head, "--out=copy.json", stdin=text)
     assert (tmp_path / "copy.json").read_text() == text
+
+
+def test_a_suites_check_that_stops_applying_fails_through_a_saved_baseline(tmp_path):
+    checks = 'check "never swears" never swear  check "notes refunds" each refund followed by note'
+    (tmp_path / "judge.bj").write_text(f'behavior shop\nrule "Careful" {{ {checks} }}')
+    judged = case(scorers=[{"type": "behavior", "judge": str(tmp_path)}])
+    run(judged, agent=lambda task: trajectory("t", "refund", "note")).save(tmp_path / "base.json")
+    comparison = compare(tmp_path / "base.json", run(judged, agent=lambda task: trajectory("t", "pay_back")))
+    assert comparison.verdict == "fail"
+    assert 'Check "notes refunds"' in comparison.reasons[0]

@@ -18,6 +18,7 @@ class Behavior(Scorer):
     def prepare(self, case: SuiteCase, resources: Resources) -> None:
         from bjc_models.endpoints import PROVIDERS, SET_UP_HINT
         from bjc_runtime.judging.engine import Engine
+        from bjc_runtime.saved import masked_rules
 
         compiled = resources.load_judge(resources.folder / self.judge)
         model = resources.models
@@ -30,6 +31,7 @@ class Behavior(Scorer):
                 hint = f"{SET_UP_HINT}; or {_SKIP_HINT}"
                 raise Invalid("the judge asks questions, and no model is set up", hint=hint)
         self.engine = Engine(compiled, model=model, ask=compiled.skip_questions if self.no_llm else None)
+        self.checks = {rule["name"]: rule["checks"] for rule in masked_rules(compiled.rules, self.engine.masker)}
         self.request = None if case.system_name == "agent" else case.request
 
     def score(self, reply: Reply) -> Score:
@@ -38,7 +40,7 @@ class Behavior(Scorer):
 
         trajectory = reply.trajectory or _one_turn(self.request, reply)
         run = JudgedRun(trajectory, self.engine.judge(trajectory), self.engine.masker)
-        rules = tuple(RuleOutcome.of(rule, run) for rule in run.judgment["metaBehaviors"])
+        rules = tuple(RuleOutcome.of(rule, self.checks[rule["name"]], run) for rule in run.judgment["metaBehaviors"])
         verdicts = [rule.verdict for rule in rules]
         kept, broken = verdicts.count("true"), verdicts.count("false")
         problems = [f"{rule.name}: {rule.evidence}" for rule in rules if rule.evidence]
