@@ -97,7 +97,7 @@ def _in_words(phrase: Phrase) -> tuple[str, frozenset[str]] | None:
         return " | ".join(f"{act}(inside = false)" for act in acts), said | content_words(outside[0])
     for wordings, pattern in _IN_WORDS.items():
         for words in map(stem_set, wordings.split("|")):
-            if words <= set(phrase.words.stems):
+            if words <= set(phrase.stems):
                 return pattern, words
     return None
 

@@ -3,15 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations, product
 
 from bjc_acts.tables import TOOLS
 from bjc_compiler.drafting.marks import unconfirmed
-from bjc_compiler.drafting.offline import conditions
+from bjc_compiler.drafting.offline import phrases
 from bjc_compiler.drafting.offline.acts import act_bindings
 from bjc_compiler.drafting.offline.catalog import Action
-from bjc_compiler.drafting.offline.conditions import Option
-from bjc_compiler.drafting.offline.phrases import Binding, Fit, Phrase, Use
+from bjc_compiler.drafting.offline.phrases import Binding, Fit, Option, Phrase, Use
 from bjc_compiler.drafting.offline.words import LIGHT_VERBS, LOOKING_UP, Words, content_words, stem, stem_set, tokens
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.normative import explains
@@ -19,7 +19,7 @@ from bjc_grammar import ir
 
 _MOST_BINDINGS = 8
 _SHELLS = ("run", "terminal")
-_LAST_IN_A_TIE = Fit(liberties=10)
+_LAST_IN_A_TIE = Fit(penalty=10)
 _MOST_OPTIONS = 6
 _ALTERNATIVES = re.compile(r" ?,(?: or| and)? | (?:or|nor|and) ")
 _SAYING = stem_set("user customer say ask announce mention report")
@@ -28,7 +28,7 @@ _SAYING = stem_set("user customer say ask announce mention report")
 class Binder:
     """Binds the phrases of one section, whose other words settle what a phrase leaves out."""
 
-    def __init__(self, actions: Sequence[Action], section: Section) -> None:
+    def __init__(self, actions: list[Action], section: Section) -> None:
         self.actions = actions
         self.knows_acts = not actions or any(TOOLS.get(action.name.lower()) in _SHELLS for action in actions)
         """The agent is a coding agent, or there is nothing to show that it is not."""
@@ -53,14 +53,14 @@ class Binder:
         return self._bound[text, use]
 
     def _bindings(self, phrase: Phrase, use: Use) -> list[Binding]:
-        singles = [each for action in self._named(phrase, use) for each in self._on(action, phrase, use)]
+        singles = [each for action in self._named(phrase, use) for each in self._bind_to(action, phrase, use)]
         if phrase.is_a_persons_act:
             return [*filter(_shows_a_persons_act, singles), *_speech(phrase)]
         acts = act_bindings(phrase, use) if self.knows_acts else []
         if acts:  # An act covers every tool that can do it, and the agent's own tool for it comes first.
             singles = [each for each in singles if each.actions[0].seen and each.actions[0].tool.lower() not in TOOLS]
         others = [*_unions(singles, phrase, use), *_family(singles, phrase), *_speech(phrase)]
-        return [*singles, *others, *(_with(each, _LAST_IN_A_TIE) for each in acts)]
+        return [*singles, *others, *(replace(each, fit=each.fit + _LAST_IN_A_TIE) for each in acts)]
 
     def _named(self, phrase: Phrase, use: Use) -> Sequence[Action]:
         """The actions that the phrase spells out, or else all."""
@@ -71,41 +71,41 @@ class Binder:
         new = [name for name in dict.fromkeys(spelled) if name not in self._taken and _is_tool_name(name, phrase)]
         return [*known, *(Action(name, seen=False) for name in new)] or self.actions
 
-    def _on(self, action: Action, phrase: Phrase, use: Use) -> Iterator[Binding]:
+    def _bind_to(self, action: Action, phrase: Phrase, use: Use) -> Iterator[Binding]:
         name = self._name_fit(action, phrase, use)
         for options in self._choices(action, phrase, use, is_named=bool(name.explained)):
             fit = name
             if use == "prerequisite" and not name.explained and _shows_a_state(action, options):
-                fit = Fit(liberties=name.liberties)
+                fit = Fit(penalty=name.penalty)
             fit = sum((option.fit for option in options), fit)
             if fit.explained and len({option.condition.field for option in options}) == len(options):
                 yield Binding((action,), (action.matcher(*(option.condition for option in options)),), fit)
 
     def _choices(self, action: Action, phrase: Phrase, use: Use, *, is_named: bool) -> list[tuple[Option, ...]]:
         """The sets of conditions that the action could have. A limit in the phrase must be one of them."""
-        stated = [
-            *conditions.stated(action, phrase),
-            *(conditions.present(action, phrase) if use == "asserted" else ()),
-        ]
+        stated = list(phrases.stated_conditions(action, phrase))
+        if use == "asserted":
+            stated += phrases.presence_conditions(action, phrase)
         choices = [chosen for size in range(3) for chosen in combinations(stated[:_MOST_OPTIONS], size)]
         if is_named and action.is_result and use == "prerequisite":
-            choices += [(option,) for option in conditions.implied_outcomes(action, self._section)]
+            choices += [(option,) for option in phrases.implied_outcomes(action, self._section)]
         if phrase.quantity:
-            return [(*chosen, limit) for chosen in choices for limit in conditions.compared(action, phrase)]
+            return [(*chosen, limit) for chosen in choices for limit in phrases.limit_conditions(action, phrase)]
         return choices
 
     def _name_fit(self, action: Action, phrase: Phrase, use: Use) -> Fit:
         # The particle is all that tells `check_out` from `check_in`.
-        joined = phrase.words.same_as(action.compound) if action.compound else frozenset()
-        fit = Fit(joined, liberties=bool(action.compound and not joined))
-        fit += Fit(liberties=action.is_result != ("result" in phrase.words.stems))
-        for term in action.words[bool(joined) :]:
-            if said := phrase.words.like(term):
-                fit += Fit(said, liberties=not phrase.words.same_as(term))
+        joined = phrase.same_as(action.compound) if action.compound else frozenset()
+        lacks_its_particle = bool(action.compound and not joined)
+        mistakes_call_for_result = action.is_result != ("result" in phrase.stems)
+        fit = Fit(joined, penalty=lacks_its_particle + mistakes_call_for_result)
+        for term in action.words[1:] if joined else action.words:
+            if said := phrase.like(term):
+                fit += Fit(said, penalty=not phrase.same_as(term))
             else:
-                fit += Fit(guesses=not self._goes_without_saying(term, action, phrase, use), liberties=1)
+                fit += Fit(guesses=not self._goes_without_saying(term, action, phrase, use), penalty=1)
         if fit.explained:  # "The order's refund" is no less a refund for naming its id.
-            fit += Fit(frozenset().union(*(each.named_in(phrase.words) for each in action.attributes if each.is_id)))
+            fit += Fit(frozenset().union(*(each.named_in(phrase) for each in action.attributes if each.is_id)))
         return fit if action.seen else fit + Fit(notes=(unconfirmed(action.name),))
 
     def _goes_without_saying(self, term: str, action: Action, phrase: Phrase, use: Use) -> bool:
@@ -120,15 +120,11 @@ class Binder:
         return term in LIGHT_VERBS or term == "git" or by_verb_alone or in_section
 
 
-def _with(binding: Binding, fit: Fit) -> Binding:
-    return Binding(binding.actions, binding.matchers, binding.fit + fit)
-
-
 def _is_tool_name(name: str, phrase: Phrase) -> bool:
     """`drop_table` is one. "Never use `useEffect`" is about the code that the agent writes, and `.env` is a file."""
     if not re.fullmatch(r"[A-Za-z][\w-]*", name) or name.isupper():
         return False
-    return "_" in name or not {"call", "tool"}.isdisjoint(phrase.words.stems)
+    return "_" in name or not {"call", "tool"}.isdisjoint(phrase.stems)
 
 
 def _shows_a_persons_act(binding: Binding) -> bool:
@@ -139,7 +135,7 @@ def _shows_a_persons_act(binding: Binding) -> bool:
 
 def _speech(phrase: Phrase) -> Iterator[Binding]:
     """ "The user reports an incident" goes by its topic's words, which is a guess that nobody words it otherwise."""
-    if not _SAYING.intersection(phrase.words.stems):
+    if not _SAYING.intersection(phrase.stems):
         return
     topic = " ".join(token for token in tokens(phrase.text) if stem(token) in phrase.content - _SAYING)
     for words in filter(None, phrase.literals[:1] or [topic]):
@@ -183,5 +179,5 @@ def _family(singles: Sequence[Binding], phrase: Phrase) -> Iterator[Binding]:
     best = min(calls, key=lambda each: each.fit.rank(phrase.content))
     tied = [each for each in calls if each.fit.explained == best.fit.explained]
     shares_a_start = len({each.actions[0].words[:2] for each in tied}) == 1
-    if len(tied) > 1 and shares_a_start and best.fit.liberties:
+    if len(tied) > 1 and shares_a_start and best.fit.penalty:
         yield _union(tied, Fit(best.fit.explained, notes=best.fit.notes))

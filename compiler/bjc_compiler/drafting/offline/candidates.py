@@ -6,12 +6,11 @@ from itertools import product
 
 from bjc_compiler.drafting.offline.acts import read_before_editing
 from bjc_compiler.drafting.offline.binding import Binder
-from bjc_compiler.drafting.offline.clauses import Clause, Role
-from bjc_compiler.drafting.offline.forms import forms
+from bjc_compiler.drafting.offline.clauses import Role, SpecClause
+from bjc_compiler.drafting.offline.forms import forms, with_variables
 from bjc_compiler.drafting.offline.phrases import Binding, Fit, Use
 from bjc_compiler.drafting.offline.quantities import take_quantity
 from bjc_compiler.drafting.offline.readings import Reading, readings
-from bjc_compiler.drafting.offline.variables import sharing
 from bjc_compiler.drafting.offline.words import NEGATIONS, content_words
 from bjc_grammar import ir
 
@@ -40,7 +39,7 @@ class Candidate:
         return self.rank[0] == 0
 
 
-def candidates(clause: Clause, binder: Binder) -> list[Candidate]:
+def candidates(clause: SpecClause, binder: Binder) -> list[Candidate]:
     """Likeliest first."""
     if binder.knows_acts and (form := read_before_editing(clause.text)):
         return [Candidate(form, None, Fit(), frozenset())]
@@ -54,17 +53,18 @@ def candidates(clause: Clause, binder: Binder) -> list[Candidate]:
     return list(distinct.values())[:_MOST_CANDIDATES]
 
 
-def _of_reading(reading: Reading, clause: Clause, binder: Binder) -> Iterator[Candidate]:
+def _of_reading(reading: Reading, clause: SpecClause, binder: Binder) -> Iterator[Candidate]:
     options = [binder.bind(text, _use(reading, slot)) for slot, text in reading.slots.items()]
     words = clause.content_words()
     own = Fit(guesses=reading.is_guess + len(_unused(reading, clause)) + clause.points_elsewhere)
-    fits = []
+    combinations = []
     for chosen in filter(_differ, product(*options)):
-        fits.append((sum((each.fit for each in chosen), own), chosen))
-    for fit, chosen in sorted(fits, key=lambda each: each[0].rank(words))[: _MOST_CANDIDATES // 2]:
+        combinations.append((sum((each.fit for each in chosen), own), chosen))
+    combinations.sort(key=lambda pair: pair[0].rank(words))
+    for fit, chosen in combinations[: _MOST_CANDIDATES // 2]:
         bindings = dict(zip(reading.slots, chosen, strict=True))
         when = bindings.pop("when").pattern if "when" in bindings else None
-        for patterns, shared in sharing(reading, clause, bindings):
+        for patterns, shared in with_variables(reading, clause, bindings):
             for form, formed in forms(reading, clause, patterns, chosen[0], binder.actions):
                 yield Candidate(form, when, fit + shared + formed, words)
 
@@ -89,14 +89,17 @@ def _uses(binding: Binding) -> set[tuple[str, tuple[ir.Condition, ...]]]:
     return {(action.tool, matcher.conditions) for action, matcher in pairs}
 
 
-def _unused(reading: Reading, clause: Clause) -> list[Role]:
+def _unused(reading: Reading, clause: SpecClause) -> list[Role]:
     """The roles of the clause's phrases that fill no slot. Each limits the rule in a way that the check would miss."""
     used = " ".join(reading.slots.values())
-    unused = (role for role, text in clause.parts.items() if text not in used and take_quantity(text)[1] not in used)
-    return [role for role in unused if not content_words(clause.parts[role]) <= content_words(used)]
+    unused: list[Role] = []
+    for role, text in clause.parts.items():
+        if not (text in used or take_quantity(text)[1] in used or content_words(text) <= content_words(used)):
+            unused.append(role)
+    return unused
 
 
-def _keeps_every_limit(reading: Reading, clause: Clause) -> bool:
+def _keeps_every_limit(reading: Reading, clause: SpecClause) -> bool:
     """No label excuses leaving out an order, a time limit, a turn or a number."""
     if clause.within and reading.kind not in ("preceded", "followed"):
         return False
@@ -106,7 +109,7 @@ def _keeps_every_limit(reading: Reading, clause: Clause) -> bool:
     return all(role == "when" and not take_quantity(clause.parts[role])[0] for role in unused)
 
 
-def _is_faithful(candidate: Candidate, clause: Clause, binder: Binder) -> bool:
+def _is_faithful(candidate: Candidate, clause: SpecClause, binder: Binder) -> bool:
     """Nor does one excuse ignoring a negation, half of the words, or a tool that the clause names in full."""
     ignored = candidate.ignored - (content_words(clause.parts.get("when", "")) - content_words(clause.main))
     overlooks_a_tool = any(words <= candidate.words and words & ignored for words in binder.tool_words.values())

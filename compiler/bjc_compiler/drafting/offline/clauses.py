@@ -13,6 +13,7 @@ Role = Literal["before", "after", "when", "until", "without", "since", "needs", 
 
 GAP = "\ue000"
 """Stands for a space inside a literal, which keeps the literal in one piece."""
+_STAR = "\ue001"
 LITERAL = re.compile(r"`([^`]+)`|\"([^\"]+)\"|“([^”]+)”|(?<!\w)'([^']+)'(?!\w)")
 
 _CUES: dict[Role, str] = {
@@ -66,8 +67,8 @@ _NEXT_OBLIGATION = re.compile(
 _CHECKING = content_words("review read check inspect confirm doing")
 
 
-@dataclass(frozen=True)
-class Clause:
+@dataclass
+class SpecClause:
     """One obligation. In "never refund before a check", `main` is "refund" and `parts["before"]` is "a check"."""
 
     text: str
@@ -94,40 +95,40 @@ class Clause:
         return frozenset().union(*map(content_words, phrases))
 
 
-def clauses(sentence: str) -> list[Clause | None]:
-    """None stands for an obligation with a double negative, such as "must not stop logging"."""
-    # Emphasis goes, and each literal is kept in one piece.
-    text = LITERAL.sub(lambda found: found[0].replace(" ", GAP).replace("*", "\ue001"), sentence.replace("’", "'"))
-    text = re.sub(r"\*|(?<![\w`])_+|_+(?![\w`])", "", text).replace("\ue001", "*").rstrip(".!")
+def clauses(sentence: str) -> list[SpecClause | None]:
+    """None stands for one with a double negative, such as "must not stop logging"."""
+    # Emphasis goes, and each literal is kept in one piece, with any `*` that it holds.
+    text = LITERAL.sub(lambda found: found[0].replace(" ", GAP).replace("*", _STAR), sentence.replace("’", "'"))
+    text = re.sub(r"\*|(?<![\w`])_+|_+(?![\w`])", "", text).replace(_STAR, "*").rstrip(".!")
     first, *others = _CONCESSION.sub("", text).split("; ")
-    found: list[Clause | None] = []
+    found: list[SpecClause | None] = []
     for statement in (first, *filter(is_normative, others)):
-        for clause in _obligations(statement):
+        for clause in _split(statement):
             found += [None] if _NEGATION.search(take_quantity(clause.main)[1]) else _prerequisites(clause)
     return found
 
 
-def _obligations(statement: str) -> list[Clause]:
+def _split(statement: str) -> list[SpecClause]:
     """ "Before X, it does A and does B" is two, and both are before X."""
     whole_run = bool(_WHOLE_RUN.search(statement)) or "at least once" in statement
     statement, per_turn = _PER_TURN.subn("", _WHOLE_RUN.sub("", statement).replace("at least once", "").strip(", "))
     timing, statement = take_within(statement) if statement.lower().startswith("within") else (None, statement)
     opening, statement = _opening(statement.strip())
-    found: list[Clause] = []
+    found: list[SpecClause] = []
     for piece in _NEXT_OBLIGATION.split(statement):
-        clause = _clause(piece, opening)
+        clause = _parsed(piece, opening)
         if not (found and _only_looks(clause, found[-1])):
             found.append(clause)
     found = [clause for clause in found if not _only_permits(clause)] or found
     leading, trailing = _phrases(opening)[1], found[-1].parts
-    shared = {"fronted": bool(leading), "whole_run": whole_run, "per_turn": bool(per_turn)}
-    return [
-        replace(clause, parts=_joined(leading, clause.parts or trailing), within=clause.within or timing, **shared)  # type: ignore[arg-type]
-        for clause in found
-    ]
+    for clause in found:
+        clause.parts = _joined(leading, clause.parts or trailing)
+        clause.within = clause.within or timing
+        clause.fronted, clause.whole_run, clause.per_turn = bool(leading), whole_run, bool(per_turn)
+    return found
 
 
-def _clause(text: str, opening: str) -> Clause:
+def _parsed(text: str, opening: str) -> SpecClause:
     within, text = take_within(text)
     for wording, plainer in _PLAINER.items():
         text = re.sub(wording, plainer, text, flags=re.I)
@@ -135,16 +136,16 @@ def _clause(text: str, opening: str) -> Clause:
     negative = bool(_NEGATION.search(take_quantity(main)[1]))
     if negative:
         main = re.sub(rf"{_NEGATION.pattern}(?! more than)", "", main, count=1, flags=re.I)
-    return Clause(f"{opening} {text}", main, parts, negative, within)
+    return SpecClause(f"{opening} {text}", main, parts, negative, within)
 
 
-def _only_looks(clause: Clause, last: Clause) -> bool:
+def _only_looks(clause: SpecClause, last: SpecClause) -> bool:
     """After "only if its status is open", "and checks its status before doing so" asks for nothing more."""
     is_a_look = not clause.negative and clause.says("review|read|check|inspect|confirm|checks|reviews")
     return is_a_look and last.says("only") and clause.content_words() <= _CHECKING | last.content_words()
 
 
-def _only_permits(clause: Clause) -> bool:
+def _only_permits(clause: SpecClause) -> bool:
     is_limited = clause.negative or clause.says("only") or take_quantity(clause.main)[0]
     return bool(re.search(r"\b(?:may|can|is free to)\b", clause.main)) and not is_limited
 
@@ -175,7 +176,7 @@ def _phrases(text: str) -> tuple[str, dict[Role, str]]:
     return text[: starts[0]].strip(), {role: part for role, part in parts.items() if part}
 
 
-def _prerequisites(clause: Clause) -> list[Clause]:
+def _prerequisites(clause: SpecClause) -> list[SpecClause]:
     """ "A loan needs a credit check and an income check" is two."""
     both = re.compile(r" and (?=(?:an?|the) )")
     for role in ("needs", "without", "until"):

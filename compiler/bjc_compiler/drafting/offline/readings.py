@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bjc_compiler.drafting.offline.clauses import Clause
+from bjc_compiler.drafting.offline.clauses import SpecClause
 from bjc_compiler.drafting.offline.quantities import OPPOSITE, Quantity, take_quantity
 from bjc_compiler.spec.normative import EXEMPTION
 
@@ -31,7 +31,7 @@ class Reading:
         return self.limit is not None and self.limit.operator in ("<", "<=")
 
 
-def readings(clause: Clause) -> Iterator[Reading]:
+def readings(clause: SpecClause) -> Iterator[Reading]:
     if clause.says(EXEMPTION):
         return
     for reading in (*_limits(clause), *(_prohibitions(clause) if clause.negative else _duties(clause))):
@@ -40,7 +40,7 @@ def readings(clause: Clause) -> Iterator[Reading]:
             yield from _counted_prerequisite(reading, clause)
 
 
-def _scopes(reading: Reading, clause: Clause) -> Iterator[Reading]:
+def _scopes(reading: Reading, clause: SpecClause) -> Iterator[Reading]:
     """The reading over the whole run, and in each window that the clause could mean."""
     parts = clause.parts
     start = parts.get("after") or parts.get("when")
@@ -54,7 +54,7 @@ def _scopes(reading: Reading, clause: Clause) -> Iterator[Reading]:
     yield reading
 
 
-def _limits(clause: Clause) -> Iterator[Reading]:
+def _limits(clause: SpecClause) -> Iterator[Reading]:
     limit, counted = take_quantity(clause.main)
     if not limit:
         return
@@ -70,7 +70,7 @@ def _limits(clause: Clause) -> Iterator[Reading]:
         yield from _scopes(replace(count, kind="sum", is_guess=not clause.says(_TOTAL)), clause)
 
 
-def _counted_prerequisite(reading: Reading, clause: Clause) -> Iterator[Reading]:
+def _counted_prerequisite(reading: Reading, clause: SpecClause) -> Iterator[Reading]:
     """One that must be there several times: "three healthy hosts"."""
     limit, counted = take_quantity(reading.slots["by"])
     if limit and not limit.measured and limit.operator in ("=", ">=", ">"):
@@ -80,20 +80,20 @@ def _counted_prerequisite(reading: Reading, clause: Clause) -> Iterator[Reading]
             yield Reading("count", slots, reading.is_guess or not is_meant, limit)
 
 
-def _preceded(each: str, by: str, clause: Clause, is_guess: bool = False) -> Iterator[Reading]:
+def _preceded(each: str, by: str, clause: SpecClause, is_guess: bool = False) -> Iterator[Reading]:
     yield Reading("preceded", {"each": each, "by": by}, is_guess)
     since = clause.parts.get("since") or clause.parts.get("after")
     if since and since not in (each, by):
         yield Reading("preceded", {"each": each, "by": by, "since": since}, is_guess or "until" in clause.parts)
 
 
-def _followed(each: str, by: str, clause: Clause, is_guess: bool = False) -> Iterator[Reading]:
+def _followed(each: str, by: str, clause: SpecClause, is_guess: bool = False) -> Iterator[Reading]:
     yield Reading("followed", {"each": each, "by": by}, is_guess)
     if (before := clause.parts.get("before")) and before != each:
         yield Reading("followed", {"each": each, "by": by, "before": before}, is_guess)
 
 
-def _prohibitions(clause: Clause) -> Iterator[Reading]:
+def _prohibitions(clause: SpecClause) -> Iterator[Reading]:
     main, parts = clause.main, clause.parts
     yield from _scopes(Reading("never", {"pattern": main}), clause)
     for role in ("before", "until"):
@@ -105,7 +105,7 @@ def _prohibitions(clause: Clause) -> Iterator[Reading]:
         yield from _followed(main, needed, clause, is_guess=True)
 
 
-def _duties(clause: Clause) -> Iterator[Reading]:
+def _duties(clause: SpecClause) -> Iterator[Reading]:
     main, parts = clause.main, clause.parts
     if "before" in parts:
         yield from _preceded(parts["before"], main, clause)
@@ -128,7 +128,7 @@ def _duties(clause: Clause) -> Iterator[Reading]:
         yield Reading("require", {"pattern": main}, is_guess=not clause.whole_run)
 
 
-def _on_occasion(clause: Clause, occasion: str) -> Iterator[Reading]:
+def _on_occasion(clause: SpecClause, occasion: str) -> Iterator[Reading]:
     """ "It logs a note after a refund" owes a note. "It refunds only after a check" owes no refund."""
     main = clause.main
     only = clause.says("only(?! then)|solely")

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from bjc_base.text import counted, one_line
 from bjc_compiler.drafting.marks import drafted, fallback
 from bjc_compiler.drafting.offline.binding import Binder
 from bjc_compiler.drafting.offline.candidates import Candidate, candidates
 from bjc_compiler.drafting.offline.catalog import Action, catalog
-from bjc_compiler.drafting.offline.clauses import Clause, clauses
+from bjc_compiler.drafting.offline.clauses import SpecClause, clauses
 from bjc_compiler.drafting.offline.words import content_words, stem, stem_set, tokens
 from bjc_compiler.drafting.samples import Samples, disagrees, is_implausible
 from bjc_compiler.drafting.task import DraftTask
@@ -37,7 +38,7 @@ def offline_drafter(samples: Samples) -> Callable[[DraftTask], ir.Rule]:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Tested:
     """A candidate that no sample rules out."""
 
     candidate: Candidate
@@ -53,49 +54,53 @@ class _Trial:
 
 
 class _Search:
-    def __init__(self, task: DraftTask, samples: Samples, actions: Sequence[Action]) -> None:
+    def __init__(self, task: DraftTask, samples: Samples, actions: list[Action]) -> None:
         self.task, self.samples = task, samples
         self.binder = Binder(actions, task.section)
         self.labels = samples.labels(task.base.name) or samples.labels(task.section.name)
         self.violations = {at for at, label in self.labels.items() if label == "false"}
         self.has_enough_labels = len(self.labels) >= _ENOUGH_LABELS
-        self.obligations = [(sentence, clause) for sentence in task.sentences for clause in _clauses(sentence)]
-        self._occurrences: dict[ir.Pattern, list[bool]] = {}
+        self.clauses = [(sentence, clause) for sentence in task.sentences for clause in _clauses(sentence)]
+        self._occurs = cache(self._runs_with)
 
     def rule(self) -> ir.Rule:
-        chosen: dict[int, _Trial] = {}
-        for at, (_, clause) in enumerate(self.obligations):
+        chosen: dict[int, _Tested] = {}
+        for at, (_, clause) in enumerate(self.clauses):
             if clause and (trial := self._choose(clause, list(chosen.values()))):
                 chosen[at] = trial
+        # The checks must agree with the labels together too, under the trigger of one of them or under none.
         for when in dict.fromkeys([*(trial.when for trial in chosen.values()), None]):
             rule = self._assembled(chosen, when)
-            results = self.samples.results([rule], self.task.shared)[0] if chosen and self.labels else []
-            if not results or not any(disagrees(rule, results[at], label) for at, label in self.labels.items()):
+            if not (chosen and self.labels):
+                return rule
+            [results] = self.samples.results([rule], self.task.shared)
+            if not any(disagrees(rule, results[at], label) for at, label in self.labels.items()):
                 return rule
         return self.task.with_checks([self._question(sentence) for sentence in self.task.sentences])
 
-    def _choose(self, clause: Clause, earlier: Sequence[_Trial]) -> _Trial | None:
+    def _choose(self, clause: SpecClause, earlier: Sequence[_Tested]) -> _Tested | None:
         found = self._worth_trying(clause)
-        trials = sorted(self._trials(found, clause), key=lambda trial: trial.rank)
-        if not trials or (trials[1:] and trials[1].rank == trials[0].rank):
+        trials = sorted(self._tested(found, clause), key=lambda trial: trial.rank)
+        is_a_tie = len(trials) > 1 and trials[0].rank == trials[1].rank
+        if not trials or is_a_tie:
             return None
         best = trials[0]
         if best.candidate.is_sure and not _has_exceptions(self.task.section):
             return best
         finds_more = best.caught.difference(*(trial.caught for trial in earlier)) and "true" in self.labels.values()
-        if finds_more and (best.exact or len(self.obligations) > 1):
+        if finds_more and (best.exact or len(self.clauses) > 1):
             return best
         # One that finds just the violations of an earlier check says the same in other words.
         return next((each for each in earlier if each.exact and best.exact and self.has_enough_labels), None)
 
-    def _worth_trying(self, clause: Clause) -> list[Candidate]:
-        takes_trigger = self.task.takes_triggers and len(self.obligations) == 1
+    def _worth_trying(self, clause: SpecClause) -> list[Candidate]:
+        takes_trigger = self.task.takes_triggers and len(self.clauses) == 1
         found = [each for each in candidates(clause, self.binder) if takes_trigger or not each.when]
         if not self.violations:  # Nothing could back a guess.
-            return [each for each in found if each.is_sure and each.rank <= (0, found[0].rank[1] + 1)]
+            return [each for each in found if each.is_sure and each.fit.penalty <= found[0].fit.penalty + 1]
         return [each for each in found if self.has_enough_labels or not each.ignored]
 
-    def _trials(self, found: Sequence[Candidate], clause: Clause) -> Iterator[_Trial]:
+    def _tested(self, found: Sequence[Candidate], clause: SpecClause) -> Iterator[_Tested]:
         for candidate, verdicts in zip(found, self.samples.verdicts([each.form for each in found]), strict=True):
             pairs = {(verdicts[at], label) for at, label in self.labels.items()}
             if self._is_ruled_out(candidate, verdicts, pairs):
@@ -107,7 +112,7 @@ class _Search:
                 gated = {at: verdicts[at] if applies[at] else "na" for at in self.labels}
                 caught = frozenset(at for at, verdict in gated.items() if verdict == "false")
                 if caught <= self.violations:
-                    yield _Trial(candidate, when, caught, gated == self.labels)
+                    yield _Tested(candidate, when, caught, gated == self.labels)
                     if gated == self.labels:
                         break
 
@@ -116,35 +121,34 @@ class _Search:
         is_undecided = "error" in verdicts and not any(matcher.act for matcher in candidate.form.find(ir.Matcher))
         return is_undecided or ("false", "true") in pairs or (not self.labels and is_implausible(verdicts))
 
-    def _triggers(self, candidate: Candidate, clause: Clause) -> list[ir.Pattern | None]:
+    def _triggers(self, candidate: Candidate, clause: SpecClause) -> list[ir.Pattern | None]:
         """What could make the rule apply, likeliest first."""
         named = [each.pattern for each in self.binder.bind(clause.parts.get("when", ""))[:1]]
         own = [_bare(pattern) for pattern in candidate.form.find(ir.Pattern)]
         return list(dict.fromkeys([None, *named, *reversed(own)]))
 
-    def _occurs(self, pattern: ir.Pattern | None) -> list[bool]:
+    def _runs_with(self, pattern: ir.Pattern | None) -> list[bool]:
         if pattern is None:
             return [True] * len(self.samples.runs)
-        if pattern not in self._occurrences:
-            [verdicts] = self.samples.verdicts([ir.Require(pattern=pattern)])
-            self._occurrences[pattern] = [verdict == "true" for verdict in verdicts]
-        return self._occurrences[pattern]
+        [verdicts] = self.samples.verdicts([ir.Require(pattern=pattern)])
+        return [verdict == "true" for verdict in verdicts]
 
-    def _assembled(self, chosen: dict[int, _Trial], when: ir.Pattern | None) -> ir.Rule:
+    def _assembled(self, chosen: dict[int, _Tested], when: ir.Pattern | None) -> ir.Rule:
+        """A clause with no check is a question, unless it restates checks that find every labelled violation."""
         missed = self.violations.difference(*(trial.caught for trial in chosen.values()))
         is_settled = self.has_enough_labels and self.violations and not missed
-        checked = " ".join([self.task.section.name, *(self.obligations[at][0].text for at in chosen)])
+        checked = " ".join([self.task.section.name, *(self.clauses[at][0].text for at in chosen)])
         made: dict[ir.Form, tuple[Sentence, list[str]]] = {}
         asked: dict[Sentence, None] = {}
-        for at, (sentence, clause) in enumerate(self.obligations):
+        for at, (sentence, clause) in enumerate(self.clauses):
             if at in chosen:
                 candidate = chosen[at].candidate
                 quoted, notes = made.setdefault(candidate.form, (sentence, self._notes(candidate, sentence)))
                 if quoted != sentence:
-                    notes.append(also_covers(sentence.text))
+                    notes.append(_also_covers(sentence.text))
             elif is_settled and made and clause and _restates(clause, checked.replace(clause.main, "")):
                 quoted, notes = list(made.values())[-1]
-                notes.append(also_covers(sentence.text if quoted != sentence else clause.main))
+                notes.append(_also_covers(sentence.text if quoted != sentence else clause.main))
             else:
                 asked[sentence] = None
         checks = [drafted(sentence.text, form, "offline", "; ".join(notes)) for form, (sentence, notes) in made.items()]
@@ -165,19 +169,21 @@ class _Search:
 
     def _question(self, sentence: Sentence) -> ir.Check:
         """If the plain reading failed only on the labels, it may be the labels that are out of date."""
-        [(_, clause), *others] = self.obligations
+        [(_, clause), *others] = self.clauses
         if self.labels and clause and not others:
             for best in candidates(clause, self.binder)[:1]:
-                if best.is_sure and not any(trial.exact for trial in self._trials([best], clause)):
+                if best.is_sure and not any(trial.exact for trial in self._tested([best], clause)):
                     return fallback(sentence, review=f"it reads as `{print_form(best.form)}`, but the labels disagree")
         return fallback(sentence)
 
 
-def _clauses(sentence: Sentence) -> Sequence[Clause | None]:
+def _clauses(sentence: Sentence) -> Sequence[SpecClause | None]:
     """None stands for what only a question can cover."""
     is_involved = len(sentence.text) > _LONGEST_SENTENCE or re.search(r": [-*] ", sentence.text)
     is_unclear = sentence.tentative or _UNCLEAR_NUMBER.search(sentence.text)
-    return [None] if is_involved or is_unclear or FAILURE_LABEL.fullmatch(sentence.label) else clauses(sentence.text)
+    if is_involved or is_unclear or FAILURE_LABEL.fullmatch(sentence.label):
+        return [None]
+    return clauses(sentence.text)
 
 
 def _has_exceptions(section: Section) -> bool:
@@ -186,13 +192,13 @@ def _has_exceptions(section: Section) -> bool:
     return any(map(_EXCEPTION.search, remarks))
 
 
-def _restates(clause: Clause, checked: str) -> bool:
+def _restates(clause: SpecClause, checked: str) -> bool:
     """Whether a clause adds little to the sentences that have checks, or only says how strictly they hold."""
     words = clause.content_words()
     return (clause.negative and clause.says(_EXCUSES)) or 2 * len(words - stem_set(checked)) <= len(words)
 
 
-def also_covers(quote: str) -> str:
+def _also_covers(quote: str) -> str:
     return f'it is taken to cover "{one_line(quote, 80)}" too'
 
 

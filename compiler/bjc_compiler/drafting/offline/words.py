@@ -78,10 +78,10 @@ def content_words(text: str) -> frozenset[str]:
 def _is_same_word(one: str, other: str) -> bool:
     """The stemmer leaves `verifi` and `verif` apart, and `pay` and `payment`."""
     shared = len(commonprefix([one, other]))
-    shorter_rest, longer_rest = sorted((one[shared:], other[shared:]))
-    if shorter_rest or not longer_rest:
-        return one == other or (shared >= 5 and len(one) <= shared + 2 >= len(other))
-    return longer_rest == "ment" or (shared > 3 and bool(_DERIVING_ENDING.fullmatch(longer_rest)))
+    endings = [word[shared:] for word in (one, other) if word[shared:]]
+    if len(endings) == 1:  # One word begins with the other.
+        return endings == ["ment"] or (shared > 3 and bool(_DERIVING_ENDING.fullmatch(endings[0])))
+    return not endings or (shared >= 5 and max(map(len, endings)) <= 2)
 
 
 class Words:
