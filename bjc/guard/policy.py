@@ -1,5 +1,6 @@
 """What a guard does about a violation, and how it tells the agent."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from copy import copy
 from os import PathLike
@@ -100,18 +101,44 @@ class Policy:
 
     def decide(self, found: Iterable[Violation], occasion: Occasion | None = None) -> Decision:
         """The strictest action that any violation calls for. With no `occasion`, it is about a call yet to run."""
-        violations = tuple(one for one in dict.fromkeys(found) if self._action(one) != "allow")
-        if not violations:
+        enforced = [one for one in dict.fromkeys(found) if self._action(one) != "allow"]
+        if not enforced:
             return Decision()
-        action = max(map(self._action, violations), key=STRICTNESS.index)
+        broken = [one for one in enforced if one.verdict == "false"]
+        undecided = [one for one in enforced if one.verdict != "false"]
+        action = max(map(self._action, enforced), key=STRICTNESS.index)
         occasion = occasion or _BEFORE_A_CALL[action]
         lines = [f"{GUARD_NOTICE} {occasion.headline}"]
-        for violation in violations:
-            label = "What is wrong" if violation.verdict == "false" else "What could not be judged"
-            lines.append(f'Rule "{violation.rule}": "{violation.quote}"')
-            lines.append(f"  {label}: {one_line(violation.reasoning, LONGEST_REASONING)}")
-            lines.append(f"  What to do: {self._advice(violation, occasion)}")
-        return Decision(action, "\n".join(lines), violations)
+        for violation in broken:
+            lines += self._explained(violation, occasion)
+        if undecided and occasion is REFUSED:  # A broken rule settles it, so the doubts need no advice.
+            lines.append(f"Could not be judged: {_rule_names(undecided)}.")
+        else:
+            lines += self._doubts_explained(undecided, occasion)
+        return Decision(action, "\n".join(lines), (*broken, *undecided))
+
+    def _doubts_explained(self, undecided: list[Violation], occasion: Occasion) -> list[str]:
+        """One unknown, as in `$PYTHON -m pytest`, can leave many rules undecided. Those are told of together."""
+        counts = Counter(violation.reasoning for violation in undecided)
+        lines, alike = [], []
+        for violation in undecided:
+            if counts[violation.reasoning] == 1:
+                lines += self._explained(violation, occasion)
+            else:
+                alike.append(violation)
+        if alike:
+            lines.append(f"Could not be judged: {_rule_names(alike)}.")
+            lines += [f"  Why: {one_line(why, LONGEST_REASONING)}" for why, count in counts.items() if count > 1]
+            lines.append(f"  What to do: {UNDECIDED_ADVICE}")
+        return lines
+
+    def _explained(self, violation: Violation, occasion: Occasion) -> list[str]:
+        label = "What is wrong" if violation.verdict == "false" else "What could not be judged"
+        return [
+            f'Rule "{violation.rule}": "{violation.quote}"',
+            f"  {label}: {one_line(violation.reasoning, LONGEST_REASONING)}",
+            f"  What to do: {self._advice(violation, occasion)}",
+        ]
 
     def _advice(self, violation: Violation, occasion: Occasion) -> str:
         own: str | None = self.rules.get(violation.rule, {}).get("advice")
@@ -126,3 +153,7 @@ class Policy:
             return "allow"
         is_undecided = violation.verdict == "error"
         return "confirm" if mode == "block" and is_undecided else mode
+
+
+def _rule_names(violations: list[Violation]) -> str:
+    return ", ".join(dict.fromkeys(f'"{violation.rule}"' for violation in violations))
