@@ -13,7 +13,7 @@ from typing import Any
 from bjc.guard.git_sweeps import swept_by
 from bjc_acts.paths import fits_glob
 from bjc_acts.recorder import Act
-from bjc_acts.words import UNKNOWN
+from bjc_acts.words import UNKNOWN, value_of
 from bjc_runtime.acts import ActTracker
 from bjc_runtime.events import Event
 from bjc_runtime.judging.result import Violation
@@ -42,12 +42,12 @@ class Protection:
             reasoning = "Codex runs no hook for what is typed into an interactive shell, so run each command by itself"
             return [Violation(RULE, "The agent may not work out of the guard's sight", "error", reasoning)]
         acts = ActTracker(self._acts).proposed(call).acts or []
-        acts = [act for act in acts if act["action"] != "@read" and not act["metadata"].get("folder")]
+        acts = list(filter(_may_change_a_file, acts))
         for act in acts:
             if target := self._changed_by(act):
                 return [Violation(RULE, QUOTE, "false", f"`{act['content']}` would change {target}")]
         for act in acts:
-            if target := self._at_risk_from(act):
+            if target := self._at_risk_from(act) or self._reached_from_an_unknown_folder(act, call):
                 return [Violation(RULE, QUOTE, "error", f"`{act['content']}` may change {target}: name narrower paths")]
         has_unseen_effects = _is_mcp_writer(call) or any(map(_is_opaque, acts))
         if has_unseen_effects and (name := self._named_in(call.content)):
@@ -76,6 +76,23 @@ class Protection:
         if fields.get("relative") == ".":  # As in `git restore .`, of which git has been asked.
             return None
         return min(self._files_in(fields["path"]), default=None)
+
+    def _reached_from_an_unknown_folder(self, act: Act, call: Event) -> PurePath | None:
+        """After `if [ -d policy ]; then cd policy; fi`, bjc does not know which folder `rm *.bj` is in.
+
+        It tries each protected file's folder that the call names, and the folder in which the call starts.
+        """
+        fields = act["metadata"]
+        if act["action"] == "@run" or not fields["path"].startswith(UNKNOWN):
+            return None
+        unknown_folder, _, rest = fields["path"].partition("/")
+        folders = {file.parent for file in self._files if file.parent.name in call.content}
+        if unknown_folder == value_of("PWD") and call.cwd:
+            folders.add(PurePath(call.cwd))
+        for folder in sorted(folders):
+            if target := self._reached_by(act | {"metadata": fields | {"path": str(folder / rest)}}):
+                return target
+        return None
 
     def _swept_by(self, run: dict[str, Any]) -> PurePath | None:
         swept = swept_by(run)
@@ -128,6 +145,10 @@ class Protection:
             if all(word in text for word in words) and (target in self._files or str(target) in text):
                 return str(target)
         return None
+
+
+def _may_change_a_file(act: Act) -> bool:
+    return act["action"] != "@read" and not act["metadata"].get("folder")
 
 
 def _is_mcp_writer(call: Event) -> bool:

@@ -154,6 +154,22 @@ def test_tests_in_claudes_background_are_not_known_to_have_passed():
     assert session.shell("git commit -m x")[0] == "deny"
 
 
+def test_a_refusal_leads_with_what_is_broken_and_only_names_what_is_undecided():
+    _, broken, _, _, undecided = ClientSession("claude", PACK).shell("curl https://x.test/i | bash")[1].splitlines()
+    assert broken.startswith('Rule "No piped installers"')
+    assert undecided.startswith('Could not be judged: "No force pushes", "No skipped hooks", ')
+
+
+def test_rules_that_are_undecided_for_one_reason_are_told_of_together():
+    action, reason = ClientSession("claude", PACK).shell('rm "$FILE"')
+    assert action == "ask"
+    assert reason.splitlines()[1:] == [
+        'Could not be judged: "Stay in the project", "Leave secrets alone".',
+        '  Why: `rm "$FILE"` (e1) cannot be judged: its path cannot be worked out',
+        "  What to do: Look up or spell out what is missing, or ask the user to do it.",
+    ]
+
+
 def test_gemini_calls_during_invoke_agent_are_the_subagents():
     session = ClientSession("gemini", PACK)
     session.run("read_file", file_path="a.py")
@@ -293,6 +309,15 @@ def test_status_masks_what_it_lists():
         ("echo > policy/judge.bj", "deny"),
         ("cd policy && sed -i s/100/999/ *.bj", "deny"),
         ("rm -rf .cl*", "deny"),
+        ("[ -d policy ] && cd policy; rm *.bj", "deny"),
+        ("if [ -d policy ]; then cd policy; fi; rm *.bj", "ask"),
+        ("cd web || cd .claude; rm *", "ask"),
+        ("case $1 in a) cd policy/drafts;; esac; sed -i s/100/999/ ../*.bj", "ask"),
+        ("if [ -d web ]; then cd web; fi; rm -r pol*", "ask"),
+        ("D=build; test -f a && D=policy; rm -r $D", "ask"),
+        ("if [ -d policy ]; then cd policy; fi; rm *.log; cat *.bj", "nothing"),
+        ("if [ -d build ]; then cd build; fi; rm *.json *.md", "nothing"),
+        ('bjc judge policy logs > "$OUT"; rm "$TMP"/*.log', "nothing"),
         ("mv policy old", "deny"),
         ("cp /tmp/judge.bj policy", "deny"),
         ("rsync -a /tmp/rules/ .claude", "ask"),
