@@ -35,6 +35,11 @@ def delete(process: Process) -> None:
         process.access("delete tree" if process.call.has("--recursive") else "delete", process.operands)
 
 
+def delete_tree(process: Process) -> None:
+    """As `trash` does, which needs no option to take a folder with all that is in it."""
+    process.access("delete tree", process.operands)
+
+
 def mkdir(process: Process) -> None:
     process.access("mkdir", process.operands)
 

@@ -70,9 +70,10 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
     effects.mkdir: {"mkdir": "-p|--parents -m|--mode="},
     effects.delete: {
         "rm": "-r|-R|--recursive -f|--force",
-        "rmdir, unlink, trash, shred": "-n|--iterations= -s|--size=",
-        "git rm, git worktree remove": "-r|--recursive -f|--force -n|--dry-run",
+        "rmdir, unlink, shred": "-n|--iterations= -s|--size=",
+        "git rm": "-r|--recursive -f|--force -n|--dry-run",
     },
+    effects.delete_tree: {"trash, trash-put, gio trash, rimraf, git worktree remove": "-f|--force --trash-dir="},
     effects.copy: {
         "cp": _COPY,
         "install": f"{_COPY} -m|--mode= -o|--owner= -g|--group= -d|--directory",
@@ -178,7 +179,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
 
 # Programs whose first operand is a subcommand, which may have a row of its own.
 _WITH_SUBCOMMANDS = {
-    "coverage, direnv, nvm, mise, asdf, pyenv, rbenv": "",
+    "coverage, direnv, gio, nvm, mise, asdf, pyenv, rbenv": "",
     "uv": _UV,
     "poetry, pipenv, pdm, hatch, rye, pixi, pipx, conda, mamba, micromamba, bundle": (
         "-C|--directory=CWD -P|--project="

@@ -116,6 +116,19 @@ def test_a_tested_change_of_folder_within_the_project_keeps_paths_known():
     assert outline(acts_of(sh("[ -d web ] && cd web; rm *.js"))) == "run test, run cd, run rm, delete web/*.js"
 
 
+@pytest.mark.parametrize(
+    ("command", "takes_the_contents"),
+    [
+        *((f"{program} db", True) for program in ("rm -r", "trash", "trash-put", "gio trash", "npx rimraf")),
+        ("git worktree remove db", True),
+        *((other, False) for other in ("rm db", "rmdir db", "trash web", "trash db/notes.txt")),
+    ],
+)
+def test_deleting_a_folder(command, takes_the_contents):
+    (deletion,) = (act for act in acts_of(sh(command)) if act["action"] == "@delete")
+    assert touches(deletion, "db/migrations/**", partly=True) == takes_the_contents
+
+
 def test_a_terminal_keeps_its_folder_if_the_log_names_none():
     steps = [use("terminal", {"command": command}) for command in ("cd web", "rm a")]
     assert outline(acts_of(*steps, cwd=None)) == "run cd, run rm, delete web/a"
