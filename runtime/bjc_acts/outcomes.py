@@ -10,6 +10,8 @@ from bjc_acts.runners import lines_with, tests_passed
 _SUMMARY_LENGTH = 20_000
 """Test runners sum up at the end, so no more than this of the output is searched."""
 _LAST_LINES_LENGTH = 300
+_HEAD_LINES = 10
+_ONE_PACKAGE_PASSED = r"(?m)^ok\s|^PASS\s*$|test result: ok"
 _COMPLAINTS = ("no such file", "permission denied", "is a directory", "read-only file system", "command not found")
 _ONLY_LOOK = ("cd", "pwd", "ls", "echo", "printf", "wc")
 _SUCCESSFUL = {"outcome": "successful"}
@@ -71,7 +73,7 @@ def acts_after_result(plan: CallPlan, failed: bool, output: str) -> list[Act]:
     passed = tests_passed(output) if tests else None
     complaints = lines_with(_COMPLAINTS, output)
     if passed:
-        proven, tests = proven + tests, []
+        proven, tests = proven + _shown_in_full(acts, tests, output), []
     blame = _Blame()
     if passed is False:
         blame = _Blame(tests[-1], is_certain=len(tests) == 1)
@@ -79,6 +81,33 @@ def acts_after_result(plan: CallPlan, failed: bool, output: str) -> list[Act]:
         blame = _blame(plan, tests, complaints)
     _fill_in(plan, proven, blame, complaints)
     return acts
+
+
+def _shown_in_full(acts: list[Act], tests: list[int], output: str) -> list[int]:
+    """Go and cargo sum up each package by itself. So in `go test ./... | head -1`, "ok" speaks only for the first."""
+    if not re.search(_ONE_PACKAGE_PASSED, output):
+        return tests
+    return [place for place in tests if not _may_hide_a_failure(acts[place + 1 :], output)]
+
+
+def _may_hide_a_failure(later_acts: list[Act], output: str) -> bool:
+    """Whether the filters after a test run cut its output short, or keep only its passes."""
+    for act in later_acts:
+        if act["action"] != "@run":
+            continue
+        run = act["metadata"]
+        arguments = " ".join(run.get("args", ())).lower()
+        if run["program"] == "head":
+            count = re.search(r"\d{1,9}", arguments)
+            if len(output.splitlines()) >= (int(count[0]) if count else _HEAD_LINES):
+                return True
+        elif run["program"] in ("grep", "egrep", "rg"):
+            keeps_only_passes = re.search(r"\b(ok|pass)\b", arguments) and "fail" not in arguments
+            if keeps_only_passes and "-v" not in run["options"]:
+                return True
+        elif run["program"] != "tail":
+            break  # The pipeline is over.
+    return False
 
 
 def _blame(plan: CallPlan, doubtful_tests: list[int], complaints: list[str]) -> _Blame:
