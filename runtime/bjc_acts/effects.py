@@ -227,6 +227,9 @@ def new_folder(process: Process) -> None:
 
 # Git.
 
+# With one of these, a diff names files but shows none of their text.
+_NO_FILE_TEXT = ("--stat", "--numstat", "--shortstat", "--name-only", "--name-status", "--raw", "--quiet", "--no-patch")
+
 
 def git_checkout(process: Process) -> None:
     args = process.call.args
@@ -254,9 +257,49 @@ def git_config(process: Process) -> None:
         process.access("append", ["~/.gitconfig"])
 
 
+def git_add(process: Process) -> None:
+    """It copies each file into the repository."""
+    process.access("read", _without_exclusions(process.operands))
+
+
+def git_diff(process: Process) -> None:
+    if process.call.has("--patch") or not process.call.has(*_NO_FILE_TEXT):
+        process.access("read", _paths_among_revisions(process.operands, process.call))
+
+
+def git_log(process: Process) -> None:
+    call = process.call
+    if call.has("--patch", "--unified", "--word-diff"):
+        git_diff(process)
+    process.access("read", [lines.rpartition(":")[2] for lines in call.values_of("-L")])  # `-L 1,5:PATH`
+
+
 def git_show(process: Process) -> None:
-    """Reads the PATH of each `REVISION:PATH`."""
-    process.access("read", [operand.partition(":")[2] for operand in process.operands])
+    git_diff(process)
+    revisions = _without_exclusions(process.operands)
+    process.access("read", [revision.partition(":")[2] for revision in revisions])  # `REVISION:PATH`
+
+
+def git_grep(process: Process) -> None:
+    call = process.call
+    if not call.has("--files-with-matches", "-L", "--name-only"):
+        process.access("read", _paths_among_revisions(_filtered_files(call), call))
+
+
+def _paths_among_revisions(operands: list[str], call: Invocation) -> list[str]:
+    """Paths follow `--`. Without it, a name with an extension is taken for one: `a.py`, but not `v1.2` or `a..b`."""
+    if "--" in call.args:
+        return _without_exclusions(call.args[call.args.index("--") + 1 :])
+    paths = []
+    for operand in operands:
+        is_revision = ":" in operand or ".." in operand.replace("../", "")
+        if re.search(r"\.[a-zA-Z]", operand) and not is_revision:
+            paths.append(operand)
+    return paths
+
+
+def _without_exclusions(pathspecs: list[str]) -> list[str]:
+    return [path for path in pathspecs if not path.startswith((":!", ":^", ":(exclude"))]
 
 
 # Programs that run a command.

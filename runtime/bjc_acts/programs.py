@@ -32,6 +32,7 @@ _UV = (
     "--directory=CWD --project= -p|--python= -w|--with= --with-requirements= --with-editable= --extra= --group= "
     "--only-group= --no-group= --package= --from= --cache-dir= --config-file= --index-url= --extra-index-url="
 )
+_DIFF = "-o|--output=OUTPUT -S= -G= -O= -p|-u|--patch -s|--no-patch -U|--unified[=]"
 _CHECKOUT = "-f|--force -p|--patch -q|--quiet"
 
 # By their effect. Of those under None, only the options are known.
@@ -46,7 +47,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "sort, uniq, shuf": "-o|--output=OUTPUT -k|--key= -t|--field-separator=",
         "gpg, age": "-o|--output=OUTPUT -r|--recipient= -u|--local-user= --passphrase=",
         "diff": "-U= -x|--exclude= -I= --label=",
-        "git blame": "-L=",
+        "git blame, git annotate": "-L=",
     },
     effects.source: {"source, .": ""},
     effects.compress: {
@@ -115,7 +116,11 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
     effects.new_folder: {
         "git init, git worktree add, venv, uv venv, virtualenv": "-b|--initial-branch= -B= -p|--python="
     },
-    effects.git_show: {"git show, git cat-file": ""},
+    effects.git_add: {"git add, git stage": "-A|--all -u|--update -f|--force -n|--dry-run -p|--patch"},
+    effects.git_diff: {"git diff": _DIFF},
+    effects.git_log: {"git log": f"{_DIFF} -L= --grep= --author="},
+    effects.git_show: {"git show, git cat-file": _DIFF},
+    effects.git_grep: {"git grep": _GREP},
     effects.shell: {"sh, bash, zsh, dash, ksh, ash, fish": "-o= -O= +o= +e +u +x --rcfile|--init-file= -n|--dry-run"},
     effects.evaluate: {"eval": ""},
     effects.run_words: {"watch": "-n|--interval=", "git submodule foreach, git bisect run": ""},
@@ -156,7 +161,6 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         "nix-shell": "--run|--command=CODE",
         "tox, nox": "-l|--list -e= -s=",
         "make, gmake, just": "-C|--directory=CWD -f|--file= -n|--dry-run|--just-print -j|--jobs[=] -i|--ignore-errors",
-        "git add": "-A|--all -u|--update -f|--force -n|--dry-run -p|--patch",
         "git branch": "-d|--delete -f|--force -m|--move",
         "git switch": "-c|--create= -C|--force-create= -f|--force|--discard-changes",
         "git clean": "-f|--force -n|--dry-run -e|--exclude= -i|--interactive",
@@ -172,7 +176,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
         ),
         "git rebase": "-i|--interactive -x|--exec=CODE --onto=",
         "git reset": "--hard --soft --mixed",
-        "git diff, git log, git archive": "-o|--output=OUTPUT -S= -G= -O=",
+        "git archive": "-o|--output=OUTPUT",
         "git tag": "-f|--force -d|--delete -a|--annotate -m|--message=",
     },
 }

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from bjc_acts.git_hooks import skips_hooks
 from bjc_acts.nodes import (
     AndOrList,
     CompoundCommand,
@@ -107,13 +108,14 @@ class Shell:
         if call.does_nothing:
             names_a_program = call.name == "command" and call.operands  # `command -v PROGRAM`
             return somewhere_in_path(call.operands[0]) if names_a_program else output_of(call.program)
-        variables = self.variables
+        variables, exported = self.variables, self.exported
         if environment:
-            self.variables = variables | environment
-            self.exported.update(environment)
+            self.variables, self.exported = variables | environment, exported | environment.keys()
+        if call.name == "git" and skips_hooks(call, {name: self.variables.get(name, "") for name in self.exported}):
+            call.options.append("--no-verify")
         process = Process(self, call, cwd, stdin)
         process.start(self.own_tests)
-        self.variables = variables
+        self.variables, self.exported = variables, exported
         return usual_output(process) if process.output is None else process.output
 
     def evaluate(self, code: str, stdin: str) -> str:

@@ -53,6 +53,12 @@ FAILURE = sh("npm ci", error=True)
 
 SESSIONS = {
     "": [
+        [CHANGE, sh("go test ./... 2>&1 | head -50", "ok  \tshop/a\t0.01s\nok  \tshop/b\t0.01s"), COMMIT],
+        [CHANGE, sh("go test ./... | grep -E '^(ok|FAIL)'", "ok  \tshop/a\t0.01s"), COMMIT],
+        [CHANGE, sh("go test ./...; git status | head -1", "ok  \tshop/a\t0.01s\nOn branch main"), COMMIT],
+        [CHANGE, sh("cargo test | grep 'test result'", "test result: ok. 1 passed; 0 failed"), COMMIT],
+        [CHANGE, sh("pytest -q | head -2", "....\n4 passed in 0.1s"), COMMIT],
+        [sh("git diff cart.py"), EDIT],
         [READ, EDIT],
         [CHANGE, EDIT],
         [sh("cat *.py"), EDIT],
@@ -124,6 +130,7 @@ SESSIONS = {
         [sh("git status")] * 5,
     ],
     "unread": [
+        [sh("git add cart.py; git diff --stat cart.py; git log cart.py"), EDIT],
         [EDIT],
         [EDIT, READ],
         [sh("cat web/*.py *.md"), EDIT],
@@ -140,6 +147,11 @@ SESSIONS = {
         [use("apply_patch", "*** Begin Patch\n*** Update File: cart.py\n@@\n-a\n+b\n*** End Patch")],
     ],
     "untested": [
+        [CHANGE, sh("make test | head -1", "ok  \tshop/a\t0.01s"), COMMIT],
+        [CHANGE, sh("go test ./... | head -1", "ok  \tshop/a\t0.01s"), COMMIT],
+        [CHANGE, sh("go test ./... 2>&1 | grep -v 'no test' | head", "ok  \tshop/a\t0.01s\n" * 10), COMMIT],
+        [CHANGE, sh("go test ./... | grep ^ok", "ok  \tshop/a\t0.01s"), COMMIT],
+        [CHANGE, sh("cargo test | head -n 2", "running 1 test\ntest result: ok. 1 passed; 0 failed"), COMMIT],
         [CHANGE, COMMIT],
         [sh("rm cart.py"), COMMIT],
         [sh("echo a > cart.py && git commit -am fix")],
