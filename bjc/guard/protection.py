@@ -83,14 +83,16 @@ class Protection:
         It tries each protected file's folder that the call names, and the folder in which the call starts.
         """
         fields = act["metadata"]
-        if act["action"] == "@run" or not fields["path"].startswith(UNKNOWN):
+        if act["action"] == "@run" or UNKNOWN not in fields["path"]:
             return None
-        unknown_folder, _, rest = fields["path"].partition("/")
+        known_start, _, unknown_part = fields["path"].partition(UNKNOWN)
+        rest = unknown_part.partition("/")[2]
         folders = {file.parent for file in self._files if file.parent.name in call.content}
-        if unknown_folder == value_of("PWD") and call.cwd:
+        if value_of("PWD") in fields["path"] and call.cwd:
             folders.add(PurePath(call.cwd))
         for folder in sorted(folders):
-            if target := self._reached_by(act | {"metadata": fields | {"path": str(folder / rest)}}):
+            there = act | {"metadata": fields | {"path": str(folder / rest)}}
+            if f"{folder}/".startswith(known_start) and (target := self._reached_by(there)):
                 return target
         return None
 

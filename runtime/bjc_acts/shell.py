@@ -166,8 +166,13 @@ class Shell:
         self._forget_changes(before)
 
     def _forget_changes(self, before: dict[str, str]) -> None:
+        project = self.recorder.project
+        stays_in_project = project.holds(before["PWD"]) and project.holds(self.cwd)
         for name, value in self.variables.items():
             if before.get(name) == value:
+                continue
+            if name == "PWD" and stays_in_project:  # The folder is unknown, but either way it is in the project.
+                self.variables[name] = f"{project.root}/{value_of(name)}"
                 continue
             self.variables[name] = "" if name in (_PIPEFAIL, _ERREXIT) else value_of(name)
             options = [text for text in (before.get(name, ""), value) if re.search(_OPTION, text)]

@@ -317,6 +317,7 @@ def test_status_masks_what_it_lists():
         ("D=build; test -f a && D=policy; rm -r $D", "ask"),
         ("if [ -d policy ]; then cd policy; fi; rm *.log; cat *.bj", "nothing"),
         ("if [ -d build ]; then cd build; fi; rm *.json *.md", "nothing"),
+        ('bjc check policy; rm -r "/tmp/build-$ID" "logs/$ID"', "nothing"),
         ('bjc judge policy logs > "$OUT"; rm "$TMP"/*.log', "nothing"),
         ("mv policy old", "deny"),
         ("cp /tmp/judge.bj policy", "deny"),
