@@ -51,6 +51,8 @@ def compress(process: Process) -> None:
 
 # Programs that put files through a pattern or a script.
 
+_FD_EXEC = ("-x", "--exec", "-X", "--exec-batch")
+
 
 def filter_files(process: Process) -> None:
     """As grep, sed and jq do."""
@@ -99,6 +101,21 @@ def find(process: Process) -> None:
         if argument in ("-exec", "-execdir", "-ok", "-okdir"):
             command = list(takewhile(lambda word: word not in (";", "+"), args[place + 1 :]))
             _run_for_each(process, command, "{}", found)
+    process.output = "\n".join(found)
+
+
+def fd(process: Process) -> None:
+    r"""`fd PATTERN FOLDER...` lists files. Only a pattern such as `\.env` or `\.py$` says what they are called."""
+    call = process.call
+    start = next((place for place, word in enumerate(call.args) if word in _FD_EXEC), len(call.args))
+    own = Invocation(["fd", *call.args[:start]], {"fd": call.row})
+    names = [f"*.{extension}" for extension in own.values_of("--extension")]
+    pattern = re.sub(r"[\\^$]", "", "".join(own.operands[:1]))
+    if re.fullmatch(r"\.\w[\w.]*", pattern):
+        names += [pattern, f"*{pattern}"]
+    found = _globs_under(own.operands[1:], names or ["*"])
+    if command := call.args[start + 1 :]:
+        _run_for_each(process, command if "{}" in "".join(command) else [*command, "{}"], "{}", found)
     process.output = "\n".join(found)
 
 

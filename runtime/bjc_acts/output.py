@@ -8,6 +8,7 @@ from bjc_acts.process import Process
 from bjc_acts.words import UNKNOWN, output_of, programs_behind, value_of
 
 _LINE_FILTERS = ("head", "tail", "sort", "uniq", "cat", "grep", "egrep", "tee")
+_SOME_FILES = "**/*"
 
 
 def usual_output(process: Process) -> str:
@@ -25,6 +26,8 @@ def usual_output(process: Process) -> str:
             return process.stdin  # Any of its lines may come through.
         if call.name == "cat" and len(files) == 1:
             return process.shell.contents.get(process.absolute(files[0]), output_of("cat"))
+    if process.stdin == _SOME_FILES and _picks_a_column(process):
+        return _SOME_FILES
     if paths := _printed_paths(process):
         return paths
     # What a program makes of a download still comes from that download.
@@ -60,11 +63,28 @@ def _printed_paths(process: Process) -> str:
             return "*"
         case "ls":
             return _listed(process)
-        case "git" if call.has("--show-toplevel"):
-            return process.recorder.project.root
-        case "git" if call.has("--name-only") or call.subcommand == ["ls-files"]:
-            return "**/*"
+        case "git":
+            return _printed_by_git(process)
     return ""
+
+
+def _printed_by_git(process: Process) -> str:
+    call = process.call
+    if call.has("--show-toplevel"):
+        return process.recorder.project.root
+    is_short_status = call.subcommand == ["status"] and call.has("--porcelain", "--short", "-s")
+    lists_files = call.has("--name-only", "--name-status", "--files-with-matches") or call.subcommand == ["ls-files"]
+    return _SOME_FILES if is_short_status or lists_files else ""
+
+
+def _picks_a_column(process: Process) -> bool:
+    """As after `git status --short`, to get the files' names."""
+    match [process.call.name, *process.operands]:
+        case ["cut"]:
+            return True
+        case ["awk", script]:
+            return re.search(r"\{ *print \$(\d|NF) *\}$", script) is not None
+    return False
 
 
 def somewhere_in_path(program: str) -> str:

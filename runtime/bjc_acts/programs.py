@@ -88,6 +88,7 @@ _BY_EFFECT: dict[Effect | None, dict[str, str]] = {
     effects.link: {"ln": f"{_COPY} -s|--symbolic"},
     effects.dd: {"dd": ""},
     effects.find: {"find": ""},
+    effects.fd: {"fd, fdfind": "-e|--extension= -t|--type= -E|--exclude= -d|--max-depth= --base-directory=CWD"},
     effects.tar: {"tar": "-f|--file= -C|--directory= -c|--create -x|--extract -t|--list -O|--to-stdout --exclude="},
     effects.unzip: {"unzip": "-d=OUTPUT -x= -P="},
     effects.zip_files: {"zip": "-x= -P="},
