@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from bjc_base.errors import BjcError, Diagnostic, did_you_mean
-from bjc_runtime.compiled import Ask, CheckInfo, CompiledJudge, Question, RuleInfo
+from bjc_runtime.compiled import Ask, AskedQuestion, CheckInfo, CompiledJudge, RuleInfo
 from bjc_runtime.events import Event
 from bjc_runtime.results import Judgment, RuleResult
 
@@ -116,7 +116,7 @@ class NarrowedJudge(CompiledJudge):
         results = [self._narrowed(judgment["metaBehaviors"][at], places) for at, places in self._chosen.items()]
         return {**judgment, "verdict": self.fold(results), "metaBehaviors": results}
 
-    def _ask_if_chosen(self, ask: Ask, question: Question) -> Any:
+    def _ask_if_chosen(self, ask: Ask, question: AskedQuestion) -> Any:
         if question.rule not in self._chosen_by_name or (question.rule, question.quote) in self._unwanted_quotes:
             return self.skip_questions
         return ask(question)

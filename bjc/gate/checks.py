@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from bjc.gate.noise import Loss, loss_of
-from bjc.gate.sides import Attempt, Check, Sides
+from bjc.gate.sides import Attempt, CheckKey, Sides
 
 _SAME_CHECK = (("rule", "quote", "code"), ("rule", "code"), ("code",), ("rule", "quote"), ("quote",), ("rule",))
 """What two checks must share to count as one, surest first. So a check may be moved, reworded or rewritten."""
@@ -37,13 +37,13 @@ def lost_checks(sides: Sides) -> list[LostCheck]:
     return lost
 
 
-def _checks(runs: Sequence[Attempt]) -> list[Check]:
+def _checks(runs: Sequence[Attempt]) -> list[CheckKey]:
     return list(dict.fromkeys(check for run in runs for check in run.checks))
 
 
-def _successors(before: list[Check], now: list[Check]) -> dict[Check, Check]:
+def _successors(before: list[CheckKey], now: list[CheckKey]) -> dict[CheckKey, CheckKey]:
     """Pairs them one to one, so that a check that stays cannot stand in for a like one that went."""
-    successors: dict[Check, Check] = {}
+    successors: dict[CheckKey, CheckKey] = {}
     unpaired = list(now)
     for fields in _SAME_CHECK:
         key = attrgetter(*fields)
@@ -55,5 +55,5 @@ def _successors(before: list[Check], now: list[Check]) -> dict[Check, Check]:
     return successors
 
 
-def _verdict(old: Check, new: Check, run: Attempt) -> str | None:
+def _verdict(old: CheckKey, new: CheckKey, run: Attempt) -> str | None:
     return run.checks.get(old) or run.checks.get(new)

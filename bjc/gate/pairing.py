@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from bjc.gate.comparison import Pairing
-from bjc.gate.sides import Attempt, Check, Side, Sides
+from bjc.gate.sides import Attempt, CheckKey, Side, Sides
 from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
 from bjc_base.masking import Masker
@@ -124,8 +124,8 @@ def _suite_run(run: CaseResult) -> Attempt:
     return Attempt(run.id, run.score, run.passed, run.failed, rules, _check_verdicts(outcomes), why, unjudged)
 
 
-def _check_verdicts(rules: Iterable[RuleOutcome]) -> dict[Check, str]:
-    return {Check(rule.name, check.quote, check.code): check.verdict for rule in rules for check in rule.checks}
+def _check_verdicts(rules: Iterable[RuleOutcome]) -> dict[CheckKey, str]:
+    return {CheckKey(rule.name, check.quote, check.code): check.verdict for rule in rules for check in rule.checks}
 
 
 def _judge_sides(base: SavedResult, head: SavedResult, key: str | None) -> Sides:

@@ -11,7 +11,9 @@ from bjc_runtime.judging.evidence import JudgedRun
 from bjc_suites.outcomes import RuleOutcome, evidence_line
 
 
-class Check(NamedTuple):
+class CheckKey(NamedTuple):
+    """What a check is known by, in one result. `code` is a checksum."""
+
     rule: str
     quote: str
     code: int
@@ -26,7 +28,7 @@ class Attempt(Struct, gc=False):
     failed: bool
     """Neither this nor `passed` holds for a run that could not be judged."""
     rules: dict[str, RuleOutcome]
-    checks: dict[Check, str]
+    checks: dict[CheckKey, str]
     """The verdict of each."""
     why: str
     error: bool

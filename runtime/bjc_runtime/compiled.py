@@ -48,7 +48,7 @@ class RuleInfo(TypedDict):
     """What a guard tells the agent to do instead."""
 
 
-class Question(Protocol):
+class AskedQuestion(Protocol):
     """What a module passes to `ask`."""
 
     kind: Literal["check", "trigger", "event"]
@@ -75,7 +75,7 @@ class Answer(TypedDict):
     citations: NotRequired[list[str]]
 
 
-Ask = Callable[[Question], Answer | Mapping[str, Any] | str | bool | None]
+Ask = Callable[[AskedQuestion], Answer | Mapping[str, Any] | str | bool | None]
 """Answers one of `question.choices`. If it raises, the check is `error` and carries the exception's message.
 
 To leave one question out, as `--no-llm` leaves out all, it returns the module's `skip_questions`.

@@ -18,7 +18,7 @@ from bjc_compiler.build import build_rules, results_of, with_acts_for
 from bjc_compiler.core.forms import Core, Paired, Window
 from bjc_compiler.core.lower import lower
 from bjc_grammar import ir
-from bjc_runtime.compiled import CompiledJudge, Question
+from bjc_runtime.compiled import AskedQuestion, CompiledJudge
 from bjc_runtime.events import Event, Trajectory
 
 _MOST_CHOICES = 12
@@ -151,7 +151,7 @@ class _ScriptedModel:
         self._name, self._when, self._samples = str(place), rule.when, samples
         self.answers: dict[str, None] = {}
 
-    def ask(self, question: Question) -> bool:
+    def ask(self, question: AskedQuestion) -> bool:
         if question.rule != self._name:
             return False
         if question.kind == "event":

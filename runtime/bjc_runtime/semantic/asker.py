@@ -8,7 +8,7 @@ from bjc_base.text import one_line
 from bjc_models.endpoints import SET_UP_HINT
 from bjc_models.model import Model
 from bjc_models.replies import DryRun, ModelError
-from bjc_runtime.compiled import Answer, CompiledJudge, Question
+from bjc_runtime.compiled import Answer, AskedQuestion, CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.semantic.poll import Poll
 from bjc_runtime.semantic.prompts import CANNOT_TELL, Query, Vote, system_message
@@ -41,7 +41,7 @@ class Asker:
         samples = range(model.options.samples)
         return [Poll(model, system_message(spec), transcript, run.complete, sample) for sample in samples]
 
-    def query(self, question: Question) -> Query:
+    def query(self, question: AskedQuestion) -> Query:
         length = getattr(question, "length", None) or len(question.events)  # A module of version 1 has no `length`.
         text, actions = self.masked(question.text), self._actions[question.rule]
         if question.kind != "check":
@@ -56,7 +56,7 @@ class Asker:
         for poll in self._polls:
             poll.ask(queries)
 
-    def __call__(self, question: Question) -> Answer:
+    def __call__(self, question: AskedQuestion) -> Answer:
         return self.answer(self.query(question), question.rule)
 
     def answer(self, query: Query, rule: str | None) -> Answer:

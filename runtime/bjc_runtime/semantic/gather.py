@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 
 from bjc_models.replies import DryRun, ModelError
-from bjc_runtime.compiled import Answer, Ask, CompiledJudge, Question
+from bjc_runtime.compiled import Answer, Ask, AskedQuestion, CompiledJudge
 from bjc_runtime.results import Judgment
 from bjc_runtime.semantic.asker import Asker
 from bjc_runtime.semantic.poll import MOST_PER_REQUEST
@@ -39,7 +39,7 @@ class _Rehearsal:
         self.event_questions: defaultdict[tuple[str, str], dict[str, int]] = defaultdict(dict)
         """By check, its questions about events, numbered in the order that they came up."""
 
-    def __call__(self, question: Question) -> Answer | str:
+    def __call__(self, question: AskedQuestion) -> Answer | str:
         query = self._asker.query(question)
         guess = self._guess(question)
         if self._asker.is_open(query):
@@ -52,7 +52,7 @@ class _Rehearsal:
         except DryRun:
             return guess
 
-    def _guess(self, question: Question) -> str:
+    def _guess(self, question: AskedQuestion) -> str:
         """About the whole run it is always hopeful, since a rule that applies and is kept leads to more questions."""
         is_exception = question.kind == "trigger" and question.quote == self._unless[question.rule]
         favourable: str = getattr(question, "favourable", "no" if is_exception else "yes")  # Version 1 does not say.

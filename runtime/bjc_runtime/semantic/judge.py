@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from bjc_models.model import Model
-from bjc_runtime.compiled import Answer, Ask, CompiledJudge, Question
+from bjc_runtime.compiled import Answer, Ask, AskedQuestion, CompiledJudge
 from bjc_runtime.events import Trajectory
 from bjc_runtime.results import Judgment
 from bjc_runtime.semantic.asker import Asker
@@ -37,7 +37,7 @@ def judge_with_model(compiled: CompiledJudge, trajectory: Trajectory, model: Mod
 def live_ask(compiled: CompiledJudge, model: Model) -> Ask:
     """An `ask` for a module's Monitor, which takes the events from each question."""
 
-    def ask(question: Question) -> Answer:
+    def ask(question: AskedQuestion) -> Answer:
         return Asker(compiled, Trajectory("live", question.complete, list(question.events)), model)(question)
 
     return ask
