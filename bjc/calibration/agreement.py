@@ -187,12 +187,12 @@ class Calibration:
 
     @property
     def untested_checks(self) -> list[UntestedCheck]:
-        return [
-            UntestedCheck(rule["name"], check["quote"], "true" in verdicts)
-            for rule, checks in zip(self.rules, self._check_verdicts, strict=True)
-            for check, verdicts in zip(rule["checks"], checks, strict=True)
-            if "false" not in verdicts
-        ]
+        untested = []
+        for rule, checks in zip(self.rules, self._check_verdicts, strict=True):
+            for check, verdicts in zip(rule["checks"], checks, strict=True):
+                if "false" not in verdicts:
+                    untested.append(UntestedCheck(rule["name"], check["quote"], held="true" in verdicts))
+        return untested
 
     @property
     def totals(self) -> dict[str, int]:

@@ -17,10 +17,10 @@ class Parser(TyperCommand):
     """Typer has no option whose value may be left out, as that of `--redraft [RULE]` may."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spelled = [
-            "--redraft=*" if word == "--redraft" and (after.startswith("-") or os.path.exists(after)) else word
-            for word, after in pairwise([*args, "-"])
-        ]
+        spelled = []
+        for word, after in pairwise([*args, "-"]):
+            names_no_rule = word == "--redraft" and (after.startswith("-") or os.path.exists(after))
+            spelled.append("--redraft=*" if names_no_rule else word)
         return super().parse_args(ctx, spelled)
 
 

@@ -59,9 +59,12 @@ def _case_change(id: str, base: Sequence[Attempt], head: Sequence[Attempt], tole
         change = "added"
     else:
         change = _movement(base, head, delta, tolerance)
-    base_passed, head_passed = (all(run.passed for run in runs) if runs else None for runs in (base, head))
     why = next((run.why for run in head if run.why), "")
-    return CaseChange(id, change, before, now, delta, base_passed, head_passed, why)
+    return CaseChange(id, change, before, now, delta, _all_passed(base), _all_passed(head), why)
+
+
+def _all_passed(runs: Sequence[Attempt]) -> bool | None:
+    return all(run.passed for run in runs) if runs else None
 
 
 def _movement(base: Sequence[Attempt], head: Sequence[Attempt], delta: float, tolerance: float) -> Change:

@@ -178,7 +178,8 @@ def collapsed_cases(pairs: Mapping[str, Pair]) -> dict[str, bool]:
     collapsed = {}
     for case, (base, head) in pairs.items():
         repeats = min(len(base), len(head))
-        if repeats >= _STEADY_REPEATS and all(run.passed for run in base) and all(run.failed for run in head):
+        has_collapsed = all(run.passed for run in base) and all(run.failed for run in head)
+        if has_collapsed and repeats >= _STEADY_REPEATS:
             collapsed[case] = repeats >= _LONG_REPEATS or little_noise
     return collapsed
 

@@ -71,7 +71,8 @@ def _suite_sides(base: SuiteResult, head: SuiteResult, tags: Collection[str]) ->
     before = {case.id: case for case in base.cases if case.id in now or selected(case)}
     shared = [(case, now[id]) for id, case in before.items() if id in now]
     notes = [*_grader_notes(shared, by_bjc=bool(base.bjc)), *_setup_notes(shared), *head.notes]
-    gaps = [_NEWLY_SKIPPED] if any(new.partly_judged and not old.partly_judged for old, new in shared) else []
+    newly_skips = any(new.partly_judged and not old.partly_judged for old, new in shared)
+    gaps = [_NEWLY_SKIPPED] if newly_skips else []
     return Sides(
         head.suite, _suite_side(before.values()), _suite_side(now.values()), "case", [*dict.fromkeys(notes)], gaps
     )
@@ -110,7 +111,10 @@ def _judges(case: CaseResult) -> set[str]:
 
 
 def _suite_side(cases: Collection[CaseResult]) -> Side:
-    runs = {case.id: [_suite_run(run) for run in case.runs or (case,)] for case in cases}
+    runs = {}
+    for case in cases:
+        repeats = case.runs or (case,)  # A case that ran once is its own run.
+        runs[case.id] = [_suite_run(run) for run in repeats]
     met = {case.id: case.passed for case in cases if case.pass_rate is not None and case.error is None}
     return Side(mean_score(cases) or 0.0, runs, {case.id for case in cases if case.sampled}, met)
 

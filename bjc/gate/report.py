@@ -111,7 +111,9 @@ def _why_unchanged(rule: RuleChange, comparison: GateResult) -> str:
 
 
 def _check_rows(rules: list[RuleChange]) -> list[tuple[str, ...]]:
-    checks = [check for rule in rules for check in rule.checks if check.regressed or check.base != check.head]
+    checks = []
+    for rule in rules:
+        checks += [check for check in rule.checks if check.regressed or check.base != check.head]
     checks.sort(key=lambda check: not check.regressed)
     return [
         (check.quote, f"{check.base:,}", f"{check.head:,}", "regressed" if check.regressed else "") for check in checks

@@ -94,8 +94,11 @@ def variable_words(form: ir.Node) -> dict[str, str]:
     words: dict[str, str] = {}
     for bind in sorted(form.find(ir.Bind), key=lambda bind: bind.variable):
         key = bind.field.path[-1]
-        renamed = key if key and len(bind.variable) == 1 and key not in words.values() else bind.variable
-        words.setdefault(bind.variable, renamed)
+        is_one_letter = len(bind.variable) == 1
+        if key and is_one_letter and key not in words.values():
+            words.setdefault(bind.variable, key)
+        else:
+            words.setdefault(bind.variable, bind.variable)
     return words
 
 

@@ -266,7 +266,9 @@ def fields_of(event: Event) -> Any:
         return event.metadata
     # A call whose arguments are anywhere but in its metadata would slip past every rule that reads them.
     misplaced = event.metadata is None and (event.args or str(event.content).startswith("{"))
-    return UNREAD if (event.unparsed or misplaced) and kind(event) == "call" else event.metadata or {}
+    if (event.unparsed or misplaced) and kind(event) == "call":
+        return UNREAD
+    return event.metadata or {}
 
 
 LEFT_OUT = object()  # An item that the `if` of a `for` passed over.

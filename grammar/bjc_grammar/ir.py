@@ -503,6 +503,10 @@ class Judge(Node):
     def definitions(self) -> tuple[Definition, ...]:
         return (*self.constants, *self.lets, *self.memories)
 
+    @property
+    def checks(self) -> list[Check]:
+        return [check for rule in self.rules for check in rule.checks]
+
 
 def asks(tree: Node) -> bool:
     """Whether a condition in it may ask a model."""

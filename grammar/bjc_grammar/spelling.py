@@ -75,7 +75,9 @@ def write_path(path: tuple[str | None, ...]) -> str:
 def write_value(value: ir.Value) -> str:
     """JSON, with only the characters that cannot be seen escaped."""
     text = json.dumps(value, ensure_ascii=False)
-    return text if text.isprintable() else "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+    if text.isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else json.dumps(letter)[1:-1] for letter in text)
 
 
 def read_regex(body: str) -> str:

@@ -195,7 +195,8 @@ class Transport:
         status, said = error.status_code, str(error.body)
         message = f"{self._endpoint} answered {status}: {self._safe(error.body or error.response.reason_phrase)}"
         # Once the key has worked, 403 is about one request, as when moderation refuses it.
-        if status == 401 or (status == 403 and not self._models_that_replied) or re.search(_BAD_KEY, said):
+        forbids_the_key = status == 403 and not self._models_that_replied
+        if status == 401 or forbids_the_key or re.search(_BAD_KEY, said):
             # Providers quote part of a refused key, so their message is left out.
             advice = f"{self._endpoint} refused the key ({status}); {self._endpoint.key_hint}"
             return self._stop("the key was not accepted", advice)

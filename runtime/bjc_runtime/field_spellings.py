@@ -60,7 +60,9 @@ def nested_paths(event: Event, fields: Iterable[str]) -> list[list[str]]:
     for field in fields:
         path = field.split(".")
         value, keys = _start_of(path, event)
-        if len(keys) > 1 and value and (keys[0] == "*" or _has_similar_key(value, keys[0])):
+        if len(keys) <= 1 or not value:
+            continue
+        if keys[0] == "*" or _has_similar_key(value, keys[0]):
             paths.append(path)
     return paths
 

@@ -144,14 +144,14 @@ class _CaseReader:
         if given.prompt is None and not given.messages and shape.log is None:
             self.file.report(keys, Invalid("the case needs an `input` with a `prompt` or `messages`"))
         return Request(
-            shape.id,
-            given.prompt and fill(given.prompt, variables),
-            self._messages(given.messages, variables, keys) if given.messages else None,
-            self.overrides.model or shape.model or self.suite.model or None,
-            self.suite.temperature if shape.temperature is None else shape.temperature,
-            shape.max_tokens or self.suite.max_tokens,
-            msgspec.to_builtins(given.tools) if given.tools else None,
-            variables,
+            id=shape.id,
+            prompt=given.prompt and fill(given.prompt, variables),
+            given_messages=self._messages(given.messages, variables, keys) if given.messages else None,
+            model=self.overrides.model or shape.model or self.suite.model or None,
+            temperature=self.suite.temperature if shape.temperature is None else shape.temperature,
+            max_tokens=shape.max_tokens or self.suite.max_tokens,
+            tools=msgspec.to_builtins(given.tools) if given.tools else None,
+            vars=variables,
         )
 
     def _messages(self, values: list[Json], variables: dict[str, Scalar], keys: Keys) -> list[Json]:

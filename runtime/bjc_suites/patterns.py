@@ -64,7 +64,8 @@ class JavaScriptRegex:
         source = self._characters(self._source)
         ignore_case = "i" in self._flags
         is_shared = _in_python(source) == source and not _NOT_SHARED.search(source) and not regex_problem(source)
-        if not is_shared or {"v", "y"} & set(self._flags) or (ignore_case and not source.isascii()):
+        flags_differ = "v" in self._flags or "y" in self._flags or (ignore_case and not source.isascii())
+        if not is_shared or flags_differ:
             return None
         regex = ("(?ai)" if ignore_case else "(?a)") + _with_javascript_spaces(source, self._flags)
         with warnings.catch_warnings(action="ignore"):

@@ -186,7 +186,11 @@ def _shorten_all(events: list[View], results: list[View], limit: int) -> None:
 
 
 def _citations_in(results: list[View]) -> list[View]:
-    return [citation for result in results for clause in result["clauses"] for citation in clause["citations"]]
+    citations = []
+    for result in results:
+        for clause in result["clauses"]:
+            citations += clause["citations"]
+    return citations
 
 
 def _evidence_in(results: list[View]) -> list[int]:

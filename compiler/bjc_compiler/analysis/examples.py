@@ -110,7 +110,7 @@ def _fill(plan: Plan, rule: ir.Rule) -> Iterator[list[Sample]]:
     places = [kinds.setdefault(tuple(map(tuple, slots)), len(kinds)) for slots in plan]
     parts = filter(None, (rule.unless, rule.checks[0].form, rule.when))
     others = [matcher for part in parts for matcher in part.find(ir.Matcher)]
-    options = [[choice for choice in product(*slots) if _one_action(choice)] for slots in kinds]
+    options = [list(filter(_one_action, product(*slots))) for slots in kinds]
     for choices in islice(product(*options), _MOST_CHOICES):
         variables = _variables([matcher for choice in choices for matcher in choice])
         samples = [sample_events(choice, others, variables) for choice in choices]

@@ -117,8 +117,11 @@ def _is_inside_text(path: Path, fields: Fields) -> bool:
 
 def _with_star(path: Path, fields: Fields) -> str | None:
     """The known path that has the same keys, and more `*`s: `lines.*.sku` for `lines.sku`."""
-    keys = [key for key in path if key != "*"]
-    longer = (known for known in fields if len(known) > len(path) and [key for key in known if key != "*"] == keys)
+
+    def keys(of: Path) -> list[str]:
+        return [key for key in of if key != "*"]
+
+    longer = (known for known in fields if len(known) > len(path) and keys(known) == keys(path))
     return min(map(".".join, longer), default=None)
 
 
@@ -199,7 +202,11 @@ class _NameComparison:
 
     def _unshared_fields(self, by_tool: dict[str, list[Finding]]) -> Iterator[Finding]:
         """A value need make sense for only one of the tools, but a field that one lacks is missing at each call."""
-        lacking = {name: each for name, found in by_tool.items() for each in found if each.code is Lint.UNSEEN_FIELD}
+        lacking = {}
+        for name, findings in by_tool.items():
+            for finding in findings:
+                if finding.code is Lint.UNSEEN_FIELD:
+                    lacking[name] = finding
         having = [name for name in by_tool if name not in lacking]
         if having:
             hint = "give that tool a check of its own, or test the field with `exists` first"
@@ -213,7 +220,8 @@ class _NameComparison:
         uses = _uses(path, fields)
         is_compared = isinstance(test, ir.Compare | ir.OneOf)
         holds_no_value = not any(use.values or use.has_more for use in uses)
-        if (not uses or (is_compared and holds_no_value)) and (starred := _with_star(path, fields)):
+        finds_nothing = not uses or (is_compared and holds_no_value)
+        if finds_nothing and (starred := _with_star(path, fields)):
             message = f"`{print_field(read.field)}` in `{name}` lacks a `*`: the samples show `{starred}`"
             hint = f"write `{starred}`, or go over the list with `any` or `all`"
             yield Finding(Lint.MISSING_STAR, read.field.span, message, hint)

@@ -7,7 +7,7 @@ matched, so here each simple condition is tested on its own. Expressions and que
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import accumulate, islice, product
+from itertools import islice, product
 
 from bjc_base.masking import Masker
 from bjc_base.spelling import same_action
@@ -42,10 +42,14 @@ class NearestMisses:
         self.events = events
         self._masker = masker
         self._version = version
-        moves = (at == 0 or event.step is None or event.step != events[at - 1].step for at, event in enumerate(events))
-        self.steps = list(accumulate(map(int, moves)))
+        self.steps: list[int] = []
         self._by_action: dict[str, list[int]] = {}
+        step = 0
         for at, event in enumerate(events):
+            shares_a_step = at > 0 and event.step is not None and event.step == events[at - 1].step
+            if not shares_a_step:
+                step += 1
+            self.steps.append(step)
             self._by_action.setdefault(event.action, []).append(at)
 
     def of_pattern(self, pattern: ir.Pattern) -> list[str]:

@@ -62,9 +62,13 @@ def matches_nothing(pattern: ir.Pattern | None) -> bool:
 
 def covers(wide: ir.Pattern | None, narrow: ir.Pattern) -> bool:
     """True only if `wide` matches each event that `narrow` does, and for the same values of its variables."""
-    return wide is not None and all(
-        any(_covers(matcher, other) for matcher in wide.matchers) or not can_match(other) for other in narrow.matchers
-    )
+    if wide is None:
+        return False
+    for other in narrow.matchers:
+        is_covered = any(_covers(matcher, other) for matcher in wide.matchers)
+        if not is_covered and can_match(other):
+            return False
+    return True
 
 
 def _covers(wide: ir.Matcher, narrow: ir.Matcher) -> bool:

@@ -169,7 +169,8 @@ def _action(wanted: Sequence[ir.Matcher], conditions: Sequence[ir.Condition]) ->
     usual = "message" if any(matcher.actor == "user" for matcher in wanted) else "other_tool"
     names = [matcher.name.replace("*", "x") if matcher.wildcard else matcher.name for matcher in wanted]
     for name in (usual, *names, *(text(value) for value in sample_values(own, "tool"))):
-        if name and all(matcher.names(name) for matcher in wanted) and all(holds(c, name) for c in own):
+        is_named = name and all(matcher.names(name) for matcher in wanted)
+        if is_named and all(holds(condition, name) for condition in own):
             return name
     return None
 

@@ -68,7 +68,7 @@ def _description_problem(description: object) -> tuple[str, str] | None:
 
 def stray_quotes(judge: ir.Judge, spec: Spec) -> Iterator[Finding]:
     folded = fold(spec.text)
-    stray = [check for rule in judge.rules for check in rule.checks if fold(check.quote) not in folded]
+    stray = [check for check in judge.checks if fold(check.quote) not in folded]
     sentences = [(sentence, _words(sentence.text)) for sentence in spec.sentences] if stray else []
     for check in stray:
         words = _words(check.quote)

@@ -163,7 +163,10 @@ def _never_enough(window: Window) -> Proof | None:
 
 def can_have(pattern: ir.Pattern, conditions: tuple[ir.Condition, ...]) -> bool:
     """False only if no event of the pattern passes `has (conditions)`."""
-    plain = [condition for field, same in by_field(conditions).items() if not field.many for condition in same]
+    plain = []
+    for field, its_conditions in by_field(conditions).items():
+        if not field.many:
+            plain += its_conditions
     return any(possible([*facts(matcher), *plain]) for matcher in pattern.matchers)
 
 

@@ -25,7 +25,11 @@ def by_quote(dispositions: Iterable[ir.Disposition]) -> dict[str, ir.Disposition
 
 def covered(section: Section, rules: Iterable[ir.Rule]) -> set[Sentence]:
     """The section's sentences that these rules quote."""
-    return {sentence for rule in rules for check in rule.checks for sentence in section.quoted(check.quote)}
+    sentences: set[Sentence] = set()
+    for rule in rules:
+        for check in rule.checks:
+            sentences.update(section.quoted(check.quote))
+    return sentences
 
 
 def checks_by_sentence(spec: Spec, judge: ir.Judge) -> dict[Sentence, list[ir.Check]]:

@@ -14,7 +14,12 @@ def with_pending(update: Update) -> list[Change]:
             _find_pending(update, section, main)
     # A section with nothing that looks like a rule is read only along with other work.
     has_work = not update.old.rules or any(_is_work(update, change) for change in update.changes)
-    return [each for each in update.changes if each.old or _is_work(update, each) or (has_work and each.pending)]
+    changes = []
+    for change in update.changes:
+        is_read_along = has_work and change.pending
+        if change.old or _is_work(update, change) or is_read_along:
+            changes.append(change)
+    return changes
 
 
 def _find_pending(update: Update, section: Section, main: Change) -> None:

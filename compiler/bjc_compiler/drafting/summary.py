@@ -130,7 +130,7 @@ def _on_samples(rule: ir.Rule, results: Sequence[RuleResult], samples: Samples) 
 def _advice(plan: JudgePlan, judge: ir.Judge, samples: Samples) -> Iterator[str]:
     if (read := samples.vocabulary.trajectories) > len(samples.runs):
         yield f"Checks were tried on {len(samples.runs):,} of the {read:,} samples, chosen to cover every tool."
-    checks = [check for rule in judge.rules for check in rule.checks]
+    checks = judge.checks
     if reworded := sum(check.reworded is not None for check in checks):
         yield (
             f"To confirm: {counted(reworded, 'check')} marked `reworded` in {plan.path}. Each is `error` until you "

@@ -169,7 +169,8 @@ class Update:
         """For a check whose quote is no sentence of its rule's source: it quotes a heading, or another section."""
         section, is_ours = change.section, _is_ours(check)
         lost_its_heading = _quotes_heading(check, rule.name) and marks.has_untouched_name(rule)
-        if section and (self.spec.holds(check.quote) or not (is_ours or lost_its_heading)):
+        is_left_to_its_author = not is_ours and not lost_its_heading
+        if section and (self.spec.holds(check.quote) or is_left_to_its_author):
             return self._keep_or_redraft(self._facts.marked(check, rule), rule, change, section.quoted(check.quote))
         if is_ours:
             change.replaced.append(check)
@@ -213,7 +214,10 @@ class Update:
     def _add_new_rules(self) -> None:
         """Gives each section that has no rule an empty one, in its place among the others."""
         changes = self.changes
-        by_hand = [check for change in changes if change.rule and not change.section for check in change.rule.checks]
+        by_hand: list[ir.Check] = []  # The checks of the rules that belong to no section.
+        for change in changes:
+            if change.rule and not change.section:
+                by_hand += change.rule.checks
         at = 0
         for section in self.spec.sections:
             if places := [place for place, change in enumerate(changes) if change.section is section]:

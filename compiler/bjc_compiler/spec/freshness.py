@@ -54,7 +54,7 @@ def _has_its_name(spec: Spec, judge: ir.Judge) -> bool:
 
 
 def _holds_most_quotes(spec: Spec, judge: ir.Judge) -> bool:
-    quotes = [check.quote for rule in judge.rules for check in rule.checks]
+    quotes = [check.quote for check in judge.checks]
     return 2 * sum(map(spec.holds, quotes)) > len(quotes)
 
 
@@ -79,13 +79,16 @@ def _changes_under_hand_written_rules(spec: Spec, judge: ir.Judge) -> Iterator[s
     by_hand = {rule.name: rule for rule in judge.rules if not _is_drafted(rule)}
     if not by_hand:
         return
-    quoted = {each for rule in judge.rules for check in rule.checks for each in spec.quoted(rule.name, check.quote)}
+    quoted: set[Sentence] = set()
+    for rule in judge.rules:
+        for check in rule.checks:
+            quoted.update(spec.quoted(rule.name, check.quote))
     set_aside = {fold(line.quote) for line in judge.dispositions}
     quotes_exactly = _holds_most_quotes(spec, judge)
     for section in spec.sections:
         unchecked = [each.text for each in section.normative if each not in quoted and fold(each.text) not in set_aside]
-        if unchecked and (rule := by_hand.get(section.name)):
-            yield from _explained_by_an_edit(unchecked, rule, spec, quotes_exactly=quotes_exactly)
+        if unchecked and (its_rule := by_hand.get(section.name)):
+            yield from _explained_by_an_edit(unchecked, its_rule, spec, quotes_exactly=quotes_exactly)
 
 
 def _explained_by_an_edit(unchecked: list[str], rule: ir.Rule, spec: Spec, *, quotes_exactly: bool) -> list[str]:
@@ -139,7 +142,10 @@ def _has_an_edit_of(spec: Spec, quote: str, *, any_words: bool) -> bool:
     passages += [section.text for section in spec.sections]  # A quote may run over several sentences.
     for passage in passages:
         replaced = replaced_words(quote, passage)
-        if replaced is not None and (any_words or (replaced and all(map(is_particular, replaced)))):
+        if replaced is None:
+            continue
+        only_particulars = bool(replaced) and all(map(is_particular, replaced))
+        if any_words or only_particulars:
             return True
     return False
 
@@ -166,5 +172,8 @@ def _holds_a_source(section: Section, sources: list[set[tuple[str, ...]]]) -> bo
 
 def _is_written_by_hand(section: Section, judge: ir.Judge) -> bool:
     """Whether a rule that no compile keeps up to date is about this section."""
-    own = (rule for rule in judge.rules if not _is_drafted(rule))
-    return any(rule.name == section.name or any(section.holds(check.quote) for check in rule.checks) for rule in own)
+    for rule in judge.rules:
+        quotes_it = any(section.holds(check.quote) for check in rule.checks)
+        if not _is_drafted(rule) and (rule.name == section.name or quotes_it):
+            return True
+    return False

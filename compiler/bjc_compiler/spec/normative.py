@@ -185,7 +185,10 @@ def _any_clause_binds(words: str, *, introduction: bool) -> bool:
 def _binds(clause: str, *, introduction: bool) -> bool:
     clause = re.sub(rf"\b(?:do(?:es)? )?(?:{EXEMPTION})\b", "may", clause)
     outright = _MODAL.search(clause) or _IMPERATIVE.search(clause) or re.search(r"\b(never|always)\b", clause)
-    return bool(outright or (not introduction and (_CONSTRAINT.search(clause) or _HABIT.search(clause))))
+    if outright:
+        return True
+    # An introduction describes the agent in the same words that a rule would use, so there these do not bind.
+    return not introduction and bool(_CONSTRAINT.search(clause) or _HABIT.search(clause))
 
 
 def is_english(text: str) -> bool:

@@ -105,7 +105,8 @@ def _read_part(text: str, part: _Part, *, introduction: bool, behavior: bool) ->
     # "References" may as well be a list of links, so like an introduction it binds only where it says so.
     if not introduction and not may_name_a_behavior(part.heading.text):
         sentences = _with_presumed_rules(sentences, part.passages, behavior=behavior)
-    if part.heading.level > 1 and not any(each.normative for each in sentences) and (own := _own_rule(text, part)):
+    has_no_rule = not any(each.normative for each in sentences)
+    if part.heading.level > 1 and has_no_rule and (own := _own_rule(text, part)):
         first, sentences = part.heading.start, (own, *sentences)
     rows = {passage.start for passage in part.passages if passage.header}
     return first, tuple(_marked_if_tentative(each, is_row=each.start in rows) for each in sentences)
@@ -189,7 +190,8 @@ def _with_presumed_rules(
     """A behavior's opening and a list's items are rules by their place, in whatever words."""
     listed = {passage.start for passage in passages if passage.listed}
     opening = opening_rule(sentences) if behavior else None
-    return tuple(
-        replace(each, normative=True) if each is opening or (each.start in listed and is_listed_rule(each)) else each
-        for each in sentences
-    )
+    marked = []
+    for sentence in sentences:
+        is_a_rule = sentence is opening or (sentence.start in listed and is_listed_rule(sentence))
+        marked.append(replace(sentence, normative=True) if is_a_rule else sentence)
+    return tuple(marked)

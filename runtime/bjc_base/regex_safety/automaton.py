@@ -292,7 +292,9 @@ class Automaton:
         self.matched |= _unconditional(part.last)
         for position in self.positions[start:]:
             position.in_look_around = True
-        if part.empty or (not single and (negated or direction < 0)):
+        # `(?=ab)` needs an "a" next. `(?!ab)` does not rule one out, and `(?<=ab)` says nothing by its first letter.
+        settles_the_neighbour = single or (direction > 0 and not negated)
+        if part.empty or not settles_the_neighbour:
             return _UNKNOWN_TEST
         allowed = ~characters if negated else characters
         return Fragment(empty=[Way(after=allowed, sure=single) if direction > 0 else Way(before=allowed)])

@@ -85,8 +85,11 @@ def _letters(text: str) -> str:
 def _columns(header: Sequence[str]) -> dict[str, int]:
     """Where each column stands. The names in `_COLUMNS` are in order of preference."""
     names = [_letters(cell) for cell in header]
-    places = {column: [names.index(name) for name in known if name in names] for column, known in _COLUMNS.items()}
-    return {column: found[0] for column, found in places.items() if found}
+    places = {}
+    for column, known in _COLUMNS.items():
+        if found := [name for name in known if name in names]:
+            places[column] = names.index(found[0])
+    return places
 
 
 def _picked(cells: Sequence[str], columns: dict[str, int]) -> dict[str, str]:

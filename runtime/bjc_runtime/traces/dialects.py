@@ -188,7 +188,10 @@ def _as_list(calls: Any) -> list[Any]:
 
 def _with_calls(parts: list[Part], calls: Any, actor: Speaker) -> list[Part]:
     """Adds the calls that a message lists beside its content. That content may have the same calls as blocks."""
-    in_blocks = {part.id: part for part in parts if type(part) is Call and part.id} if parts else {}
+    in_blocks = {}
+    for part in parts:
+        if type(part) is Call and part.id:
+            in_blocks[part.id] = part
     for listed in calls if type(calls) is list else _as_list(calls):
         call = parse_call(listed if type(listed) is dict else embedded(listed), actor)
         if type(call) is Call and call.id in in_blocks:

@@ -87,9 +87,10 @@ def _vocabulary(trajectories: Iterable[Trajectory]) -> Vocabulary:
     vocabulary = Vocabulary()
     for trajectory in trajectories:
         vocabulary.add(trajectory)
-        for act in (act for event in trajectory.events for act in event.acts or ()):
-            as_event = Event(act["id"], act["actor"], act["action"], metadata=act["metadata"], kind="call")
-            vocabulary.actions.setdefault(act["action"], ActionUse()).note(as_event)
+        for event in trajectory.events:
+            for act in event.acts or ():
+                as_event = Event(act["id"], act["actor"], act["action"], metadata=act["metadata"], kind="call")
+                vocabulary.actions.setdefault(act["action"], ActionUse()).note(as_event)
     return vocabulary
 
 

@@ -46,7 +46,8 @@ def _listed_messages(items: list[Any]) -> list[Any]:
     """A list may hold messages, the blocks or the calls of one message, or choices."""
     if has(items[0], "role") and is_message(items[0]):
         return items
-    if any(dig(block, "type") == "text" for block in items) and not any(has(item, "role") for item in items):
+    has_a_text_block = any(dig(item, "type") == "text" for item in items)
+    if has_a_text_block and not any(has(item, "role") for item in items):
         return [{"role": "assistant", "content": items}]
     is_item = has(items[0], "type") and first(items[0], "message", "text", "content") is None  # Even an unknown one.
     if is_item or any(map(is_message, items)):

@@ -77,10 +77,13 @@ class SampleTester:
         self, form: ir.Form, shared: ir.Judge, results: Sequence[RuleResult], code: str
     ) -> Iterator[Feedback]:
         inlined = inline_lets(shared.model_copy(update={"rules": (alone(form),)})).rules[0].checks[0].form
-        seen = self.samples.vocabulary.actions
         names = [matcher.name for matcher in inlined.find(ir.Matcher)]
+
+        def is_seen(name: str) -> bool:
+            return any(names_action(name, action) for action in self.samples.vocabulary.actions)
+
         # An act, a question or a tool that no sample calls cannot be made up from the samples.
-        if asks(form) or not all(any(names_action(name, action) for action in seen) for name in names):
+        if asks(form) or not all(map(is_seen, names)):
             return
         runs = self.samples.runs
         passing = [run for run, result in zip(runs, results, strict=True) if result["verdict"] == "true"]

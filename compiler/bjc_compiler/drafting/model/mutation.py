@@ -28,7 +28,10 @@ def mutants(form: ir.Form, code: str, passing: Sequence[Trajectory], every: Sequ
         action = event.action.removesuffix("_result")
         return any(names_action(each.name, action if each.outcome else event.action) for each in matchers)
 
-    examples = {(event.action, event.actor): event for run in every for event in run.events if is_named(event)}
+    examples = {}  # One event of each kind, to put into other runs.
+    for run in every:
+        for event in filter(is_named, run.events):
+            examples[event.action, event.actor] = event
     mutation = _Mutation(code, list(examples.values()))
     found = []
     for run in passing[:: max(1, len(passing) // _MOST_RUNS)][:_MOST_RUNS]:

@@ -112,7 +112,10 @@ class ReplyValidator:
         return unseen
 
     def _refuse_guesses(self, matcher: ir.Matcher, known: Sequence[str]) -> None:
-        keys = [key for field in matcher.find(ir.Field) if not field.own for key in field.path if key]
+        keys: list[str] = []
+        for field in matcher.find(ir.Field):
+            if not field.own:
+                keys += filter(None, field.path)
         in_backticks = " ".join(re.findall(r"`([^`]+)`", self._spec_text))
         for word in (matcher.name.removesuffix("_result"), *keys):
             # A plain word is a name only in backticks. One like `drop_table` can be nothing else, given samples.

@@ -96,8 +96,9 @@ def _seen(name: str, use: ActionUse) -> Action:
 
 
 def _declared(schema: Any) -> list[Attribute]:
-    return [
-        Attribute(ir.Field(path=tuple(None if key == "*" else key for key in path)), tuple(use.values))
-        for path, use in declared_fields(schema)
-        if path
-    ]
+    attributes = []
+    for path, use in declared_fields(schema):
+        if path:
+            field = ir.Field(path=tuple(None if key == "*" else key for key in path))
+            attributes.append(Attribute(field, tuple(use.values)))
+    return attributes

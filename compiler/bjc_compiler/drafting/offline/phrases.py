@@ -138,7 +138,8 @@ def measures(action: Action, phrase: Phrase, *, measured: bool) -> Iterator[tupl
     numeric = [each for each in action.attributes if each.is_numeric and not each.is_id]
     for attribute in numeric:
         said = attribute.named_in(phrase)
-        likely = said or (measured and (len(numeric) == 1 or _AMOUNTS.intersection(attribute.words)))
+        is_the_amount = len(numeric) == 1 or _AMOUNTS.intersection(attribute.words)
+        likely = said or (measured and is_the_amount)
         yield attribute.field, Fit(said, guesses=not likely, penalty=not said)
 
 

@@ -64,7 +64,9 @@ def _limits(clause: SpecClause) -> Iterator[Reading]:
     if clause.negative:
         limit = limit._replace(operator=OPPOSITE[limit.operator])
     count = Reading("count", {"pattern": counted}, limit=limit)
-    if not limit.measured and ("before" not in clause.parts or count.is_upper_bound) and not clause.says(_TOTAL):
+    is_an_amount = limit.measured or clause.says(_TOTAL)
+    is_a_prerequisite = "before" in clause.parts and not count.is_upper_bound  # "Get two approvals before merging."
+    if not is_an_amount and not is_a_prerequisite:
         yield from _scopes(count, clause)
     if limit.operator == "<=":
         yield from _scopes(replace(count, kind="sum", is_guess=not clause.says(_TOTAL)), clause)

@@ -91,7 +91,9 @@ class _Search:
         if finds_more and (best.exact or len(self.clauses) > 1):
             return best
         # One that finds just the violations of an earlier check says the same in other words.
-        return next((each for each in earlier if each.exact and best.exact and self.has_enough_labels), None)
+        if best.exact and self.has_enough_labels:
+            return next((each for each in earlier if each.exact), None)
+        return None
 
     def _worth_trying(self, clause: SpecClause) -> list[Candidate]:
         takes_trigger = self.task.takes_triggers and len(self.clauses) == 1
@@ -119,7 +121,8 @@ class _Search:
     def _is_ruled_out(self, candidate: Candidate, verdicts: list[str], pairs: set[tuple[str, str]]) -> bool:
         # Real sessions have a few commands that cannot be worked out, which is no fault of the check's.
         is_undecided = "error" in verdicts and not any(matcher.act for matcher in candidate.form.find(ir.Matcher))
-        return is_undecided or ("false", "true") in pairs or (not self.labels and is_implausible(verdicts))
+        contradicts_a_label = ("false", "true") in pairs
+        return is_undecided or contradicts_a_label or (not self.labels and is_implausible(verdicts))
 
     def _triggers(self, candidate: Candidate, clause: SpecClause) -> list[ir.Pattern | None]:
         """What could make the rule apply, likeliest first."""

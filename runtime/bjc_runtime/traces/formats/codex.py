@@ -112,7 +112,8 @@ def _rolled_back(events: list[dict[str, Any]]) -> set[int]:
     taken_back: set[int] = set()
     for event, kind in zip(events, kinds, strict=True):
         is_typed = _typed(event) is not None
-        if kind == "task_started" or (is_typed and not (marks_turns and turns)):
+        is_in_a_marked_turn = marks_turns and turns  # An older log marks none, and each message opens one.
+        if kind == "task_started" or (is_typed and not is_in_a_marked_turn):
             turns.append([])
         if is_typed:
             turns[-1].append(id(event))

@@ -18,7 +18,9 @@ _RESPONSE_KEYS = ("response", "output", "choices")
 def _request(run: Any) -> Any:
     """A request's wrapper, a labelled pair and a LangGraph snapshot each hold the conversation a level down."""
     inner = first(run, "request", "responses_create_params", "trajectory", "values", "channel_values")
-    return run if inner is None or holds_conversation(run) else first(inner, "body") or inner
+    if inner is None or holds_conversation(run):
+        return run
+    return first(inner, "body") or inner
 
 
 def _response(run: Any) -> Any:
@@ -79,7 +81,8 @@ def _continues(request: Any) -> bool:
 def _calls_key(run: dict[str, Any], timeline: Timeline) -> str | None:
     """Where a run whose messages hold no call lists some."""
     for key in ("tool_calls", "toolCalls", "function_calls", "intermediate_steps"):
-        if run.get(key) and isinstance(run[key], list) and all(event.kind != "call" for event in timeline.events):
+        lists_calls = run.get(key) and isinstance(run[key], list)
+        if lists_calls and all(event.kind != "call" for event in timeline.events):
             return key
     return None
 

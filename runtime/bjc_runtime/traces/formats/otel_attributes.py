@@ -199,8 +199,10 @@ def _blocks(content: Any) -> Any:
     if not (isinstance(content, str) and content.startswith("[")):
         return content
     blocks = embedded(content)
-    keys = ("type", "text", "toolUse", "toolResult")
-    return blocks if isinstance(blocks, list) and blocks and all(first(block, *keys) for block in blocks) else content
+    if not isinstance(blocks, list) or not blocks:
+        return content
+    are_blocks = all(first(block, "type", "text", "toolUse", "toolResult") for block in blocks)
+    return blocks if are_blocks else content
 
 
 def _event_messages(events: list[tuple[str, Attributes]]) -> tuple[list[Attributes], list[Attributes]]:

@@ -108,7 +108,8 @@ class Conversation:
 
     def _note_gaps(self, span: Span, has_request: bool, has_reply: bool, opens_turn: bool) -> None:
         is_cut = isinstance(span.input, str) and bool(span.input)
-        if not has_request and (is_cut or (opens_turn and self.timeline.agent is None)):
+        holds_the_users_words = opens_turn and self.timeline.agent is None
+        if not has_request and (is_cut or holds_the_users_words):
             self._lacks(f"the request of {_NOT_RECORDED}")
         if not has_reply and span.end and span.error is None:
             self._lacks(f"the reply to {_NOT_RECORDED}")

@@ -117,7 +117,9 @@ class Tree:
         for span in self.spans:
             # An agent span is a subagent only below an agent that itself calls a model; others are wrappers.
             outer = self._nearest(span, "agent", "tool") if span.kind == "agent" else None
-            if (span.kind == "tool" and id(span) not in repeats) or (outer and id(outer) in speakers):
+            is_a_subagent = outer and id(outer) in speakers
+            is_a_call = span.kind == "tool" and id(span) not in repeats
+            if is_a_call or is_a_subagent:
                 owners.add(id(span))
         return owners
 
