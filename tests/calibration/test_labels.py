@@ -29,7 +29,7 @@ def expected_from(text, ids=("7", "é"), own=None):
         "\t\t#N/A\tLog\te\u0301\n\t\tTRUE\t\té\n\t\t\tLog\t7\n",
         '7, "Don\'t guess, ask", no\ré, Log, not applicable\ré, (whole trajectory), pass\ré, Log, na',
         '{"trajectoryId": 7, "rule": "Don\'t guess, ask", "verdict": false}\r\n\r\n'
-        '{"id": "é", "rule": "Log", "verdict": "N/A"}\n{"trajectory": "é", "rule": null, "verdict": "True"}',
+        '{"id": "é", "rule": "Log", "verdict": "N/A"}\n\ufeff{"trajectory": "é", "rule": null, "verdict": "True"}',
     ],
 )
 def test_labels_as_people_save_them(text):
@@ -47,6 +47,10 @@ def test_labels_as_people_save_them(text):
         (",Log,true", "names no trajectory"),
         ("7,Log,true\n7,log,false", "labelled both true and false"),
         ('7,"Log,true\né,Log,true', "labels.csv:2: error: this is not CSV"),
+        ("7,Log,true\né,false", "labels.csv:3: error: `false` is not in the verdict's column"),
+        ("7,Log,true\né,FALSE,", "labels.csv:3: error: `FALSE` is not in the verdict's column"),
+        ("7,Log,true\né,Log,,false", "labels.csv:3: error: `false` is not in the verdict's column"),
+        ("7,Log,true\né;Log;N/A", "labels.csv:3: error: `N/A` is not in the verdict's column"),
         ("7,Log,", "no labels for any of 2 trajectories"),
     ],
 )
@@ -54,6 +58,21 @@ def test_a_label_that_cannot_be_used_is_an_error(rows, message):
     with pytest.raises(BjcError) as error:
         expected_from("trajectory,rule,verdict\n" + rows)
     assert message in str(error.value)
+
+
+def test_an_unfilled_row_may_hold_a_verdicts_word_elsewhere():
+    text = "trajectory,rule,verdict,checked\n7,Log,true,true\né,Log,,false\né,Violation,,\nanna,Log,,"
+    assert expected_from(text) == {"7": Expected(None, {"Log": "true"})}
+
+
+@pytest.mark.parametrize("key", ["rules", "rule_id", "ruel"])
+def test_a_misspelt_rule_key_does_not_label_the_whole_trajectory(key):
+    with pytest.raises(BjcError, match=f"labels.csv:1: error: a label has no key `{key}`"):
+        expected_from(f'{{"trajectory": "7", "{key}": "Log", "verdict": "false"}}')
+
+
+def test_a_label_with_no_rule_is_for_the_whole_trajectory():
+    assert expected_from('{"trajectory": "7", "role": "tester", "verdict": "false"}') == {"7": Expected("false", {})}
 
 
 def test_an_id_must_name_one_trajectory():

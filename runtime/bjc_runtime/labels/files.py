@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from bjc_base.errors import BjcError, Diagnostic, refuse_newer
 from bjc_base.files import read_text
-from bjc_base.spelling import spelled_verdict
+from bjc_base.spelling import same_field, spelled_verdict
 
 VERSION = 1
 WHOLE = "(whole trajectory)"
@@ -26,6 +26,8 @@ _COLUMNS = {
 }
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MOST_TITLE_ROWS = 50
+_ENDS_IN_A_VERDICT = re.compile(r"(?:^|[,;\t|])\s*(true|false|n/?a)$", re.IGNORECASE)
+"""Only the plainest spellings, since a rule may well be named "Violation"."""
 _SAVE_HINT = 'save it as UTF-8; in Excel that is "CSV UTF-8", and not "CSV" or "Unicode Text"'
 
 Row = tuple[int, dict[str, str]]
@@ -99,7 +101,7 @@ def _picked(cells: Sequence[str], columns: dict[str, int]) -> dict[str, str]:
 def _json_rows(text: str, file: str) -> Iterator[Row]:
     """Reads one object after another, so it takes an array as it does JSON Lines, and knows each object's line."""
     decoder = json.JSONDecoder(parse_int=str, parse_float=str)
-    separators = re.compile(r"[\s,\[\]]*")
+    separators = re.compile(r"[\s,\[\]\ufeff]*")  # Joined files keep their byte-order marks.
     line, counted_to, at = 1, 0, 0
     while (gap := separators.match(text, at)) and (start := gap.end()) < len(text):
         line += text.count("\n", counted_to, start)
@@ -112,15 +114,29 @@ def _json_rows(text: str, file: str) -> Iterator[Row]:
         if not {"trajectory", "verdict"} <= columns.keys():
             hint = 'write {"trajectory": "run-1", "rule": "Log every refund", "verdict": "false"}'
             raise BjcError(Diagnostic("a label needs a trajectory and a verdict", file, line, hint=hint))
+        if "rule" not in columns and (slips := [key for key in record if same_field("rule", key)]):
+            raise BjcError(Diagnostic(f"a label has no key `{slips[0]}`", file, line, hint="did you mean `rule`?"))
         yield line, _picked(["" if value is None else str(value) for value in record.values()], columns)
 
 
 def _table_rows(text: str, file: str) -> Iterator[Row]:
-    delimiter, start, columns = _layout(text, file)
+    delimiter, start, header = _layout(text, file)
+    columns = _columns(header)
     for line, cells in islice(_records(text, delimiter, file), start, None):
         row = _picked([cell.removeprefix("'") for cell in cells], columns)
+        if not row.get("verdict") and (stray := _stray_verdict(row, cells[len(header) :])):
+            hint = f"give the row the columns of the header, with the same separator: {delimiter.join(header)}"
+            raise BjcError(Diagnostic(f"`{stray}` is not in the verdict's column", file, line, hint=hint))
         if _letters(row.get("verdict", "")) not in _COLUMNS["verdict"]:  # Joined files repeat their header.
             yield line, row
+
+
+def _stray_verdict(row: dict[str, str], beyond_header: Sequence[str]) -> str | None:
+    """A verdict that a missing, extra or different separator has moved, so that its row looks unfilled."""
+    for cell in (row.get("trajectory", ""), row.get("rule", ""), *beyond_header):
+        if found := _ENDS_IN_A_VERDICT.search(cell.strip()):
+            return found[1]
+    return None
 
 
 def _records(text: str, delimiter: str, file: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
@@ -134,17 +150,17 @@ def _records(text: str, delimiter: str, file: str, *, strict: bool = True) -> It
         raise BjcError(Diagnostic(f"this is not CSV: {error}", file, line, hint="look for a stray quote")) from None
 
 
-def _layout(text: str, file: str) -> tuple[str, int, dict[str, int]]:
-    """The delimiter, how many rows come before the labels, and the columns."""
+def _layout(text: str, file: str) -> tuple[str, int, list[str]]:
+    """The delimiter, how many rows come before the labels, and the header."""
     head = "\n".join(text.split("\n", _MOST_TITLE_ROWS)[:_MOST_TITLE_ROWS])
     tables = {mark: [cells for _, cells in _records(head, mark, file, strict=False)] for mark in ",;\t|"}
     for delimiter, rows in tables.items():
         for at, cells in enumerate(rows):
-            if {"trajectory", "rule", "verdict"} <= (columns := _columns(cells)).keys():
-                return delimiter, at + 1, columns
+            if {"trajectory", "rule", "verdict"} <= _columns(cells).keys():
+                return delimiter, at + 1, cells
     for delimiter, rows in tables.items():  # With no header, three columns that end in a verdict will do.
         first = next(filter(any, rows), [])
         if len(first) == 3 and spelled_verdict(first[2]):
-            return delimiter, 0, {"trajectory": 0, "rule": 1, "verdict": 2}
+            return delimiter, 0, ["trajectory", "rule", "verdict"]
     message = "no row names the columns trajectory, rule and verdict"
     raise BjcError(Diagnostic(message, file, hint="add that header, or start from `bjc calibrate --template FILE`"))
