@@ -162,6 +162,10 @@ def vercel_result(output):
     [
         (returns("a", '{"content": [], "isError": true}'), "!"),
         (returns("a", '{"stdout": "", "exit_code": 1}'), "!"),
+        (returns("a", '{"stdout": "", "exit_code": 1.0}'), "!"),
+        (returns("a", '{"stdout": "", "exit_code": "127"}'), "!"),
+        (returns("a", '{"stdout": "", "exit_code": "0"}'), ""),
+        (returns("a", '{"stdout": "", "exit_code": 0.0}'), ""),
         (returns("a", "Exit code 2\nno"), "!"),
         (returns("a", '{"job": 7, "exit_code": 1}'), ""),
         (user([{"type": "tool_result", "tool_use_id": "a", "content": "Exit code 2", "is_error": False}]), ""),

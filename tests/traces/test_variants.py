@@ -5,9 +5,10 @@ import json
 import pytest
 
 from bjc_base.errors import BjcError
+from tests.support.chats import RESPONSES
 from tests.support.logs import one, outline, says, user, write_lines
 from tests.support.sessions import DONE, function, line, result, rollout, typed, use
-from tests.support.spans import EXPORTS
+from tests.support.spans import EXPORTS, WANTED
 
 STARTED, COMPLETED = {"type": "task_started"}, {"type": "task_complete"}
 
@@ -85,3 +86,23 @@ def test_a_braintrust_scorer_is_no_part_of_the_run():
 def test_a_sample_that_is_misshapen_is_named_and_refused():
     with pytest.raises(BjcError, match=r"sample 7: .*it has no 'messages'"):
         one({"eval": {}, "samples": [{"id": 7}]})
+
+
+@pytest.mark.parametrize(
+    ("export", "usual", "respelled"),
+    [
+        ("otlp-genai", '"code": 2', '"code": 2.0'),
+        ("otlp-genai", '"code": 2', '"code": "2"'),
+        ("jaeger-genai", '"value": true', '"value": "true"'),
+    ],
+)
+def test_a_spans_failure_however_its_value_is_spelled(export, usual, respelled):
+    text = json.dumps(EXPORTS[export])
+    assert usual in text
+    assert outline(one(json.loads(text.replace(usual, respelled)))) == WANTED
+
+
+def test_items_that_a_table_has_filled_with_nulls():
+    nulls = {key: None for item in RESPONSES for key in item}
+    run = one([nulls | item for item in RESPONSES])
+    assert (outline(run), run.unread) == (outline(one(RESPONSES)), None)

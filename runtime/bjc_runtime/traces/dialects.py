@@ -118,6 +118,8 @@ def parse_any_message(message: Any) -> list[Part]:
         if not (isinstance(message, list | tuple) and len(message) == 2):
             raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
         message = {"role": message[0], "content": message[1]}
+    if "role" in message and message["role"] is None:  # A table's export gives every item the keys of all the others.
+        message = {key: value for key, value in message.items() if value is not None}
     if "role" not in message and message.get("type") in ("function_call", "function_call_output"):
         return parse_block(message, "agent", joins=True)
     message = _with_role(message)

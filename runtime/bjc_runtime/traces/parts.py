@@ -55,6 +55,7 @@ _ABOUT_TOOLS = re.compile("tool|call|function", re.IGNORECASE)
 _TEXT_BLOCKS = ("text", "input_text", "output_text", "refusal", "Text", "inputText")
 _TEXT_KEYS = {"text", "thought", "thought_signature", "thoughtSignature", "part_metadata", "partMetadata"}
 _MEDIA_BLOCKS = ("image", "input_image", "image_url", "input_file", "document", "audio")
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,20})(?:\.0)?")
 _FAILURE_KEYS = frozenset(("isError", "stdout", "stderr", "output", "aggregated_output"))
 _EXIT_CODE_IN_TEXT = re.compile(
     r"(?:(?:Chunk ID|Wall time): .*\n)*(?:<returncode>|Exit code:? |Process exited with code )(-?\d{1,10})\b"
@@ -112,7 +113,9 @@ def exit_code(output: Any) -> int | None:
     if first(output, "stdout", "stderr", "output", "aggregated_output") is None:
         return None
     code = first(first(output, "outcome", "metadata") or output, "exit_code", "exitCode", "returncode", "return_code")
-    return code if type(code) is int else None
+    # A code that went through protobuf's Struct is 1.0, and one from a shell's variable is "1".
+    whole = _WHOLE_NUMBER.fullmatch(as_text(code))
+    return int(whole[1]) if whole else None
 
 
 def reports_failure(output: Any) -> bool:

@@ -70,7 +70,9 @@ def _times(raw: dict[str, Any]) -> tuple[float, float | None]:
 def _error(raw: dict[str, Any], attributes: dict[str, Any]) -> str | None:
     status = raw.get("status")
     code = first(status, "code", "status_code") or first(raw, "status_code") or attributes.get("otel.status_code")
-    if as_text(code).upper().endswith(("ERROR", "2")) or attributes.get("error") is True or "error.type" in attributes:
+    has_error_status = code in (2, "2") or as_text(code).upper().endswith("ERROR")
+    has_error_tag = attributes.get("error") in (True, "true") or "error.type" in attributes
+    if has_error_status or has_error_tag:
         return as_text(first(status, "message", "description") or attributes.get("otel.status_description"))
     return None
 
