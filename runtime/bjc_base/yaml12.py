@@ -1,6 +1,7 @@
 """The one way bjc reads and writes YAML: the 1.2 core schema, so `no` and `2026-01-02` are strings.
 
-Keys are always strings, a repeated key is an error, and `<<` merges mappings.
+Keys are always strings, a repeated key is an error, and `<<` merges mappings. No-break spaces around an unquoted value,
+which come with text from a web page and cannot be seen, are dropped as other spaces are.
 """
 
 import re
@@ -28,6 +29,8 @@ _NUMBER = re.compile(
     r"|[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?)\Z"
 )
 _BEYOND_UNICODE = r"\\U(?!000|0010)[0-9a-fA-F]{8}"
+_SPACES = " \xa0"
+_NO_BREAK_IN_LAYOUT = re.compile(r"[ -]*(?:[\w-]+:)?\xa0")
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _CORE + "str")
 _TAGS = {*_TEXT_TAGS, *(_CORE + name for name in ("null", "bool", "int", "float", "seq", "map"))}
@@ -114,9 +117,9 @@ def load_yaml(text: str, file: str = "", *, most_aliased: int = MOST_ALIASED) ->
         line, column = (mark.line, mark.column) if mark else (0, 0)
         if context and context.line != line:
             problem += f" ({error.context} that starts on line {context.line + 1})"
-        hints = (hint for sign, hint in _HINTS.items() if sign in problem)
-        hint = error.note or next(hints, "check the indentation, and quote a value that holds YAML's punctuation")
-        raise BjcError(_diagnostic(f"bad YAML: {problem}", file, text.split("\n"), line, column, hint)) from None
+        lines = text.split("\n")
+        hint = error.note or _hint(problem, lines[: line + 1])
+        raise BjcError(_diagnostic(f"bad YAML: {problem}", file, lines, line, column, hint)) from None
     except (yaml.reader.ReaderError, UnicodeEncodeError):
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         before = text[: found.start() if found else 0].split("\n")
@@ -129,12 +132,27 @@ def dump_yaml(value: Any) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
+def _hint(problem: str, lines_so_far: list[str]) -> str:
+    for number, line in enumerate(lines_so_far, 1):
+        if _NO_BREAK_IN_LAYOUT.match(line):
+            return f"line {number} has a no-break space, as from a web page; type an ordinary one in its place"
+    hints = (hint for sign, hint in _HINTS.items() if sign in problem)
+    return next(hints, "check the indentation, and quote a value that holds YAML's punctuation")
+
+
 def _diagnostic(message: str, file: str, lines: list[str], line: int, column: int, hint: str) -> Diagnostic:
     return Diagnostic(message, file, line + 1, column + 1, lines[line].rstrip("\r") if line < len(lines) else "", hint)
 
 
 def _refusal(event: Any, problem: str, hint: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark, note=hint)
+
+
+def _check_key(key: str, event: Any, earlier: dict[str, Any]) -> None:
+    if key in earlier:
+        raise _refusal(event, f"the key `{key}` is repeated", "keep one of them")
+    if key.startswith("\xa0") and not event.style:
+        raise _refusal(event, "this line is indented with no-break spaces", "type ordinary ones in their place")
 
 
 def _typed(text: str) -> Any:
@@ -174,7 +192,7 @@ class _Reading:
         if kind is yaml.ScalarEvent:
             value = event.value
             if event.tag not in _TEXT_TAGS and (event.tag or not event.style):
-                value = _typed(value)
+                value = _typed(value.strip(_SPACES))
             elif self._join_surrogates:
                 value = value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
         elif depth >= MOST_DEPTH:
@@ -202,8 +220,7 @@ class _Reading:
             key = event.value
             if event.anchor or self._join_surrogates:
                 key = read if isinstance(read := self._read(event, depth), str) else key
-            if key in entries:
-                raise _refusal(event, f"the key `{key}` is repeated", "keep one of them")
+            _check_key(key, event, entries)
             if key == "<<" and not event.style:
                 merge = event
             entries[key] = value = self._read(event := self._next(), depth)
@@ -216,7 +233,7 @@ class _Reading:
     def _note_spelling(self, parent: object, key: str | int, event: Any) -> None:
         origin = self._anchors[event.anchor or ""][1] if type(event) is yaml.AliasEvent else event
         if type(origin) is yaml.ScalarEvent:
-            self.spellings[id(parent), key] = origin.value
+            self.spellings[id(parent), key] = origin.value.strip(_SPACES)
 
     def _merge(self, entries: dict[str, Any], event: Any) -> None:
         sources = entries.pop("<<")
@@ -265,7 +282,8 @@ class _Dumper(yaml.SafeDumper):
     def represent_text(self, text: str) -> yaml.ScalarNode:
         old_breaks = any(mark in text for mark in "\x85\u2028\u2029")
         style = "|" if "\n" in text else None
-        if old_breaks or _typed(text) is not text:
+        has_no_break_edge = text.startswith("\xa0") or text.endswith("\xa0")
+        if old_breaks or has_no_break_edge or _typed(text) is not text:
             style = '"'
         return self.represent_scalar(_CORE + "str", text, style)
 

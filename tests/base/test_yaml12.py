@@ -19,6 +19,12 @@ def test_a_file_as_windows_saves_it_is_the_same():
     assert load_yaml("\ufeffa: |\r\n  é\r\nb: 1").value == {"a": "é\n", "b": 1}
 
 
+def test_no_break_spaces_count_only_inside_a_value_or_its_quotes():
+    document = load_yaml("a: failed\xa0\nb: \xa0 1.50\nc: 5\xa0km\nd: '\xa0x'\ne: |\n  \xa0y\n")
+    assert document.value == {"a": "failed", "b": 1.5, "c": "5\xa0km", "d": "\xa0x", "e": "\xa0y\n"}
+    assert document.written("b") == "1.50"
+
+
 def test_surrogate_escapes_from_json_are_read():
     assert load_yaml(r'{"\ud83d\ude00": "\ud800"}').value == {"😀": "\ud800"}
 
@@ -49,6 +55,9 @@ TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in rang
     [
         ("a: 1\na: 2", 2, "`a` is repeated"),
         ("a:\n\tb: 1", 2, "not tabs"),
+        ("a:\n\xa0\xa0b: 1", 2, "indented with no-break spaces"),
+        ("a: 1\nb:\xa02\nc: 3", 3, "line 2 has a no-break space"),
+        ("a:\xa01\nb: 2", 2, "line 1 has a no-break space"),
         ("a: b: c", 1, "quote a value"),
         ("a: {{name}}", 1, "quote a value that starts with `{{`"),
         ("a: 1\nb: \x1b", 2, "control character"),
@@ -67,7 +76,7 @@ def test_bad_yaml_is_refused_with_its_place(text, line, words):
     assert caught.value.diagnostics[0].line == line
 
 
-texts = st.text() | st.sampled_from(["no", "1e3", "0o7", "null", "<<", "2026-01-02", "a\n", " a\n\n"])
+texts = st.text() | st.sampled_from(["no", "1e3", "0o7", "null", "<<", "2026-01-02", "a\n", " a\n\n", "\xa0a", "a\xa0"])
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | texts
 
 
