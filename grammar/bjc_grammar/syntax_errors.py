@@ -1,5 +1,7 @@
 """Words for a syntax error: what was expected, what was found, and the likely mistake."""
 
+import unicodedata
+
 from lark import Token
 
 from bjc_base.errors import did_you_mean
@@ -30,6 +32,7 @@ _A_VALUE, _AN_OPERATOR, _END_OF_A_FORM = "true", "and", "drafted"
 # What was found ("" is the end of the text), something that was expected in its place (None is anything), and advice.
 _MISTAKES = (
     (("'", "“", "”", "‘", "’"), None, 'text goes in straight double quotes: "like this"'),
+    (("≤", "≥", "≠"), None, "write `<=`, `>=` or `!=`"),
     (("=",), _A_VALUE, "equality is a single `=`"),
     (("-",), _A_VALUE, "to negate a value, write `0 - x`"),
     (("AND", "&"), "and", "write `and`"),
@@ -64,6 +67,8 @@ def explain(found: Token, previous: Token, expected_kinds: set[str]) -> tuple[st
         return "unexpected `//`", "a comment starts with `#`"
     if found.type == "STRAY" and (what := _UNCLOSED.get(found[0])):
         return f"this {what} is not closed", f"it ends with {found[0]} on the same line"
+    if found.type == "STRAY" and unicodedata.category(found[0]) == "Cf":
+        return f"unexpected invisible character U+{ord(found[0]):04X}", "delete it, or type the line again"
     spelt = {kind: text for text, kind in literal_kinds().items()}
     expected = {spelt.get(kind, kind) for kind in expected_kinds}
     shown = _CALLED[END] if found.type == END else f"`{one_line(found, 40)}`"

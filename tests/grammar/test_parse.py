@@ -93,6 +93,8 @@ def test_lets_are_inlined_in_any_order_with_their_actor_and_conditions():
         ("never a(x == 1)", "a single `=`"),
         ("never a(x = null)", "`not FIELD exists`"),
         ("never a(x = “y”)", "straight double quotes"),
+        ("never a(x ≥ 5)", "write `<=`, `>=` or `!=`"),
+        ("never \u200ba", "invisible character U+200B"),
         ('never a(x = "y)', "string is not closed"),
         (r'never a(x = "\d")', "not a JSON escape"),
         ("never a(x = 1 AND y = 2)", "write `and`"),
