@@ -74,12 +74,24 @@ def test_another_package_can_add_a_format(bjc, tmp_path):
     assert "actor is `human`, and must be user or agent" in refused.stderr
 
 
-def test_tool_definitions(tmp_path):
-    listed = {"result": {"tools": [{"name": "rm", "inputSchema": {"type": "object"}}]}}
+@pytest.mark.parametrize(
+    "listed",
+    [
+        {"result": {"tools": [{"name": "rm", "inputSchema": {"type": "object"}}]}},
+        {"tools": [{"toolSpec": {"name": "rm", "inputSchema": {"json": {"type": "object"}}}}]},
+        [{"functionDeclarations": [{"name": "rm", "parametersJsonSchema": {"type": "object"}}]}],
+        [{"name": "rm", "parameters_json_schema": {"type": "object"}}],
+    ],
+)
+def test_tool_definitions(tmp_path, listed):
     (tool,) = read_tools(write_lines(tmp_path / "tools.json", [listed]))
     assert (tool.name, tool.parameters) == ("rm", {"type": "object"})
+
+
+@pytest.mark.parametrize("listed", [{"a": 1}, [{"functionDeclarations": 5}]])
+def test_a_file_with_no_tool_definitions(tmp_path, listed):
     with pytest.raises(BjcError, match="no tool definitions"):
-        read_tools(write_lines(tmp_path / "tools.json", [{"a": 1}]))
+        read_tools(write_lines(tmp_path / "tools.json", [listed]))
 
 
 def test_nesting_just_under_the_limit_is_judged_and_reported(bjc, tmp_path):

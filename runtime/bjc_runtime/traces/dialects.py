@@ -49,6 +49,7 @@ _PLAIN_KEYS = {
 }
 """The short cuts in `parse_message` are for messages that have only these keys."""
 _KNOWN_KEYS = {*_PLAIN_KEYS, "parts", "toolCalls", "invalid_tool_calls", "tool_call_chunks"}
+_SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 _REMINDER = re.compile(r"<(system-reminder|ide_opened_file|ide_selection|hook_context)>.*?(?:</\1>|\Z)", re.DOTALL)
 _REASONING = re.compile(r"\A\s*<(think|thinking)>.*?(?:</\1>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
@@ -113,13 +114,18 @@ def parse_message(message: Any) -> list[Part]:
     return _with_calls(parts, message["tool_calls"], actor) if message.get("tool_calls") else parts
 
 
-def parse_any_message(message: Any) -> list[Part]:
+def _as_object(message: Any) -> dict[str, Any]:
     if not isinstance(message, dict):
         if not (isinstance(message, list | tuple) and len(message) == 2):
             raise TypeError(f"a message is an object, not {as_text(message)[:40] or 'null'}")
-        message = {"role": message[0], "content": message[1]}
+        return {"role": message[0], "content": message[1]}
     if "role" in message and message["role"] is None:  # A table's export gives every item the keys of all the others.
-        message = {key: value for key, value in message.items() if value is not None}
+        return {key: value for key, value in message.items() if value is not None}
+    return message
+
+
+def parse_any_message(message: Any) -> list[Part]:
+    message = _as_object(message)
     if "role" not in message and message.get("type") in ("function_call", "function_call_output"):
         return parse_block(message, "agent", joins=True)
     message = _with_role(message)
@@ -276,13 +282,14 @@ def unknown_keys(message: dict[str, Any], also_known: Container[str] = ()) -> li
 
 
 def parse_tools(definitions: Iterable[Any]) -> tuple[Tool, ...]:
-    """Tool definitions as OpenAI, Anthropic, Gemini or MCP write them."""
+    """Tool definitions as OpenAI, Anthropic, Gemini, Bedrock, Pydantic AI or MCP write them."""
     tools: list[Tool] = []
     for definition in map(embedded, definitions):
         body = first(definition, "function", "custom", "toolSpec") or definition
         if declared := first(body, "function_declarations", "functionDeclarations"):
             tools += parse_tools(declared)
         elif isinstance(name := first(body, "name"), str):
-            schema = embedded(first(body, "parameters", "input_schema", "inputSchema"))
+            schema = embedded(first(body, *_SCHEMA_KEYS))
+            schema = first(schema, "json") or schema  # Bedrock wraps it.
             tools.append(Tool(name, as_text(body.get("description")), schema if isinstance(schema, dict) else None))
     return tuple(tools)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from bjc_base.errors import BjcError, Diagnostic
 from bjc_base.files import read_text
 from bjc_runtime.events import Event, Tool, Trajectory, kind_of
 from bjc_runtime.traces.dialects import parse_tools
-from bjc_runtime.traces.values import as_text, decode, first
+from bjc_runtime.traces.values import MISSHAPEN, as_text, decode, first
 
 _DEPTH = 6
 _FIELDS_IN_AN_ACTION = 200
@@ -121,6 +122,7 @@ def read_tools(path: Path) -> tuple[Tool, ...]:
     except (ValueError, RecursionError) as error:
         raise BjcError(Diagnostic(f"this is not valid JSON: {error}", str(path), getattr(error, "lineno", 0))) from None
     listed = first(first(value, "result") or value, "tools", "functions") or value
-    if tools := parse_tools(listed if isinstance(listed, list) else [listed]):
-        return tools
+    with suppress(*MISSHAPEN):
+        if tools := parse_tools(listed if isinstance(listed, list) else [listed]):
+            return tools
     raise BjcError(Diagnostic("it holds no tool definitions", str(path), hint="give a JSON list of {name, parameters}"))
