@@ -1,6 +1,7 @@
 """Runs what the manual shows: its `sh` blocks as commands, and the files that it says to save."""
 
 import os
+import pydoc
 import re
 import shutil
 import subprocess
@@ -8,6 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import bjc as library
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -55,3 +58,8 @@ def test_the_readme_shows_a_real_judge_and_verdict(bjc):
     example = "examples/car-rental"
     assert all(line in (ROOT / example / "judge.bj").read_text() for line in judge.splitlines())
     assert verdict in bjc("judge", example, f"{example}/traces", "--no-llm", code=1, cwd=ROOT).stdout
+
+
+@pytest.mark.parametrize("name", library.__all__)
+def test_each_public_name_has_help(name):
+    assert name in pydoc.render_doc(getattr(library, name))

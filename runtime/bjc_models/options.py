@@ -9,6 +9,8 @@ from bjc_base.errors import BjcError
 
 if TYPE_CHECKING:
     from bjc_models.endpoints import Endpoint
+else:
+    Endpoint = object  # `help()` evaluates the annotations, and the real import would slow each start.
 
 _LEAST = {"concurrency": 1, "samples": 1, "retries": 0, "max_calls": 0, "max_cost": 0, "timeout": 0.01, "context": 1000}
 
