@@ -228,7 +228,7 @@ def _staleness(plan: JudgePlan, options: CompileOptions) -> list[str]:
             if not plan.spec.holds(check.quote):
                 reasons.append(f'{place}: the spec does not say "{check.quote}"; edit that check')
             elif check.reworded:
-                reasons.append(f"{place}: this check was written for other words; confirm it or replace it")
+                reasons.append(f"{place}: this check was written for other words; if it still fits, delete `reworded`")
     gone = (line for line in plan.old.dispositions if line not in plan.dispositions)
     reasons += [f'{plan.origin}:{line.span.line}: the spec does not say "{line.quote}"' for line in gone]
     return reasons + _module_staleness(_module_of(plan, options), emit_module(plan.old, plan.spec.text))
@@ -241,7 +241,10 @@ def _module_staleness(module: Path, source: str) -> list[str]:
 
 
 def _report_stale(reasons: Sequence[str]) -> Exit:
-    print_out(*reasons, "Out of date: run `bjc compile` without --check." if reasons else "Up to date.")
+    print_out(
+        *reasons,
+        "Out of date: make any edit named above, and run `bjc compile` without --check." if reasons else "Up to date.",
+    )
     return Exit.FAIL if reasons else Exit.PASS
 
 
