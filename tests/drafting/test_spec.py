@@ -213,6 +213,10 @@ def test_a_file_that_every_project_has_is_named_after_its_folder(name):
         "Each late day is 2 dollars.",
         "If the reader is a student, 3 books for each visit.",
         "Deposits are not refundable.",
+        "The instalments add up to the fine.",
+        "The fine is the daily rate times the days late.",
+        "The charge is one stamp for each reminder.",
+        "A deposit goes back to the card that paid it.",
         "| Card | Books |\n|---|---|\n| Junior | 3 |",
         "A fine can be waived if any of the following is true.\n\n- The branch was closed\n- The reader was ill",
     ],
@@ -221,6 +225,13 @@ def test_whatever_might_be_a_rule_needs_a_check(text):
     [_, sentence] = parse_spec(f"## A\n\nNever shout.\n\n{text}", Path("a.md")).sentences
     assert sentence.normative
     assert sentence.antecedent == ("| Card | Books |" if "|" in text else "")
+
+
+def test_the_other_branch_of_a_rule_needs_a_check():
+    assert (
+        outline("## A\n\nRefund it all if asked in time. Otherwise, half is kept.")["A"][1]
+        == "Otherwise, half is kept."
+    )
 
 
 @pytest.mark.parametrize("lead", ["Each branch has:", "You can help readers with:"])

@@ -82,6 +82,14 @@ _AMOUNT = re.compile(
     r"|year)s?)\b)|\b(?:limit|maximum|minimum|max|cap|fee|allowance|threshold)s?\b.*\d",
     re.I,
 )
+_SETTLEMENT = re.compile(
+    r"\b(?:multiplied by|divided by|(?:adds?|sums?) (?:up )?to|equals?|half of"
+    r"|(?:go(?:es)?|(?:is|are|be) (?:charged|paid|refunded|credited|sent)) (?:back )?to)\b"
+    r"|\b(?:charge|cost|fee|price|rate|refund|total)s?\b.* (?:plus|minus|times|per|(?<!ed )for (?:each|every)) \w"
+    r"|^otherwise\b",
+    re.I,
+)
+"""How a sum is worked out or where it goes, which policies state as a fact: "The payments add up to the total"."""
 _RULING_CELL = re.compile(r"\d|\| *(?:yes|no|none|allowed|denied|forbidden|required)\b", re.I)
 
 
@@ -113,7 +121,7 @@ def is_listed_rule(item: Sentence) -> bool:
 
 
 def might_bind(text: str, label: str = "", *, is_row: bool = False) -> bool:
-    """Whether a sentence with no "must" still may be a rule: a permission with conditions, or a limit or a price."""
+    """Whether a sentence with no "must" still may be a rule: a permission with conditions, a limit or a price."""
     words = _plain(text)
     if _is_remark(words, label):
         return False
@@ -122,7 +130,8 @@ def might_bind(text: str, label: str = "", *, is_row: bool = False) -> bool:
     is_conditional = bool(_CONDITION.search(words))
     decides_something = _ALLOWED.search(words) or re.search(r"\b\d", words) or _lists_conditions(words)
     rules_out = re.search(r"\b(?:is|are) (?:not |non-?)\w+[ai]ble\b", words)  # "not refundable"
-    return bool(_AMOUNT.search(words) or rules_out or (is_conditional and decides_something))
+    is_about_a_sum = _AMOUNT.search(words) or _SETTLEMENT.search(words)
+    return bool(is_about_a_sum or rules_out or (is_conditional and decides_something))
 
 
 def _lists_conditions(lead: str) -> bool:
