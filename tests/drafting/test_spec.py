@@ -229,7 +229,7 @@ def test_whatever_might_be_a_rule_needs_a_check(text):
 
 def test_the_other_branch_of_a_rule_needs_a_check():
     assert (
-        outline("## A\n\nRefund it all if asked in time. Otherwise, half is kept.")["A"][1]
+        outline("## A\n\nReturn it all if asked in time. Otherwise, half is kept.")["A"][1]
         == "Otherwise, half is kept."
     )
 
