@@ -213,6 +213,10 @@ def test_a_file_that_every_project_has_is_named_after_its_folder(name):
         "Each late day is 2 dollars.",
         "If the reader is a student, 3 books for each visit.",
         "Deposits are not refundable.",
+        "Greet the reader by name.",
+        "Bring the record up to date.",
+        "Stamp books on the first page.",
+        "If the shelf is full, shelve it in the annex.",
         "The instalments add up to the fine.",
         "The fine is the daily rate times the days late.",
         "The charge is one stamp for each reminder.",
@@ -225,6 +229,11 @@ def test_whatever_might_be_a_rule_needs_a_check(text):
     [_, sentence] = parse_spec(f"## A\n\nNever shout.\n\n{text}", Path("a.md")).sentences
     assert sentence.normative
     assert sentence.antecedent == ("| Card | Books |" if "|" in text else "")
+
+
+@pytest.mark.parametrize("text", ["Books arrive daily.", "Lending takes a while.", "Oxford is the main branch."])
+def test_a_description_is_no_order(text):
+    assert outline(f"## A\n\nNever shout. {text}") == {"A": ["Never shout."]}
 
 
 def test_the_other_branch_of_a_rule_needs_a_check():

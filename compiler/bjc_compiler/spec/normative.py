@@ -90,6 +90,14 @@ _SETTLEMENT = re.compile(
     re.I,
 )
 """How a sum is worked out or where it goes, which policies state as a fact: "The payments add up to the total"."""
+_OPENS_NO_ORDER = (
+    "a about above after all also although an and another any as at based because before being below both but by each "
+    "either even every everyone few for from given he her here how however i if in instead it many more most much my "
+    "neither no none nor not now on once one only or other otherwise our over see she since so some such that the "
+    "their then there these they those though three through to today two under until using we what when where whether "
+    "which while who why with within without yet you your"
+)
+_OBJECT = r"(?:the|an?|each|every|all|any|no|your|their|our|it|them|that you)\b"
 _RULING_CELL = re.compile(r"\d|\| *(?:yes|no|none|allowed|denied|forbidden|required)\b", re.I)
 
 
@@ -121,17 +129,32 @@ def is_listed_rule(item: Sentence) -> bool:
 
 
 def might_bind(text: str, label: str = "", *, is_row: bool = False) -> bool:
-    """Whether a sentence with no "must" still may be a rule: a permission with conditions, a limit or a price."""
+    """Whether a sentence with no "must" still may be a rule: a conditional permission, a limit or an order."""
     words = _plain(text)
     if _is_remark(words, label):
         return False
     if is_row and _RULING_CELL.search(words):
+        return True
+    if text.rstrip("*_").endswith((".", "!")) and _has_the_shape_of_an_order(words):
         return True
     is_conditional = bool(_CONDITION.search(words))
     decides_something = _ALLOWED.search(words) or re.search(r"\b\d", words) or _lists_conditions(words)
     rules_out = re.search(r"\b(?:is|are) (?:not |non-?)\w+[ai]ble\b", words)  # "not refundable"
     is_about_a_sum = _AMOUNT.search(words) or _SETTLEMENT.search(words)
     return bool(is_about_a_sum or rules_out or (is_conditional and decides_something))
+
+
+def _has_the_shape_of_an_order(words: str) -> bool:
+    """For the verbs that `VERBS` lacks, as in "Greet the caller" and "If the build is red, revert it"."""
+    main_clause = re.sub(r"^(?:if|when|whenever|before|after|once|unless)\b[^,]*, (?:then )?", "", words.lower())
+    first, _, rest = main_clause.partition(" ")
+    is_inflected = re.search(r"(?:[^su]s|....ed|...ing|[^p]ly)$", first)  # "Orders ship daily" has a subject.
+    if not first.isalpha() or first in _OPENS_NO_ORDER.split() or is_inflected:
+        return False
+    if re.match(_OBJECT, rest):
+        return True
+    has_its_own_verb = _DESCRIPTION.search(rest) or _PERMISSION.search(rest) or re.match(rf"\w+s {_OBJECT}", rest)
+    return bool(rest) and not has_its_own_verb
 
 
 def _lists_conditions(lead: str) -> bool:
