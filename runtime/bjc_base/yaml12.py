@@ -5,6 +5,7 @@ which come with text from a web page and cannot be seen, are dropped as other sp
 """
 
 import re
+from collections.abc import Collection
 from functools import cached_property, reduce
 from operator import getitem
 from typing import Any
@@ -31,6 +32,7 @@ _NUMBER = re.compile(
 _BEYOND_UNICODE = r"\\U(?!000|0010)[0-9a-fA-F]{8}"
 _SPACES = " \xa0"
 _NO_BREAK_IN_LAYOUT = re.compile(r"[ -]*(?:[\w-]+:)?\xa0")
+_IN_CURLY_QUOTES = re.compile("“[^“”]*”|‘[^‘]*’")
 _CORE = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", _CORE + "str")
 _TAGS = {*_TEXT_TAGS, *(_CORE + name for name in ("null", "bool", "int", "float", "seq", "map"))}
@@ -45,16 +47,16 @@ _HINTS = {
 class Document:
     """A YAML file's plain data, and where each part of it stands. Values that share an anchor are one object."""
 
-    def __init__(self, text: str, file: str, most_aliased: int) -> None:
+    def __init__(self, text: str, file: str, most_aliased: int, prose: Collection[str] | None) -> None:
         self.text, self.file = text, file
         try:
             self._loader = _FAST_LOADER
-            self._reading = _Reading(self._loader(text), most_aliased)
+            self._reading = _Reading(self._loader(text), most_aliased, prose)
         except yaml.scanner.ScannerError as error:
             if "invalid Unicode" not in str(error.problem) or re.search(_BEYOND_UNICODE, text):
                 raise
             self._loader = yaml.BaseLoader  # Unlike libyaml, it reads the surrogate escapes that JSON writers emit.
-            self._reading = _Reading(self._loader(text), most_aliased, join_surrogates=True)
+            self._reading = _Reading(self._loader(text), most_aliased, prose, join_surrogates=True)
         self.value: Any = self._reading.value
 
     def written(self, *path: str | int) -> str:
@@ -109,9 +111,12 @@ class Document:
         return self.text.split("\n")
 
 
-def load_yaml(text: str, file: str = "", *, most_aliased: int = MOST_ALIASED) -> Document:
+def load_yaml(
+    text: str, file: str = "", *, most_aliased: int = MOST_ALIASED, prose: Collection[str] | None = None
+) -> Document:
+    """If `prose` is given, only under those keys may a value stand in curly quotes, which to YAML are plain text."""
     try:
-        return Document(text, file, most_aliased)
+        return Document(text, file, most_aliased, prose)
     except yaml.MarkedYAMLError as error:
         problem, mark, context = str(error.problem), error.problem_mark, error.context_mark
         line, column = (mark.line, mark.column) if mark else (0, 0)
@@ -168,11 +173,14 @@ def _typed(text: str) -> Any:
 class _Reading:
     """Builds data straight from the parser's events: far quicker than PyYAML's nodes, and depth can be limited."""
 
-    def __init__(self, loader: Any, most_aliased: int, join_surrogates: bool = False) -> None:
+    def __init__(
+        self, loader: Any, most_aliased: int, prose: Collection[str] | None, join_surrogates: bool = False
+    ) -> None:
         self.value = None
         self.spellings: dict[tuple[int, str | int], str] = {}
         """How each scalar that is not text was typed, by the id of its parent and its key there."""
         self._next = loader.get_event
+        self._prose = prose
         self._join_surrogates = join_surrogates
         self._anchors: dict[str, tuple[Any, Any]] = {}  # A value, and the event that began it.
         self._measures: dict[int, tuple[int, int, Any]] = {}
@@ -209,6 +217,8 @@ class _Reading:
             items.append(item := self._read(event, depth))
             if type(item) is not str:
                 self._note_spelling(items, len(items) - 1, event)
+            elif not item.isascii():
+                self._refuse_curly_quotes("", item, event)
         return items
 
     def _mapping(self, depth: int) -> dict[str, Any]:
@@ -226,9 +236,19 @@ class _Reading:
             entries[key] = value = self._read(event := self._next(), depth)
             if type(value) is not str:
                 self._note_spelling(entries, key, event)
+            elif not value.isascii():
+                self._refuse_curly_quotes(key, value, event)
         if merge:
             self._merge(entries, merge)
         return entries
+
+    def _refuse_curly_quotes(self, key: str, text: str, event: Any) -> None:
+        """A word processor types them for straight ones, and a search for “sorry” would then never find anything."""
+        is_unquoted = type(event) is yaml.ScalarEvent and not event.style
+        may_have_them = self._prose is None or key in self._prose
+        if is_unquoted and not may_have_them and _IN_CURLY_QUOTES.fullmatch(text):
+            hint = "type straight quotes in their place; or around them, if they are part of the value"
+            raise _refusal(event, "this value is in curly quotes", hint)
 
     def _note_spelling(self, parent: object, key: str | int, event: Any) -> None:
         origin = self._anchors[event.anchor or ""][1] if type(event) is yaml.AliasEvent else event
@@ -283,7 +303,7 @@ class _Dumper(yaml.SafeDumper):
         old_breaks = any(mark in text for mark in "\x85\u2028\u2029")
         style = "|" if "\n" in text else None
         has_no_break_edge = text.startswith("\xa0") or text.endswith("\xa0")
-        if old_breaks or has_no_break_edge or _typed(text) is not text:
+        if old_breaks or has_no_break_edge or _IN_CURLY_QUOTES.fullmatch(text) or _typed(text) is not text:
             style = '"'
         return self.represent_scalar(_CORE + "str", text, style)
 

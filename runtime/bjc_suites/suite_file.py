@@ -84,7 +84,7 @@ class SuiteFile:
         """JSON is YAML too, so this also finds places in a JSON file, and only when one is needed."""
         from bjc_base.yaml12 import load_yaml
 
-        return load_yaml(self._text, self.name)
+        return load_yaml(self._text, self.name, prose=("name", "description", "prompt", "content", "criteria"))
 
     def _diagnostic(self, keys: Keys, message: str, hint: str = "") -> Diagnostic:
         if self._text:

@@ -25,6 +25,18 @@ def test_no_break_spaces_count_only_inside_a_value_or_its_quotes():
     assert document.written("b") == "1.50"
 
 
+@pytest.mark.parametrize("text", ["value: “sorry”", "values: [a, ‘can’t’]"])
+def test_curly_quotes_around_a_value_to_search_for_are_refused(text):
+    with pytest.raises(BjcError, match="curly quotes"):
+        load_yaml(text, prose=["name"])
+
+
+def test_curly_quotes_stay_in_prose_and_inside_other_quotes():
+    value = {"name": "“Hi”", "value": "“Hi”", "values": ["“a” or “b”"]}
+    assert load_yaml('name: “Hi”\nvalue: "“Hi”"\nvalues: [“a” or “b”]', prose=["name"]).value == value
+    assert load_yaml(dump_yaml(value), prose=[]).value == value
+
+
 def test_surrogate_escapes_from_json_are_read():
     assert load_yaml(r'{"\ud83d\ude00": "\ud800"}').value == {"😀": "\ud800"}
 

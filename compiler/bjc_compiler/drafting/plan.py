@@ -114,7 +114,8 @@ class JudgePlan:
         """The file for `self.judge`, or for a judge made from it with `model_copy`, as by a review."""
         if not judge.rules:
             message = "no sentence here says what the agent must or must not do, so there is nothing to judge"
-            raise BjcError(Diagnostic(message, str(self.spec.path), hint='write one, such as "The agent never ..."'))
+            hint = 'write one, such as "The agent never ...", outside any code fence or comment'
+            raise BjcError(Diagnostic(message, str(self.spec.path), hint=hint))
         if is_yaml(self.path):
             return self._as_yaml(judge)
         judge = without_abandoned(self._with_drops(judge), self.old)

@@ -22,12 +22,13 @@ _CHECK_KEYS = {
     "forbidden": ("match", "after"),
     "count": ("match", "after", "min", "max", "distinctBy"),
 }
+_PROSE = ("name", "description", "source", "quote", "question")
 _MOST_ALIASED = 50_000
 """Lower than for a suite, since each repeated matcher becomes code."""
 
 
 def parse_yaml_judge(text: str, file: str = "") -> ir.Judge:
-    document = load_yaml(text, file, most_aliased=_MOST_ALIASED)
+    document = load_yaml(text, file, most_aliased=_MOST_ALIASED, prose=_PROSE)
     if not isinstance(document.value, dict) or "cases" in document.value:
         hint = "a judge.yaml has `version`, `behavior` and `metaBehaviors`; for a suite, use `bjc run`"
         raise BjcError(document.place(message="this is not a judge", hint=hint))
