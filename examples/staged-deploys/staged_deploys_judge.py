@@ -1124,7 +1124,8 @@ class Result:
 
 
 def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
-    return Run(events).judgment(name, complete, ask, overturned)
+    run = Run(events)
+    return run.judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
@@ -1134,8 +1135,8 @@ def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
     trajectory = trajectory.get("trajectory", trajectory)
     if trajectory.get("events") is None or not isinstance(trajectory.get("complete"), bool):
         raise ValueError("a trajectory needs a list of `events`, and `complete` as True or False")
-    run = Run([as_event(event, place) for place, event in enumerate(trajectory["events"], 1)])
-    return Result(run.judgment(str(trajectory.get("id", "")), trajectory["complete"], ask))
+    events = [as_event(event, place) for place, event in enumerate(trajectory["events"], 1)]
+    return Result(judge_events(str(trajectory.get("id", "")), events, trajectory["complete"], ask))
 
 
 class Monitor:

@@ -30,6 +30,7 @@ from bjc_compiler.codegen.prelude.supplied import (
     USES_DOUBTS,
     USES_ENCODING,
     USES_FRACTIONS,
+    USES_MEMORY,
     USES_OBLIGATIONS,
     USES_QUESTIONS,
     USES_TABLES,
@@ -170,7 +171,13 @@ class Result:
 
 
 def judge_events(name: str, events: Sequence[Any], complete: bool, ask: Any = None, overturned: Any = ()) -> Json:
-    return Run(events).judgment(name, complete, ask, overturned)
+    run = Run(events)
+    if USES_MEMORY:
+        judgment = run.judgment(name, complete, ask, overturned)
+        del run.state.memory  # It refers back to the state, and such a cycle would outlive the run.
+        return judgment
+    else:  # noqa: RET505 (The linker keeps one branch.)
+        return run.judgment(name, complete, ask, overturned)
 
 
 def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
@@ -180,8 +187,8 @@ def judge(trajectory: Mapping[str, Any], ask: Ask | None = None) -> Result:
     trajectory = trajectory.get("trajectory", trajectory)
     if trajectory.get("events") is None or not isinstance(trajectory.get("complete"), bool):
         raise ValueError("a trajectory needs a list of `events`, and `complete` as True or False")
-    run = Run([as_event(event, place) for place, event in enumerate(trajectory["events"], 1)])
-    return Result(run.judgment(str(trajectory.get("id", "")), trajectory["complete"], ask))
+    events = [as_event(event, place) for place, event in enumerate(trajectory["events"], 1)]
+    return Result(judge_events(str(trajectory.get("id", "")), events, trajectory["complete"], ask))
 
 
 def encode(value: object) -> object:
