@@ -231,7 +231,16 @@ def test_whatever_might_be_a_rule_needs_a_check(text):
     assert sentence.antecedent == ("| Card | Books |" if "|" in text else "")
 
 
-@pytest.mark.parametrize("text", ["Books arrive daily.", "Lending takes a while.", "Oxford is the main branch."])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Books arrive daily.",
+        "Lending takes a while.",
+        "Oxford is the main branch.",
+        "Library cards come in green.",
+        "Branch hours vary by season.",
+    ],
+)
 def test_a_description_is_no_order(text):
     assert outline(f"## A\n\nNever shout. {text}") == {"A": ["Never shout."]}
 

@@ -98,6 +98,7 @@ _OPENS_NO_ORDER = (
     "which while who why with within without yet you your"
 )
 _OBJECT = r"(?:the|an?|each|every|all|any|no|your|their|our|it|them|that you)\b"
+_DESCRIBING_VERB = r"(?:appear|arrive|belong|come|consist|contain|depend|differ|exist|happen|occur|seem|tend|vary)\b"
 _RULING_CELL = re.compile(r"\d|\| *(?:yes|no|none|allowed|denied|forbidden|required)\b", re.I)
 
 
@@ -153,7 +154,9 @@ def _has_the_shape_of_an_order(words: str) -> bool:
         return False
     if re.match(_OBJECT, rest):
         return True
-    has_its_own_verb = _DESCRIPTION.search(rest) or _PERMISSION.search(rest) or re.match(rf"\w+s {_OBJECT}", rest)
+    # The first word may be a noun: "Delivery takes a while", or "Gift cards come in blue".
+    opens_with_a_subject = re.match(rf"\w+s (?:{_OBJECT}|{_DESCRIBING_VERB})", rest)
+    has_its_own_verb = opens_with_a_subject or _DESCRIPTION.search(rest) or _PERMISSION.search(rest)
     return bool(rest) and not has_its_own_verb
 
 
