@@ -8,10 +8,16 @@ from itertools import combinations, product
 
 from bjc_acts.tables import TOOLS
 from bjc_compiler.drafting.marks import unconfirmed
-from bjc_compiler.drafting.offline import phrases
 from bjc_compiler.drafting.offline.acts import act_bindings
 from bjc_compiler.drafting.offline.catalog import Action
-from bjc_compiler.drafting.offline.phrases import Binding, Fit, Option, Phrase, Use
+from bjc_compiler.drafting.offline.conditions import (
+    Option,
+    implied_outcomes,
+    limit_conditions,
+    presence_conditions,
+    stated_conditions,
+)
+from bjc_compiler.drafting.offline.phrases import Binding, Fit, Phrase, Use
 from bjc_compiler.drafting.offline.words import LIGHT_VERBS, LOOKING_UP, Words, content_words, stem, stem_set, tokens
 from bjc_compiler.spec import Section
 from bjc_compiler.spec.normative import explains
@@ -83,14 +89,14 @@ class Binder:
 
     def _choices(self, action: Action, phrase: Phrase, use: Use, *, is_named: bool) -> list[tuple[Option, ...]]:
         """The sets of conditions that the action could have. A limit in the phrase must be one of them."""
-        stated = list(phrases.stated_conditions(action, phrase))
+        stated = list(stated_conditions(action, phrase))
         if use == "asserted":
-            stated += phrases.presence_conditions(action, phrase)
+            stated += presence_conditions(action, phrase)
         choices = [chosen for size in range(3) for chosen in combinations(stated[:_MOST_OPTIONS], size)]
         if is_named and action.is_result and use == "prerequisite":
-            choices += [(option,) for option in phrases.implied_outcomes(action, self._section)]
+            choices += [(option,) for option in implied_outcomes(action, self._section)]
         if phrase.quantity:
-            return [(*chosen, limit) for chosen in choices for limit in phrases.limit_conditions(action, phrase)]
+            return [(*chosen, limit) for chosen in choices for limit in limit_conditions(action, phrase)]
         return choices
 
     def _name_fit(self, action: Action, phrase: Phrase, use: Use) -> Fit:

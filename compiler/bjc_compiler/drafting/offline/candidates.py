@@ -7,10 +7,11 @@ from itertools import product
 from bjc_compiler.drafting.offline.acts import read_before_editing
 from bjc_compiler.drafting.offline.binding import Binder
 from bjc_compiler.drafting.offline.clauses import Role, SpecClause
-from bjc_compiler.drafting.offline.forms import forms, with_variables
+from bjc_compiler.drafting.offline.forms import forms
 from bjc_compiler.drafting.offline.phrases import Binding, Fit, Use
 from bjc_compiler.drafting.offline.quantities import take_quantity
 from bjc_compiler.drafting.offline.readings import Reading, readings
+from bjc_compiler.drafting.offline.variables import with_variables
 from bjc_compiler.drafting.offline.words import NEGATIONS, content_words
 from bjc_grammar import ir
 
