@@ -111,7 +111,7 @@ class Shell:
         variables, exported = self.variables, self.exported
         if environment:
             self.variables, self.exported = variables | environment, exported | environment.keys()
-        if call.name == "git" and skips_hooks(call, {name: self.variables.get(name, "") for name in self.exported}):
+        if call.name == "git" and skips_hooks(call, self._environment()):
             call.options.append("--no-verify")
         process = Process(self, call, cwd, stdin)
         process.start(self.own_tests)
@@ -140,7 +140,7 @@ class Shell:
     def spawn(self, code: str, cwd: str, stdin: str, arguments: Sequence[str], options: Sequence[str]) -> str:
         """Follows code in a new shell."""
         outer = self.variables, self.status_is_tested
-        inherited = {name: value for name, value in self.variables.items() if name in self.exported}
+        inherited = self._environment()
         self.variables = inherited | _NEW_SHELL | {"PWD": cwd}
         self.status_is_tested = False
         self._set_positional(_positional(arguments))
@@ -164,6 +164,10 @@ class Shell:
         before = dict(self.variables)
         follow(node)
         self._forget_changes(before)
+
+    def _environment(self) -> dict[str, str]:
+        """The variables that a program inherits."""
+        return {name: value for name, value in self.variables.items() if name in self.exported}
 
     def _forget_changes(self, before: dict[str, str]) -> None:
         project = self.recorder.project
