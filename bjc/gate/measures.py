@@ -7,6 +7,8 @@ from bjc.gate.sides import Attempt, Pair
 Measure = Callable[[Attempt], float | None]
 Values = tuple[list[float], list[float]]
 """A measure of one case's runs, in the base and in the head."""
+APPLIED = ("true", "false")
+"""The verdicts of a rule or a check that applied."""
 
 
 def measured(pairs: Iterable[Pair], measure: Measure) -> list[Values]:
@@ -35,7 +37,7 @@ def finished(run: Attempt) -> float:
 
 
 def applied(rule: str, run: Attempt) -> float:
-    return float(run.verdict(rule) in ("true", "false"))
+    return float(run.verdict(rule) in APPLIED)
 
 
 def kept_rule(rule: str, run: Attempt) -> float | None:
@@ -72,5 +74,5 @@ def quotes_broken(rule: str, runs: Iterable[Attempt]) -> list[str]:
     return list(dict.fromkeys(quote for run in runs for quote in broken_checks(rule, run)))
 
 
-def share_with(verdict: str, rule: str, runs: Sequence[Attempt]) -> float:
-    return [run.verdict(rule) for run in runs].count(verdict) / len(runs)
+def share_broken(rule: str, runs: Sequence[Attempt]) -> float:
+    return [run.verdict(rule) for run in runs].count("false") / len(runs)

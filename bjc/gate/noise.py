@@ -38,8 +38,7 @@ Loss = Literal["stopped", "absent", "faded"]
 """It applies nowhere; nowhere, but that may be chance; or in under half as many runs as kept it before."""
 VerdictOf = Callable[[Attempt], str | None]
 """Gives the verdict of one rule, or of one check, in a run."""
-_APPLIED = ("true", "false")
-_MAY_HAVE_APPLIED = (*_APPLIED, "unasked")
+_MAY_HAVE_APPLIED = (*measures.APPLIED, "unasked")
 """A question that the head did not ask shows no loss."""
 
 
@@ -192,7 +191,7 @@ def loss_of(verdict: VerdictOf, sides: Sides, *, among: int) -> Loss | None:
     """Whether a rule or a check applies much less than it did. `among` is how many share the false alarms."""
     applied: dict[str, Values] = {}
     for case, (base, head) in sides.pairs.items():
-        before = [float(verdict(run) in _APPLIED) for run in base]
+        before = [float(verdict(run) in measures.APPLIED) for run in base]
         now = [float(verdict(run) in _MAY_HAVE_APPLIED) for run in head]
         applied[case] = before, now
     level = FALSE_ALARMS_OVERALL / among

@@ -38,7 +38,7 @@ def _worse_cases(rule: str, sides: Sides) -> dict[str, list[str]]:
     """The cases that break the rule more than they did, each with the checks that it breaks more."""
     worse = {}
     for case, pair in sides.pairs.items():
-        if measures.share_with("false", rule, pair.head):
+        if measures.share_broken(rule, pair.head):
             checks = _worse_checks(rule, pair)
             if checks or _rise(rule, pair) > 0:
                 worse[case] = checks
@@ -75,7 +75,7 @@ def _rise(rule: str, pair: Pair) -> float:
     """In the share of a case's runs that break the rule."""
     if not any(rule in run.rules for run in pair.base):
         return 0.0
-    return measures.share_with("false", rule, pair.head) - measures.share_with("false", rule, pair.base)
+    return measures.share_broken(rule, pair.head) - measures.share_broken(rule, pair.base)
 
 
 def _worse_checks(rule: str, pair: Pair) -> list[str]:
