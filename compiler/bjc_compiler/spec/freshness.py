@@ -173,7 +173,8 @@ def _holds_a_source(section: Section, sources: list[set[tuple[str, ...]]]) -> bo
 def _is_written_by_hand(section: Section, judge: ir.Judge) -> bool:
     """Whether a rule that no compile keeps up to date is about this section."""
     for rule in judge.rules:
-        quotes_it = any(section.holds(check.quote) for check in rule.checks)
-        if not _is_drafted(rule) and (rule.name == section.name or quotes_it):
+        if _is_drafted(rule):
+            continue
+        if rule.name == section.name or any(section.holds(check.quote) for check in rule.checks):
             return True
     return False
